@@ -1,0 +1,1 @@
+"""Plan MiniGrid and BabyAI actions from observations alone."""

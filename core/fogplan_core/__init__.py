@@ -1,0 +1,1 @@
+"""What the planner, the ranker and the monitor share."""

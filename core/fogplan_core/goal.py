@@ -1,0 +1,127 @@
+"""The goal algebra: clauses over descriptions, joined by `and` within a stage and by `then` between."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from fogplan_core.errors import InvalidInput
+from fogplan_core.limits import MAX_CLAUSES
+
+
+class Noun(IntEnum):
+    OBJECT = 0  # any key, ball, box or door
+    KEY = 1
+    BALL = 2
+    BOX = 3
+    DOOR = 4
+    GOAL = 5
+
+
+class Colour(IntEnum):
+    RED = 0
+    GREEN = 1
+    BLUE = 2
+    PURPLE = 3
+    YELLOW = 4
+    GREY = 5
+
+
+class Side(IntEnum):
+    """A strict half-plane about the start pose, within the start room. It binds at reset."""
+
+    LEFT = 1
+    RIGHT = 2
+    FRONT = 3
+    BEHIND = 4
+
+
+class Verb(IntEnum):
+    REACH = 1  # step onto a goal square
+    FACE = 2  # have the subject in the front cell after an action
+    HOLD = 3  # pick the subject up with an empty hand
+    OPEN = 4  # leave the subject, a door, open by a toggle
+    PLACE = 5  # drop the subject on one of the four neighbours of `beside`
+    MATCH = 6  # face the object ahead that has the type of the rearmost one, and pass no other
+
+
+_SIDE_TEXT = {
+    Side.LEFT: "on your left",
+    Side.RIGHT: "on your right",
+    Side.FRONT: "in front of you",
+    Side.BEHIND: "behind you",
+}
+_PORTABLE_NOUNS = (Noun.OBJECT, Noun.KEY, Noun.BALL, Noun.BOX)
+_SUBJECTS = {
+    Verb.REACH: (Noun.GOAL,),
+    Verb.FACE: tuple(Noun),
+    Verb.HOLD: _PORTABLE_NOUNS,
+    Verb.OPEN: (Noun.DOOR,),
+    Verb.PLACE: _PORTABLE_NOUNS,
+    Verb.MATCH: (Noun.OBJECT,),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    """The things a clause is about. Any one that fits will do."""
+
+    noun: Noun = Noun.OBJECT
+    colour: Colour | None = None
+    side: Side | None = None
+
+    def __str__(self) -> str:
+        colour = "" if self.colour is None else f"{self.colour.name.lower()} "
+        side = "" if self.side is None else f" {_SIDE_TEXT[self.side]}"
+        return f"{colour}{self.noun.name.lower()}{side}"
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    verb: Verb
+    subject: Description = Description()
+    # PLACE only: what the subject goes next to, and whether a diagonal neighbour counts too.
+    beside: Description | None = None
+    diagonal: bool = False
+    # FACE only, in a goal of one clause: answer `done` once facing the subject.
+    say_done: bool = False
+    # OPEN only: the clause is unmet again if the door shuts.
+    stays_open: bool = False
+
+    def __post_init__(self) -> None:
+        verb = self.verb.name.lower()
+        if self.subject.noun not in _SUBJECTS[self.verb]:
+            raise InvalidInput("goal", f"cannot {verb} a {self.subject.noun.name.lower()}")
+        if (self.beside is None) == (self.verb == Verb.PLACE):
+            raise InvalidInput("goal", "`beside` is required by place, and allowed nowhere else")
+        for option, owner in (("diagonal", Verb.PLACE), ("say_done", Verb.FACE), ("stays_open", Verb.OPEN)):
+            if getattr(self, option) and self.verb != owner:
+                raise InvalidInput("goal", f"`{option}` does not apply to {verb}")
+
+
+@dataclass(frozen=True, slots=True)
+class Goal:
+    """Stages in order; the clauses of one stage in any order. No stages means no goal."""
+
+    stages: tuple[tuple[Clause, ...], ...] = ()
+
+    def __post_init__(self) -> None:
+        if not all(self.stages):
+            raise InvalidInput("goal", "a stage has no clause")
+        clauses = self.clauses
+        if len(clauses) > MAX_CLAUSES:
+            raise InvalidInput("goal", f"{len(clauses)} clauses, but the limit is {MAX_CLAUSES}")
+        if len(clauses) > 1 and any(clause.say_done for clause in clauses):
+            raise InvalidInput("goal", "`say_done` ends the episode, so it needs a goal of one clause")
+
+    @property
+    def clauses(self) -> tuple[Clause, ...]:
+        """Every clause, stage by stage. Bit i of a belief's `progress` stands for clause i."""
+        return tuple(clause for stage in self.stages for clause in stage)
+
+    @classmethod
+    def of(cls, *clauses: Clause) -> "Goal":
+        """A goal that takes its clauses in any order."""
+        return cls((clauses,))
+
+    def then(self, *clauses: Clause) -> "Goal":
+        """This goal, and after it the clauses in any order."""
+        return Goal((*self.stages, clauses))

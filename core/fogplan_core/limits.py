@@ -1,0 +1,16 @@
+"""Sizes past which input is refused."""
+
+MAX_VIEW_SIDE = 127
+MAX_MAP_SIDE = 256
+MAX_COORDINATE = 1 << 20
+MAX_STEP = (1 << 31) - 2
+MAX_MISSION_LENGTH = 512
+MAX_CLAUSES = 8
+MAX_PLAN_LENGTH = 1 << 16
+# Rows in each of a belief's lists (moved objects, tried keys, trials); the oldest make way.
+MAX_RECORDS = 1024
+MAX_RULES = 64
+MAX_CANDIDATES = 64
+MAX_BATCH = 1024
+DEFAULT_NODE_BUDGET = 1_000_000
+MAX_NODE_BUDGET = 10_000_000

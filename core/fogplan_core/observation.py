@@ -1,0 +1,39 @@
+"""What the agent sees: as the client sends it, and as the services read it."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fogplan_core.tiles import Tiles
+
+
+class Observation(NamedTuple):
+    """MiniGrid's observation. `image` is uint8 [width, height, 3]; a full view has the agent's tile."""
+
+    image: NDArray[np.uint8]
+    direction: int | None
+    mission: str
+
+
+class Footing(IntEnum):
+    """What a tile type that MiniGrid does not define is like."""
+
+    SOLID = 1
+    WALKABLE = 2
+    DEADLY = 3
+
+
+class View(NamedTuple):
+    """A checked observation, turned so that the agent at [column, row] faces row 0.
+
+    Tile [i, j] lies `row - j` ahead and `i - column` to the right. The agent's own tile is UNSEEN,
+    and the one ahead of it is always inside the array. `hand` is None in a full view, which hides it.
+    """
+
+    tiles: Tiles
+    column: int
+    row: int
+    direction: int | None
+    hand: int | None

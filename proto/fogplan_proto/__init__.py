@@ -1,0 +1,1 @@
+"""The wire protocol: .proto files and the code generated from them."""

@@ -1,0 +1,1 @@
+"""The monitor: compares what was predicted with what was seen."""

@@ -1,0 +1,1 @@
+"""The planner: missions, search, exploration, the gate and the guard."""

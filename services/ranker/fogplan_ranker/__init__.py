@@ -1,0 +1,1 @@
+"""The ranker: orders the places worth a look."""
