@@ -1,0 +1,28 @@
+"""The `fogplan` command. Each command imports what is heavy only when it runs."""
+
+import sys
+
+import typer
+
+from fogplan_core.errors import FogplanError
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def _describe() -> None:
+    """Plan in MiniGrid and BabyAI from observations alone."""
+
+
+def main() -> None:
+    try:
+        sys.exit(app(sys.argv[1:] or ["--help"], prog_name="fogplan", standalone_mode=False))
+    except typer.TyperException as error:
+        _fail(error.format_message(), error.exit_code)
+    except (FogplanError, OSError) as error:
+        _fail(str(error), 1)
+
+
+def _fail(message: str, status: int) -> None:
+    print("fogplan:", *message.split(), file=sys.stderr)
+    sys.exit(status)
