@@ -1,0 +1,171 @@
+import gymnasium as gym
+import minigrid  # noqa: F401
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from minigrid.envs.babyai.core import verifier
+
+from fogplan_core.errors import InvalidInput
+from fogplan_core.goal import Clause, Colour, Description, Goal, Noun, Side, Verb
+from fogplan_planner.mission import compile_mission
+
+RED_BALL = Description(Noun.BALL, Colour.RED)
+RED_DOOR, BLUE_DOOR = Description(Noun.DOOR, Colour.RED), Description(Noun.DOOR, Colour.BLUE)
+REACH = Clause(Verb.REACH, Description(Noun.GOAL))
+REACH_GREEN = Clause(Verb.REACH, Description(Noun.GOAL, Colour.GREEN))
+
+
+def described(desc):
+    return Description(
+        Noun[(desc.type or "object").upper()],
+        Colour[desc.color.upper()] if desc.color else None,
+        Side[desc.loc.upper()] if desc.loc else None,
+    )
+
+
+def stages_of(instr):
+    match instr:
+        case verifier.BeforeInstr():
+            return stages_of(instr.instr_a) + stages_of(instr.instr_b)
+        case verifier.AfterInstr():
+            return stages_of(instr.instr_b) + stages_of(instr.instr_a)
+        case verifier.AndInstr():
+            return (stages_of(instr.instr_a)[0] + stages_of(instr.instr_b)[0],)
+        case verifier.PutNextInstr():
+            return ((Clause(Verb.PLACE, described(instr.desc_move), described(instr.desc_fixed)),),)
+    verbs = {verifier.GoToInstr: Verb.FACE, verifier.OpenInstr: Verb.OPEN, verifier.PickupInstr: Verb.HOLD}
+    return ((Clause(verbs[type(instr)], described(instr.desc)),),)
+
+
+def test_babyai_missions_compile_to_the_levels_own_instructions():
+    levels = [name for name in gym.registry if name.startswith("BabyAI-")]
+    assert len(levels) >= 99
+    for level in levels:
+        env = gym.make(level).unwrapped
+        for seed in range(300 if level == "BabyAI-MiniBossLevel-v0" else 3):
+            mission = env.reset(seed=seed)[0]["mission"]
+            expected = Goal(stages_of(env.instrs))
+            if isinstance(env.instrs, verifier.GoToInstr):
+                expected = Goal.of(Clause(Verb.FACE, described(env.instrs.desc), say_done=True))
+            assert compile_mission(mission) == expected, mission
+
+
+def test_every_minigrid_mission_compiles_to_one_task():
+    for name in (name for name in gym.registry if name.startswith("MiniGrid-")):
+        env = gym.make(name).unwrapped
+        for seed in range(4):
+            mission = env.mission if "WFC" in name else env.reset(seed=seed)[0]["mission"]
+            clauses = compile_mission(mission).clauses
+            assert len(clauses) == (0 if "Playground" in name else 2 if "RedBlueDoors" in name else 1), (
+                mission
+            )
+            assert ("goal" in mission) == any(clause.verb == Verb.REACH for clause in clauses)
+
+
+@pytest.mark.parametrize(
+    ("goal", "texts"),
+    [
+        (Goal(), ["", " \n"]),
+        (
+            Goal.of(REACH),
+            [
+                "Go to the goal!",
+                "use the key to open the door and then get to the goal",
+                "Unlock the door with the key, then reach the goal.",
+                "get the red key from the blue room, unlock the red door and go to the goal",
+                "traverse the maze to get to the goal",
+                "step on the goal tile, avoiding lava",
+            ],
+        ),
+        (
+            Goal.of(REACH_GREEN),
+            ["avoid the lava and get to the green goal square", "walk to the green square"],
+        ),
+        (
+            Goal.of(Clause(Verb.HOLD, RED_BALL)),
+            [
+                "  Pick  UP the Red ball. ",
+                "grab a red ball, please",
+                "pick the red ball up",
+                "pickup red ball",
+                '"pick-up the red\tball"',
+                "you must fetch a red ball",
+                "go and get the red ball",
+            ],
+        ),
+        (
+            Goal.of(Clause(Verb.FACE, Description(Noun.BOX, Colour.GREY, Side.LEFT), say_done=True)),
+            ["go to the gray box on your left", "Find a grey box that is to the left"],
+        ),
+        (
+            Goal.of(Clause(Verb.PLACE, RED_BALL, BLUE_DOOR)),
+            ["place the red ball beside the blue door", "move the red ball next to a blue door"],
+        ),
+        (
+            Goal.of(Clause(Verb.PLACE, RED_BALL, BLUE_DOOR, diagonal=True)),
+            ["put the red ball near the blue door"],
+        ),
+        (
+            Goal.of(Clause(Verb.OPEN, RED_DOOR, stays_open=True)).then(Clause(Verb.OPEN, BLUE_DOOR)),
+            ["open the red door then the blue door", "Open the red door, and then the blue door."],
+        ),
+        (
+            Goal.of(Clause(Verb.HOLD, RED_BALL)).then(Clause(Verb.OPEN, RED_DOOR)),
+            [
+                "First, grab the red ball. Then open the red door.",
+                "take the red ball first, then open the red door",
+                "open the red door, after you have picked up the red ball",
+                "after picking up the red ball, open the red door",
+                "pick up the red ball before opening the red door",
+                "before you open the red door, get the red ball",
+                "get the red ball; open the red door",
+            ],
+        ),
+        (
+            Goal.of(Clause(Verb.FACE, RED_BALL), Clause(Verb.HOLD, RED_BALL)),
+            ["find the red ball and pick it up"],
+        ),
+        (Goal.of(Clause(Verb.HOLD, RED_BALL)).then(REACH), ["reach the goal and get the red ball"]),
+        (Goal.of(Clause(Verb.MATCH)), ["go to the matching object at the end of the hallway"]),
+    ],
+)
+def test_paraphrases_mean_the_same(goal, texts):
+    assert {text: compile_mission(text) for text in texts} == dict.fromkeys(texts, goal)
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("pick up the orange ball", "'orange'"),
+        ("don't open the door", "don't"),
+        ("go to the key on your lfet", "'lfet'"),
+        ("open the red blue door", "'blue'"),
+        ("pick up the ball and", "after 'and'"),
+        ("put the ball", "after 'ball'"),
+        ("open the ball", "cannot open a ball"),
+        ("the red ball", "no verb"),
+        ("open it", "'it'"),
+        ("get the key from the red room", "'room'"),
+        ("avoid the lava", "nothing to do"),
+        ("...", "nothing to do"),
+        ("open the door, get the key first", "'first'"),
+        (" and ".join(["open a door"] * 9), "limit is 8"),
+        pytest.param("go " * 10**6, "limit is 512", id="long"),
+    ],
+)
+def test_a_refusal_names_its_cause(text, named):
+    with pytest.raises(InvalidInput, match=named) as refusal:
+        compile_mission(text)
+    assert refusal.value.field == "observation.mission"
+
+
+WORDS = "go to|open|pick|up|put|next to|the|red|ball|door|goal|it|and|then|,|after you|use|to|avoid lava|é"
+
+
+@settings(derandomize=True, max_examples=500, deadline=None)
+@given(st.lists(st.sampled_from(WORDS.split("|")), min_size=1, max_size=9).map(" ".join))
+def test_any_text_gives_a_goal_or_a_typed_refusal(text):
+    try:
+        assert compile_mission(text).stages
+    except InvalidInput as refusal:
+        assert refusal.field == "observation.mission"
