@@ -135,3 +135,8 @@ class Belief(NamedTuple):
     def advised(self) -> int | None:
         """The action last advised, which is taken to have run unless the caller says otherwise."""
         return self.plan.actions[0] if self.plan.actions else None
+
+    def __str__(self) -> str:
+        from fogplan_core.drawing import draw_belief  # which imports this module
+
+        return draw_belief(self)
