@@ -1,0 +1,132 @@
+"""An environment as a user names it: an id, its arguments and its shocks."""
+
+import ast
+import difflib
+import fnmatch
+import importlib
+import shlex
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import gymnasium as gym
+from minigrid.envs.wfc.config import WFC_PRESETS_ALL
+from minigrid.minigrid_env import MiniGridEnv
+
+import fogplan_lab.worlds  # noqa: F401 (registers them)
+from fogplan_core.errors import FogplanError, InvalidInput
+from fogplan_lab.shocks import SHOCKS
+from fogplan_lab.shocks.base import Env
+
+_FAMILIES = ("MiniGrid-", "BabyAI-", "Fogplan-")
+
+
+class MissingPatterns(FogplanError):
+    """A WFC level cannot be laid out."""
+
+
+@dataclass(frozen=True)
+class Scenario:
+    env_id: str
+    env_args: tuple[str, ...] = ()  # each NAME=VALUE
+    shocks: tuple[str, ...] = ()  # each NAME or NAME:ARGUMENT=VALUE,...; the first is innermost
+    wfc_patterns: str | None = None
+
+    def make(self) -> Env:
+        arguments = _parse_arguments("env-arg", self.env_args)
+        if self.env_id.startswith("MiniGrid-WFC-"):
+            arguments["wfc_config"] = self._wfc_config()
+        try:
+            with warnings.catch_warnings():
+                # Older versions of a level are run on purpose.
+                warnings.filterwarnings("ignore", ".*is out of date")
+                env = gym.make(self.env_id, disable_env_checker=True, **arguments)
+        except (TypeError, ValueError, AssertionError, gym.error.Error) as error:
+            cause = str(error).partition(" was raised from")[0] or "MiniGrid refuses these arguments"
+            raise InvalidInput(" ".join([self.env_id, *self.env_args]), cause) from error
+        if not isinstance(env.unwrapped, MiniGridEnv):
+            raise InvalidInput(self.env_id, "not a MiniGrid environment")
+        for shock in self.shocks:
+            env = _apply_shock(env, shock)
+        return env
+
+    def command_line(self) -> str:
+        words = [self.env_id]
+        patterns = [self.wfc_patterns] if self.wfc_patterns else []
+        for flag, values in (
+            ("--env-arg", self.env_args),
+            ("--shock", self.shocks),
+            ("--wfc-patterns", patterns),
+        ):
+            words += [word for value in values for word in (flag, value)]
+        return shlex.join(words)
+
+    def _wfc_config(self) -> Any:
+        config = WFC_PRESETS_ALL[gym.spec(self.env_id).kwargs["wfc_config"]]
+        if self.wfc_patterns:
+            config = replace(config, pattern_path=Path(self.wfc_patterns) / config.pattern_path.name)
+            if not config.pattern_path.is_file():
+                raise InvalidInput("wfc-patterns", f"there is no {config.pattern_path}")
+        elif not config.pattern_path.is_file():
+            raise MissingPatterns(
+                "minigrid's package lacks the WFC levels' pattern images: pass --wfc-patterns with the "
+                "folder minigrid/envs/wfc/patterns of a Minigrid checkout"
+            )
+        return config
+
+
+def match_environments(patterns: Iterable[str]) -> list[str]:
+    """The ids that shell-style patterns name, in any letter case. `module:pattern` imports a module first."""
+    patterns = [part.strip() for pattern in patterns for part in pattern.split(",") if part.strip()]
+    return list(dict.fromkeys(env_id for pattern in patterns for env_id in _match(pattern)))
+
+
+def find_environment(name: str) -> str:
+    found = match_environments([name])
+    if len(found) != 1:
+        raise InvalidInput("environment", f"{name!r} names {len(found)} environments, not one")
+    return found[0]
+
+
+def _match(pattern: str) -> list[str]:
+    module, colon, name = pattern.rpartition(":")
+    if module:
+        try:
+            importlib.import_module(module)
+        except ImportError as error:
+            raise InvalidInput("environment", f"{error}; is its folder on PYTHONPATH?") from error
+    known = sorted(env_id for env_id in gym.registry if module or env_id.startswith(_FAMILIES))
+    found = [env_id for env_id in known if fnmatch.fnmatchcase(env_id.lower(), name.lower())]
+    found = found or [env_id for env_id in known if env_id.lower().rpartition("-v")[0] == name.lower()][-1:]
+    if not found:
+        hint = "".join(f"; did you mean {close}?" for close in difflib.get_close_matches(name, known, 1, 0.5))
+        raise InvalidInput("environment", f"no MiniGrid or BabyAI id matches {name!r}{hint}")
+    return [module + colon + env_id for env_id in found]
+
+
+def _apply_shock(env: Env, text: str) -> Env:
+    name, _, arguments = text.partition(":")
+    by_letters = {known.replace("-", ""): shock for known, shock in SHOCKS.items()}
+    shock = by_letters.get("".join(filter(str.isalpha, name.lower())))
+    if shock is None:
+        raise InvalidInput("shock", f"{name!r} is not one of {', '.join(SHOCKS)}")
+    try:
+        return shock(env, **_parse_arguments("shock", filter(None, arguments.split(","))))
+    except TypeError as error:
+        raise InvalidInput("shock", str(error)) from error
+
+
+def _parse_arguments(field: str, pairs: Iterable[str]) -> dict[str, Any]:
+    arguments = {}
+    for pair in pairs:
+        name, equals, text = (part.strip() for part in pair.partition("="))
+        if not (name and equals):
+            raise InvalidInput(field, f"{pair!r} is not NAME=VALUE")
+        try:
+            value = ast.literal_eval(text.title() if text.lower() in ("true", "false", "none") else text)
+        except (ValueError, SyntaxError):
+            value = text
+        arguments[name.replace("-", "_")] = value
+    return arguments

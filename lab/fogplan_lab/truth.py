@@ -1,0 +1,143 @@
+"""What only the simulator knows: whether an episode can still be won."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from minigrid.envs.babyai.core import verifier
+
+from fogplan_core.errors import InvalidInput
+from fogplan_core.goal import Description, Noun
+from fogplan_planner.mission import compile_mission
+
+Cell = tuple[int, int]
+
+
+@dataclass
+class Physics:
+    """Where a world departs from MiniGrid's rules, as far as reaching things goes."""
+
+    blocked: set[Cell] = field(default_factory=set)  # never entered or opened
+    stuck: list[Any] = field(default_factory=list)  # never lifted
+    key_colours: dict[str, str] = field(default_factory=dict)  # by a lock's colour
+    keys_per_lock: int = 1
+
+
+def neighbours(cell: Cell) -> tuple[Cell, ...]:
+    x, y = cell
+    return (x + 1, y), (x, y + 1), (x - 1, y), (x, y - 1)
+
+
+def cell_of(position: Any) -> Cell:
+    return int(position[0]), int(position[1])
+
+
+def things_in(world: Any) -> dict[Cell, Any]:
+    """Everything on the grid but its walls."""
+    cells = enumerate(world.grid.grid)
+    return {
+        (i % world.width, i // world.width): thing for i, thing in cells if thing and thing.type != "wall"
+    }
+
+
+def physics_of(env: Any) -> Physics:
+    """The rules that the shocks around `env` have bent so far."""
+    physics = Physics()
+    while env is not env.unwrapped:
+        if hasattr(type(env), "bend"):
+            env.bend(physics)
+        env = env.env
+    return physics
+
+
+def within_reach(world: Any, physics: Physics) -> tuple[set[Cell], list[Any]]:
+    """The cells that can be faced and the things that can be had, if objects were never in the way."""
+    start = cell_of(world.agent_pos)
+    faced, entered, waiting = {start}, set(), [start]
+    had = [world.carrying] if world.carrying else []
+    had += [thing.contains for thing in had if thing.contains]
+    locks: list[Cell] = []
+    while waiting:
+        entered.add(cell := waiting.pop())
+        for x, y in neighbours(cell):
+            if (x, y) in faced or not (0 <= x < world.width and 0 <= y < world.height):
+                continue
+            faced.add((x, y))
+            thing = world.grid.get(x, y)
+            if (x, y) in physics.blocked:
+                continue
+            if thing is None:
+                waiting.append((x, y))
+            elif thing.type == "door" and thing.is_locked:
+                locks.append((x, y))
+            elif thing.type == "box" or (thing.can_pickup() and thing not in physics.stuck):
+                had += [each for each in (thing, thing.contains) if each and each not in physics.stuck]
+                waiting.append((x, y))
+            elif thing.type == "door" or (thing.can_overlap() and thing.type != "lava"):
+                had.append(thing)
+                if thing.type != "goal":
+                    waiting.append((x, y))
+        if not waiting:
+            keys = Counter(thing.color for thing in had if thing.type == "key")
+            for lock in locks:
+                door = world.grid.get(*lock)
+                fitting = keys[physics.key_colours.get(door.color, door.color)]
+                if lock not in entered and fitting >= physics.keys_per_lock:
+                    had.append(door)
+                    waiting.append(lock)
+    return faced, had
+
+
+def is_solvable(env: Any) -> bool:
+    """False only on proof: something that the mission still needs is gone or out of reach."""
+    world, physics = env.unwrapped, physics_of(env)
+    instructions = getattr(world, "instrs", None)
+    if isinstance(instructions, verifier.PickupInstr) and instructions.strict:
+        physics.stuck += [
+            thing for thing in things_in(world).values() if thing not in instructions.desc.obj_set
+        ]
+    faced, had = within_reach(world, physics)
+    near = had + [thing for cell in faced if (thing := world.grid.get(*cell))]
+    if instructions:
+        return all(_can_meet(each, faced, had, near) for each in _unmet(instructions))
+
+    try:
+        clauses = compile_mission(world.mission).clauses
+    except InvalidInput:
+        return True
+    return bool(clauses) and all(
+        any(fits(thing, clause.subject) for thing in (near if clause.say_done else had))
+        and (clause.beside is None or any(fits(thing, clause.beside) for thing in near))
+        for clause in clauses
+    )
+
+
+def fits(thing: Any, description: Description) -> bool:
+    """By type and colour; a side is ignored."""
+    is_noun = description.noun == Noun.OBJECT or thing.type == description.noun.name.lower()
+    return is_noun and (description.colour is None or thing.color == description.colour.name.lower())
+
+
+def _unmet(instruction: Any) -> Iterator[Any]:
+    if not isinstance(instruction, verifier.SeqInstr):
+        yield instruction
+        return
+    for part, status in (
+        (instruction.instr_a, instruction.a_done),
+        (instruction.instr_b, instruction.b_done),
+    ):
+        if status != "success":
+            yield from _unmet(part)
+
+
+def _can_meet(instruction: Any, faced: set[Cell], had: list[Any], near: list[Any]) -> bool:
+    def among(description: Any, things: list[Any]) -> bool:
+        return any(thing in things for thing in description.obj_set)
+
+    if isinstance(instruction, verifier.PutNextInstr):
+        return among(instruction.desc_move, had) and among(instruction.desc_fixed, near)
+    if isinstance(instruction, verifier.GoToInstr):
+        # The cell of a destroyed box still counts, until the next drop.
+        return among(instruction.desc, near) or any(cell in faced for cell in instruction.desc.obj_poss)
+    return among(instruction.desc, had)

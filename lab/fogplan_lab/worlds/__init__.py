@@ -1,0 +1,13 @@
+"""Worlds of our own. Importing this package registers them as `Fogplan-*`."""
+
+import gymnasium as gym
+
+from fogplan_lab.worlds.layouts import RandomLayout
+from fogplan_lab.worlds.maze import Maze
+from fogplan_lab.worlds.picture import from_picture
+from fogplan_lab.worlds.rooms import TwoLocks, TwoRoutes
+
+__all__ = ["Maze", "RandomLayout", "TwoLocks", "TwoRoutes", "from_picture"]
+
+for _world in (Maze, RandomLayout, TwoLocks, TwoRoutes):
+    gym.register(f"Fogplan-{_world.__name__}-v0", f"{__name__}:{_world.__name__}")
