@@ -114,7 +114,7 @@ class Plan(NamedTuple):
 class Belief(NamedTuple):
     chart: Chart
     pose: Pose  # always inside the chart's outer ring
-    hand: int  # a portable tile, or NOTHING
+    hand: int  # a portable tile, an OBSTACLE (a type of the user's own), or NOTHING
     hand_origin: tuple[int, int]
     step: int  # 0 for an episode's first observation
     start_heading: int
@@ -140,3 +140,10 @@ class Belief(NamedTuple):
         from fogplan_core.drawing import draw_belief  # which imports this module
 
         return draw_belief(self)
+
+    def with_plan(self, plan: Plan) -> "Belief":
+        """`_replace(plan=plan)`, at a third of the cost: every step does it."""
+        return tuple.__new__(Belief, (*self[:_PLAN], plan, *self[_PLAN + 1 :]))
+
+
+_PLAN = Belief._fields.index("plan")

@@ -1,6 +1,6 @@
 """The goal algebra: clauses over descriptions, joined by `and` within a stage and by `then` between."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 from fogplan_core.errors import InvalidInput
@@ -97,11 +97,19 @@ class Clause:
                 raise InvalidInput("goal", f"`{option}` does not apply to {verb}")
 
 
+def _fingerprint(clause: Clause) -> tuple[int, ...]:
+    """Integers alone, which hash alike in every process."""
+    parts = (clause.subject, clause.beside or clause.subject)
+    return (clause.verb, *(value or 0 for part in parts for value in (part.noun, part.colour, part.side)))
+
+
 @dataclass(frozen=True, slots=True)
 class Goal:
     """Stages in order; the clauses of one stage in any order. No stages means no goal."""
 
     stages: tuple[tuple[Clause, ...], ...] = ()
+    # Every step looks its goal up in a cache, and hashing the clauses anew would be a tenth of the step.
+    _hash: int = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if not all(self.stages):
@@ -111,6 +119,10 @@ class Goal:
             raise InvalidInput("goal", f"{len(clauses)} clauses, but the limit is {MAX_CLAUSES}")
         if len(clauses) > 1 and any(clause.say_done for clause in clauses):
             raise InvalidInput("goal", "`say_done` ends the episode, so it needs a goal of one clause")
+        object.__setattr__(self, "_hash", hash(tuple(_fingerprint(clause) for clause in clauses)))
+
+    def __hash__(self) -> int:
+        return self._hash
 
     @property
     def clauses(self) -> tuple[Clause, ...]:

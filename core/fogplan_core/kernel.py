@@ -10,9 +10,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import caching, types
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Reads an array item in a kernel. Numba's `int` keeps a byte unsigned, which then mixes to a float.
+wide = cast(Callable[[Any], int], np.int64)
 
 _OWN_IMPORT = re.compile(rb"^from (fogplan_\w+\.[\w.]+) import", re.MULTILINE)
 

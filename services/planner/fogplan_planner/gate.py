@@ -1,0 +1,57 @@
+"""Decides whether the cached plan still stands, and names the cause when it does not."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from fogplan_core.belief import Belief, Purpose
+from fogplan_core.planning import ReplanCause
+from fogplan_planner.candidates import gain_left
+from fogplan_planner.merge import CHANGED, NEW_CELLS, NEW_WANTED, NEW_WAY
+
+_LOOKING = (Purpose.EXPLORE, Purpose.LOOK_AGAIN, Purpose.OPEN_TO_LOOK)
+# A plan this much longer than a straight line may have a short cut in the fog.
+_DETOUR = 6
+
+
+class Change(NamedTuple):
+    """What one step did to the premises of a plan."""
+
+    news: int  # of the merge
+    progressed: bool
+    diverged: bool
+    overridden: bool
+
+
+Gate: TypeAlias = Callable[[Belief, Change], ReplanCause | None]
+
+
+def why_replan(belief: Belief, change: Change) -> ReplanCause | None:
+    """`belief.plan` still begins with the action that has just been taken."""
+    news, progressed, diverged, overridden = change
+    actions, subgoal, end = belief.plan
+    if diverged:
+        return ReplanCause.DIVERGENCE
+    if not actions:
+        return ReplanCause.NO_PLAN
+    if overridden:
+        return ReplanCause.OVERRIDDEN
+    if len(actions) == 1:
+        return ReplanCause.EXHAUSTED
+    if progressed or news & CHANGED:
+        return ReplanCause.SUBGOAL_MOVED
+    if news & NEW_WANTED:
+        return ReplanCause.FOG
+
+    purpose = subgoal.purpose
+    if purpose in _LOOKING:
+        if news & NEW_WAY:
+            return ReplanCause.FOG
+        fog_lifted = news & NEW_CELLS or purpose == Purpose.LOOK_AGAIN
+        if fog_lifted and purpose != Purpose.OPEN_TO_LOOK and not gain_left(belief, False):
+            return ReplanCause.BOUNDARY
+    elif news & NEW_CELLS:
+        straight = abs(end.x - belief.pose.x) + abs(end.y - belief.pose.y)
+        if news & NEW_WAY or len(actions) > straight + _DETOUR:
+            return ReplanCause.FOG
+    # A long step stops short of fog in the plan, but not in the world.
+    return ReplanCause.FOG if news & NEW_CELLS and belief.ledger.rules else None

@@ -1,0 +1,83 @@
+"""Decisions in words."""
+
+from functools import lru_cache
+
+from fogplan_core.actions import DROP, FORWARD, PICKUP, TOGGLE
+from fogplan_core.belief import Belief, Purpose, Subgoal
+from fogplan_core.evidence import is_falsified
+from fogplan_core.goal import Verb
+from fogplan_core.ledger import Rule
+from fogplan_core.planning import Abstention
+from fogplan_core.rules import TILE
+from fogplan_core.tiles import LOCKED_DOOR, tile_name
+from fogplan_planner.caution import tries_at
+from fogplan_planner.clauses import BESIDE, SUBJECT, Agenda
+from fogplan_planner.scene import scene_of
+
+_AIMS = {
+    Purpose.REACH: "reach the {thing} at {cell}",
+    Purpose.FACE: "go to the {thing} at {cell}",
+    Purpose.HOLD: "pick up the {thing} at {cell}",
+    Purpose.OPEN: "open the {thing} at {cell}",
+    Purpose.PLACE: "put the {thing} down at {cell}",
+    Purpose.EXPLORE: "explore from {cell}",
+    Purpose.OPEN_TO_LOOK: "open the {thing} at {cell} to see what it hides",
+    Purpose.TRY_KEY: "try another key on the {thing} at {cell}",
+    Purpose.LOOK_AGAIN: "look again from {cell}",
+    Purpose.WAIT: "wait for a ball to move",
+    Purpose.CONFIRM: "say done",
+}
+_FAILURES = {
+    FORWARD: "could not be entered",
+    PICKUP: "could not be lifted",
+    DROP: "took no drop",
+    TOGGLE: "did not open",
+}
+_MOST_NAMED = 3
+
+
+@lru_cache(maxsize=8192)
+def aim(subgoal: Subgoal, rules: tuple[Rule, ...]) -> str:
+    text = _AIMS.get(subgoal.purpose, "follow the plan")
+    return with_rules(text.format(thing=tile_name(subgoal.tile), cell=(subgoal.x, subgoal.y)), rules)
+
+
+def with_rules(reason: str, rules: tuple[Rule, ...]) -> str:
+    return f"{reason} (learned: {'; '.join(map(str, rules))})" if rules else reason
+
+
+def dead_end(belief: Belief, agenda: Agenda) -> tuple[Abstention, str]:
+    """Why nothing is left to try."""
+    chart, ledger = belief.chart, belief.ledger
+    failed = dict.fromkeys(trial[:3] for trial in ledger.trials if is_falsified(ledger, trial))
+    blocks = [
+        f"the {tile_name(chart.at(x, y))} at {x, y} {_FAILURES.get(action, 'failed')}"
+        f" in {tries_at(belief, x, y, action)} tries"
+        for x, y, action in failed
+    ]
+    if blocks and not belief.destroyed:
+        return Abstention.BLOCKED, "blocked: " + _listed(blocks)
+
+    scene, due = scene_of(belief, agenda.table), agenda.due(belief.progress)
+    causes = [f"the {tile_name(belief.destroyed)} was destroyed"] if belief.destroyed else []
+    for index, clause in enumerate(belief.goal.clauses):
+        for description, column in ((clause.subject, SUBJECT), (clause.beside, BESIDE)):
+            if description is not None and due >> index & 1:
+                tag = agenda.table.item(index, column)
+                name = "matching object" if clause.verb == Verb.MATCH else description
+                seen = scene.hand & tag or (scene.cells & tag).any()
+                causes.append(
+                    f"no way to {clause.verb.name.lower()} the {name}" if seen else f"no {name} was found"
+                )
+    locks = [
+        f"the {tile_name(scene.cells.item(at) & TILE)} at {scene.pose(at * 4)[:2]} stays locked"
+        for at in ((scene.cells & TILE) >> 3 == LOCKED_DOOR).nonzero()[0].tolist()
+    ]
+    return Abstention.UNSOLVABLE, "unsolvable: " + "; ".join(
+        filter(None, map(_listed, (causes, blocks, locks)))
+    )
+
+
+def _listed(parts: list[str]) -> str:
+    more = len(parts) - _MOST_NAMED
+    return "; ".join(parts[:_MOST_NAMED]) + (f"; and {more} more" if more > 0 else "")

@@ -1,0 +1,184 @@
+"""One request on its way through the planner's phases."""
+
+from fogplan_core.actions import DONE, DROP, FORWARD, LEFT, PICKUP, RIGHT
+from fogplan_core.belief import OWES_DONE, Belief, Plan, Pose, Purpose, Subgoal
+from fogplan_core.deadline import Deadline
+from fogplan_core.errors import InvalidInput
+from fogplan_core.goal import Goal
+from fogplan_core.ledger import Divergence
+from fogplan_core.limits import MAX_NODE_BUDGET, MAX_STEP
+from fogplan_core.planning import Abstention, Decision, Ranked, ReplanCause, Request, Response
+from fogplan_core.ports import RankQuery, Scores, Verdict
+from fogplan_core.rules import balls_may_move, predict, rule_table
+from fogplan_core.view import read_view
+from fogplan_planner import reasons
+from fogplan_planner.clauses import agenda_for
+from fogplan_planner.doubt import step_is_in_doubt
+from fogplan_planner.gate import Change, Gate
+from fogplan_planner.guard import refusal
+from fogplan_planner.merge import CHANGED, NEW_CELLS
+from fogplan_planner.mission import compile_mission
+from fogplan_planner.strategy import Planning, Replan, wait
+from fogplan_planner.survey import BudgetSpent, Effort
+from fogplan_planner.update import first_belief, next_belief
+
+_NO_PLAN = Plan()
+_GAVE_UP = Plan(subgoal=Subgoal(Purpose.GIVE_UP))
+_FIRST_CHANGE = Change(0, False, False, False)
+
+
+def _mission_and_goal(request: Request) -> tuple[str, Goal]:
+    """A goal that the caller once sent stands. One from text stands until other text comes."""
+    (_, _, text), old, _, options = request
+    if options.goal is not None:
+        return "", options.goal
+    if old is not None and old.goal.stages and (text == old.mission or not text or not old.mission):
+        return old.mission, old.goal
+    return text, compile_mission(text)
+
+
+class Step:
+    belief: Belief
+    _change = _FIRST_CHANGE
+    _divergences: tuple[Divergence, ...] = ()
+    _plan = _NO_PLAN
+    _cause: ReplanCause | None = None
+    _abstention: tuple[Abstention, str] | None = None
+    _effort: Effort | None = None
+    _ranker, _fell_back = "", False
+    _ranked: Ranked | None = None
+    _replan: Replan
+    _planning: Planning
+
+    def __init__(self, index: int, request: Request, base_rules: tuple[int, ...]) -> None:
+        """Raises InvalidInput for a request that cannot be answered."""
+        observation, old, executed, options = request
+        self.index, self._request, self._base_rules = index, request, base_rules
+        self.continues = old is not None
+        self.view = read_view(observation, options.tile_types)
+        if not 1 <= options.node_budget <= MAX_NODE_BUDGET:
+            raise InvalidInput("node_budget", f"{options.node_budget} is not from 1 to {MAX_NODE_BUDGET}")
+        if executed is not None and not LEFT <= executed <= DONE:
+            raise InvalidInput("executed_action", f"{executed} is not from {LEFT} to {DONE}")
+        if old is not None and old.step >= MAX_STEP:
+            raise InvalidInput("belief.step", f"an episode may not pass {MAX_STEP} steps")
+        self.sent = executed if executed is not None or old is None else old.advised
+
+        self._mission, self._goal = _mission_and_goal(request)
+
+    def observe(self, verdict: Verdict | None) -> None:
+        """Merge the view into the belief. Without a verdict, the last action is taken on trust."""
+        _, old, _, options = self._request
+        goal = self._goal
+        self._agenda = agenda = agenda_for(goal, options.done_actions)
+        if old is None:
+            self.belief = first_belief(self.view, self._mission, goal, agenda, options.rules)
+            return
+
+        if goal is not old.goal and goal != old.goal:
+            old = old._replace(mission=self._mission, goal=goal, progress=0, destroyed=0, plan=_NO_PLAN)
+        verdict = verdict or self._dead_reckon(old)
+        rules = rule_table(verdict.ledger.rules, self._base_rules)
+        self.belief, news = next_belief(
+            old, self.sent, verdict, self.view, agenda, rules, options.done_actions
+        )
+        self._divergences = verdict.divergences
+        if old.plan.subgoal.purpose == Purpose.GIVE_UP:
+            news |= CHANGED * (self.belief.pose[:2] != old.pose[:2] or PICKUP <= verdict.action < DONE)
+        elif verdict.action != self.sent and self.sent == FORWARD:
+            # A moving ball may block a step without contradicting any rule.
+            news |= CHANGED
+        progressed = self.belief.progress != old.progress
+        self._change = Change(news, progressed, bool(verdict.divergences), self.sent != old.advised)
+
+    def _dead_reckon(self, old: Belief) -> Verdict:
+        direction, action = self.view.direction, self.sent
+        if action is None:
+            action = (
+                LEFT if direction is None else (DONE, RIGHT, DONE, LEFT)[(direction - old.pose.heading) % 4]
+            )
+        pose = predict(
+            rule_table(old.ledger.rules, self._base_rules), old.chart, old.pose, old.hand, action
+        ).pose
+        return Verdict(pose if direction is None else Pose(pose.x, pose.y, direction), action, old.ledger)
+
+    def decide(self, gate: Gate, deadline: Deadline) -> RankQuery | None:
+        """Keep the cached plan or search for another. Returns candidates if they need scores first."""
+        belief, agenda = self.belief, self._agenda
+        if belief.signs & OWES_DONE:
+            self._plan = Plan(bytes([DONE]), Subgoal(Purpose.CONFIRM), belief.pose)
+        elif not agenda.complete:
+            self._abstention = Abstention.NO_GOAL, "no goal: the mission is empty"
+        elif belief.progress == agenda.complete:
+            self._abstention = Abstention.GOAL_MET, "the goal is met"
+        elif belief.plan.subgoal.purpose == Purpose.GIVE_UP and not self._change.news & (NEW_CELLS | CHANGED):
+            self._give_up()
+        elif (cause := gate(belief, self._change)) is None:
+            actions, subgoal, end = belief.plan
+            self._plan = Plan(actions[1:], subgoal, end)
+        else:
+            deadline.check()
+            self._cause, self._effort = cause, Effort(self._request.options.node_budget, deadline)
+            self._replan = Replan(
+                belief, agenda, rule_table(belief.ledger.rules, self._base_rules), self._effort
+            )
+            self._planning = self._replan.run()
+            return self._continue(None)
+        return None
+
+    def resume(self, query: RankQuery, scores: Scores, ranker: str, fell_back: bool) -> RankQuery | None:
+        self._ranker, self._fell_back = ranker, self._fell_back or fell_back
+        if self._request.options.explain:
+            self._ranked = Ranked(query.candidates, scores)
+        return self._continue(scores)
+
+    def _continue(self, scores: Scores | None) -> RankQuery | None:
+        plan = None
+        try:
+            return next(self._planning) if scores is None else self._planning.send(scores)
+        except StopIteration as finished:
+            plan, spent = finished.value, False
+        except BudgetSpent:
+            spent = True
+        self.belief, effort = self._replan.belief, self._effort
+        if plan:
+            self._plan = self._with_quiet_done(plan) if self._request.options.done_actions else plan
+        elif effort and (spent or effort.gave_up):
+            self._abstention = Abstention.BUDGET_SPENT, f"budget spent: no plan within {effort.budget} nodes"
+        else:
+            self._give_up()
+        return None
+
+    def _with_quiet_done(self, plan: Plan) -> Plan:
+        """Where `done` has a meaning, a drop onto an occupied cell is the action that does nothing."""
+        actions = plan.actions.replace(bytes([DONE]), bytes([DROP]))
+        if self.sent == DONE and plan.actions[0] == DROP:
+            # The level sees what is in the hand only on an action other than `done`.
+            actions = bytes([PICKUP]) + actions
+        return plan._replace(actions=actions)
+
+    def _give_up(self) -> None:
+        self._plan, self._abstention = _GAVE_UP, reasons.dead_end(self.belief, self._agenda)
+
+    def respond(self) -> Response:
+        belief, plan, abstention, view = self.belief, self._plan, self._abstention, self.view
+        if plan.actions:
+            if plan.actions[0] == FORWARD and balls_may_move(belief) and step_is_in_doubt(*view[:3]):
+                plan = wait(belief)
+            if refused := refusal(view, plan.actions[0]):
+                plan, abstention = _NO_PLAN, (Abstention.GUARD_REFUSED, f"the guard refused {refused}")
+        rules = belief.ledger.rules
+        decision = Decision(
+            None if abstention else plan.actions[0],
+            reasons.with_rules(abstention[1], rules) if abstention else reasons.aim(plan.subgoal, rules),
+            tuple(plan.actions),
+            plan.subgoal,
+            self._effort.spent if self._effort else 0,
+            self._cause,
+            abstention and abstention[0],
+            self._divergences,
+            self._ranker,
+            self._fell_back,
+            self._ranked,
+        )
+        return Response(decision, belief.with_plan(plan))
