@@ -1,1 +1,33 @@
-"""Plan MiniGrid and BabyAI actions from observations alone."""
+"""A planner for MiniGrid and BabyAI that works from observations alone."""
+
+from fogplan.agent import Agent
+from fogplan_core.belief import Belief, Purpose, Subgoal
+from fogplan_core.errors import DeadlineExceeded, FogplanError, InvalidInput, Unavailable
+from fogplan_core.goal import Clause, Colour, Description, Goal, Noun, Side, Verb
+from fogplan_core.ledger import Divergence, DivergenceKind
+from fogplan_core.observation import Footing
+from fogplan_core.planning import Abstention, Decision, ReplanCause
+
+__all__ = [
+    "Abstention",
+    "Agent",
+    "Belief",
+    "Clause",
+    "Colour",
+    "DeadlineExceeded",
+    "Decision",
+    "Description",
+    "Divergence",
+    "DivergenceKind",
+    "FogplanError",
+    "Footing",
+    "Goal",
+    "InvalidInput",
+    "Noun",
+    "Purpose",
+    "ReplanCause",
+    "Side",
+    "Subgoal",
+    "Unavailable",
+    "Verb",
+]

@@ -1,0 +1,36 @@
+"""Where an agent's steps are planned: in this process, or behind the same methods on a server."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from fogplan_core.belief import Belief
+from fogplan_core.errors import InvalidInput
+from fogplan_core.planning import Request, Response
+from fogplan_core.ports import Ranker
+
+
+class Backend(Protocol):
+    """A belief that comes out of `plan` is a token: only `opened` may look inside it."""
+
+    def plan(self, requests: Sequence[Request], /) -> list[Response | InvalidInput]: ...
+
+    def opened(self, token: Belief) -> Belief: ...
+
+    def close(self) -> None: ...
+
+
+class Embedded:
+    def __init__(self, ranker: str | Ranker, monitor: bool) -> None:
+        # Imported here, so that a remote agent never loads numba or torch.
+        from fogplan_monitor.monitor import LocalMonitor
+        from fogplan_planner.planner import Planner
+        from fogplan_ranker.load import load_ranker
+
+        port = load_ranker(ranker) if isinstance(ranker, str) else ranker
+        self.plan = Planner(port, LocalMonitor() if monitor else None).plan
+
+    def opened(self, token: Belief) -> Belief:
+        return token
+
+    def close(self) -> None:
+        pass
