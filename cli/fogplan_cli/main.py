@@ -4,9 +4,15 @@ import sys
 
 import typer
 
+from fogplan_cli import bench, collect, evaluate, run, shocks
 from fogplan_core.errors import FogplanError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app.command("run")(run.run)
+app.command("eval")(evaluate.evaluate)
+app.command("shocks")(shocks.shocks)
+app.command("collect")(collect.collect)
+app.command("bench")(bench.bench)
 
 
 @app.callback()
@@ -20,7 +26,7 @@ def main() -> None:
     except typer.TyperException as error:
         _fail(error.format_message(), error.exit_code)
     except (FogplanError, OSError) as error:
-        _fail(str(error), 1)
+        _fail("; ".join([str(error), *getattr(error, "__notes__", ())]), 1)
 
 
 def _fail(message: str, status: int) -> None:

@@ -1,11 +1,44 @@
 """Options that several commands share."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import typer
+
+from fogplan_core.limits import MAX_NODE_BUDGET
 
 
 def option(flag: str, help: str, **settings: Any) -> Any:
     """An option for `Annotated`, which is also a variable: `--node-budget` is FOGPLAN_NODE_BUDGET."""
     name = flag.partition("/")[0].removeprefix("--").replace("-", "_").upper()
     return typer.Option(flag, help=help, envvar=f"FOGPLAN_{name}", **settings)
+
+
+EnvArgument = Annotated[str, typer.Argument(metavar="ENV", help="A Gymnasium id, or module:id for your own.")]
+EnvArgs = Annotated[
+    list[str] | None, option("--env-arg", "An argument for gym.make. Repeatable.", metavar="NAME=VALUE")
+]
+Shocks = Annotated[
+    list[str] | None,
+    option("--shock", "Change the world's rules. Repeatable.", metavar="NAME[:ARG=VALUE,...]"),
+]
+WfcPatterns = Annotated[str | None, option("--wfc-patterns", "The WFC levels' images.", metavar="FOLDER")]
+Episodes = Annotated[int, option("--episodes", "How many episodes.", min=1)]
+Seed = Annotated[int, option("--seed", "The first episode's seed; later ones count up.", min=0, max=2**62)]
+Noise = Annotated[
+    float,
+    option("--noise", "The share of steps on which a random action runs; the agent is told.", min=0, max=1),
+]
+RankerName = Annotated[str | None, option("--ranker", "frontier or learned.", metavar="NAME")]
+Monitored = Annotated[bool, option("--monitor/--no-monitor", "Check each step against its prediction.")]
+Connect = Annotated[str | None, option("--connect", "Plan on these servers.", metavar="ADDR[,ADDR]")]
+NodeBudget = Annotated[int, option("--node-budget", "Search nodes a step.", min=1, max=MAX_NODE_BUDGET)]
+Mission = Annotated[str | None, option("--mission", "Replaces the environment's own.", metavar="TEXT")]
+Workers = Annotated[int | None, option("--workers", "Processes; one a core by default.", min=1)]
+Shards = Annotated[int, option("--shards", "Split the work into this many shards.", min=1)]
+Shard = Annotated[
+    int | None,
+    typer.Option(
+        "--shard", help="The shard to run, from 0.", min=0, envvar=["FOGPLAN_SHARD", "JOB_COMPLETION_INDEX"]
+    ),
+]
+AsJson = Annotated[bool, option("--json", "Print JSON.")]

@@ -43,7 +43,10 @@ class Scenario:
                 # Older versions of a level are run on purpose.
                 warnings.filterwarnings("ignore", ".*is out of date")
                 env = gym.make(self.env_id, disable_env_checker=True, **arguments)
-        except (TypeError, ValueError, AssertionError, gym.error.Error) as error:
+            # Many levels find their arguments wrong only when they lay out a grid.
+            if self.env_args:
+                env.reset(seed=0)
+        except (TypeError, ValueError, AssertionError, LookupError, gym.error.Error) as error:
             cause = str(error).partition(" was raised from")[0] or "MiniGrid refuses these arguments"
             raise InvalidInput(" ".join([self.env_id, *self.env_args]), cause) from error
         if not isinstance(env.unwrapped, MiniGridEnv):
@@ -106,12 +109,18 @@ def _match(pattern: str) -> list[str]:
     return [module + colon + env_id for env_id in found]
 
 
+def shock_name(text: str) -> str:
+    """The key in SHOCKS that `text` spells, in any letter case and with any separator."""
+    letters = "".join(filter(str.isalpha, text.lower()))
+    for name in SHOCKS:
+        if name.replace("-", "") == letters:
+            return name
+    raise InvalidInput("shock", f"{text!r} is not one of {', '.join(SHOCKS)}")
+
+
 def _apply_shock(env: Env, text: str) -> Env:
     name, _, arguments = text.partition(":")
-    by_letters = {known.replace("-", ""): shock for known, shock in SHOCKS.items()}
-    shock = by_letters.get("".join(filter(str.isalpha, name.lower())))
-    if shock is None:
-        raise InvalidInput("shock", f"{name!r} is not one of {', '.join(SHOCKS)}")
+    shock = SHOCKS[shock_name(name)]
     try:
         return shock(env, **_parse_arguments("shock", filter(None, arguments.split(","))))
     except TypeError as error:

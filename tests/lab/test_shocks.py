@@ -68,6 +68,12 @@ def test_a_lock_takes_two_keys():
     assert world.grid.get(4, 1).is_open
 
 
+@pytest.mark.parametrize("shock", [shocks.OtherKey, shocks.TwoKeys])
+def test_a_lock_is_left_alone_where_keys_cannot_be_swapped(shock):
+    env, world = shocked(shock, "####### #..>LG# #######", carrying="yellow key")
+    assert strikes(env, TOGGLE) == [False] and world.grid.get(4, 1).is_open and not keys(world)
+
+
 def test_a_stiff_door_opens_on_the_third_toggle():
     env, world = shocked(shocks.StiffDoor, LOCKED, carrying="yellow key")
     assert [env.step(TOGGLE) and world.grid.get(4, 1).is_open for _ in range(3)] == [False, False, True]

@@ -20,6 +20,13 @@ class _LockShock(Shock):
         things = things_in(self.world).values()
         return Counter(thing.color for thing in things if thing.type == "door" and thing.is_locked)
 
+    def swappable_locks(self) -> Counter[str]:
+        """The locks, or none if the agent starts in a corridor, where one key cannot be got past another."""
+        start = cell_of(self.world.agent_pos)
+        free = {start, *self.free_cells(start)}
+        has_room = any(len(free.intersection(neighbours(cell))) > 2 for cell in free)
+        return self.locks() if has_room else Counter()
+
     def supply(self, colour: str, count: int) -> None:
         """Add keys near the start, clear of doors and objects if possible, until `count` are to be had."""
         things = things_in(self.world)
@@ -64,7 +71,7 @@ class OtherKey(_LockShock):
         things = [thing.contains or thing for thing in things_in(self.world).values()]
         taken = {thing.color for thing in things if thing.type == "key"}
         self._key_colours: dict[str, str] = {}
-        for lock in self.locks():
+        for lock in self.swappable_locks():
             others = [colour for colour in COLOR_NAMES if colour != lock]
             self._key_colours[lock] = self.choose(
                 [colour for colour in others if colour not in taken] or others
@@ -81,8 +88,8 @@ class OtherKey(_LockShock):
             and held
             and held.type == "key"
         ):
-            if held.color == self._key_colours[door.color]:
-                door.is_locked, self.struck = False, True
+            if held.color == self._key_colours.get(door.color, door.color):
+                door.is_locked, self.struck = False, held.color != door.color
             elif held.color == door.color:
                 return self.nothing()
         return action
@@ -99,14 +106,15 @@ class TwoKeys(_LockShock):
 
     def begin(self) -> None:
         self._tried: defaultdict[Cell, set[Any]] = defaultdict(set)
-        for colour in self.locks():
+        self._keys_per_lock = 2 if self.swappable_locks() else 1
+        for colour in self.swappable_locks():
             self.supply(colour, 2)
 
     def before(self, action: int) -> int:
         if not self.unlocks(action):
             return action
         self._tried[self.front].add(self.world.carrying)
-        return self.nothing() if len(self._tried[self.front]) < 2 else action
+        return self.nothing() if len(self._tried[self.front]) < self._keys_per_lock else action
 
     def bend(self, physics: Physics) -> None:
-        physics.keys_per_lock = 2
+        physics.keys_per_lock = self._keys_per_lock

@@ -1,0 +1,117 @@
+"""`fogplan eval`."""
+
+import csv
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from fogplan_cli import options
+from fogplan_cli.options import option
+from fogplan_core.errors import InvalidInput
+from fogplan_core.limits import DEFAULT_NODE_BUDGET
+
+if TYPE_CHECKING:
+    from fogplan_lab.scenario import Scenario
+
+
+def evaluate(
+    patterns: Annotated[
+        list[str], typer.Argument(metavar="PATTERN...", help="Ids, with * and ? as in a shell.")
+    ],
+    episodes: options.Episodes = 100,
+    seed: options.Seed = 0,
+    bot: Annotated[bool, option("--bot", "Play BabyAIBot on the same seeds.")] = False,
+    env_args: options.EnvArgs = None,
+    shocks: options.Shocks = None,
+    noise: options.Noise = 0,
+    wfc_patterns: options.WfcPatterns = None,
+    connect: options.Connect = None,
+    ranker: options.RankerName = None,
+    monitor: options.Monitored = True,
+    node_budget: options.NodeBudget = DEFAULT_NODE_BUDGET,
+    mission: options.Mission = None,
+    workers: options.Workers = None,
+    shards: options.Shards = 1,
+    shard: options.Shard = None,
+    merge: Annotated[
+        bool, option("--merge", "The arguments are shards' JSON files: report on them all.")
+    ] = False,
+    as_json: options.AsJson = False,
+    as_csv: Annotated[bool, option("--csv", "Print CSV.")] = False,
+) -> None:
+    """Measure success, steps and cost over many environments."""
+    from fogplan_cli.output import progress_bar
+    from fogplan_lab import evaluation as lab
+    from fogplan_lab.episode import AgentSettings
+    from fogplan_lab.scenario import Scenario, match_environments
+    from fogplan_lab.summary import summarise
+
+    if as_json and as_csv:
+        raise InvalidInput("csv", "choose --json or --csv")
+    if merge:
+        evaluation, records = lab.merge_shards([Path(name) for name in patterns])
+    else:
+        if shards > 1 and shard is None:
+            raise InvalidInput("shard", "--shards needs --shard, or JOB_COMPLETION_INDEX")
+        setting = tuple(env_args or ()), tuple(shocks or ()), wfc_patterns
+        scenarios = _playable([Scenario(env_id, *setting) for env_id in match_environments(patterns)])
+        agent = AgentSettings(ranker, monitor, connect, node_budget, mission)
+        evaluation = lab.Evaluation(scenarios, episodes, seed, agent, noise, bot)
+        jobs = evaluation.jobs(shard or 0, shards)
+        with progress_bar(sum(len(job.seeds) for job in jobs)) as advance:
+            records = lab.evaluate(jobs, workers, advance)
+
+    report = summarise(evaluation, records)
+    if as_json:
+        print(
+            json.dumps(
+                report | (lab.as_shard(evaluation, records) if shard is not None and not merge else {})
+            )
+        )
+    elif as_csv:
+        writer = csv.DictWriter(sys.stdout, list(next(iter(report["environments"]), ())), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(report["environments"])
+        print_failures(report["failures"], sys.stderr)
+    else:
+        _print_report(report)
+
+
+def _playable(scenarios: list["Scenario"]) -> tuple["Scenario", ...]:
+    """Refuse bad settings before any work is done. WFC levels without their images are left out."""
+    from fogplan_lab.scenario import MissingPatterns
+
+    playable, cause = [], None
+    for scenario in scenarios:
+        try:
+            scenario.make().close()
+            playable.append(scenario)
+        except MissingPatterns as error:
+            cause = error
+    if not playable:
+        raise cause or InvalidInput("environment", "no pattern was given")
+    if cause:
+        print(f"fogplan: {len(scenarios) - len(playable)} levels left out, as {cause}", file=sys.stderr)
+    return tuple(playable)
+
+
+def _print_report(report: dict[str, Any]) -> None:
+    from fogplan_cli.output import print_table
+
+    rows = report["environments"]
+    if len(rows) > 1:
+        rows = [*rows, {"env": "all", **report["total"]}]
+    for row in rows:
+        row["success_low"] = f"{row['success_low']:.3f}-{row.pop('success_high'):.3f}"
+        del row["successes"]
+    print_table([{name.replace("success_low", "95%_interval"): row[name] for name in row} for row in rows])
+    print_failures(report["failures"], sys.stdout)
+
+
+def print_failures(failures: list[dict[str, Any]], stream: Any) -> None:
+    for failure in failures:
+        verdict = "" if failure["solvable"] else "unsolvable; "
+        print(f"{failure['replay']}  # {verdict}{failure['ending']}", file=stream)

@@ -1,0 +1,64 @@
+"""`fogplan run`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from fogplan_cli import options
+from fogplan_cli.options import option
+from fogplan_core.errors import InvalidInput
+from fogplan_core.limits import DEFAULT_NODE_BUDGET
+
+
+def run(
+    env: options.EnvArgument,
+    seed: options.Seed = 0,
+    episodes: options.Episodes = 1,
+    env_args: options.EnvArgs = None,
+    shocks: options.Shocks = None,
+    noise: options.Noise = 0,
+    wfc_patterns: options.WfcPatterns = None,
+    connect: options.Connect = None,
+    ranker: options.RankerName = None,
+    monitor: options.Monitored = True,
+    node_budget: options.NodeBudget = DEFAULT_NODE_BUDGET,
+    mission: options.Mission = None,
+    watch: Annotated[bool, option("--watch", "Show the world beside the belief, step by step.")] = False,
+    delay: Annotated[float, option("--delay", "Seconds a step, with --watch.", min=0, max=60)] = 0.08,
+    gif: Annotated[Path | None, option("--gif", "Save that view as a GIF.", dir_okay=False)] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Play episodes of one environment."""
+    from dataclasses import asdict
+
+    from fogplan_cli.output import print_table
+    from fogplan_cli.viewer import Viewer
+    from fogplan_lab.episode import AgentSettings, run_episode
+    from fogplan_lab.evaluation import FORMAT_VERSION
+    from fogplan_lab.scenario import Scenario, find_environment
+    from fogplan_lab.summary import outcome_figures
+
+    if gif and not gif.parent.is_dir():
+        raise InvalidInput("gif", f"there is no folder {gif.parent}")
+    scenario = Scenario(find_environment(env), tuple(env_args or ()), tuple(shocks or ()), wfc_patterns)
+    settings = AgentSettings(ranker, monitor, connect, node_budget, mission)
+    outcomes = []
+    with scenario.make() as world, settings.build(explain=watch or bool(gif)) as agent:
+        viewer = Viewer(world, agent, delay if watch else None, on_stderr=as_json, keep_scenes=bool(gif))
+        for each in range(seed, seed + episodes):
+            with viewer.episode() as watcher:
+                outcomes.append(run_episode(world, agent, each, noise, watcher))
+    if gif:
+        from fogplan_lab.animation import save_gif
+
+        save_gif(viewer.scenes, gif)
+
+    total = outcome_figures(outcomes)
+    if as_json:
+        report = {"env": scenario.env_id, "total": total, "episodes": [asdict(each) for each in outcomes]}
+        print(json.dumps({"format": FORMAT_VERSION, **report}))
+        return
+    columns = "seed", "success", "steps", "reward", "nodes", "replans", "divergences", "ending"
+    print_table([{name: getattr(outcome, name) for name in columns} for outcome in outcomes])
+    unsolvable = f", {total['unsolvable']} unsolvable" if total["unsolvable"] else ""
+    print(f"{scenario.env_id}: {total['successes']} of {episodes} solved{unsolvable}")

@@ -1,0 +1,36 @@
+"""Benchmarks. Each section measures its subject beside a peer, in one run.
+
+A section is a module of this package with `measure(settings: Settings) -> list[Row]`, named in SECTIONS.
+"""
+
+from importlib import import_module
+from typing import Any, NamedTuple
+
+Row = dict[str, Any]
+
+SECTIONS = {
+    "step": "CPU per step, beside BabyAIBot and env.step",
+    "scale": "CPU per step on mazes of growing size",
+    "start": "seconds from process start",
+    "collect": "episodes a second of `fogplan collect`, beside a BabyAIBot loop on the same cores",
+    "teach": "success of one learner cloned from our demonstrations, and from BabyAIBot's",
+}
+# These take minutes, so they run only when named.
+SLOW = ("collect", "teach")
+
+
+class Settings(NamedTuple):
+    """What the user set. A section has its own default for each that is left out."""
+
+    envs: tuple[str, ...] = ()
+    episodes: int | None = None
+    first_seed: int = 0
+    ranker: str | None = None
+
+    def seeds(self, episodes: int) -> range:
+        return range(self.first_seed, self.first_seed + (self.episodes or episodes))
+
+
+def run_section(name: str, settings: Settings) -> list[Row]:
+    rows: list[Row] = import_module(f"{__name__}.{name}").measure(settings)
+    return rows

@@ -1,0 +1,187 @@
+"""The episode driver."""
+
+import shlex
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
+
+import numpy as np
+
+from fogplan_core.actions import LEFT
+from fogplan_core.errors import InvalidInput
+from fogplan_core.limits import DEFAULT_NODE_BUDGET
+from fogplan_core.planning import Decision
+from fogplan_lab.shocks.base import Env
+from fogplan_lab.truth import is_solvable
+
+if TYPE_CHECKING:
+    from fogplan import Agent
+
+
+class Expert(Protocol):
+    def reset(self) -> None: ...
+
+    def act(self, observation: Any, /, executed_action: int | None = None) -> Decision: ...
+
+
+@dataclass(frozen=True)
+class AgentSettings:
+    """How to build an agent, in a form that worker processes can be sent."""
+
+    ranker: str | None = None  # None is the agent's own default
+    monitor: bool = True
+    connect: str | None = None
+    node_budget: int = DEFAULT_NODE_BUDGET
+    mission: str | None = None
+
+    def build(self, explain: bool = False) -> "Agent":
+        from minigrid.envs.babyai.core.verifier import use_done_actions
+
+        from fogplan import Agent
+
+        options: dict[str, Any] = {
+            "node_budget": self.node_budget,
+            "mission": self.mission,
+            "done_actions": bool(use_done_actions),
+            "explain": explain,
+        }
+        if self.connect:
+            if self.ranker or not self.monitor:
+                raise InvalidInput("connect", "the ranker and the monitor are the server's to choose")
+            return cast(Agent, cast(Any, Agent).connect(self.connect, **options))
+        if self.ranker:
+            options["ranker"] = self.ranker
+        agent = Agent(monitor=self.monitor, **options)
+        _load_kernels()
+        return agent
+
+    def flags(self) -> str:
+        words = [] if self.monitor else ["--no-monitor"]
+        for name in ("ranker", "connect", "node_budget", "mission"):
+            if getattr(self, name) != getattr(AgentSettings, name):
+                words += ["--" + name.replace("_", "-"), str(getattr(self, name))]
+        return shlex.join(words)
+
+
+def _load_kernels() -> None:
+    """So that no timed step pays for it."""
+    from fogplan_core.frontier import FrontierRanker
+    from fogplan_monitor.monitor import LocalMonitor
+    from fogplan_planner.planner import Planner
+
+    Planner(FrontierRanker(), None).warm_up()
+    LocalMonitor().warm_up()
+
+
+class Step(NamedTuple):
+    observation: Any
+    decision: Decision
+    action: int  # what was passed to env.step
+    next_observation: Any
+    reward: float
+    terminated: bool
+    truncated: bool
+    disturbed: bool  # by noise or by a shock
+    cpu_ns: int  # of this thread, in the expert alone
+
+
+Watcher = Callable[[Decision], None]
+
+
+def play(
+    env: Env, expert: Expert, seed: int, noise: float = 0, watch: Watcher | None = None
+) -> Iterator[Step]:
+    """Play one episode. An abstention steps with a left turn.
+
+    On a share `noise` of the steps a random action runs, and the expert is told which. `watch` sees each
+    decision while the environment is still in the state that it was made for.
+    """
+    observation, _ = env.reset(seed=seed)
+    expert.reset()
+    random = np.random.default_rng([seed, 1]) if noise else None
+    executed = None
+    while True:
+        started = time.thread_time_ns()
+        decision = expert.act(observation, executed_action=executed)
+        cpu_ns = time.thread_time_ns() - started
+        if watch:
+            watch(decision)
+        intended = action = LEFT if decision.action is None else decision.action
+        if random and random.random() < noise:
+            action = int(random.integers(env.action_space.n))  # type: ignore[attr-defined]
+        executed = None if action == decision.action else action
+        following, reward, terminated, truncated, info = env.step(action)
+        disturbed = action != intended or info.get("shocked", False)
+        yield Step(
+            observation, decision, action, following, float(reward), terminated, truncated, disturbed, cpu_ns
+        )
+        if terminated or truncated:
+            return
+        observation = following
+
+
+@dataclass
+class Outcome:
+    seed: int
+    success: bool = False
+    solvable: bool = True  # False if it was proved lost from the start, or lost by a disturbance
+    ending: str = ""  # why it failed
+    steps: int = 0
+    reward: float = 0
+    nodes: int = 0
+    replans: int = 0
+    divergences: int = 0
+    disturbances: int = 0
+    cpu_ns: int = 0
+    slowest_ns: int = 0
+    actions: list[int] = field(default_factory=list)
+
+
+def run_episode(
+    env: Env, expert: Expert, seed: int, noise: float = 0, watch: Watcher | None = None
+) -> Outcome:
+    outcome = Outcome(seed)
+    disturbed = []
+    try:
+        for step in play(env, expert, seed, noise, watch):
+            outcome.actions.append(step.action)
+            disturbed.append(step.disturbed)
+            outcome.reward += step.reward
+            outcome.nodes += step.decision.nodes
+            outcome.replans += step.decision.replanned
+            outcome.divergences += len(step.decision.divergences)
+            outcome.cpu_ns += step.cpu_ns
+            outcome.slowest_ns = max(outcome.slowest_ns, step.cpu_ns)
+    except InvalidInput as error:
+        # Later than the first step, the input at fault is of the agent's own making: a map that ran away.
+        if not disturbed:
+            raise
+        outcome.ending = f"refused: {error}"
+    outcome.steps, outcome.disturbances = len(disturbed), sum(disturbed)
+    outcome.success = step.terminated and step.reward > 0
+    if not outcome.success:
+        outcome.ending = outcome.ending or _ending(step)
+        killed = step.terminated and step.disturbed
+        outcome.solvable = not killed and _was_winnable(env, seed, outcome.actions, disturbed)
+    return outcome
+
+
+def _ending(last: Step) -> str:
+    if last.decision.action is None:
+        return f"abstained: {last.decision.reason}"
+    return "the level ended it" if last.terminated else "out of steps"
+
+
+def _was_winnable(env: Env, seed: int, actions: list[int], disturbed: list[bool]) -> bool:
+    """A dead end that the expert's own advice led into is its failure, so replay to find what led there."""
+    if is_solvable(env):
+        return True
+    env.reset(seed=seed)
+    if not is_solvable(env):
+        return False
+    for action, excused in zip(actions, disturbed, strict=True):
+        env.step(action)
+        if not is_solvable(env):
+            return not excused
+    return True

@@ -1,0 +1,122 @@
+"""Play many episodes of many environments, whole or in shards."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fogplan_core.errors import InvalidInput
+from fogplan_lab.bot import bot_plays, run_bot
+from fogplan_lab.episode import AgentSettings, Outcome, run_episode
+from fogplan_lab.scenario import Scenario
+from fogplan_lab.workers import check_shard, in_order, shared_agent
+
+FORMAT_VERSION = 1
+_SEEDS_PER_JOB = 10
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    scenarios: tuple[Scenario, ...]
+    episodes: int
+    first_seed: int = 0
+    agent: AgentSettings = field(default_factory=AgentSettings)
+    noise: float = 0
+    with_bot: bool = False
+
+    def replay_command(self, scenario: Scenario, seed: int) -> str:
+        noise = f"--noise {self.noise}" if self.noise else ""
+        parts = "fogplan run", scenario.command_line(), f"--seed {seed}", self.agent.flags(), noise
+        return " ".join(filter(None, parts))
+
+    def jobs(self, shard: int = 0, shards: int = 1) -> list["Job"]:
+        check_shard(shard, shards)
+        seeds = range(self.first_seed, self.first_seed + self.episodes)
+        every = []
+        for index in range(len(self.scenarios)):
+            # Shifted by environment, so that shards share the work even when there are few seeds.
+            own = seeds[(shard - index) % shards :: shards]
+            every += [
+                Job(self, index, own[i : i + _SEEDS_PER_JOB]) for i in range(0, len(own), _SEEDS_PER_JOB)
+            ]
+        return every
+
+
+class Job(NamedTuple):
+    evaluation: Evaluation
+    scenario: int
+    seeds: range
+
+
+class Record(NamedTuple):
+    scenario: int  # an index into the evaluation's
+    ours: Outcome
+    bot: Outcome | None
+
+
+def evaluate(
+    jobs: Sequence[Job], workers: int | None = None, advance: Callable[[int], None] | None = None
+) -> list[Record]:
+    records = []
+    for finished in in_order(_play_job, jobs, 1 if len(jobs) == 1 else workers):
+        records += finished
+        if advance:
+            advance(len(finished))
+    return records
+
+
+def _play_job(job: Job) -> list[Record]:
+    evaluation = job.evaluation
+    scenario, agent = evaluation.scenarios[job.scenario], shared_agent(evaluation.agent)
+    records = []
+    with scenario.make() as env:
+        for seed in job.seeds:
+            try:
+                ours = run_episode(env, agent, seed, evaluation.noise)
+            except Exception as error:
+                error.add_note(f"in: {evaluation.replay_command(scenario, seed)}")
+                raise
+            bot = run_bot(env, seed, evaluation.noise) if evaluation.with_bot and bot_plays(env) else None
+            records.append(Record(job.scenario, replace(ours, actions=[]), bot and replace(bot, actions=[])))
+    return records
+
+
+def as_shard(evaluation: Evaluation, records: list[Record]) -> dict[str, Any]:
+    """What `merge_shards` needs, as JSON values."""
+    episodes = [[index, asdict(ours), bot and asdict(bot)] for index, ours, bot in records]
+    return {"format": FORMAT_VERSION, "evaluation": asdict(evaluation), "records": episodes}
+
+
+def merge_shards(paths: Sequence[Path]) -> tuple[Evaluation, list[Record]]:
+    """The records that one run would have given. A shard may be given twice, but none may be missing."""
+    evaluations = set()
+    by_episode: dict[tuple[int, int], Record] = {}
+    for path in paths:
+        try:
+            evaluation, records = _read_shard(json.loads(path.read_bytes()))
+            by_episode |= {(record.scenario, record.ours.seed): record for record in records}
+        except (ValueError, KeyError, TypeError) as error:
+            raise InvalidInput(str(path), f"not the JSON of a shard in format {FORMAT_VERSION}") from error
+        evaluations.add(evaluation)
+    if len(evaluations) > 1:
+        raise InvalidInput("merge", "the shards were run with different settings")
+    if missing := evaluation.episodes * len(evaluation.scenarios) - len(by_episode):
+        raise InvalidInput("merge", f"a shard is missing, with {missing} episodes")
+    return evaluation, [by_episode[episode] for episode in sorted(by_episode)]
+
+
+def _read_shard(shard: dict[str, Any]) -> tuple[Evaluation, Iterator[Record]]:
+    if shard["format"] != FORMAT_VERSION:
+        raise ValueError(shard["format"])
+    settings = shard["evaluation"]
+    scenarios = tuple(
+        Scenario(**each | {"env_args": tuple(each["env_args"]), "shocks": tuple(each["shocks"])})
+        for each in settings["scenarios"]
+    )
+    evaluation = Evaluation(
+        **settings | {"scenarios": scenarios, "agent": AgentSettings(**settings["agent"])}
+    )
+    return evaluation, (
+        Record(i, Outcome(**ours), bot and Outcome(**bot)) for i, ours, bot in shard["records"]
+    )

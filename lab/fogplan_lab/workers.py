@@ -1,0 +1,76 @@
+"""Run jobs on all cores."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
+
+from fogplan_core.errors import FogplanError, InvalidInput
+from fogplan_lab.episode import AgentSettings
+
+if TYPE_CHECKING:
+    from fogplan import Agent
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+# Enough queued jobs that one slow job does not leave the other workers idle.
+_JOBS_PER_WORKER = 8
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def check_shard(shard: int, shards: int) -> None:
+    if shard >= shards:
+        raise InvalidInput("shard", f"{shard} is not below the number of shards, {shards}")
+
+
+@cache
+def shared_agent(settings: AgentSettings) -> "Agent":
+    """This process's agent for these settings."""
+    return settings.build()
+
+
+def in_order(
+    work: Callable[[Job], Result], jobs: Iterable[Job], workers: int | None
+) -> Generator[Result, None, None]:
+    """`map`, on `workers` processes or one for each core. `jobs` is read only a little ahead."""
+    workers = workers or core_count()
+    if workers == 1:
+        yield from map(work, jobs)
+        return
+    # gRPC does not survive a fork.
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+    running: deque[Future[Result]] = deque()
+    try:
+        for job in jobs:
+            running.append(pool.submit(work, job))
+            if len(running) == workers * _JOBS_PER_WORKER:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    except BrokenProcessPool as error:
+        raise FogplanError("a worker process died") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
+
+    def wait_and_exit() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait_and_exit, daemon=True).start()

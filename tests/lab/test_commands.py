@@ -1,0 +1,128 @@
+import csv
+import json
+import shlex
+import subprocess
+import sys
+
+import pytest
+import typer
+from PIL import Image
+
+from fogplan_cli.main import app
+from fogplan_lab.shock_table import ENVIRONMENTS
+from fogplan_lab.shocks import SHOCKS
+
+DOOR_KEY = "MiniGrid-DoorKey-8x8-v0"
+
+
+def untimed(report):
+    rows = [*report["environments"], report["total"]]
+    return [{k: v for k, v in row.items() if not k.endswith(("_us", "_ms"))} for row in rows], report[
+        "failures"
+    ]
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, fogplan_cli.main; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert "typer" in loaded.split()
+    assert not {"numpy", "numba", "torch", "grpc", "gymnasium", "rich"} & set(loaded.split())
+
+
+def test_every_option_is_a_variable(fogplan, monkeypatch):
+    for name in ("run", "eval", "shocks", "collect", "bench"):
+        for parameter in typer.main.get_command(app).commands[name].params:
+            if parameter.opts[0].startswith("--"):
+                assert "FOGPLAN_" + parameter.opts[0][2:].upper().replace("-", "_") in parameter.envvar
+    monkeypatch.setenv("FOGPLAN_SEED", "7")
+    (episode,) = json.loads(fogplan("run", DOOR_KEY.lower(), "--json"))["episodes"]
+    assert episode["seed"] == 7 and episode["success"] and len(episode["actions"]) == episode["steps"]
+
+
+def test_watching_shows_the_fog_lift(fogplan, tmp_path):
+    shown = fogplan("run", DOOR_KEY, "--shock", "fragile-key", "--watch", "--gif", tmp_path / "run.gif")
+    first, *_, last = (frame.count("??") for frame in shown.split("belief")[1:])
+    assert first > last and "best candidates" in shown and "divergence at step" in shown
+    with Image.open(tmp_path / "run.gif") as animation:
+        assert animation.n_frames > 10
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        ("run MiniGrid-DorKey-8x8-v0", "did you mean MiniGrid-DoorKey-8x8-v0"),
+        ("run CartPole-v1", "no MiniGrid or BabyAI id"),
+        ("run nowhere:Thing-v0", "PYTHONPATH"),
+        ("run MiniGrid-WFC-MazeSimple-v0", "--wfc-patterns"),
+        ("eval *WFC*", "--wfc-patterns"),
+        ("run MiniGrid-WFC-MazeSimple-v0 --wfc-patterns nowhere", "SimpleMaze.png"),
+        (f"run {DOOR_KEY} --env-arg colour=red", "colour"),
+        (f"run {DOOR_KEY} --env-arg agent_view_size=4", "agent_view_size=4"),
+        (f"run {DOOR_KEY} --env-arg size=2", "size=2"),
+        (f"run {DOOR_KEY} --episodes 0", "--episodes"),
+        (f"run {DOOR_KEY} --mission 'eat the key'", "'eat'"),
+        (f"run {DOOR_KEY} --ranker oracle", "oracle"),
+        (f"run {DOOR_KEY} --gif nowhere/run.gif", "nowhere"),
+        (f"eval {DOOR_KEY} --shards 2 --shard 2", "shard"),
+        ("eval --merge nowhere.json", "nowhere.json"),
+        ("bench nothing", "'nothing'"),
+    ],
+)
+def test_bad_input_gets_one_line(fogplan, arguments, named):
+    assert named in fogplan(*shlex.split(arguments), fails=True)
+
+
+def test_wfc_levels_run_from_the_users_images(fogplan, tmp_path):
+    pattern = Image.new("RGB", (4, 4), "white")
+    pattern.putpixel((1, 1), (0, 0, 0))
+    pattern.save(tmp_path / "SimpleMaze.png")
+    arguments = "--wfc-patterns", tmp_path, "--env-arg", "size=9"
+    assert "1 of 1 solved" in fogplan("run", "MiniGrid-WFC-MazeSimple-v0", *arguments)
+
+
+def test_shards_on_workers_merge_into_the_whole(fogplan, tmp_path, monkeypatch):
+    command = "eval", "babyai-gotolocal-v0,*-2Dlhb-v0", "--seed", 3, "--episodes", 6, "--bot", "--json"
+    whole = json.loads(fogplan(*command, "--workers", 2))
+    paths = [tmp_path / f"{shard}.json" for shard in range(3)]
+    for shard, path in enumerate(paths):
+        monkeypatch.setenv("JOB_COMPLETION_INDEX", str(shard))
+        path.write_text(fogplan(*command, "--shards", 3, "--workers", 1))
+    assert untimed(json.loads(fogplan("eval", "--merge", *paths, "--json"))) == untimed(whole)
+    assert "missing" in fogplan("eval", "--merge", *paths[1:], fails=True)
+
+    local, maze = whole["environments"]
+    assert local["step_ratio"] == pytest.approx(local["steps"] / local["bot_steps"])
+    assert (maze["unsolvable"], maze["success"], maze["bot_success"]) == (1, 1, None)
+
+
+def test_a_failure_is_printed_as_the_command_that_replays_it(fogplan):
+    settings = "--shock", "jammed-door", "--no-monitor", "--env-arg", "max_steps=40", "--seed", 5
+    *_, line = fogplan("eval", "Fogplan-TwoRoutes-v0", "--episodes", 1, *settings).splitlines()
+    (episode,) = json.loads(fogplan(*shlex.split(line, comments=True)[1:], "--json"))["episodes"]
+    assert (episode["seed"], episode["steps"], episode["ending"]) == (5, 40, "out of steps")
+
+
+def test_csv_has_a_row_for_each_environment(fogplan):
+    table = fogplan("eval", "*DoorKey-?x?*", "--episodes", 2, "--csv", "--workers", 1)
+    assert [row["success"] for row in csv.DictReader(table.splitlines())] == ["1.0"] * 3
+
+
+def test_the_shock_table_sets_naive_beside_monitored(fogplan):
+    assert ENVIRONMENTS.keys() == SHOCKS.keys()
+    (row,) = json.loads(fogplan("shocks", "Jammed Door", "--episodes", 3, "--json"))["shocks"]
+    assert (row["naive"], row["monitored"], row["struck"], row["reported"]) == (0, 1, 3, 3)
+
+
+@pytest.mark.parametrize(
+    ("section", "episodes", "figure"),
+    [
+        ("step", 2, "ratio_to_bot"),
+        ("scale", 1, "ratio_to_smallest"),
+        ("start", 1, "seconds"),
+        ("collect", 4, "speedup"),
+        ("teach", 20, "steps"),
+    ],
+)
+def test_each_benchmark_measures_something(fogplan, section, episodes, figure):
+    report = fogplan("bench", section, "--episodes", episodes, "--env", "BabyAI-GoToLocal-v0", "--json")
+    assert min(row[figure] for row in json.loads(report)[section]) > 0
