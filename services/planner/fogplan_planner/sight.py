@@ -5,14 +5,17 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from fogplan_core.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.kernel import kernel, wide
-from fogplan_core.tiles import OPAQUE, UNSEEN, WALL, Tiles
+from fogplan_core.tiles import DOORS, OPAQUE, UNSEEN, WALL, Tiles
 
 Windows: TypeAlias = NDArray[np.int64]
 
 # A wider view shows all that this one does, and two rows of this width fit in a word.
 WIDEST = 31
 _SOLID = 32
+_WALL_SHARE = 2
+_WALL_LINE = DOORS | 1 << WALL
 
 
 @kernel
@@ -24,26 +27,47 @@ def windows(tiles: Tiles, seen_at: NDArray[np.int32], stale_before: int, sight: 
     width, height = tiles.shape
     half, full = sight // 2, (1 << sight) - 1
     keep = full | full << _SOLID
-    bits = np.ones((width + half, height + half), np.int64)
+    bits = np.empty((width, height), np.int64)
     for i in range(width):
         for j in range(height):
             kind = wide(tiles[i, j]) >> 3
             stale = stale_before > 0 and seen_at[i, j] < stale_before and kind != WALL
             bits[i, j] = wide(kind == UNSEEN or stale) | (OPAQUE >> kind & 1) << _SOLID
+    _extend_walls(tiles, bits)
     rows = np.empty((2, width * height), np.int64)
     for i in range(width):
-        row = full
+        row = bits[i, 0] * full
         for j in range(height + half):
-            row = row << 1 & keep | bits[i, j]
+            row = row << 1 & keep | bits[i, min(j, height - 1)]
             if j >= half:
                 rows[0, i * height + j - half] = row
     for j in range(height):
-        row = full
+        row = bits[0, j] * full
         for i in range(width + half):
-            row = row << 1 & keep | bits[i, j]
+            row = row << 1 & keep | bits[min(i, width - 1), j]
             if i >= half:
                 rows[1, (i - half) * height + j] = row
     return rows
+
+
+@kernel
+def _extend_walls(tiles: Tiles, bits: NDArray[np.int64]) -> None:
+    """A straight wall that runs into fog probably goes on, and hides what is behind it."""
+    width, height = tiles.shape
+    for i in range(1, width - 1):
+        for j in range(1, height - 1):
+            if not _WALL_LINE >> (tiles[i, j] >> 3) & 1:
+                continue
+            for heading in range(4):
+                dx, dy = AHEAD_X[heading], AHEAD_Y[heading]
+                x, y = i + dx, j + dy
+                if tiles[x, y] != UNSEEN or not _WALL_LINE >> (tiles[i - dx, j - dy] >> 3) & 1:
+                    continue
+                while 0 <= x < width and 0 <= y < height and tiles[x, y] == UNSEEN:
+                    if DOORS & (1 << (tiles[x - dy, y + dx] >> 3) | 1 << (tiles[x + dy, y - dx] >> 3)):
+                        break
+                    bits[x, y] |= 1 << _SOLID
+                    x, y = x + dx, y + dy
 
 
 @kernel
@@ -59,7 +83,7 @@ def gain(rows: Windows, height: int, sight: int, state: int, through_front: bool
         )
     lit, count = centre, 0
     for depth in range(sight):
-        row = wide(rows[axis, at + depth * step]) if depth < inside else full
+        row = wide(rows[axis, at + min(depth, inside - 1) * step])
         fog, clear = row & full, ~(row >> _SOLID) & full
         if depth == 0:
             fog, clear = fog & ~centre, clear | centre
@@ -71,10 +95,17 @@ def gain(rows: Windows, height: int, sight: int, state: int, through_front: bool
             if not onward & ~lit:
                 break
             lit |= onward
-        fog &= lit
-        while fog:
-            fog, count = fog & fog - 1, count + 1
+        if fog & lit:
+            count += _WALL_SHARE * _ones(fog & lit & clear) + _ones(fog & lit & ~clear)
         lit = onward
         if not lit:
             break
+    return (count + _WALL_SHARE - 1) // _WALL_SHARE
+
+
+@kernel
+def _ones(bits: int) -> int:
+    count = 0
+    while bits:
+        bits, count = bits & bits - 1, count + 1
     return count
