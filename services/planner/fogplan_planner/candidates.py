@@ -62,16 +62,20 @@ def _find(
 ) -> Candidates:
     height = tiles.shape[1]
     rows = windows(tiles, seen_at, stale_before, sight)
-    gains = np.empty(field.shape[1], np.int32)
+    gains, on_the_way = np.empty(field.shape[1], np.int32), np.empty(field.shape[1], np.int32)
     found = np.empty((reached, CANDIDATE_COLUMNS), np.int32)
     start = wide(field[ORDER, 0])
-    gains[start] = 0
+    gains[start], on_the_way[start] = 0, 0
     count, horizon = 0, 1 << 30
     for index in range(1, reached):
         state = wide(field[ORDER, index])
         before, steps, cell = wide(field[CAME, state]), wide(field[STEPS, state]), wide(cells[state >> 2])
+        # Of equally short routes, take the one that shows most as it goes.
+        for turned in (state & ~3 | (state - 1) & 3, state & ~3 | (state + 1) & 3):
+            if field[STEPS, turned] == steps - 1 and on_the_way[turned] > on_the_way[before]:
+                before = field[CAME, state] = turned
         kind, entered = kind_of(cell), before >> 2 != state >> 2
-        gains[state] = 0
+        gains[state], on_the_way[state] = 0, on_the_way[before]
         if kind in (SHUT_DOOR, LOCKED_DOOR):
             if not entered:
                 continue
@@ -89,6 +93,7 @@ def _find(
         elif steps <= horizon and (kind != GOAL or state >> 2 == start >> 2):
             what, shown = LOOK, gain(rows, height, sight, state, False)
             gains[state] = shown
+            on_the_way[state] += shown
             if shown <= gains[before]:
                 continue
             horizon = min(horizon, steps + _HORIZON)
