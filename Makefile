@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test lint
+.PHONY: test lint proto
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -16,3 +16,11 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/buf lint proto
+	$(BIN)/buf format --diff --exit-code proto
+
+# A test fails when the generated code is not that of the .proto files.
+PROTO_OUT ?= proto
+proto: .venv/installed
+	PATH="$(CURDIR)/$(BIN):$$PATH" python -m grpc_tools.protoc --proto_path=proto \
+		$(foreach kind,python mypy grpc_python mypy_grpc,--$(kind)_out=$(PROTO_OUT)) proto/fogplan_proto/v1/*.proto

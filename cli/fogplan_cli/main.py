@@ -4,12 +4,13 @@ import sys
 
 import typer
 
-from fogplan_cli import bench, collect, evaluate, run, shocks
+from fogplan_cli import bench, collect, evaluate, run, serve, shocks
 from fogplan_core.errors import FogplanError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command("run")(run.run)
 app.command("eval")(evaluate.evaluate)
+app.command("serve")(serve.serve)
 app.command("shocks")(shocks.shocks)
 app.command("collect")(collect.collect)
 app.command("bench")(bench.bench)

@@ -1,12 +1,15 @@
 """A planner for MiniGrid and BabyAI that works from observations alone."""
 
 from fogplan.agent import Agent
+from fogplan.beliefs import load_belief, save_belief
+from fogplan.vector import VectorAgent, action_array
 from fogplan_core.belief import Belief, Purpose, Subgoal
 from fogplan_core.errors import DeadlineExceeded, FogplanError, InvalidInput, Unavailable
 from fogplan_core.goal import Clause, Colour, Description, Goal, Noun, Side, Verb
 from fogplan_core.ledger import Divergence, DivergenceKind
 from fogplan_core.observation import Footing
 from fogplan_core.planning import Abstention, Decision, ReplanCause
+from fogplan_core.rpc.tls import Tls
 
 __all__ = [
     "Abstention",
@@ -28,6 +31,11 @@ __all__ = [
     "ReplanCause",
     "Side",
     "Subgoal",
+    "Tls",
     "Unavailable",
+    "VectorAgent",
     "Verb",
+    "action_array",
+    "load_belief",
+    "save_belief",
 ]

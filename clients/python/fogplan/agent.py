@@ -2,7 +2,9 @@
 
 from typing import Any, Self, Unpack
 
-from fogplan.backend import Backend, Embedded
+from fogplan.backend import RETRY_FOR, TIMEOUT, Backend, Embedded, connect
+from fogplan.beliefs import checked
+from fogplan.client import Client
 from fogplan.observations import read_action, read_observation
 from fogplan.options import AgentOptions, read_task
 from fogplan_core.belief import Belief
@@ -10,16 +12,37 @@ from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
 from fogplan_core.planning import Decision, Request
 from fogplan_core.ports import Ranker
+from fogplan_core.rpc.tls import Tls
 from fogplan_ranker.load import DEFAULT_RANKER
 
 
-class Agent:
+class Agent(Client):
     """Advises an action for each observation. Call `reset` whenever the environment resets."""
 
     def __init__(
         self, ranker: str | Ranker = DEFAULT_RANKER, monitor: bool = True, **options: Unpack[AgentOptions]
     ) -> None:
         self._begin(Embedded(ranker, monitor), options)
+
+    @classmethod
+    def connect(
+        cls,
+        addresses: str,
+        *,
+        tls: Tls | None = None,
+        timeout: float = TIMEOUT,
+        retry_for: float = RETRY_FOR,
+        stream: bool = False,
+        **options: Unpack[AgentOptions],
+    ) -> Self:
+        """An agent that plans on the servers at `host:port[,host:port...]`, which it first calls in `act`.
+
+        Each call may take `timeout` seconds, and is repeated for `retry_for` while no server takes it.
+        `tls` defaults to the FOGPLAN_TLS_* variables. With `stream`, the steps share one PlanStream.
+        """
+        agent = cls.__new__(cls)
+        agent._begin(connect(addresses, tls, timeout, retry_for, stream), options)
+        return agent
 
     def _begin(self, backend: Backend, options: AgentOptions) -> None:
         self._backend = backend
@@ -33,10 +56,7 @@ class Agent:
 
         With `keep_rules`, the rules that the monitor has learned carry over.
         """
-        rules = self._task.options.rules if keep_rules else ()
-        if keep_rules and self._token is not None:
-            rules = self._backend.opened(self._token).ledger.rules
-        self._task = self._usual_task.varied(goal, mission, rules)
+        self._task = self._next_task(self._task, self._token, goal, mission, keep_rules)
         self._token = None
 
     def act(self, obs: Any, executed_action: int | None = None) -> Decision:
@@ -61,13 +81,4 @@ class Agent:
 
     @belief.setter
     def belief(self, belief: Belief | None) -> None:
-        self._token = belief
-
-    def close(self) -> None:
-        self._backend.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+        self._token = checked(belief)

@@ -7,6 +7,9 @@ from fogplan_core.belief import Belief
 from fogplan_core.errors import InvalidInput
 from fogplan_core.planning import Request, Response
 from fogplan_core.ports import Ranker
+from fogplan_core.rpc.tls import Tls
+
+TIMEOUT, RETRY_FOR = 30.0, 15.0
 
 
 class Backend(Protocol):
@@ -34,3 +37,10 @@ class Embedded:
 
     def close(self) -> None:
         pass
+
+
+def connect(addresses: str, tls: Tls | None, timeout: float, retry_for: float, stream: bool) -> Backend:
+    # Imported here, so that an embedded agent never loads gRPC.
+    from fogplan.remote import Remote
+
+    return Remote(addresses, tls, timeout, retry_for, stream)

@@ -1,7 +1,7 @@
 """From what Gymnasium returns to what the planner takes, or to an error that says what to change."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,63 @@ def read_observation(obs: Any, mission: str | None, first: bool) -> Observation:
     if direction is not None and not (type(direction) is int and 0 <= direction <= 3):
         direction = whole_number("observation.direction", direction, 0, 3)
     return Observation(image, direction, mission)
+
+
+def read_observations(
+    obs: Any, missions: Sequence[str | None], tokens: Sequence[object]
+) -> list[Observation]:
+    """A vector environment's batch. A slot without a token is on its episode's first step."""
+    n = len(tokens)
+    batch = obs if isinstance(obs, Mapping) else {"image": obs}
+    if (
+        isinstance(obs, list | tuple)
+        and len(obs) == n
+        and isinstance(obs[-1], Mapping)
+        and "image" in obs[-1]
+    ):
+        return list(map(read_observation, obs, missions, [token is None for token in tokens]))
+    images = _column("observation.image", batch.get("image"), n)
+    directions = _column("observation.direction", batch.get("direction"), n)
+    texts = _column("observation.mission", batch.get("mission"), n)
+    usual = type(images) is np.ndarray and images.dtype is _UINT8 and images.shape[3:] == (3,)
+    observations = []
+    try:
+        for image, direction, text, mission, token in zip(
+            images, directions, texts, missions, tokens, strict=True
+        ):
+            if mission is not None:
+                text = mission
+            if (
+                usual
+                and token is not None
+                and type(text) is str
+                and type(direction) is int
+                and 0 <= direction <= 3
+            ):
+                observations.append(tuple.__new__(Observation, (image, direction, text)))
+            else:
+                observations.append(
+                    read_observation({"image": image, "direction": direction}, text, token is None)
+                )
+    except InvalidInput as error:
+        raise InvalidInput(error.field, f"{error.problem} (in slot {len(observations)})") from None
+    return observations
+
+
+def _column(field: str, given: Any, n: int) -> Any:
+    if given is None:
+        return [None] * n
+    if getattr(given, "ndim", None) in (0, 1):
+        given = given.tolist()
+    if isinstance(given, str) or not hasattr(given, "__len__") or len(given) != n:
+        raise InvalidInput(field, f"expected a batch of {n}, one for each slot")
+    return given
+
+
+def read_actions(actions: Any, n: int) -> list[int | None]:
+    return [
+        None if action is None else read_action(action) for action in _column("executed_actions", actions, n)
+    ]
 
 
 def read_image(given: Any) -> NDArray[np.uint8]:

@@ -1,0 +1,57 @@
+"""Beliefs that leave an agent and come back. A file is a gzipped fogplan.v1.Belief."""
+
+import gzip
+import os
+import uuid
+import zlib
+from pathlib import Path
+
+from fogplan_core.belief import Belief
+from fogplan_core.errors import InvalidInput
+from fogplan_core.limits import MAX_MESSAGE_BYTES
+from fogplan_core.wire.belief import decode_belief, write_belief
+from fogplan_core.wire.checks import parse
+from fogplan_proto.v1 import belief_pb2 as pb
+
+
+def save_belief(belief: Belief | None, path: str | os.PathLike[str]) -> None:
+    """The file is replaced whole or not at all."""
+    data = gzip.compress(_encode(belief).SerializeToString(), mtime=0)
+    draft = Path(path).with_name(f".{uuid.uuid4().hex}.belief")
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    except OSError as error:
+        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def load_belief(path: str | os.PathLike[str]) -> Belief:
+    """Raises InvalidInput for a file that is damaged, inconsistent or from a later release."""
+    try:
+        with gzip.open(path) as file:
+            data = file.read(MAX_MESSAGE_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        data = b""
+    if not 0 < len(data) <= MAX_MESSAGE_BYTES:
+        raise InvalidInput("belief", f"{os.fspath(path)} is damaged, or is not a saved belief")
+    return Belief(*decode_belief(parse(pb.Belief, data, "belief")))
+
+
+def checked(belief: Belief | None) -> Belief | None:
+    """A copy that has passed a server's checks, since compiled code will index with it."""
+    return None if belief is None else Belief(*decode_belief(_encode(belief)))
+
+
+def _encode(belief: Belief | None) -> pb.Belief:
+    if not isinstance(belief, Belief):
+        raise InvalidInput(
+            "belief", f"expected an agent's belief after its first step, not {type(belief).__name__}"
+        )
+    message = pb.Belief()
+    try:
+        write_belief(message, belief)
+    except (AttributeError, TypeError, ValueError) as error:
+        raise InvalidInput("belief", f"a part has the wrong type or range: {error}") from None
+    return message

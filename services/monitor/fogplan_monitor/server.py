@@ -1,0 +1,25 @@
+"""The monitor as a gRPC service."""
+
+from fogplan_core.deadline import Deadline
+from fogplan_core.rpc.batches import decode_all
+from fogplan_core.rpc.dispatch import Service
+from fogplan_core.rpc.settings import Settings
+from fogplan_core.wire.checking import decode_check_query, write_verdict
+from fogplan_core.wire.checks import parse
+from fogplan_monitor.monitor import LocalMonitor
+from fogplan_proto.v1.monitor_pb2 import CheckRequest, CheckResponse
+
+
+def build(settings: Settings) -> Service:
+    monitor = LocalMonitor()
+    monitor.warm_up()
+
+    def check(data: bytes, deadline: Deadline) -> bytes:
+        queries = decode_all("queries", parse(CheckRequest, data, "request").queries, decode_check_query)
+        response = CheckResponse()
+        add = response.verdicts.add
+        for query, verdict in zip(queries, monitor.check(queries, deadline), strict=True):
+            write_verdict(add(), verdict, query.belief)
+        return response.SerializeToString()
+
+    return Service({"Check": check})

@@ -1,0 +1,49 @@
+"""The monitor port, over gRPC."""
+
+from collections.abc import Sequence
+
+from fogplan_core.deadline import NO_DEADLINE, Deadline
+from fogplan_core.errors import FogplanError, Unavailable
+from fogplan_core.ports import CheckQuery, Verdict
+from fogplan_core.rpc.batches import split
+from fogplan_core.rpc.logs import log
+from fogplan_core.rpc.replicas import Replicas, patience
+from fogplan_core.rpc.status import Overloaded
+from fogplan_core.rpc.tls import Tls
+from fogplan_core.wire.checking import decode_verdict, write_check_query
+from fogplan_core.wire.checks import parse
+from fogplan_proto.v1.monitor_pb2 import CheckRequest, CheckResponse
+
+_TIMEOUT = 10.0
+
+
+class RemoteMonitor:
+    def __init__(self, addresses: str, tls: Tls) -> None:
+        self._replicas = Replicas("monitor", addresses, tls)
+        self.close = self._replicas.close
+
+    def check(self, queries: Sequence[CheckQuery], deadline: Deadline = NO_DEADLINE) -> list[Verdict]:
+        verdicts: list[Verdict] = []
+        try:
+            for part, request in split(queries, _encode):
+                response = self._replicas.call("Check", request, patience(deadline, _TIMEOUT))
+                answers = parse(CheckResponse, response, "response").verdicts
+                if len(answers) != len(part):
+                    raise FogplanError(f"{len(answers)} verdicts for {len(part)} queries")
+                verdicts += map(decode_verdict, answers, [query.belief for query in part])
+        except Overloaded:
+            raise Overloaded("the monitor is overloaded; try again shortly") from None
+        except FogplanError as error:
+            deadline.check()
+            # Addresses and causes are the operator's business, not the caller's.
+            log.warning("no verdict from the monitor", cause=str(error))
+            raise Unavailable("no monitor answered, and no step goes unchecked") from None
+        return verdicts
+
+
+def _encode(queries: Sequence[CheckQuery]) -> bytes:
+    request = CheckRequest()
+    add = request.queries.add
+    for query in queries:
+        write_check_query(add(), query)
+    return request.SerializeToString()
