@@ -12,6 +12,8 @@ SECTIONS = {
     "step": "CPU per step, beside BabyAIBot and env.step",
     "scale": "CPU per step on mazes of growing size",
     "start": "seconds from process start",
+    "vector": "CPU per decision of a VectorAgent of 256, beside env.step",
+    "transport": "CPU per remote step over all processes, in empty gRPC calls",
     "collect": "episodes a second of `fogplan collect`, beside a BabyAIBot loop on the same cores",
     "teach": "success of one learner cloned from our demonstrations, and from BabyAIBot's",
 }

@@ -1,0 +1,29 @@
+"""Episodes that were played once, so that a benchmark can repeat their observations without the simulator."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from numpy.typing import NDArray
+
+from fogplan import VectorAgent, action_array
+from fogplan_lab.scenario import Scenario
+
+
+class Frame(NamedTuple):
+    first: NDArray[np.bool_]  # the slots on an episode's first step
+    obs: dict[str, Any]
+    actions: NDArray[np.int64]
+
+
+def record(env_id: str, agents: VectorAgent, steps: int, seed: int) -> list[Frame]:
+    envs = SyncVectorEnv([Scenario(env_id).make] * agents.n, autoreset_mode=AutoresetMode.SAME_STEP)
+    obs: Any = envs.reset(seed=seed)[0]
+    first, frames = np.ones(agents.n, bool), []
+    for _ in range(steps):
+        agents.reset(first)
+        frames.append(Frame(first, obs, action_array(agents.act(obs))))
+        result: Any = envs.step(frames[-1].actions)
+        obs, first = result[0], result[2] | result[3]
+    envs.close()
+    return frames

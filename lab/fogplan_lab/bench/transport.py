@@ -1,0 +1,99 @@
+"""What a remote step costs in CPU time, summed over the client and the servers, in empty gRPC calls."""
+
+import statistics
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import Any, TypeVar
+
+import grpc
+
+from fogplan import Agent, VectorAgent
+from fogplan_core.errors import FogplanError
+from fogplan_lab.bench import Row, Settings, echo
+from fogplan_lab.bench.replay import Frame, record
+from fogplan_lab.servers import Server, cluster
+
+Result = TypeVar("Result")
+
+_ENVS = "MiniGrid-DoorKey-8x8-v0", "BabyAI-BossLevel-v0"
+_BATCH = 256
+_ROUNDS = 80
+
+
+class _Meter:
+    def __init__(self, servers: Sequence[Server]) -> None:
+        # Linux's number for the CPU clock of another process, as clock_getcpuclockid gives it.
+        self._clocks = [~server.process.pid << 3 | 2 for server in servers]
+
+    def __call__(self, call: Callable[[Any], Result], argument: Any) -> tuple[Result, float]:
+        """The result, and its microseconds of CPU in this process and the servers."""
+        before = sum(map(time.clock_gettime_ns, self._clocks)) + time.process_time_ns()
+        result = call(argument)
+        after = time.process_time_ns() + sum(map(time.clock_gettime_ns, self._clocks))
+        return result, (after - before) / 1000
+
+
+def measure(settings: Settings) -> list[Row]:
+    if sys.platform != "linux":
+        raise FogplanError("the transport benchmark reads other processes' CPU clocks, which needs Linux")
+    with ExitStack() as running:
+        peer = running.enter_context(Server([sys.executable, "-m", echo.__name__]))
+        servers = running.enter_context(
+            cluster(flags=("--model", settings.ranker) if settings.ranker else ())
+        )
+        channel = running.enter_context(
+            grpc.insecure_channel(peer.wait().address, [("grpc.enable_http_proxy", 0)])
+        )
+        nothing: Any = channel.unary_unary(echo.METHOD)
+        meters = _Meter([peer]), _Meter(servers.servers)
+        rows = []
+        for env_id in settings.envs or _ENVS:
+            with VectorAgent.connect(servers.address, _BATCH) as agents:
+                frames = record(env_id, agents, settings.episodes or _ROUNDS, settings.first_seed)
+                rows.append({"env": env_id, **_compare(frames, agents, servers.address, nothing, *meters)})
+        return rows
+
+
+def _compare(
+    frames: list[Frame],
+    agents: VectorAgent,
+    address: str,
+    nothing: Callable[[bytes], bytes],
+    echo_meter: _Meter,
+    meter: _Meter,
+) -> Row:
+    """Each round has a run of echoes, one slot's steps by Plan and by PlanStream, and one PlanBatch."""
+    costs: dict[str, list[float]] = defaultdict(list)
+    with Agent.connect(address) as unary, Agent.connect(address, stream=True) as stream:
+        for slot, batch in enumerate(frames):
+            costs["echo"] += [echo_meter(nothing, b"")[1] for _ in frames]
+            for name, agent in (("plan", unary), ("stream", stream)):
+                for frame in frames:
+                    if frame.first[slot % _BATCH]:
+                        agent.reset()
+                    decision, cost = meter(
+                        agent.act, {key: row[slot % _BATCH] for key, row in frame.obs.items()}
+                    )
+                    costs[name].append(cost)
+                    # An episode's first step skips the monitor, which would flatter this figure.
+                    if decision.ranker and not frame.first[slot % _BATCH]:
+                        costs[f"ranked {name}"].append(cost)
+            agents.reset(batch.first)
+            costs["batch"].append(meter(agents.act, batch.obs)[1] / _BATCH)
+
+    one_echo = statistics.median(costs["echo"])
+
+    def echoes(name: str) -> float | None:
+        return statistics.median(costs[name]) / one_echo if costs[name] else None
+
+    return {
+        "echo_us": one_echo,
+        "plan_echoes": echoes("plan"),
+        "ranked_echoes": echoes("ranked plan"),
+        "stream_echoes": echoes("stream"),
+        "batch_step_us": statistics.mean(costs["batch"]),
+        "batch_speedup": statistics.mean(costs["plan"]) / statistics.mean(costs["batch"]),
+    }
