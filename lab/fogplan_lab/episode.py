@@ -4,7 +4,7 @@ import shlex
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -49,11 +49,11 @@ class AgentSettings:
         if self.connect:
             if self.ranker or not self.monitor:
                 raise InvalidInput("connect", "the ranker and the monitor are the server's to choose")
-            return cast(Agent, cast(Any, Agent).connect(self.connect, **options))
+            return Agent.connect(self.connect, **options)
         if self.ranker:
             options["ranker"] = self.ranker
         agent = Agent(monitor=self.monitor, **options)
-        _load_kernels()
+        load_kernels()
         return agent
 
     def flags(self) -> str:
@@ -64,7 +64,7 @@ class AgentSettings:
         return shlex.join(words)
 
 
-def _load_kernels() -> None:
+def load_kernels() -> None:
     """So that no timed step pays for it."""
     from fogplan_core.frontier import FrontierRanker
     from fogplan_monitor.monitor import LocalMonitor

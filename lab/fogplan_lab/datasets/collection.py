@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from minari.dataset.minari_dataset import DATASET_ID_RE
 from minari.namespace import create_namespace, list_local_namespaces
 from minari.storage.datasets_root_dir import get_dataset_path
+from minigrid.envs.babyai.core.verifier import use_done_actions
 
 from fogplan_core.errors import FogplanError, InvalidInput
 from fogplan_lab.datasets.recording import SEEDS_PER_BLOCK, Block, Columns, Recipe, read_block, record_block
@@ -78,6 +79,7 @@ class Collection:
             "format": FORMAT_VERSION,
             "version": version("fogplan"),
             "minigrid_version": version("minigrid"),
+            "done_actions": bool(use_done_actions),
             # A server's address may change between runs, and is nothing to publish.
             "recipe": asdict(replace(self._recipe, agent=replace(self._recipe.agent, connect=None))),
         }
