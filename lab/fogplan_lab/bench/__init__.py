@@ -11,7 +11,6 @@ Row = dict[str, Any]
 SECTIONS = {
     "step": "CPU per step, beside BabyAIBot and env.step",
     "scale": "CPU per step on mazes of growing size",
-    "vector": "CPU per decision of a VectorAgent, beside env.step",
     "start": "seconds from process start",
     "vector": "CPU per decision of a VectorAgent of 256, beside env.step",
     "transport": "CPU per remote step over all processes, in empty gRPC calls",

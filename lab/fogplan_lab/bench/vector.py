@@ -1,62 +1,42 @@
-"""A VectorAgent's CPU per decision, beside that of one `env.step` in the same rounds."""
+"""CPU per decision of an embedded VectorAgent, taking turns with the bare simulator on the same steps."""
 
 import time
-from typing import Any
 
-import numpy as np
-
-from fogplan import VectorAgent, action_array
+from fogplan import VectorAgent
 from fogplan_lab.bench import Row, Settings
-from fogplan_lab.episode import load_kernels
+from fogplan_lab.bench.replay import record
 from fogplan_lab.scenario import Scenario
+from fogplan_ranker.load import DEFAULT_RANKER
 
-_ROUNDS = 200
+_SLOTS = 256
+_ROUNDS = 150
 
 
 def measure(settings: Settings) -> list[Row]:
-    load_kernels()
-    rankers = [settings.ranker] if settings.ranker else ["frontier", None]
-    env_ids = settings.envs or ("BabyAI-BossLevel-v0",)
-    return [_measure(env_id, ranker, settings.seeds(256)) for env_id in env_ids for ranker in rankers]
+    return [_measure(env_id, settings) for env_id in settings.envs or ("BabyAI-BossLevel-v0",)]
 
 
-def _measure(env_id: str, ranker: str | None, seeds: range) -> Row:
-    # Stepped one by one, so that neither resets nor Gymnasium's batching count as the simulator's cost.
-    envs = [Scenario(env_id).make() for _ in seeds]
-    seen = [env.reset(seed=seed)[0] for env, seed in zip(envs, seeds, strict=True)]
-    options: dict[str, Any] = {"ranker": ranker} if ranker else {}
-    agent_ns = env_ns = 0
-    with VectorAgent(len(envs), **options) as agents:
-        agents.act(_batched(seen))
-        agents.reset()
-        for _ in range(_ROUNDS):
-            batch = _batched(seen)
-            started = time.thread_time_ns()
-            decisions = agents.act(batch)
-            agent_ns += time.thread_time_ns() - started
-            actions = action_array(decisions).tolist()
-            started = time.thread_time_ns()
-            results = [env.step(action) for env, action in zip(envs, actions, strict=True)]
-            env_ns += time.thread_time_ns() - started
-            ended = np.array([result[2] or result[3] for result in results])
-            seen = [
-                env.reset()[0] if over else r[0] for env, r, over in zip(envs, results, ended, strict=True)
-            ]
-            agents.reset(ended)
-    steps = _ROUNDS * len(envs)
+def _measure(env_id: str, settings: Settings) -> Row:
+    agents = VectorAgent(_SLOTS, settings.ranker or DEFAULT_RANKER)
+    frames = record(env_id, agents, settings.episodes or _ROUNDS, settings.first_seed)
+    envs = [Scenario(env_id).make() for _ in range(_SLOTS)]
+    deciding = stepping = 0
+    for number, (first, obs, actions) in enumerate(frames):
+        for slot in first.nonzero()[0].tolist():
+            envs[slot].reset(seed=None if number else settings.first_seed + slot)
+        moves = list(zip(envs, actions.tolist(), strict=True))
+        started = time.thread_time_ns()
+        agents.reset(first)
+        agents.act(obs)
+        decided = time.thread_time_ns()
+        for env, action in moves:
+            env.step(action)
+        deciding, stepping = deciding + decided - started, stepping + time.thread_time_ns() - decided
+    steps = len(frames) * _SLOTS
     return {
         "env": env_id,
-        "ranker": ranker or "default",
-        "environments": len(envs),
-        "decision_us": agent_ns / steps / 1e3,
-        "env_step_us": env_ns / steps / 1e3,
-        "ratio_to_env_step": agent_ns / env_ns,
-    }
-
-
-def _batched(observations: list[Any]) -> dict[str, Any]:
-    return {
-        "image": np.stack([each["image"] for each in observations]),
-        "direction": np.array([each["direction"] for each in observations]),
-        "mission": tuple(each["mission"] for each in observations),
+        "slots": _SLOTS,
+        "decision_us": deciding / steps / 1000,
+        "env_step_us": stepping / steps / 1000,
+        "ratio": deciding / stepping,
     }
