@@ -118,7 +118,7 @@ def test_the_shock_table_sets_naive_beside_monitored(fogplan):
     [
         ("step", 2, "ratio_to_bot"),
         ("scale", 1, "ratio_to_smallest"),
-        ("vector", 4, "ratio_to_env_step"),
+        ("vector", 4, "ratio"),
         ("start", 1, "seconds"),
         ("collect", 4, "speedup"),
         ("teach", 20, "steps"),
