@@ -1,5 +1,6 @@
 """Scenes as a GIF."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 from functools import cache
@@ -20,10 +21,12 @@ _PANEL, _MARGIN, _LINE, _CAPTION_LINES = 352, 12, 16, 5
 _FOG, _PAPER = (44, 52, 72), (18, 18, 22)
 _PLAN, _CANDIDATE, _DIVERGENCE = (0, 220, 255), (255, 170, 60), (255, 60, 220)
 _DOOR_STATES = {OPEN_DOOR: 0, SHUT_DOOR: 1, LOCKED_DOOR: 2}
-_FRAME_MS, _LAST_FRAME_MS = 150, 2000
+_FRAME_MS, _LAST_FRAME_MS, _MOST_FRAMES = 150, 2000, 600
 
 
 def save_gif(scenes: Sequence[Scene], path: Path) -> None:
+    # Pillow holds every frame until it writes.
+    scenes = [*scenes[: -1 : math.ceil(len(scenes) / _MOST_FRAMES)], scenes[-1]]
     durations = [_FRAME_MS] * (len(scenes) - 1) + [_LAST_FRAME_MS]
     frames = map(_draw_frame, scenes)
     next(frames).save(path, "GIF", save_all=True, append_images=frames, duration=durations, loop=0)

@@ -8,7 +8,7 @@ from typing import Any
 from minigrid.envs.babyai.core import verifier
 
 from fogplan_core.errors import InvalidInput
-from fogplan_core.goal import Description, Noun
+from fogplan_core.goal import Description, Noun, Verb
 from fogplan_planner.mission import compile_mission
 
 Cell = tuple[int, int]
@@ -103,14 +103,19 @@ def is_solvable(env: Any) -> bool:
         return all(_can_meet(each, faced, had, near) for each in _unmet(instructions))
 
     try:
-        clauses = compile_mission(world.mission).clauses
+        stages = compile_mission(world.mission).stages
     except InvalidInput:
         return True
-    return bool(clauses) and all(
-        any(fits(thing, clause.subject) for thing in (near if clause.say_done else had))
-        and (clause.beside is None or any(fits(thing, clause.beside) for thing in near))
-        for clause in clauses
-    )
+    match stages:
+        case ():
+            return False
+        # Without a verifier, only a last clause that stands alone is known to be unmet.
+        case (*_, (last,)):
+            has_subject = any(
+                fits(thing, last.subject) for thing in (near if last.verb == Verb.FACE else had)
+            )
+            return has_subject and (last.beside is None or any(fits(thing, last.beside) for thing in near))
+    return True
 
 
 def fits(thing: Any, description: Description) -> bool:

@@ -67,6 +67,13 @@ def test_a_wrapped_view_of_a_shocked_world_is_stored_losslessly(collect, view, s
     assert_replays(dataset)
 
 
+def test_a_users_own_environment_is_collected_and_recovered(collect, tmp_path, monkeypatch):
+    module = "import gymnasium, minigrid.envs\ngymnasium.register('Mine-v0', minigrid.envs.EmptyEnv)"
+    (tmp_path / "my_levels.py").write_text(module)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert_replays(collect("my_levels:Mine-v0", 2))
+
+
 def test_noise_sets_the_executed_action_apart_from_the_advised(collect):
     dataset = collect(LOCAL, 16, "--noise", 0.3)
     differs = np.concatenate([e.actions != e.infos["advised_action"][:-1] for e in dataset])

@@ -9,6 +9,7 @@ import typer
 from PIL import Image
 
 from fogplan_cli.main import app
+from fogplan_lab.servers import cluster
 from fogplan_lab.shock_table import ENVIRONMENTS
 from fogplan_lab.shocks import SHOCKS
 
@@ -37,6 +38,17 @@ def test_every_option_is_a_variable(fogplan, monkeypatch):
     monkeypatch.setenv("FOGPLAN_SEED", "7")
     (episode,) = json.loads(fogplan("run", DOOR_KEY.lower(), "--json"))["episodes"]
     assert episode["seed"] == 7 and episode["success"] and len(episode["actions"]) == episode["steps"]
+
+
+def test_servers_play_the_same_episode(fogplan):
+    def actions(*arguments):
+        return json.loads(fogplan("run", DOOR_KEY, "--json", *arguments))["episodes"][0]["actions"]
+
+    with cluster() as servers:
+        assert actions("--connect", servers.address, "--watch") == actions()
+        assert "server's" in fogplan(
+            "run", DOOR_KEY, "--connect", servers.address, "--no-monitor", fails=True
+        )
 
 
 def test_watching_shows_the_fog_lift(fogplan, tmp_path):

@@ -2,6 +2,7 @@ import gymnasium as gym
 import pytest
 
 from fogplan_core.actions import DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
+from fogplan_lab.shocks import HeavyObject
 from fogplan_lab.truth import is_solvable, things_in
 from fogplan_lab.worlds import Maze, RandomLayout, from_picture
 
@@ -36,6 +37,14 @@ def test_random_layouts_come_with_a_winning_solution(task):
             kinds |= {thing.type, thing.contains and "filled box", getattr(thing, "is_locked", 0) and "lock"}
         assert rewards(env, env.solution)[-1] > 0
     assert kinds >= {"key", "door", "lock", "filled box", "ball", "lava"}
+
+
+def test_a_random_layout_depends_on_its_seed_alone():
+    plain, other = RandomLayout(), HeavyObject(RandomLayout(max_steps=1, agent_view_size=11))
+    for seed in range(5):
+        plain.reset(seed=seed)
+        other.reset(seed=seed)
+        assert plain.hash() == other.unwrapped.hash()
 
 
 def test_unsolvable_layouts_and_mazes_are_what_they_say():

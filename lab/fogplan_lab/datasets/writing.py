@@ -1,5 +1,6 @@
 """Write recorded episodes in Minari's format."""
 
+import copy
 import string
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -34,7 +35,9 @@ def write_dataset(
     seen: Any = env.observation_space
     space = gym.spaces.Dict(image=seen["image"], direction=seen["direction"], mission=_MISSIONS)
     folder.mkdir(parents=True)
-    storage = MinariStorage.new(folder / "data", space, env.action_space, env.spec, jpeg_encoding=False)
+    storage = MinariStorage.new(
+        folder / "data", space, env.action_space, _storable_spec(env), jpeg_encoding=False
+    )
     storage.update_episodes(buffers())
     storage.update_metadata(
         {
@@ -50,6 +53,14 @@ def write_dataset(
             },
         }
     )
+
+
+def _storable_spec(env: Env) -> Any:
+    """Gymnasium cannot write a spec that was registered with the class itself."""
+    spec: Any = copy.deepcopy(env.spec)
+    if callable(spec.entry_point):
+        spec.entry_point = f"{spec.entry_point.__module__}:{spec.entry_point.__name__}"
+    return spec
 
 
 def _as_buffer(episode: Columns) -> EpisodeBuffer:

@@ -1,6 +1,7 @@
 """Random layouts that are proved solvable, or proved unsolvable."""
 
 import copy
+import sys
 from itertools import accumulate, product
 from typing import Any
 
@@ -36,11 +37,20 @@ class RandomLayout(World):
     def _is_as_asked(self) -> bool:
         if self.instrs:
             self.instrs.reset_verifier(self)
-        self.carrying, self.step_count = None, 0
+        self.carrying = None
         if not is_solvable(self):
             return not self._solvable
-        self.solution = find_solution(copy.deepcopy(self)) if self._solvable else []
+        self.solution = find_solution(self._scratch_copy()) if self._solvable else []
         return bool(self.solution)
+
+    def _scratch_copy(self) -> World:
+        """The same layout with no step limit, window or wrapper."""
+        scratch = World(self.width, self.height, self.mission, max_steps=sys.maxsize, agent_view_size=3)
+        scratch.grid, scratch.step_count = copy.deepcopy(self.grid), 0
+        scratch.agent_pos, scratch.agent_dir = self.agent_pos, self.agent_dir
+        if scratch.instrs:
+            scratch.instrs.reset_verifier(scratch)
+        return scratch
 
     def _lay_out(self) -> bool:
         """Draw a layout; False if it had no space for something."""
