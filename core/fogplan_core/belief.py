@@ -25,7 +25,8 @@ SURVIVED_LIFT = 16  # lifted something that the goal does not ask for
 SURVIVED_TOGGLE = 32  # toggled a door that the goal does not ask for
 LOOKED_AGAIN = 64  # the last look round before giving up has begun
 OWES_DONE = 128  # a clause was just met, in a level that wants `done` after each
-ALL_SIGNS = 255
+SAW_BALL_AGAIN = 256  # on the same cell as some steps before, which once may be chance
+ALL_SIGNS = 511
 
 
 class Pose(NamedTuple):
@@ -109,6 +110,7 @@ class Plan(NamedTuple):
     actions: bytes = b""
     subgoal: Subgoal = Subgoal()
     end: Pose = Pose(0, 0, 0)
+    failed_budget: int = 0  # after giving up for want of nodes: how many were too few
 
 
 class Belief(NamedTuple):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan_core.actions import AHEAD_X, AHEAD_Y, DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
-from fogplan_core.belief import SAW_BALL_AT_REST, Belief, Chart, Pose
+from fogplan_core.belief import SAW_BALL_AT_REST, SAW_DOOR, Belief, Chart, Pose
 from fogplan_core.goal import Verb
 from fogplan_core.kernel import kernel, wide
 from fogplan_core.ledger import Ledger, Rule, RuleKind
@@ -146,8 +146,10 @@ def learned(ledger: Ledger, kind: RuleKind, subject: int = 0) -> Rule | None:
 
 
 def balls_may_move(belief: Belief) -> bool:
-    """Known to, or not yet seen at rest on the way to a goal square, where they are rarely scenery."""
+    """Known to, or not yet seen at rest in a bare room with a goal square, where they are rarely scenery."""
     if belief.ledger.rules and learned(belief.ledger, RuleKind.BALLS_MOVE):
         return True
     stages = belief.goal.stages
-    return not belief.signs & SAW_BALL_AT_REST and bool(stages) and stages[-1][0].verb == Verb.REACH
+    return (
+        not belief.signs & (SAW_BALL_AT_REST | SAW_DOOR) and bool(stages) and stages[-1][0].verb == Verb.REACH
+    )

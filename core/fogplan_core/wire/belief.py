@@ -60,14 +60,14 @@ def write_belief(out: pb.Belief, belief: Belief) -> None:
         out.changed_at,
         out.stale_before,
         out.destroyed,
-        (actions, subgoal, end),
+        (actions, subgoal, end, failed_budget),
         ledger,
         shelved,
     ) = belief
     write_chart(out.chart, chart)
     plan = out.plan
     plan.MergeFromString(_aim(subgoal, end))
-    plan.actions = actions
+    plan.actions, plan.failed_budget = actions, failed_budget
     if ledger != NO_EVIDENCE:
         out.ledger.CopyFrom(encode_ledger(ledger))
     if shelved is not None:
@@ -178,7 +178,8 @@ def _decode_plan(message: pb.Plan) -> Plan:
     if strangers := actions.translate(None, _ACTIONS):
         raise InvalidInput("plan.actions", f"{strangers[0]} is not an action")
     try:
-        return record(Plan, (actions, decode_subgoal(message.subgoal), record(Pose, (x, y, heading))))
+        end = record(Pose, (x, y, heading))
+        return record(Plan, (actions, decode_subgoal(message.subgoal), end, message.failed_budget))
     except InvalidInput as error:
         raise under("plan", error) from None
 

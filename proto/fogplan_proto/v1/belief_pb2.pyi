@@ -322,7 +322,7 @@ class Belief(_message.Message):
     progress: _builtins.int
     """Bit i is set when clause i is met, counting stage by stage."""
     signs: _builtins.int
-    """Eight bits of what the episode has shown of its kind of world, such as walls that hide things."""
+    """Bits of what the episode has shown of its kind of world, such as walls that hide things."""
     changed_at: _builtins.int
     """The last step that showed an object or goal moved by someone else, or 0."""
     stale_before: _builtins.int
@@ -481,6 +481,7 @@ class Plan(_message.Message):
     END_X_FIELD_NUMBER: _builtins.int
     END_Y_FIELD_NUMBER: _builtins.int
     END_HEADING_FIELD_NUMBER: _builtins.int
+    FAILED_BUDGET_FIELD_NUMBER: _builtins.int
     actions: _builtins.bytes
     """An Action a byte. The first is the one last advised. Empty after an abstention."""
     end_x: _builtins.int
@@ -489,6 +490,8 @@ class Plan(_message.Message):
     """The y on which they end."""
     end_heading: _builtins.int
     """The heading in which they end."""
+    failed_budget: _builtins.int
+    """After giving up for want of nodes: the budget that was too small. Otherwise 0."""
     @_builtins.property
     def subgoal(self) -> Global___Subgoal:
         """What the actions are for."""
@@ -501,10 +504,11 @@ class Plan(_message.Message):
         end_x: _builtins.int = ...,
         end_y: _builtins.int = ...,
         end_heading: _builtins.int = ...,
+        failed_budget: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["subgoal", b"subgoal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "end_heading", b"end_heading", "end_x", b"end_x", "end_y", b"end_y", "subgoal", b"subgoal"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "end_heading", b"end_heading", "end_x", b"end_x", "end_y", b"end_y", "failed_budget", b"failed_budget", "subgoal", b"subgoal"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -126,7 +126,7 @@ def _restrict(
                 for other in tagged:
                     alike += other & cell & needed == cell & needed
                 precious = alike <= 1
-            if precious or not permits & OPEN_BOXES:
+            if kind == BOX and (precious or not permits & OPEN_BOXES):
                 cell |= NO_TOGGLE
         elif DOORS >> kind & 1:
             if not cell & to_open and not permits & TOGGLE_DOORS:

@@ -11,6 +11,7 @@ from fogplan_core.goal import Description, Goal, Noun, Verb
 from fogplan_core.kernel import kernel, wide
 from fogplan_core.rules import kind_of
 from fogplan_core.tiles import BALL, BOX, DOORS, GOAL, KEY, KIND_COUNT, OPEN_DOOR, PORTABLE
+from fogplan_planner.chokepoint import is_chokepoint
 
 ClauseTable: TypeAlias = NDArray[np.int64]
 Cells: TypeAlias = NDArray[np.int64]
@@ -24,8 +25,10 @@ LOOKOUT = 1 << 44  # first of four bits: ground worth standing on, by heading
 LOOKOUTS = 15 * LOOKOUT
 
 REACH, FACE, HOLD, OPEN, PLACE, MATCH = (int(verb) for verb in Verb)
-# The planner's own errands: get to a lookout or open a tagged thing; toggle a lock with a key in hand.
-PEEK, TRY_KEY = 7, 8
+# The planner's own errands.
+PEEK = 7  # get to a lookout, or open the subject
+TRY_KEY = 8  # toggle a lock with the subject in hand
+STOW = 9  # drop the subject where it blocks no way
 
 # Columns. NEEDS has a bit for each clause that comes first. SUBJECT and BESIDE hold a tag, and each
 # is followed by the kinds, colour and side that earn it.
@@ -160,6 +163,13 @@ def advance(
                 and worked
                 and front & subject != 0
                 and lies_beside(cells, height, front_at, table[clause, BESIDE], flags & DIAGONAL != 0)
+            )
+        elif verb == STOW:
+            met = (
+                action == DROP
+                and worked
+                and front & subject != 0
+                and not is_chokepoint(cells, height, front_at)
             )
         elif verb == PEEK:
             opened = action == TOGGLE and worked and front_before & subject != 0

@@ -16,6 +16,7 @@ from fogplan_planner.clauses import (
     LOOKOUTS,
     MATCH,
     PLACE,
+    STOW,
     SUBJECT,
     TRY_KEY,
     VERB,
@@ -103,7 +104,8 @@ def _to_clauses(
             steps = 0 if carries else 2
             if index >= 0:
                 steps = _between(distances, place, at) - (verb in (FACE, MATCH))
-                steps += hand != NOTHING and (carries or verb == HOLD)
+                steps += hand != NOTHING and (carries or verb in (HOLD, STOW))
+                steps += 2 * (verb == STOW)
             if carries:
                 onward = 3 if hand & beside and index >= 0 else _CUT_OFF
                 for other in notable:

@@ -28,7 +28,7 @@ Gate: TypeAlias = Callable[[Belief, Change], ReplanCause | None]
 def why_replan(belief: Belief, change: Change) -> ReplanCause | None:
     """`belief.plan` still begins with the action that has just been taken."""
     news, progressed, diverged, overridden = change
-    actions, subgoal, end = belief.plan
+    actions, subgoal, end, _ = belief.plan
     if diverged:
         return ReplanCause.DIVERGENCE
     if not actions:

@@ -24,14 +24,15 @@ from fogplan_core.tiles import (
     Tiles,
 )
 
-# The news of a merge. Its low byte holds the signs that the view gave.
-NEW_CELLS = 1 << 8
-NEW_WAY = 1 << 9  # a door or a key
-NEW_WANTED = 1 << 10  # something that the goal may be about
-CHANGED = 1 << 11  # a known cell is not as expected
-THING_MOVED = 1 << 12  # an object other than a ball, or a goal, came or went untouched
-BALL_MOVED = 1 << 13
-BALL_RESTED = 1 << 14
+# The news of a merge. Its low bits hold the signs that the view gave.
+NEW_CELLS = 1 << 16
+NEW_WAY = 1 << 17  # a door or a key
+NEW_WANTED = 1 << 18  # something that the goal may be about
+CHANGED = 1 << 19  # a known cell is not as expected
+THING_MOVED = 1 << 20  # an object other than a ball, or a goal, came or went untouched
+BALL_MOVED = 1 << 21
+BALL_RESTED = 1 << 22  # since the step before
+BALL_AGAIN = 1 << 23  # where it was when last seen
 
 _MOVABLE = PORTABLE | 1 << GOAL
 
@@ -151,8 +152,8 @@ def _merge(
                     news |= BALL_MOVED * (kinds >> BALL & 1) | THING_MOVED * (
                         kinds & _MOVABLE & ~(1 << BALL) != 0
                     )
-            elif kind == BALL and seen_at[at_x, at_y] == step - 1:
-                news |= BALL_RESTED
+            elif kind == BALL and not own_doing:
+                news |= BALL_RESTED if seen_at[at_x, at_y] == step - 1 else BALL_AGAIN
             tiles[at_x, at_y], seen_at[at_x, at_y] = tile, step
 
     # The view shows the hand in place of the ground, but the ground must be something one can stand on.

@@ -20,6 +20,7 @@ from fogplan_planner.clauses import (
     PLACE,
     REACH,
     RELEVANT,
+    STOW,
     SUBJECT,
     TRY_KEY,
     VERB,
@@ -61,7 +62,7 @@ def _subject_state(rules: RuleTable, cells: Cells, height: int, field: Field, ve
                 best = _nearer(field, best, at * 4 + heading)
         if not cell & tag or verb == REACH:
             continue
-        if verb in (HOLD, PLACE, TRY_KEY):
+        if verb in (HOLD, PLACE, TRY_KEY, STOW):
             usable = can_lift(rules, cell)
         elif verb in (FACE, MATCH):
             usable = True

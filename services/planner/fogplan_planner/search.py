@@ -14,7 +14,8 @@ from fogplan_core.actions import DONE, DROP, FORWARD, PICKUP, TOGGLE
 from fogplan_core.kernel import kernel, wide
 from fogplan_core.limits import MAX_PLAN_LENGTH
 from fogplan_core.rules import TILE, RuleTable, interact, kind_of
-from fogplan_core.tiles import DOORS, EMPTY, GOAL, NOTHING, OPEN_DOOR, UNSEEN, WALKABLE
+from fogplan_core.tiles import DOORS, EMPTY, GOAL, NOTHING, OPEN_DOOR, UNSEEN
+from fogplan_planner.chokepoint import is_chokepoint
 from fogplan_planner.clauses import (
     IN_THE_WAY,
     LOOKOUTS,
@@ -71,7 +72,6 @@ _ROOM = (1 << 10, 1 << 13, 1 << 19, 1 << 19)
 _WEIGHT_FROM = (12, 48)
 _CHOKEPOINT_COST = 3
 _NOTABLE = TAGS | RELEVANT | IN_THE_WAY | LOOKOUTS
-_PASSAGE = WALKABLE | DOORS | 1 << UNSEEN
 
 _Nodes: TypeAlias = NDArray[np.int64]
 _PARENT, _STATE, _HAND, _PROGRESS, _ACTION, _CELL, _WAS, _NOW, _COST, _TO_GO, _EDITS, _KEY = range(12)
@@ -194,7 +194,7 @@ def _search(
                 elif now == front:
                     worthwhile = False
                 elif action == DROP:
-                    tight = weight > 0 and drops > 0 and _is_chokepoint(cells, height, at)
+                    tight = weight > 0 and drops > 0 and is_chokepoint(cells, height, at)
                     worthwhile = tight_drops > 0 if tight else drops > 0
                     tight_drops, drops = tight_drops - tight, drops - (worthwhile and not tight)
                     extra = _CHOKEPOINT_COST * tight
@@ -309,16 +309,3 @@ def _refill(
     for index in range(filled):
         field[STEPS, field[ORDER, index]] = FAR
     return spread(rules, cells, height, start, reach, budget, field)
-
-
-@kernel
-def _is_chokepoint(cells: Cells, height: int, at: int) -> bool:
-    """Whether an object here would part the passable cells around it."""
-    ring = (-1, height - 1, height, height + 1, 1, 1 - height, -height, -1 - height)
-    passable = 0
-    for index in range(8):
-        passable |= (_PASSAGE >> kind_of(cells[at + ring[index]]) & 1) * 0x101 << index
-    groups = 0
-    for side in range(0, 8, 2):
-        groups += passable >> side & 1 != 0 and passable >> side & 7 != 7
-    return groups > 1

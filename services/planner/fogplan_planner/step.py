@@ -23,7 +23,6 @@ from fogplan_planner.survey import BudgetSpent, Effort
 from fogplan_planner.update import first_belief, next_belief
 
 _NO_PLAN = Plan()
-_GAVE_UP = Plan(subgoal=Subgoal(Purpose.GIVE_UP))
 _FIRST_CHANGE = Change(0, False, False, False)
 
 
@@ -111,10 +110,10 @@ class Step:
             self._abstention = Abstention.NO_GOAL, "no goal: the mission is empty"
         elif belief.progress == agenda.complete:
             self._abstention = Abstention.GOAL_MET, "the goal is met"
-        elif belief.plan.subgoal.purpose == Purpose.GIVE_UP and not self._change.news & (NEW_CELLS | CHANGED):
-            self._give_up()
+        elif belief.plan.subgoal.purpose == Purpose.GIVE_UP and not self._has_new_hope():
+            self._give_up(belief.plan.failed_budget)
         elif (cause := gate(belief, self._change)) is None:
-            actions, subgoal, end = belief.plan
+            actions, subgoal, end, _ = belief.plan
             self._plan = Plan(actions[1:], subgoal, end)
         else:
             deadline.check()
@@ -143,10 +142,8 @@ class Step:
         self.belief, effort = self._replan.belief, self._effort
         if plan:
             self._plan = self._with_quiet_done(plan) if self._request.options.done_actions else plan
-        elif effort and (spent or effort.gave_up):
-            self._abstention = Abstention.BUDGET_SPENT, f"budget spent: no plan within {effort.budget} nodes"
         else:
-            self._give_up()
+            self._give_up(effort.budget if effort and (spent or effort.gave_up) else 0)
         return None
 
     def _with_quiet_done(self, plan: Plan) -> Plan:
@@ -157,8 +154,17 @@ class Step:
             actions = bytes([PICKUP]) + actions
         return plan._replace(actions=actions)
 
-    def _give_up(self) -> None:
-        self._plan, self._abstention = _GAVE_UP, reasons.dead_end(self.belief, self._agenda)
+    def _has_new_hope(self) -> bool:
+        """Whether a search that has failed might end otherwise now."""
+        more_nodes = 0 < self.belief.plan.failed_budget < self._request.options.node_budget
+        return more_nodes or bool(self._change.news & (NEW_CELLS | CHANGED))
+
+    def _give_up(self, failed_budget: int) -> None:
+        self._plan = Plan(subgoal=Subgoal(Purpose.GIVE_UP), failed_budget=failed_budget)
+        if failed_budget:
+            self._abstention = Abstention.BUDGET_SPENT, f"budget spent: no plan within {failed_budget} nodes"
+        else:
+            self._abstention = reasons.dead_end(self.belief, self._agenda)
 
     def respond(self) -> Response:
         belief, plan, abstention, view = self.belief, self._plan, self._abstention, self.view

@@ -3,6 +3,8 @@
 from collections.abc import Generator
 from typing import TypeAlias
 
+import numpy as np
+
 from fogplan_core.actions import LEFT
 from fogplan_core.belief import LOOKED_AGAIN, Belief, Plan, Purpose, Subgoal
 from fogplan_core.ports import RankQuery, Scores
@@ -10,7 +12,7 @@ from fogplan_core.rules import STRIDE, RuleTable, balls_may_move
 from fogplan_core.tiles import BALL, LOCKED_DOOR
 from fogplan_planner.caution import EVERYTHING, OPEN_BOXES, OPEN_SPARE_BOXES, RETEST, restricted, tiers
 from fogplan_planner.clauses import Agenda
-from fogplan_planner.scene import scene_of
+from fogplan_planner.scene import Scene, scene_of
 from fogplan_planner.survey import Effort, Survey
 
 # A replan pauses to have candidates scored, so that a batch of them can share one call to the ranker.
@@ -53,7 +55,10 @@ class Replan:
 
         locked = bool((kinds == LOCKED_DOOR).any())
         for permits in later:
-            survey = self._survey(permits)
+            scene = self._restricted(permits)
+            if np.array_equal(scene.cells, survey.scene.cells) and scene.hand == survey.scene.hand:
+                continue
+            survey = Survey(self.belief, scene, self._rules, self._effort)
             if plan := (yield from self._attempt(survey, boxes=locked and bool(permits & OPEN_BOXES))):
                 return plan
         if (
@@ -81,8 +86,10 @@ class Replan:
         )
 
     def _survey(self, permits: int, relaxed_rules: RuleTable | None = None) -> Survey:
-        scene = restricted(self._scene, self.belief, self._agenda.table, self._due, permits, self._wary)
-        return Survey(self.belief, scene, self._rules, self._effort, relaxed_rules)
+        return Survey(self.belief, self._restricted(permits), self._rules, self._effort, relaxed_rules)
+
+    def _restricted(self, permits: int) -> Scene:
+        return restricted(self._scene, self.belief, self._agenda.table, self._due, permits, self._wary)
 
     def _attempt(self, survey: Survey, boxes: bool = False) -> Planning:
         return survey.pursue(self._agenda, self._due) or (yield from self._explore(survey, boxes))

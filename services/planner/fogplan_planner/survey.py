@@ -10,16 +10,22 @@ from fogplan_core.deadline import Deadline
 from fogplan_core.ledger import MAX_TRIES
 from fogplan_core.ports import LOOK, Candidates, Scores
 from fogplan_core.rules import NO_TOGGLE, TILE, RuleTable
-from fogplan_core.tiles import BOX, KEY, LOCKED_DOOR
+from fogplan_core.tiles import BOX, KEY, LOCKED_DOOR, PORTABLE
 from fogplan_planner.candidates import find_candidates
 from fogplan_planner.caution import tries_at
+from fogplan_planner.chokepoint import is_chokepoint
 from fogplan_planner.clauses import (
+    FACE,
     FIRST_TAG,
     HOLD,
+    IN_THE_WAY,
     LOOKOUT,
     MATCH,
+    OPEN,
     PEEK,
     PLACE,
+    REACH,
+    STOW,
     SUBJECT,
     TAGS,
     TRY_KEY,
@@ -29,12 +35,23 @@ from fogplan_planner.clauses import (
     errand,
 )
 from fogplan_planner.fields import OVER_BUDGET, plain_route, spread_relaxed
-from fogplan_planner.relevance import within_reach
+from fogplan_planner.relevance import mark_relevant, within_reach
 from fogplan_planner.scene import Scene, front_of
 from fogplan_planner.search import Breadth, Ending, Result, search
 
 # A quick search may spend this many nodes for each state within reach, and then other options get a turn.
 _QUICK = {Breadth.NARROW: 120, Breadth.WIDE: 250}
+_ALWAYS_ALLOWED = 20_000
+_PURPOSES = {
+    REACH: Purpose.REACH,
+    FACE: Purpose.FACE,
+    MATCH: Purpose.FACE,
+    HOLD: Purpose.HOLD,
+    OPEN: Purpose.OPEN,
+    PLACE: Purpose.PLACE,
+    STOW: Purpose.PLACE,
+    TRY_KEY: Purpose.TRY_KEY,
+}
 
 
 class BudgetSpent(Exception):
@@ -86,9 +103,8 @@ class Survey:
             return None
         singles = [1 << clause for clause in range(len(table)) if whole >> clause & 1]
         for want in [whole, *singles] if len(singles) > 1 else singles:
-            if result := self._search(self.scene, table, progress, want):
-                verb = table.item(result.last_met.bit_length() - 1, VERB)
-                return self._plan(result, Purpose.FACE if verb == MATCH else Purpose(verb))
+            if plan := self._solve(self.scene, table, progress, want):
+                return plan
         for clause in range(len(table)):
             if begun >> clause & 1 and table.item(clause, VERB) == PLACE:
                 return self._take_along(table.item(clause, SUBJECT))
@@ -99,8 +115,7 @@ class Survey:
         scene = self.scene
         if scene.hand & tag or any(scene.cells[scene.cell(m.x, m.y)] & tag for m in self.belief.chart.moved):
             return None
-        result = self._search(scene, errand(HOLD, tag), 0, 1)
-        return result and self._plan(result, Purpose.HOLD)
+        return self._solve(scene, errand(HOLD, tag), 0, 1)
 
     def candidates(self, boxes: bool) -> Candidates:
         return find_candidates(self.belief, self.scene, self.field, self.reached, boxes)
@@ -123,12 +138,12 @@ class Survey:
         cells, height, _, hand, _, _ = scene = self.scene
         end = scene.cell(x, y) * 4 + heading
         actions = plain_route(self.rules, cells, height, hand, self.field, end, kind != LOOK).tobytes()
-        return self._look(actions, end) if actions else None
+        return self._look(actions, end, cells.item(front_of(end, height)) & TILE) if actions else None
 
-    def _look(self, actions: bytes, end: int) -> Plan:
+    def _look(self, actions: bytes, end: int, tile: int) -> Plan:
         pose = self.scene.pose(end)
         if actions[-1] == TOGGLE:
-            subgoal = Subgoal(Purpose.OPEN_TO_LOOK, self.belief.chart.at(*pose.front), *pose.front)
+            subgoal = Subgoal(Purpose.OPEN_TO_LOOK, tile, *pose.front)
         else:
             purpose = Purpose.LOOK_AGAIN if self.belief.stale_before else Purpose.EXPLORE
             subgoal = Subgoal(purpose, 0, pose.x, pose.y)
@@ -142,15 +157,13 @@ class Survey:
                 scene.cells[at] |= LOOKOUT << heading
             else:
                 scene.cells[front_of(at * 4 + heading, scene.height)] |= FIRST_TAG
-        result = self._search(scene, errand(PEEK), 0, 1)
-        return result and self._look(result.actions, result.end)
+        return self._solve(scene, errand(PEEK), 0, 1)
 
     def open_box_in_hand(self) -> Plan | None:
         scene = self._untagged()
         if (scene.hand & TILE) >> 3 != BOX or scene.hand & NO_TOGGLE:
             return None
-        result = self._search(scene._replace(hand=scene.hand | FIRST_TAG), errand(PEEK), 0, 1)
-        return result and self._plan(result, Purpose.OPEN_TO_LOOK)
+        return self._solve(scene._replace(hand=scene.hand | FIRST_TAG), errand(PEEK), 0, 1)
 
     def try_a_key(self) -> Plan | None:
         """The shortest plan that puts a key to a lock which the rules say it does not fit, or not now."""
@@ -171,8 +184,8 @@ class Survey:
             if belief.hand >> 3 == KEY and belief.hand_origin not in tried:
                 scene = scene._replace(hand=scene.hand | FIRST_TAG)
             table = errand(TRY_KEY)
-            if self._within_reach(scene, table, 1)[0] and (result := self._search(scene, table, 0, 1)):
-                plans.append(self._plan(result, Purpose.TRY_KEY))
+            if self._within_reach(scene, table, 1)[0] and (plan := self._solve(scene, table, 0, 1)):
+                plans.append(plan)
         return min(plans, key=lambda plan: len(plan.actions), default=None)
 
     def _untagged(self) -> Scene:
@@ -183,29 +196,56 @@ class Survey:
             self.rules, scene.cells, scene.height, scene.hand, self.field, table, due, scene.state
         )
 
-    def _search(self, scene: Scene, table: ClauseTable, progress: int, want: int) -> Result | None:
-        effort = self.effort
+    def _solve(self, scene: Scene, table: ClauseTable, progress: int, want: int) -> Plan | None:
+        """A plan for the clauses `want` or, if that is slow in coming, one that clears the way for it."""
         for breadth in self.breadths:
-            left = effort.budget - effort.spent
-            # A full search leaves some of the budget to those after it.
-            allowed = min(left, _QUICK[breadth] * self.reached) if breadth in _QUICK else left * 3 // 4
-            if not allowed:
-                raise BudgetSpent
-            result = search(
-                self.rules, scene, self.field, table, progress, want, breadth, allowed, effort.deadline.stop
-            )
-            effort.spent += result.nodes
-            effort.deadline.check()
-            if result.ending == Ending.FOUND:
-                return result
-            if result.ending == Ending.GAVE_UP:
-                effort.gave_up |= breadth == Breadth.FULL
-                if effort.spent >= effort.budget:
-                    raise BudgetSpent
+            if result := self._search(scene, table, progress, want, breadth):
+                return self._plan(result, table.item(result.last_met.bit_length() - 1, VERB))
+            if breadth == Breadth.NARROW and (plan := self._clear_the_way(scene, table, want)):
+                return plan
         return None
 
-    def _plan(self, result: Result, purpose: Purpose) -> Plan:
-        end = self.scene.pose(result.end)
+    def _clear_the_way(self, scene: Scene, table: ClauseTable, want: int) -> Plan | None:
+        """Emptying a corridor means walking away from the goal, which the heuristic resists."""
+        marked = scene.cells.copy()
+        mark_relevant(self.rules, marked, scene.height, scene.hand, self.field, table, want, scene.state)
+        clear = self._untagged()
+        blockers = [
+            at
+            for at in np.flatnonzero(marked & IN_THE_WAY).tolist()
+            if PORTABLE >> ((marked.item(at) & TILE) >> 3) & 1 and is_chokepoint(marked, scene.height, at)
+        ]
+        clear.cells[blockers] |= FIRST_TAG
+        result = self._search(clear, errand(STOW), 0, 1, Breadth.NARROW) if blockers else None
+        return result and self._plan(result, STOW)
+
+    def _search(
+        self, scene: Scene, table: ClauseTable, progress: int, want: int, breadth: Breadth
+    ) -> Result | None:
+        effort = self.effort
+        left = effort.budget - effort.spent
+        # No one search may starve those that come after it.
+        if breadth == Breadth.FULL:
+            allowed = left - left // 4
+        else:
+            allowed = min(_QUICK[breadth] * self.reached, max(left // 12, min(left, _ALWAYS_ALLOWED)))
+        if not allowed:
+            raise BudgetSpent
+        result = search(
+            self.rules, scene, self.field, table, progress, want, breadth, allowed, effort.deadline.stop
+        )
+        effort.spent += result.nodes
+        effort.deadline.check()
+        if result.ending == Ending.GAVE_UP:
+            effort.gave_up |= breadth == Breadth.FULL
+            if effort.spent >= effort.budget:
+                raise BudgetSpent
+        return result if result.ending == Ending.FOUND else None
+
+    def _plan(self, result: Result, verb: int) -> Plan:
+        if verb == PEEK:
+            return self._look(result.actions, result.end, result.tile)
+        end, purpose = self.scene.pose(result.end), _PURPOSES[verb]
         if purpose == Purpose.REACH:
             return Plan(
                 result.actions, Subgoal(purpose, self.belief.chart.at(end.x, end.y), end.x, end.y), end

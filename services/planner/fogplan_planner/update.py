@@ -4,6 +4,7 @@ from fogplan_core.actions import DONE, DROP, PICKUP, TOGGLE
 from fogplan_core.belief import (
     ALL_SIGNS,
     OWES_DONE,
+    SAW_BALL_AGAIN,
     SAW_BALL_AT_REST,
     SURVIVED_LIFT,
     SURVIVED_TOGGLE,
@@ -23,6 +24,7 @@ from fogplan_core.rules import TILE, RuleTable, interact, learned
 from fogplan_core.tiles import BOX, DOORS, KEY, LOCKED_DOOR, NOTHING, OPEN_DOOR, PORTABLE, UNSEEN
 from fogplan_planner.clauses import FLAGS, NEEDS, SAY_DONE, STAYS_OPEN, SUBJECT, Agenda, advance
 from fogplan_planner.merge import (
+    BALL_AGAIN,
     BALL_MOVED,
     BALL_RESTED,
     CHANGED,
@@ -118,8 +120,8 @@ def next_belief(
         )
 
     signs |= news & ALL_SIGNS
-    if news & (BALL_RESTED | BALL_MOVED) == BALL_RESTED:
-        signs |= SAW_BALL_AT_REST
+    if news & (BALL_RESTED | BALL_AGAIN) and not news & BALL_MOVED:
+        signs |= SAW_BALL_AT_REST if news & BALL_RESTED or signs & SAW_BALL_AGAIN else SAW_BALL_AGAIN
     meddled = news & THING_MOVED or (news & BALL_MOVED and not balls_move)
     belief = Belief(
         chart,

@@ -8,6 +8,7 @@ from fogplan_core.observation import Observation
 from fogplan_core.planning import Planning, Request
 from fogplan_core.tiles import BALL, EMPTY, GOAL
 from fogplan_planner.candidates import gain_left
+from fogplan_planner.chokepoint import is_chokepoint
 
 
 def exercise(planner: Planning) -> None:
@@ -22,3 +23,4 @@ def exercise(planner: Planning) -> None:
                 raise answer
             belief = answer.belief
             gain_left(belief, False)
+    is_chokepoint(np.zeros(9, np.int64), 3, 4)
