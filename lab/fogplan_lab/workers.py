@@ -1,5 +1,6 @@
 """Run jobs on all cores."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -36,7 +37,10 @@ def check_shard(shard: int, shards: int) -> None:
 @cache
 def shared_agent(settings: AgentSettings) -> "Agent":
     """This process's agent for these settings."""
-    return settings.build()
+    agent = settings.build()
+    # The libraries' objects last as long as the process, and the collector would walk them over and over.
+    gc.freeze()
+    return agent
 
 
 def in_order(

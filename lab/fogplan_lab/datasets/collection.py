@@ -3,7 +3,7 @@
 import json
 import math
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import asdict, replace
 from importlib.metadata import version
@@ -65,14 +65,19 @@ class Collection:
             with FileLock(f"{self._staging}.lock", blocking=False):
                 self._claim_parts()
                 shutil.rmtree(self._staging, ignore_errors=True)
-                wanted = (Block(self._recipe, self._parts, number) for number in count())
-                is_small = self._episodes <= SEEDS_PER_BLOCK
-                with closing(in_order(record_block, wanted, workers or (1 if is_small else None))) as blocks:
+                with closing(self._endless_blocks(workers)) as blocks:
                     episodes = islice(_episodes_in(blocks, advance), self._episodes)
                     write_dataset(self._staging / "new", self._id, self._env, episodes, self._provenance())
                 self._publish()
         except Timeout as error:
             raise FogplanError(f"another run is collecting {self._id}") from error
+
+    def _endless_blocks(self, workers: int | None) -> Generator[Block, None, None]:
+        """Workers run ahead of their reader, so they get further seeds only if dropped ones call for it."""
+        certain = self.shard_blocks(0, 1)
+        further = (Block(self._recipe, self._parts, number) for number in count(len(certain)))
+        for blocks in (certain, further):
+            yield from in_order(record_block, blocks, 1 if len(certain) == 1 else workers)
 
     def _provenance(self) -> dict[str, Any]:
         return {
