@@ -25,7 +25,7 @@ SURVIVED_LIFT = 16  # lifted something that the goal does not ask for
 SURVIVED_TOGGLE = 32  # toggled a door that the goal does not ask for
 LOOKED_AGAIN = 64  # the last look round before giving up has begun
 OWES_DONE = 128  # a clause was just met, in a level that wants `done` after each
-SAW_BALL_AGAIN = 256  # on the same cell as some steps before, which once may be chance
+SAW_BALL_AGAIN = 256  # where it was last seen, which once may be chance; twice is SAW_BALL_AT_REST
 ALL_SIGNS = 511
 
 

@@ -57,7 +57,7 @@ class BlindRun(NamedTuple):
     y: int
     heading: int
     length: int
-    first_step: int
+    first_step: int  # of this run and any that led straight into it
 
 
 class Ledger(NamedTuple):

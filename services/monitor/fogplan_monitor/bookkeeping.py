@@ -68,4 +68,7 @@ def with_blind_step(ledger: Ledger, start: Pose, end: Pose, step: int) -> Ledger
         return ledger._replace(
             blind_run=BlindRun(*end, min(run.length + length, _MOST_COUNTED), run.first_step)
         )
-    return ledger._replace(blind_run=BlindRun(*end, length, step))
+    round_a_corner = run and run[:2] == start[:2]
+    return ledger._replace(
+        blind_run=BlindRun(*end, length, run.first_step if run and round_a_corner else step)
+    )

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from fogplan_core.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.belief import NEVER, Belief, Pose
 from fogplan_core.kernel import kernel, wide
+from fogplan_core.limits import MAX_STEP
 from fogplan_core.observation import View
 from fogplan_core.tiles import BALL, DOORS, EMPTY, GOAL, LANDMARKS, PORTABLE, UNSEEN, Tiles
 
@@ -24,6 +25,7 @@ class Fit(NamedTuple):
     balls_in_plain_sight: int  # of those, in cells that the step before showed too
     balls_at_rest: int
     landmarks: int  # doors, objects and goals that agree
+    features: int  # the same, with walls and lava
     overlap: int
     unchanged: bool  # the view shows what the step before did, and no more
     i: int  # the last cell of the chart's arrays that differs
@@ -31,7 +33,10 @@ class Fit(NamedTuple):
     tile: int  # what the view has there
 
 
-def fit_at(belief: Belief, view: View, pose: Pose, skip_front: bool) -> Fit:
+def fit_at(
+    belief: Belief, view: View, pose: Pose, skip_front: bool = False, seen_before: int = MAX_STEP + 1
+) -> Fit:
+    """With `seen_before`, cells that were seen from that step on are taken to be unknown."""
     chart = belief.chart
     x, y, heading = pose
     counts = _fit(
@@ -45,8 +50,14 @@ def fit_at(belief: Belief, view: View, pose: Pose, skip_front: bool) -> Fit:
         heading,
         belief.step,
         skip_front,
+        seen_before,
     )
     return tuple.__new__(Fit, counts)
+
+
+def is_blind(belief: Belief, view: View) -> bool:
+    """Whether the view is the one from the step before, so that a step forward may not have happened."""
+    return fit_at(belief, view, belief.pose).unchanged
 
 
 @kernel
@@ -73,9 +84,10 @@ def _fit(
     heading: int,
     last_step: int,
     skip_front: bool,
-) -> tuple[int, int, int, int, int, int, int, bool, int, int, int]:
+    seen_before: int,
+) -> tuple[int, int, int, int, int, int, int, int, bool, int, int, int]:
     dx, dy = AHEAD_X[heading], AHEAD_Y[heading]
-    structure, things, balls, in_sight, at_rest, landmarks, overlap = 0, 0, 0, 0, 0, 0, 0
+    structure, things, balls, in_sight, at_rest, landmarks, features, overlap = 0, 0, 0, 0, 0, 0, 0, 0
     unchanged, odd_x, odd_y, odd = True, 0, 0, UNSEEN
     for i in range(view.shape[0]):
         for j in range(view.shape[1]):
@@ -85,7 +97,7 @@ def _fit(
             at_x, at_y = x + (row - j) * dx - (i - column) * dy, y + (row - j) * dy + (i - column) * dx
             if (
                 not (0 <= at_x < tiles.shape[0] and 0 <= at_y < tiles.shape[1])
-                or seen_at[at_x, at_y] == NEVER
+                or not NEVER < seen_at[at_x, at_y] < seen_before
             ):
                 unchanged = False
                 continue
@@ -95,11 +107,25 @@ def _fit(
             unchanged &= just_seen and differs == SAME
             if differs == SAME:
                 landmarks += LANDMARKS >> (now >> 3) & 1
-                at_rest += just_seen and now >> 3 == BALL
+                features += now >> 3 != EMPTY
+                at_rest += now >> 3 == BALL
                 continue
             structure += differs == STRUCTURE
             things += differs == THING
             balls += differs == BALLS
             in_sight += differs == BALLS and just_seen
             odd_x, odd_y, odd = at_x, at_y, now
-    return structure, things, balls, in_sight, at_rest, landmarks, overlap, unchanged, odd_x, odd_y, odd
+    return (
+        structure,
+        things,
+        balls,
+        in_sight,
+        at_rest,
+        landmarks,
+        features,
+        overlap,
+        unchanged,
+        odd_x,
+        odd_y,
+        odd,
+    )

@@ -138,20 +138,12 @@ def _best(found: Candidates, count: int) -> Candidates:
     return found[:kept]
 
 
-def gain_left(belief: Belief, through_front: bool) -> int:
+def gain_left(belief: Belief) -> int:
     """What the pose at the end of the belief's plan has still to show."""
     chart, (x, y, heading) = belief.chart, belief.plan.end
     i, j, (width, height) = x - chart.left, y - chart.top, chart.tiles.shape
     if not (0 < i < width - 1 and 0 < j < height - 1):
         return 0
     state = (i * height + j) * 4 + heading
-    return _gain_at(
-        chart.tiles, chart.seen_at, belief.stale_before, min(belief.sight, WIDEST), state, through_front
-    )
-
-
-@kernel
-def _gain_at(
-    tiles: Tiles, seen_at: NDArray[np.int32], stale_before: int, sight: int, state: int, through_front: bool
-) -> int:
-    return gain(windows(tiles, seen_at, stale_before, sight), tiles.shape[1], sight, state, through_front)
+    sight = min(belief.sight, WIDEST)
+    return gain(windows(chart.tiles, chart.seen_at, belief.stale_before, sight), height, sight, state, False)

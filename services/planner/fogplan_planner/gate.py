@@ -39,6 +39,8 @@ def why_replan(belief: Belief, change: Change) -> ReplanCause | None:
         return ReplanCause.EXHAUSTED
     if progressed or news & CHANGED:
         return ReplanCause.SUBGOAL_MOVED
+    if subgoal.purpose == Purpose.LOOK_AGAIN and end[:2] == belief.pose[:2]:
+        return None  # a turn on the spot, which nothing seen on the way makes pointless
     if news & NEW_WANTED:
         return ReplanCause.FOG
 
@@ -46,8 +48,8 @@ def why_replan(belief: Belief, change: Change) -> ReplanCause | None:
     if purpose in _LOOKING:
         if news & NEW_WAY:
             return ReplanCause.FOG
-        fog_lifted = news & NEW_CELLS or purpose == Purpose.LOOK_AGAIN
-        if fog_lifted and purpose != Purpose.OPEN_TO_LOOK and not gain_left(belief, False):
+        fog_lifted = news & NEW_CELLS or belief.stale_before
+        if fog_lifted and purpose != Purpose.OPEN_TO_LOOK and not gain_left(belief):
             return ReplanCause.BOUNDARY
     elif news & NEW_CELLS:
         straight = abs(end.x - belief.pose.x) + abs(end.y - belief.pose.y)

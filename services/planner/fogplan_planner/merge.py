@@ -31,8 +31,7 @@ NEW_WANTED = 1 << 18  # something that the goal may be about
 CHANGED = 1 << 19  # a known cell is not as expected
 THING_MOVED = 1 << 20  # an object other than a ball, or a goal, came or went untouched
 BALL_MOVED = 1 << 21
-BALL_RESTED = 1 << 22  # since the step before
-BALL_AGAIN = 1 << 23  # where it was when last seen
+BALL_RESTED = 1 << 22  # where it was when last seen
 
 _MOVABLE = PORTABLE | 1 << GOAL
 
@@ -153,7 +152,7 @@ def _merge(
                         kinds & _MOVABLE & ~(1 << BALL) != 0
                     )
             elif kind == BALL and not own_doing:
-                news |= BALL_RESTED if seen_at[at_x, at_y] == step - 1 else BALL_AGAIN
+                news |= BALL_RESTED
             tiles[at_x, at_y], seen_at[at_x, at_y] = tile, step
 
     # The view shows the hand in place of the ground, but the ground must be something one can stand on.

@@ -13,12 +13,12 @@ from fogplan_core.rules import balls_may_move, predict, rule_table
 from fogplan_core.view import read_view
 from fogplan_planner import reasons
 from fogplan_planner.clauses import agenda_for
-from fogplan_planner.doubt import step_is_in_doubt
+from fogplan_planner.doubt import look_back, step_is_in_doubt, wait
 from fogplan_planner.gate import Change, Gate
 from fogplan_planner.guard import refusal
 from fogplan_planner.merge import CHANGED, NEW_CELLS
 from fogplan_planner.mission import compile_mission
-from fogplan_planner.strategy import Planning, Replan, wait
+from fogplan_planner.strategy import Planning, Replan
 from fogplan_planner.survey import BudgetSpent, Effort
 from fogplan_planner.update import first_belief, next_belief
 
@@ -112,6 +112,8 @@ class Step:
             self._abstention = Abstention.GOAL_MET, "the goal is met"
         elif belief.plan.subgoal.purpose == Purpose.GIVE_UP and not self._has_new_hope():
             self._give_up(belief.plan.failed_budget)
+        elif not self._divergences and (plan := look_back(belief)):
+            self._plan = plan
         elif (cause := gate(belief, self._change)) is None:
             actions, subgoal, end, _ = belief.plan
             self._plan = Plan(actions[1:], subgoal, end)

@@ -5,23 +5,18 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fogplan_core.actions import LEFT
-from fogplan_core.belief import LOOKED_AGAIN, Belief, Plan, Purpose, Subgoal
+from fogplan_core.belief import LOOKED_AGAIN, Belief, Plan
 from fogplan_core.ports import RankQuery, Scores
 from fogplan_core.rules import STRIDE, RuleTable, balls_may_move
 from fogplan_core.tiles import BALL, LOCKED_DOOR
 from fogplan_planner.caution import EVERYTHING, OPEN_BOXES, OPEN_SPARE_BOXES, RETEST, restricted, tiers
 from fogplan_planner.clauses import Agenda
+from fogplan_planner.doubt import wait
 from fogplan_planner.scene import Scene, scene_of
 from fogplan_planner.survey import Effort, Survey
 
 # A replan pauses to have candidates scored, so that a batch of them can share one call to the ranker.
 Planning: TypeAlias = Generator[RankQuery, Scores, Plan | None]
-
-
-def wait(belief: Belief) -> Plan:
-    """MiniGrid has no action that does nothing everywhere, so waiting is turning."""
-    return Plan(bytes([LEFT]), Subgoal(Purpose.WAIT), belief.pose)
 
 
 class Replan:

@@ -24,7 +24,6 @@ from fogplan_core.rules import TILE, RuleTable, interact, learned
 from fogplan_core.tiles import BOX, DOORS, KEY, LOCKED_DOOR, NOTHING, OPEN_DOOR, PORTABLE, UNSEEN
 from fogplan_planner.clauses import FLAGS, NEEDS, SAY_DONE, STAYS_OPEN, SUBJECT, Agenda, advance
 from fogplan_planner.merge import (
-    BALL_AGAIN,
     BALL_MOVED,
     BALL_RESTED,
     CHANGED,
@@ -120,8 +119,8 @@ def next_belief(
         )
 
     signs |= news & ALL_SIGNS
-    if news & (BALL_RESTED | BALL_AGAIN) and not news & BALL_MOVED:
-        signs |= SAW_BALL_AT_REST if news & BALL_RESTED or signs & SAW_BALL_AGAIN else SAW_BALL_AGAIN
+    if news & BALL_RESTED and not news & BALL_MOVED:
+        signs |= SAW_BALL_AT_REST if signs & SAW_BALL_AGAIN else SAW_BALL_AGAIN
     meddled = news & THING_MOVED or (news & BALL_MOVED and not balls_move)
     belief = Belief(
         chart,

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fogplan_core.actions import FORWARD, PICKUP
+from fogplan_core.belief import Plan
 from fogplan_core.errors import InvalidInput
 from fogplan_core.observation import Observation
 from fogplan_core.planning import Planning, Request
@@ -22,5 +23,5 @@ def exercise(planner: Planning) -> None:
             if isinstance(answer, InvalidInput):
                 raise answer
             belief = answer.belief
-            gain_left(belief, False)
+            gain_left(belief._replace(plan=Plan(end=belief.pose)))
     is_chokepoint(np.zeros(9, np.int64), 3, 4)
