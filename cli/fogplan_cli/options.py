@@ -28,7 +28,10 @@ Noise = Annotated[
     float,
     option("--noise", "The share of steps on which a random action runs; the agent is told.", min=0, max=1),
 ]
-RankerName = Annotated[str | None, option("--ranker", "frontier or learned.", metavar="NAME")]
+RankerName = Annotated[str | None, option("--ranker", "learned, frontier or a checkpoint.", metavar="NAME")]
+Device = Annotated[
+    str, option("--device", "Where the model runs.", metavar="auto|cpu|cuda", parser=str.lower)
+]
 Monitored = Annotated[bool, option("--monitor/--no-monitor", "Check each step against its prediction.")]
 Connect = Annotated[str | None, option("--connect", "Plan on these servers.", metavar="ADDR[,ADDR]")]
 NodeBudget = Annotated[int, option("--node-budget", "Search nodes a step.", min=1, max=MAX_NODE_BUDGET)]

@@ -5,6 +5,7 @@ from enum import IntEnum
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_CLAUSES
+from fogplan_core.tiles import BALL, BOX, DOORS, GOAL, KEY, PORTABLE
 
 
 class Noun(IntEnum):
@@ -43,6 +44,15 @@ class Verb(IntEnum):
     MATCH = 6  # face the object ahead that has the type of the rearmost one, and pass no other
 
 
+# The tile kinds that each noun covers, a bit each.
+NOUN_KINDS = {
+    Noun.OBJECT: PORTABLE | DOORS,
+    Noun.KEY: 1 << KEY,
+    Noun.BALL: 1 << BALL,
+    Noun.BOX: 1 << BOX,
+    Noun.DOOR: DOORS,
+    Noun.GOAL: 1 << GOAL,
+}
 _SIDE_TEXT = {
     Side.LEFT: "on your left",
     Side.RIGHT: "on your right",

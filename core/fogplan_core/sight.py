@@ -9,31 +9,41 @@ from fogplan_core.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.kernel import kernel, wide
 from fogplan_core.tiles import DOORS, OPAQUE, UNSEEN, WALL, Tiles
 
+Outlook: TypeAlias = NDArray[np.int64]
 Windows: TypeAlias = NDArray[np.int64]
 
 # A wider view shows all that this one does, and two rows of this width fit in a word.
 WIDEST = 31
-_SOLID = 32
+_HIGH = 32
+FOG, SOLID = 1, 1 << _HIGH
+# A probable wall is worth less of a look than open ground.
 _WALL_SHARE = 2
 _WALL_LINE = DOORS | 1 << WALL
 
 
 @kernel
-def windows(tiles: Tiles, seen_at: NDArray[np.int32], stale_before: int, sight: int) -> Windows:
-    """For each cell, the row of a view that is centred on it: [0] runs along y, and [1] along x.
-
-    The low half of a word has a bit for each cell of fog, and the high half for each that stops light.
-    """
-    width, height = tiles.shape
-    half, full = sight // 2, (1 << sight) - 1
-    keep = full | full << _SOLID
-    bits = np.empty((width, height), np.int64)
-    for i in range(width):
-        for j in range(height):
+def outlook(tiles: Tiles, seen_at: NDArray[np.int32], stale_before: int) -> Outlook:
+    """For each cell, FOG if it is unseen or stale, and SOLID if it stops light or probably does."""
+    bits = np.empty(tiles.shape, np.int64)
+    for i in range(tiles.shape[0]):
+        for j in range(tiles.shape[1]):
             kind = wide(tiles[i, j]) >> 3
             stale = stale_before > 0 and seen_at[i, j] < stale_before and kind != WALL
-            bits[i, j] = wide(kind == UNSEEN or stale) | (OPAQUE >> kind & 1) << _SOLID
+            bits[i, j] = FOG * (kind == UNSEEN or stale) | SOLID * (OPAQUE >> kind & 1)
     _extend_walls(tiles, bits)
+    return bits
+
+
+@kernel
+def windows(bits: Outlook, sight: int) -> Windows:
+    """For each cell, the row of a view that is centred on it: [0] runs along y, and [1] along x.
+
+    Bit b of a word's low half is FOG, and of its high half SOLID, for the cell `sight // 2 - b` along.
+    Beyond the chart, its edge goes on.
+    """
+    width, height = bits.shape
+    half, full = sight // 2, (1 << sight) - 1
+    keep = full | full << _HIGH
     rows = np.empty((2, width * height), np.int64)
     for i in range(width):
         row = bits[i, 0] * full
@@ -51,7 +61,7 @@ def windows(tiles: Tiles, seen_at: NDArray[np.int32], stale_before: int, sight: 
 
 
 @kernel
-def _extend_walls(tiles: Tiles, bits: NDArray[np.int64]) -> None:
+def _extend_walls(tiles: Tiles, bits: Outlook) -> None:
     """A straight wall that runs into fog probably goes on, and hides what is behind it."""
     width, height = tiles.shape
     for i in range(1, width - 1):
@@ -66,13 +76,18 @@ def _extend_walls(tiles: Tiles, bits: NDArray[np.int64]) -> None:
                 while 0 <= x < width and 0 <= y < height and tiles[x, y] == UNSEEN:
                     if DOORS & (1 << (tiles[x - dy, y + dx] >> 3) | 1 << (tiles[x + dy, y - dx] >> 3)):
                         break
-                    bits[x, y] |= 1 << _SOLID
+                    bits[x, y] |= SOLID
                     x, y = x + dx, y + dy
 
 
 @kernel
-def gain(rows: Windows, height: int, sight: int, state: int, through_front: bool) -> int:
-    """The fog cells lit from a state, taking fog to be clear. If any is, one at least will be seen."""
+def gain(
+    rows: Windows, height: int, sight: int, state: int, through_front: bool, shown: NDArray[np.int64]
+) -> int:
+    """The fog cells lit from a state, taking fog to be clear. If any is, one at least will be seen.
+
+    `shown[depth]` gets the lit fog of each row, up to the last that light reaches.
+    """
     at, heading = state >> 2, state & 3
     axis, full, centre = heading & 1, (1 << sight) - 1, 1 << sight // 2
     if axis:
@@ -84,7 +99,7 @@ def gain(rows: Windows, height: int, sight: int, state: int, through_front: bool
     lit, count = centre, 0
     for depth in range(sight):
         row = wide(rows[axis, at + min(depth, inside - 1) * step])
-        fog, clear = row & full, ~(row >> _SOLID) & full
+        fog, clear = row & full, ~(row >> _HIGH) & full
         if depth == 0:
             fog, clear = fog & ~centre, clear | centre
         elif depth == 1 and through_front:
@@ -95,6 +110,7 @@ def gain(rows: Windows, height: int, sight: int, state: int, through_front: bool
             if not onward & ~lit:
                 break
             lit |= onward
+        shown[depth] = fog & lit
         if fog & lit:
             count += _WALL_SHARE * _ones(fog & lit & clear) + _ones(fog & lit & ~clear)
         lit = onward

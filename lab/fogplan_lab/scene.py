@@ -9,8 +9,8 @@ from fogplan_core.belief import Belief, Pose
 from fogplan_core.drawing import planned_cells
 from fogplan_core.planning import Decision
 from fogplan_core.ports import X, Y
-from fogplan_core.tiles import LANDMARKS, LAVA, LOCKED_DOOR, OBSTACLE, OPEN_DOOR, SHUT_DOOR, Tiles, tile_of
-from fogplan_lab.truth import Cell, cell_of
+from fogplan_core.tiles import Tiles
+from fogplan_lab.truth import Cell, cell_of, true_tiles
 
 
 class Scene(NamedTuple):
@@ -61,9 +61,7 @@ class SceneBuilder:
         action = "abstain" if decision.action is None else ACTION_NAMES[decision.action]
         best = "  ".join(f"{score:.2f}" for score in list(self._scores.values())[:5])
         return Scene(
-            np.array(
-                [[_tile(*cell) for cell in column] for column in world.grid.encode().tolist()], np.uint8
-            ),
+            true_tiles(world),
             pose,
             np.array(believed, np.uint8),
             belief.pose._replace(x=belief.pose.x + dx, y=belief.pose.y + dy),
@@ -77,11 +75,3 @@ class SceneBuilder:
                 self._last_divergence,
             ],
         )
-
-
-def _tile(kind: int, colour: int, state: int) -> int:
-    if kind == OPEN_DOOR:
-        kind = (OPEN_DOOR, SHUT_DOOR, LOCKED_DOOR)[state]
-    elif kind > LAVA:
-        kind = OBSTACLE
-    return tile_of(kind, colour if LANDMARKS >> kind & 1 else 0)

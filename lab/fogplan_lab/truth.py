@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from minigrid.envs.babyai.core import verifier
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Description, Noun, Verb
+from fogplan_core.tiles import LANDMARKS, LAVA, LOCKED_DOOR, OBSTACLE, OPEN_DOOR, SHUT_DOOR, Tiles, tile_of
 from fogplan_planner.mission import compile_mission
 
 Cell = tuple[int, int]
@@ -39,6 +41,19 @@ def things_in(world: Any) -> dict[Cell, Any]:
     return {
         (i % world.width, i // world.width): thing for i, thing in cells if thing and thing.type != "wall"
     }
+
+
+def true_tiles(world: Any) -> Tiles:
+    """The whole grid, [width, height]."""
+    return np.array([[_tile(*cell) for cell in column] for column in world.grid.encode().tolist()], np.uint8)
+
+
+def _tile(kind: int, colour: int, state: int) -> int:
+    if kind == OPEN_DOOR:
+        kind = (OPEN_DOOR, SHUT_DOOR, LOCKED_DOOR)[state]
+    elif kind > LAVA:
+        kind = OBSTACLE
+    return tile_of(kind, colour if LANDMARKS >> kind & 1 else 0)
 
 
 def physics_of(env: Any) -> Physics:

@@ -17,11 +17,11 @@ from fogplan_core.ports import (
     Candidates,
 )
 from fogplan_core.rules import NO_TOGGLE, kind_of
+from fogplan_core.sight import WIDEST, gain, outlook, windows
 from fogplan_core.tiles import BOX, GOAL, LOCKED_DOOR, SHUT_DOOR, Tiles
 from fogplan_planner.clauses import Cells
 from fogplan_planner.fields import CAME, ORDER, STEPS, Field
 from fogplan_planner.scene import Scene
-from fogplan_planner.sight import WIDEST, gain, windows
 
 _MOST = 32
 # Poses this much further than the nearest that shows anything are not looked at. Doors always are.
@@ -61,7 +61,7 @@ def _find(
     top: int,
 ) -> Candidates:
     height = tiles.shape[1]
-    rows = windows(tiles, seen_at, stale_before, sight)
+    rows, lit = windows(outlook(tiles, seen_at, stale_before), sight), np.empty(sight, np.int64)
     gains, on_the_way = np.empty(field.shape[1], np.int32), np.empty(field.shape[1], np.int32)
     found = np.empty((reached, CANDIDATE_COLUMNS), np.int32)
     start = wide(field[ORDER, 0])
@@ -83,15 +83,15 @@ def _find(
                 before,
                 OPEN_DOOR_AHEAD,
                 steps - 1,
-                gain(rows, height, sight, before, True),
+                gain(rows, height, sight, before, True, lit),
             )
             # What shows with the door shut is the pose's own gain.
-            if shown == gain(rows, height, sight, before, False):
+            if shown == gain(rows, height, sight, before, False, lit):
                 continue
         elif kind == BOX and boxes and entered and not cell & NO_TOGGLE:
             state, what, steps, shown = before, OPEN_BOX_AHEAD, field[STEPS, before] + 1, _BOX_GAIN
         elif steps <= horizon and (kind != GOAL or state >> 2 == start >> 2):
-            what, shown = LOOK, gain(rows, height, sight, state, False)
+            what, shown = LOOK, gain(rows, height, sight, state, False, lit)
             gains[state] = shown
             on_the_way[state] += shown
             if shown <= gains[before]:
@@ -145,5 +145,10 @@ def gain_left(belief: Belief) -> int:
     if not (0 < i < width - 1 and 0 < j < height - 1):
         return 0
     state = (i * height + j) * 4 + heading
-    sight = min(belief.sight, WIDEST)
-    return gain(windows(chart.tiles, chart.seen_at, belief.stale_before, sight), height, sight, state, False)
+    return _gain_at(chart.tiles, chart.seen_at, belief.stale_before, min(belief.sight, WIDEST), state)
+
+
+@kernel
+def _gain_at(tiles: Tiles, seen_at: NDArray[np.int32], stale_before: int, sight: int, state: int) -> int:
+    rows = windows(outlook(tiles, seen_at, stale_before), sight)
+    return gain(rows, tiles.shape[1], sight, state, False, np.empty(sight, np.int64))

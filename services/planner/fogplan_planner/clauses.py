@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan_core.actions import DONE, DROP, PICKUP, TOGGLE
-from fogplan_core.goal import Description, Goal, Noun, Verb
+from fogplan_core.goal import NOUN_KINDS, Description, Goal, Verb
 from fogplan_core.kernel import kernel, wide
 from fogplan_core.rules import kind_of
-from fogplan_core.tiles import BALL, BOX, DOORS, GOAL, KEY, KIND_COUNT, OPEN_DOOR, PORTABLE
+from fogplan_core.tiles import KIND_COUNT, OPEN_DOOR
 from fogplan_planner.chokepoint import is_chokepoint
 
 ClauseTable: TypeAlias = NDArray[np.int64]
@@ -37,15 +37,6 @@ BESIDE = SUBJECT + 4
 KINDS, COLOUR, SIDE = 1, 2, 3
 ANY_COLOUR = -1
 DIAGONAL, SAY_DONE, STAYS_OPEN, OWN_ACTION = 1, 2, 4, 8
-
-_KINDS = {
-    Noun.OBJECT: PORTABLE | DOORS,
-    Noun.KEY: 1 << KEY,
-    Noun.BALL: 1 << BALL,
-    Noun.BOX: 1 << BOX,
-    Noun.DOOR: DOORS,
-    Noun.GOAL: 1 << GOAL,
-}
 
 
 class Agenda(NamedTuple):
@@ -109,7 +100,7 @@ def _columns(description: Description | None) -> tuple[int, int, int]:
     if description is None:
         return 0, ANY_COLOUR, 0
     colour = ANY_COLOUR if description.colour is None else description.colour
-    return _KINDS[description.noun], colour, description.side or 0
+    return NOUN_KINDS[description.noun], colour, description.side or 0
 
 
 @lru_cache(maxsize=64)

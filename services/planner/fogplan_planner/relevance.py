@@ -154,6 +154,27 @@ def within_reach(
 
 
 @kernel
+def relaxed_steps(
+    rules: RuleTable,
+    cells: Cells,
+    height: int,
+    hand: int,
+    field: Field,
+    table: ClauseTable,
+    due: int,
+    start: int,
+) -> int:
+    """The relaxed distance to the nearest of the clauses `due`, by its further waypoint; FAR if none."""
+    nearest = FAR
+    for clause in range(len(table)):
+        if due >> clause & 1:
+            first, last = _waypoints(rules, cells, height, hand, field, table, clause, start)
+            if last != _NOWHERE:
+                nearest = min(nearest, max(wide(field[STEPS, first]), wide(field[STEPS, last])))
+    return nearest
+
+
+@kernel
 def mark_relevant(
     rules: RuleTable,
     cells: Cells,

@@ -1,14 +1,67 @@
 """Rankers by name, for the embedded agent and the server alike. Importing this loads none of them."""
 
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
 from fogplan_core.errors import InvalidInput
-from fogplan_core.ports import Ranker
+from fogplan_core.ports import Ranker, Scores
+
+if TYPE_CHECKING:
+    from fogplan_ranker.checkpoint import Checkpoint
+    from fogplan_ranker.features import Features
 
 DEFAULT_RANKER = "frontier"
+DEVICES = ("auto", "cpu", "cuda")
+SHIPPED = Path(__file__).with_name("tiny.safetensors")
 
 
-def load_ranker(name: str) -> Ranker:
-    if name.strip().lower() == "frontier":
-        from fogplan_core.frontier import FrontierRanker
+class Model(Ranker, Protocol):
+    """A learned ranker."""
 
-        return FrontierRanker()
-    raise InvalidInput("ranker", f"there is no ranker named {name!r}; choose frontier")
+    version: str
+    device: str
+
+    def score_batch(self, batch: Sequence["Features"]) -> list[Scores]: ...
+
+
+def load_ranker(name: str, device: str = "auto") -> Ranker:
+    """`name` is "frontier", "learned" (or "tiny") for the shipped model, or the path of a checkpoint."""
+    if name.strip().lower() != "frontier":
+        return model_of(checkpoint_named(name), device)
+    if device == "cuda":
+        raise InvalidInput("device", "the frontier score runs on the CPU only")
+    from fogplan_core.frontier import FrontierRanker
+
+    return FrontierRanker()
+
+
+def checkpoint_named(name: str) -> "Checkpoint":
+    from fogplan_ranker.checkpoint import load_checkpoint
+
+    if name.strip().lower() in ("learned", "tiny"):
+        return _shipped()
+    if not Path(name).is_file():
+        raise InvalidInput("ranker", f"{name!r} is not frontier, learned or the path of a checkpoint")
+    return load_checkpoint(Path(name))
+
+
+@cache
+def _shipped() -> "Checkpoint":
+    from fogplan_ranker.checkpoint import load_checkpoint
+
+    return load_checkpoint(SHIPPED)
+
+
+def model_of(checkpoint: "Checkpoint", device: str) -> Model:
+    """With "auto", only `mini` goes to a GPU: the others take less time than the copy there would."""
+    if device not in DEVICES:
+        raise InvalidInput("device", f"{device!r} is not one of {', '.join(DEVICES)}")
+    if checkpoint.size == "mini" or device == "cuda":
+        from fogplan_ranker.accelerated import TorchRanker
+
+        return TorchRanker(checkpoint, device)
+    from fogplan_ranker.compiled import CompiledRanker
+
+    return CompiledRanker(checkpoint)

@@ -1,0 +1,60 @@
+"""`fogplan train`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fogplan_cli import options
+from fogplan_cli.options import option
+from fogplan_core.errors import InvalidInput
+from fogplan_ranker.shapes import SIZES
+
+
+def train(
+    patterns: Annotated[
+        list[str] | None, typer.Argument(metavar="[PATTERN]...", help="By default, the shipped model's own.")
+    ] = None,
+    out: Annotated[Path, option("--out", "The checkpoint to write.", metavar="FILE")] = Path(
+        "ranker.safetensors"
+    ),
+    size: Annotated[str, option("--size", "The model.", metavar="|".join(SIZES), parser=str.lower)] = "tiny",
+    seed: Annotated[int, option("--seed", "Of the weights and the episodes.", min=0, max=2**32)] = 0,
+    labelled: Annotated[int, option("--labelled", "Labelled episodes an environment.", min=1)] = 400,
+    epochs: Annotated[int, option("--epochs", "Passes over the labelled episodes.", min=0)] = 6,
+    rounds: Annotated[int, option("--rounds", "Rounds of tuning on episode length.", min=0)] = 100,
+    round_episodes: Annotated[
+        int, option("--round-episodes", "Episodes an environment a round.", min=1)
+    ] = 64,
+    episodes: Annotated[int, option("--episodes", "Episodes an environment to judge it on.", min=1)] = 100,
+    device: options.Device = "auto",
+    workers: options.Workers = None,
+    overwrite: Annotated[bool, option("--overwrite", "Replace an existing checkpoint.")] = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Train a ranker, and judge it beside the frontier score. The same command resumes a stopped run."""
+    if size not in SIZES:
+        raise InvalidInput("size", f"{size!r} is not one of {', '.join(SIZES)}")
+    if out.is_dir() or not out.parent.is_dir():
+        raise InvalidInput("out", f"{out} is not a file in an existing folder")
+    if out.exists() and not overwrite:
+        raise InvalidInput("out", f"{out} exists; name another file, or pass --overwrite")
+
+    from fogplan_cli.output import print_table, progress_bar
+    from fogplan_lab.evaluation import FORMAT_VERSION
+    from fogplan_lab.scenario import match_environments
+    from fogplan_lab.training.recipe import DEFAULT_ENVS, Recipe
+    from fogplan_lab.training.report import compare
+    from fogplan_lab.training.run import Run
+
+    envs = tuple(match_environments(patterns or ())) or DEFAULT_ENVS
+    run = Run(Recipe(size, envs, seed, labelled, epochs, rounds, round_episodes), out, device, workers)
+    with progress_bar(run.episodes + 2 * episodes * len(envs)) as advance:
+        checkpoint = run.train(advance)
+        rows = compare({checkpoint.version: checkpoint}, envs, range(episodes), workers, advance)
+    if as_json:
+        print(json.dumps({"format": FORMAT_VERSION, "checkpoint": str(out), "rankers": rows}))
+    else:
+        print_table(rows)
+        print(f"\nwrote {out}; use it with --ranker {out}")

@@ -1,0 +1,1 @@
+"""Trains the ranker: contrastively on hindsight labels, then on episode length."""

@@ -1,0 +1,59 @@
+"""Judges rankers on seeds that no training run uses."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fogplan_lab.training.rollouts import Policy, Rollouts, roll_out
+from fogplan_ranker.checkpoint import Checkpoint
+from fogplan_ranker.features import FEATURE_NAMES, FRONTIER_SCORE
+from fogplan_ranker.load import model_of
+
+
+def compare(
+    checkpoints: Mapping[str, Checkpoint],
+    envs: Sequence[str],
+    seeds: range,
+    workers: int | None,
+    advance: Callable[[int], None],
+) -> list[dict[str, Any]]:
+    """A row for each ranker, the frontier score and plain distance among them.
+
+    `steps_ratio` is the geometric mean over environments of mean steps against the frontier score's.
+    `auc` is on the states that the frontier score led to, where nothing that is due has been seen.
+    """
+    baseline = roll_out(envs, seeds, Policy(label=True), workers, advance)
+    decisions = np.split(baseline.features, np.cumsum(baseline.counts)[:-1]) if len(baseline.counts) else []
+    distance = FEATURE_NAMES.index("log_distance")
+    rows = [
+        {"ranker": "distance", "auc": _auc(baseline, [-each[:, distance] for each in decisions])},
+        _row("frontier", baseline, baseline, [each[:, FRONTIER_SCORE] for each in decisions]),
+    ]
+    for name, checkpoint in checkpoints.items():
+        played = roll_out(envs, seeds, Policy(checkpoint), workers, advance)
+        rows.append(_row(name, played, baseline, model_of(checkpoint, "cpu").score_batch(decisions)))
+    return [dict.fromkeys(rows[-1]) | row for row in rows]
+
+
+def _row(
+    name: str, played: Rollouts, baseline: Rollouts, scores: Sequence[NDArray[np.float32]]
+) -> dict[str, Any]:
+    ours, theirs = (np.bincount(each.episodes[:, 0], each.episodes[:, 1]) for each in (played, baseline))
+    return {
+        "ranker": name,
+        "success": float(played.episodes[:, 2].mean()),
+        "steps_ratio": float(np.exp(np.log(ours / theirs).mean())),
+        "auc": _auc(baseline, scores),
+    }
+
+
+def _auc(states: Rollouts, scores: Sequence[NDArray[np.float32]]) -> float | None:
+    """The chance that a relevant candidate outranks one that is not, ties as half, averaged over states."""
+    in_sight, chances = FEATURE_NAMES.index("due_is_known"), []
+    for first, each in zip(np.cumsum(states.counts) - states.counts, scores, strict=True):
+        relevant = states.relevant[first : first + len(each)]
+        if relevant.any() and not relevant.all() and not states.features[first, in_sight]:
+            chances.append((np.sign(each[relevant, None] - each[~relevant]).mean() + 1) / 2)
+    return float(np.mean(chances)) if chances else None

@@ -1,0 +1,149 @@
+"""A training run, which can be stopped at any time and taken up where it last saved."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from fogplan_core.errors import InvalidInput
+from fogplan_lab.training.batches import Decisions
+from fogplan_lab.training.contrastive import train_epoch
+from fogplan_lab.training.recipe import Recipe
+from fogplan_lab.training.rollouts import Policy, Rollouts, roll_out
+from fogplan_lab.training.tuning import TEMPERATURE, Critic, Round
+from fogplan_ranker.accelerated import checkpoint_of, choose_device
+from fogplan_ranker.checkpoint import Checkpoint, save_checkpoint
+from fogplan_ranker.features import FEATURE_VERSION
+from fogplan_ranker.networks import NETWORKS
+
+# Learning rates at the start of each stage; both fall to nothing by its end.
+_RATES = {"linear": (2e-2, 1e-2), "tiny": (3e-3, 7e-4), "mini": (3e-4, 3e-5)}
+_CRITIC_RATE = 1e-3
+_CRITIC_WARM_UP = 8
+# Environments count by their relative saving, except that very short ones count as this long.
+_SHORTEST = 20
+
+
+class Run:
+    def __init__(self, recipe: Recipe, out: Path, device: str, workers: int | None) -> None:
+        self._recipe, self._out, self._workers = recipe, out, workers
+        self._device = choose_device(device)
+        self._folder = out.with_name(out.name + ".run")
+        self._stamp = f"{recipe} with features {FEATURE_VERSION}"
+        torch.manual_seed(recipe.seed)
+        self._network = NETWORKS[recipe.size]().to(self._device)
+        self._critic = Critic(len(recipe.envs)).to(self._device)
+        self._optimisers = [
+            torch.optim.Adam(each.parameters(), _CRITIC_RATE) for each in (self._network, self._critic)
+        ]
+
+    @property
+    def episodes(self) -> int:
+        """What `train` counts up to."""
+        recipe = self._recipe
+        return len(recipe.envs) * (recipe.labelled_episodes + recipe.rounds * recipe.round_episodes)
+
+    def train(self, advance: Callable[[int], None]) -> Checkpoint:
+        recipe, (optimiser, critic_optimiser) = self._recipe, self._optimisers
+        rollouts = self._labelled(advance)
+        labelled = Decisions(rollouts, self._device)
+        if not len(labelled.contrasted):
+            raise InvalidInput(
+                "env", "the agent never had to choose where to look, so there is nothing to learn"
+            )
+        envs, steps, _ = rollouts.episodes.T
+        usual = np.maximum(np.bincount(envs, steps) / np.bincount(envs), _SHORTEST)
+        usual_steps = torch.tensor(usual, dtype=torch.float32, device=self._device)
+
+        done = self._resume()
+        advance(len(recipe.envs) * recipe.round_episodes * max(done - recipe.epochs, 0))
+        for stage in range(done, recipe.epochs + recipe.rounds):
+            random = np.random.default_rng([recipe.seed, stage])
+            first_rate, tuning_rate = _RATES[recipe.size]
+            if stage < recipe.epochs:
+                optimiser.param_groups[0]["lr"] = first_rate * (1 - stage / recipe.epochs)
+                train_epoch(self._network, optimiser, labelled, random)
+            else:
+                index = stage - recipe.epochs
+                for _ in range(_CRITIC_WARM_UP if index == 0 else 0):
+                    Round(rollouts, usual_steps, self._device).fit_critic(
+                        self._critic, critic_optimiser, random
+                    )
+                policy = Policy(checkpoint_of(recipe.size, self._network), TEMPERATURE)
+                fresh = roll_out(recipe.envs, recipe.seeds(index), policy, self._workers, advance)
+                if len(fresh.counts):
+                    played = Round(fresh, usual_steps, self._device)
+                    savings = played.fit_critic(self._critic, critic_optimiser, random)
+                    optimiser.param_groups[0]["lr"] = tuning_rate * (1 - index / recipe.rounds)
+                    played.improve(self._network, optimiser, savings, labelled, random)
+            self._save("state", self._state() | {"done": torch.tensor(stage + 1)})
+
+        checkpoint = checkpoint_of(recipe.size, self._network)
+        save_checkpoint(checkpoint, self._out, str(recipe))
+        shutil.rmtree(self._folder)
+        return checkpoint
+
+    def _labelled(self, advance: Callable[[int], None]) -> Rollouts:
+        recipe = self._recipe
+        if saved := self._load("labelled"):
+            advance(len(saved["episodes"]))
+            return Rollouts(*(saved[name].numpy() for name in Rollouts._fields))
+        self._folder.mkdir(exist_ok=True)
+        rollouts = roll_out(
+            recipe.envs, recipe.seeds(None), Policy(None, TEMPERATURE, True), self._workers, advance
+        )
+        self._save("labelled", {name: torch.from_numpy(array) for name, array in rollouts._asdict().items()})
+        return rollouts
+
+    def _state(self) -> dict[str, Tensor]:
+        state: dict[str, Tensor] = {}
+        for part, (module, optimiser) in enumerate(
+            zip((self._network, self._critic), self._optimisers, strict=True)
+        ):
+            state |= {f"{part}/weights/{name}": value for name, value in module.state_dict().items()}
+            for index, moments in optimiser.state_dict()["state"].items():
+                state |= {f"{part}/{index}/{name}": value for name, value in moments.items()}
+        return state
+
+    def _resume(self) -> int:
+        """The number of epochs and rounds already done."""
+        saved = self._load("state")
+        done = int(saved.pop("done", 0))
+        for part, (module, optimiser) in enumerate(
+            zip((self._network, self._critic), self._optimisers, strict=True)
+        ):
+            groups: dict[str, dict[str, Tensor]] = {}
+            for key, value in saved.items():
+                owner, group, name = key.split("/")
+                if owner == str(part):
+                    groups.setdefault(group, {})[name] = value
+            if groups:
+                module.load_state_dict(groups.pop("weights"))
+                moments = {int(index): values for index, values in groups.items()}
+                optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
+        return done
+
+    def _save(self, name: str, tensors: dict[str, Tensor]) -> None:
+        partial = self._folder / "partial"
+        save_file(tensors, partial, {"recipe": self._stamp})
+        partial.replace(self._folder / name)
+
+    def _load(self, name: str) -> dict[str, Tensor]:
+        path = self._folder / name
+        if not path.exists():
+            return {}
+        try:
+            with safe_open(path, "pt") as file:
+                if (file.metadata() or {}).get("recipe") != self._stamp:
+                    raise InvalidInput(
+                        str(self._folder),
+                        "holds an unfinished run with other settings; repeat those, or delete it",
+                    )
+                return {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118
+        except SafetensorError as error:
+            raise InvalidInput(str(path), f"damaged ({error}); delete it to do that part again") from None

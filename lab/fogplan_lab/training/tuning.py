@@ -1,0 +1,104 @@
+"""The second stage: shorten episodes, by proximal policy optimisation with a critic that has full sight."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from fogplan_lab.training.batches import Batch, Decisions
+from fogplan_lab.training.contrastive import BATCH_SIZE, descend, info_nce, masked
+from fogplan_lab.training.rollouts import TRUTH_COUNT, Rollouts
+from fogplan_ranker.features import FEATURE_COUNT
+from fogplan_ranker.networks import Linear
+
+TEMPERATURE = 0.25
+_CLIP = 0.2
+_TRACE_DECAY = 0.8
+_PASSES = 2
+_BATCH_SIZE = 512
+_CRITIC_WIDTH = 128
+# Keeps the order of the candidates that are never chosen meaningful.
+_CONTRASTIVE_SHARE = 0.05
+
+
+class Critic(nn.Module):
+    """Guesses the steps left in an episode, in units of its environment's usual length."""
+
+    def __init__(self, env_count: int) -> None:
+        super().__init__()
+        self.env = nn.Embedding(env_count, _CRITIC_WIDTH)
+        nn.init.zeros_(self.env.weight)
+        self.first = nn.Linear(2 * FEATURE_COUNT + TRUTH_COUNT, _CRITIC_WIDTH)
+        self.rest = nn.Sequential(
+            nn.ReLU(), nn.Linear(_CRITIC_WIDTH, _CRITIC_WIDTH), nn.ReLU(), nn.Linear(_CRITIC_WIDTH, 1)
+        )
+
+    def forward(self, summaries: Tensor, envs: Tensor) -> Tensor:
+        values: Tensor = self.rest(self.first(summaries) + self.env(envs))
+        return values[:, 0]
+
+
+class Round:
+    """One round's decisions, ready to learn from."""
+
+    def __init__(self, rollouts: Rollouts, usual_steps: Tensor, device: str) -> None:
+        self.decisions = Decisions(rollouts, device)
+        self._is_last = rollouts.is_last
+        self._choices, self._log_chances, truths, costs, self._envs = (
+            torch.from_numpy(column).to(device)
+            for column in (
+                rollouts.choices,
+                rollouts.log_chances,
+                rollouts.truths,
+                rollouts.costs,
+                rollouts.envs,
+            )
+        )
+        self._costs = costs / usual_steps[self._envs]
+        pooled = [_pooled(batch) for batch in self.decisions.batches(self.decisions.everything, 4096)]
+        self._summaries = torch.cat([torch.cat(pooled), truths], dim=1)
+
+    def fit_critic(
+        self, critic: Critic, optimiser: torch.optim.Optimizer, random: np.random.Generator
+    ) -> Tensor:
+        """Returns how many fewer steps than expected followed each decision, as judged before the fit."""
+        with torch.no_grad():
+            values: Tensor = critic(self._summaries, self._envs)
+        expected, costs = values.tolist(), self._costs.tolist()
+        excess = [0.0] * len(costs)
+        for index in reversed(range(len(costs))):
+            onward = 0 if self._is_last[index] else expected[index + 1] + _TRACE_DECAY * excess[index + 1]
+            excess[index] = costs[index] + onward - expected[index]
+        targets = values + values.new_tensor(excess)
+        for _ in range(_PASSES):
+            for rows in torch.split(torch.from_numpy(random.permutation(len(costs))), BATCH_SIZE):
+                descend(
+                    optimiser,
+                    nn.functional.mse_loss(critic(self._summaries[rows], self._envs[rows]), targets[rows]),
+                )
+        return values - targets
+
+    def improve(
+        self,
+        network: Linear,
+        optimiser: torch.optim.Optimizer,
+        savings: Tensor,
+        labelled: Decisions,
+        random: np.random.Generator,
+    ) -> None:
+        savings = (savings - savings.mean()) / (savings.std(correction=0) + 1e-6)
+        for _ in range(_PASSES):
+            for batch in self.decisions.batches(self.decisions.everything, _BATCH_SIZE, random):
+                logits = masked(network(batch.features, batch.mask) / TEMPERATURE, batch.mask).log_softmax(
+                    dim=1
+                )
+                chosen = logits.gather(1, self._choices[batch.rows, None])[:, 0]
+                ratio, saved = (chosen - self._log_chances[batch.rows]).exp(), savings[batch.rows]
+                loss = -torch.minimum(ratio * saved, ratio.clamp(1 - _CLIP, 1 + _CLIP) * saved).mean()
+                anchor = labelled.batch(random.choice(labelled.contrasted, _BATCH_SIZE // 4))
+                descend(optimiser, loss + _CONTRASTIVE_SHARE * info_nce(network, anchor))
+
+
+def _pooled(batch: Batch) -> Tensor:
+    mask = batch.mask[..., None]
+    mean = (batch.features * mask).sum(dim=1) / mask.sum(dim=1)
+    return torch.cat([mean, masked(batch.features, mask).amax(dim=1)], dim=1)

@@ -1,0 +1,128 @@
+"""Any size of model through torch, a batch at a time, on the CPU or a GPU."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fogplan_core.deadline import NO_DEADLINE, Deadline
+from fogplan_core.errors import InvalidInput
+from fogplan_core.ports import Ranking, RankQuery, Scores
+from fogplan_ranker.checkpoint import Checkpoint
+from fogplan_ranker.features import FEATURE_COUNT, Features, features_of
+from fogplan_ranker.networks import NETWORKS, Linear
+
+Forward: TypeAlias = Callable[[Tensor, Tensor], Tensor]
+
+_FEWEST_TOKENS = 16
+_LARGEST_PASS = {"cpu": 64, "cuda": 1024}
+
+
+def choose_device(name: str) -> str:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InvalidInput("device", f"cuda was asked for, but torch {torch.__version__} sees no GPU")
+    return "cuda" if name != "cpu" and torch.cuda.is_available() else "cpu"
+
+
+def network_of(checkpoint: Checkpoint) -> Linear:
+    network = NETWORKS[checkpoint.size]()
+    network.load_state_dict({name: torch.tensor(weight) for name, weight in checkpoint.weights.items()})
+    return network
+
+
+def checkpoint_of(size: str, network: Linear) -> Checkpoint:
+    return Checkpoint(
+        size, {name: value.cpu().numpy().copy() for name, value in network.state_dict().items()}
+    )
+
+
+def padded(batch: Sequence[Features], rows: int, tokens: int) -> tuple[Tensor, Tensor]:
+    """Features [rows, tokens, features] and their mask. A spare row has one candidate, as attention needs."""
+    features, mask = np.zeros((rows, tokens, FEATURE_COUNT), np.float32), np.zeros((rows, tokens), np.bool_)
+    mask[:, 0] = True
+    for row, each in enumerate(batch):
+        features[row, : len(each)], mask[row, : len(each)] = each, True
+    return torch.from_numpy(features), torch.from_numpy(mask)
+
+
+class TorchRanker:
+    def __init__(self, checkpoint: Checkpoint, device: str) -> None:
+        self.version, self.device = checkpoint.version, choose_device(device)
+        self._network = network_of(checkpoint).to(self.device).eval().requires_grad_(False)
+        self._fastest: dict[torch.Size, Forward] = {}
+        # A CUDA graph replays into buffers of its own.
+        self._lock = threading.Lock()
+
+    def score(self, queries: Sequence[RankQuery], deadline: Deadline = NO_DEADLINE) -> Ranking:
+        return Ranking(self.score_batch([features_of(query) for query in queries]), self.version)
+
+    def score_batch(self, batch: Sequence[Features]) -> list[Scores]:
+        # A query's own size chooses its padding, so that what shares its batch cannot change its rounding.
+        by_tokens = defaultdict(list)
+        for index, features in enumerate(batch):
+            by_tokens[max(_FEWEST_TOKENS, _power_of_two(len(features)))].append(index)
+        scores: dict[int, Scores] = {}
+        most = _LARGEST_PASS[self.device]
+        for tokens, indices in by_tokens.items():
+            for chunk in (indices[first : first + most] for first in range(0, len(indices), most)):
+                rows = self._pass([batch[index] for index in chunk], tokens)
+                scores |= {index: row[: len(batch[index])] for index, row in zip(chunk, rows, strict=False)}
+        return [scores[index] for index in range(len(batch))]
+
+    def _pass(self, batch: list[Features], tokens: int) -> Scores:
+        if self.device == "cpu":
+            scores: Tensor = self._network(*padded(batch, len(batch), tokens))
+            return scores.numpy()
+        with self._lock:
+            features, mask = (each.cuda() for each in padded(batch, _power_of_two(len(batch)), tokens))
+            if mask.shape not in self._fastest:
+                self._fastest[mask.shape] = _fastest_way(self._network, features, mask)
+            return self._fastest[mask.shape](features, mask).cpu().numpy()
+
+
+def _power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()
+
+
+def _fastest_way(network: Linear, features: Tensor, mask: Tensor) -> Forward:
+    """Of full and half precision, each eager and as a CUDA graph, whichever is fastest at this shape."""
+
+    def in_half_precision(features: Tensor, mask: Tensor) -> Tensor:
+        with torch.autocast("cuda", torch.float16, cache_enabled=False):
+            scores: Tensor = network(features, mask)
+        return scores
+
+    def seconds(way: Forward) -> float:
+        way(features, mask).cpu()
+        started = time.perf_counter()
+        for _ in range(5):
+            way(features, mask).cpu()
+        return time.perf_counter() - started
+
+    eager: list[Forward] = [network, in_half_precision]
+    return min([*eager, *(_as_graph(way, features.clone(), mask.clone()) for way in eager)], key=seconds)
+
+
+def _as_graph(forward: Forward, own_features: Tensor, own_mask: Tensor) -> Forward:
+    # Capture needs the libraries warmed up on a side stream.
+    side = torch.cuda.Stream()  # type: ignore[no-untyped-call]
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        forward(own_features, own_mask)
+    torch.cuda.current_stream().wait_stream(side)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        scores = forward(own_features, own_mask)
+
+    def replay(features: Tensor, mask: Tensor) -> Tensor:
+        own_features.copy_(features)
+        own_mask.copy_(mask)
+        graph.replay()
+        return scores
+
+    return replay
