@@ -1,12 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test lint proto
+.PHONY: test lint proto demo observe dashboard
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
+
+demo: .venv/installed
+	$(BIN)/python -m fogplan_lab.demo
+
+observe: .venv/installed
+	deploy/local.sh
+
+dashboard: .venv/installed
+	$(BIN)/python deploy/grafana/dashboard.py > deploy/grafana/dashboards/fogplan.json
 
 test: .venv/installed
 	$(BIN)/pytest

@@ -29,7 +29,7 @@ _LONGEST_PAUSE = 10.0
 class _Child:
     def __init__(self, name: str, settings: Settings, scratch: str) -> None:
         self.name, self._settings, self._scratch = name, settings, scratch
-        self._pause, self._restart_at = 0.0, 0.0
+        self._pause, self._restart_at, self._cause = 0.0, 0.0, ""
         self.process: subprocess.Popen[bytes] | None = None
         self.serving = self._may_open = False
 
@@ -41,8 +41,10 @@ class _Child:
         assert self.process.stdout
         status = self.process.poll()
         report = self.process.stdout.read() or b""
+        if report.startswith(FAILED):
+            self._cause = report[1:].decode()
         if status is not None:
-            cause = report[1:].decode() if report.startswith(FAILED) else ""
+            cause, self._cause = self._cause, ""
             if not may_restart and status > 0:
                 raise FogplanError(cause or f"the {self.name} failed to start, with status {status}")
             log.error(

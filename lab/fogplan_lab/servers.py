@@ -14,7 +14,8 @@ from typing import Any, NamedTuple, Self
 from fogplan_core.errors import FogplanError
 from fogplan_core.rpc.reservation import Reservation
 
-SERVE = (sys.executable, "-m", "fogplan_cli", "serve")
+FOGPLAN = (sys.executable, "-m", "fogplan_cli")
+SERVE = (*FOGPLAN, "serve")
 # A first start compiles the kernels.
 _LONGEST_START = 300
 
@@ -31,11 +32,12 @@ class Server:
     def __init__(self, command: Sequence[str], variables: Mapping[str, str] | None = None) -> None:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("FOGPLAN_")}
         self._command, self._variables = command, inherited | dict(variables or {})
-        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115
+        self._log = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         self.start()
 
     def start(self) -> None:
-        self._log.truncate(0)
+        self._log.seek(0)
+        self._log.truncate()
         self.process = subprocess.Popen(self._command, env=self._variables, stderr=self._log)
 
     @property

@@ -1,11 +1,11 @@
 """Batches that fit in a message."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_BATCH, MAX_MESSAGE_BYTES
-from fogplan_core.wire.checks import at_most, under
+from fogplan_core.wire.checks import Part, parse_item, raw_items, under
 
 Item = TypeVar("Item")
 
@@ -24,12 +24,13 @@ def split(
     yield from split(items[half:], encode)
 
 
-def decode_all(field: str, messages: Any, decode: Callable[[Any], Item]) -> list[Item]:
-    at_most(field, messages, MAX_BATCH)
+def decode_all(field: str, data: bytes, kind: type[Part], decode: Callable[[Part], Item]) -> list[Item]:
+    """The items of a batch request. One that is bad fails them all."""
+    raw = raw_items(field, data)
     items: list[Item] = []
     try:
-        for message in messages:
-            items.append(decode(message))
+        for item in raw:
+            items.append(decode(parse_item(kind, item)))
     except InvalidInput as error:
         raise under(f"{field}[{len(items)}]", error) from None
     return items

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -14,7 +15,7 @@ from grpc_reflection.v1alpha import reflection
 
 from fogplan_core.limits import MAX_MESSAGE_BYTES
 from fogplan_core.rpc.address import UNIX
-from fogplan_core.rpc.dispatch import Dispatcher, Service
+from fogplan_core.rpc.dispatch import Dispatcher, Lane, Service
 from fogplan_core.rpc.logs import log, start_logging
 from fogplan_core.rpc.metrics import WORKERS, serve_metrics
 from fogplan_core.rpc.reservation import Reservation
@@ -34,7 +35,7 @@ _OPTIONS = [
     ("grpc.keepalive_time_ms", 30_000),
 ]
 _SERVING, _NOT_SERVING = health_pb2.HealthCheckResponse.SERVING, health_pb2.HealthCheckResponse.NOT_SERVING
-_HOUSEKEEPING_THREADS = 16
+_REFLECTION_THREADS = 8
 _FLUSH_SECONDS = 0.2
 
 
@@ -59,12 +60,14 @@ def run_server(
 
     dispatcher = Dispatcher(name, build(settings), settings)
     server = grpc.server(
-        ThreadPoolExecutor(_HOUSEKEEPING_THREADS, "housekeeping"),
+        ThreadPoolExecutor(_REFLECTION_THREADS, "reflection"),
         [dispatcher],
         options=[*_OPTIONS, ("grpc.so_reuseport", int(settings.shares_port))],
     )
     checks = health.HealthServicer()
     checks.set(dispatcher.full_name, _SERVING)
+    # Open reflection streams hold the default pool's threads.
+    checks.Check = Lane("health", 2).runs(partial(checks.Check))  # type: ignore[method-assign]
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
     reflection.enable_server_reflection(
         [dispatcher.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME], server

@@ -1,6 +1,6 @@
 """What the decoders share. Each names a field from its own message, and its caller adds the path."""
 
-from collections.abc import Callable, Sized
+from collections.abc import Callable, Sequence, Sized
 from enum import IntEnum
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 from google.protobuf.message import DecodeError, Message
 
 from fogplan_core.errors import InvalidInput
-from fogplan_core.limits import MAX_COORDINATE
+from fogplan_core.limits import MAX_BATCH, MAX_COORDINATE
 from fogplan_core.tiles import COLOUR_COUNT, EMPTY, KIND_COUNT, NOTHING, OBSTACLE, PORTABLE, UNSEEN, tile_of
+from fogplan_proto.v1.belief_pb2 import RawBatch
 
 Part = TypeVar("Part", bound=Message)
 Value = TypeVar("Value")
@@ -24,6 +25,8 @@ HANDS = frozenset(tile for tile in TILES if (PORTABLE | 1 << EMPTY | 1 << OBSTAC
 # Builds a NamedTuple from a tuple of all its fields, in a third of its constructor's time.
 record: Callable[[type[Value], tuple[Any, ...]], Value] = tuple.__new__  # type: ignore[assignment]
 
+# The largest valid request, with two charts of the greatest size, is under this.
+MAX_ITEM_BYTES = 1 << 20
 _LONGEST_REMEMBERED = 512
 
 
@@ -32,6 +35,19 @@ def parse(kind: type[Part], data: bytes, field: str) -> Part:
         return kind.FromString(data)
     except DecodeError:
         raise InvalidInput(field, f"these bytes are not a {kind.DESCRIPTOR.full_name}") from None
+
+
+def parse_item(kind: type[Part], data: bytes) -> Part:
+    """A parser spends time and memory on each tiny part, so the size comes first."""
+    if len(data) > MAX_ITEM_BYTES:
+        raise InvalidInput("request", f"{len(data)} bytes for one step, but the limit is {MAX_ITEM_BYTES}")
+    return parse(kind, data, "request")
+
+
+def raw_items(field: str, data: bytes) -> Sequence[bytes]:
+    items = parse(RawBatch, data, "request").items
+    at_most(field, items, MAX_BATCH)
+    return items
 
 
 def remembered(kind: type[Part]) -> Callable[[Callable[[Part], Value]], Callable[[Part], Value]]:

@@ -5,9 +5,8 @@ from fogplan_core.rpc.batches import decode_all
 from fogplan_core.rpc.dispatch import Service
 from fogplan_core.rpc.settings import Settings
 from fogplan_core.wire.checking import decode_check_query, write_verdict
-from fogplan_core.wire.checks import parse
 from fogplan_monitor.monitor import LocalMonitor
-from fogplan_proto.v1.monitor_pb2 import CheckRequest, CheckResponse
+from fogplan_proto.v1.monitor_pb2 import CheckQuery, CheckResponse
 
 
 def build(settings: Settings) -> Service:
@@ -15,7 +14,7 @@ def build(settings: Settings) -> Service:
     monitor.warm_up()
 
     def check(data: bytes, deadline: Deadline) -> bytes:
-        queries = decode_all("queries", parse(CheckRequest, data, "request").queries, decode_check_query)
+        queries = decode_all("queries", data, CheckQuery, decode_check_query)
         response = CheckResponse()
         add = response.verdicts.add
         for query, verdict in zip(queries, monitor.check(queries, deadline), strict=True):

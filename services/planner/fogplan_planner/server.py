@@ -4,11 +4,10 @@ import grpc
 
 from fogplan_core.deadline import Deadline
 from fogplan_core.errors import InvalidInput
-from fogplan_core.limits import MAX_BATCH
 from fogplan_core.planning import Planning, Request, Response
 from fogplan_core.rpc.dispatch import Service
 from fogplan_core.rpc.settings import Settings
-from fogplan_core.wire.checks import at_most, parse
+from fogplan_core.wire.checks import parse_item, raw_items
 from fogplan_core.wire.planning import decode_request, write_response
 from fogplan_planner import metrics
 from fogplan_planner.planner import Planner
@@ -30,7 +29,7 @@ class PlannerMethods:
         self._planner = planner
 
     def plan(self, data: bytes, deadline: Deadline) -> bytes:
-        (answer,) = self._answer([decode_request(parse(pb.PlanRequest, data, "request"))], deadline)
+        (answer,) = self._answer([decode_request(parse_item(pb.PlanRequest, data))], deadline)
         if isinstance(answer, InvalidInput):
             raise answer
         response = pb.PlanResponse()
@@ -38,13 +37,11 @@ class PlannerMethods:
         return response.SerializeToString()
 
     def plan_batch(self, data: bytes, deadline: Deadline) -> bytes:
-        messages = parse(pb.PlanBatchRequest, data, "request").requests
-        at_most("requests", messages, MAX_BATCH)
         response, requests, results = pb.PlanBatchResponse(), [], []
-        for message in messages:
+        for item in raw_items("requests", data):
             result = response.results.add()
             try:
-                requests.append(decode_request(message))
+                requests.append(decode_request(parse_item(pb.PlanRequest, item)))
                 results.append(result)
             except InvalidInput as error:
                 _write_status(result.status, error)

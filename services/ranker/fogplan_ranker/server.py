@@ -15,9 +15,9 @@ from fogplan_core.rpc.dispatch import Service
 from fogplan_core.rpc.metrics import BATCH_SIZES, SECONDS
 from fogplan_core.rpc.settings import Settings
 from fogplan_core.tiles import NOTHING
-from fogplan_core.wire.checks import parse
 from fogplan_core.wire.ranking import decode_rank_query, encode_scores
-from fogplan_proto.v1.ranker_pb2 import ScoreRequest, ScoreResponse
+from fogplan_proto.v1 import ranker_pb2
+from fogplan_proto.v1.ranker_pb2 import ScoreResponse
 from fogplan_ranker.load import load_ranker
 
 _BATCH_SIZE = Histogram("fogplan_ranker_batch_size", "Queries scored together", buckets=BATCH_SIZES)
@@ -32,7 +32,7 @@ def build(settings: Settings) -> Service:
     _MODEL.labels(ranker.score([_warm_up_query()]).version).set(1)
 
     def score(data: bytes, deadline: Deadline) -> bytes:
-        queries = decode_all("queries", parse(ScoreRequest, data, "request").queries, decode_rank_query)
+        queries = decode_all("queries", data, ranker_pb2.RankQuery, decode_rank_query)
         started = time.perf_counter()
         scores, version = ranker.score(queries, deadline)
         _INFERENCE.observe(time.perf_counter() - started)

@@ -1,0 +1,158 @@
+"""What the tests of the services share. FOGPLAN_FULL_TESTS=1 runs them at the sizes that the docs cite."""
+
+import os
+import shutil
+import time
+import urllib.request
+from functools import cache
+from pathlib import Path
+
+import grpc
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from prometheus_client.parser import text_string_to_metric_families
+
+from fogplan import Agent
+from fogplan.observations import read_observation
+from fogplan_core.frontier import FrontierRanker
+from fogplan_core.planning import Request
+from fogplan_core.wire.planning import write_request
+from fogplan_lab.episode import play
+from fogplan_lab.scenario import Scenario
+from fogplan_monitor.monitor import LocalMonitor
+from fogplan_planner.planner import Planner
+from fogplan_proto.v1 import planner_pb2
+
+ROOT = Path(__file__).parents[2]
+FULL = bool(os.environ.get("FOGPLAN_FULL_TESTS"))
+DOOR_KEY, BOSS = "MiniGrid-DoorKey-8x8-v0", "BabyAI-BossLevel-v0"
+# Between them these fill every field of a belief and of a verdict.
+VARIED = [
+    Scenario(BOSS),
+    Scenario("MiniGrid-BlockedUnlockPickup-v0"),
+    Scenario("MiniGrid-Dynamic-Obstacles-8x8-v0"),
+    Scenario("MiniGrid-MemoryS7-v0"),
+    Scenario("BabyAI-GoToObjMaze-v0", shocks=("displaced",)),
+    *(
+        Scenario(DOOR_KEY, shocks=(shock,))
+        for shock in ("other-key", "invisible-wall", "long-stride", "slippery", "stiff-door", "fragile-key")
+    ),
+]
+
+
+def sized(quick, full):
+    return full if FULL else quick
+
+
+def decisions(agent, scenario, seeds):
+    with scenario.make() as env:
+        return [step.decision for seed in seeds for step in play(env, agent, seed)]
+
+
+@cache
+def expected(scenario, seeds):
+    return decisions(Agent("frontier"), scenario, seeds)
+
+
+class Traffic:
+    """Stands in for both ports and for the agent, and keeps all that passes through."""
+
+    def __init__(self):
+        self.requests, self.responses, self.checks, self.ranks = [], [], [], []
+        self._planner = Planner(self, self)
+
+    def score(self, queries, deadline):
+        self.ranks += queries
+        return FrontierRanker().score(queries)
+
+    def check(self, queries, deadline):
+        self.checks += queries
+        return LocalMonitor().check(queries)
+
+    def reset(self):
+        self._belief = None
+
+    def act(self, obs, executed_action=None):
+        self.requests.append(Request(read_observation(obs, None, False), self._belief, executed_action))
+        self.responses += self._planner.plan(self.requests[-1:])
+        decision, self._belief = self.responses[-1]
+        return decision
+
+
+@cache
+def traffic():
+    recorder = Traffic()
+    for scenario in VARIED:
+        decisions(recorder, scenario, range(4))
+    return recorder
+
+
+def plan_request(request):
+    message = planner_pb2.PlanRequest()
+    write_request(message, request)
+    return message
+
+
+def channel_to(address):
+    return grpc.insecure_channel(
+        address, [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
+    )
+
+
+def failure_of(call, *args, **kwargs):
+    with pytest.raises(grpc.RpcError) as raised:
+        call(*args, **kwargs)
+    return raised.value
+
+
+def tool(name):
+    """The path of a program that .ci/tools installs."""
+    path = shutil.which(name, path=f"{ROOT}/.tools/bin:{os.environ['PATH']}")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed; see .ci/tools")
+    return path
+
+
+def is_healthy(channel, service=""):
+    try:
+        answer = health_pb2_grpc.HealthStub(channel).Check(
+            health_pb2.HealthCheckRequest(service=service), timeout=2
+        )
+    except grpc.RpcError:
+        return False
+    return answer.status == answer.SERVING
+
+
+def fetch(url, context=None):
+    handlers = urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context)
+    with urllib.request.build_opener(*handlers).open(url, timeout=10) as page:
+        return page.read().decode()
+
+
+def samples(server):
+    families = text_string_to_metric_families(fetch(f"http://{server.metrics}/metrics"))
+    return [sample for family in families for sample in family.samples]
+
+
+def metric(server, name, **labels):
+    values = [s.value for s in samples(server) if s.name == name and labels.items() <= s.labels.items()]
+    assert values, f"no series {name} {labels}"
+    return sum(values)
+
+
+def answered(server):
+    return metric(server, "fogplan_rpc_total", code="OK")
+
+
+def megabytes(server, field="VmRSS"):
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(status.partition(f"{field}:")[2].split()[0]) / 1024
+
+
+def wait_until(condition, seconds=30):
+    """Returns how long it took."""
+    started = time.monotonic()
+    while not condition():
+        assert time.monotonic() - started < seconds, "waited in vain"
+        time.sleep(0.02)
+    return time.monotonic() - started
