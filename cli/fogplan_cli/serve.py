@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fogplan_cli.options import option
+from fogplan_cli.options import Device, option
 from fogplan_core.errors import InvalidInput
 
 _PORTS = {"planner": 50051, "ranker": 50052, "monitor": 50053}
@@ -44,7 +44,17 @@ def serve(
     ] = None,
     ranker: Annotated[str | None, _address("--ranker", "A planner's rankers.", "ADDR[,ADDR]")] = None,
     monitor: Annotated[str | None, _address("--monitor", "A planner's monitors.", "ADDR[,ADDR]")] = None,
-    model: Annotated[str | None, option("--model", "What the ranker serves.", metavar="NAME")] = None,
+    model: Annotated[
+        str | None, option("--model", "learned, frontier or a checkpoint.", metavar="NAME")
+    ] = None,
+    device: Device = "auto",
+    max_batch: Annotated[
+        int, option("--max-batch", "Queries that share a pass of the model.", min=1, max=4096)
+    ] = 64,
+    batch_wait: Annotated[
+        float, option("--batch-wait", "Seconds that a busy ranker waits to fill a batch.", min=0, max=0.1)
+    ] = 0,
+    max_queue: Annotated[int, option("--max-queue", "Queries that may wait for a pass.", min=1)] = 4096,
     metrics: Annotated[str | None, _address("--metrics", "Serve Prometheus metrics here.")] = None,
     probe: Annotated[str | None, _address("--probe", "Also answer health checks here, without TLS.")] = None,
     workers: Annotated[
@@ -97,6 +107,10 @@ def serve(
         ranker=ranker or f"127.0.0.1:{_PORTS[Name.RANKER]}",
         monitor=monitor or f"127.0.0.1:{_PORTS[Name.MONITOR]}",
         model=model or DEFAULT_RANKER,
+        device=device,
+        max_batch=max_batch,
+        batch_wait=batch_wait,
+        max_queue=max_queue,
         max_in_flight=max_in_flight,
         max_streams=max_streams,
         grace=grace,

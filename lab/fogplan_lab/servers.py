@@ -45,6 +45,13 @@ class Server:
         descriptor = self._log.fileno()
         return os.pread(descriptor, os.fstat(descriptor).st_size, 0).decode()
 
+    @property
+    def cpu_clock(self) -> int:
+        """Linux's number for the CPU clock of the process, as clock_getcpuclockid gives it."""
+        if sys.platform != "linux":
+            raise FogplanError("this benchmark reads other processes' CPU clocks, which needs Linux")
+        return ~self.process.pid << 3 | 2
+
     def events(self, name: str) -> list[dict[str, Any]]:
         lines = [json.loads(line) for line in self.output.split("\n")[:-1] if line.startswith("{")]
         return [line for line in lines if line["event"] == name]

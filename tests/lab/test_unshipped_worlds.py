@@ -22,14 +22,16 @@ SEEDS = st.integers(0, 10**6)
 def test_a_solvable_layout_is_solved(layout, seed):
     outcome = run_episode(RandomLayout(**layout), Agent(), seed)
     assert outcome.success, outcome.ending
+    assert not outcome.divergences
 
 
 @settings(derandomize=True, max_examples=25, deadline=None)
 @given(LAYOUTS, SEEDS)
 def test_an_unsolvable_layout_is_given_up_with_the_cause(layout, seed):
     steps = play(RandomLayout(solvable=False, **layout), Agent(), seed)
-    abstentions = (step.decision.abstention for step in steps if step.decision.action is None)
-    assert next(abstentions, None) == Abstention.UNSOLVABLE
+    decision = next(step.decision for step in steps if step.decision.action is None)
+    assert decision.abstention == Abstention.UNSOLVABLE
+    assert ("goal" if layout["task"] == "reach" else "green ball") in decision.reason
 
 
 @pytest.mark.parametrize("loops", [0, 0.3])

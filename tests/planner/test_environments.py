@@ -1,27 +1,18 @@
-"""A few seeds of every registered environment, and worlds that nobody registered."""
+"""A few seeds of every registered environment."""
 
 import gymnasium as gym
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from fogplan import Agent
 from fogplan_core.planning import Abstention
-from fogplan_lab.worlds import Maze, RandomLayout
-from playing import FORWARD, Episode, make, seeded
+from fogplan_lab.worlds import RandomLayout
+from playing import FORWARD, Episode, make
 
 WITH_A_GOAL = [
     env_id
     for env_id in gym.registry
     if env_id.startswith(("MiniGrid-", "BabyAI-")) and "WFC" not in env_id and "Playground" not in env_id
 ]
-LAYOUTS = st.fixed_dictionaries(
-    {
-        "agent_view_size": st.sampled_from([3, 5, 7, 9, 11]),
-        "see_through_walls": st.booleans(),
-        "task": st.sampled_from(["reach", "pickup"]),
-    }
-)
 
 
 def test_every_environment_is_covered():
@@ -63,27 +54,6 @@ def test_among_moving_balls_the_pose_stays_true_and_nothing_is_hit(ranker):
         assert Episode(env, agent, seed, watch=pose_is_true).won
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_maze_of_25_by_25_is_solved(seed):
-    assert Episode(Maze(25), seed=seed).won
-
-
-@seeded(80)
-@given(LAYOUTS, st.integers(0, 10**6))
-def test_a_random_solvable_layout_is_solved(settings, seed):
-    episode = Episode(RandomLayout(**settings), seed=seed)
-    assert episode.won, episode.last.reason
-    assert not episode.divergences
-
-
 @pytest.mark.parametrize("seed", [56, 733])
 def test_corridors_are_cleared_though_that_leads_away_from_the_goal(seed):
     assert Episode(RandomLayout(), seed=seed).won
-
-
-@seeded(30)
-@given(LAYOUTS, st.integers(0, 10**6))
-def test_a_random_unsolvable_layout_is_given_up_with_its_cause(settings, seed):
-    last = Episode(RandomLayout(solvable=False, **settings), seed=seed).last
-    assert last.abstention == Abstention.UNSOLVABLE, last.reason
-    assert ("goal" if settings["task"] == "reach" else "green ball") in last.reason

@@ -15,6 +15,10 @@ class Settings:
     ranker: str
     monitor: str
     model: str
+    device: str
+    max_batch: int
+    batch_wait: float
+    max_queue: int
     max_in_flight: int
     max_streams: int
     grace: float

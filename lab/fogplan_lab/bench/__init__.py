@@ -14,11 +14,13 @@ SECTIONS = {
     "start": "seconds from process start",
     "vector": "CPU per decision of a VectorAgent of 256, beside env.step",
     "transport": "CPU per remote step over all processes, in empty gRPC calls",
+    "ranker": "queries a second through each size of model, by batch size, on one CPU core and any GPU",
+    "batching": "a ranker server under 64 callers, with and without batching",
     "collect": "episodes a second of `fogplan collect`, beside a BabyAIBot loop on the same cores",
     "teach": "success of one learner cloned from our demonstrations, and from BabyAIBot's",
 }
 # These take minutes, so they run only when named.
-SLOW = ("collect", "teach")
+SLOW = ("batching", "collect", "teach")
 
 
 class Settings(NamedTuple):

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 import grpc
 
 from fogplan import Agent, VectorAgent
-from fogplan_core.errors import FogplanError
 from fogplan_lab.bench import Row, Settings, echo
 from fogplan_lab.bench.replay import Frame, record
 from fogplan_lab.servers import Server, cluster
@@ -25,8 +24,7 @@ _ROUNDS = 80
 
 class _Meter:
     def __init__(self, servers: Sequence[Server]) -> None:
-        # Linux's number for the CPU clock of another process, as clock_getcpuclockid gives it.
-        self._clocks = [~server.process.pid << 3 | 2 for server in servers]
+        self._clocks = [server.cpu_clock for server in servers]
 
     def __call__(self, call: Callable[[Any], Result], argument: Any) -> tuple[Result, float]:
         """The result, and its microseconds of CPU in this process and the servers."""
@@ -37,8 +35,6 @@ class _Meter:
 
 
 def measure(settings: Settings) -> list[Row]:
-    if sys.platform != "linux":
-        raise FogplanError("the transport benchmark reads other processes' CPU clocks, which needs Linux")
     with ExitStack() as running:
         peer = running.enter_context(Server([sys.executable, "-m", echo.__name__]))
         servers = running.enter_context(

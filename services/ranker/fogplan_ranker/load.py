@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.ports import Ranker, Scores
@@ -17,6 +17,7 @@ DEVICES = ("auto", "cpu", "cuda")
 SHIPPED = Path(__file__).with_name("tiny.safetensors")
 
 
+@runtime_checkable
 class Model(Ranker, Protocol):
     """A learned ranker."""
 

@@ -1,45 +1,54 @@
 """The ranker as a gRPC service."""
 
-import time
+from collections.abc import Sequence
 
 import numpy as np
-from prometheus_client import Gauge, Histogram
 
 from fogplan_core.belief import NEVER, Belief, Chart, Plan, Pose
 from fogplan_core.deadline import Deadline
 from fogplan_core.goal import Clause, Goal, Verb
 from fogplan_core.ledger import Ledger
-from fogplan_core.ports import LOOK, RankQuery
+from fogplan_core.ports import LOOK, RankQuery, Scores
 from fogplan_core.rpc.batches import decode_all
 from fogplan_core.rpc.dispatch import Service
-from fogplan_core.rpc.metrics import BATCH_SIZES, SECONDS
 from fogplan_core.rpc.settings import Settings
 from fogplan_core.tiles import NOTHING
 from fogplan_core.wire.ranking import decode_rank_query, encode_scores
 from fogplan_proto.v1 import ranker_pb2
-from fogplan_proto.v1.ranker_pb2 import ScoreResponse
-from fogplan_ranker.load import load_ranker
-
-_BATCH_SIZE = Histogram("fogplan_ranker_batch_size", "Queries scored together", buckets=BATCH_SIZES)
-_INFERENCE = Histogram("fogplan_ranker_inference_seconds", "Time to score one batch", buckets=SECONDS)
-_MODEL = Gauge(
-    "fogplan_ranker_model", "Processes serving each model", ["version"], multiprocess_mode="livesum"
-)
+from fogplan_ranker import metrics
+from fogplan_ranker.batching import Batcher
+from fogplan_ranker.features import features_of
+from fogplan_ranker.load import Model, load_ranker
 
 
 def build(settings: Settings) -> Service:
-    ranker = load_ranker(settings.model)
-    _MODEL.labels(ranker.score([_warm_up_query()]).version).set(1)
+    ranker = load_ranker(settings.model, settings.device)
+    version = ranker.score([_warm_up_query()]).version
+    batcher = None
+    if isinstance(ranker, Model):
+        batcher = Batcher(ranker.score_batch, settings.max_batch, settings.batch_wait, settings.max_queue)
+    metrics.MODEL.labels(version, ranker.device if isinstance(ranker, Model) else "cpu").set(1)
+
+    def scores_of(queries: Sequence[RankQuery], deadline: Deadline) -> list[Scores]:
+        if batcher is None:
+            metrics.QUEUE_WAIT.observe(0)
+            with metrics.timed_pass(len(queries)):
+                return ranker.score(queries).scores
+        batch = []
+        for query in queries:
+            deadline.check()
+            batch.append(features_of(query))
+        return batcher.score_batch(batch)
 
     def score(data: bytes, deadline: Deadline) -> bytes:
         queries = decode_all("queries", data, ranker_pb2.RankQuery, decode_rank_query)
-        started = time.perf_counter()
-        scores, version = ranker.score(queries, deadline)
-        _INFERENCE.observe(time.perf_counter() - started)
-        _BATCH_SIZE.observe(len(queries))
-        return ScoreResponse(scores=map(encode_scores, scores), version=version).SerializeToString()
+        scores = scores_of(queries, deadline)
+        return ranker_pb2.ScoreResponse(
+            scores=map(encode_scores, scores), version=version
+        ).SerializeToString()
 
-    return Service({"Score": score})
+    # Calls must all be let in to share a batch.
+    return Service({"Score": score}, concurrency=settings.max_in_flight)
 
 
 def _warm_up_query() -> RankQuery:
