@@ -5,9 +5,12 @@ import torch
 from torch import Tensor
 
 from fogplan_lab.training.batches import Batch, Decisions
+from fogplan_ranker.features import FRONTIER_SCORE
 from fogplan_ranker.networks import Linear
 
 BATCH_SIZE = 256
+TEMPERATURE = 0.25
+_IMITATION_SHARE = 0.3
 _MASKED = -1e9
 
 
@@ -15,19 +18,29 @@ def masked(scores: Tensor, mask: Tensor) -> Tensor:
     return scores.masked_fill(~mask, _MASKED)
 
 
-def info_nce(network: Linear, batch: Batch) -> Tensor:
+def info_nce(scores: Tensor, batch: Batch) -> Tensor:
     """Each relevant candidate is a positive, against the other candidates of its decision that are not."""
-    scores = network(batch.features, batch.mask)
     negatives = masked(scores, batch.mask & ~batch.relevant).logsumexp(dim=1, keepdim=True)
     losses = torch.nn.functional.softplus(negatives - scores) * batch.relevant
     return (losses.sum(dim=1) / batch.relevant.sum(dim=1)).mean()
+
+
+def misordered(scores: Tensor, batch: Batch) -> Tensor:
+    """A smooth share of the pairs in the wrong order. Unlike InfoNCE, it lets one bold choice pass."""
+    pairs = batch.relevant[:, :, None] & (batch.mask & ~batch.relevant)[:, None, :]
+    wrong = (2 * (scores[:, None, :] - scores[:, :, None])).sigmoid() * pairs
+    return (wrong.sum(dim=(1, 2)) / pairs.sum(dim=(1, 2))).mean()
 
 
 def train_epoch(
     network: Linear, optimiser: torch.optim.Optimizer, labelled: Decisions, random: np.random.Generator
 ) -> None:
     for batch in labelled.batches(labelled.contrasted, BATCH_SIZE, random):
-        descend(optimiser, info_nce(network, batch))
+        scores = network(batch.features, batch.mask)
+        # Relevance alone favours safe little moves that show nothing, so the first choice is kept bold.
+        frontier = masked(2 * batch.features[..., FRONTIER_SCORE] / TEMPERATURE, batch.mask).softmax(dim=1)
+        imitation = torch.nn.functional.cross_entropy(masked(scores / TEMPERATURE, batch.mask), frontier)
+        descend(optimiser, info_nce(scores, batch) + _IMITATION_SHARE * imitation)
 
 
 def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:

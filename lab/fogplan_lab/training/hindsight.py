@@ -7,6 +7,7 @@ from fogplan_core.belief import NEVER, Belief, Chart
 from fogplan_core.limits import MAX_NODE_BUDGET
 from fogplan_core.ports import DISTANCE, HEADING, KIND, LOOK, Candidates
 from fogplan_core.rules import rule_table
+from fogplan_core.tiles import Tiles
 from fogplan_planner.caution import EVERYTHING, restricted
 from fogplan_planner.clauses import agenda_for
 from fogplan_planner.fields import FAR, spread_relaxed
@@ -14,19 +15,24 @@ from fogplan_planner.relevance import relaxed_steps
 from fogplan_planner.scene import scene_of
 
 
-class Hindsight:
-    """The belief with the simulator's own grid under its fog."""
+def with_full_sight(belief: Belief, grid: Tiles, position: tuple[int, int]) -> Belief:
+    """The belief with the grid for its map. `position` is where the agent is on the grid."""
+    left, top = belief.pose.x - position[0] - 1, belief.pose.y - position[1] - 1
+    tiles = np.pad(grid, 1)
+    return belief._replace(
+        chart=Chart(tiles, np.full(tiles.shape, NEVER, np.int32), left, top, belief.chart.moved)
+    )
 
-    def __init__(self, belief: Belief, grid: NDArray[np.uint8], position: tuple[int, int]) -> None:
-        """`grid` is `true_tiles` from earlier in the episode, and `position` where the agent is on it now."""
-        left, top = belief.pose.x - position[0] - 1, belief.pose.y - position[1] - 1
-        tiles, chart = np.pad(grid, 1), belief.chart
+
+class Hindsight:
+    """The belief with the simulator's own grid, as of earlier in the episode, under its fog."""
+
+    def __init__(self, belief: Belief, grid: Tiles, position: tuple[int, int]) -> None:
+        chart, truth = belief.chart, with_full_sight(belief, grid, position)
         i, j = np.nonzero(chart.tiles)
-        x, y = i + chart.left - left, j + chart.top - top
+        x, y = i + chart.left - truth.chart.left, j + chart.top - truth.chart.top
         inside = (x > 0) & (x <= grid.shape[0]) & (y > 0) & (y <= grid.shape[1])
-        tiles[x[inside], y[inside]] = chart.tiles[i[inside], j[inside]]
-        seen_at = np.full(tiles.shape, NEVER, np.int32)
-        truth = belief._replace(chart=Chart(tiles, seen_at, left, top, chart.moved))
+        truth.chart.tiles[x[inside], y[inside]] = chart.tiles[i[inside], j[inside]]
 
         agenda = agenda_for(belief.goal)
         self._table, self._due = agenda.table, agenda.due(belief.progress)

@@ -40,11 +40,10 @@ def compare(
 def _row(
     name: str, played: Rollouts, baseline: Rollouts, scores: Sequence[NDArray[np.float32]]
 ) -> dict[str, Any]:
-    ours, theirs = (np.bincount(each.episodes[:, 0], each.episodes[:, 1]) for each in (played, baseline))
     return {
         "ranker": name,
         "success": float(played.episodes[:, 2].mean()),
-        "steps_ratio": float(np.exp(np.log(ours / theirs).mean())),
+        "steps_ratio": float(np.exp(np.log(played.mean_steps() / baseline.mean_steps()).mean())),
         "auc": _auc(baseline, scores),
     }
 

@@ -10,14 +10,16 @@ from fogplan import Agent
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.frontier import frontier_scores
 from fogplan_core.ports import Ranking, RankQuery, Scores
+from fogplan_core.tiles import Tiles
 from fogplan_lab.episode import play
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.training.hindsight import Hindsight
+from fogplan_lab.training.sweeps import sweep
 from fogplan_lab.truth import cell_of, true_tiles
 from fogplan_lab.workers import in_order
 from fogplan_ranker.checkpoint import Checkpoint
 from fogplan_ranker.features import FEATURE_COUNT, Features, features_of
-from fogplan_ranker.load import model_of
+from fogplan_ranker.load import Model, model_of
 
 TRUTH_COUNT = 5
 _SEEDS_PER_JOB = 32
@@ -36,15 +38,25 @@ class Rollouts(NamedTuple):
     truths: NDArray[np.float32]  # [decisions, TRUTH_COUNT], by full sight
     costs: NDArray[np.float32]  # steps until the next decision or the end
     is_last: NDArray[np.bool_]  # of its episode
-    envs: NDArray[np.int64]
+    sources: NDArray[np.int64]  # twice the environment's index, and one more in a sweep
     # A row for each episode: its environment, its steps, and whether it was won.
-    episodes: NDArray[np.int64]
+    episodes: NDArray[np.float64]
+
+    def mean_steps(self) -> NDArray[np.float64]:
+        """By environment."""
+        envs = self.episodes[:, 0].astype(np.int64)
+        return np.bincount(envs, self.episodes[:, 1]) / np.bincount(envs)
+
+    @classmethod
+    def joined(cls, parts: Iterable["Rollouts"]) -> "Rollouts":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Policy(NamedTuple):
     checkpoint: Checkpoint | None = None  # None is the frontier score
     temperature: float = 0  # above 0, choices are drawn from the softmax of the scores over it
     label: bool = False
+    sweep: bool = False  # hide the target, and count expected steps
 
 
 class _Job(NamedTuple):
@@ -67,7 +79,7 @@ def roll_out(
     for part in in_order(_play_job, jobs, workers):
         parts.append(part)
         advance(len(part.episodes))
-    return Rollouts(*map(np.concatenate, zip(*parts, strict=True)))
+    return Rollouts.joined(parts)
 
 
 class _Decision(NamedTuple):
@@ -82,12 +94,10 @@ class _Decision(NamedTuple):
 class _Recorder:
     """A ranker for one episode. The simulator stands still while it is called."""
 
-    def __init__(
-        self, world: Any, policy: Policy, scorer: Callable[[RankQuery, Features], Scores], seed: int
-    ) -> None:
-        self._world, self._policy, self._scorer = world, policy, scorer
+    def __init__(self, world: Any, policy: Policy, model: Model | None, seed: int) -> None:
+        self._world, self._policy, self._model = world, policy, model
         self._random = np.random.default_rng(seed)
-        self._grid: NDArray[np.uint8] | None = None
+        self._grid: Tiles | None = None
         self.decisions: list[_Decision] = []
 
     def score(self, queries: Sequence[RankQuery], deadline: Deadline = NO_DEADLINE) -> Ranking:
@@ -96,14 +106,24 @@ class _Recorder:
     def _score(self, query: RankQuery) -> Scores:
         belief, candidates = query
         features = features_of(query)
-        scores, temperature, log_chance = self._scorer(query, features), self._policy.temperature, 0.0
+        scores = self._model.score_batch([features])[0] if self._model else frontier_scores(candidates)
         if len(candidates) == 1:
             return scores
-        if temperature:
-            logits = scores / temperature
+        log_chance = 0.0
+        if self._policy.temperature:
+            logits = scores / self._policy.temperature
             scores = (logits + self._random.gumbel(size=len(logits))).astype(np.float32)
             log_chance = logits[scores.argmax()] - np.logaddexp.reduce(logits)
+        truth, relevant = ((), None) if self._policy.sweep else self._look_behind_the_fog(query)
+        if relevant is None:
+            relevant = np.zeros(len(candidates), np.bool_)
+        self.decisions.append(
+            _Decision(features, relevant, int(scores.argmax()), log_chance, truth, belief.step)
+        )
+        return scores
 
+    def _look_behind_the_fog(self, query: RankQuery) -> tuple[tuple[float, ...], NDArray[np.bool_] | None]:
+        belief, candidates = query
         if self._grid is None:
             self._grid = true_tiles(self._world)
         hindsight = Hindsight(belief, self._grid, cell_of(self._world.agent_pos))
@@ -116,33 +136,32 @@ class _Recorder:
             hindsight.unseen / 200,
             unmet / 2,
         )
-        relevant = (
-            hindsight.relevant(candidates) if self._policy.label else np.zeros(len(candidates), np.bool_)
-        )
-        self.decisions.append(
-            _Decision(features, relevant, int(scores.argmax()), log_chance, truth, belief.step)
-        )
-        return scores
+        return truth, hindsight.relevant(candidates) if self._policy.label else None
 
 
 def _play_job(job: _Job) -> Rollouts:
-    checkpoint = job.policy.checkpoint
-    model = checkpoint and model_of(checkpoint, "cpu")
-
-    def scorer(query: RankQuery, features: Features) -> Scores:
-        return model.score_batch([features])[0] if model else frontier_scores(query.candidates)
-
+    policy = job.policy
+    model = policy.checkpoint and model_of(policy.checkpoint, "cpu")
     decisions, costs, is_last, episodes = [], [], [], []
     with Scenario(job.env_id).make() as env:
         for seed in job.seeds:
-            recorder = _Recorder(env.unwrapped, job.policy, scorer, seed)
-            steps, won = _finish(play(env, Agent(recorder), seed))
-            episodes.append((job.env_index, steps, won))
-            starts = [decision.step for decision in recorder.decisions]
+            recorder = _Recorder(env.unwrapped, policy, model, seed)
+            if policy.sweep:
+                step_costs, won = list(sweep(env.unwrapped, Agent(recorder), seed)), True
+                made = [
+                    each._replace(truth=(0, 0, step_costs[each.step] ** 2, 2 * step_costs[each.step], 0))
+                    for each in recorder.decisions
+                    if each.step < len(step_costs)
+                ]
+            else:
+                steps, won = _finish(play(env, Agent(recorder), seed))
+                step_costs, made = [1.0] * steps, recorder.decisions
+            episodes.append((job.env_index, sum(step_costs), won))
+            spent = np.cumsum([0, *step_costs])
             # A lost episode counts double.
-            costs += np.diff([*starts, steps if won else 2 * steps]).tolist()
-            is_last += [index == len(starts) - 1 for index in range(len(starts))]
-            decisions += recorder.decisions
+            costs += np.diff([*(spent[each.step] for each in made), spent[-1] * (2 - won)]).tolist()
+            is_last += [index == len(made) - 1 for index in range(len(made))]
+            decisions += made
 
     def column(values: Iterable[Any], dtype: type, *shape: int) -> NDArray[Any]:
         return np.array(list(values), dtype).reshape(-1, *shape)
@@ -156,8 +175,8 @@ def _play_job(job: _Job) -> Rollouts:
         column((each.truth for each in decisions), np.float32, TRUTH_COUNT),
         column(costs, np.float32),
         column(is_last, np.bool_),
-        np.full(len(decisions), job.env_index),
-        column(episodes, np.int64, 3),
+        np.full(len(decisions), 2 * job.env_index + policy.sweep),
+        column(episodes, np.float64, 3),
     )
 
 

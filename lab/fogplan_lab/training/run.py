@@ -12,17 +12,17 @@ from torch import Tensor
 
 from fogplan_core.errors import InvalidInput
 from fogplan_lab.training.batches import Decisions
-from fogplan_lab.training.contrastive import train_epoch
+from fogplan_lab.training.contrastive import TEMPERATURE, train_epoch
 from fogplan_lab.training.recipe import Recipe
 from fogplan_lab.training.rollouts import Policy, Rollouts, roll_out
-from fogplan_lab.training.tuning import TEMPERATURE, Critic, Round
+from fogplan_lab.training.tuning import Critic, Round
 from fogplan_ranker.accelerated import checkpoint_of, choose_device
 from fogplan_ranker.checkpoint import Checkpoint, save_checkpoint
 from fogplan_ranker.features import FEATURE_VERSION
 from fogplan_ranker.networks import NETWORKS
 
 # Learning rates at the start of each stage; both fall to nothing by its end.
-_RATES = {"linear": (2e-2, 1e-2), "tiny": (3e-3, 7e-4), "mini": (3e-4, 3e-5)}
+_RATES = {"linear": (2e-2, 1e-2), "tiny": (3e-3, 1.2e-3), "mini": (3e-4, 3e-5)}
 _CRITIC_RATE = 1e-3
 _CRITIC_WARM_UP = 8
 # Environments count by their relative saving, except that very short ones count as this long.
@@ -46,7 +46,7 @@ class Run:
     def episodes(self) -> int:
         """What `train` counts up to."""
         recipe = self._recipe
-        return len(recipe.envs) * (recipe.labelled_episodes + recipe.rounds * recipe.round_episodes)
+        return len(recipe.envs) * (recipe.labelled_episodes + 2 * recipe.rounds * recipe.round_episodes)
 
     def train(self, advance: Callable[[int], None]) -> Checkpoint:
         recipe, (optimiser, critic_optimiser) = self._recipe, self._optimisers
@@ -56,12 +56,11 @@ class Run:
             raise InvalidInput(
                 "env", "the agent never had to choose where to look, so there is nothing to learn"
             )
-        envs, steps, _ = rollouts.episodes.T
-        usual = np.maximum(np.bincount(envs, steps) / np.bincount(envs), _SHORTEST)
+        usual = np.maximum(rollouts.mean_steps(), _SHORTEST)
         usual_steps = torch.tensor(usual, dtype=torch.float32, device=self._device)
 
         done = self._resume()
-        advance(len(recipe.envs) * recipe.round_episodes * max(done - recipe.epochs, 0))
+        advance(len(recipe.envs) * 2 * recipe.round_episodes * max(done - recipe.epochs, 0))
         for stage in range(done, recipe.epochs + recipe.rounds):
             random = np.random.default_rng([recipe.seed, stage])
             first_rate, tuning_rate = _RATES[recipe.size]
@@ -70,15 +69,15 @@ class Run:
                 train_epoch(self._network, optimiser, labelled, random)
             else:
                 index = stage - recipe.epochs
-                for _ in range(_CRITIC_WARM_UP if index == 0 else 0):
-                    Round(rollouts, usual_steps, self._device).fit_critic(
-                        self._critic, critic_optimiser, random
-                    )
                 policy = Policy(checkpoint_of(recipe.size, self._network), TEMPERATURE)
-                fresh = roll_out(recipe.envs, recipe.seeds(index), policy, self._workers, advance)
+                fresh = Rollouts.joined(
+                    roll_out(recipe.envs, recipe.seeds(index), each, self._workers, advance)
+                    for each in (policy, policy._replace(sweep=True))
+                )
                 if len(fresh.counts):
                     played = Round(fresh, usual_steps, self._device)
-                    savings = played.fit_critic(self._critic, critic_optimiser, random)
+                    for _ in range(_CRITIC_WARM_UP if index == 0 else 1):
+                        savings = played.fit_critic(self._critic, critic_optimiser, random)
                     optimiser.param_groups[0]["lr"] = tuning_rate * (1 - index / recipe.rounds)
                     played.improve(self._network, optimiser, savings, labelled, random)
             self._save("state", self._state() | {"done": torch.tensor(stage + 1)})

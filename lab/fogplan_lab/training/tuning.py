@@ -5,19 +5,20 @@ import torch
 from torch import Tensor, nn
 
 from fogplan_lab.training.batches import Batch, Decisions
-from fogplan_lab.training.contrastive import BATCH_SIZE, descend, info_nce, masked
+from fogplan_lab.training.contrastive import BATCH_SIZE, TEMPERATURE, descend, masked, misordered
 from fogplan_lab.training.rollouts import TRUTH_COUNT, Rollouts
 from fogplan_ranker.features import FEATURE_COUNT
 from fogplan_ranker.networks import Linear
 
-TEMPERATURE = 0.25
 _CLIP = 0.2
 _TRACE_DECAY = 0.8
 _PASSES = 2
 _BATCH_SIZE = 512
 _CRITIC_WIDTH = 128
 # Keeps the order of the candidates that are never chosen meaningful.
-_CONTRASTIVE_SHARE = 0.05
+_RELEVANCE_SHARE = 0.5
+# Real episodes are far noisier than sweeps, and would drown them.
+_REAL_EPISODE_SHARE = 0.4
 
 
 class Critic(nn.Module):
@@ -25,15 +26,15 @@ class Critic(nn.Module):
 
     def __init__(self, env_count: int) -> None:
         super().__init__()
-        self.env = nn.Embedding(env_count, _CRITIC_WIDTH)
-        nn.init.zeros_(self.env.weight)
+        self.source = nn.Embedding(2 * env_count, _CRITIC_WIDTH)
+        nn.init.zeros_(self.source.weight)
         self.first = nn.Linear(2 * FEATURE_COUNT + TRUTH_COUNT, _CRITIC_WIDTH)
         self.rest = nn.Sequential(
             nn.ReLU(), nn.Linear(_CRITIC_WIDTH, _CRITIC_WIDTH), nn.ReLU(), nn.Linear(_CRITIC_WIDTH, 1)
         )
 
-    def forward(self, summaries: Tensor, envs: Tensor) -> Tensor:
-        values: Tensor = self.rest(self.first(summaries) + self.env(envs))
+    def forward(self, summaries: Tensor, sources: Tensor) -> Tensor:
+        values: Tensor = self.rest(self.first(summaries) + self.source(sources))
         return values[:, 0]
 
 
@@ -43,17 +44,17 @@ class Round:
     def __init__(self, rollouts: Rollouts, usual_steps: Tensor, device: str) -> None:
         self.decisions = Decisions(rollouts, device)
         self._is_last = rollouts.is_last
-        self._choices, self._log_chances, truths, costs, self._envs = (
+        self._choices, self._log_chances, truths, costs, self._sources = (
             torch.from_numpy(column).to(device)
             for column in (
                 rollouts.choices,
                 rollouts.log_chances,
                 rollouts.truths,
                 rollouts.costs,
-                rollouts.envs,
+                rollouts.sources,
             )
         )
-        self._costs = costs / usual_steps[self._envs]
+        self._costs = costs / usual_steps[self._sources // 2]
         pooled = [_pooled(batch) for batch in self.decisions.batches(self.decisions.everything, 4096)]
         self._summaries = torch.cat([torch.cat(pooled), truths], dim=1)
 
@@ -62,7 +63,7 @@ class Round:
     ) -> Tensor:
         """Returns how many fewer steps than expected followed each decision, as judged before the fit."""
         with torch.no_grad():
-            values: Tensor = critic(self._summaries, self._envs)
+            values: Tensor = critic(self._summaries, self._sources)
         expected, costs = values.tolist(), self._costs.tolist()
         excess = [0.0] * len(costs)
         for index in reversed(range(len(costs))):
@@ -73,7 +74,7 @@ class Round:
             for rows in torch.split(torch.from_numpy(random.permutation(len(costs))), BATCH_SIZE):
                 descend(
                     optimiser,
-                    nn.functional.mse_loss(critic(self._summaries[rows], self._envs[rows]), targets[rows]),
+                    nn.functional.mse_loss(critic(self._summaries[rows], self._sources[rows]), targets[rows]),
                 )
         return values - targets
 
@@ -85,6 +86,7 @@ class Round:
         labelled: Decisions,
         random: np.random.Generator,
     ) -> None:
+        savings = torch.where(self._sources % 2 == 1, savings, _REAL_EPISODE_SHARE * savings)
         savings = (savings - savings.mean()) / (savings.std(correction=0) + 1e-6)
         for _ in range(_PASSES):
             for batch in self.decisions.batches(self.decisions.everything, _BATCH_SIZE, random):
@@ -94,8 +96,9 @@ class Round:
                 chosen = logits.gather(1, self._choices[batch.rows, None])[:, 0]
                 ratio, saved = (chosen - self._log_chances[batch.rows]).exp(), savings[batch.rows]
                 loss = -torch.minimum(ratio * saved, ratio.clamp(1 - _CLIP, 1 + _CLIP) * saved).mean()
-                anchor = labelled.batch(random.choice(labelled.contrasted, _BATCH_SIZE // 4))
-                descend(optimiser, loss + _CONTRASTIVE_SHARE * info_nce(network, anchor))
+                anchor = labelled.batch(random.choice(labelled.contrasted, _BATCH_SIZE // 2))
+                relevance = misordered(network(anchor.features, anchor.mask), anchor)
+                descend(optimiser, loss + _RELEVANCE_SHARE * relevance)
 
 
 def _pooled(batch: Batch) -> Tensor:

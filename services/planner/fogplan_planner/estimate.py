@@ -106,7 +106,7 @@ def _to_clauses(
                 steps = _between(distances, place, at) - (verb in (FACE, MATCH))
                 steps += hand != NOTHING and (carries or verb in (HOLD, STOW))
                 steps += 2 * (verb == STOW)
-            if carries:
+            if carries and steps < best:
                 onward = 3 if hand & beside and index >= 0 else _CUT_OFF
                 for other in notable:
                     if cells[other] & beside and other != place:

@@ -162,6 +162,12 @@ def _search(
         tight_drops = drops // 2
 
         for index in range(reached):
+            if stop[0]:
+                return _GAVE_UP, spent, 0, no_actions
+            if made == len(nodes) or (
+                best and cost + field[STEPS, field[ORDER, index]] >= nodes[best, _COST]
+            ):
+                break
             state = wide(field[ORDER, index])
             at, steps = front_of(state, height), wide(field[STEPS, state])
             front, ground = wide(cells[at]), wide(cells[state >> 2])
