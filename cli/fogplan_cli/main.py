@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from fogplan_cli import bench, collect, evaluate, run, serve, shocks, train
+from fogplan_cli import bench, collect, evaluate, reproduce, run, serve, shocks, train
 from fogplan_core.errors import FogplanError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -15,6 +15,7 @@ app.command("shocks")(shocks.shocks)
 app.command("collect")(collect.collect)
 app.command("train")(train.train)
 app.command("bench")(bench.bench)
+app.command("reproduce")(reproduce.reproduce)
 
 
 @app.callback()

@@ -1,0 +1,1 @@
+"""The experiments. Each module's `rows(setup)` runs its own."""

@@ -1,0 +1,40 @@
+"""Section 6: what the gate saves."""
+
+from collections.abc import Iterator
+
+from fogplan_core.frontier import FrontierRanker
+from fogplan_lab.paper.estimates import Estimate, mean, rate, resampled
+from fogplan_lab.paper.parts.arms import FOG_THRESHOLD, Arm, fog_gate, ungated
+from fogplan_lab.paper.rows import Better, Row
+from fogplan_lab.paper.trials import Setup, Trials, run_trials
+from fogplan_lab.scenario import Scenario
+from fogplan_planner.gate import why_replan
+
+
+def rows(setup: Setup) -> Iterator[Row]:
+    """With the frontier score, as in the paper."""
+    for size in ("8x8", "16x16"):
+        env, fog = Scenario(f"MiniGrid-DoorKey-{size}-v0").make(), f"fog threshold {FOG_THRESHOLD}"
+        every_step, cached, wary = (
+            run_trials(env, Arm(FrontierRanker(), gate=gate), setup.seeds(200))
+            for gate in (ungated, why_replan, fog_gate)
+        )
+        for name, trials, nodes in (
+            ("ungated", every_step, 5000.4),
+            ("cached", cached, 1001.9),
+            (fog, wary, 2110.6),
+        ):
+            yield Row(6, f"{size}: success, {name}", 1, rate(trials.won))
+            # The paper does not give its size, so fewer nodes need not be better.
+            yield Row(6, f"{size}: nodes, {name}", nodes, mean(trials.nodes))
+        yield Row(6, f"{size}: cut in nodes, {fog}", 0.578, cut(wary, every_step), Better.HIGHER)
+        yield Row(6, f"{size}: cut in nodes, cached", 0.8, cut(cached, every_step), Better.HIGHER)
+        yield Row(
+            6, f"{size}: the same cut against the paper's bar", 0.85, cut(cached, every_step), Better.HIGHER
+        )
+        learned = run_trials(env, Arm(setup.ranker(), gate=ungated), setup.seeds(30))
+        yield Row(6, f"{size}: success, ungated, with the learned ranker", 1, rate(learned.won))
+
+
+def cut(gated: Trials, baseline: Trials) -> Estimate:
+    return resampled(lambda ours, theirs: 1 - ours.sum(-1) / theirs.sum(-1), gated.nodes, baseline.nodes)
