@@ -54,12 +54,12 @@ def stopping_after(episodes):
 def test_a_stopped_run_resumes_to_the_same_weights(tmp_path):
     whole = Run(RECIPE, tmp_path / "whole", "cpu", 1).train(lambda count: None)
     with pytest.raises(Stop):
-        Run(RECIPE, tmp_path / "parts", "cpu", 1).train(stopping_after(12 + 2 * 6))
+        Run(RECIPE, tmp_path / "parts", "cpu", 1).train(stopping_after(12 + 8))
     with pytest.raises(InvalidInput, match="other settings"):
         Run(replace(RECIPE, seed=4), tmp_path / "parts", "cpu", 1).train(lambda count: None)
     counts = []
     assert Run(RECIPE, tmp_path / "parts", "cpu", 1).train(counts.append).digest == whole.digest
-    assert counts == [12, 12, 6, 6]
+    assert counts == [12, 8, 2, 6]
 
 
 def test_training_never_meets_an_evaluation_seed():

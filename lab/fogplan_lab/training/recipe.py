@@ -24,6 +24,8 @@ DEFAULT_ENVS = (
     "MiniGrid-SimpleCrossingS11N5-v0",
 )
 
+SWEEPS_PER_EPISODE = 4
+
 # Evaluation counts seeds from 0, so it meets none of these.
 _FIRST_TRAINING_SEED = 1 << 30
 _SEEDS_PER_RUN = 1 << 24
@@ -37,7 +39,11 @@ class Recipe:
     labelled_episodes: int  # of each environment
     epochs: int
     rounds: int
-    round_episodes: int  # of each environment
+    round_episodes: int  # sweeps of each environment
+
+    @property
+    def played_in_a_round(self) -> int:
+        return len(self.envs) * (self.round_episodes + len(range(0, self.round_episodes, SWEEPS_PER_EPISODE)))
 
     def seeds(self, round_index: int | None) -> range:
         """Those of a round of tuning or, for None, of the labelled episodes."""

@@ -13,7 +13,7 @@ from torch import Tensor
 from fogplan_core.errors import InvalidInput
 from fogplan_lab.training.batches import Decisions
 from fogplan_lab.training.contrastive import TEMPERATURE, train_epoch
-from fogplan_lab.training.recipe import Recipe
+from fogplan_lab.training.recipe import SWEEPS_PER_EPISODE, Recipe
 from fogplan_lab.training.rollouts import Policy, Rollouts, roll_out
 from fogplan_lab.training.tuning import Critic, Round
 from fogplan_ranker.accelerated import checkpoint_of, choose_device
@@ -46,7 +46,7 @@ class Run:
     def episodes(self) -> int:
         """What `train` counts up to."""
         recipe = self._recipe
-        return len(recipe.envs) * (recipe.labelled_episodes + 2 * recipe.rounds * recipe.round_episodes)
+        return len(recipe.envs) * recipe.labelled_episodes + recipe.rounds * recipe.played_in_a_round
 
     def train(self, advance: Callable[[int], None]) -> Checkpoint:
         recipe, (optimiser, critic_optimiser) = self._recipe, self._optimisers
@@ -60,7 +60,7 @@ class Run:
         usual_steps = torch.tensor(usual, dtype=torch.float32, device=self._device)
 
         done = self._resume()
-        advance(len(recipe.envs) * 2 * recipe.round_episodes * max(done - recipe.epochs, 0))
+        advance(recipe.played_in_a_round * max(done - recipe.epochs, 0))
         for stage in range(done, recipe.epochs + recipe.rounds):
             random = np.random.default_rng([recipe.seed, stage])
             first_rate, tuning_rate = _RATES[recipe.size]
@@ -70,9 +70,13 @@ class Run:
             else:
                 index = stage - recipe.epochs
                 policy = Policy(checkpoint_of(recipe.size, self._network), TEMPERATURE)
+                seeds = recipe.seeds(index)
                 fresh = Rollouts.joined(
-                    roll_out(recipe.envs, recipe.seeds(index), each, self._workers, advance)
-                    for each in (policy, policy._replace(sweep=True))
+                    roll_out(recipe.envs, own_seeds, own_policy, self._workers, advance)
+                    for own_seeds, own_policy in (
+                        (seeds[::SWEEPS_PER_EPISODE], policy),
+                        (seeds, policy._replace(sweep=True)),
+                    )
                 )
                 if len(fresh.counts):
                     played = Round(fresh, usual_steps, self._device)

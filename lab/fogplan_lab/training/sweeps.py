@@ -31,7 +31,7 @@ def sweep(world: Any, agent: Agent, seed: int) -> Iterator[float]:
         return
     random = np.random.default_rng([seed, 2])
     real = clauses[random.integers(len(clauses))]
-    colour = Colour(random.integers(COLOUR_COUNT))
+    colour = Colour(int(random.integers(COLOUR_COUNT)))
     verb = real.verb if real.verb in (Verb.OPEN, Verb.REACH) else Verb.FACE
     agent.reset(Goal.of(Clause(verb, Description(real.subject.noun, colour, real.subject.side))))
 

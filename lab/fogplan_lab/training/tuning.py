@@ -11,14 +11,14 @@ from fogplan_ranker.features import FEATURE_COUNT
 from fogplan_ranker.networks import Linear
 
 _CLIP = 0.2
-_TRACE_DECAY = 0.8
+_TRACE_DECAY = 0.93
 _PASSES = 2
 _BATCH_SIZE = 512
 _CRITIC_WIDTH = 128
 # Keeps the order of the candidates that are never chosen meaningful.
-_RELEVANCE_SHARE = 0.5
+_RELEVANCE_SHARE = 0.1
 # Real episodes are far noisier than sweeps, and would drown them.
-_REAL_EPISODE_SHARE = 0.4
+_REAL_EPISODE_SHARE = 0.3
 
 
 class Critic(nn.Module):
@@ -96,7 +96,7 @@ class Round:
                 chosen = logits.gather(1, self._choices[batch.rows, None])[:, 0]
                 ratio, saved = (chosen - self._log_chances[batch.rows]).exp(), savings[batch.rows]
                 loss = -torch.minimum(ratio * saved, ratio.clamp(1 - _CLIP, 1 + _CLIP) * saved).mean()
-                anchor = labelled.batch(random.choice(labelled.contrasted, _BATCH_SIZE // 2))
+                anchor = labelled.batch(random.choice(labelled.contrasted, _BATCH_SIZE // 8))
                 relevance = misordered(network(anchor.features, anchor.mask), anchor)
                 descend(optimiser, loss + _RELEVANCE_SHARE * relevance)
 
