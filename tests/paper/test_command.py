@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,8 @@ import pytest
 
 from fogplan_lab.paper import sections
 from fogplan_lab.paper.run import JOBS
+
+PAGE = Path(__file__).parents[2] / "docs" / "paper.md"
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +59,16 @@ def test_the_report_has_every_row_in_its_table_and_its_figures(quick):
         assert (
             row["claim"] in ElementTree.parse(folder / f"section-{row['section']}.svg").getroot().itertext()
         )
+
+
+def test_the_manual_has_the_same_claims_and_its_snippet_runs(quick):
+    def claims(text):
+        return re.findall(r"^\| \d \| [^|]+ \| -?[\d.]+ \|", text, re.MULTILINE)
+
+    page = PAGE.read_text()
+    assert claims(page) == claims((quick[1] / "table.md").read_text()) != []
+    assert all((PAGE.parent / figure).is_file() for figure in re.findall(r"\((\S+\.svg)\)", page))
+    exec(*re.findall(r"```python\n(.*?)```", page, re.DOTALL), {})
 
 
 def test_the_table_is_printed_with_a_count_of_verdicts(fogplan, monkeypatch):

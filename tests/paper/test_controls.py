@@ -9,7 +9,15 @@ from fogplan_core.planning import Abstention
 from fogplan_core.ports import Ranking
 from fogplan_lab.episode import play
 from fogplan_lab.paper.parts import reactive
-from fogplan_lab.paper.parts.arms import LOCKS_DO_NOT_BLOCK, Arm, PlainBfs, fog_gate, ungated, view_of
+from fogplan_lab.paper.parts.arms import (
+    LOCKS_DO_NOT_BLOCK,
+    Arm,
+    PlainBfs,
+    fog_gate,
+    stubborn_gate,
+    ungated,
+    view_of,
+)
 from fogplan_lab.paper.parts.frozen_map import FrozenMap
 from fogplan_lab.paper.parts.prior import WithPrior
 from fogplan_lab.paper.sections import composition, controls, exactness, gating, probe, theorems
@@ -132,14 +140,14 @@ def test_spearman_is_the_correlation_of_mean_ranks():
 
 
 def test_the_gates_differ_in_how_often_they_replan():
-    env = DOOR_KEY.make()
+    env = make("MiniGrid-DoorKey-16x16-v0")
     replans = [
         np.mean(
             [step.decision.replanned for seed in SEEDS for step in play(env, Arm(FRONTIER, gate=gate), seed)]
         )
-        for gate in (why_replan, fog_gate, ungated)
+        for gate in (stubborn_gate, why_replan, fog_gate, ungated)
     ]
-    assert replans[0] < replans[1] < replans[2] == 1
+    assert replans[0] < replans[1] < replans[2] < replans[3] == 1
     every_step = run_trials(env, Arm(FRONTIER, gate=ungated), SEEDS)
     assert gating.cut(every_step, every_step).value == 0
 

@@ -60,6 +60,10 @@ def _draw(axes: Axes, rows: list[Row]) -> None:
             axes.hlines(places, lows, highs, colour)
             axes.plot(values, places, "o", color=colour, markersize=5, label=f"ours: {verdict}")
     axes.plot([row.paper for row in rows], range(len(rows)), "k|", markersize=11, label="paper")
+    if axes.get_xscale() == "log":
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
+        axes.set_xlim(0.5, 3 * axes.get_xlim()[1])
     axes.set_yticks(range(len(rows)), [row.claim for row in rows])
     axes.set_ylim(len(rows) - 0.5, -0.5)
     axes.grid(axis="y", color="0.92")

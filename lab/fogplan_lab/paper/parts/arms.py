@@ -100,6 +100,12 @@ def ungated(belief: Belief, change: Change) -> ReplanCause:
     return why_replan(belief, change) or ReplanCause.NO_PLAN
 
 
+def stubborn_gate(belief: Belief, change: Change) -> ReplanCause | None:
+    """Sees each plan through, whatever the fog gives up: as few replans as a gate could ask for."""
+    cause = why_replan(belief, change)
+    return None if cause in (ReplanCause.FOG, ReplanCause.BOUNDARY) else cause
+
+
 def fog_gate(belief: Belief, change: Change) -> ReplanCause | None:
     """The product's gate, and a replan as well wherever too few of the cells nearby are known."""
     chart, (x, y, _) = belief.chart, belief.pose

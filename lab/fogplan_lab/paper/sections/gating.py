@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from fogplan_core.frontier import FrontierRanker
 from fogplan_lab.paper.estimates import Estimate, mean, rate, resampled
-from fogplan_lab.paper.parts.arms import FOG_THRESHOLD, Arm, fog_gate, ungated
+from fogplan_lab.paper.parts.arms import FOG_THRESHOLD, Arm, fog_gate, stubborn_gate, ungated
 from fogplan_lab.paper.rows import Better, Row
 from fogplan_lab.paper.trials import Setup, Trials, run_trials
 from fogplan_lab.scenario import Scenario
@@ -15,9 +15,9 @@ def rows(setup: Setup) -> Iterator[Row]:
     """With the frontier score, as in the paper."""
     for size in ("8x8", "16x16"):
         env, fog = Scenario(f"MiniGrid-DoorKey-{size}-v0").make(), f"fog threshold {FOG_THRESHOLD}"
-        every_step, cached, wary = (
+        every_step, cached, wary, stubborn = (
             run_trials(env, Arm(FrontierRanker(), gate=gate), setup.seeds(200))
-            for gate in (ungated, why_replan, fog_gate)
+            for gate in (ungated, why_replan, fog_gate, stubborn_gate)
         )
         for name, trials, nodes in (
             ("ungated", every_step, 5000.4),
@@ -31,6 +31,13 @@ def rows(setup: Setup) -> Iterator[Row]:
         yield Row(6, f"{size}: cut in nodes, cached", 0.8, cut(cached, every_step), Better.HIGHER)
         yield Row(
             6, f"{size}: the same cut against the paper's bar", 0.85, cut(cached, every_step), Better.HIGHER
+        )
+        yield Row(
+            6,
+            f"{size}: cut with no replan for fog, against the bar",
+            0.85,
+            cut(stubborn, every_step),
+            Better.HIGHER,
         )
         learned = run_trials(env, Arm(setup.ranker(), gate=ungated), setup.seeds(30))
         yield Row(6, f"{size}: success, ungated, with the learned ranker", 1, rate(learned.won))

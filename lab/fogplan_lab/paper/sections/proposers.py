@@ -53,8 +53,8 @@ def rows(setup: Setup) -> Iterator[Row]:
         )
         yield Row(5, f"nodes, {name}", nodes, mean(trials.nodes), Better.LOWER if is_ours else Better.NEITHER)
 
-    yield Row(5, "D is inert: success with D less that with a uniform prior", 0, gain(real.won, uniform.won))
-    yield Row(5, "success with D less that with a shuffled prior", -0.025, gain(real.won, shuffled.won))
+    yield Row(5, "D is inert: success with D minus with a uniform prior", 0, gain(real.won, uniform.won))
+    yield Row(5, "success with D minus with a shuffled prior", -0.025, gain(real.won, shuffled.won))
     tally = _Tally(frozen)
     arm, counts = Arm(WithPrior(frontier, tally)), []
     for seed in seeds:
@@ -65,12 +65,12 @@ def rows(setup: Setup) -> Iterator[Row]:
     # The paper's text says 0.375, though its tables have 1.000 and 0.825.
     yield Row(
         5,
-        "success with the ranker less that with the frontier score",
+        "success with the ranker minus with the frontier score",
         0.375,
         gain(ranked.won, uniform.won),
         Better.HIGHER,
     )
-    yield Row(5, "success with the ranker less that with D", 0.175, gain(ranked.won, real.won), Better.HIGHER)
+    yield Row(5, "success with the ranker minus with D", 0.175, gain(ranked.won, real.won), Better.HIGHER)
     yield Row(
         5, "nodes with D over nodes with the ranker", 6.7, ratio(real.nodes, ranked.nodes), Better.HIGHER
     )
