@@ -4,12 +4,13 @@ import os
 import shutil
 import time
 import urllib.request
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
+from minigrid.wrappers import FullyObsWrapper, ImgObsWrapper, ViewSizeWrapper
 from prometheus_client.parser import text_string_to_metric_families
 
 from fogplan import Agent
@@ -73,7 +74,8 @@ class Traffic:
         self._belief = None
 
     def act(self, obs, executed_action=None):
-        self.requests.append(Request(read_observation(obs, None, False), self._belief, executed_action))
+        mission = None if isinstance(obs, dict) else "reach the goal"
+        self.requests.append(Request(read_observation(obs, mission, False), self._belief, executed_action))
         self.responses += self._planner.plan(self.requests[-1:])
         decision, self._belief = self.responses[-1]
         return decision
@@ -84,6 +86,8 @@ def traffic():
     recorder = Traffic()
     for scenario in VARIED:
         decisions(recorder, scenario, range(4))
+    for wrap in (FullyObsWrapper, partial(ViewSizeWrapper, agent_view_size=3), ImgObsWrapper):
+        list(play(wrap(Scenario(DOOR_KEY).make()), recorder, 0))
     return recorder
 
 

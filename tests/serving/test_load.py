@@ -36,6 +36,7 @@ from serving.support import (
 )
 
 Code = grpc.StatusCode
+REFLECTION = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
 
 
 @pytest.fixture(scope="module")
@@ -105,6 +106,9 @@ def test_streams_past_the_limit_are_refused_and_crowd_out_nothing(loaded):
             if len(streams) < 3:
                 next(streams[-1])
         assert streams[2].code() == Code.RESOURCE_EXHAUSTED
+        reflect, never = channel.stream_stream(REFLECTION), queue.SimpleQueue()
+        streams += [reflect(iter(never.get, None)) for _ in range(20)]
+        outboxes += [never] * 20
         assert is_healthy(channel)
         with Agent.connect(server.address, stream=True) as agent:
             assert decisions(agent, level, (0,)) == expected(level, (0,))
