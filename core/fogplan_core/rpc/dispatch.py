@@ -11,6 +11,7 @@ import grpc
 
 from fogplan_core.deadline import Deadline
 from fogplan_core.errors import FogplanError, Unavailable
+from fogplan_core.rpc import baton
 from fogplan_core.rpc.logs import log
 from fogplan_core.rpc.metrics import MethodMetrics
 from fogplan_core.rpc.settings import Settings
@@ -19,6 +20,8 @@ from fogplan_core.rpc.status import REQUEST_ID_KEY, request_id, status_of
 Method: TypeAlias = Callable[[bytes, Deadline], bytes]
 
 _LONGEST_REQUEST_ID = 64
+# A smaller request is a few steps at most, which need about a millisecond of Python.
+_SMALL_REQUEST_BYTES = 16_000
 _OK, _FULL = grpc.StatusCode.OK, grpc.StatusCode.RESOURCE_EXHAUSTED
 
 
@@ -27,7 +30,7 @@ class Service(NamedTuple):
 
     unary: Mapping[str, Method]
     streams: Mapping[str, Method] = {}
-    # Calls that run at once; the other admitted ones wait. More would only fight over the GIL.
+    # Calls under way at once; the other admitted ones wait, undecoded.
     concurrency: int = 8
 
 
@@ -58,6 +61,15 @@ class Lane(ThreadPoolExecutor):
         return behaviour
 
 
+class _OnTheSpot(Lane):
+    """Runs what never blocks on gRPC's own thread, where no queue can build up behind it."""
+
+    def submit(self, function: Any, /, *args: Any, **kwargs: Any) -> Future[Any]:
+        call: Future[Any] = Future()
+        call.set_result(function(*args, **kwargs))
+        return call
+
+
 class Dispatcher(grpc.GenericRpcHandler):
     """Refuses the excess before it queues. gRPC's own limit would refuse health checks with it."""
 
@@ -66,7 +78,7 @@ class Dispatcher(grpc.GenericRpcHandler):
         self.draining = False
         self._calls = Lane("call", settings.max_in_flight)
         self._streams = Lane("stream", settings.max_streams)
-        self._refusals = Lane("refusal", 1)
+        self._refusals = _OnTheSpot("refusal", 1)
         self._turns = threading.Semaphore(service.concurrency)
         self._stream_steps: set[Deadline] = set()
         self._logs_every_call = settings.log_level == "debug"
@@ -131,6 +143,8 @@ class Dispatcher(grpc.GenericRpcHandler):
         started, code = time.perf_counter(), _OK
         try:
             with self._turns:
+                if len(request) > _SMALL_REQUEST_BYTES:
+                    baton.take()
                 deadline.check()
                 return method(request, deadline)
         except Exception as error:
@@ -141,6 +155,7 @@ class Dispatcher(grpc.GenericRpcHandler):
             else:
                 log.info("call refused", method=name, code=code.name, detail=status.details)
         finally:
+            baton.drop()
             seconds = time.perf_counter() - started
             metrics.calls[code].inc()
             metrics.latency.observe(seconds)

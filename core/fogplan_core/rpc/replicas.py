@@ -11,6 +11,7 @@ import grpc
 from fogplan_core.deadline import Deadline
 from fogplan_core.errors import Unavailable
 from fogplan_core.limits import MAX_MESSAGE_BYTES
+from fogplan_core.rpc import baton
 from fogplan_core.rpc.address import UNIX, Address, parse_addresses
 from fogplan_core.rpc.status import REQUEST_ID_KEY, error_of, request_id
 from fogplan_core.rpc.tls import Tls, read_pem
@@ -94,13 +95,16 @@ class Replicas:
         methods = self._methods
         if (invoke := methods.get(method)) is None:
             invoke = methods[method] = self._open().unary_unary(self._path + method, _registered_method=True)
-        identity = request_id.get()
+        identity, had_baton = request_id.get(), baton.drop()
         try:
             response: bytes = invoke(request, timeout, ((REQUEST_ID_KEY, identity),) if identity else None)
         except grpc.RpcError as failure:
             if time.monotonic() - self._resolved_at > _RESOLVE_AFTER_FAILURE:
                 self._look_again()
             raise error_of(failure, self.peer) from None
+        finally:
+            if had_baton:
+                baton.take()
         return response
 
     def open_stream(self, method: str, requests: Iterator[bytes]) -> Any:

@@ -82,7 +82,7 @@ def run_server(
     # The compiler's many objects are then never scanned again.
     gc.freeze()
     # The thread that admits and refuses calls must not wait long for a busy one.
-    sys.setswitchinterval(0.001)
+    sys.setswitchinterval(0.0005)
     stopping = []
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: stopping.append(True))

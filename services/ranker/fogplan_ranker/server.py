@@ -9,6 +9,7 @@ from fogplan_core.deadline import Deadline
 from fogplan_core.goal import Clause, Goal, Verb
 from fogplan_core.ledger import Ledger
 from fogplan_core.ports import LOOK, RankQuery, Scores
+from fogplan_core.rpc import baton
 from fogplan_core.rpc.batches import decode_all
 from fogplan_core.rpc.dispatch import Service
 from fogplan_core.rpc.settings import Settings
@@ -38,6 +39,7 @@ def build(settings: Settings) -> Service:
         for query in queries:
             deadline.check()
             batch.append(features_of(query))
+        baton.drop()
         return batcher.score_batch(batch)
 
     def score(data: bytes, deadline: Deadline) -> bytes:
