@@ -1,6 +1,6 @@
 """What the decoders share. Each names a field from its own message, and its caller adds the path."""
 
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Sized
 from enum import IntEnum
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -10,7 +10,6 @@ from google.protobuf.message import DecodeError, Message
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_BATCH, MAX_COORDINATE
 from fogplan_core.tiles import COLOUR_COUNT, EMPTY, KIND_COUNT, NOTHING, OBSTACLE, PORTABLE, UNSEEN, tile_of
-from fogplan_proto.v1.belief_pb2 import RawBatch
 
 Part = TypeVar("Part", bound=Message)
 Value = TypeVar("Value")
@@ -27,6 +26,7 @@ record: Callable[[type[Value], tuple[Any, ...]], Value] = tuple.__new__  # type:
 
 # The largest valid request, with two charts of the greatest size, is under this.
 MAX_ITEM_BYTES = 1 << 20
+_FIELD_1 = 0x0A
 _LONGEST_REMEMBERED = 512
 
 
@@ -44,9 +44,24 @@ def parse_item(kind: type[Part], data: bytes) -> Part:
     return parse(kind, data, "request")
 
 
-def raw_items(field: str, data: bytes) -> Sequence[bytes]:
-    items = parse(RawBatch, data, "request").items
-    at_most(field, items, MAX_BATCH)
+def raw_items(field: str, data: bytes) -> list[bytes]:
+    """Cuts up a batch request, whose only field is number 1. A parser would not stop at the limit."""
+    items: list[bytes] = []
+    end = 0
+    while end < len(data) and data[end] == _FIELD_1:
+        if len(items) == MAX_BATCH:
+            raise InvalidInput(field, f"there are more than the limit of {MAX_BATCH}")
+        size, start = 0, end + 1
+        for shift, byte in zip(range(0, 35, 7), data[start : start + 5], strict=False):
+            size, start = size | (byte & 127) << shift, start + 1
+            if byte < 128:
+                break
+        else:
+            break
+        end = start + size
+        items.append(data[start:end])
+    if end != len(data):
+        raise InvalidInput("request", f"these bytes are not a list of {field}")
     return items
 
 

@@ -857,29 +857,3 @@ class Divergence(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Divergence: _TypeAlias = Divergence  # noqa: Y015
-
-@_typing.final
-class RawBatch(_message.Message):
-    """How a server first reads any batch request, so that it can count and size the items before it
-    parses them. No client needs it.
-    """
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    ITEMS_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def items(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
-        """Each item's serialised message."""
-
-    def __init__(
-        self,
-        *,
-        items: _abc.Iterable[_builtins.bytes] | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["items", b"items"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___RawBatch: _TypeAlias = RawBatch  # noqa: Y015
