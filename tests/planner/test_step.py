@@ -15,6 +15,7 @@ from fogplan_core.planning import Abstention, ReplanCause, Request
 from fogplan_lab.worlds import from_picture
 from fogplan_monitor.monitor import LocalMonitor
 from fogplan_planner.planner import Planner
+from fogplan_ranker.load import load_ranker
 from playing import DONE, FORWARD, LEFT, RIGHT, TOGGLE, Episode, make
 
 
@@ -104,6 +105,17 @@ def test_a_cached_plan_costs_no_nodes_and_every_replan_has_its_cause():
     }
 
 
+def test_a_ranker_that_is_asked_at_every_step_cannot_turn_the_agent_back_and_forth():
+    planner = Planner(load_ranker("learned"), LocalMonitor(), gate=lambda belief, change: ReplanCause.NO_PLAN)
+    env = make("MiniGrid-DoorKey-16x16-v0", max_steps=300)
+    for seed in range(10):
+        observation, belief, ended = env.reset(seed=seed)[0], None, False
+        while not ended:
+            ((decision, belief),) = planner.plan([Request(Observation(**observation), belief)])
+            observation, _, ended, truncated, _ = env.step(decision.action)
+            assert not truncated
+
+
 def test_another_action_than_the_advised_one_forces_a_replan():
     env, agent = from_picture("###### #>..G# ######"), Agent()
     assert agent.act(env.reset(seed=0)[0]).action == FORWARD
@@ -179,6 +191,7 @@ def test_go_to_ends_with_done_and_no_toggle_where_walls_hide_nothing():
 WARM = """
 import sys
 from numba.core.dispatcher import Dispatcher
+from fogplan_ranker.load import load_ranker
 from playing import Episode, make
 from fogplan_core.frontier import FrontierRanker
 from fogplan_monitor.monitor import LocalMonitor

@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from fogplan_core.belief import Belief, Purpose
 from fogplan_core.planning import ReplanCause
+from fogplan_core.ports import HEADING, Candidates, Scores
 from fogplan_planner.candidates import gain_left
 from fogplan_planner.merge import CHANGED, NEW_CELLS, NEW_WANTED, NEW_WAY
 
@@ -57,3 +60,14 @@ def why_replan(belief: Belief, change: Change) -> ReplanCause | None:
             return ReplanCause.FOG
     # A long step stops short of fog in the plan, but not in the world.
     return ReplanCause.FOG if news & NEW_CELLS and belief.ledger.rules else None
+
+
+def keep_to_the_lookout(belief: Belief, change: Change, candidates: Candidates, scores: Scores) -> Scores:
+    """The scores with the old plan's lookout first, if nothing new was seen on the way to it.
+
+    A ranker that is asked again at every step may otherwise turn the agent back and forth for ever.
+    """
+    actions, subgoal, end, _ = belief.plan
+    if change.news & NEW_CELLS or change.overridden or len(actions) < 2 or subgoal.purpose not in _LOOKING:
+        return scores
+    return np.where((candidates[:, : HEADING + 1] == end).all(axis=1), np.float32(np.inf), scores)

@@ -14,7 +14,7 @@ from fogplan_core.view import read_view
 from fogplan_planner import reasons
 from fogplan_planner.clauses import agenda_for
 from fogplan_planner.doubt import look_back, step_is_in_doubt, wait
-from fogplan_planner.gate import Change, Gate
+from fogplan_planner.gate import Change, Gate, keep_to_the_lookout
 from fogplan_planner.guard import refusal
 from fogplan_planner.merge import CHANGED, NEW_CELLS
 from fogplan_planner.mission import compile_mission
@@ -131,7 +131,7 @@ class Step:
         self._ranker, self._fell_back = ranker, self._fell_back or fell_back
         if self._request.options.explain:
             self._ranked = Ranked(query.candidates, scores)
-        return self._continue(scores)
+        return self._continue(keep_to_the_lookout(self.belief, self._change, query.candidates, scores))
 
     def _continue(self, scores: Scores | None) -> RankQuery | None:
         plan = None
