@@ -10,7 +10,7 @@ from fogplan_cli.options import option
 from fogplan_core.errors import InvalidInput
 from fogplan_lab.bench import SECTIONS, SLOW, Settings, run_section
 
-_SECTIONS_HELP = f"Any of {', '.join(SECTIONS)}. By default all but {' and '.join(SLOW)}."
+_SECTIONS_HELP = f"Any of {', '.join(SECTIONS)}. By default all but {', '.join(SLOW)}."
 
 
 def bench(

@@ -24,9 +24,7 @@ def train(
     labelled: Annotated[int, option("--labelled", "Labelled episodes an environment.", min=1)] = 300,
     epochs: Annotated[int, option("--epochs", "Passes over the labelled episodes.", min=0)] = 6,
     rounds: Annotated[int, option("--rounds", "Rounds of tuning on episode length.", min=0)] = 100,
-    round_episodes: Annotated[
-        int, option("--round-episodes", "Sweeps an environment a round.", min=1)
-    ] = 20,
+    round_episodes: Annotated[int, option("--round-episodes", "Sweeps an environment a round.", min=1)] = 20,
     episodes: Annotated[int, option("--episodes", "Episodes an environment to judge it on.", min=1)] = 100,
     device: options.Device = "auto",
     workers: options.Workers = None,

@@ -15,12 +15,13 @@ SECTIONS = {
     "vector": "CPU per decision of a VectorAgent of 256, beside env.step",
     "transport": "CPU per remote step over all processes, in empty gRPC calls",
     "ranker": "queries a second through each size of model, by batch size, on one CPU core and any GPU",
+    "relevance": "path-relevance AUC of a learned ranker, the frontier score and plain distance",
     "batching": "a ranker server under 64 callers, with and without batching",
     "collect": "episodes a second of `fogplan collect`, beside a BabyAIBot loop on the same cores",
     "teach": "success of one learner cloned from our demonstrations, and from BabyAIBot's",
 }
 # These take minutes, so they run only when named.
-SLOW = ("batching", "collect", "teach")
+SLOW = ("relevance", "batching", "collect", "teach")
 
 
 class Settings(NamedTuple):

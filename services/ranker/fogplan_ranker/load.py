@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from fogplan_ranker.checkpoint import Checkpoint
     from fogplan_ranker.features import Features
 
-DEFAULT_RANKER = "frontier"
+DEFAULT_RANKER = "learned"
 DEVICES = ("auto", "cpu", "cuda")
 SHIPPED = Path(__file__).with_name("tiny.safetensors")
 
