@@ -1,7 +1,7 @@
 """The monitor in shocked worlds."""
 
 import pytest
-from minigrid.wrappers import StochasticActionWrapper
+from minigrid.wrappers import FullyObsWrapper, StochasticActionWrapper
 
 from fogplan import Agent
 from fogplan_core.ledger import MAX_TRIES, DivergenceKind, Rule, RuleKind
@@ -100,6 +100,12 @@ def test_rules_carry_over_on_request_and_are_dropped_when_contradicted():
 
     assert divergences_with_kept_rules(shocked) == (0, (Rule(RuleKind.KEY_USED_UP),))
     assert divergences_with_kept_rules(make(DOOR_KEY)) == (1, ())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_key_that_breaks_unseen_in_a_full_view_is_found_to_be_gone(seed):
+    episode = Episode(FullyObsWrapper(make("MiniGrid-UnlockPickup-v0", "fragile-key")), seed=seed)
+    assert episode.won and episode.divergences[-1].detail.endswith("key is no longer in hand")
 
 
 def test_a_long_stride_once_learned_does_not_carry_the_agent_into_lava():

@@ -1,6 +1,6 @@
 """What an action really did, given where it left the agent, and what that teaches."""
 
-from fogplan_core.actions import ACTION_NAMES, DONE, FORWARD, LEFT, RIGHT, TOGGLE
+from fogplan_core.actions import ACTION_NAMES, DONE, DROP, FORWARD, LEFT, RIGHT, TOGGLE
 from fogplan_core.ledger import Rule, RuleKind
 from fogplan_core.rules import learned
 from fogplan_core.tiles import KEY, LOCKED_DOOR, NOTHING, OPEN_DOOR, SHUT_DOOR, tile_name
@@ -11,6 +11,8 @@ from fogplan_monitor.whereabouts import Move, learn_stride
 
 # Frames with a ball in them and none seen to move, after which balls no longer count as moving.
 _BALLS_SETTLE = 10
+# Drops that came to nothing, after which a hand that the view hides counts as empty.
+_EMPTY_HANDED = 4
 _DOOR_STATES = {OPEN_DOOR: "open ", SHUT_DOOR: "shut ", LOCKED_DOOR: "locked "}
 
 
@@ -55,6 +57,8 @@ def judge_in_place(inquiry: Inquiry) -> int:
         pass
     elif action == DONE:
         _failed(inquiry, sent)
+        if sent == DROP and inquiry.view.hand is None and _had_nothing_to_drop(inquiry):
+            return DROP
     else:
         return _odd_effect(inquiry, sent)
     return DONE
@@ -92,6 +96,16 @@ def _failed(inquiry: Inquiry, action: int) -> None:
     if not toggles or bookkeeping.failures_at(inquiry.ledger, inquiry.cell, action) >= toggles.value:
         detail = f"{ACTION_NAMES[action]} did nothing at the {tile_name(inquiry.front_before)}"
         inquiry.diverge(BLOCKED, inquiry.cell, detail)
+
+
+def _had_nothing_to_drop(inquiry: Inquiry) -> bool:
+    """A full view does not show a key break or vanish. Then the hand is to blame, and not the cells."""
+    ledger = inquiry.ledger
+    if sum(trial.failures for trial in ledger.trials if trial.action == DROP) < _EMPTY_HANDED:
+        return False
+    inquiry.ledger = ledger._replace(trials=tuple(trial for trial in ledger.trials if trial.action != DROP))
+    inquiry.diverge(CHANGED_EFFECT, inquiry.cell, f"{_shown(inquiry.belief.hand)} is no longer in hand")
+    return True
 
 
 def _odd_effect(inquiry: Inquiry, sent: int) -> int:
