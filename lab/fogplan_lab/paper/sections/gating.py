@@ -12,7 +12,7 @@ from fogplan_planner.gate import why_replan
 
 
 def rows(setup: Setup) -> Iterator[Row]:
-    """With the frontier score, as in the paper."""
+    """With the frontier score, as in the paper, and then with the ranker."""
     for size in ("8x8", "16x16"):
         env, fog = Scenario(f"MiniGrid-DoorKey-{size}-v0").make(), f"fog threshold {FOG_THRESHOLD}"
         every_step, cached, wary, stubborn = (
@@ -39,8 +39,15 @@ def rows(setup: Setup) -> Iterator[Row]:
             cut(stubborn, every_step),
             Better.HIGHER,
         )
-        learned = run_trials(env, Arm(setup.ranker(), gate=ungated), setup.seeds(30))
-        yield Row(6, f"{size}: success, ungated, with the learned ranker", 1, rate(learned.won))
+        every_step, cached = (
+            run_trials(env, Arm(setup.ranker(), gate=gate), setup.seeds(200))
+            for gate in (ungated, why_replan)
+        )
+        yield Row(6, f"{size}, ranker: success, ungated", 1, rate(every_step.won))
+        yield Row(6, f"{size}, ranker: success, cached", 1, rate(cached.won))
+        yield Row(
+            6, f"{size}, ranker: cut, cached, against the bar", 0.85, cut(cached, every_step), Better.HIGHER
+        )
 
 
 def cut(gated: Trials, baseline: Trials) -> Estimate:
