@@ -56,7 +56,11 @@ ROWS: dict[str, list[stat.Panel | timeseries.Panel]] = {
         figure("Replicas up", "none", {"{{service}}": "sum by (service) (fogplan_workers)"}),
         figure("Steps a second", "short", {"steps": STEPS}),
         figure("Steps that replan", "percentunit", {"share": f"{rate('replans_total')} / {STEPS}"}),
-        figure("Ranker models", "none", {"{{version}}": "sum by (version) (fogplan_ranker_model)"}),
+        figure(
+            "Ranker models",
+            "none",
+            {"{{version}} on {{device}}": "sum by (version, device) (fogplan_ranker_model)"},
+        ),
     ],
     "Planning": [
         chart(
@@ -77,6 +81,7 @@ ROWS: dict[str, list[stat.Panel | timeseries.Panel]] = {
     ],
     "Ranker": [
         chart("Batch size", "none", {"mean": mean("ranker_batch_size")}),
+        chart("Queue wait", "s", quantiles("ranker_queue_wait_seconds")),
         chart("Inference time", "s", quantiles("ranker_inference_seconds")),
         chart(
             "Rankings and fallbacks",

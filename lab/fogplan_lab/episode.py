@@ -53,7 +53,7 @@ class AgentSettings:
         if self.ranker:
             options["ranker"] = self.ranker
         agent = Agent(monitor=self.monitor, **options)
-        load_kernels()
+        load_kernels(self.ranker)
         return agent
 
     def flags(self) -> str:
@@ -64,13 +64,14 @@ class AgentSettings:
         return shlex.join(words)
 
 
-def load_kernels() -> None:
+def load_kernels(ranker: str | None = None) -> None:
     """So that no timed step pays for it."""
-    from fogplan_core.frontier import FrontierRanker
     from fogplan_monitor.monitor import LocalMonitor
     from fogplan_planner.planner import Planner
+    from fogplan_planner.warm_up import exercise
+    from fogplan_ranker.load import DEFAULT_RANKER, load_ranker
 
-    Planner(FrontierRanker(), None).warm_up()
+    exercise(Planner(load_ranker(ranker or DEFAULT_RANKER), None))
     LocalMonitor().warm_up()
 
 
