@@ -114,8 +114,10 @@ def supervise(service: str | None, settings: Settings, workers: int) -> None:
         started = False
         try:
             while not stopping:
+                # Nothing opens, or logs, until the ranker has accepted its model and device.
+                ranked = started or all(child.serving for child in back if child.name == "ranker")
                 for child in back:
-                    child.tend(True, started)
+                    child.tend(ranked or child.name == "ranker", started)
                 backed = all(child.serving for child in back)
                 for child in front:
                     child.tend(backed, started)
