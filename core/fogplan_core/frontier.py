@@ -12,11 +12,16 @@ DECAY = 0.2
 
 
 @kernel
-def frontier_scores(candidates: Candidates) -> Scores:
+def frontier_score(candidates: Candidates, index: int) -> float:
     """The logarithm of cells revealed x exp(-DECAY x distance), which far candidates cannot underflow."""
+    return float(np.log(candidates[index, GAIN]) - DECAY * candidates[index, DISTANCE])
+
+
+@kernel
+def frontier_scores(candidates: Candidates) -> Scores:
     scores = np.empty(len(candidates), np.float32)
     for i in range(len(candidates)):
-        scores[i] = np.log(candidates[i, GAIN]) - DECAY * candidates[i, DISTANCE]
+        scores[i] = frontier_score(candidates, i)
     return scores
 
 

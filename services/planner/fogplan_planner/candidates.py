@@ -4,12 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan_core.belief import Belief
-from fogplan_core.frontier import DECAY
+from fogplan_core.frontier import frontier_score
 from fogplan_core.kernel import kernel, wide
 from fogplan_core.ports import (
     CANDIDATE_COLUMNS,
     DISTANCE,
-    GAIN,
     KIND,
     LOOK,
     OPEN_BOX_AHEAD,
@@ -115,9 +114,7 @@ def _find(
 def _best(found: Candidates, count: int) -> Candidates:
     worth, top = np.empty(count), np.empty(_MOST)
     for index in range(count):
-        worth[index] = (
-            np.log(found[index, GAIN]) - DECAY * found[index, DISTANCE] + 8 * (found[index, KIND] != LOOK)
-        )
+        worth[index] = frontier_score(found, index) + 8 * (found[index, KIND] != LOOK)
         at = min(index, _MOST)
         while at and top[at - 1] < worth[index]:
             if at < _MOST:

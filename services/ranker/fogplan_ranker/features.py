@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan_core.actions import AHEAD_X, AHEAD_Y
-from fogplan_core.frontier import DECAY
+from fogplan_core.frontier import frontier_score
 from fogplan_core.goal import NOUN_KINDS, Goal, Side
 from fogplan_core.kernel import kernel, wide
 from fogplan_core.ports import (
@@ -205,7 +205,7 @@ def _features(
     due_x, due_y, later_x, later_y, sides = _take_stock(tiles, agent_x, agent_y, hand, wanted, shared)
     best, nearest = -np.inf, 1 << 62
     for index in range(len(candidates)):
-        best = max(best, np.log(candidates[index, GAIN]) - DECAY * candidates[index, DISTANCE])
+        best = max(best, frontier_score(candidates, index))
         nearest = min(nearest, wide(candidates[index, DISTANCE]))
 
     for index in range(len(candidates)):
@@ -249,7 +249,7 @@ def _features(
         chart_ahead = along if heading & 2 else along_span - 1 - along
         forward = (x - agent_x) * AHEAD_X[agent_heading] + (y - agent_y) * AHEAD_Y[agent_heading]
         errand = (
-            max(np.log(candidates[index, GAIN]) - DECAY * distance - best, -16.0) / 2,
+            max(frontier_score(candidates, index) - best, -16.0) / 2,
             min(distance - nearest, 80) / 10,
             _log(distance),
             _log(candidates[index, GAIN]),
