@@ -87,12 +87,12 @@ def serve(
     """Run the planner, the ranker and the monitor as gRPC services."""
     # gRPC's own lines on stderr are not JSON, and repeat what is reported here.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-    from fogplan_cli.serve_supervisor import supervise
-    from fogplan_cli.serve_worker import builder
-    from fogplan_core.rpc.server import run_server
-    from fogplan_core.rpc.settings import Settings
-    from fogplan_core.rpc.tls import Tls
     from fogplan_ranker.load import DEFAULT_RANKER
+    from fogplan_serving.server import run_server
+    from fogplan_serving.settings import Settings
+    from fogplan_serving.supervisor import supervise
+    from fogplan_serving.tls import Tls
+    from fogplan_serving.worker import builder
 
     if service is None and (ranker or monitor):
         raise InvalidInput(

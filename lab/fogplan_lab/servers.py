@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple, Self
 
 from fogplan_core.errors import FogplanError
-from fogplan_core.rpc.reservation import Reservation
+from fogplan_serving.reservation import Reservation
 
 FOGPLAN = (sys.executable, "-m", "fogplan_cli")
 SERVE = (*FOGPLAN, "serve")

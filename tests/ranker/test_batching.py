@@ -7,13 +7,13 @@ from contextlib import closing
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from fogplan_core.rpc.status import Overloaded
-from fogplan_core.rpc.tls import Tls
 from fogplan_lab.servers import SERVE, Server
-from fogplan_planner.remote_ranker import RemoteRanker
-from fogplan_ranker.batching import Batcher
+from fogplan_planner.service.remote_ranker import RemoteRanker
 from fogplan_ranker.checkpoint import save_checkpoint
 from fogplan_ranker.load import model_of
+from fogplan_ranker.service.batching import Batcher
+from fogplan_serving.status import Overloaded
+from fogplan_serving.tls import Tls
 
 
 class Held:

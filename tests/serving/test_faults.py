@@ -11,11 +11,11 @@ import grpc
 import pytest
 
 from fogplan import Agent, Tls, Unavailable
-from fogplan_core.rpc import replicas
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.servers import SERVE, Server, cluster, free_address
-from fogplan_planner.remote_ranker import RemoteRanker
+from fogplan_planner.service.remote_ranker import RemoteRanker
 from fogplan_proto.v1.planner_pb2_grpc import PlannerServiceStub
+from fogplan_serving import replicas
 from serving.support import (
     BOSS,
     DOOR_KEY,

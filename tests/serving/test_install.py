@@ -36,7 +36,7 @@ def test_an_install_runs_from_another_directory(source, place, tmp_path):
     packages = [
         path.parent.name for pattern in ("*", "*/*") for path in ROOT.glob(f"{pattern}/fogplan*/__init__.py")
     ]
-    assert len(packages) == 8 and all((place / "site" / name / "py.typed").exists() for name in packages)
+    assert len(packages) == 9 and all((place / "site" / name / "py.typed").exists() for name in packages)
     assert (place / "site/fogplan_proto/v1/planner.proto").exists()
     assert "1 of 1 solved" in run(place / "site/bin/fogplan", "run", DOOR_KEY)
     assert list((place / "kernels").rglob("*.nbi"))

@@ -14,8 +14,8 @@ from fogplan_core.errors import DeadlineExceeded, RankerUnavailable
 from fogplan_core.frontier import FrontierRanker
 from fogplan_core.limits import MAX_BATCH
 from fogplan_monitor.monitor import LocalMonitor
-from fogplan_planner.remote_monitor import RemoteMonitor
-from fogplan_planner.remote_ranker import RemoteRanker
+from fogplan_planner.service.remote_monitor import RemoteMonitor
+from fogplan_planner.service.remote_ranker import RemoteRanker
 from fogplan_proto.v1 import monitor_pb2, ranker_pb2
 from serving.support import traffic
 

@@ -9,9 +9,9 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoRe
 from grpc_status import rpc_status
 
 from fogplan import Agent, FogplanError, InvalidInput
-from fogplan_core.rpc.status import status_of
 from fogplan_lab.scenario import Scenario
 from fogplan_proto.v1 import planner_pb2 as pb
+from fogplan_serving.status import status_of
 from serving.support import (
     DOOR_KEY,
     VARIED,

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from fogplan import Agent, InvalidInput
-from fogplan_core.rpc.address import parse_addresses
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.servers import SERVE, Server, free_address
+from fogplan_serving.address import parse_addresses
 from serving.support import DOOR_KEY, channel_to, decisions, expected, is_healthy, metric, traffic, wait_until
 
 LEVEL = Scenario(DOOR_KEY)

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from fogplan import Agent, Tls, Unavailable
-from fogplan_core.rpc.replicas import Replicas
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.servers import SERVE, Server, cluster
+from fogplan_serving.replicas import Replicas
 from serving.support import DOOR_KEY, decisions, expected, traffic
 
 LEVEL = Scenario(DOOR_KEY)

@@ -9,7 +9,7 @@ from fogplan_core.goal import Clause, Colour, Description, Goal, Noun, Side, Ver
 from fogplan_core.ledger import Divergence, DivergenceKind
 from fogplan_core.observation import Footing
 from fogplan_core.planning import Abstention, Decision, ReplanCause
-from fogplan_core.rpc.tls import Tls
+from fogplan_serving.tls import Tls
 
 __all__ = [
     "Abstention",

@@ -12,8 +12,8 @@ from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
 from fogplan_core.planning import Decision, Request
 from fogplan_core.ports import Ranker
-from fogplan_core.rpc.tls import Tls
 from fogplan_ranker.load import DEFAULT_RANKER
+from fogplan_serving.tls import Tls
 
 
 class Agent(Client):

@@ -7,7 +7,7 @@ from fogplan_core.belief import Belief
 from fogplan_core.errors import InvalidInput
 from fogplan_core.planning import Request, Response
 from fogplan_core.ports import Ranker
-from fogplan_core.rpc.tls import Tls
+from fogplan_serving.tls import Tls
 
 TIMEOUT, RETRY_FOR = 30.0, 15.0
 

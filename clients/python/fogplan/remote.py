@@ -9,14 +9,14 @@ from fogplan.stream import Stream
 from fogplan_core.belief import Belief
 from fogplan_core.errors import FogplanError, InvalidInput, Unavailable
 from fogplan_core.planning import Request, Response
-from fogplan_core.rpc.batches import split
-from fogplan_core.rpc.replicas import Replicas
-from fogplan_core.rpc.status import Overloaded
-from fogplan_core.rpc.tls import Tls
 from fogplan_core.wire.belief import decode_belief
 from fogplan_core.wire.checks import parse, record
 from fogplan_core.wire.planning import decode_decision, write_request
 from fogplan_proto.v1 import planner_pb2 as pb
+from fogplan_serving.batches import split
+from fogplan_serving.replicas import Replicas
+from fogplan_serving.status import Overloaded
+from fogplan_serving.tls import Tls
 
 # An address that has never answered is more likely mistyped than restarting.
 _FIRST_CONTACT_SECONDS = 3.0

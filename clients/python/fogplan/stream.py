@@ -7,8 +7,8 @@ from typing import Any
 import grpc
 
 from fogplan_core.errors import DeadlineExceeded, Unavailable
-from fogplan_core.rpc.replicas import Replicas
-from fogplan_core.rpc.status import error_of
+from fogplan_serving.replicas import Replicas
+from fogplan_serving.status import error_of
 
 
 class _Call:

@@ -8,14 +8,14 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from fogplan_core.ports import RankQuery
-from fogplan_core.rpc.replicas import Replicas
-from fogplan_core.rpc.tls import Tls
 from fogplan_core.wire.ranking import write_rank_query
 from fogplan_lab.bench import Row, Settings
 from fogplan_lab.bench.ranker import checkpoints, real_queries
 from fogplan_lab.servers import SERVE, Server
 from fogplan_proto.v1.ranker_pb2 import ScoreRequest
 from fogplan_ranker.checkpoint import save_checkpoint
+from fogplan_serving.replicas import Replicas
+from fogplan_serving.tls import Tls
 
 _CALLERS = 64
 _CALLS = {"tiny": 2048, "mini": 384}

@@ -1,12 +1,12 @@
 """The monitor as a gRPC service."""
 
 from fogplan_core.deadline import Deadline
-from fogplan_core.rpc.batches import decode_all
-from fogplan_core.rpc.dispatch import Service
-from fogplan_core.rpc.settings import Settings
 from fogplan_core.wire.checking import decode_check_query, write_verdict
 from fogplan_monitor.monitor import LocalMonitor
 from fogplan_proto.v1.monitor_pb2 import CheckQuery, CheckResponse
+from fogplan_serving.batches import decode_all
+from fogplan_serving.dispatch import Service
+from fogplan_serving.settings import Settings
 
 
 def build(settings: Settings) -> Service:

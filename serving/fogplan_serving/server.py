@@ -14,13 +14,13 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from fogplan_core.limits import MAX_MESSAGE_BYTES
-from fogplan_core.rpc.address import UNIX
-from fogplan_core.rpc.dispatch import Dispatcher, Lane, Service
-from fogplan_core.rpc.logs import log, start_logging
-from fogplan_core.rpc.metrics import WORKERS, serve_metrics
-from fogplan_core.rpc.reservation import Reservation
-from fogplan_core.rpc.settings import Settings
-from fogplan_core.rpc.tls import Tls, read_pem
+from fogplan_serving.address import UNIX
+from fogplan_serving.dispatch import Dispatcher, Lane, Service
+from fogplan_serving.logs import log, start_logging
+from fogplan_serving.metrics import WORKERS, serve_metrics
+from fogplan_serving.reservation import Reservation
+from fogplan_serving.settings import Settings
+from fogplan_serving.tls import Tls, read_pem
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 

@@ -11,11 +11,11 @@ import grpc
 
 from fogplan_core.deadline import Deadline
 from fogplan_core.errors import FogplanError, Unavailable
-from fogplan_core.rpc import baton
-from fogplan_core.rpc.logs import log
-from fogplan_core.rpc.metrics import MethodMetrics
-from fogplan_core.rpc.settings import Settings
-from fogplan_core.rpc.status import REQUEST_ID_KEY, request_id, status_of
+from fogplan_serving import baton
+from fogplan_serving.logs import log
+from fogplan_serving.metrics import MethodMetrics
+from fogplan_serving.settings import Settings
+from fogplan_serving.status import REQUEST_ID_KEY, request_id, status_of
 
 Method: TypeAlias = Callable[[bytes, Deadline], bytes]
 

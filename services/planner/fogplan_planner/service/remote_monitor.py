@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.errors import FogplanError, Unavailable
 from fogplan_core.ports import CheckQuery, Verdict
-from fogplan_core.rpc.batches import split
-from fogplan_core.rpc.logs import log
-from fogplan_core.rpc.replicas import Replicas, patience
-from fogplan_core.rpc.status import Overloaded
-from fogplan_core.rpc.tls import Tls
 from fogplan_core.wire.checking import decode_verdict, write_check_query
 from fogplan_core.wire.checks import parse
 from fogplan_proto.v1.monitor_pb2 import CheckRequest, CheckResponse
+from fogplan_serving.batches import split
+from fogplan_serving.logs import log
+from fogplan_serving.replicas import Replicas, patience
+from fogplan_serving.status import Overloaded
+from fogplan_serving.tls import Tls
 
 _TIMEOUT = 10.0
 

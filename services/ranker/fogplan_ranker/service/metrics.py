@@ -5,7 +5,7 @@ from typing import Any
 
 from prometheus_client import Gauge, Histogram
 
-from fogplan_core.rpc.metrics import BATCH_SIZES, SECONDS
+from fogplan_serving.metrics import BATCH_SIZES, SECONDS
 
 _BATCH_SIZE = Histogram("fogplan_ranker_batch_size", "Queries scored together", buckets=BATCH_SIZES)
 _INFERENCE = Histogram("fogplan_ranker_inference_seconds", "Time to score one batch", buckets=SECONDS)

@@ -6,9 +6,9 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 from fogplan_core.ports import Scores
-from fogplan_core.rpc.status import Overloaded
-from fogplan_ranker import metrics
 from fogplan_ranker.features import Features
+from fogplan_ranker.service import metrics
+from fogplan_serving.status import Overloaded
 
 
 class _Call:

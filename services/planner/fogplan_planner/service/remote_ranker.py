@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.errors import DeadlineExceeded, FogplanError, RankerUnavailable, Unavailable
 from fogplan_core.ports import Ranking, RankQuery, Scores
-from fogplan_core.rpc.batches import split
-from fogplan_core.rpc.logs import log
-from fogplan_core.rpc.replicas import Replicas, patience
-from fogplan_core.rpc.status import Overloaded
-from fogplan_core.rpc.tls import Tls
 from fogplan_core.wire.checks import parse
 from fogplan_core.wire.ranking import decode_scores, write_rank_query
 from fogplan_proto.v1.ranker_pb2 import ScoreRequest, ScoreResponse
+from fogplan_serving.batches import split
+from fogplan_serving.logs import log
+from fogplan_serving.replicas import Replicas, patience
+from fogplan_serving.status import Overloaded
+from fogplan_serving.tls import Tls
 
 # Long enough for a frozen replica to be dropped and the call to be retried on another.
 _TIMEOUT = 3.0

@@ -3,9 +3,9 @@
 import grpc
 from prometheus_client import REGISTRY, CollectorRegistry, Counter, Gauge, Histogram, start_http_server
 
-from fogplan_core.rpc.address import parse_address
-from fogplan_core.rpc.reservation import cannot_listen
-from fogplan_core.rpc.tls import Tls
+from fogplan_serving.address import parse_address
+from fogplan_serving.reservation import cannot_listen
+from fogplan_serving.tls import Tls
 
 SECONDS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 BATCH_SIZES = (1, 2, 4, 8, 16, 32, 64, 128, 256, 1024)

@@ -13,9 +13,9 @@ from collections.abc import Callable
 from importlib import import_module
 
 from fogplan_core.errors import FogplanError
-from fogplan_core.rpc.dispatch import Service
-from fogplan_core.rpc.server import run_server
-from fogplan_core.rpc.settings import Settings
+from fogplan_serving.dispatch import Service
+from fogplan_serving.server import run_server
+from fogplan_serving.settings import Settings
 
 SERVING, FAILED = b"+", b"-"
 
@@ -24,7 +24,7 @@ def builder(name: str) -> Callable[[Settings], Service]:
     """The import is slow, so it waits until the ports have been claimed."""
 
     def build(settings: Settings) -> Service:
-        service: Service = import_module(f"fogplan_{name}.server").build(settings)
+        service: Service = import_module(f"fogplan_{name}.service.server").build(settings)
         return service
 
     return build

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from fogplan_core.errors import InvalidInput
-from fogplan_core.rpc.address import UNIX, parse_address
-from fogplan_core.rpc.tls import Tls
+from fogplan_serving.address import UNIX, parse_address
+from fogplan_serving.tls import Tls
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ import grpc
 from fogplan_core.deadline import Deadline
 from fogplan_core.errors import Unavailable
 from fogplan_core.limits import MAX_MESSAGE_BYTES
-from fogplan_core.rpc import baton
-from fogplan_core.rpc.address import UNIX, Address, parse_addresses
-from fogplan_core.rpc.status import REQUEST_ID_KEY, error_of, request_id
-from fogplan_core.rpc.tls import Tls, read_pem
+from fogplan_serving import baton
+from fogplan_serving.address import UNIX, Address, parse_addresses
+from fogplan_serving.status import REQUEST_ID_KEY, error_of, request_id
+from fogplan_serving.tls import Tls, read_pem
 
 RESOLVE_EVERY = 5.0
 _RESOLVE_AFTER_FAILURE = 0.5

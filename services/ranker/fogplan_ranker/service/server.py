@@ -9,17 +9,17 @@ from fogplan_core.deadline import Deadline
 from fogplan_core.goal import Clause, Goal, Verb
 from fogplan_core.ledger import Ledger
 from fogplan_core.ports import LOOK, RankQuery, Scores
-from fogplan_core.rpc import baton
-from fogplan_core.rpc.batches import decode_all
-from fogplan_core.rpc.dispatch import Service
-from fogplan_core.rpc.settings import Settings
 from fogplan_core.tiles import NOTHING
 from fogplan_core.wire.ranking import decode_rank_query, encode_scores
 from fogplan_proto.v1 import ranker_pb2
-from fogplan_ranker import metrics
-from fogplan_ranker.batching import Batcher
 from fogplan_ranker.features import features_of
 from fogplan_ranker.load import Model, load_ranker
+from fogplan_ranker.service import metrics
+from fogplan_ranker.service.batching import Batcher
+from fogplan_serving import baton
+from fogplan_serving.batches import decode_all
+from fogplan_serving.dispatch import Service
+from fogplan_serving.settings import Settings
 
 
 def build(settings: Settings) -> Service:

@@ -7,7 +7,7 @@ from prometheus_client import Counter, Histogram
 from fogplan_core.errors import InvalidInput
 from fogplan_core.ledger import DivergenceKind
 from fogplan_core.planning import Abstention, ReplanCause, Request, Response
-from fogplan_core.rpc.logs import log
+from fogplan_serving.logs import log
 
 
 def _counters_by(

@@ -5,15 +5,15 @@ import grpc
 from fogplan_core.deadline import Deadline
 from fogplan_core.errors import InvalidInput
 from fogplan_core.planning import Planning, Request, Response
-from fogplan_core.rpc.dispatch import Service
-from fogplan_core.rpc.settings import Settings
 from fogplan_core.wire.checks import parse_item, raw_items
 from fogplan_core.wire.planning import decode_request, write_response
-from fogplan_planner import metrics
 from fogplan_planner.planner import Planner
-from fogplan_planner.remote_monitor import RemoteMonitor
-from fogplan_planner.remote_ranker import RemoteRanker
+from fogplan_planner.service import metrics
+from fogplan_planner.service.remote_monitor import RemoteMonitor
+from fogplan_planner.service.remote_ranker import RemoteRanker
 from fogplan_proto.v1 import planner_pb2 as pb
+from fogplan_serving.dispatch import Service
+from fogplan_serving.settings import Settings
 
 
 def build(settings: Settings) -> Service:

@@ -12,15 +12,15 @@ from dataclasses import replace
 
 from prometheus_client import CollectorRegistry, multiprocess
 
-from fogplan_cli.serve_worker import FAILED, SERVING
 from fogplan_core.errors import FogplanError
-from fogplan_core.rpc.address import UNIX
-from fogplan_core.rpc.logs import log, start_logging
-from fogplan_core.rpc.metrics import serve_metrics
-from fogplan_core.rpc.reservation import Reservation
-from fogplan_core.rpc.server import STOP_SIGNALS, Probe
-from fogplan_core.rpc.settings import Settings
-from fogplan_core.rpc.tls import Tls
+from fogplan_serving.address import UNIX
+from fogplan_serving.logs import log, start_logging
+from fogplan_serving.metrics import serve_metrics
+from fogplan_serving.reservation import Reservation
+from fogplan_serving.server import STOP_SIGNALS, Probe
+from fogplan_serving.settings import Settings
+from fogplan_serving.tls import Tls
+from fogplan_serving.worker import FAILED, SERVING
 
 _PLANNERS_PER_RANKER = 4
 _LONGEST_PAUSE = 10.0
@@ -66,7 +66,7 @@ class _Child:
     def _spawn(self) -> None:
         # Not a fork, which gRPC does not survive.
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "fogplan_cli.serve_worker", self.name],
+            [sys.executable, "-P", "-m", "fogplan_serving.worker", self.name],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

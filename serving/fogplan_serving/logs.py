@@ -7,7 +7,7 @@ import sys
 import structlog
 from structlog.typing import EventDict, FilteringBoundLogger, WrappedLogger
 
-from fogplan_core.rpc.status import request_id
+from fogplan_serving.status import request_id
 
 log: FilteringBoundLogger = structlog.get_logger()
 

@@ -3,7 +3,7 @@
 import socket
 
 from fogplan_core.errors import FogplanError
-from fogplan_core.rpc.address import Address, parse_address
+from fogplan_serving.address import Address, parse_address
 
 
 class Reservation:

@@ -1,1 +1,0 @@
-"""What the servers, and the clients of each, share of gRPC."""
