@@ -1,0 +1,1 @@
+"""What `kernel` adds to Numba."""
