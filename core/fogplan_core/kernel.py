@@ -8,6 +8,9 @@ import numpy as np
 from numba.core import types
 
 from fogplan_core.jit.cache import KernelCache
+from fogplan_core.jit.interrupts import Pipeline, check_signals, interrupted_between_passes
+
+__all__ = ["check_signals", "kernel", "wide"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -17,10 +20,13 @@ wide = cast(Callable[[Any], int], np.int64)
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use. It may use the code of its own package and of fogplan_core."""
-    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy", pipeline_class=Pipeline)(
+        function
+    )
     if numba.config.DISABLE_JIT:
         return function
     compiled._cache = KernelCache(function)
+    compiled.compile = interrupted_between_passes()(compiled.compile)
 
     # Numba would compile a callee once more for every constant that is passed to it.
     resolve = compiled.get_call_template
