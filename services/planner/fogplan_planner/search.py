@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan_core.actions import DONE, DROP, FORWARD, PICKUP, TOGGLE
-from fogplan_core.kernel import kernel, wide
+from fogplan_core.kernel import check_signals, kernel, wide
 from fogplan_core.limits import MAX_PLAN_LENGTH
 from fogplan_core.rules import TILE, RuleTable, interact, kind_of
 from fogplan_core.tiles import DOORS, EMPTY, GOAL, NOTHING, OPEN_DOOR, UNSEEN
@@ -77,6 +77,8 @@ _Nodes: TypeAlias = NDArray[np.int64]
 _PARENT, _STATE, _HAND, _PROGRESS, _ACTION, _CELL, _WAS, _NOW, _COST, _TO_GO, _EDITS, _KEY = range(12)
 _ARRIVE = -1  # in place of an action: being there is enough
 _NODE_BITS = 20
+# Ctrl-C is looked for once in this many bits of nodes: milliseconds apart, and never in a usual search.
+_SIGNAL_BITS = 17
 
 
 def search(
@@ -151,6 +153,8 @@ def _search(
         reached = _refill(rules, cells, height, start, reach, budget - spent, field, reached)
         if reached == OVER_BUDGET:
             return _GAVE_UP, budget, 0, no_actions
+        if (spent + reached) >> _SIGNAL_BITS != spent >> _SIGNAL_BITS:
+            check_signals()
         spent += reached
         marked, hand_wanted = 0, hand & TAGS != 0
         for at in range(len(cells)):
