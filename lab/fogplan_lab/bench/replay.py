@@ -1,5 +1,7 @@
 """Episodes that were played once, so that a benchmark can repeat their observations without the simulator."""
 
+import time
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,3 +29,16 @@ def record(env_id: str, agents: VectorAgent, steps: int, seed: int) -> list[Fram
         obs, first = result[0], result[2] | result[3]
     envs.close()
     return frames
+
+
+def step_again(env_id: str, frames: list[Frame], seed: int) -> Iterator[int]:
+    """Repeats the frames' actions in the bare simulator. Gives each frame's nanoseconds of CPU."""
+    envs = [Scenario(env_id).make() for _ in frames[0].first]
+    for number, (first, _, actions) in enumerate(frames):
+        for slot in first.nonzero()[0].tolist():
+            envs[slot].reset(seed=None if number else seed + slot)
+        moves = list(zip(envs, actions.tolist(), strict=True))
+        started = time.thread_time_ns()
+        for env, action in moves:
+            env.step(action)
+        yield time.thread_time_ns() - started

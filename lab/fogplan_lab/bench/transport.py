@@ -4,7 +4,7 @@ import statistics
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any, TypeVar
 
@@ -12,7 +12,7 @@ import grpc
 
 from fogplan import Agent, VectorAgent
 from fogplan_lab.bench import Row, Settings, echo
-from fogplan_lab.bench.replay import Frame, record
+from fogplan_lab.bench.replay import Frame, record, step_again
 from fogplan_lab.servers import Server, cluster
 
 Result = TypeVar("Result")
@@ -49,7 +49,9 @@ def measure(settings: Settings) -> list[Row]:
         for env_id in settings.envs or _ENVS:
             with VectorAgent.connect(servers.address, _BATCH) as agents:
                 frames = record(env_id, agents, settings.episodes or _ROUNDS, settings.first_seed)
-                rows.append({"env": env_id, **_compare(frames, agents, servers.address, nothing, *meters)})
+                stepping = step_again(env_id, frames, settings.first_seed)
+                costs = _compare(frames, agents, servers.address, nothing, stepping, *meters)
+                rows.append({"env": env_id, **costs})
         return rows
 
 
@@ -58,10 +60,11 @@ def _compare(
     agents: VectorAgent,
     address: str,
     nothing: Callable[[bytes], bytes],
+    stepping: Iterator[int],
     echo_meter: _Meter,
     meter: _Meter,
 ) -> Row:
-    """Each round has a run of echoes, one slot's steps by Plan and by PlanStream, and one PlanBatch."""
+    """Each round has echoes, one slot's steps by Plan and by PlanStream, one PlanBatch and its env.steps."""
     costs: dict[str, list[float]] = defaultdict(list)
     with Agent.connect(address) as unary, Agent.connect(address, stream=True) as stream:
         for slot, batch in enumerate(frames):
@@ -79,6 +82,7 @@ def _compare(
                         costs[f"ranked {name}"].append(cost)
             agents.reset(batch.first)
             costs["batch"].append(meter(agents.act, batch.obs)[1] / _BATCH)
+            costs["env"].append(next(stepping) / 1000 / _BATCH)
 
     one_echo = statistics.median(costs["echo"])
 
@@ -91,5 +95,6 @@ def _compare(
         "ranked_echoes": echoes("ranked plan"),
         "stream_echoes": echoes("stream"),
         "batch_step_us": statistics.mean(costs["batch"]),
+        "batch_env_steps": sum(costs["batch"]) / sum(costs["env"]),
         "batch_speedup": statistics.mean(costs["plan"]) / statistics.mean(costs["batch"]),
     }

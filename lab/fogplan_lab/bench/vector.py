@@ -4,8 +4,7 @@ import time
 
 from fogplan import VectorAgent
 from fogplan_lab.bench import Row, Settings
-from fogplan_lab.bench.replay import record
-from fogplan_lab.scenario import Scenario
+from fogplan_lab.bench.replay import record, step_again
 from fogplan_ranker.load import DEFAULT_RANKER
 
 _SLOTS = 256
@@ -19,19 +18,12 @@ def measure(settings: Settings) -> list[Row]:
 def _measure(env_id: str, settings: Settings) -> Row:
     agents = VectorAgent(_SLOTS, settings.ranker or DEFAULT_RANKER)
     frames = record(env_id, agents, settings.episodes or _ROUNDS, settings.first_seed)
-    envs = [Scenario(env_id).make() for _ in range(_SLOTS)]
     deciding = stepping = 0
-    for number, (first, obs, actions) in enumerate(frames):
-        for slot in first.nonzero()[0].tolist():
-            envs[slot].reset(seed=None if number else settings.first_seed + slot)
-        moves = list(zip(envs, actions.tolist(), strict=True))
+    for frame, simulated in zip(frames, step_again(env_id, frames, settings.first_seed), strict=True):
         started = time.thread_time_ns()
-        agents.reset(first)
-        agents.act(obs)
-        decided = time.thread_time_ns()
-        for env, action in moves:
-            env.step(action)
-        deciding, stepping = deciding + decided - started, stepping + time.thread_time_ns() - decided
+        agents.reset(frame.first)
+        agents.act(frame.obs)
+        deciding, stepping = deciding + time.thread_time_ns() - started, stepping + simulated
     steps = len(frames) * _SLOTS
     return {
         "env": env_id,
