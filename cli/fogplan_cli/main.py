@@ -10,7 +10,7 @@ from fogplan_core.errors import FogplanError
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command("run")(run.run)
 app.command("eval")(evaluate.evaluate)
-app.command("serve")(serve.serve)
+app.command("serve", context_settings=serve.PASS_THROUGH)(serve.serve)
 app.command("shocks")(shocks.shocks)
 app.command("collect")(collect.collect)
 app.command("train")(train.train)

@@ -1,36 +1,73 @@
-"""Batches that fit in a message."""
+"""Batches on the wire: packed to fit a message, and cut up without parsing their items."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
+from fogplan_core.deadline import Deadline
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_BATCH, MAX_MESSAGE_BYTES
-from fogplan_core.wire.checks import Part, parse_item, raw_items, under
+from fogplan_core.wire.checks import Part, parse, parse_item, under
+from fogplan_proto.v1.envelope_pb2 import Envelope
+from fogplan_serving.status import name_request
+from fogplan_serving.turns import Turns
 
 Item = TypeVar("Item")
 
+# An item's tag and length take at most this.
+FRAME_BYTES = 5
+# What fits in this is a few steps at most.
+SMALL_BYTES = 16_000
+
+
+def pack(items: Sequence[bytes]) -> bytes:
+    return Envelope(items=items).SerializeToString()
+
 
 def split(
-    items: Sequence[Item], encode: Callable[[Sequence[Item]], bytes]
+    items: Sequence[Item], kind: type[Part], write: Callable[[Part, Item], None]
 ) -> Iterator[tuple[Sequence[Item], bytes]]:
-    """The items in order, in runs that are each within the limits, with each run's bytes."""
-    if len(items) <= MAX_BATCH:
-        data = encode(items)
-        if len(data) <= MAX_MESSAGE_BYTES or len(items) == 1:
-            yield items, data
-            return
-    half = len(items) // 2
-    yield from split(items[:half], encode)
-    yield from split(items[half:], encode)
+    """The items in order, in runs that are each within the limits, with each run's request."""
+    run: list[bytes] = []
+    first = size = 0
+    for index, item in enumerate(items):
+        message = kind()
+        write(message, item)
+        data = message.SerializeToString()
+        size += len(data) + FRAME_BYTES
+        if run and (len(run) == MAX_BATCH or size > MAX_MESSAGE_BYTES):
+            yield items[first:index], pack(run)
+            run, first, size = [], index, len(data) + FRAME_BYTES
+        run.append(data)
+    if run:
+        yield items[first:], pack(run)
 
 
-def decode_all(field: str, data: bytes, kind: type[Part], decode: Callable[[Part], Item]) -> list[Item]:
-    """The items of a batch request. One that is bad fails them all."""
-    raw = raw_items(field, data)
-    items: list[Item] = []
-    try:
-        for item in raw:
-            items.append(decode(parse_item(kind, item)))
-    except InvalidInput as error:
-        raise under(f"{field}[{len(items)}]", error) from None
-    return items
+def unpack(field: str, data: bytes) -> Sequence[bytes]:
+    """The items of a batch request, counted before any of them is parsed."""
+    envelope = parse(Envelope, data, "request")
+    if len(envelope.items) > MAX_BATCH:
+        raise InvalidInput(field, f"there are more than the limit of {MAX_BATCH}")
+    if identity := envelope.request_id:
+        name_request(identity)
+    return envelope.items
+
+
+def admitted(turns: Turns, data: bytes, items: int, deadline: Deadline) -> AbstractContextManager[Deadline]:
+    """A small request is some planner's single step, which waits for no batch."""
+    return nullcontext(deadline) if len(data) <= SMALL_BYTES else turns.admitted(deadline, items)
+
+
+def decoded(
+    items: Sequence[bytes], kind: type[Part], decode: Callable[[Part], Item], size: int, deadline: Deadline
+) -> Iterator[list[Item]]:
+    """The queries, `size` at a time, for as long as the deadline allows. One that is bad fails them all."""
+    for first in range(0, len(items), size):
+        deadline.check()
+        queries: list[Item] = []
+        try:
+            for item in items[first : first + size]:
+                queries.append(decode(parse_item(kind, item)))
+        except InvalidInput as error:
+            raise under(f"queries[{first + len(queries)}]", error) from None
+        yield queries

@@ -1,6 +1,5 @@
 """The metrics that every server has, and the port that shows them."""
 
-import grpc
 from prometheus_client import REGISTRY, CollectorRegistry, Counter, Gauge, Histogram, start_http_server
 
 from fogplan_serving.address import parse_address
@@ -10,20 +9,11 @@ from fogplan_serving.tls import Tls
 SECONDS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 BATCH_SIZES = (1, 2, 4, 8, 16, 32, 64, 128, 256, 1024)
 
-_CODES = ("OK", "INVALID_ARGUMENT", "DEADLINE_EXCEEDED", "RESOURCE_EXHAUSTED", "UNAVAILABLE", "INTERNAL")
-_CALLS = Counter(
+CALLS = Counter(
     "fogplan_rpc_total", "Calls answered; a stream counts each step", ["service", "method", "code"]
 )
-_LATENCY = Histogram("fogplan_rpc_seconds", "Time to answer a call", ["service", "method"], buckets=SECONDS)
+LATENCY = Histogram("fogplan_rpc_seconds", "Time to answer a call", ["service", "method"], buckets=SECONDS)
 WORKERS = Gauge("fogplan_workers", "Processes that are serving", ["service"], multiprocess_mode="livesum")
-
-
-class MethodMetrics:
-    """Creating this makes each of the method's series exist."""
-
-    def __init__(self, service: str, method: str) -> None:
-        self.calls = {grpc.StatusCode[code]: _CALLS.labels(service, method, code) for code in _CODES}
-        self.latency = _LATENCY.labels(service, method)
 
 
 def serve_metrics(text: str, tls: Tls, registry: CollectorRegistry = REGISTRY) -> str:

@@ -1,71 +1,47 @@
-"""A connection to every replica of one service. gRPC balances and retries; names are watched here."""
+"""A connection to every replica of one service, which follows its names and leaves frozen replicas out."""
 
-import json
 import threading
 import time
-from collections.abc import Iterator
-from typing import Any
+import weakref
+from collections.abc import Callable
 
 import grpc
 
-from fogplan_core.deadline import Deadline
 from fogplan_core.errors import Unavailable
-from fogplan_core.limits import MAX_MESSAGE_BYTES
-from fogplan_serving import baton
-from fogplan_serving.address import UNIX, Address, parse_addresses
-from fogplan_serving.status import REQUEST_ID_KEY, error_of, request_id
-from fogplan_serving.tls import Tls, read_pem
+from fogplan_serving.address import Address
+from fogplan_serving.channels import Dialer
+from fogplan_serving.link import Call, Link
+from fogplan_serving.status import error_of
+from fogplan_serving.tls import Tls
 
 RESOLVE_EVERY = 5.0
 _RESOLVE_AFTER_FAILURE = 0.5
-
-_SERVICE_CONFIG = {
-    "loadBalancingConfig": [{"round_robin": {}}],
-    "methodConfig": [
-        {
-            "name": [{}],
-            "retryPolicy": {
-                "maxAttempts": 5,
-                "initialBackoff": "0.02s",
-                "maxBackoff": "0.2s",
-                "backoffMultiplier": 2,
-                # A server that is stopping cancels the calls that it has not yet begun.
-                "retryableStatusCodes": ["UNAVAILABLE", "CANCELLED"],
-            },
-        }
-    ],
-}
-_OPTIONS: list[tuple[str, Any]] = [
-    ("grpc.service_config", json.dumps(_SERVICE_CONFIG)),
-    ("grpc.per_rpc_retry_buffer_size", 2 * MAX_MESSAGE_BYTES),
-    # A response holds the beliefs after they have grown.
-    ("grpc.max_receive_message_length", 16 * MAX_MESSAGE_BYTES),
-    # A restarted replica is found within half a second, and a frozen one is dropped within two.
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 400),
-    ("grpc.keepalive_time_ms", 1000),
-    ("grpc.keepalive_timeout_ms", 1000),
-    ("grpc.http2.ping_timeout_ms", 1000),
-    ("grpc.http2.max_pings_without_data", 0),
-    ("grpc.keepalive_permit_without_calls", 1),
-    # Workers that share a port are balanced by connection, so each channel makes its own.
-    ("grpc.use_local_subchannel_pool", 1),
-    # Otherwise http_proxy applies, even to loopback.
-    ("grpc.enable_http_proxy", 0),
-]
+_WATCH_EVERY = 0.2
+# A call is overdue after the first, and a replica frozen once its check is the second behind another's.
+_OVERDUE, _FROZEN = 0.5, 1.0
+# Both grow with the time that the bytes under way may take on a slow link.
+SLOW_BYTES_PER_SECOND = 250_000
+_LONGEST_CROSSING = 5.0
+# A connection that stays silent for longer may be dead without either end having been told.
+_SUSPECT_AFTER = 2.0
 
 
-def patience(deadline: Deadline, longest: float) -> float:
-    """The timeout of a call that is made on a caller's behalf."""
-    remaining = deadline.remaining()
-    return longest if remaining is None else min(remaining, longest)
+class _Chore:
+    """Work that no call waits for, and that is never under way twice."""
 
+    def __init__(self) -> None:
+        self._running, self._ended = threading.Lock(), time.monotonic()
 
-def _credentials(tls: Tls) -> grpc.ChannelCredentials | None:
-    tls.check()
-    if not (tls.ca or tls.cert or tls.server_name):
-        return None
-    return grpc.ssl_channel_credentials(read_pem(tls.ca), read_pem(tls.key), read_pem(tls.cert))
+    def start(self, work: Callable[[], None], rest: float) -> None:
+        if time.monotonic() - self._ended > rest and self._running.acquire(blocking=False):
+            threading.Thread(target=self._run, args=(work,), name="replica chore", daemon=True).start()
+
+    def _run(self, work: Callable[[], None]) -> None:
+        try:
+            work()
+        finally:
+            self._ended = time.monotonic()
+            self._running.release()
 
 
 class Replicas:
@@ -74,89 +50,94 @@ class Replicas:
     def __init__(self, service: str, addresses: str, tls: Tls) -> None:
         self.peer = f"the {service} at {addresses.strip()}"
         self._path = f"/fogplan.v1.{service.title()}Service/"
-        self._credentials, self._options = _credentials(tls), _OPTIONS.copy()
-        self._names = [] if addresses.startswith(UNIX) else parse_addresses(service, addresses)
-        self._known: dict[Address, list[Address]] = {}
-        self._target, self._closed = "", False
-        self._channel: grpc.Channel | None = None
-        self._methods: dict[str, Any] = {}
-        self._resolving = threading.Lock()
-        self._resolved_at = time.monotonic()
-        if self._names:
-            self._options.append(("grpc.default_authority", tls.server_name or str(self._names[0])))
-            self._resolve()
-        else:
-            self._connect(addresses)
+        self._dialer = Dialer(service, addresses, tls)
+        self._found, self._frozen = self._dialer.resolve(), set[Address]()
+        self._calls: set[Call] = set()
+        self._look_up, self._roll_call = _Chore(), _Chore()
+        self._changing, self._closed = threading.Lock(), threading.Event()
+        self._link: Link | None = None
+        self._connect()
+        watching = weakref.WeakMethod(self._watch), self._closed
+        threading.Thread(target=_keep_watch, args=watching, name="replica watch", daemon=True).start()
 
-    def call(self, method: str, request: bytes, timeout: float) -> bytes:
-        """Raises the error that the status stands for."""
-        if time.monotonic() - self._resolved_at > RESOLVE_EVERY:
-            self._look_again()
-        methods = self._methods
-        if (invoke := methods.get(method)) is None:
-            invoke = methods[method] = self._open().unary_unary(self._path + method, _registered_method=True)
-        identity, had_baton = request_id.get(), baton.drop()
-        try:
-            response: bytes = invoke(request, timeout, ((REQUEST_ID_KEY, identity),) if identity else None)
-        except grpc.RpcError as failure:
-            if time.monotonic() - self._resolved_at > _RESOLVE_AFTER_FAILURE:
-                self._look_again()
-            raise error_of(failure, self.peer) from None
-        finally:
-            if had_baton:
-                baton.take()
-        return response
-
-    def open_stream(self, method: str, requests: Iterator[bytes]) -> Any:
-        return self._open().stream_stream(self._path + method, _registered_method=True)(requests)
+    def call(self, method: str, request: bytes, timeout: float, stream_method: str | None = None) -> bytes:
+        """Raises the error that the status stands for. `stream_method` answers as `method` does."""
+        ends = time.monotonic() + timeout
+        while True:
+            call = Call(self._open(), request, ends)
+            self._calls.add(call)
+            try:
+                return call.link.send(call, method, stream_method)
+            except (grpc.RpcError, ValueError) as failure:
+                # A link is closed under its calls to free them from a frozen replica.
+                if call.link.closed:
+                    continue
+                if isinstance(failure, ValueError):
+                    raise
+                self._recover(call)
+                raise error_of(failure, self.peer) from None
+            finally:
+                self._calls.discard(call)
 
     def close(self) -> None:
-        self._closed, self._methods = True, {}
-        if self._channel is not None:
-            self._channel.close()
+        with self._changing:
+            self._closed.set()
+        if self._link:
+            self._link.close()
 
-    def _open(self) -> Any:
-        if self._closed:
+    def _open(self) -> Link:
+        if self._closed.is_set():
             raise ValueError(f"the connection to {self.peer} has been closed")
-        if self._channel is None:
-            if time.monotonic() - self._resolved_at > _RESOLVE_AFTER_FAILURE:
-                self._look_again()
+        self._look_up.start(self._resolve, RESOLVE_EVERY if self._link else _RESOLVE_AFTER_FAILURE)
+        if self._link is None:
             raise Unavailable(f"{self.peer} is unavailable: the name has no address")
-        return self._channel
+        return self._link
 
-    def _look_again(self) -> None:
-        """gRPC never polls DNS, and takes no list of names. No call waits for this look-up."""
-        if self._names and self._resolving.acquire(blocking=False):
+    def _recover(self, failed: Call) -> None:
+        self._look_up.start(self._resolve, _RESOLVE_AFTER_FAILURE)
+        if failed.link is self._link and time.monotonic() >= failed.ends > failed.sent + _SUSPECT_AFTER:
+            self._connect()
 
-            def resolve() -> None:
-                try:
-                    self._resolve()
-                finally:
-                    self._resolving.release()
-
-            threading.Thread(target=resolve, name="resolver", daemon=True).start()
+    def _connect(self) -> None:
+        with self._changing:
+            if (self._found or not self._dialer.names) and not self._closed.is_set():
+                self._link = Link(self._dialer.channel(self._found - self._frozen or self._found), self._path)
 
     def _resolve(self) -> None:
-        for name in self._names:
-            try:
-                self._known[name] = name.resolve()
-            except OSError:
-                continue  # its last addresses may well still answer
-        self._resolved_at = time.monotonic()
-        found = sorted({address for addresses in self._known.values() for address in addresses})
-        scheme = "ipv4"
-        if any(":" in host for host, _ in found):
-            scheme = "ipv6"
-            found = [Address(host if ":" in host else f"::ffff:{host}", port) for host, port in found]
-        if found and not self._closed:
-            self._connect(f"{scheme}:{','.join(map(str, found))}")
+        found = self._dialer.resolve()
+        if found != self._found:
+            self._found = found
+            self._connect()
 
-    def _connect(self, target: str) -> None:
-        if target == self._target:
+    def _watch(self) -> None:
+        now, overdue = time.monotonic(), False
+        for call in self._calls.copy():
+            overdue |= now > call.sent + _OVERDUE + _crossing(len(call.request))
+            if now > call.ends and (stream := call.stream):
+                stream.close()
+        # A lone replica is waited for, since its calls have nowhere else to go.
+        if self._frozen or (overdue and len(self._found) > 1):
+            self._roll_call.start(self._find_frozen, _OVERDUE)
+
+    def _find_frozen(self) -> None:
+        under_way = sum(len(call.request) for call in self._calls.copy())
+        frozen = self._dialer.silent(self._found, _FROZEN + _crossing(under_way))
+        if frozen is None or frozen == self._frozen:
             return
-        # The old channel closes when its last call lets go of it.
-        if self._credentials is None:
-            self._channel = grpc.insecure_channel(target, self._options)
-        else:
-            self._channel = grpc.secure_channel(target, self._credentials, self._options)
-        self._target, self._methods = target, {}
+        stuck, newly_frozen, self._frozen = self._link, frozen - self._frozen, frozen
+        self._connect()
+        if newly_frozen:
+            for link in {stuck, *(call.link for call in self._calls.copy())} - {self._link}:
+                if link:
+                    link.close()
+
+
+def _crossing(size: int) -> float:
+    return min(size / SLOW_BYTES_PER_SECOND, _LONGEST_CROSSING)
+
+
+def _keep_watch(weak: Callable[[], Callable[[], None] | None], closed: threading.Event) -> None:
+    """The reference is weak, so that a connection that nobody closed can still be collected."""
+    while not closed.wait(_WATCH_EVERY) and (watch := weak()):
+        watch()
+        del watch

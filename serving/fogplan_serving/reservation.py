@@ -1,16 +1,20 @@
 """Claims on TCP ports."""
 
+import os
 import socket
+import sys
 
 from fogplan_core.errors import FogplanError
 from fogplan_serving.address import Address, parse_address
 
+# Elsewhere SO_REUSEPORT is missing, or gives every connection to one process.
+CAN_SHARE_PORTS = sys.platform == "linux"
+
+_held: list["Reservation"] = []
+
 
 class Reservation:
-    """Holds a port without listening on it, so that callers are refused until a server is warm.
-
-    Only a socket that asks for SO_REUSEPORT can bind beside it, and no other reservation can.
-    """
+    """Holds a port without listening on it, so that callers are refused until a server is warm."""
 
     def __init__(self, field: str, text: str) -> None:
         address = parse_address(field, text)
@@ -18,16 +22,31 @@ class Reservation:
             host = address.resolve()[0].host
             self._socket = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
             # Only for the bind, which must not wait for a dead server's connections to time out.
-            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            # On Windows the option would take a port that is in use.
+            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
             self._socket.bind((host, address.port))
         except OSError as error:
             raise cannot_listen(address, error) from None
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
-        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
         self.address = str(address._replace(port=self._socket.getsockname()[1]))
+
+    def share(self) -> None:
+        """Lets a socket that asks for SO_REUSEPORT bind beside this one. No other reservation can."""
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
 
     def release(self) -> None:
         self._socket.close()
+
+
+def hold_for_workers(field: str, text: str) -> str:
+    """Gives the address. Where ports can be shared, it stays this process's while workers come and go."""
+    claim = Reservation(field, text)
+    if CAN_SHARE_PORTS:
+        claim.share()
+        _held.append(claim)
+    else:
+        claim.release()
+    return claim.address
 
 
 def cannot_listen(address: Address, error: OSError) -> FogplanError:

@@ -15,24 +15,27 @@ from grpc_reflection.v1alpha import reflection
 
 from fogplan_core.limits import MAX_MESSAGE_BYTES
 from fogplan_serving.address import UNIX
-from fogplan_serving.dispatch import Dispatcher, Lane, Service
+from fogplan_serving.admission import Lane
+from fogplan_serving.dispatch import Dispatcher, Service
 from fogplan_serving.logs import log, start_logging
 from fogplan_serving.metrics import WORKERS, serve_metrics
-from fogplan_serving.reservation import Reservation
+from fogplan_serving.reservation import CAN_SHARE_PORTS, Reservation
 from fogplan_serving.settings import Settings
 from fogplan_serving.tls import Tls, read_pem
 
-STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 _OPTIONS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     # By default an oversized message is refused only after a pause of up to a second.
     ("grpc.http.tarpit", 0),
-    # Clients ping every second, to notice a frozen replica.
+    # A client may ping as often as every second.
     ("grpc.http2.min_ping_interval_without_data_ms", 500),
     ("grpc.keepalive_permit_without_calls", 1),
     # Frees the streams of a client that has vanished.
     ("grpc.keepalive_time_ms", 30_000),
+    # A ping queues behind a large answer on a slow link.
+    ("grpc.keepalive_timeout_ms", 60_000),
 ]
 _SERVING, _NOT_SERVING = health_pb2.HealthCheckResponse.SERVING, health_pb2.HealthCheckResponse.NOT_SERVING
 _REFLECTION_THREADS = 8
@@ -40,38 +43,26 @@ _FLUSH_SECONDS = 0.2
 
 
 def run_server(
-    name: str, settings: Settings, build: Callable[[Settings], Service], ready: Callable[[], object] = bool
+    settings: Settings,
+    build: Callable[[], Service],
+    ready: Callable[[], object] = bool,
+    supervised: bool = False,
 ) -> None:
     """Serve until SIGTERM or SIGINT. The port opens only once `build` has returned a warm service."""
-    settings.check()
-    start_logging(name, settings.log_level)
-    for number in STOP_SIGNALS:
-        # Nothing needs finishing yet, and an exception raised inside a compiler may be swallowed.
-        signal.signal(number, lambda *_: os._exit(0))
+    start_logging(settings.name, settings.log_level)
+    # Nothing needs finishing yet, and an exception raised inside a compiler may be swallowed.
+    _on_stop(lambda: os._exit(0))
+    shares_port = supervised and CAN_SHARE_PORTS
     claim = (
-        None
-        if settings.shares_port or settings.listen.startswith(UNIX)
-        else Reservation("listen", settings.listen)
+        None if shares_port or settings.listen.startswith(UNIX) else Reservation("listen", settings.listen)
     )
     address = claim.address if claim else settings.listen
     probe = Probe(settings.probe) if settings.probe else None
     metrics = settings.metrics and serve_metrics(settings.metrics, settings.tls)
-    workers = WORKERS.labels(name)
+    workers = WORKERS.labels(settings.name)
 
-    dispatcher = Dispatcher(name, build(settings), settings)
-    server = grpc.server(
-        ThreadPoolExecutor(_REFLECTION_THREADS, "reflection"),
-        [dispatcher],
-        options=[*_OPTIONS, ("grpc.so_reuseport", int(settings.shares_port))],
-    )
-    checks = health.HealthServicer()
-    checks.set(dispatcher.full_name, _SERVING)
-    # Open reflection streams hold the default pool's threads.
-    checks.Check = Lane("health", 2).runs(partial(checks.Check))  # type: ignore[method-assign]
-    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
-    reflection.enable_server_reflection(
-        [dispatcher.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME], server
-    )
+    dispatcher = Dispatcher(build(), settings)
+    server, checks = _assemble(dispatcher, settings, shares_port)
     if claim:
         claim.release()
     if credentials := _credentials(settings.tls):
@@ -81,11 +72,10 @@ def run_server(
 
     # The compiler's many objects are then never scanned again.
     gc.freeze()
-    # The thread that admits and refuses calls must not wait long for a busy one.
+    # A single step, and the thread that admits and refuses calls, must not wait long for a batch.
     sys.setswitchinterval(0.0005)
-    stopping = []
-    for number in STOP_SIGNALS:
-        signal.signal(number, lambda *_: stopping.append(True))
+    stopping: list[bool] = []
+    _on_stop(lambda: stopping.append(True))
     server.start()
     workers.set(1)
     if probe:
@@ -101,6 +91,32 @@ def run_server(
     checks.enter_graceful_shutdown()
     _drain(server, dispatcher, settings.grace)
     log.info("stopped")
+
+
+def _on_stop(action: Callable[[], None]) -> None:
+    for number in _STOP_SIGNALS:
+        signal.signal(number, lambda *_: action())
+
+
+def _assemble(
+    dispatcher: Dispatcher, settings: Settings, shares_port: bool
+) -> tuple[grpc.Server, health.HealthServicer]:
+    options = [
+        *_OPTIONS,
+        ("grpc.so_reuseport", int(shares_port)),
+        # A client that is sent away looks the name up again. Its calls under way may take their time.
+        ("grpc.max_connection_age_ms", round(settings.max_connection_age * 1000)),
+    ]
+    server = grpc.server(ThreadPoolExecutor(_REFLECTION_THREADS, "reflection"), [dispatcher], options=options)
+    checks = health.HealthServicer()
+    checks.set(dispatcher.full_name, _SERVING)
+    # Open reflection streams hold the default pool's threads.
+    checks.Check = Lane("health", 2).runs(partial(checks.Check))  # type: ignore[method-assign]
+    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+    reflection.enable_server_reflection(
+        [dispatcher.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME], server
+    )
+    return server, checks
 
 
 def _credentials(tls: Tls) -> grpc.ServerCredentials | None:

@@ -16,10 +16,15 @@ request_id: ContextVar[str] = ContextVar("request_id", default="")
 
 # A status travels in headers, and a peer drops a call whose headers pass 8 KiB.
 _LONGEST_PROBLEM = 200
+_LONGEST_REQUEST_ID = 64
 
 
 class Overloaded(Unavailable):
     """A server refused the call for lack of room."""
+
+
+def name_request(identity: str) -> None:
+    request_id.set(identity[:_LONGEST_REQUEST_ID])
 
 
 def status_of(error: Exception) -> grpc.Status:

@@ -1,59 +1,37 @@
-"""A supervised server. Its standard input brings its settings, then leave to open its port.
+"""A supervised server. It waits for leave to open its port, then sends None, or else why it failed."""
 
-Its standard output says how far it has come. When the input ends, the supervisor is gone.
-"""
-
-import os
-import pickle
+import multiprocessing
 import shutil
 import signal
 import sys
 import threading
-from collections.abc import Callable
-from importlib import import_module
+from multiprocessing.connection import Connection
 
 from fogplan_core.errors import FogplanError
 from fogplan_serving.dispatch import Service
 from fogplan_serving.server import run_server
 from fogplan_serving.settings import Settings
 
-SERVING, FAILED = b"+", b"-"
 
-
-def builder(name: str) -> Callable[[Settings], Service]:
-    """The import is slow, so it waits until the ports have been claimed."""
-
-    def build(settings: Settings) -> Service:
-        service: Service = import_module(f"fogplan_{name}.service.server").build(settings)
+def work(settings: Settings, supervisor: Connection, scratch: str) -> None:
+    def build_and_wait() -> Service:
+        service = settings.build()
+        supervisor.recv()
         return service
 
-    return build
-
-
-def _work(name: str) -> None:
-    # Unbuffered, since a thread that is blocked on a buffered stdin aborts the interpreter's exit.
-    orders = open(0, "rb", buffering=0)  # noqa: SIM115
-    settings, scratch = pickle.load(orders)
-    may_open = threading.Event()
-
-    def obey() -> None:
-        while orders.read(1):
-            may_open.set()
-        os.kill(os.getpid(), signal.SIGTERM)
-        shutil.rmtree(scratch, ignore_errors=True)
-
-    def build_and_wait(settings: Settings) -> Service:
-        service = builder(name)(settings)
-        may_open.wait()
-        return service
-
-    threading.Thread(target=obey, name="orders", daemon=True).start()
+    threading.Thread(target=_stop_if_orphaned, args=(scratch,), name="orphan watch", daemon=True).start()
     try:
-        run_server(name, settings, build_and_wait, lambda: os.write(1, SERVING))
+        run_server(settings, build_and_wait, lambda: supervisor.send(None), supervised=True)
     except FogplanError as error:
-        os.write(1, FAILED + str(error).encode())
+        supervisor.send(str(error))
         sys.exit(1)
+    except (EOFError, ConnectionError):
+        sys.exit(1)  # the supervisor is gone
 
 
-if __name__ == "__main__":
-    _work(sys.argv[1])
+def _stop_if_orphaned(scratch: str) -> None:
+    supervisor = multiprocessing.parent_process()
+    assert supervisor
+    supervisor.join()
+    shutil.rmtree(scratch, ignore_errors=True)
+    signal.raise_signal(signal.SIGTERM)

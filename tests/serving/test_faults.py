@@ -72,13 +72,14 @@ def play_during(trouble, address, episodes=1, **options):
 
 
 def test_consecutive_steps_go_to_different_planners_and_calls_are_shared_evenly(pairs):
-    seeds = range(sized(6, 100))
+    seeds = range(sized(60, 400))
     with Agent.connect(pairs.address) as agent:
         assert decisions(agent, LEVEL, seeds) == expected(LEVEL, seeds)
     for first, second in pairs:
         share = answered(first) / (answered(first) + answered(second))
         print(f"share {share:.3f}")
-        assert 0.4 < share < 0.6
+        # The inner hops change replica once for each stream.
+        assert 0.45 < share < 0.55 if first in pairs.planners else 0.25 < share < 0.75
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])

@@ -65,11 +65,11 @@ def test_a_batch_too_large_for_one_message_is_split(monitor):
 
 @contextmanager
 def impostor(behaviour):
-    class AnyMethod(grpc.GenericRpcHandler):
-        def service(self, details):
-            return grpc.unary_unary_rpc_method_handler(behaviour)
-
-    server = grpc.server(ThreadPoolExecutor(2), [AnyMethod()])
+    """A stock server with the one method of each port, as a user would write it."""
+    handler = grpc.unary_unary_rpc_method_handler(behaviour)
+    server = grpc.server(ThreadPoolExecutor(2))
+    server.add_registered_method_handlers("fogplan.v1.RankerService", {"Score": handler})
+    server.add_registered_method_handlers("fogplan.v1.MonitorService", {"Check": handler})
     address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
     server.start()
     yield address

@@ -1,6 +1,8 @@
 """`fogplan serve` as an operator meets it."""
 
+import io
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -9,10 +11,21 @@ from pathlib import Path
 import pytest
 
 from fogplan import Agent, InvalidInput
+from fogplan_cli.serve_layout import default_workers
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.servers import SERVE, Server, free_address
 from fogplan_serving.address import parse_addresses
-from serving.support import DOOR_KEY, channel_to, decisions, expected, is_healthy, metric, traffic, wait_until
+from serving.support import (
+    DOOR_KEY,
+    ROOT,
+    channel_to,
+    decisions,
+    expected,
+    is_healthy,
+    metric,
+    traffic,
+    wait_until,
+)
 
 LEVEL = Scenario(DOOR_KEY)
 
@@ -47,6 +60,8 @@ def test_a_port_in_use_is_one_line(services, flags):
         (("--listen", "nonsense"), "HOST:PORT"),
         (("--listen", "0", "--model", "nonsense"), "'nonsense'"),
         (("--ranker", "frontier"), "--model"),
+        (("ranker", "--max-batch", "0"), "--max-batch: "),
+        (("--max-bach", "1"), "--max-bach"),
         (("--tls-cert", "absent.pem", "--tls-key", "absent.key"), "absent.pem"),
     ],
 )
@@ -57,6 +72,47 @@ def test_a_bad_setting_is_one_line(flags, cause):
 def test_an_unreachable_server_is_one_line():
     address = free_address()
     assert f"the planner at {address} is unavailable" in one_line("run", DOOR_KEY, "--connect", address)
+
+
+def test_every_flag_is_in_the_manual(fogplan):
+    flags = set(re.findall(r"--[a-z-]{2,}[a-z]", fogplan("serve", "--help"))) - {"--help"}
+    assert flags == set(re.findall(r"`(--[a-z-]+)", (ROOT / "docs/serving.md").read_text()))
+
+
+def test_a_flag_overrides_its_variable_and_a_service_reads_only_its_own():
+    variables = {"FOGPLAN_LISTEN": "nonsense", "FOGPLAN_LOG_LEVEL": "INFO", "FOGPLAN_MAX_BATCH": "nonsense"}
+    with Server([*SERVE, "--listen", "0", "Monitor"], variables) as server:
+        server.wait()
+
+
+@pytest.mark.parametrize(("cores", "quota", "workers"), [(64, 64, 8), (6, 64, 3), (64, 4, 2), (1, 64, 1)])
+def test_the_default_workers_count_only_usable_cores(monkeypatch, cores, quota, workers):
+    limit, exists, open_file = "/sys/fs/cgroup/cpu.max", os.path.exists, open
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(cores)))
+    monkeypatch.setattr(os.path, "exists", lambda path: path == limit or exists(path))
+    monkeypatch.setattr(
+        "builtins.open",
+        lambda path, *a, **k: (
+            io.StringIO(f"{quota}00000 100000") if path == limit else open_file(path, *a, **k)
+        ),
+    )
+    assert default_workers() == workers
+
+
+def test_all_three_serve_on_a_system_that_cannot_share_a_port(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import socket, fogplan_serving.reservation as r; r.CAN_SHARE_PORTS = False; del socket.SO_REUSEPORT"
+    )
+    traffic()
+    variables = {"PYTHONPATH": str(tmp_path), "FOGPLAN_MODEL": "frontier"}
+    with (
+        Server([*SERVE, "--listen", "0"], variables) as server,
+        Agent.connect(server.wait().address) as agent,
+    ):
+        assert decisions(agent, LEVEL, (0,)) == expected(LEVEL, (0,))
+    with Server([*SERVE, "--listen", "0", "--workers", "2"], variables) as server:
+        assert server.process.wait(60) and "only Linux" in server.output
 
 
 def test_addresses_as_people_write_them():

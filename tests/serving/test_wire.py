@@ -10,9 +10,9 @@ from fogplan_core.errors import InvalidInput
 from fogplan_core.ports import Verdict
 from fogplan_core.wire.belief import decode_belief
 from fogplan_core.wire.checking import decode_verdict, write_verdict
-from fogplan_core.wire.checks import MAX_ITEM_BYTES, raw_items
+from fogplan_core.wire.checks import MAX_ITEM_BYTES
 from fogplan_core.wire.planning import decode_decision, decode_request, write_response
-from fogplan_proto.v1 import belief_pb2, monitor_pb2, planner_pb2, ranker_pb2
+from fogplan_proto.v1 import belief_pb2, monitor_pb2, planner_pb2
 from serving.support import ROOT, plan_request, traffic
 
 
@@ -25,7 +25,7 @@ def comparable(value):
 def test_generated_code_is_fresh(tmp_path):
     subprocess.run(["make", "-o", ".venv/installed", "proto", f"PROTO_OUT={tmp_path}"], cwd=ROOT, check=True)
     made = [path.relative_to(tmp_path) for path in tmp_path.rglob("*.py*")]
-    assert len(made) == 16
+    assert len(made) == 20
     assert filecmp.cmpfiles(tmp_path, ROOT / "proto", made, shallow=False)[1:] == ([], [])
 
 
@@ -132,19 +132,3 @@ def test_the_largest_valid_request_is_within_the_size_limit():
         request._replace(belief=largest, observation=request.observation._replace(image=image))
     )
     assert message.ByteSize() < MAX_ITEM_BYTES - 50_000
-
-
-def test_a_batch_is_cut_where_protobuf_would_cut_it():
-    items = [bytes([size % 251]) * size for size in (0, 1, 127, 128, 20_000, 2_100_000)]
-    data = ranker_pb2.ScoreResponse(scores=items).SerializeToString()
-    assert raw_items("items", data) == items
-    assert len(raw_items("items", b"\n\0" * limits.MAX_BATCH)) == limits.MAX_BATCH
-    for bad in (
-        data[:-1],
-        data + b"\n",
-        data + b"\n\x80",
-        b"\n" + b"\xff" * 9,
-        b"\n\0" * (limits.MAX_BATCH + 1),
-    ):
-        with pytest.raises(InvalidInput):
-            raw_items("items", bad)

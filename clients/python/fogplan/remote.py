@@ -1,11 +1,12 @@
 """The planner over gRPC. Beliefs stay the messages that they came in until someone opens one."""
 
 import random
-import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, cast
 
-from fogplan.stream import Stream
+import grpc
+from tenacity import Retrying, retry_if_exception_type, wait_exponential
+
 from fogplan_core.belief import Belief
 from fogplan_core.errors import FogplanError, InvalidInput, Unavailable
 from fogplan_core.planning import Request, Response
@@ -20,6 +21,10 @@ from fogplan_serving.tls import Tls
 
 # An address that has never answered is more likely mistyped than restarting.
 _FIRST_CONTACT_SECONDS = 3.0
+_DEFERRED = grpc.StatusCode.RESOURCE_EXHAUSTED.value[0]
+_BACKOFF = wait_exponential(0.02, max=0.5)
+# Tenacity's own jitter would disturb the caller's seeded generator.
+_jitter = random.Random()
 
 
 class Remote:
@@ -32,8 +37,8 @@ class Remote:
             )
         self._replicas = Replicas("planner", addresses, tls or Tls.from_environment())
         self._timeout, self._retry_for = timeout, retry_for
-        self._stream = Stream(self._replicas, timeout) if stream else None
-        self._has_answered = False
+        self._stream_method = "PlanStream" if stream else None
+        self._patience = min(retry_for, _FIRST_CONTACT_SECONDS)
 
     def plan(self, requests: Sequence[Request], /) -> list[Response | InvalidInput]:
         if len(requests) != 1:
@@ -41,68 +46,65 @@ class Remote:
         message = pb.PlanRequest()
         try:
             write_request(message, requests[0])
-            data = message.SerializeToString()
-            answer = (self._stream and self._stream.exchange(data)) or self._call("Plan", data)
+            answer = self._call("Plan", message.SerializeToString(), self._stream_method)
         except InvalidInput as error:
             return [error]
-        self._has_answered = True
         return [_response(parse(pb.PlanResponse, answer, "response"))]
 
     def _plan_batch(self, requests: Sequence[Request]) -> list[Response | InvalidInput]:
         answers: list[Response | InvalidInput] = []
-        for part, data in split(requests, _encode_batch):
+        for part, data in split(requests, pb.PlanRequest, write_request):
             results = parse(pb.PlanBatchResponse, self._call("PlanBatch", data), "response").results
-            if len(results) != len(part):
+            answered = list(_answers(results))
+            if len(results) != len(part) or not answered:
                 raise FogplanError(
-                    f"{self._replicas.peer} gave {len(results)} results for {len(part)} requests"
+                    f"{self._replicas.peer} gave {len(answered)} results for {len(part)} requests"
                 )
-            answers += [
-                InvalidInput(r.status.field, r.status.problem)
-                if r.HasField("status")
-                else _response(r.response)
-                for r in results
-            ]
-        self._has_answered = True
+            answers += answered + self._plan_batch(part[len(answered) :])
         return answers
 
-    def _call(self, method: str, data: bytes) -> bytes:
-        """gRPC's own retries cover a dead replica. This loop covers a spell with no replica, or no room."""
-        failed_at, pause = None, 0.02
-        while True:
-            try:
-                return self._replicas.call(method, data, self._timeout)
-            except Unavailable as error:
-                failed_at = failed_at or time.monotonic()
-                self._has_answered |= isinstance(error, Overloaded)
-                limit = (
-                    self._retry_for if self._has_answered else min(self._retry_for, _FIRST_CONTACT_SECONDS)
-                )
-                if time.monotonic() + pause > failed_at + limit:
-                    raise
-            time.sleep(pause * _jitter.random())
-            pause = min(2 * pause, 0.5)
+    def _call(self, method: str, data: bytes, stream_method: str | None = None) -> bytes:
+        """gRPC's own retries cover a dead replica. These cover a spell with no replica, or no room."""
+        try:
+            return self._attempt(method, data, stream_method)
+        except Unavailable:
+            if not self._retry_for:
+                raise
+        # `retry_for` counts from the first failure, which may have been long in coming.
+        return Retrying(
+            retry=retry_if_exception_type(Unavailable),
+            wait=lambda state: _BACKOFF(state) * _jitter.random(),
+            stop=lambda state: (state.seconds_since_start or 0) + state.upcoming_sleep > self._patience,
+            reraise=True,
+        )(self._attempt, method, data, None)
+
+    def _attempt(self, method: str, data: bytes, stream_method: str | None) -> bytes:
+        try:
+            answer = self._replicas.call(method, data, self._timeout, stream_method)
+        except Overloaded:
+            self._patience = self._retry_for
+            raise
+        self._patience = self._retry_for
+        return answer
 
     def opened(self, token: Belief) -> Belief:
         message: Any = token
         return message if isinstance(message, Belief) else Belief(*decode_belief(message))
 
     def close(self) -> None:
-        if self._stream:
-            self._stream.close()
         self._replicas.close()
-
-
-# The caller's own seeded generator must not be disturbed.
-_jitter = random.Random()
 
 
 def _response(message: pb.PlanResponse) -> Response:
     return record(Response, (decode_decision(message), cast(Belief, message.belief)))
 
 
-def _encode_batch(requests: Sequence[Request]) -> bytes:
-    batch = pb.PlanBatchRequest()
-    add = batch.requests.add
-    for request in requests:
-        write_request(add(), request)
-    return batch.SerializeToString()
+def _answers(results: Iterable[pb.PlanResult]) -> Iterator[Response | InvalidInput]:
+    """Up to the first item that the response had no room for."""
+    for result in results:
+        if not result.HasField("status"):
+            yield _response(result.response)
+        elif result.status.code == _DEFERRED:
+            return
+        else:
+            yield InvalidInput(result.status.field, result.status.problem)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from google.protobuf.message import DecodeError, Message
 
 from fogplan_core.errors import InvalidInput
-from fogplan_core.limits import MAX_BATCH, MAX_COORDINATE
+from fogplan_core.limits import MAX_COORDINATE
 from fogplan_core.tiles import COLOUR_COUNT, EMPTY, KIND_COUNT, NOTHING, OBSTACLE, PORTABLE, UNSEEN, tile_of
 
 Part = TypeVar("Part", bound=Message)
@@ -26,7 +26,6 @@ record: Callable[[type[Value], tuple[Any, ...]], Value] = tuple.__new__  # type:
 
 # The largest valid request, with two charts of the greatest size, is under this.
 MAX_ITEM_BYTES = 1 << 20
-_FIELD_1 = 0x0A
 _LONGEST_REMEMBERED = 512
 
 
@@ -42,27 +41,6 @@ def parse_item(kind: type[Part], data: bytes) -> Part:
     if len(data) > MAX_ITEM_BYTES:
         raise InvalidInput("request", f"{len(data)} bytes for one step, but the limit is {MAX_ITEM_BYTES}")
     return parse(kind, data, "request")
-
-
-def raw_items(field: str, data: bytes) -> list[bytes]:
-    """Cuts up a batch request, whose only field is number 1. A parser would not stop at the limit."""
-    items: list[bytes] = []
-    end = 0
-    while end < len(data) and data[end] == _FIELD_1:
-        if len(items) == MAX_BATCH:
-            raise InvalidInput(field, f"there are more than the limit of {MAX_BATCH}")
-        size, start = 0, end + 1
-        for shift, byte in zip(range(0, 35, 7), data[start : start + 5], strict=False):
-            size, start = size | (byte & 127) << shift, start + 1
-            if byte < 128:
-                break
-        else:
-            break
-        end = start + size
-        items.append(data[start:end])
-    if end != len(data):
-        raise InvalidInput("request", f"these bytes are not a list of {field}")
-    return items
 
 
 def remembered(kind: type[Part]) -> Callable[[Callable[[Part], Value]], Callable[[Part], Value]]:

@@ -40,6 +40,11 @@ class MonitorServiceStub:
                 request_serializer=fogplan__proto_dot_v1_dot_monitor__pb2.CheckRequest.SerializeToString,
                 response_deserializer=fogplan__proto_dot_v1_dot_monitor__pb2.CheckResponse.FromString,
                 _registered_method=True)
+        self.CheckStream = channel.stream_stream(
+                '/fogplan.v1.MonitorService/CheckStream',
+                request_serializer=fogplan__proto_dot_v1_dot_monitor__pb2.CheckRequest.SerializeToString,
+                response_deserializer=fogplan__proto_dot_v1_dot_monitor__pb2.CheckResponse.FromString,
+                _registered_method=True)
 
 
 class MonitorServiceServicer:
@@ -49,6 +54,17 @@ class MonitorServiceServicer:
     def Check(self, request, context):
         """Says what each action really did, and where the agent is. One bad query fails the call, with
         INVALID_ARGUMENT.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CheckStream(self, request_iterator, context):
+        """A response for each request, in order, as from Check. A server may leave it unimplemented.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        buf:lint:ignore RPC_REQUEST_STANDARD_NAME
+        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -59,6 +75,11 @@ def add_MonitorServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
             'Check': grpc.unary_unary_rpc_method_handler(
                     servicer.Check,
+                    request_deserializer=fogplan__proto_dot_v1_dot_monitor__pb2.CheckRequest.FromString,
+                    response_serializer=fogplan__proto_dot_v1_dot_monitor__pb2.CheckResponse.SerializeToString,
+            ),
+            'CheckStream': grpc.stream_stream_rpc_method_handler(
+                    servicer.CheckStream,
                     request_deserializer=fogplan__proto_dot_v1_dot_monitor__pb2.CheckRequest.FromString,
                     response_serializer=fogplan__proto_dot_v1_dot_monitor__pb2.CheckResponse.SerializeToString,
             ),
@@ -89,6 +110,33 @@ class MonitorService:
             request,
             target,
             '/fogplan.v1.MonitorService/Check',
+            fogplan__proto_dot_v1_dot_monitor__pb2.CheckRequest.SerializeToString,
+            fogplan__proto_dot_v1_dot_monitor__pb2.CheckResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckStream(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/fogplan.v1.MonitorService/CheckStream',
             fogplan__proto_dot_v1_dot_monitor__pb2.CheckRequest.SerializeToString,
             fogplan__proto_dot_v1_dot_monitor__pb2.CheckResponse.FromString,
             options,

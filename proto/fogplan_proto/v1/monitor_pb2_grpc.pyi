@@ -36,6 +36,13 @@ class MonitorServiceStub:
     Check: _grpc.UnaryUnaryMultiCallable[_monitor_pb2.CheckRequest, _monitor_pb2.CheckResponse]
     """Says what each action really did, and where the agent is. One bad query fails the call, with
     INVALID_ARGUMENT.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    """
+    CheckStream: _grpc.StreamStreamMultiCallable[_monitor_pb2.CheckRequest, _monitor_pb2.CheckResponse]
+    """A response for each request, in order, as from Check. A server may leave it unimplemented.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    buf:lint:ignore RPC_REQUEST_STANDARD_NAME
+    buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
     """
 
 @_typing.type_check_only
@@ -46,6 +53,13 @@ class MonitorServiceAsyncStub(MonitorServiceStub):
     Check: _aio.UnaryUnaryMultiCallable[_monitor_pb2.CheckRequest, _monitor_pb2.CheckResponse]  # type: ignore[assignment]
     """Says what each action really did, and where the agent is. One bad query fails the call, with
     INVALID_ARGUMENT.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    """
+    CheckStream: _aio.StreamStreamMultiCallable[_monitor_pb2.CheckRequest, _monitor_pb2.CheckResponse]  # type: ignore[assignment]
+    """A response for each request, in order, as from Check. A server may leave it unimplemented.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    buf:lint:ignore RPC_REQUEST_STANDARD_NAME
+    buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
     """
 
 class MonitorServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -59,6 +73,19 @@ class MonitorServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_monitor_pb2.CheckResponse, _abc.Awaitable[_monitor_pb2.CheckResponse]]:
         """Says what each action really did, and where the agent is. One bad query fails the call, with
         INVALID_ARGUMENT.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        """
+
+    @_abc_1.abstractmethod
+    def CheckStream(
+        self,
+        request_iterator: _MaybeAsyncIterator[_monitor_pb2.CheckRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_monitor_pb2.CheckResponse], _abc.AsyncIterator[_monitor_pb2.CheckResponse]]:
+        """A response for each request, in order, as from Check. A server may leave it unimplemented.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        buf:lint:ignore RPC_REQUEST_STANDARD_NAME
+        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
         """
 
 def add_MonitorServiceServicer_to_server(servicer: MonitorServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

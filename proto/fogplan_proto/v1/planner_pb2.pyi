@@ -498,7 +498,7 @@ class ItemStatus(_message.Message):
     FIELD_FIELD_NUMBER: _builtins.int
     PROBLEM_FIELD_NUMBER: _builtins.int
     code: _builtins.int
-    """A gRPC status code: 3, INVALID_ARGUMENT."""
+    """A gRPC status code: 3, INVALID_ARGUMENT, or 8, RESOURCE_EXHAUSTED, for an item to send again."""
     field: _builtins.str
     """The path of the part at fault, within the item."""
     problem: _builtins.str

@@ -67,7 +67,8 @@ class PlannerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def PlanBatch(self, request, context):
-        """One step each of many episodes. A bad item fails alone.
+        """One step each of many episodes. A bad item fails alone. The response is at most 4 MiB: once it is
+        full, each item that is left gets the status RESOURCE_EXHAUSTED, and must be sent again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -40,7 +40,9 @@ class PlannerServiceStub:
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
     PlanBatch: _grpc.UnaryUnaryMultiCallable[_planner_pb2.PlanBatchRequest, _planner_pb2.PlanBatchResponse]
-    """One step each of many episodes. A bad item fails alone."""
+    """One step each of many episodes. A bad item fails alone. The response is at most 4 MiB: once it is
+    full, each item that is left gets the status RESOURCE_EXHAUSTED, and must be sent again.
+    """
     PlanStream: _grpc.StreamStreamMultiCallable[_planner_pb2.PlanRequest, _planner_pb2.PlanResponse]
     """A response for each request, in order, as from Plan. An error ends the stream: open another,
     on any replica, and send the unanswered request again.
@@ -61,7 +63,9 @@ class PlannerServiceAsyncStub(PlannerServiceStub):
     buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
     """
     PlanBatch: _aio.UnaryUnaryMultiCallable[_planner_pb2.PlanBatchRequest, _planner_pb2.PlanBatchResponse]  # type: ignore[assignment]
-    """One step each of many episodes. A bad item fails alone."""
+    """One step each of many episodes. A bad item fails alone. The response is at most 4 MiB: once it is
+    full, each item that is left gets the status RESOURCE_EXHAUSTED, and must be sent again.
+    """
     PlanStream: _aio.StreamStreamMultiCallable[_planner_pb2.PlanRequest, _planner_pb2.PlanResponse]  # type: ignore[assignment]
     """A response for each request, in order, as from Plan. An error ends the stream: open another,
     on any replica, and send the unanswered request again.
@@ -91,7 +95,9 @@ class PlannerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _planner_pb2.PlanBatchRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_planner_pb2.PlanBatchResponse, _abc.Awaitable[_planner_pb2.PlanBatchResponse]]:
-        """One step each of many episodes. A bad item fails alone."""
+        """One step each of many episodes. A bad item fails alone. The response is at most 4 MiB: once it is
+        full, each item that is left gets the status RESOURCE_EXHAUSTED, and must be sent again.
+        """
 
     @_abc_1.abstractmethod
     def PlanStream(

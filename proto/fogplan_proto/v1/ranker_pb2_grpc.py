@@ -40,6 +40,11 @@ class RankerServiceStub:
                 request_serializer=fogplan__proto_dot_v1_dot_ranker__pb2.ScoreRequest.SerializeToString,
                 response_deserializer=fogplan__proto_dot_v1_dot_ranker__pb2.ScoreResponse.FromString,
                 _registered_method=True)
+        self.ScoreStream = channel.stream_stream(
+                '/fogplan.v1.RankerService/ScoreStream',
+                request_serializer=fogplan__proto_dot_v1_dot_ranker__pb2.ScoreRequest.SerializeToString,
+                response_deserializer=fogplan__proto_dot_v1_dot_ranker__pb2.ScoreResponse.FromString,
+                _registered_method=True)
 
 
 class RankerServiceServicer:
@@ -48,6 +53,17 @@ class RankerServiceServicer:
 
     def Score(self, request, context):
         """Scores each query's candidates. One bad query fails the call, with INVALID_ARGUMENT.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ScoreStream(self, request_iterator, context):
+        """A response for each request, in order, as from Score. A server may leave it unimplemented.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        buf:lint:ignore RPC_REQUEST_STANDARD_NAME
+        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -58,6 +74,11 @@ def add_RankerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
             'Score': grpc.unary_unary_rpc_method_handler(
                     servicer.Score,
+                    request_deserializer=fogplan__proto_dot_v1_dot_ranker__pb2.ScoreRequest.FromString,
+                    response_serializer=fogplan__proto_dot_v1_dot_ranker__pb2.ScoreResponse.SerializeToString,
+            ),
+            'ScoreStream': grpc.stream_stream_rpc_method_handler(
+                    servicer.ScoreStream,
                     request_deserializer=fogplan__proto_dot_v1_dot_ranker__pb2.ScoreRequest.FromString,
                     response_serializer=fogplan__proto_dot_v1_dot_ranker__pb2.ScoreResponse.SerializeToString,
             ),
@@ -88,6 +109,33 @@ class RankerService:
             request,
             target,
             '/fogplan.v1.RankerService/Score',
+            fogplan__proto_dot_v1_dot_ranker__pb2.ScoreRequest.SerializeToString,
+            fogplan__proto_dot_v1_dot_ranker__pb2.ScoreResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ScoreStream(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/fogplan.v1.RankerService/ScoreStream',
             fogplan__proto_dot_v1_dot_ranker__pb2.ScoreRequest.SerializeToString,
             fogplan__proto_dot_v1_dot_ranker__pb2.ScoreResponse.FromString,
             options,

@@ -34,7 +34,15 @@ class RankerServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> RankerServiceAsyncStub: ...
     Score: _grpc.UnaryUnaryMultiCallable[_ranker_pb2.ScoreRequest, _ranker_pb2.ScoreResponse]
-    """Scores each query's candidates. One bad query fails the call, with INVALID_ARGUMENT."""
+    """Scores each query's candidates. One bad query fails the call, with INVALID_ARGUMENT.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    """
+    ScoreStream: _grpc.StreamStreamMultiCallable[_ranker_pb2.ScoreRequest, _ranker_pb2.ScoreResponse]
+    """A response for each request, in order, as from Score. A server may leave it unimplemented.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    buf:lint:ignore RPC_REQUEST_STANDARD_NAME
+    buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
+    """
 
 @_typing.type_check_only
 class RankerServiceAsyncStub(RankerServiceStub):
@@ -42,7 +50,15 @@ class RankerServiceAsyncStub(RankerServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Score: _aio.UnaryUnaryMultiCallable[_ranker_pb2.ScoreRequest, _ranker_pb2.ScoreResponse]  # type: ignore[assignment]
-    """Scores each query's candidates. One bad query fails the call, with INVALID_ARGUMENT."""
+    """Scores each query's candidates. One bad query fails the call, with INVALID_ARGUMENT.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    """
+    ScoreStream: _aio.StreamStreamMultiCallable[_ranker_pb2.ScoreRequest, _ranker_pb2.ScoreResponse]  # type: ignore[assignment]
+    """A response for each request, in order, as from Score. A server may leave it unimplemented.
+    buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+    buf:lint:ignore RPC_REQUEST_STANDARD_NAME
+    buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
+    """
 
 class RankerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Orders the places worth a look. It never decides what is legal. Planners call it; clients need not."""
@@ -53,6 +69,20 @@ class RankerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _ranker_pb2.ScoreRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_ranker_pb2.ScoreResponse, _abc.Awaitable[_ranker_pb2.ScoreResponse]]:
-        """Scores each query's candidates. One bad query fails the call, with INVALID_ARGUMENT."""
+        """Scores each query's candidates. One bad query fails the call, with INVALID_ARGUMENT.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        """
+
+    @_abc_1.abstractmethod
+    def ScoreStream(
+        self,
+        request_iterator: _MaybeAsyncIterator[_ranker_pb2.ScoreRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_ranker_pb2.ScoreResponse], _abc.AsyncIterator[_ranker_pb2.ScoreResponse]]:
+        """A response for each request, in order, as from Score. A server may leave it unimplemented.
+        buf:lint:ignore RPC_REQUEST_RESPONSE_UNIQUE
+        buf:lint:ignore RPC_REQUEST_STANDARD_NAME
+        buf:lint:ignore RPC_RESPONSE_STANDARD_NAME
+        """
 
 def add_RankerServiceServicer_to_server(servicer: RankerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -7,10 +7,11 @@ from fogplan_core.errors import FogplanError, Unavailable
 from fogplan_core.ports import CheckQuery, Verdict
 from fogplan_core.wire.checking import decode_verdict, write_check_query
 from fogplan_core.wire.checks import parse
-from fogplan_proto.v1.monitor_pb2 import CheckRequest, CheckResponse
+from fogplan_planner.service.upstream import ask
+from fogplan_proto.v1 import monitor_pb2 as pb
 from fogplan_serving.batches import split
 from fogplan_serving.logs import log
-from fogplan_serving.replicas import Replicas, patience
+from fogplan_serving.replicas import Replicas
 from fogplan_serving.status import Overloaded
 from fogplan_serving.tls import Tls
 
@@ -25,9 +26,9 @@ class RemoteMonitor:
     def check(self, queries: Sequence[CheckQuery], deadline: Deadline = NO_DEADLINE) -> list[Verdict]:
         verdicts: list[Verdict] = []
         try:
-            for part, request in split(queries, _encode):
-                response = self._replicas.call("Check", request, patience(deadline, _TIMEOUT))
-                answers = parse(CheckResponse, response, "response").verdicts
+            for part, request in split(queries, pb.CheckQuery, write_check_query):
+                response = ask(self._replicas, "Check", request, deadline, _TIMEOUT)
+                answers = parse(pb.CheckResponse, response, "response").verdicts
                 if len(answers) != len(part):
                     raise FogplanError(f"{len(answers)} verdicts for {len(part)} queries")
                 verdicts += map(decode_verdict, answers, [query.belief for query in part])
@@ -38,12 +39,5 @@ class RemoteMonitor:
             # Addresses and causes are the operator's business, not the caller's.
             log.warning("no verdict from the monitor", cause=str(error))
             raise Unavailable("no monitor answered, and no step goes unchecked") from None
+        deadline.check()
         return verdicts
-
-
-def _encode(queries: Sequence[CheckQuery]) -> bytes:
-    request = CheckRequest()
-    add = request.queries.add
-    for query in queries:
-        write_check_query(add(), query)
-    return request.SerializeToString()

@@ -8,10 +8,11 @@ from fogplan_core.errors import DeadlineExceeded, FogplanError, RankerUnavailabl
 from fogplan_core.ports import Ranking, RankQuery, Scores
 from fogplan_core.wire.checks import parse
 from fogplan_core.wire.ranking import decode_scores, write_rank_query
-from fogplan_proto.v1.ranker_pb2 import ScoreRequest, ScoreResponse
+from fogplan_planner.service.upstream import ask
+from fogplan_proto.v1 import ranker_pb2 as pb
 from fogplan_serving.batches import split
 from fogplan_serving.logs import log
-from fogplan_serving.replicas import Replicas, patience
+from fogplan_serving.replicas import Replicas
 from fogplan_serving.status import Overloaded
 from fogplan_serving.tls import Tls
 
@@ -31,7 +32,7 @@ class RemoteRanker:
         if self._down:
             raise RankerUnavailable("no ranker is answering")
         try:
-            return self._ask(queries, deadline)
+            ranking = self._ask(queries, deadline)
         except Overloaded as error:
             raise RankerUnavailable(str(error)) from None
         except (Unavailable, DeadlineExceeded) as error:
@@ -42,6 +43,8 @@ class RemoteRanker:
         except FogplanError as error:
             log.warning("no scores from the ranker", cause=str(error))
             raise RankerUnavailable(str(error)) from None
+        deadline.check()
+        return ranking
 
     def close(self) -> None:
         self._closed.set()
@@ -50,13 +53,15 @@ class RemoteRanker:
 
     def _ask(self, queries: Sequence[RankQuery], deadline: Deadline) -> Ranking:
         scores: list[Scores] = []
-        for part, request in split(queries, _encode):
-            answer = self._replicas.call("Score", request, patience(deadline, _TIMEOUT))
-            response = parse(ScoreResponse, answer, "response")
+        version = ""
+        for part, request in split(queries, pb.RankQuery, write_rank_query):
+            answer = ask(self._replicas, "Score", request, deadline, _TIMEOUT)
+            response = parse(pb.ScoreResponse, answer, "response")
             if len(response.scores) != len(part):
                 raise FogplanError(f"{len(response.scores)} rows of scores for {len(part)} queries")
             scores += map(decode_scores, response.scores, [len(query.candidates) for query in part])
-        return Ranking(scores, response.version[:_LONGEST_VERSION])
+            version = response.version[:_LONGEST_VERSION]
+        return Ranking(scores, version)
 
     def _start_probe(self, queries: Sequence[RankQuery], failure: FogplanError | None) -> None:
         if self._probing.acquire(blocking=False):
@@ -87,11 +92,3 @@ class RemoteRanker:
         finally:
             self._down = False
             self._probing.release()
-
-
-def _encode(queries: Sequence[RankQuery]) -> bytes:
-    request = ScoreRequest()
-    add = request.queries.add
-    for query in queries:
-        write_rank_query(add(), query)
-    return request.SerializeToString()

@@ -16,18 +16,19 @@ from fogplan_ranker.features import features_of
 from fogplan_ranker.load import Model, load_ranker
 from fogplan_ranker.service import metrics
 from fogplan_ranker.service.batching import Batcher
-from fogplan_serving import baton
-from fogplan_serving.batches import decode_all
+from fogplan_ranker.service.settings import RankerSettings
+from fogplan_serving.batches import admitted, decoded, unpack
 from fogplan_serving.dispatch import Service
-from fogplan_serving.settings import Settings
+from fogplan_serving.turns import ROOM, Turns, step_aside
 
 
-def build(settings: Settings) -> Service:
+def build(settings: RankerSettings) -> Service:
     ranker = load_ranker(settings.model, settings.device)
     version = ranker.score([_warm_up_query()]).version
     batcher = None
     if isinstance(ranker, Model):
         batcher = Batcher(ranker.score_batch, settings.max_batch, settings.batch_wait, settings.max_queue)
+    turns = Turns(ROOM + settings.max_queue)
     metrics.MODEL.labels(version, ranker.device if isinstance(ranker, Model) else "cpu").set(1)
 
     def scores_of(queries: Sequence[RankQuery], deadline: Deadline) -> list[Scores]:
@@ -39,18 +40,18 @@ def build(settings: Settings) -> Service:
         for query in queries:
             deadline.check()
             batch.append(features_of(query))
-        baton.drop()
+        step_aside(deadline)
         return batcher.score_batch(batch)
 
     def score(data: bytes, deadline: Deadline) -> bytes:
-        queries = decode_all("queries", data, ranker_pb2.RankQuery, decode_rank_query)
-        scores = scores_of(queries, deadline)
-        return ranker_pb2.ScoreResponse(
-            scores=map(encode_scores, scores), version=version
-        ).SerializeToString()
+        items, response = unpack("queries", data), ranker_pb2.ScoreResponse(version=version)
+        with admitted(turns, data, len(items), deadline) as turn:
+            # A large call lines up once for each pass, so that a single step waits for one pass at most.
+            for queries in decoded(items, ranker_pb2.RankQuery, decode_rank_query, settings.max_batch, turn):
+                response.scores.extend(map(encode_scores, scores_of(queries, turn)))
+        return response.SerializeToString()
 
-    # Calls must all be let in to share a batch.
-    return Service({"Score": score}, concurrency=settings.max_in_flight)
+    return Service({"Score": score}, {"ScoreStream": score})
 
 
 def _warm_up_query() -> RankQuery:

@@ -1,0 +1,47 @@
+"""The status, metrics and log of each answer.
+
+A gRPC interceptor sees calls, but here each step of a stream counts, so this wraps the step.
+"""
+
+import time
+from collections.abc import Callable
+from typing import TypeAlias
+
+import grpc
+
+from fogplan_core.deadline import Deadline
+from fogplan_core.errors import FogplanError
+from fogplan_serving.logs import log
+from fogplan_serving.metrics import CALLS, LATENCY
+from fogplan_serving.status import status_of
+
+Method: TypeAlias = Callable[[bytes, Deadline], bytes]
+
+_CODES = ("OK", "INVALID_ARGUMENT", "DEADLINE_EXCEEDED", "RESOURCE_EXHAUSTED", "UNAVAILABLE", "INTERNAL")
+
+
+class Report:
+    """Creating this makes each of the method's series exist."""
+
+    def __init__(self, service: str, name: str) -> None:
+        self._name = name
+        self.calls = {grpc.StatusCode[code]: CALLS.labels(service, name, code) for code in _CODES}
+        self._latency = LATENCY.labels(service, name)
+
+    def answer(self, method: Method, data: bytes, deadline: Deadline, context: grpc.ServicerContext) -> bytes:
+        started, code = time.perf_counter(), grpc.StatusCode.OK
+        try:
+            return method(data, deadline)
+        except Exception as error:
+            status = status_of(error)
+            code = status.code
+            if not isinstance(error, FogplanError) or code == grpc.StatusCode.INTERNAL:
+                log.exception("call failed", method=self._name)
+            else:
+                log.info("call refused", method=self._name, code=code.name, detail=status.details)
+        finally:
+            seconds = time.perf_counter() - started
+            self.calls[code].inc()
+            self._latency.observe(seconds)
+            log.debug("call", method=self._name, code=code.name, seconds=round(seconds, 6))
+        return context.abort_with_status(status)
