@@ -4,12 +4,13 @@ from collections import Counter
 from random import Random
 
 import grpc
+import numpy as np
 import pytest
 
 from fogplan_core.planning import Options
 from fogplan_core.wire.belief import decode_belief
-from fogplan_core.wire.checking import write_check_query
-from fogplan_core.wire.ranking import write_rank_query
+from fogplan_core.wire.checking import decode_check_query, decode_verdict, write_check_query
+from fogplan_core.wire.ranking import decode_rank_query, decode_scores, write_rank_query
 from fogplan_lab.servers import cluster
 from fogplan_proto.v1 import monitor_pb2, planner_pb2, ranker_pb2
 from serving.mutation import mutate
@@ -40,6 +41,19 @@ def corpus(service):
     return [
         plan_request(request._replace(options=Options(node_budget=30_000))) for request in traffic().requests
     ]
+
+
+def accept_as_a_planner_would(request, answer):
+    if isinstance(request, ranker_pb2.ScoreRequest):
+        for query, scores in zip(
+            request.queries, ranker_pb2.ScoreResponse.FromString(answer).scores, strict=True
+        ):
+            assert np.isfinite(decode_scores(scores, len(decode_rank_query(query).candidates))).all()
+    else:
+        for query, verdict in zip(
+            request.queries, monitor_pb2.CheckResponse.FromString(answer).verdicts, strict=True
+        ):
+            decode_verdict(verdict, decode_check_query(query).belief)
 
 
 @pytest.mark.parametrize(
@@ -73,11 +87,14 @@ def test_any_request_is_answered_or_refused(checked, service, method, rounds):
             if service == "planner":
                 message.belief.CopyFrom(planner_pb2.PlanResponse.FromString(answer).belief)
                 decode_belief(message.belief)
+            else:
+                accept_as_a_planner_would(type(message).FromString(bytes(data)), answer)
             if random.random() < 0.3:
                 seeds.append(message)
     print(codes)
     failures = {event["exception"][-900:] for each in checked.servers for event in each.events("call failed")}
     assert not failures, "\n\n".join(failures)
-    assert not server.events("no scores from the ranker")
+    if service == "planner":
+        assert not server.events("no scores from the ranker") + server.events("no verdict from the monitor")
     assert set(codes) == {Code.OK, Code.INVALID_ARGUMENT}
     assert codes[Code.OK] > rounds / 8
