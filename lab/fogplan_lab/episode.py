@@ -134,6 +134,7 @@ class Outcome:
     replans: int = 0
     divergences: int = 0
     disturbances: int = 0
+    ranker_fallbacks: int = 0
     cpu_ns: int = 0
     slowest_ns: int = 0
     actions: list[int] = field(default_factory=list)
@@ -152,6 +153,7 @@ def run_episode(
             outcome.nodes += step.decision.nodes
             outcome.replans += step.decision.replanned
             outcome.divergences += len(step.decision.divergences)
+            outcome.ranker_fallbacks += step.decision.ranker_fallback
             outcome.cpu_ns += step.cpu_ns
             outcome.slowest_ns = max(outcome.slowest_ns, step.cpu_ns)
     except InvalidInput as error:
