@@ -8,10 +8,12 @@ import pytest
 import typer
 from PIL import Image
 
+from fogplan import Agent
 from fogplan_cli.main import app
-from fogplan_lab.servers import cluster
+from fogplan_lab.servers import SERVE, Server, cluster
 from fogplan_lab.shock_table import ENVIRONMENTS
 from fogplan_lab.shocks import SHOCKS
+from playing import Episode, make
 
 DOOR_KEY = "MiniGrid-DoorKey-8x8-v0"
 
@@ -38,6 +40,22 @@ def test_every_option_is_a_variable(fogplan, monkeypatch):
     monkeypatch.setenv("FOGPLAN_SEED", "7")
     (episode,) = json.loads(fogplan("run", DOOR_KEY.lower(), "--json"))["episodes"]
     assert episode["seed"] == 7 and episode["success"] and len(episode["actions"]) == episode["steps"]
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1:50052", "50052", "[::1]:1;[::1]:2", "unix:/run/ranker"])
+def test_a_planners_addresses_are_not_taken_for_a_model_or_a_switch(fogplan, monkeypatch, address):
+    monkeypatch.setenv("FOGPLAN_RANKER", address)
+    monkeypatch.setenv("FOGPLAN_MONITOR", address)
+    assert "1 of 1 solved" in fogplan("run", DOOR_KEY)
+
+
+def test_the_ranker_variable_names_the_same_model_to_a_server():
+    variables = {"FOGPLAN_RANKER": "frontier", "FOGPLAN_MONITOR": "1"}
+    with Server([*SERVE, "--listen", "0", "--workers", "1"], variables) as server:
+        episode = Episode(make("MiniGrid-FourRooms-v0"), Agent.connect(server.wait().address))
+    assert {(each.ranker, each.ranker_fallback) for each in episode.decisions if each.ranker} == {
+        ("frontier", False)
+    }
 
 
 def test_servers_play_the_same_episode(fogplan):
