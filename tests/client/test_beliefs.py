@@ -7,6 +7,8 @@ from fogplan import Agent, InvalidInput, load_belief, save_belief
 from fogplan_core.belief import Pose
 from fogplan_core.ledger import BlindRun, Rule, RuleKind, Trial
 from fogplan_lab.scenario import Scenario
+from fogplan_lab.worlds import from_picture
+from playing import DONE
 from serving.support import BOSS
 
 # Written by format 1. Never write it again: every later release must open it.
@@ -39,6 +41,21 @@ def test_a_belief_of_format_1_still_opens():
         BlindRun(1, 0, 0, 1, 5),
     )
     assert belief.shelved.tiles.shape == belief.chart.tiles.shape and belief.mission in str(belief)
+
+
+def test_a_belief_of_format_1_goes_on_to_win():
+    stored, agent = load_belief(STORED), Agent()
+    picture = (
+        "########## #.......x# #........# #........# #.>k.....# #........# #........# #........# ##########"
+    )
+    env = from_picture(picture, mission=stored.mission, legend={"x": "red ball", "k": "blue key"})
+    agent.belief, obs, ended, steps = stored, env.reset(seed=0)[0], False, 0
+    while not ended:
+        obs, reward, ended, truncated, _ = env.step(agent.act(obs, None if steps else DONE).action)
+        steps += 1
+        assert not truncated
+    assert reward > 0 and agent.belief.step == stored.step + steps
+    assert agent.belief.ledger.rules == stored.ledger.rules
 
 
 def test_a_damaged_or_newer_file_is_refused(tmp_path):
