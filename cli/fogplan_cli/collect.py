@@ -4,17 +4,18 @@ from pathlib import Path
 from typing import Annotated
 
 from fogplan_cli import options
+from fogplan_cli.levels import playable
 from fogplan_cli.options import option
 from fogplan_core.limits import DEFAULT_NODE_BUDGET
 
 
 def collect(
-    env: options.EnvArgument,
+    patterns: options.Patterns,
     episodes: Annotated[int, option("--episodes", "How many episodes to keep.", min=1)],
-    dataset: Annotated[str, option("--dataset", "A Minari id, such as demos/boss-v0.", metavar="ID")],
+    dataset: options.Dataset,
     seed: options.Seed = 0,
     view: Annotated[
-        str, option("--view", "What to store: symbols, full, pixels or full-pixels.")
+        str, option("--view", "What to store: symbols, image, full, pixels, pixel-image or full-pixels.")
     ] = "symbols",
     noise: options.Noise = 0,
     keep_failures: Annotated[bool, option("--keep-failures", "Keep the episodes that fail.")] = False,
@@ -24,9 +25,14 @@ def collect(
             "--keep-abstentions/--drop-abstentions", "Episodes with an abstention; by default as failures."
         ),
     ] = None,
-    overwrite: Annotated[
-        bool, option("--overwrite", "Replace the dataset once the new one is whole.")
-    ] = False,
+    overwrite: options.OverwriteDataset = False,
+    data_format: options.DataFormat = "hdf5",
+    authors: Annotated[list[str] | None, option("--author", "Repeatable.", metavar="NAME")] = None,
+    emails: Annotated[list[str] | None, option("--author-email", "Repeatable.", metavar="ADDRESS")] = None,
+    link: Annotated[str | None, option("--link", "Where its code is.", metavar="URL")] = None,
+    reference_episodes: Annotated[
+        int | None, option("--reference-episodes", "Episodes behind the reference scores.", min=1)
+    ] = None,
     env_args: options.EnvArgs = None,
     shocks: options.Shocks = None,
     wfc_patterns: options.WfcPatterns = None,
@@ -34,6 +40,7 @@ def collect(
     ranker: options.RankerName = None,
     monitor: options.Monitored = True,
     node_budget: options.NodeBudget = DEFAULT_NODE_BUDGET,
+    mission: options.Mission = None,
     workers: options.Workers = None,
     shards: options.Shards = 1,
     shard: options.Shard = None,
@@ -43,25 +50,29 @@ def collect(
 ) -> None:
     """Write demonstrations as a Minari dataset. Run it again to resume, or to merge shards."""
     from fogplan_cli.output import progress_bar
+    from fogplan_lab.datasets.blocks import SEEDS_PER_BLOCK
     from fogplan_lab.datasets.collection import Collection
-    from fogplan_lab.datasets.recording import SEEDS_PER_BLOCK, Recipe
+    from fogplan_lab.datasets.destination import Destination
+    from fogplan_lab.datasets.recording import Recipe
     from fogplan_lab.episode import AgentSettings
-    from fogplan_lab.scenario import Scenario, find_environment
 
     recipe = Recipe(
-        Scenario(find_environment(env), tuple(env_args or ()), tuple(shocks or ()), wfc_patterns),
+        playable(patterns, env_args, shocks, wfc_patterns),
         seed,
-        AgentSettings(ranker, monitor, connect, node_budget),
+        AgentSettings(ranker, monitor, connect, node_budget, mission),
         float(noise),
         view.lower(),
         keep_failures,
         keep_failures if keep_abstentions is None else keep_abstentions,
     )
-    collection = Collection(recipe, dataset, episodes, overwrite, parts)
+    destination = Destination(dataset, overwrite)
+    collection = Collection(recipe, destination, episodes, parts)
     if shard is None:
+        credit = {"author": set(authors or ()), "author_email": set(emails or ()), "code_permalink": link}
         with progress_bar(episodes) as advance:
-            collection.finish(workers, advance)
-        print(f"{dataset}: {episodes} episodes in {collection.path}")
+            given = {name: value for name, value in credit.items() if value}
+            collection.finish(workers, advance, data_format, given, reference_episodes)
+        print(f"{dataset}: {episodes} episodes in {destination.path}")
     else:
         blocks = collection.shard_blocks(shard, shards)
         with progress_bar(len(blocks) * SEEDS_PER_BLOCK) as advance:

@@ -4,23 +4,17 @@ import csv
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import Annotated, Any
 
 from fogplan_cli import options
+from fogplan_cli.levels import playable
 from fogplan_cli.options import option
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import DEFAULT_NODE_BUDGET
 
-if TYPE_CHECKING:
-    from fogplan_lab.scenario import Scenario
-
 
 def evaluate(
-    patterns: Annotated[
-        list[str], typer.Argument(metavar="PATTERN...", help="Ids, with * and ? as in a shell.")
-    ],
+    patterns: options.Patterns,
     episodes: options.Episodes = 100,
     seed: options.Seed = 0,
     bot: Annotated[bool, option("--bot", "Play BabyAIBot on the same seeds.")] = False,
@@ -46,7 +40,7 @@ def evaluate(
     from fogplan_cli.output import progress_bar
     from fogplan_lab import evaluation as lab
     from fogplan_lab.episode import AgentSettings
-    from fogplan_lab.scenario import Scenario, match_environments
+    from fogplan_lab.origin import origin_of
     from fogplan_lab.summary import summarise
 
     if as_json and as_csv:
@@ -56,10 +50,11 @@ def evaluate(
     else:
         if shards > 1 and shard is None:
             raise InvalidInput("shard", "--shards needs --shard, or JOB_COMPLETION_INDEX")
-        setting = tuple(env_args or ()), tuple(shocks or ()), wfc_patterns
-        scenarios = _playable([Scenario(env_id, *setting) for env_id in match_environments(patterns)])
+        scenarios = playable(patterns, env_args, shocks, wfc_patterns)
         agent = AgentSettings(ranker, monitor, connect, node_budget, mission)
-        evaluation = lab.Evaluation(scenarios, episodes, seed, agent, noise, bot)
+        in_shards = shard is not None
+        origin = origin_of(scenarios if in_shards else (), agent) if in_shards or connect else None
+        evaluation = lab.Evaluation(scenarios, episodes, seed, agent, noise, bot, origin)
         jobs = evaluation.jobs(shard or 0, shards)
         with progress_bar(sum(len(job.seeds) for job in jobs)) as advance:
             records = lab.evaluate(jobs, workers, advance)
@@ -78,24 +73,6 @@ def evaluate(
         print_failures(report["failures"], sys.stderr)
     else:
         _print_report(report)
-
-
-def _playable(scenarios: list["Scenario"]) -> tuple["Scenario", ...]:
-    """Refuse bad settings before any work is done. WFC levels without their images are left out."""
-    from fogplan_lab.scenario import MissingPatterns
-
-    playable, cause = [], None
-    for scenario in scenarios:
-        try:
-            scenario.make().close()
-            playable.append(scenario)
-        except MissingPatterns as error:
-            cause = error
-    if not playable:
-        raise cause or InvalidInput("environment", "no pattern was given")
-    if cause:
-        print(f"fogplan: {len(scenarios) - len(playable)} levels left out, as {cause}", file=sys.stderr)
-    return tuple(playable)
 
 
 def _print_report(report: dict[str, Any]) -> None:

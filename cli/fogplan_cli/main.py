@@ -4,7 +4,8 @@ import sys
 
 import typer
 
-from fogplan_cli import bench, collect, evaluate, reproduce, run, serve, shocks, train
+from fogplan_cli import bench, collect, evaluate, label, reproduce, run, serve, shocks, train
+from fogplan_cli.variables import settle_parts
 from fogplan_core.errors import FogplanError
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -13,14 +14,16 @@ app.command("eval")(evaluate.evaluate)
 app.command("serve", context_settings=serve.PASS_THROUGH)(serve.serve)
 app.command("shocks")(shocks.shocks)
 app.command("collect")(collect.collect)
+app.command("label")(label.label)
 app.command("train")(train.train)
 app.command("bench")(bench.bench)
 app.command("reproduce")(reproduce.reproduce)
 
 
 @app.callback()
-def _describe() -> None:
+def _before(context: typer.Context) -> None:
     """Plan in MiniGrid and BabyAI from observations alone."""
+    settle_parts(serving=context.invoked_subcommand == "serve")
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -14,6 +14,7 @@ def option(flag: str, help: str, **settings: Any) -> Any:
 
 
 EnvArgument = Annotated[str, typer.Argument(metavar="ENV", help="A Gymnasium id, or module:id for your own.")]
+Patterns = Annotated[list[str], typer.Argument(metavar="PATTERN...", help="Ids, with * and ? as in a shell.")]
 EnvArgs = Annotated[
     list[str] | None, option("--env-arg", "An argument for gym.make. Repeatable.", metavar="NAME=VALUE")
 ]
@@ -45,3 +46,8 @@ Shard = Annotated[
     ),
 ]
 AsJson = Annotated[bool, option("--json", "Print JSON.")]
+Dataset = Annotated[str, option("--dataset", "A Minari id, such as demos/boss-v0.", metavar="ID")]
+OverwriteDataset = Annotated[bool, option("--overwrite", "Replace the dataset once the new one is whole.")]
+DataFormat = Annotated[
+    Literal["hdf5", "parquet"], option("--format", "Minari's storage.", case_sensitive=False)
+]

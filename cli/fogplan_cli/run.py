@@ -58,7 +58,8 @@ def run(
         report = {"env": scenario.env_id, "total": total, "episodes": [asdict(each) for each in outcomes]}
         print(json.dumps({"format": FORMAT_VERSION, **report}))
         return
-    columns = "seed", "success", "steps", "reward", "nodes", "replans", "divergences", "ending"
+    fallbacks = ["ranker_fallbacks"] if connect else []
+    columns = "seed", "success", "steps", "reward", "nodes", "replans", "divergences", *fallbacks, "ending"
     print_table([{name: getattr(outcome, name) for name in columns} for outcome in outcomes])
     unsolvable = f", {total['unsolvable']} unsolvable" if total["unsolvable"] else ""
     print(f"{scenario.env_id}: {total['successes']} of {episodes} solved{unsolvable}")

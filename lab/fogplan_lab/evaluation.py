@@ -3,12 +3,15 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fogplan_core.errors import InvalidInput
 from fogplan_lab.bot import bot_plays, run_bot
 from fogplan_lab.episode import AgentSettings, Outcome, run_episode
+from fogplan_lab.origin import Origin, differences
+from fogplan_lab.origin.ranker import with_ranker
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.workers import check_shard, in_order, shared_agent
 
@@ -24,6 +27,8 @@ class Evaluation:
     agent: AgentSettings = field(default_factory=AgentSettings)
     noise: float = 0
     with_bot: bool = False
+    # Taken for a shard and for servers. The shards of 0.1.0 have none.
+    origin: Origin | None = field(default=None, hash=False)
 
     def replay_command(self, scenario: Scenario, seed: int) -> str:
         noise = f"--noise {self.noise}" if self.noise else ""
@@ -69,11 +74,11 @@ def evaluate(
 def _play_job(job: Job) -> list[Record]:
     evaluation = job.evaluation
     scenario, agent = evaluation.scenarios[job.scenario], shared_agent(evaluation.agent)
-    records = []
+    ranker, records = (evaluation.origin or {}).get("ranker"), []
     with scenario.make() as env:
         for seed in job.seeds:
             try:
-                ours = run_episode(env, agent, seed, evaluation.noise)
+                ours = with_ranker(ranker, partial(run_episode, env, agent, seed, evaluation.noise))
             except Exception as error:
                 error.add_note(f"in: {evaluation.replay_command(scenario, seed)}")
                 raise
@@ -90,7 +95,7 @@ def as_shard(evaluation: Evaluation, records: list[Record]) -> dict[str, Any]:
 
 def merge_shards(paths: Sequence[Path]) -> tuple[Evaluation, list[Record]]:
     """The records that one run would have given. A shard may be given twice, but none may be missing."""
-    evaluations = set()
+    first = None
     by_episode: dict[tuple[int, int], Record] = {}
     for path in paths:
         try:
@@ -98,9 +103,10 @@ def merge_shards(paths: Sequence[Path]) -> tuple[Evaluation, list[Record]]:
             by_episode |= {(record.scenario, record.ours.seed): record for record in records}
         except (ValueError, KeyError, TypeError) as error:
             raise InvalidInput(str(path), f"not the JSON of a shard in format {FORMAT_VERSION}") from error
-        evaluations.add(evaluation)
-    if len(evaluations) > 1:
-        raise InvalidInput("merge", "the shards were run with different settings")
+        first = first or evaluation
+        if names := list(differences(asdict(first), asdict(evaluation))):
+            problem = f"{paths[0]} and {path} were run with different settings: {', '.join(names)}"
+            raise InvalidInput("merge", problem)
     if missing := evaluation.episodes * len(evaluation.scenarios) - len(by_episode):
         raise InvalidInput("merge", f"a shard is missing, with {missing} episodes")
     return evaluation, [by_episode[episode] for episode in sorted(by_episode)]

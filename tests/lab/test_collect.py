@@ -5,40 +5,10 @@ import time
 import minari
 import numpy as np
 import pytest
+from minari.data_collector import EpisodeBuffer
 
 from fogplan_core.actions import LEFT
-
-LOCAL = "BabyAI-GoToLocal-v0"
-
-
-@pytest.fixture
-def collect(fogplan, datasets):
-    def run(level, episodes, *arguments, name="demos/set-v0", workers=1, fails=False):
-        settings = "--episodes", episodes, "--dataset", name, "--workers", workers
-        said = fogplan("collect", level, *settings, *arguments, fails=fails)
-        return said if fails or "--shard" in arguments else minari.load_dataset(name)
-
-    return run
-
-
-def seeds(dataset):
-    return [each["seed"] for each in dataset.storage.get_episode_metadata(range(len(dataset)))]
-
-
-def contents(dataset):
-    episodes = [(e.observations["image"], e.actions, e.rewards, *e.infos.values()) for e in dataset]
-    return seeds(dataset), [[column.tolist() for column in episode] for episode in episodes]
-
-
-def assert_replays(dataset):
-    env = dataset.recover_environment()
-    for seed, episode in zip(seeds(dataset), dataset, strict=True):
-        first, _ = env.reset(seed=seed)
-        later, rewards, terminations, truncations, _ = zip(*map(env.step, episode.actions), strict=True)
-        for name, stored in episode.observations.items():
-            assert np.array_equal(stored, [each[name] for each in (first, *later)])
-        stored = episode.rewards, episode.terminations, episode.truncations
-        assert np.array_equal(stored, (rewards, terminations, truncations))
+from lab.datasets import LOCAL, assert_replays, contents, seeds
 
 
 def test_demonstrations_replay_from_their_seeds(collect):
@@ -131,3 +101,74 @@ def test_a_dataset_is_replaced_only_on_request(collect):
 def test_a_bad_id_leaves_nothing_behind(collect, datasets, name):
     assert name in collect(LOCAL, 1, name=name, fails=True)
     assert not list(datasets.glob("*"))
+
+
+def test_several_levels_take_turns_and_replay_after_a_combine(collect):
+    levels = [LOCAL, "MiniGrid-DoorKey-5x5-v0"]
+    dataset = collect(",".join(levels), 5, "--view", "image", "--shock", "slippery")
+    assert dataset[0].observations.shape[1:] == (7, 7, 3)
+    combined = minari.combine_datasets([dataset, dataset], "both-v0")
+    assert_replays(combined)
+    options = [each["options"] for each in combined.storage.get_episode_metadata(range(10))]
+    assert [each["env_id"] for each in options] == [levels[seed % 2] for seed in seeds(combined)]
+    assert options[1]["subgoal_purposes"][combined[1].infos["subgoal_purpose"][-2]] == "reach"
+    assert "differ" in collect(",".join(levels), 2, "--view", "full", name="full-v0", fails=True)
+
+
+def test_the_metadata_names_the_author_the_references_and_what_is_imported(collect):
+    credit = "--author", "A. Turing", "--author-email", "a@example.org", "--link", "https://example.org"
+    dataset = collect(LOCAL, 20, *credit, "--reference-episodes", 20)
+    about = dataset.storage.metadata
+    assert (about["author"], about["author_email"]) == ({"A. Turing"}, {"a@example.org"})
+    assert about["code_permalink"] == "https://example.org"
+    returns = np.array([episode.rewards.sum() for episode in dataset])
+    assert minari.get_normalized_score(dataset, returns).mean() == pytest.approx(1)
+    assert 0 < about["ref_min_score"] < about["ref_max_score"] / 2
+
+    assert [each.partition("=")[0] for each in about["requirements"]] == ["minigrid"]
+    for own in (("--view", "image"), ("--shock", "slippery")):
+        assert (
+            collect(LOCAL, 1, "--overwrite", *own).storage.metadata["requirements"][1].startswith("fogplan")
+        )
+
+
+def test_each_format_is_small_and_holds_the_same(collect):
+    def size(dataset):
+        return sum(path.stat().st_size for path in dataset.storage.data_path.rglob("*") if path.is_file())
+
+    hdf5, parquet = (collect(LOCAL, 32, "--format", kind, name=f"{kind}-v0") for kind in ("hdf5", "parquet"))
+    assert size(parquet) < size(hdf5) < size(minari.combine_datasets([hdf5], "usual-v0")) / 3
+    again = minari.combine_datasets([parquet], "again-v0")
+    assert_replays(again)
+    assert again[3].infos["advised_action"][:, 0].tolist() == hdf5[3].infos["advised_action"].tolist()
+
+
+def test_another_players_dataset_gets_the_advice_that_dagger_would(fogplan, collect):
+    theirs = collect(LOCAL, 6, "--noise", 0.5, "--keep-failures", "--author", "them")
+    buffers = [
+        EpisodeBuffer(
+            seed=seed,
+            observations=each.observations,
+            actions=each.actions,
+            rewards=each.rewards,
+            terminations=each.terminations,
+            truncations=each.truncations,
+            infos={"note": ["theirs"] * len(each)},
+        )
+        for seed, each in zip(seeds(theirs), theirs, strict=True)
+    ]
+    spaces = {"observation_space": theirs.observation_space, "action_space": theirs.action_space}
+    with pytest.warns(UserWarning):
+        minari.create_dataset_from_buffers("bare-v0", buffers, theirs.env_spec, author="them", **spaces)
+    fogplan("label", "bare-v0", "--dataset", "labelled-v0")
+    labelled = minari.load_dataset("labelled-v0")
+    assert_replays(labelled)
+    assert labelled.storage.metadata["author"] == {"them"}
+    for ours, episode in zip(theirs, labelled, strict=True):
+        assert episode.infos["note"][0] == b"theirs"
+        assert all(np.array_equal(column, episode.infos[name]) for name, column in ours.infos.items())
+
+    collect(LOCAL, 1, "--view", "pixels", name="pixels-v0")
+    assert "pixels" in fogplan("label", "pixels-v0", "--dataset", "no-v0", fails=True)
+    assert "nowhere-v0" in fogplan("label", "nowhere-v0", "--dataset", "no-v0", fails=True)
+    assert "no-v0" not in minari.list_local_datasets()

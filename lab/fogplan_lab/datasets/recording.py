@@ -1,24 +1,22 @@
-"""Record demonstrations, a block of seeds to a file."""
+"""One demonstration: play it, or check that it still replays."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from copy import copy
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, NamedTuple
-from uuid import uuid4
+from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan_core.belief import Subgoal
-from fogplan_lab.datasets.views import StoredView
-from fogplan_lab.episode import AgentSettings, Expert, play
+from fogplan_lab.datasets.advice import NO_ADVICE, advice_columns
+from fogplan_lab.datasets.views import StoredView, viewed
+from fogplan_lab.episode import AgentSettings, Expert, Watcher, play
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.shocks.base import Env
-from fogplan_lab.workers import shared_agent
 
-SEEDS_PER_BLOCK = 16
-NO_ADVICE = -1
+OBSERVED = "image", "direction", "mission"
 
 # Columns of one episode, or of a block's end to end. Each has a row for each observation; the last row
 # of what belongs to a step is padding.
@@ -27,9 +25,9 @@ Columns = dict[str, NDArray[Any]]
 
 @dataclass(frozen=True)
 class Recipe:
-    """All that decides what a seed's demonstration is, and whether it is kept."""
+    """The options that decide what a seed's demonstration is, and whether it is kept."""
 
-    scenario: Scenario
+    scenarios: tuple[Scenario, ...]
     first_seed: int = 0
     agent: AgentSettings = field(default_factory=AgentSettings)
     noise: float = 0
@@ -37,75 +35,68 @@ class Recipe:
     keep_failures: bool = False
     keep_abstentions: bool = False
 
-    def viewed(self, env: Env) -> Env:
-        return env if self.view == "symbols" else StoredView(env, self.view)
+    @contextmanager
+    def tapes(self) -> Iterator[list["Tape"]]:
+        with ExitStack() as opened:
+            yield [opened.enter_context(Tape(each.make(), self.view)) for each in self.scenarios]
 
 
-class Block(NamedTuple):
-    recipe: Recipe
-    folder: Path
-    number: int
+class Tape(gym.Wrapper[Any, Any, Any, Any]):
+    """Passes observations on as they are, and keeps the episode in the view that is stored."""
 
-    @property
-    def path(self) -> Path:
-        return self.folder / f"{self.number}.npz"
+    def __init__(self, env: Env, view: str) -> None:
+        super().__init__(env)
+        self.viewed: Any = viewed(env, view)
+        self._look = self.viewed.observation if isinstance(self.viewed, StoredView) else copy
 
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        observation, info = self.env.reset(seed=seed, options=options)
+        self._seed, self._seen = seed, [self._look(observation)]
+        self._steps: list[tuple[Any, ...]] = []
+        return observation, info
 
-def record_block(block: Block) -> Block:
-    """Make the block's file, unless an earlier run did. It appears whole or not at all."""
-    if block.path.exists():
-        return block
-    recipe = block.recipe
-    first = recipe.first_seed + block.number * SEEDS_PER_BLOCK
-    with recipe.scenario.make() as env:
-        expert = shared_agent(recipe.agent)
-        played = [_record(recipe, env, expert, seed) for seed in range(first, first + SEEDS_PER_BLOCK)]
-    kept = [episode for episode in played if episode]
-    columns: dict[str, Any] = (
-        {name: np.concatenate([each[name] for each in kept]) for name in kept[0]} if kept else {}
-    )
-    draft = block.folder / f"{uuid4().hex}.draft"
-    with draft.open("wb") as file:
-        np.savez_compressed(file, **columns)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(block.path)
-    return block
+    def step(self, action: Any) -> Any:
+        observation, reward, terminated, truncated, _ = outcome = self.env.step(action)
+        self._seen.append(self._look(observation))
+        self._steps.append((action, reward, terminated, truncated))
+        return outcome
 
-
-def read_block(block: Block) -> Iterator[Columns]:
-    with np.load(block.path) as file:
-        columns = dict(file)
-    if columns:
-        _, starts = np.unique(columns["seed"], return_index=True)
-        for start, end in zip(starts, [*starts[1:], None], strict=True):
-            yield {name: column[start:end] for name, column in columns.items()}
+    def columns(self) -> Columns:
+        actions, rewards, terminated, truncated = zip(*self._steps, (0, 0, False, False), strict=True)
+        return {
+            "seed": np.full(len(self._seen), self._seed),
+            **_observed(self._seen),
+            "action": np.array(actions, np.int64),
+            "reward": np.array(rewards, np.float64),
+            "terminated": np.array(terminated, bool),
+            "truncated": np.array(truncated, bool),
+        }
 
 
-def _record(recipe: Recipe, env: Env, expert: Expert, seed: int) -> Columns | None:
-    viewed, images = recipe.viewed(env), []
-
-    def look(_decision: object = None) -> None:
-        if isinstance(viewed, StoredView):
-            images.append(viewed.observation({})["image"])
-
-    steps = list(play(env, expert, seed, recipe.noise, look))
-    look()
-    decisions, last = [step.decision for step in steps], steps[-1]
-    advice = [NO_ADVICE if decision.action is None else decision.action for decision in decisions]
-    failed = not (last.terminated and last.reward > 0)
-    if (failed and not recipe.keep_failures) or (NO_ADVICE in advice and not recipe.keep_abstentions):
-        return None
-    observations = [*(step.observation for step in steps), last.next_observation]
+def _observed(seen: Sequence[Any]) -> Columns:
+    if not isinstance(seen[0], dict):
+        return {"image": np.array(seen)}
     return {
-        "seed": np.full(len(observations), seed),
-        "image": np.array(images or [observation["image"] for observation in observations]),
-        "direction": np.array([observation["direction"] for observation in observations]),
-        "mission": np.array([observation["mission"].encode() for observation in observations]),
-        "action": np.array([*(step.action for step in steps), 0]),
-        "reward": np.array([*(step.reward for step in steps), 0]),
-        "ended": np.array([*((step.terminated, step.truncated) for step in steps), (False, False)]),
-        "advice": np.array([*advice, NO_ADVICE], np.int8),
-        "subgoal": np.array([*(decision.subgoal for decision in decisions), Subgoal()], np.int32),
-        "ranker": np.array([*(decision.ranker.encode() for decision in decisions), b""]),
+        name: np.array([str(each[name]).encode() if name == "mission" else each[name] for each in seen])
+        for name in OBSERVED
+        if name in seen[0]
     }
+
+
+def record(recipe: Recipe, tape: Tape, expert: Expert, seed: int, watch: Watcher) -> Columns | None:
+    """None if the episode is dropped."""
+    steps = list(play(tape, expert, seed, recipe.noise, watch))
+    advice = advice_columns([step.decision for step in steps])
+    failed = not (steps[-1].terminated and steps[-1].reward > 0)
+    abstained = NO_ADVICE in advice["advised_action"][:-1]
+    if (failed and not recipe.keep_failures) or (abstained and not recipe.keep_abstentions):
+        return None
+    return tape.columns() | advice
+
+
+def replays(tape: Tape, episode: Columns) -> bool:
+    tape.reset(seed=int(episode["seed"][0]))
+    for action in episode["action"][:-1].tolist():
+        if any(tape.step(action)[2:4]):
+            break
+    return all(np.array_equal(column, episode.get(name, ())) for name, column in tape.columns().items())

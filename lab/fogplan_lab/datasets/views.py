@@ -3,24 +3,41 @@
 from typing import Any
 
 import gymnasium as gym
-from minigrid.wrappers import FullyObsWrapper, RGBImgObsWrapper, RGBImgPartialObsWrapper
+from minigrid.wrappers import FullyObsWrapper, ImgObsWrapper, RGBImgObsWrapper, RGBImgPartialObsWrapper
 
-from fogplan_core.errors import InvalidInput
+from fogplan import InvalidInput
 from fogplan_lab.shocks.base import Env
 
-_WRAPPERS = {"full": FullyObsWrapper, "pixels": RGBImgPartialObsWrapper, "full-pixels": RGBImgObsWrapper}
+_WRAPPERS = {
+    "full": [FullyObsWrapper],
+    "pixels": [RGBImgPartialObsWrapper],
+    "full-pixels": [RGBImgObsWrapper],
+    "image": [ImgObsWrapper],
+    "pixel-image": [RGBImgPartialObsWrapper, ImgObsWrapper],
+}
+
+
+def viewed(env: Env, view: str) -> Env:
+    return env if view == "symbols" else StoredView(env, view)
 
 
 class StoredView(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstructorArgs):
-    """One of MiniGrid's observation wrappers, in a form that `recover_environment` can rebuild."""
+    """MiniGrid's observation wrappers, in a form that `recover_environment` can rebuild."""
 
     def __init__(self, env: Env, view: str) -> None:
         if view not in _WRAPPERS:
             raise InvalidInput("view", f"{view!r} is not one of symbols, {', '.join(_WRAPPERS)}")
+        if not isinstance(env.observation_space, gym.spaces.Dict):
+            raise InvalidInput("view", f"{view} is made from MiniGrid's dict, but this gives an image alone")
         gym.utils.RecordConstructorArgs.__init__(self, view=view)
         gym.ObservationWrapper.__init__(self, env)
-        self._wrapper = _WRAPPERS[view](env)
-        self.observation_space = self._wrapper.observation_space
+        self._wrappers = []
+        for wrapper in _WRAPPERS[view]:
+            env = wrapper(env)
+            self._wrappers.append(env)
+        self.observation_space = env.observation_space
 
     def observation(self, observation: Any) -> Any:
-        return self._wrapper.observation(observation)
+        for wrapper in self._wrappers:
+            observation = wrapper.observation(observation)  # type: ignore[attr-defined]
+        return observation

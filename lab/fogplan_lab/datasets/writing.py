@@ -1,86 +1,102 @@
-"""Write recorded episodes in Minari's format."""
+"""Write episodes through Minari's own storage, in a child process: HDF5 crashes when a write fails."""
 
-import copy
-import string
-from collections.abc import Iterable, Iterator
+import os
+import pickle
+import re
+import subprocess
+import sys
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
+import h5py
 import minari
 import numpy as np
 from minari.data_collector import EpisodeBuffer
 from minari.dataset.minari_storage import MinariStorage
 
-from fogplan_core.belief import Purpose
-from fogplan_core.limits import MAX_MISSION_LENGTH
-from fogplan_core.tiles import LOCKED_DOOR, OPEN_DOOR, SHUT_DOOR
-from fogplan_lab.datasets.recording import Columns
-from fogplan_lab.shocks.base import Env
+from fogplan_core.errors import FogplanError
 
-_MISSIONS = gym.spaces.Text(MAX_MISSION_LENGTH, min_length=0, charset=string.printable)
+_FIELDS = "observations", "actions", "rewards", "terminations", "truncations", "infos"
 
 
 def write_dataset(
-    folder: Path, dataset_id: str, env: Env, episodes: Iterable[Columns], provenance: dict[str, Any]
+    folder: Path,
+    layout: Iterable[Any],
+    data_format: str,
+    episodes: Iterable[EpisodeBuffer],
+    metadata: dict[str, Any],
 ) -> None:
     """Stream `episodes` into `folder`, which is then a dataset wherever it is moved to."""
-    rankers: set[bytes] = set()
-
-    def buffers() -> Iterator[EpisodeBuffer]:
-        for episode in episodes:
-            rankers.update(episode["ranker"].tolist())
-            yield _as_buffer(episode)
-
-    seen: Any = env.observation_space
-    space = gym.spaces.Dict(image=seen["image"], direction=seen["direction"], mission=_MISSIONS)
-    folder.mkdir(parents=True)
-    storage = MinariStorage.new(
-        folder / "data", space, env.action_space, _storable_spec(env), jpeg_encoding=False
-    )
-    storage.update_episodes(buffers())
-    storage.update_metadata(
-        {
-            "dataset_id": dataset_id,
-            "minari_version": minari.__version__,
-            "algorithm_name": f"fogplan {provenance['version']}",
-            "description": "Demonstrations by fogplan, which plans from observations alone.",
-            "requirements": [f"minigrid=={provenance['minigrid_version']}"],
-            "fogplan": {
-                **provenance,
-                "ranker_versions": sorted(name.decode() for name in rankers if name),
-                "subgoal_purposes": [purpose.name.lower() for purpose in Purpose],
-            },
-        }
-    )
+    command, pipe = (sys.executable, "-P", "-m", __name__), subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as writer:
+        assert writer.stdin
+        try:
+            with suppress(BrokenPipeError):
+                for item in chain([((folder / "data", *layout, data_format), metadata)], episodes, [None]):
+                    pickle.dump(item, writer.stdin)
+        finally:
+            cause = writer.communicate()[0].decode()
+    if writer.returncode:
+        raise FogplanError(f"cannot write {folder}: {cause or 'the writer died'}; run this again to resume")
 
 
-def _storable_spec(env: Env) -> Any:
-    """Gymnasium cannot write a spec that was registered with the class itself."""
-    spec: Any = copy.deepcopy(env.spec)
-    if callable(spec.entry_point):
-        spec.entry_point = f"{spec.entry_point.__module__}:{spec.entry_point.__name__}"
-    return spec
+def _write_what_is_sent() -> None:
+    arguments, metadata = pickle.load(sys.stdin.buffer)
+    storage = MinariStorage.new(*arguments, jpeg_encoding=False)
+    episodes = iter(lambda: pickle.load(sys.stdin.buffer), None)
+    # Minari would measure every file again after each episode.
+    measure, storage.get_size = storage.get_size, lambda: 0
+    storage.update_episodes(map(_for_hdf5 if storage.FORMAT == "hdf5" else _for_arrow, episodes))
+    storage.update_metadata({**metadata, "minari_version": minari.__version__, "dataset_size": measure()})
 
 
-def _as_buffer(episode: Columns) -> EpisodeBuffer:
-    purpose, tile, cell = episode["subgoal"][:, 0], episode["subgoal"][:, 1], episode["subgoal"][:, 2:]
-    kind = np.where(np.isin(tile >> 3, (SHUT_DOOR, LOCKED_DOOR)), OPEN_DOOR, tile >> 3)
-    return EpisodeBuffer(
-        seed=int(episode["seed"][0]),
-        observations={
-            "image": episode["image"],
-            "direction": episode["direction"],
-            "mission": [mission.decode() for mission in episode["mission"].tolist()],
-        },
-        actions=episode["action"][:-1],
-        rewards=episode["reward"][:-1],
-        terminations=episode["ended"][:-1, 0],
-        truncations=episode["ended"][:-1, 1],
-        infos={
-            "advised_action": episode["advice"],
-            "subgoal_purpose": purpose.astype(np.uint8),
-            "subgoal_object": np.stack([kind, tile & 7], 1).astype(np.uint8),
-            "subgoal_cell": cell,
-        },
-    )
+def _for_hdf5(episode: EpisodeBuffer) -> EpisodeBuffer:
+    return replace(episode, **{name: _mapped(_whole, getattr(episode, name)) for name in _FIELDS})
+
+
+def _for_arrow(episode: EpisodeBuffer) -> EpisodeBuffer:
+    """Minari cannot read back an info of one dimension, so it gets a second."""
+    infos = _mapped(lambda values: values[:, None] if np.ndim(values) == 1 else values, episode.infos)
+    return replace(episode, infos=infos)
+
+
+def _mapped(change: Callable[[Any], Any], values: Any) -> Any:
+    if isinstance(values, dict):
+        return {name: _mapped(change, each) for name, each in values.items()}
+    return change(values)
+
+
+def _whole(values: Any) -> Any:
+    if isinstance(values, list):
+        values = np.array(values, h5py.string_dtype())
+    return _Whole(values) if isinstance(values, np.ndarray) else values
+
+
+class _Whole:
+    """Minari gives whatever it can iterate over a growable HDF5 dataset, whose index alone takes 2 kB."""
+
+    def __init__(self, values: Any) -> None:
+        self._values = values
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return self._values
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+
+def _give_up(error: BaseException | None) -> None:
+    number = re.search(r"errno\W+(\d+)", str(error), re.IGNORECASE)
+    print(os.strerror(int(number[1])) if number else repr(error), end="", flush=True)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    # h5py reports some failed writes only from a destructor.
+    sys.unraisablehook = lambda failure: _give_up(failure.exc_value)
+    sys.excepthook = lambda kind, error, trace: _give_up(error)
+    _write_what_is_sent()

@@ -1,0 +1,31 @@
+"""`fogplan label`."""
+
+from typing import Annotated
+
+import typer
+
+from fogplan_cli import options
+from fogplan_core.limits import DEFAULT_NODE_BUDGET
+
+
+def label(
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="The Minari id of a local dataset.")],
+    dataset: options.Dataset,
+    overwrite: options.OverwriteDataset = False,
+    connect: options.Connect = None,
+    ranker: options.RankerName = None,
+    monitor: options.Monitored = True,
+    node_budget: options.NodeBudget = DEFAULT_NODE_BUDGET,
+    mission: options.Mission = None,
+) -> None:
+    """Copy a Minari dataset, with the expert's advice on each of its steps."""
+    from fogplan_cli.output import progress_bar
+    from fogplan_lab.datasets import labelling
+    from fogplan_lab.datasets.destination import Destination
+    from fogplan_lab.episode import AgentSettings
+
+    recorded, destination = labelling.open_dataset(source), Destination(dataset, overwrite)
+    agent = AgentSettings(ranker, monitor, connect, node_budget, mission)
+    with progress_bar(len(recorded)) as advance:
+        labelling.label(recorded, destination, agent, advance)
+    print(f"{dataset}: {len(recorded)} episodes in {destination.path}")

@@ -1,0 +1,30 @@
+"""From a command's patterns and options to the levels that it plays."""
+
+import sys
+from typing import TYPE_CHECKING
+
+from fogplan_core.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from fogplan_lab.scenario import Scenario
+
+
+def playable(
+    patterns: list[str], env_args: list[str] | None, shocks: list[str] | None, wfc_patterns: str | None
+) -> tuple["Scenario", ...]:
+    """Refuse bad settings before any work is done. WFC levels without their images are left out."""
+    from fogplan_lab.scenario import MissingPatterns, Scenario, match_environments
+
+    env_ids, scenarios, cause = match_environments(patterns), [], None
+    for env_id in env_ids:
+        scenario = Scenario(env_id, tuple(env_args or ()), tuple(shocks or ()), wfc_patterns)
+        try:
+            scenario.make().close()
+            scenarios.append(scenario)
+        except MissingPatterns as error:
+            cause = error
+    if not scenarios:
+        raise cause or InvalidInput("environment", "no pattern was given")
+    if cause:
+        print(f"fogplan: {len(env_ids) - len(scenarios)} levels left out, as {cause}", file=sys.stderr)
+    return tuple(scenarios)

@@ -1,0 +1,112 @@
+"""A block of seeds is the unit of work, and is kept as one file."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, partial
+from multiprocessing import parent_process
+from pathlib import Path
+from typing import Any, NamedTuple
+from uuid import uuid4
+
+import numpy as np
+
+from fogplan import FogplanError, InvalidInput
+from fogplan_lab.datasets.levels import level_of
+from fogplan_lab.datasets.recording import Columns, Recipe, Tape, record, replays
+from fogplan_lab.origin import Origin, differences, origin_of
+from fogplan_lab.origin.ranker import with_ranker
+from fogplan_lab.workers import shared_agent
+
+SEEDS_PER_BLOCK = 16
+
+
+class Block(NamedTuple):
+    recipe: Recipe
+    origin: Origin
+    overwrite: bool
+    folder: Path
+    number: int
+
+    @property
+    def path(self) -> Path:
+        return self.folder / f"{self.number}.npz"
+
+    @property
+    def seeds(self) -> range:
+        first = self.recipe.first_seed + self.number * SEEDS_PER_BLOCK
+        return range(first, first + SEEDS_PER_BLOCK)
+
+
+class DamagedBlock(FogplanError):
+    pass
+
+
+def record_block(block: Block) -> Block:
+    """Make the block's file, unless an earlier run left a sound one."""
+    if parent_process() and (names := list(differences(block.origin, _origin_in_worker(block.recipe)))):
+        raise FogplanError(f"changed while this was running: {', '.join(names)}")
+    with block.recipe.tapes() as tapes:
+        with suppress(DamagedBlock):
+            if _still_holds(block, tapes):
+                return block
+        expert = shared_agent(block.recipe.agent)
+        plays = (partial(record, block.recipe, level_of(seed, tapes), expert, seed) for seed in block.seeds)
+        played = [with_ranker(block.origin["ranker"], each) for each in plays]
+    _save(block, [episode for episode in played if episode])
+    return block
+
+
+@cache
+def _origin_in_worker(recipe: Recipe) -> Origin:
+    """A worker may start long after its parent, and loads everything anew."""
+    return origin_of(recipe.scenarios, recipe.agent)
+
+
+def _still_holds(block: Block, tapes: list[Tape]) -> bool:
+    """No digest shows all that an environment reads, so an earlier run's episodes are replayed."""
+    for episode in read_block(block):
+        seed = int(episode["seed"][0])
+        level = level_of(seed, block.recipe.scenarios).command_line()
+        if block.origin[level]["behaviour"] and not replays(level_of(seed, tapes), episode):
+            if block.overwrite:
+                return False
+            raise InvalidInput(
+                "dataset",
+                f"seed {seed} of {level} no longer plays as in {block.path}; "
+                "restore the environment to resume, or pass --overwrite to record it again",
+            )
+    return True
+
+
+def _save(block: Block, episodes: list[Columns]) -> None:
+    """The file appears whole or not at all."""
+    names = episodes[0] if episodes else ()
+    columns: dict[str, Any] = {name: np.concatenate([each[name] for each in episodes]) for name in names}
+    draft = block.folder / f"{uuid4().hex}.draft"
+    try:
+        with draft.open("wb") as file:
+            np.savez_compressed(file, first_seed=block.seeds.start, **columns)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(block.path)
+    except OSError as error:
+        raise FogplanError(
+            f"cannot write {block.path}: {error.strerror}; run this again to resume"
+        ) from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read_block(block: Block) -> Iterator[Columns]:
+    try:
+        with np.load(block.path) as file:
+            columns = dict(file)
+        if columns.pop("first_seed") != block.seeds.start:
+            raise ValueError("it holds other seeds")
+        starts = np.unique(columns["seed"], return_index=True)[1].tolist() if columns else []
+    # A damaged archive can raise almost anything.
+    except Exception as error:
+        raise DamagedBlock(f"{block.path} is damaged ({error}); run this again to replace it") from error
+    for start, end in zip(starts, [*starts[1:], None], strict=False):
+        yield {name: column[start:end] for name, column in columns.items()}

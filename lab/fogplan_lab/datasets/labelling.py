@@ -1,0 +1,79 @@
+"""Add the expert's advice to a dataset that someone else recorded."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import minari
+from minari.data_collector import EpisodeBuffer
+
+from fogplan import Agent, Decision, InvalidInput
+from fogplan_lab.datasets.advice import LEGENDS, advice_columns
+from fogplan_lab.datasets.destination import Destination
+from fogplan_lab.datasets.layout import Layout
+from fogplan_lab.datasets.metadata import about_expert
+from fogplan_lab.datasets.writing import write_dataset
+from fogplan_lab.episode import AgentSettings, Watcher
+from fogplan_lab.origin import origin_of
+from fogplan_lab.origin.ranker import with_ranker
+
+# Minari works these out, or refuses to have them set.
+_NOT_COPIED = (
+    *("observation_space", "action_space", "env_spec", "data_format", "jpeg_encoding"),
+    *("total_episodes", "total_steps"),
+)
+
+
+def open_dataset(dataset_id: str) -> Any:
+    try:
+        return minari.load_dataset(dataset_id)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InvalidInput(dataset_id, str(error)) from error
+
+
+def label(
+    source: Any, destination: Destination, agent: AgentSettings, advance: Callable[[int], None]
+) -> None:
+    origin = origin_of((), agent)
+    metadata = {name: value for name, value in source.storage.metadata.items() if name not in _NOT_COPIED}
+    about = metadata.get("fogplan", {}) | about_expert(origin) | {"labels_of": source.id}
+    metadata |= {"dataset_id": destination.id, "fogplan": about}
+    layout = Layout(source.observation_space, source.action_space, source.env_spec)
+    with agent.build() as expert, destination.staged() as folder:
+        write_dataset(folder, layout, "hdf5", _labelled(source, expert, origin["ranker"], advance), metadata)
+
+
+def _labelled(
+    source: Any, expert: Agent, ranker: str, advance: Callable[[int], None]
+) -> Iterator[EpisodeBuffer]:
+    for episode, about in zip(
+        source, source.storage.get_episode_metadata(source.episode_indices), strict=True
+    ):
+        try:
+            decisions = with_ranker(ranker, partial(_advise, expert, episode))
+        except InvalidInput as error:
+            error.add_note(f"in episode {episode.id} of {source.id}")
+            raise
+        yield EpisodeBuffer(
+            seed=about.get("seed"),
+            options=about.get("options", {}) | LEGENDS,
+            observations=episode.observations,
+            actions=episode.actions,
+            rewards=episode.rewards,
+            terminations=episode.terminations,
+            truncations=episode.truncations,
+            infos=(episode.infos or {}) | advice_columns(decisions),
+        )
+        advance(1)
+
+
+def _advise(expert: Agent, episode: Any, watch: Watcher) -> list[Decision]:
+    seen, decisions = episode.observations, []
+    expert.reset()
+    for step, executed in enumerate([None, *episode.actions][:-1]):
+        observation = (
+            {name: each[step] for name, each in seen.items()} if isinstance(seen, dict) else seen[step]
+        )
+        decisions.append(expert.act(observation, executed))
+        watch(decisions[-1])
+    return decisions

@@ -1,0 +1,43 @@
+"""What decides an episode beside a command's options, so that work done apart is joined only if alike."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from minigrid.envs.babyai.core.verifier import use_done_actions
+
+from fogplan_lab.episode import AgentSettings
+from fogplan_lab.origin.environment import fingerprint
+from fogplan_lab.origin.ranker import sample_agent
+from fogplan_lab.origin.sources import digest_files, digest_package
+from fogplan_lab.scenario import Scenario
+
+Origin = dict[str, Any]
+
+_LIBRARIES = "fogplan", "minigrid", "gymnasium", "numpy"
+_OWN = "fogplan", "fogplan_core", "fogplan_planner", "fogplan_monitor", "fogplan_ranker", "fogplan_lab"
+
+
+def origin_of(scenarios: Sequence[Scenario], agent: AgentSettings) -> Origin:
+    """JSON values, under names that an error can quote."""
+    named = [Path(each) for each in astuple(agent) if isinstance(each, str) and os.path.isfile(each)]
+    return {
+        **{f"{name} version": version(name) for name in _LIBRARIES},
+        "BABYAI_DONE_ACTIONS": bool(use_done_actions),
+        **sample_agent(agent),
+        "files named in options": digest_files(named),
+        "fogplan code": "".join(digest_package(name)[:4] for name in _OWN),
+        **{scenario.command_line(): fingerprint(scenario) for scenario in scenarios},
+    }
+
+
+def differences(ours: Any, theirs: Any, path: str = "") -> Iterator[str]:
+    """The names at which two JSON values differ."""
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        for name in ours | theirs:
+            yield from differences(ours.get(name), theirs.get(name), f"{path} {name}".strip())
+    elif ours != theirs:
+        yield path
