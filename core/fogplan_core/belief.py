@@ -26,7 +26,8 @@ SURVIVED_TOGGLE = 32  # toggled a door that the goal does not ask for
 LOOKED_AGAIN = 64  # the last look round before giving up has begun
 OWES_DONE = 128  # a clause was just met, in a level that wants `done` after each
 SAW_BALL_AGAIN = 256  # where it was last seen, which once may be chance; twice is SAW_BALL_AT_REST
-ALL_SIGNS = 511
+LOOKED_AT_WALLS = 512  # that look round takes in the walls too
+ALL_SIGNS = 1023
 
 
 class Pose(NamedTuple):
@@ -113,6 +114,25 @@ class Plan(NamedTuple):
     failed_budget: int = 0  # after giving up for want of nodes: how many were too few
 
 
+class Headway(NamedTuple):
+    """What the watchdog remembers. The agent advances when it knows more cells or clauses than ever."""
+
+    cells: int = 0
+    clauses: int = 0
+    replans: int = 0  # since the last advance
+    stands: tuple[int, ...] = ()  # of the latest of those: the pose and the hand, packed
+    suspect: tuple[int, int, int] | None = None  # the last pickup, drop or toggle since: x, y, action
+    stalled: bool = False
+
+
+class Boundary(IntEnum):
+    """Whether the next observation begins another episode, when the caller could not say."""
+
+    NO = 0
+    MAYBE = 1
+    SURELY = 2
+
+
 class Belief(NamedTuple):
     chart: Chart
     pose: Pose  # always inside the chart's outer ring
@@ -132,6 +152,10 @@ class Belief(NamedTuple):
     ledger: Ledger
     # While the agent is lost: the map anchored at the start. `chart` then has a frame of its own.
     shelved: Chart | None
+    referent: tuple[int, int] = (0, 0)  # the origin of the thing that met the last clause
+    dones: int = 0  # times that `done` was said to the goal's subject, and ended nothing
+    boundary: Boundary = Boundary.NO
+    headway: Headway = Headway()
 
     @property
     def advised(self) -> int | None:

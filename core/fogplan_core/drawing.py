@@ -20,10 +20,12 @@ def tile_symbol(tile: int) -> str:
 def planned_cells(belief: Belief) -> list[tuple[int, int]]:
     """The cells that the cached plan walks through, in order."""
     stride = next((rule.value for rule in belief.ledger.rules if rule.kind == RuleKind.STRIDE), 1)
+    exchanged = {rule.subject for rule in belief.ledger.rules if rule.kind == RuleKind.TURNS_EXCHANGED}
     pose, cells = belief.pose, []
     for action in belief.plan.actions:
         if action in (LEFT, RIGHT):
-            pose = pose._replace(heading=(pose.heading + (1 if action == RIGHT else -1)) % 4)
+            right = (action == RIGHT) != (belief.chart.at(pose.x, pose.y) in exchanged)
+            pose = pose._replace(heading=(pose.heading + (1 if right else -1)) % 4)
         for covered in range(stride if action == FORWARD else 0):
             x, y = pose.front
             if covered and not WALKABLE >> (belief.chart.at(x, y) >> 3) & 1:
@@ -63,6 +65,7 @@ def draw_belief(belief: Belief) -> str:
     if belief.plan.subgoal.purpose != Purpose.NONE:
         lines.append(f"plan: {describe_subgoal(belief.plan.subgoal)}, length {len(belief.plan.actions)}")
     lines += [f"rule: {rule}" for rule in belief.ledger.rules]
+    lines += [f"rule: the door at {cell} locks again" for cell in belief.ledger.relocking]
     lines += [
         f"failing: {ACTION_NAMES[trial.action]} at ({trial.x}, {trial.y}), {trial.failures} in a row"
         for trial in belief.ledger.trials

@@ -5,12 +5,12 @@ from fogplan_core.ledger import Ledger, RuleKind, Trial
 from fogplan_core.rules import learned
 
 _PATIENCE = 2
-_PATIENCE_UNDER_NOISE = 4
+MOST_PATIENCE = 4  # once actions have been seen to slip
 
 
 def is_falsified(ledger: Ledger, trial: Trial) -> bool:
     """One failure may be a dropped action, so it takes two in a row, and more where slips were seen."""
-    patience = _PATIENCE_UNDER_NOISE if ledger.slips else _PATIENCE
+    patience = MOST_PATIENCE if ledger.slips else _PATIENCE
     if trial.action == TOGGLE and (toggles := learned(ledger, RuleKind.TOGGLES)):
         patience += toggles.value - 1
     return trial.failures >= patience

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_CLAUSES
-from fogplan_core.tiles import BALL, BOX, DOORS, GOAL, KEY, PORTABLE
+from fogplan_core.tiles import BALL, BOX, DOORS, FLOOR, GOAL, KEY, LOCKED_DOOR, PORTABLE, SHUT_DOOR
 
 
 class Noun(IntEnum):
@@ -15,6 +15,8 @@ class Noun(IntEnum):
     BOX = 3
     DOOR = 4
     GOAL = 5
+    FLOOR = 6
+    TILE = 7  # a floor tile or a goal square
 
 
 class Colour(IntEnum):
@@ -35,13 +37,18 @@ class Side(IntEnum):
     BEHIND = 4
 
 
+class DoorState(IntEnum):
+    CLOSED = 1  # locked or not
+    LOCKED = 2
+
+
 class Verb(IntEnum):
-    REACH = 1  # step onto a goal square
+    REACH = 1  # step onto the subject
     FACE = 2  # have the subject in the front cell after an action
     HOLD = 3  # pick the subject up with an empty hand
     OPEN = 4  # leave the subject, a door, open by a toggle
     PLACE = 5  # drop the subject on one of the four neighbours of `beside`
-    MATCH = 6  # face the object ahead that has the type of the rearmost one, and pass no other
+    MATCH = 6  # face the object in a hallway that has its twin in a room, and pass no other
 
 
 # The tile kinds that each noun covers, a bit each.
@@ -52,7 +59,10 @@ NOUN_KINDS = {
     Noun.BOX: 1 << BOX,
     Noun.DOOR: DOORS,
     Noun.GOAL: 1 << GOAL,
+    Noun.FLOOR: 1 << FLOOR,
+    Noun.TILE: 1 << FLOOR | 1 << GOAL,
 }
+_STATE_KINDS = {DoorState.CLOSED: 1 << SHUT_DOOR | 1 << LOCKED_DOOR, DoorState.LOCKED: 1 << LOCKED_DOOR}
 _SIDE_TEXT = {
     Side.LEFT: "on your left",
     Side.RIGHT: "on your right",
@@ -61,13 +71,14 @@ _SIDE_TEXT = {
 }
 _PORTABLE_NOUNS = (Noun.OBJECT, Noun.KEY, Noun.BALL, Noun.BOX)
 _SUBJECTS = {
-    Verb.REACH: (Noun.GOAL,),
+    Verb.REACH: (Noun.GOAL, Noun.FLOOR, Noun.TILE),
     Verb.FACE: tuple(Noun),
     Verb.HOLD: _PORTABLE_NOUNS,
     Verb.OPEN: (Noun.DOOR,),
     Verb.PLACE: _PORTABLE_NOUNS,
     Verb.MATCH: (Noun.OBJECT,),
 }
+_OPTIONS = {"diagonal": Verb.PLACE, "say_done": Verb.FACE, "stays_open": Verb.OPEN, "tool": Verb.OPEN}
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,11 +88,24 @@ class Description:
     noun: Noun = Noun.OBJECT
     colour: Colour | None = None
     side: Side | None = None
+    state: DoorState | None = None
+    room: Colour | None = None  # first seen behind a door of this colour, outside the start room
+    same: bool = False  # the very thing that met the clause before
+
+    def __post_init__(self) -> None:
+        if self.state and self.noun != Noun.DOOR:
+            raise InvalidInput("goal", f"only a door can be {self.state.name.lower()}")
+
+    @property
+    def kinds(self) -> int:
+        """The tile kinds that fit, a bit each."""
+        return _STATE_KINDS[self.state] if self.state else NOUN_KINDS[self.noun]
 
     def __str__(self) -> str:
-        colour = "" if self.colour is None else f"{self.colour.name.lower()} "
+        words = [part.name.lower() for part in (self.state, self.colour, self.noun) if part is not None]
+        room = "" if self.room is None else f" from the {self.room.name.lower()} room"
         side = "" if self.side is None else f" {_SIDE_TEXT[self.side]}"
-        return f"{colour}{self.noun.name.lower()}{side}"
+        return "same " * self.same + " ".join(words) + side + room
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +119,8 @@ class Clause:
     say_done: bool = False
     # OPEN only: the clause is unmet again if the door shuts.
     stays_open: bool = False
+    # OPEN only: the key that must be in hand.
+    tool: Description | None = None
 
     def __post_init__(self) -> None:
         verb = self.verb.name.lower()
@@ -102,9 +128,16 @@ class Clause:
             raise InvalidInput("goal", f"cannot {verb} a {self.subject.noun.name.lower()}")
         if (self.beside is None) == (self.verb == Verb.PLACE):
             raise InvalidInput("goal", "`beside` is required by place, and allowed nowhere else")
-        for option, owner in (("diagonal", Verb.PLACE), ("say_done", Verb.FACE), ("stays_open", Verb.OPEN)):
+        if self.tool and self.tool.noun != Noun.KEY:
+            raise InvalidInput("goal", f"a {self.tool.noun.name.lower()} opens no door")
+        for option, owner in _OPTIONS.items():
             if getattr(self, option) and self.verb != owner:
                 raise InvalidInput("goal", f"`{option}` does not apply to {verb}")
+
+    @property
+    def partner(self) -> Description | None:
+        """The second thing that the clause names."""
+        return self.beside or self.tool
 
 
 def _fingerprint(clause: Clause) -> tuple[int, ...]:

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from fogplan_core.tiles import COLOUR_NAMES
+from fogplan_core.tiles import COLOUR_NAMES, tile_name
 
 
 class Trial(NamedTuple):
@@ -23,6 +23,7 @@ class RuleKind(IntEnum):
     TOGGLES = 3  # a door opens on toggle number `value`
     STRIDE = 4  # a step forward covers `value` cells, or as many as are free
     BALLS_MOVE = 5  # balls move by themselves; `value` counts the frames since one did
+    TURNS_EXCHANGED = 6  # on the tile `subject`, left turns right and right turns left
 
 
 MAX_STRIDE = 4
@@ -48,6 +49,8 @@ class Rule(NamedTuple):
                 return f"a step covers {self.value} cells"
             case RuleKind.BALLS_MOVE:
                 return "balls move by themselves"
+            case RuleKind.TURNS_EXCHANGED:
+                return f"left and right are exchanged on the {tile_name(self.subject)}"
 
 
 class BlindRun(NamedTuple):
@@ -58,6 +61,7 @@ class BlindRun(NamedTuple):
     heading: int
     length: int
     first_step: int  # of this run and any that led straight into it
+    unchecked: int = 0  # cells of those runs, since the agent last looked round
 
 
 class Ledger(NamedTuple):
@@ -65,6 +69,9 @@ class Ledger(NamedTuple):
     rules: tuple[Rule, ...] = ()
     slips: int = 0  # actions seen to be dropped or replaced: the more noise, the less one failure means
     blind_run: BlindRun | None = None
+    contrary_turns: int = 0  # in a row, that went the other way than predicted
+    relocking: tuple[tuple[int, int], ...] = ()  # doors that have locked again by themselves
+    jolted: bool = False  # the pose was guessed or a wall changed, so the map may be wrong
 
 
 class DivergenceKind(IntEnum):

@@ -30,6 +30,7 @@ class Request(NamedTuple):
     belief: Belief | None = None  # None on an episode's first step
     executed_action: int | None = None  # what really ran, if it was not the advised action
     options: Options = Options()
+    ended: bool = False  # the episode is over: this is its last observation, or the next one's first
 
 
 class ReplanCause(IntEnum):
@@ -45,8 +46,8 @@ class ReplanCause(IntEnum):
 class Abstention(IntEnum):
     NO_GOAL = 1
     GOAL_MET = 2
-    UNSOLVABLE = 3  # nothing is left to try
-    BLOCKED = 4  # the same, and a transition that keeps failing is in the way
+    UNSOLVABLE = 3  # by the rules, no way exists
+    BLOCKED = 4  # a way may exist, but something keeps failing or cannot be told
     BUDGET_SPENT = 5
     GUARD_REFUSED = 6
 

@@ -3,6 +3,7 @@
 The search and the monitor's prediction both go through `walk` and `interact`.
 """
 
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,7 +14,7 @@ from fogplan_core.actions import AHEAD_X, AHEAD_Y, DROP, FORWARD, LEFT, PICKUP, 
 from fogplan_core.belief import SAW_BALL_AT_REST, SAW_DOOR, Belief, Chart, Pose
 from fogplan_core.goal import Verb
 from fogplan_core.kernel import kernel, wide
-from fogplan_core.ledger import Ledger, Rule, RuleKind
+from fogplan_core.ledger import MAX_STRIDE, Ledger, Rule, RuleKind
 from fogplan_core.tiles import (
     BOX,
     COLOUR_COUNT,
@@ -33,7 +34,17 @@ RuleTable: TypeAlias = NDArray[np.int64]
 
 # Rows of the table. OPENS is the first of six: for each lock colour, the key colours that open it.
 ENTERABLE, LIFTABLE, STRIDE, KEY_USED_UP, OPENS = range(5)
-USUAL_RULES = (WALKABLE | 1 << LAVA, PORTABLE, 1, 0, *(1 << colour for colour in range(COLOUR_COUNT)))
+# The first of six more: for each colour, the kinds of ground on which left and right are exchanged.
+EXCHANGED = OPENS + COLOUR_COUNT
+_COLOURS = range(COLOUR_COUNT)
+USUAL_RULES = (
+    WALKABLE | 1 << LAVA,
+    PORTABLE,
+    1,
+    0,
+    *(1 << each for each in _COLOURS),
+    *(0 for _ in _COLOURS),
+)
 
 # A cell is a tile with corrections in its higher bits; a bare tile is a cell with none.
 # The low 40 bits belong to the thing and go where it is carried. The rest belong to the ground.
@@ -45,6 +56,7 @@ THING = (1 << 40) - 1
 NO_ENTRY = 1 << 40
 NO_DROP = 1 << 41
 AVOID = 1 << 42  # can be entered, like lava, but must not be
+RELOCKS = 1 << 48  # a door that can be relied on only with its key in hand
 
 
 @lru_cache(maxsize=256)
@@ -58,6 +70,8 @@ def rule_table(learned: tuple[Rule, ...] = (), base: tuple[int, ...] = USUAL_RUL
             table[KEY_USED_UP] = 1
         elif rule.kind == RuleKind.STRIDE:
             table[STRIDE] = rule.value
+        elif rule.kind == RuleKind.TURNS_EXCHANGED:
+            table[EXCHANGED + (rule.subject & 7)] |= 1 << (rule.subject >> 3)
     return table
 
 
@@ -75,6 +89,12 @@ def can_enter(rules: RuleTable, cell: int) -> bool:
 def keys_for(rules: RuleTable, lock: int) -> int:
     """The key colours that open a lock, a bit each."""
     return wide(rules[OPENS + (lock & 7)]) & ~(lock >> FAILED_KEYS)
+
+
+@kernel
+def turn_on(rules: RuleTable, ground: int, turn: int) -> int:
+    """The way that a turn goes on this ground, which is also the turn to send to go that way."""
+    return turn ^ wide(rules[EXCHANGED + (ground & 7)]) >> kind_of(ground) & 1
 
 
 @kernel
@@ -129,13 +149,21 @@ def predict(rules: RuleTable, chart: Chart, pose: Pose, hand: int, action: int) 
             walk(rules, chart.tiles.ravel(), at, AHEAD_X[heading] * height + AHEAD_Y[heading]), height
         )
         return Outcome(Pose(i + chart.left, j + chart.top, heading), hand)
-    if action == LEFT:
-        return Outcome(Pose(x, y, (heading - 1) % 4), hand)
-    if action == RIGHT:
-        return Outcome(Pose(x, y, (heading + 1) % 4), hand)
+    if action in (LEFT, RIGHT):
+        left = turn_on(rules, chart.at(x, y), action) == LEFT
+        return Outcome(Pose(x, y, (heading + (-1 if left else 1)) % 4), hand)
     before = chart.at(*pose.front)
     after, hand = interact(rules, action, before, hand)
     return Outcome(pose, hand, None if after == before else after)
+
+
+def long_steps(chart: Chart, pose: Pose) -> Iterator[Pose]:
+    """Where a step forward may end whatever the stride, also beyond a goal square."""
+    for _ in range(MAX_STRIDE):
+        pose = Pose(*pose.front, pose.heading)
+        if not (WALKABLE | 1 << LAVA) >> (chart.at(pose.x, pose.y) >> 3) & 1:
+            return
+        yield pose
 
 
 def learned(ledger: Ledger, kind: RuleKind, subject: int = 0) -> Rule | None:

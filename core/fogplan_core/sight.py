@@ -22,13 +22,13 @@ _WALL_LINE = DOORS | 1 << WALL
 
 
 @kernel
-def outlook(tiles: Tiles, seen_at: NDArray[np.int32], stale_before: int) -> Outlook:
+def outlook(tiles: Tiles, seen_at: NDArray[np.int32], stale_before: int, walls_too: bool) -> Outlook:
     """For each cell, FOG if it is unseen or stale, and SOLID if it stops light or probably does."""
     bits = np.empty(tiles.shape, np.int64)
     for i in range(tiles.shape[0]):
         for j in range(tiles.shape[1]):
             kind = wide(tiles[i, j]) >> 3
-            stale = stale_before > 0 and seen_at[i, j] < stale_before and kind != WALL
+            stale = stale_before > 0 and seen_at[i, j] < stale_before and (walls_too or kind != WALL)
             bits[i, j] = FOG * (kind == UNSEEN or stale) | SOLID * (OPAQUE >> kind & 1)
     _extend_walls(tiles, bits)
     return bits

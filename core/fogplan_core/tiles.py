@@ -51,6 +51,6 @@ def tile_of(kind: int, colour: int = 0) -> int:
 def tile_name(tile: int) -> str:
     """For people: "yellow door", "lava"."""
     kind = tile >> 3
-    if LANDMARKS >> kind & 1:
+    if (LANDMARKS | 1 << FLOOR) >> kind & 1:
         return f"{COLOUR_NAMES[tile & 7]} {KIND_NAMES[kind]}"
     return KIND_NAMES[kind]

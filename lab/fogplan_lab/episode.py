@@ -178,11 +178,11 @@ def _ending(last: Step) -> str:
 
 def _was_winnable(env: Env, seed: int, actions: list[int], disturbed: list[bool]) -> bool:
     """A dead end that the expert's own advice led into is its failure, so replay to find what led there."""
-    if is_solvable(env):
-        return True
+    still_solvable = is_solvable(env)
     env.reset(seed=seed)
-    if not is_solvable(env):
-        return False
+    # A fatal action may clear the way, so the end of an episode says nothing of its start.
+    if not is_solvable(env) or still_solvable:
+        return is_solvable(env)
     for action, excused in zip(actions, disturbed, strict=True):
         env.step(action)
         if not is_solvable(env):

@@ -5,7 +5,7 @@ import pytest
 
 from fogplan import Agent, InvalidInput, load_belief, save_belief
 from fogplan_core.belief import Pose
-from fogplan_core.ledger import BlindRun, Rule, RuleKind, Trial
+from fogplan_core.ledger import BlindRun, Ledger, Rule, RuleKind, Trial
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.worlds import from_picture
 from playing import DONE
@@ -34,7 +34,7 @@ def test_a_belief_of_format_1_still_opens():
     assert (belief.pose, belief.step, belief.mission) == (Pose(1, 0, 0), 5, "pick up the red ball")
     assert str(belief.goal.clauses[0].subject) == "red ball"
     assert belief.chart.moved == ((2, 0, 1, -1),) and belief.chart.tried_keys == ((3, 1, 1, -1),)
-    assert belief.ledger == (
+    assert belief.ledger == Ledger(
         (Trial(2, 1, 2, 8, 2, 1),),
         (Rule(RuleKind.KEY_OPENS, 4, 2),),
         3,

@@ -78,3 +78,10 @@ def test_a_belief_prints_as_a_map():
     lines = str(agent.belief).splitlines()
     assert ">> . .Gg##" in lines and "Ky~~  Ly##" in lines
     assert "plan: reach: green goal at (3, 0), length 3" in lines
+
+
+@pytest.mark.parametrize("seed", [981, 984])
+def test_a_level_that_was_lost_from_the_start_is_not_counted_although_the_agent_died(seed):
+    """Things that it is fatal to lift wall the target off."""
+    outcome = run_episode(Scenario("BabyAI-PickupDistDebug-v0").make(), Agent(), seed)
+    assert not outcome.success and not outcome.solvable

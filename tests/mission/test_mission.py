@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import gymnasium as gym
 import minigrid  # noqa: F401
 import pytest
@@ -6,11 +8,12 @@ from hypothesis import strategies as st
 from minigrid.envs.babyai.core import verifier
 
 from fogplan_core.errors import InvalidInput
-from fogplan_core.goal import Clause, Colour, Description, Goal, Noun, Side, Verb
+from fogplan_core.goal import Clause, Colour, Description, DoorState, Goal, Noun, Side, Verb
 from fogplan_planner.mission import compile_mission
 
 RED_BALL = Description(Noun.BALL, Colour.RED)
 RED_DOOR, BLUE_DOOR = Description(Noun.DOOR, Colour.RED), Description(Noun.DOOR, Colour.BLUE)
+LOCK = Description(Noun.DOOR, state=DoorState.LOCKED)
 REACH = Clause(Verb.REACH, Description(Noun.GOAL))
 REACH_GREEN = Clause(Verb.REACH, Description(Noun.GOAL, Colour.GREEN))
 
@@ -50,15 +53,14 @@ def test_babyai_missions_compile_to_the_levels_own_instructions():
             assert compile_mission(mission) == expected, mission
 
 
-def test_every_minigrid_mission_compiles_to_one_task():
+def test_every_minigrid_mission_compiles_with_all_its_clauses():
     for name in (name for name in gym.registry if name.startswith("MiniGrid-")):
         env = gym.make(name).unwrapped
         for seed in range(4):
             mission = env.mission if "WFC" in name else env.reset(seed=seed)[0]["mission"]
             clauses = compile_mission(mission).clauses
-            assert len(clauses) == (0 if "Playground" in name else 2 if "RedBlueDoors" in name else 1), (
-                mission
-            )
+            counts = {"Playground": 0, "RedBlueDoors": 2, "DoorKey": 2, "LockedRoom": 3}
+            assert len(clauses) == counts.get(name.split("-")[1], 1), mission
             assert ("goal" in mission) == any(clause.verb == Verb.REACH for clause in clauses)
 
 
@@ -70,16 +72,22 @@ def test_every_minigrid_mission_compiles_to_one_task():
             Goal.of(REACH),
             [
                 "Go to the goal!",
-                "use the key to open the door and then get to the goal",
-                "Unlock the door with the key, then reach the goal.",
-                "get the red key from the blue room, unlock the red door and go to the goal",
                 "traverse the maze to get to the goal",
                 "step on the goal tile, avoiding lava",
             ],
         ),
         (
-            Goal.of(REACH_GREEN),
-            ["avoid the lava and get to the green goal square", "walk to the green square"],
+            Goal.of(Clause(Verb.OPEN, LOCK, tool=Description(Noun.KEY))).then(REACH),
+            [
+                "use the key to open the door and then get to the goal",
+                "Unlock the door with the key, then reach the goal.",
+            ],
+        ),
+        (Goal.of(Clause(Verb.OPEN, LOCK)), ["unlock the door", "open the locked door"]),
+        (Goal.of(REACH_GREEN), ["avoid the lava and get to the green goal square"]),
+        (
+            Goal.of(Clause(Verb.REACH, Description(Noun.TILE, Colour.GREEN))),
+            ["walk to the green square", "step on a green tile"],
         ),
         (
             Goal.of(Clause(Verb.HOLD, RED_BALL)),
@@ -122,7 +130,7 @@ def test_every_minigrid_mission_compiles_to_one_task():
             ],
         ),
         (
-            Goal.of(Clause(Verb.FACE, RED_BALL), Clause(Verb.HOLD, RED_BALL)),
+            Goal.of(Clause(Verb.FACE, RED_BALL)).then(Clause(Verb.HOLD, replace(RED_BALL, same=True))),
             ["find the red ball and pick it up"],
         ),
         (Goal.of(Clause(Verb.HOLD, RED_BALL)).then(REACH), ["reach the goal and get the red ball"]),
@@ -145,7 +153,15 @@ def test_paraphrases_mean_the_same(goal, texts):
         ("open the ball", "cannot open a ball"),
         ("the red ball", "no verb"),
         ("open it", "'it'"),
-        ("get the key from the red room", "'room'"),
+        ("get the key from the room", "'room'"),
+        ("close the red door", "'close'"),
+        ("avoid the red ball and get to the goal", "'avoid'"),
+        ("go to the ball behind the door", "'behind'"),
+        ("pick the ball down", "'down'"),
+        ("pick up the locked box", "only a door"),
+        ("open the door with the ball", "a ball opens no door"),
+        ("explore the maze and pick up the ball", "'explore the maze'"),
+        ("go to the ball after you pick it up", "'it'"),
         ("avoid the lava", "nothing to do"),
         ("...", "nothing to do"),
         ("open the door, get the key first", "'first'"),

@@ -6,9 +6,9 @@ from minigrid.wrappers import FullyObsWrapper, StochasticActionWrapper
 from fogplan import Agent
 from fogplan_core.ledger import MAX_TRIES, DivergenceKind, Rule, RuleKind
 from fogplan_core.planning import Abstention, ReplanCause
+from fogplan_lab.episode import run_episode
 from fogplan_lab.shock_table import ENVIRONMENTS
 from fogplan_lab.shocks import JammedDoor, LongStride, OtherKey
-from fogplan_lab.truth import is_solvable
 from fogplan_lab.worlds import from_picture
 from playing import FORWARD, TOGGLE, Episode, make
 
@@ -31,8 +31,8 @@ def toggles_at_shut_doors(episode):
 def test_a_shocked_world_is_won(shock, env_id):
     env = make(env_id, shock)
     for seed in range(8):
-        episode = Episode(env, seed=seed)
-        assert episode.won or not is_solvable(env), f"seed {seed}: {episode.last.reason}"
+        outcome = run_episode(env, Agent(), seed)
+        assert outcome.success, f"seed {seed}: {outcome.ending}"
 
 
 @pytest.mark.parametrize(

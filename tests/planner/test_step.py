@@ -1,5 +1,6 @@
 """The planning step: batches, the gate, budgets, deadlines, goals and bad input."""
 
+import pickle
 import subprocess
 import sys
 
@@ -51,8 +52,11 @@ def test_a_belief_is_never_changed_so_a_step_can_be_repeated():
     observation, done = env.reset(seed=1)[0], False
     while not done:
         request = Request(Observation(**observation), belief)
-        (decision, belief), (again, _) = planner.plan([request]) + planner.plan([request])
-        assert decision == again
+        stored = pickle.dumps(belief)
+        first, again = planner.plan([request]) + planner.plan([request])
+        assert pickle.dumps(belief) == stored
+        assert (first.decision, str(first.belief)) == (again.decision, str(again.belief))
+        decision, belief = first
         observation, _, done, _, _ = env.step(decision.action)
 
 

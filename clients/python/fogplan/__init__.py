@@ -5,7 +5,7 @@ from fogplan.beliefs import load_belief, save_belief
 from fogplan.vector import VectorAgent, action_array
 from fogplan_core.belief import Belief, Purpose, Subgoal
 from fogplan_core.errors import DeadlineExceeded, FogplanError, InvalidInput, Unavailable
-from fogplan_core.goal import Clause, Colour, Description, Goal, Noun, Side, Verb
+from fogplan_core.goal import Clause, Colour, Description, DoorState, Goal, Noun, Side, Verb
 from fogplan_core.ledger import Divergence, DivergenceKind
 from fogplan_core.observation import Footing
 from fogplan_core.planning import Abstention, Decision, ReplanCause
@@ -22,6 +22,7 @@ __all__ = [
     "Description",
     "Divergence",
     "DivergenceKind",
+    "DoorState",
     "FogplanError",
     "Footing",
     "Goal",

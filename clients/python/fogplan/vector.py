@@ -58,6 +58,8 @@ class VectorAgent(Client):
         self._tokens: list[Belief | None] = [None] * self.n
         # Slots whose next observation is their episode's last, and whether each keeps its rules.
         self._ending: dict[int, bool] = {}
+        # Slots whose next observation may be either that or the next episode's first.
+        self._ended = [False] * self.n
 
     def reset(
         self,
@@ -71,18 +73,25 @@ class VectorAgent(Client):
         for slot in range(self.n) if mask is None else self._slots(mask):
             self._reset(slot, goal, mission, keep_rules)
 
-    def finish(self, ended: ArrayLike, mode: Any = "NextStep", keep_rules: bool = False) -> None:
+    def finish(self, ended: ArrayLike, mode: Any = None, keep_rules: bool = False) -> None:
         """Call after each step with `terminated | truncated` and `envs.metadata["autoreset_mode"]`.
 
-        It resets each slot when that mode starts its next episode.
+        It resets each slot when that mode starts its next episode. Without a mode, as under
+        stable-baselines3, a slot's next observation is its last if it follows from the last action.
         """
         name = "".join(filter(str.isalpha, str(getattr(mode, "value", mode)))).lower()
-        if name not in ("nextstep", "samestep", "disabled"):
-            raise InvalidInput("mode", f"{mode!r} is not one of Gymnasium's autoreset modes")
-        if name == "nextstep":
+        if mode is None:
+            for slot in self._slots(ended):
+                self._tasks[slot] = self._next_task(
+                    self._tasks[slot], self._tokens[slot], None, None, keep_rules
+                )
+                self._ended[slot] = True
+        elif name == "nextstep":
             self._ending.update(dict.fromkeys(self._slots(ended), keep_rules))
-        else:
+        elif name in ("samestep", "disabled"):
             self.reset(ended, keep_rules=keep_rules)
+        else:
+            raise InvalidInput("mode", f"{mode!r} is not one of Gymnasium's autoreset modes")
 
     def act(self, obs: Any, executed_actions: Any = None) -> list[Decision]:
         """A decision for each slot. A call that raises changes no slot."""
@@ -92,13 +101,14 @@ class VectorAgent(Client):
             tokens,
             read_actions(executed_actions, self.n),
             [task.options for task in tasks],
+            self._ended,
             strict=True,
         )
         answers: list[Any] = self._backend.plan([tuple.__new__(Request, row) for row in rows])
         for slot, answer in enumerate(answers):
             if isinstance(answer, InvalidInput):
                 raise InvalidInput(answer.field, f"{answer.problem} (in slot {slot})")
-        self._tokens = [belief for _, belief in answers]
+        self._tokens, self._ended = [belief for _, belief in answers], [False] * self.n
         for slot, keep_rules in list(self._ending.items()):
             self._reset(slot, None, None, keep_rules)
         return [decision for decision, _ in answers]
@@ -113,10 +123,11 @@ class VectorAgent(Client):
         if len(beliefs) != self.n:
             raise InvalidInput("beliefs", f"{len(beliefs)} for {self.n} slots")
         self._tokens, self._ending = [checked(belief) for belief in beliefs], {}
+        self._ended = [False] * self.n
 
     def _reset(self, slot: int, goal: Goal | None, mission: str | None, keep_rules: bool) -> None:
         self._tasks[slot] = self._next_task(self._tasks[slot], self._tokens[slot], goal, mission, keep_rules)
-        self._tokens[slot] = None
+        self._tokens[slot], self._ended[slot] = None, False
         self._ending.pop(slot, None)
 
     def _slots(self, mask: ArrayLike) -> list[int]:

@@ -2,11 +2,18 @@
 
 from functools import lru_cache
 
-from fogplan_core.actions import ACTION_NAMES
-from fogplan_core.belief import ALL_SIGNS, Belief, Plan, Pose, Purpose, Subgoal
+from fogplan_core.actions import ACTION_NAMES, DONE
+from fogplan_core.belief import ALL_SIGNS, Belief, Boundary, Headway, Plan, Pose, Purpose, Subgoal
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
-from fogplan_core.limits import MAX_COORDINATE, MAX_MISSION_LENGTH, MAX_PLAN_LENGTH, MAX_STEP, MAX_VIEW_SIDE
+from fogplan_core.limits import (
+    MAX_COORDINATE,
+    MAX_MISSION_LENGTH,
+    MAX_PLAN_LENGTH,
+    MAX_RECORDS,
+    MAX_STEP,
+    MAX_VIEW_SIDE,
+)
 from fogplan_core.tiles import BOX, LAVA, UNSEEN, WALKABLE, tile_name
 from fogplan_core.wire.chart import decode_chart, write_chart
 from fogplan_core.wire.checks import (
@@ -63,7 +70,12 @@ def write_belief(out: pb.Belief, belief: Belief) -> None:
         (actions, subgoal, end, failed_budget),
         ledger,
         shelved,
-    ) = belief
+        (out.referent_x, out.referent_y),
+        out.dones,
+        out.boundary,
+        headway,
+    ) = belief  # type: ignore[assignment]
+    _write_headway(out.headway, headway)
     write_chart(out.chart, chart)
     plan = out.plan
     plan.MergeFromString(_aim(subgoal, end))
@@ -72,6 +84,24 @@ def write_belief(out: pb.Belief, belief: Belief) -> None:
         out.ledger.CopyFrom(encode_ledger(ledger))
     if shelved is not None:
         write_chart(out.shelved, shelved)
+
+
+def _write_headway(out: pb.Headway, headway: Headway) -> None:
+    out.cells, out.clauses, out.replans, stands, suspect, out.stalled = headway
+    out.stands.extend(stands)
+    if suspect:
+        out.suspect.x, out.suspect.y, out.suspect.action = suspect  # type: ignore[assignment]
+
+
+def _decode_headway(message: pb.Headway) -> Headway:
+    at_most("headway.stands", message.stands, MAX_RECORDS)
+    suspect = None
+    if message.HasField("suspect"):
+        x, y, action = message.suspect.x, message.suspect.y, message.suspect.action
+        field = "headway.suspect"
+        suspect = coordinate(field, x), coordinate(field, y), within(field, action, 0, DONE)
+    replans = within("headway.replans", message.replans, 0, MAX_STEP)
+    return Headway(message.cells, message.clauses, replans, tuple(message.stands), suspect, message.stalled)
 
 
 @lru_cache(maxsize=4096)
@@ -162,6 +192,10 @@ def _decode_belief(message: pb.Belief) -> Belief:
         _decode_plan(message.plan),
         decode_ledger(message.ledger) if message.HasField("ledger") else NO_EVIDENCE,
         decode_chart("shelved", message.shelved, step) if message.HasField("shelved") else None,
+        (coordinate("referent_x", message.referent_x), coordinate("referent_y", message.referent_y)),
+        within("dones", message.dones, 0, MAX_STEP),
+        member("boundary", Boundary, message.boundary),
+        _decode_headway(message.headway),
     )
     belief = record(_Received, fields)
     belief.message = message

@@ -1,10 +1,11 @@
 """Goals on the wire."""
 
+from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
 from fogplan_core.errors import InvalidInput
-from fogplan_core.goal import Clause, Colour, Description, Goal, Noun, Side, Verb
+from fogplan_core.goal import Clause, Colour, Description, DoorState, Goal, Noun, Side, Verb
 from fogplan_core.limits import MAX_CLAUSES
 from fogplan_core.wire.checks import member, remembered
 from fogplan_proto.v1 import belief_pb2 as pb
@@ -23,11 +24,12 @@ def _encode_clause(clause: Any) -> pb.Clause:
         diagonal=clause.diagonal,
         say_done=clause.say_done,
         stays_open=clause.stays_open,
+        tool=clause.tool and _encode_description(clause.tool),
     )
 
 
 def _encode_description(description: Any) -> pb.Description:
-    return pb.Description(noun=description.noun, colour=description.colour, side=description.side)
+    return pb.Description(**asdict(description))
 
 
 @remembered(pb.Goal)
@@ -46,6 +48,7 @@ def _decode_clause(message: pb.Clause) -> Clause:
         message.diagonal,
         message.say_done,
         message.stays_open,
+        _decode_description(message.tool) if message.HasField("tool") else None,
     )
 
 
@@ -54,4 +57,7 @@ def _decode_description(message: pb.Description) -> Description:
         member("goal.noun", Noun, message.noun),
         member("goal.colour", Colour, message.colour) if message.HasField("colour") else None,
         member("goal.side", Side, message.side) if message.side else None,
+        member("goal.state", DoorState, message.state) if message.state else None,
+        member("goal.room", Colour, message.room) if message.HasField("room") else None,
+        message.same,
     )

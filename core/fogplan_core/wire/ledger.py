@@ -16,8 +16,8 @@ from fogplan_core.ledger import (
     Trial,
 )
 from fogplan_core.limits import MAX_RECORDS, MAX_RULES, MAX_STEP
-from fogplan_core.tiles import COLOUR_COUNT
-from fogplan_core.wire.checks import at_most, coordinate, held, member, remembered, under, within
+from fogplan_core.tiles import COLOUR_COUNT, KIND_COUNT
+from fogplan_core.wire.checks import TILES, at_most, coordinate, held, member, remembered, under, within
 from fogplan_proto.v1 import belief_pb2 as pb
 
 NO_EVIDENCE = Ledger()
@@ -29,6 +29,7 @@ _RULE_RANGES = {
     RuleKind.TOGGLES: (0, 1, MAX_TRIES),
     RuleKind.STRIDE: (0, 1, MAX_STRIDE),
     RuleKind.BALLS_MOVE: (0, 0, MAX_STEP),
+    RuleKind.TURNS_EXCHANGED: (KIND_COUNT * 8 - 1, 0, 0),
 }
 
 
@@ -39,6 +40,9 @@ def encode_ledger(ledger: Ledger) -> pb.Ledger:
         rules=encode_rules(ledger.rules),
         slips=ledger.slips,
         blind_run=pb.BlindRun(**run._asdict()) if run else None,
+        jolted=ledger.jolted,
+        contrary_turns=ledger.contrary_turns,
+        relocking=[pb.Cell(x=x, y=y) for x, y in ledger.relocking],
     )
 
 
@@ -54,11 +58,17 @@ def encode_divergences(divergences: Iterable[Divergence]) -> list[pb.Divergence]
 def decode_ledger(message: pb.Ledger) -> Ledger:
     try:
         at_most("trials", message.trials, MAX_RECORDS)
+        at_most("relocking", message.relocking, MAX_RECORDS)
         return Ledger(
             tuple(map(_decode_trial, message.trials)),
             decode_rules(message.rules),
             within("slips", message.slips, 0, MAX_STEP),
             _decode_run(message.blind_run) if message.HasField("blind_run") else None,
+            within("contrary_turns", message.contrary_turns, 0, MAX_STEP),
+            tuple(
+                (coordinate("relocking.x", at.x), coordinate("relocking.y", at.y)) for at in message.relocking
+            ),
+            message.jolted,
         )
     except InvalidInput as error:
         raise under("ledger", error) from None
@@ -82,6 +92,7 @@ def _decode_run(message: pb.BlindRun) -> BlindRun:
         within("blind_run.heading", message.heading, 0, 3),
         within("blind_run.length", message.length, 1, MAX_STEP),
         within("blind_run.first_step", message.first_step, 0, MAX_STEP),
+        within("blind_run.unchecked", message.unchecked, 0, MAX_STEP),
     )
 
 
@@ -97,6 +108,8 @@ def _decode_rule(message: pb.Rule) -> Rule:
     kind = member("rules.kind", RuleKind, message.kind)
     subjects, low, high = _RULE_RANGES[kind]
     subject = within("rules.subject", message.subject, 0, subjects)
+    if kind == RuleKind.TURNS_EXCHANGED and subject not in TILES:
+        raise InvalidInput("rules.subject", f"{subject} is not a tile")
     return Rule(kind, subject, within("rules.value", message.value, low, high))
 
 

@@ -23,7 +23,7 @@ _USUAL_OPTIONS = Options()
 
 def write_request(out: pb.PlanRequest, request: Request) -> None:
     """The request's belief may be a token: the message that an earlier response held."""
-    (image, direction, mission), _, executed_action, options = request
+    (image, direction, mission), _, executed_action, options, out.ended = request
     belief: Any = request.belief
     width, height, _ = image.shape
     _check_sizes(width, height, mission)
@@ -78,6 +78,7 @@ def decode_request(message: pb.PlanRequest) -> Request:
         decode_belief(message.belief) if has("belief") else None,
         message.executed_action if has("executed_action") else None,
         _decode_options(message.options) if has("options") else _USUAL_OPTIONS,
+        message.ended,
     )
     return record(Request, fields)
 

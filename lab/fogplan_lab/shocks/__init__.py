@@ -1,15 +1,23 @@
 """Wrappers that change a MiniGrid environment's rules under the agent."""
 
 from fogplan_lab.shocks.base import Shock
-from fogplan_lab.shocks.doors import JammedDoor, SelfClosingDoor, StiffDoor
+from fogplan_lab.shocks.doors import JammedDoor, RelockingDoor, SelfClosingDoor, StiffDoor
 from fogplan_lab.shocks.keys import FragileKey, OtherKey, TwoKeys, UsedUpKey
-from fogplan_lab.shocks.motion import Displaced, DroppedActions, InvisibleWall, LongStride, Slippery
+from fogplan_lab.shocks.motion import (
+    Displaced,
+    DroppedActions,
+    ExchangedTurns,
+    InvisibleWall,
+    LongStride,
+    Slippery,
+)
 from fogplan_lab.shocks.objects import HeavyObject, MovingTarget
 
 __all__ = [
     "SHOCKS",
     "Displaced",
     "DroppedActions",
+    "ExchangedTurns",
     "FragileKey",
     "HeavyObject",
     "InvisibleWall",
@@ -17,6 +25,7 @@ __all__ = [
     "LongStride",
     "MovingTarget",
     "OtherKey",
+    "RelockingDoor",
     "SelfClosingDoor",
     "Shock",
     "Slippery",
@@ -32,11 +41,13 @@ SHOCKS: dict[str, type[Shock]] = {
     "two-keys": TwoKeys,
     "stiff-door": StiffDoor,
     "self-closing-door": SelfClosingDoor,
+    "relocking-door": RelockingDoor,
     "invisible-wall": InvisibleWall,
     "heavy-object": HeavyObject,
     "used-up-key": UsedUpKey,
     "moving-target": MovingTarget,
     "long-stride": LongStride,
+    "exchanged-turns": ExchangedTurns,
     "slippery": Slippery,
     "dropped-actions": DroppedActions,
     "displaced": Displaced,

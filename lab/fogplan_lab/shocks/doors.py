@@ -5,7 +5,7 @@ from typing import Any
 
 from fogplan_core.actions import TOGGLE
 from fogplan_lab.shocks.base import Env, Shock
-from fogplan_lab.truth import Cell, Physics, cell_of
+from fogplan_lab.truth import Cell, Physics, cell_of, things_in
 
 
 def would_open(world: Any, action: int) -> bool:
@@ -74,5 +74,21 @@ class SelfClosingDoor(Shock):
             if step <= self.world.step_count and cell != cell_of(self.world.agent_pos):
                 door = self.world.grid.get(*cell)
                 self.struck |= door.is_open
-                door.is_open = False
+                self.shut(door)
                 del self._shuts_at[cell]
+
+    def shut(self, door: Any) -> None:
+        door.is_open = False
+
+
+class RelockingDoor(SelfClosingDoor):
+    """As SelfClosingDoor, and a door that began locked then locks again."""
+
+    def begin(self) -> None:
+        super().begin()
+        self._locks = [
+            thing for thing in things_in(self.world).values() if getattr(thing, "is_locked", False)
+        ]
+
+    def shut(self, door: Any) -> None:
+        door.is_open, door.is_locked = False, door in self._locks

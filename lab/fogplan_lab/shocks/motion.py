@@ -2,7 +2,7 @@
 
 from minigrid.wrappers import StochasticActionWrapper
 
-from fogplan_core.actions import DROP, FORWARD
+from fogplan_core.actions import DROP, FORWARD, LEFT, RIGHT
 from fogplan_lab.shocks.base import Env, Shock
 from fogplan_lab.truth import Cell, Physics, cell_of, physics_of, within_reach
 
@@ -58,6 +58,17 @@ class LongStride(Shock):
                 break
             self.world.agent_pos, self.struck = self.front, True
         return action
+
+
+class ExchangedTurns(Shock):
+    """Left turns right, and right turns left."""
+
+    def __init__(self, env: Env) -> None:
+        super().__init__(env)
+
+    def before(self, action: int) -> int:
+        self.struck = action in (LEFT, RIGHT)
+        return LEFT + RIGHT - action if self.struck else action
 
 
 class Slippery(Shock):

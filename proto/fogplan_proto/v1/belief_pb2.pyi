@@ -54,6 +54,28 @@ ACTION_TOGGLE: Action.ValueType  # 5
 ACTION_DONE: Action.ValueType  # 6
 Global___Action: _TypeAlias = Action  # noqa: Y015
 
+class _Boundary:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _BoundaryEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Boundary.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    BOUNDARY_UNSPECIFIED: _Boundary.ValueType  # 0
+    BOUNDARY_MAYBE: _Boundary.ValueType  # 1
+    """Another episode, unless the next view follows from this one."""
+    BOUNDARY_SURELY: _Boundary.ValueType  # 2
+    """Another episode."""
+
+class Boundary(_Boundary, metaclass=_BoundaryEnumTypeWrapper):
+    """What follows a request with `ended`."""
+
+BOUNDARY_UNSPECIFIED: Boundary.ValueType  # 0
+BOUNDARY_MAYBE: Boundary.ValueType  # 1
+"""Another episode, unless the next view follows from this one."""
+BOUNDARY_SURELY: Boundary.ValueType  # 2
+"""Another episode."""
+Global___Boundary: _TypeAlias = Boundary  # noqa: Y015
+
 class _Purpose:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -104,7 +126,7 @@ class _VerbEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Verb.ValueType],
     DESCRIPTOR: _descriptor.EnumDescriptor
     VERB_UNSPECIFIED: _Verb.ValueType  # 0
     VERB_REACH: _Verb.ValueType  # 1
-    """Step onto a goal square."""
+    """Step onto the subject."""
     VERB_FACE: _Verb.ValueType  # 2
     """Have the subject in the cell ahead."""
     VERB_HOLD: _Verb.ValueType  # 3
@@ -114,14 +136,14 @@ class _VerbEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Verb.ValueType],
     VERB_PLACE: _Verb.ValueType  # 5
     """Drop the subject next to `beside`."""
     VERB_MATCH: _Verb.ValueType  # 6
-    """Face the object ahead that has the type of the rearmost one, and pass no other."""
+    """Face the object in a hallway that has its twin in a room, and pass no other."""
 
 class Verb(_Verb, metaclass=_VerbEnumTypeWrapper):
     """What a clause asks for."""
 
 VERB_UNSPECIFIED: Verb.ValueType  # 0
 VERB_REACH: Verb.ValueType  # 1
-"""Step onto a goal square."""
+"""Step onto the subject."""
 VERB_FACE: Verb.ValueType  # 2
 """Have the subject in the cell ahead."""
 VERB_HOLD: Verb.ValueType  # 3
@@ -131,8 +153,28 @@ VERB_OPEN: Verb.ValueType  # 4
 VERB_PLACE: Verb.ValueType  # 5
 """Drop the subject next to `beside`."""
 VERB_MATCH: Verb.ValueType  # 6
-"""Face the object ahead that has the type of the rearmost one, and pass no other."""
+"""Face the object in a hallway that has its twin in a room, and pass no other."""
 Global___Verb: _TypeAlias = Verb  # noqa: Y015
+
+class _DoorState:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _DoorStateEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_DoorState.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    DOOR_STATE_UNSPECIFIED: _DoorState.ValueType  # 0
+    DOOR_STATE_CLOSED: _DoorState.ValueType  # 1
+    """Locked or not."""
+    DOOR_STATE_LOCKED: _DoorState.ValueType  # 2
+
+class DoorState(_DoorState, metaclass=_DoorStateEnumTypeWrapper):
+    """How a door stands."""
+
+DOOR_STATE_UNSPECIFIED: DoorState.ValueType  # 0
+DOOR_STATE_CLOSED: DoorState.ValueType  # 1
+"""Locked or not."""
+DOOR_STATE_LOCKED: DoorState.ValueType  # 2
+Global___DoorState: _TypeAlias = DoorState  # noqa: Y015
 
 class _Noun:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -146,6 +188,9 @@ class _NounEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Noun.ValueType],
     NOUN_BOX: _Noun.ValueType  # 3
     NOUN_DOOR: _Noun.ValueType  # 4
     NOUN_GOAL: _Noun.ValueType  # 5
+    NOUN_FLOOR: _Noun.ValueType  # 6
+    NOUN_TILE: _Noun.ValueType  # 7
+    """A floor tile or a goal square."""
 
 class Noun(_Noun, metaclass=_NounEnumTypeWrapper):
     """A type of thing."""
@@ -156,6 +201,9 @@ NOUN_BALL: Noun.ValueType  # 2
 NOUN_BOX: Noun.ValueType  # 3
 NOUN_DOOR: Noun.ValueType  # 4
 NOUN_GOAL: Noun.ValueType  # 5
+NOUN_FLOOR: Noun.ValueType  # 6
+NOUN_TILE: Noun.ValueType  # 7
+"""A floor tile or a goal square."""
 Global___Noun: _TypeAlias = Noun  # noqa: Y015
 
 class _Colour:
@@ -223,6 +271,8 @@ class _RuleKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_RuleKind.Val
     """A step forward covers `value` cells, or as many as are free."""
     RULE_KIND_BALLS_MOVE: _RuleKind.ValueType  # 5
     """Balls move by themselves; `value` counts the frames since one did."""
+    RULE_KIND_TURNS_EXCHANGED: _RuleKind.ValueType  # 6
+    """On the tile `subject`, left turns right and right turns left."""
 
 class RuleKind(_RuleKind, metaclass=_RuleKindEnumTypeWrapper):
     """The ways in which a world may depart from MiniGrid's rules."""
@@ -238,6 +288,8 @@ RULE_KIND_STRIDE: RuleKind.ValueType  # 4
 """A step forward covers `value` cells, or as many as are free."""
 RULE_KIND_BALLS_MOVE: RuleKind.ValueType  # 5
 """Balls move by themselves; `value` counts the frames since one did."""
+RULE_KIND_TURNS_EXCHANGED: RuleKind.ValueType  # 6
+"""On the tile `subject`, left turns right and right turns left."""
 Global___RuleKind: _TypeAlias = RuleKind  # noqa: Y015
 
 class _DivergenceKind:
@@ -297,6 +349,11 @@ class Belief(_message.Message):
     PLAN_FIELD_NUMBER: _builtins.int
     LEDGER_FIELD_NUMBER: _builtins.int
     SHELVED_FIELD_NUMBER: _builtins.int
+    REFERENT_X_FIELD_NUMBER: _builtins.int
+    REFERENT_Y_FIELD_NUMBER: _builtins.int
+    DONES_FIELD_NUMBER: _builtins.int
+    BOUNDARY_FIELD_NUMBER: _builtins.int
+    HEADWAY_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     """The version of this layout, now 1. A server refuses one that is newer than its own."""
     x: _builtins.int
@@ -329,6 +386,14 @@ class Belief(_message.Message):
     """Cells last seen before this step count as fog again."""
     destroyed: _builtins.int
     """The tile of the last box opened that the goal needed, or 0."""
+    referent_x: _builtins.int
+    """The x on which the thing that met the last clause was first seen."""
+    referent_y: _builtins.int
+    """The y on which it was first seen."""
+    dones: _builtins.int
+    """Times that `done` was said to the goal's subject, and ended nothing."""
+    boundary: Global___Boundary.ValueType
+    """Whether the next observation begins another episode."""
     @_builtins.property
     def chart(self) -> Global___Chart:
         """The map. While the agent is lost, it has a frame of its own."""
@@ -348,6 +413,10 @@ class Belief(_message.Message):
     @_builtins.property
     def shelved(self) -> Global___Chart:
         """Present only while the agent is lost: the map that is anchored at the start."""
+
+    @_builtins.property
+    def headway(self) -> Global___Headway:
+        """What keeps the agent from going round in circles."""
 
     def __init__(
         self,
@@ -373,14 +442,91 @@ class Belief(_message.Message):
         plan: Global___Plan | None = ...,
         ledger: Global___Ledger | None = ...,
         shelved: Global___Chart | None = ...,
+        referent_x: _builtins.int = ...,
+        referent_y: _builtins.int = ...,
+        dones: _builtins.int = ...,
+        boundary: Global___Boundary.ValueType = ...,
+        headway: Global___Headway | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["chart", b"chart", "goal", b"goal", "ledger", b"ledger", "plan", b"plan", "shelved", b"shelved"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["chart", b"chart", "goal", b"goal", "headway", b"headway", "ledger", b"ledger", "plan", b"plan", "shelved", b"shelved"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changed_at", b"changed_at", "chart", b"chart", "destroyed", b"destroyed", "format", b"format", "goal", b"goal", "hand", b"hand", "hand_origin_x", b"hand_origin_x", "hand_origin_y", b"hand_origin_y", "heading", b"heading", "ledger", b"ledger", "mission", b"mission", "plan", b"plan", "progress", b"progress", "shelved", b"shelved", "sight", b"sight", "signs", b"signs", "stale_before", b"stale_before", "start_heading", b"start_heading", "step", b"step", "x", b"x", "y", b"y"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["boundary", b"boundary", "changed_at", b"changed_at", "chart", b"chart", "destroyed", b"destroyed", "dones", b"dones", "format", b"format", "goal", b"goal", "hand", b"hand", "hand_origin_x", b"hand_origin_x", "hand_origin_y", b"hand_origin_y", "heading", b"heading", "headway", b"headway", "ledger", b"ledger", "mission", b"mission", "plan", b"plan", "progress", b"progress", "referent_x", b"referent_x", "referent_y", b"referent_y", "shelved", b"shelved", "sight", b"sight", "signs", b"signs", "stale_before", b"stale_before", "start_heading", b"start_heading", "step", b"step", "x", b"x", "y", b"y"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Belief: _TypeAlias = Belief  # noqa: Y015
+
+@_typing.final
+class Headway(_message.Message):
+    """The agent advances when it knows more cells, or has met more clauses, than ever before."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CELLS_FIELD_NUMBER: _builtins.int
+    CLAUSES_FIELD_NUMBER: _builtins.int
+    REPLANS_FIELD_NUMBER: _builtins.int
+    STANDS_FIELD_NUMBER: _builtins.int
+    SUSPECT_FIELD_NUMBER: _builtins.int
+    STALLED_FIELD_NUMBER: _builtins.int
+    cells: _builtins.int
+    """The most cells known."""
+    clauses: _builtins.int
+    """The most clauses met."""
+    replans: _builtins.int
+    """Replans since the last advance."""
+    stalled: _builtins.bool
+    """The agent has given up until something new happens."""
+    @_builtins.property
+    def stands(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """For the latest of those, a code of the pose and the hand."""
+
+    @_builtins.property
+    def suspect(self) -> Global___Trial:
+        """The last pickup, drop or toggle since then, with no counts."""
+
+    def __init__(
+        self,
+        *,
+        cells: _builtins.int = ...,
+        clauses: _builtins.int = ...,
+        replans: _builtins.int = ...,
+        stands: _abc.Iterable[_builtins.int] | None = ...,
+        suspect: Global___Trial | None = ...,
+        stalled: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["suspect", b"suspect"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cells", b"cells", "clauses", b"clauses", "replans", b"replans", "stalled", b"stalled", "stands", b"stands", "suspect", b"suspect"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Headway: _TypeAlias = Headway  # noqa: Y015
+
+@_typing.final
+class Cell(_message.Message):
+    """A place on the map."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    X_FIELD_NUMBER: _builtins.int
+    Y_FIELD_NUMBER: _builtins.int
+    x: _builtins.int
+    """Its x."""
+    y: _builtins.int
+    """Its y."""
+    def __init__(
+        self,
+        *,
+        x: _builtins.int = ...,
+        y: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["x", b"x", "y", b"y"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Cell: _TypeAlias = Cell  # noqa: Y015
 
 @_typing.final
 class Chart(_message.Message):
@@ -608,6 +754,7 @@ class Clause(_message.Message):
     DIAGONAL_FIELD_NUMBER: _builtins.int
     SAY_DONE_FIELD_NUMBER: _builtins.int
     STAYS_OPEN_FIELD_NUMBER: _builtins.int
+    TOOL_FIELD_NUMBER: _builtins.int
     verb: Global___Verb.ValueType
     """Required."""
     diagonal: _builtins.bool
@@ -624,6 +771,10 @@ class Clause(_message.Message):
     def beside(self) -> Global___Description:
         """What the subject goes next to. Required by VERB_PLACE, and allowed nowhere else."""
 
+    @_builtins.property
+    def tool(self) -> Global___Description:
+        """VERB_OPEN only: the key that must be in hand."""
+
     def __init__(
         self,
         *,
@@ -633,10 +784,11 @@ class Clause(_message.Message):
         diagonal: _builtins.bool = ...,
         say_done: _builtins.bool = ...,
         stays_open: _builtins.bool = ...,
+        tool: Global___Description | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["beside", b"beside", "subject", b"subject"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["beside", b"beside", "subject", b"subject", "tool", b"tool"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["beside", b"beside", "diagonal", b"diagonal", "say_done", b"say_done", "stays_open", b"stays_open", "subject", b"subject", "verb", b"verb"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["beside", b"beside", "diagonal", b"diagonal", "say_done", b"say_done", "stays_open", b"stays_open", "subject", b"subject", "tool", b"tool", "verb", b"verb"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -651,26 +803,43 @@ class Description(_message.Message):
     NOUN_FIELD_NUMBER: _builtins.int
     COLOUR_FIELD_NUMBER: _builtins.int
     SIDE_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    ROOM_FIELD_NUMBER: _builtins.int
+    SAME_FIELD_NUMBER: _builtins.int
     noun: Global___Noun.ValueType
     """Unspecified means any key, ball, box or door."""
     colour: Global___Colour.ValueType
     """Absent means any colour. Test for presence: an absent colour reads as red."""
     side: Global___Side.ValueType
     """Unspecified means anywhere."""
+    state: Global___DoorState.ValueType
+    """Doors only. Unspecified means any state."""
+    room: Global___Colour.ValueType
+    """It was first seen behind a door of this colour, outside the start room."""
+    same: _builtins.bool
+    """It is the very thing that met the clause before."""
     def __init__(
         self,
         *,
         noun: Global___Noun.ValueType = ...,
         colour: Global___Colour.ValueType | None = ...,
         side: Global___Side.ValueType = ...,
+        state: Global___DoorState.ValueType = ...,
+        room: Global___Colour.ValueType | None = ...,
+        same: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_colour", b"_colour", "colour", b"colour"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_colour", b"_colour", "_room", b"_room", "colour", b"colour", "room", b"room"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_colour", b"_colour", "colour", b"colour", "noun", b"noun", "side", b"side"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_colour", b"_colour", "_room", b"_room", "colour", b"colour", "noun", b"noun", "room", b"room", "same", b"same", "side", b"side", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__colour: _TypeAlias = _typing.Literal["colour"]  # noqa: Y015
     _WhichOneofArgType__colour: _TypeAlias = _typing.Literal["_colour", b"_colour"]  # noqa: Y015
+    _WhichOneofReturnType__room: _TypeAlias = _typing.Literal["room"]  # noqa: Y015
+    _WhichOneofArgType__room: _TypeAlias = _typing.Literal["_room", b"_room"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__colour) -> _WhichOneofReturnType__colour | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__room) -> _WhichOneofReturnType__room | None: ...
 
 Global___Description: _TypeAlias = Description  # noqa: Y015
 
@@ -684,8 +853,15 @@ class Ledger(_message.Message):
     RULES_FIELD_NUMBER: _builtins.int
     SLIPS_FIELD_NUMBER: _builtins.int
     BLIND_RUN_FIELD_NUMBER: _builtins.int
+    CONTRARY_TURNS_FIELD_NUMBER: _builtins.int
+    RELOCKING_FIELD_NUMBER: _builtins.int
+    JOLTED_FIELD_NUMBER: _builtins.int
     slips: _builtins.int
     """Actions seen to be dropped or replaced. The more there are, the less one failure means."""
+    contrary_turns: _builtins.int
+    """Turns in a row that went the other way than predicted."""
+    jolted: _builtins.bool
+    """The pose was guessed or a wall changed, so the map may be wrong."""
     @_builtins.property
     def trials(self) -> _containers.RepeatedCompositeFieldContainer[Global___Trial]:
         """Oldest first."""
@@ -698,6 +874,10 @@ class Ledger(_message.Message):
     def blind_run(self) -> Global___BlindRun:
         """Absent unless some step forward left the view unchanged."""
 
+    @_builtins.property
+    def relocking(self) -> _containers.RepeatedCompositeFieldContainer[Global___Cell]:
+        """Doors that have locked again by themselves."""
+
     def __init__(
         self,
         *,
@@ -705,10 +885,13 @@ class Ledger(_message.Message):
         rules: _abc.Iterable[Global___Rule] | None = ...,
         slips: _builtins.int = ...,
         blind_run: Global___BlindRun | None = ...,
+        contrary_turns: _builtins.int = ...,
+        relocking: _abc.Iterable[Global___Cell] | None = ...,
+        jolted: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["blind_run", b"blind_run"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["blind_run", b"blind_run", "rules", b"rules", "slips", b"slips", "trials", b"trials"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blind_run", b"blind_run", "contrary_turns", b"contrary_turns", "jolted", b"jolted", "relocking", b"relocking", "rules", b"rules", "slips", b"slips", "trials", b"trials"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -797,6 +980,7 @@ class BlindRun(_message.Message):
     HEADING_FIELD_NUMBER: _builtins.int
     LENGTH_FIELD_NUMBER: _builtins.int
     FIRST_STEP_FIELD_NUMBER: _builtins.int
+    UNCHECKED_FIELD_NUMBER: _builtins.int
     x: _builtins.int
     """The x on which the run is believed to have ended."""
     y: _builtins.int
@@ -807,6 +991,8 @@ class BlindRun(_message.Message):
     """Cells covered."""
     first_step: _builtins.int
     """The step on which it began."""
+    unchecked: _builtins.int
+    """Cells of this run and those that led into it, since the agent last looked round."""
     def __init__(
         self,
         *,
@@ -815,10 +1001,11 @@ class BlindRun(_message.Message):
         heading: _builtins.int = ...,
         length: _builtins.int = ...,
         first_step: _builtins.int = ...,
+        unchecked: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_step", b"first_step", "heading", b"heading", "length", b"length", "x", b"x", "y", b"y"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_step", b"first_step", "heading", b"heading", "length", b"length", "unchecked", b"unchecked", "x", b"x", "y", b"y"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

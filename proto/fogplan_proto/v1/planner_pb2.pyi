@@ -92,9 +92,9 @@ class _AbstentionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Abstention
     ABSTENTION_NO_GOAL: _Abstention.ValueType  # 1
     ABSTENTION_GOAL_MET: _Abstention.ValueType  # 2
     ABSTENTION_UNSOLVABLE: _Abstention.ValueType  # 3
-    """Nothing is left to try."""
+    """By the rules, no way exists."""
     ABSTENTION_BLOCKED: _Abstention.ValueType  # 4
-    """The same, and a transition that keeps failing is in the way."""
+    """A way may exist, but something keeps failing or cannot be told."""
     ABSTENTION_BUDGET_SPENT: _Abstention.ValueType  # 5
     """A larger node budget might find a plan."""
     ABSTENTION_GUARD_REFUSED: _Abstention.ValueType  # 6
@@ -107,9 +107,9 @@ ABSTENTION_UNSPECIFIED: Abstention.ValueType  # 0
 ABSTENTION_NO_GOAL: Abstention.ValueType  # 1
 ABSTENTION_GOAL_MET: Abstention.ValueType  # 2
 ABSTENTION_UNSOLVABLE: Abstention.ValueType  # 3
-"""Nothing is left to try."""
+"""By the rules, no way exists."""
 ABSTENTION_BLOCKED: Abstention.ValueType  # 4
-"""The same, and a transition that keeps failing is in the way."""
+"""A way may exist, but something keeps failing or cannot be told."""
 ABSTENTION_BUDGET_SPENT: Abstention.ValueType  # 5
 """A larger node budget might find a plan."""
 ABSTENTION_GUARD_REFUSED: Abstention.ValueType  # 6
@@ -126,8 +126,13 @@ class PlanRequest(_message.Message):
     BELIEF_FIELD_NUMBER: _builtins.int
     EXECUTED_ACTION_FIELD_NUMBER: _builtins.int
     OPTIONS_FIELD_NUMBER: _builtins.int
+    ENDED_FIELD_NUMBER: _builtins.int
     executed_action: _belief_pb2.Action.ValueType
     """The action that led to this observation. Absent means the advised one."""
+    ended: _builtins.bool
+    """The episode has ended, and the caller cannot tell whether this is its last observation or the
+    next one's first. A caller that can tell leaves `belief` out of the first instead.
+    """
     @_builtins.property
     def observation(self) -> Global___Observation:
         """Required."""
@@ -147,10 +152,11 @@ class PlanRequest(_message.Message):
         belief: _belief_pb2.Belief | None = ...,
         executed_action: _belief_pb2.Action.ValueType | None = ...,
         options: Global___Options | None = ...,
+        ended: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_executed_action", b"_executed_action", "belief", b"belief", "executed_action", b"executed_action", "observation", b"observation", "options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_executed_action", b"_executed_action", "belief", b"belief", "executed_action", b"executed_action", "observation", b"observation", "options", b"options"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_executed_action", b"_executed_action", "belief", b"belief", "ended", b"ended", "executed_action", b"executed_action", "observation", b"observation", "options", b"options"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__executed_action: _TypeAlias = _typing.Literal["executed_action"]  # noqa: Y015
     _WhichOneofArgType__executed_action: _TypeAlias = _typing.Literal["_executed_action", b"_executed_action"]  # noqa: Y015

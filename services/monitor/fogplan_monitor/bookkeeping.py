@@ -61,14 +61,28 @@ def with_success(ledger: Ledger, cell: tuple[int, int], action: int, front: int,
     return ledger._replace(trials=trials)
 
 
+def with_contrary_turn(ledger: Ledger, ground: int) -> Ledger:
+    """Noise seldom exchanges two turns in a row, or three where it has been seen to be strong."""
+    count = ledger.contrary_turns + 1
+    if count < (3 if ledger.slips > count else 2):
+        return ledger._replace(contrary_turns=count)
+    ledger = ledger._replace(contrary_turns=0)
+    if learned(ledger, RuleKind.TURNS_EXCHANGED, ground):
+        return without_rule(ledger, RuleKind.TURNS_EXCHANGED, ground)
+    return with_rule(ledger, Rule(RuleKind.TURNS_EXCHANGED, ground))
+
+
+def with_relocking(ledger: Ledger, cell: tuple[int, int]) -> Ledger:
+    if cell in ledger.relocking:
+        return ledger
+    return ledger._replace(relocking=(*ledger.relocking, cell)[-MAX_RECORDS:])
+
+
 def with_blind_step(ledger: Ledger, start: Pose, end: Pose, step: int) -> Ledger:
     run = ledger.blind_run
     length = abs(end.x - start.x) + abs(end.y - start.y)
-    if run and run[:3] == start:
-        return ledger._replace(
-            blind_run=BlindRun(*end, min(run.length + length, _MOST_COUNTED), run.first_step)
-        )
-    round_a_corner = run and run[:2] == start[:2]
-    return ledger._replace(
-        blind_run=BlindRun(*end, length, run.first_step if run and round_a_corner else step)
-    )
+    if run is None or run[:2] != start[:2]:
+        return ledger._replace(blind_run=BlindRun(*end, length, step, length))
+    straight = min(length + run.length * (run.heading == start.heading), _MOST_COUNTED)
+    unchecked = min(length + run.unchecked, _MOST_COUNTED)
+    return ledger._replace(blind_run=BlindRun(*end, straight, run.first_step, unchecked))

@@ -1,11 +1,12 @@
 """What an action really did, given where it left the agent, and what that teaches."""
 
 from fogplan_core.actions import ACTION_NAMES, DONE, DROP, FORWARD, LEFT, RIGHT, TOGGLE
+from fogplan_core.belief import Pose
+from fogplan_core.fit import Fit, fit_at, is_blind
 from fogplan_core.ledger import Rule, RuleKind
 from fogplan_core.rules import learned
 from fogplan_core.tiles import KEY, LOCKED_DOOR, NOTHING, OPEN_DOOR, SHUT_DOOR, tile_name
 from fogplan_monitor import bookkeeping
-from fogplan_monitor.fit import Fit, is_blind
 from fogplan_monitor.inquiry import BLOCKED, CHANGED_EFFECT, INTERACTIONS, POSE_SLIP, WORLD_CHANGED, Inquiry
 from fogplan_monitor.whereabouts import Move, learn_stride
 
@@ -19,6 +20,10 @@ _DOOR_STATES = {OPEN_DOOR: "open ", SHUT_DOOR: "shut ", LOCKED_DOOR: "locked "}
 def judge_move(inquiry: Inquiry, move: Move) -> int:
     """The action that took effect, when the pose has changed."""
     belief, sent, (pose, action, _, _) = inquiry.belief, inquiry.sent, move
+    if sent in (LEFT, RIGHT) and action == sent ^ 1:
+        inquiry.ledger = bookkeeping.with_contrary_turn(inquiry.ledger, belief.chart.at(pose.x, pose.y))
+    elif sent in (LEFT, RIGHT) and action == sent:
+        inquiry.ledger = inquiry.ledger._replace(contrary_turns=0)
     if sent is not None and action != sent:
         inquiry.ledger = bookkeeping.with_slip(inquiry.ledger)
         inquiry.diverge(POSE_SLIP, pose[:2], f"{ACTION_NAMES[action]} ran in place of {ACTION_NAMES[sent]}")
@@ -76,6 +81,14 @@ def judge_surroundings(inquiry: Inquiry, fit: Fit) -> None:
             inquiry.set_rule(Rule(RuleKind.BALLS_MOVE))
     elif rolling and (fit.balls or fit.balls_at_rest):
         inquiry.set_rule(rolling._replace(value=rolling.value + 1), holds=rolling.value + 1 < _BALLS_SETTLE)
+
+
+def judge_locks(inquiry: Inquiry, pose: Pose) -> None:
+    """Note a door that has locked again."""
+    fit, chart = fit_at(inquiry.belief, inquiry.view, pose), inquiry.belief.chart
+    if fit.relocked_at >= 0:
+        i, j = divmod(fit.relocked_at, chart.tiles.shape[1])
+        inquiry.ledger = bookkeeping.with_relocking(inquiry.ledger, (i + chart.left, j + chart.top))
 
 
 def _worked(inquiry: Inquiry, action: int) -> None:

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from fogplan_core.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.belief import NEVER, Belief, Chart, Pose
+from fogplan_core.fit import SAME, STRUCTURE, difference
 from fogplan_core.kernel import kernel, wide
 from fogplan_core.observation import View
 from fogplan_core.tiles import EMPTY, LANDMARKS, LAVA, UNSEEN, WALKABLE, Tiles
-from fogplan_monitor.fit import SAME, STRUCTURE, difference
 
 _Place = TypeVar("_Place")
 

@@ -5,11 +5,12 @@ from typing import NamedTuple
 from fogplan_core.actions import AHEAD_X, AHEAD_Y, DONE, FORWARD, LEFT, RIGHT
 from fogplan_core.belief import Pose
 from fogplan_core.evidence import is_falsified
+from fogplan_core.fit import Fit, fit_at, is_blind
 from fogplan_core.ledger import MAX_STRIDE, BlindRun, Ledger, Rule, RuleKind, Trial
-from fogplan_core.rules import STRIDE, predict, rule_table
+from fogplan_core.limits import MAX_STEP
+from fogplan_core.rules import STRIDE, long_steps
 from fogplan_core.tiles import NOTHING
 from fogplan_monitor import bookkeeping
-from fogplan_monitor.fit import Fit, fit_at, is_blind
 from fogplan_monitor.inquiry import BLOCKED, CHANGED_EFFECT, INTERACTIONS, POSE_SLIP, Inquiry
 from fogplan_monitor.locate import relocate
 
@@ -37,8 +38,10 @@ def find_agent(inquiry: Inquiry) -> Move | Pose | None:
 
     run = inquiry.ledger.blind_run
     near = move.pose if move else inquiry.expected.pose
-    if move and run and (pose := _after_drift(inquiry, run, near)):
-        return pose
+    # What was seen during the run may be misplaced, so it is asked only if the rest does not tell.
+    for seen_before in (run.first_step, MAX_STEP) if move and run else ():
+        if run and (pose := _after_drift(inquiry, run, near, seen_before)):
+            return pose
     found = relocate(inquiry.belief, inquiry.view, near)
     if found and (move is None or (found.pose != near and _outweighs(found.landmarks, move.fit))):
         inquiry.diverge(POSE_SLIP, found.pose[:2], f"the view fits {found.pose[:2]}, not {near[:2]}")
@@ -47,7 +50,12 @@ def find_agent(inquiry: Inquiry) -> Move | Pose | None:
         return move
 
     inquiry.diverge(POSE_SLIP, near[:2], "the view fits no one place on the map")
-    inquiry.ledger = inquiry.ledger._replace(trials=_suspects(inquiry, run, near) if run else ())
+    inquiry.ledger = inquiry.ledger._replace(
+        trials=_suspects(inquiry, run, near) if run else (), relocking=()
+    )
+    if run:
+        # A stride that was wrongly learned would lose the agent again and again.
+        inquiry.set_rule(Rule(RuleKind.STRIDE), holds=False)
     inquiry.forget_since = run and run.first_step
     return None
 
@@ -82,9 +90,8 @@ def _moves(inquiry: Inquiry) -> list[Move]:
         actions = {inquiry.expected.pose: LEFT if sent is None else sent}
         for action in (DONE, LEFT, RIGHT, FORWARD):
             actions.setdefault(inquiry.predict(action).pose, action)
-        for stride in range(1, MAX_STRIDE + 1) if sent == FORWARD else ():
-            rules = rule_table((Rule(RuleKind.STRIDE, value=stride),))
-            actions.setdefault(predict(rules, belief.chart, belief.pose, belief.hand, FORWARD).pose, FORWARD)
+        for pose in long_steps(belief.chart, belief.pose) if sent == FORWARD else ():
+            actions.setdefault(pose, FORWARD)
 
     moves = []
     for pose, action in actions.items():
@@ -109,7 +116,7 @@ def _is_known_to_fail(inquiry: Inquiry) -> bool:
     )
 
 
-def _after_drift(inquiry: Inquiry, run: BlindRun, near: Pose) -> Pose | None:
+def _after_drift(inquiry: Inquiry, run: BlindRun, near: Pose, seen_before: int) -> Pose | None:
     """The pose, if the run's steps were blocked or long and only that makes the view fit what came before."""
     dx, dy = AHEAD_X[run.heading], AHEAD_Y[run.heading]
     length = min(run.length, _LONGEST_DRIFT)
@@ -117,10 +124,10 @@ def _after_drift(inquiry: Inquiry, run: BlindRun, near: Pose) -> Pose | None:
     support = {}
     for drift in (*range(-length, 0), *longer):
         pose = Pose(near.x + drift * dx, near.y + drift * dy, near.heading)
-        fit = fit_at(inquiry.belief, inquiry.view, pose, seen_before=run.first_step)
+        fit = fit_at(inquiry.belief, inquiry.view, pose, seen_before=seen_before)
         if not (fit.structure or fit.things or fit.balls) and fit.features:
             support[drift] = fit.landmarks, fit.features
-    here = fit_at(inquiry.belief, inquiry.view, near, seen_before=run.first_step)
+    here = fit_at(inquiry.belief, inquiry.view, near, seen_before=seen_before)
     best = [drift for drift, evidence in support.items() if evidence == max(support.values())]
     if len(best) != 1 or (not here.structure and support[best[0]][0] <= here.landmarks):
         return None
@@ -130,6 +137,9 @@ def _after_drift(inquiry: Inquiry, run: BlindRun, near: Pose) -> Pose | None:
     inquiry.diverge(POSE_SLIP, pose[:2], f"the view fits {pose[:2]}, not {near[:2]}")
     if drift > 0:
         learn_stride(inquiry, 1 + drift // length, pose)
+        return pose
+    if length + drift == length // inquiry.rules[STRIDE]:
+        learn_stride(inquiry, 1, pose)
         return pose
     cell = run.x + (drift + 1) * dx, run.y + (drift + 1) * dy
     inquiry.ledger = _with_failed_steps(inquiry.ledger, cell, min(-drift, _MOST_BLAMED))

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan_core.belief import Belief
+from fogplan_core.belief import LOOKED_AT_WALLS, Belief
 from fogplan_core.frontier import frontier_score
 from fogplan_core.kernel import kernel, wide
 from fogplan_core.ports import (
@@ -35,7 +35,7 @@ def find_candidates(belief: Belief, scene: Scene, field: Field, reached: int, bo
     return _find(
         chart.tiles,
         chart.seen_at,
-        belief.stale_before,
+        _staleness(belief),
         sight,
         scene.cells,
         field,
@@ -46,11 +46,15 @@ def find_candidates(belief: Belief, scene: Scene, field: Field, reached: int, bo
     )
 
 
+def _staleness(belief: Belief) -> tuple[int, bool]:
+    return belief.stale_before, belief.signs & LOOKED_AT_WALLS != 0
+
+
 @kernel
 def _find(
     tiles: Tiles,
     seen_at: NDArray[np.int32],
-    stale_before: int,
+    stale: tuple[int, bool],
     sight: int,
     cells: Cells,
     field: Field,
@@ -60,7 +64,7 @@ def _find(
     top: int,
 ) -> Candidates:
     height = tiles.shape[1]
-    rows, lit = windows(outlook(tiles, seen_at, stale_before), sight), np.empty(sight, np.int64)
+    rows, lit = windows(outlook(tiles, seen_at, stale[0], stale[1]), sight), np.empty(sight, np.int64)
     gains, on_the_way = np.empty(field.shape[1], np.int32), np.empty(field.shape[1], np.int32)
     found = np.empty((reached, CANDIDATE_COLUMNS), np.int32)
     start = wide(field[ORDER, 0])
@@ -142,10 +146,12 @@ def gain_left(belief: Belief) -> int:
     if not (0 < i < width - 1 and 0 < j < height - 1):
         return 0
     state = (i * height + j) * 4 + heading
-    return _gain_at(chart.tiles, chart.seen_at, belief.stale_before, min(belief.sight, WIDEST), state)
+    return _gain_at(chart.tiles, chart.seen_at, _staleness(belief), min(belief.sight, WIDEST), state)
 
 
 @kernel
-def _gain_at(tiles: Tiles, seen_at: NDArray[np.int32], stale_before: int, sight: int, state: int) -> int:
-    rows = windows(outlook(tiles, seen_at, stale_before), sight)
+def _gain_at(
+    tiles: Tiles, seen_at: NDArray[np.int32], stale: tuple[int, bool], sight: int, state: int
+) -> int:
+    rows = windows(outlook(tiles, seen_at, stale[0], stale[1]), sight)
     return gain(rows, tiles.shape[1], sight, state, False, np.empty(sight, np.int64))

@@ -20,11 +20,12 @@ from fogplan_core.belief import (
 from fogplan_core.evidence import is_falsified
 from fogplan_core.kernel import kernel, wide
 from fogplan_core.ledger import MAX_TRIES, Trial
-from fogplan_core.rules import AVOID, FAILED_KEYS, NO_DROP, NO_ENTRY, NO_LIFT, NO_TOGGLE, kind_of
-from fogplan_core.tiles import BALL, BOX, DOORS, GOAL, KEY, PORTABLE
+from fogplan_core.rules import AVOID, FAILED_KEYS, NO_DROP, NO_ENTRY, NO_LIFT, NO_TOGGLE, RELOCKS, kind_of
+from fogplan_core.tiles import BALL, BOX, DOORS, GOAL, KEY, OPEN_DOOR, PORTABLE
 from fogplan_planner.clauses import (
     BESIDE,
     HOLD,
+    KINDS,
     MATCH,
     OPEN,
     PLACE,
@@ -41,7 +42,7 @@ from fogplan_planner.scene import Scene
 LIFT = 1
 TOGGLE_DOORS = 2
 OPEN_BOXES = 4
-OPEN_SPARE_BOXES = 8  # one that the goal could use, while another would serve as well
+SPOIL = 8  # open a box that the goal could use while another would serve, or a door that it wants shut
 RETEST = 16  # transitions that have failed, until they have had MAX_TRIES
 EVERYTHING = LIFT | TOGGLE_DOORS | OPEN_BOXES
 
@@ -78,6 +79,9 @@ def restricted(
         retested = permits & RETEST and tries_at(belief, trial.x, trial.y, trial.action) < MAX_TRIES
         if is_falsified(belief.ledger, trial) and not retested and belief.chart.at(trial.x, trial.y):
             cells[scene.cell(trial.x, trial.y)] |= _ban(trial)
+    for x, y in () if permits & RETEST else belief.ledger.relocking:
+        if DOORS >> (belief.chart.at(x, y) >> 3) & 1:
+            cells[scene.cell(x, y)] |= RELOCKS
     return Scene(cells[:-1], scene.height, scene.state, cells.item(-1), scene.left, scene.top)
 
 
@@ -99,11 +103,13 @@ def _restrict(
     tagged: Cells, hand: int, table: ClauseTable, progress: int, due: int, permits: int, spare_balls: bool
 ) -> Cells:
     """The cells and, after them, the hand."""
-    to_lift, to_open, to_enter, needed = 0, 0, 0, 0
+    to_lift, to_open, to_enter, needed, keep_shut = 0, 0, 0, 0, 0
     for clause in range(len(table)):
         verb, subject = table[clause, VERB], wide(table[clause, SUBJECT])
         if not progress >> clause & 1:
             needed |= subject | table[clause, BESIDE]
+            for tag in (SUBJECT, BESIDE):
+                keep_shut |= table[clause, tag] * (table[clause, tag + KINDS] >> OPEN_DOOR & 1 == 0)
         if due >> clause & 1:
             to_lift |= subject * (verb in (HOLD, PLACE))
             to_open |= subject * (verb == OPEN)
@@ -121,7 +127,7 @@ def _restrict(
             ):
                 cell |= NO_LIFT
             precious = cell & needed != 0
-            if kind == BOX and precious and permits & OPEN_SPARE_BOXES:
+            if kind == BOX and precious and permits & SPOIL:
                 alike = wide(hand & cell & needed == cell & needed)
                 for other in tagged:
                     alike += other & cell & needed == cell & needed
@@ -129,7 +135,8 @@ def _restrict(
             if kind == BOX and (precious or not permits & OPEN_BOXES):
                 cell |= NO_TOGGLE
         elif DOORS >> kind & 1:
-            if not cell & to_open and not permits & TOGGLE_DOORS:
+            spoils = cell & keep_shut and not permits & SPOIL
+            if not cell & to_open and (spoils or not permits & TOGGLE_DOORS):
                 cell |= NO_TOGGLE
         elif kind == GOAL and not cell & to_enter:
             cell |= AVOID

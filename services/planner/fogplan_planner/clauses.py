@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan_core.actions import DONE, DROP, PICKUP, TOGGLE
-from fogplan_core.goal import NOUN_KINDS, Description, Goal, Verb
+from fogplan_core.goal import Clause, Description, Goal, Verb
 from fogplan_core.kernel import kernel, wide
 from fogplan_core.rules import kind_of
-from fogplan_core.tiles import KIND_COUNT, OPEN_DOOR
+from fogplan_core.tiles import DOORS, KIND_COUNT, OPEN_DOOR
 from fogplan_planner.chokepoint import is_chokepoint
 
 ClauseTable: TypeAlias = NDArray[np.int64]
@@ -30,24 +30,34 @@ PEEK = 7  # get to a lookout, or open the subject
 TRY_KEY = 8  # toggle a lock with the subject in hand
 STOW = 9  # drop the subject where it blocks no way
 
-# Columns. NEEDS has a bit for each clause that comes first. SUBJECT and BESIDE hold a tag, and each
-# is followed by the kinds, colour and side that earn it.
-VERB, NEEDS, FLAGS, SUBJECT = range(4)
+# Columns. NEEDS has a bit for each clause that comes first, and APART for each that the same action
+# may not meet. SUBJECT and BESIDE hold a tag, and each is followed by the kinds, colour and places
+# that earn it. BESIDE is a clause's second thing, which may be its tool.
+VERB, NEEDS, APART, FLAGS, SUBJECT = range(5)
 BESIDE = SUBJECT + 4
-KINDS, COLOUR, SIDE = 1, 2, 3
+KINDS, COLOUR, PLACES = 1, 2, 3
+# Bits of PLACES, above one for each side.
+SAME, FIRST_ROOM = 1 << 7, 1 << 8
 ANY_COLOUR = -1
-DIAGONAL, SAY_DONE, STAYS_OPEN, OWN_ACTION = 1, 2, 4, 8
+DIAGONAL, SAY_DONE, STAYS_OPEN = 1, 2, 4
 
 
 class Agenda(NamedTuple):
     """A goal, compiled."""
 
-    table: ClauseTable  # [clauses, 11]
+    table: ClauseTable  # [clauses, 12]
     wanted: NDArray[np.bool_]  # by tile: fits some description, sides apart
     verbs: frozenset[int]
     flags: int  # of all clauses together
     complete: int  # the progress of a goal that is met
     stages: tuple[int, ...]  # the clause bits of each stage
+
+    @property
+    def in_any_state(self) -> ClauseTable:
+        """The table with each door that it names counted however it stands."""
+        table = self.table.copy()
+        table[:, SUBJECT + KINDS] |= DOORS * (table[:, SUBJECT + KINDS] & DOORS != 0)
+        return table
 
     def due(self, progress: int) -> int:
         """The unmet clauses of the first stage that has any."""
@@ -69,18 +79,17 @@ def agenda_for(goal: Goal, done_actions: bool = False) -> Agenda:
                 DIAGONAL * clause.diagonal
                 | SAY_DONE * (clause.say_done and not done_actions)
                 | STAYS_OPEN * clause.stays_open
-                # BabyAI starts to watch the hand only after the action that makes a put due.
-                | OWN_ACTION * (done_actions or clause.verb == Verb.PLACE)
             )
             rows.append(
                 [
                     clause.verb,
                     needs,
+                    _apart(clause, goal.clauses[: len(rows)], needs, done_actions),
                     flags,
                     tag,
                     *_columns(clause.subject),
                     tag << 1,
-                    *_columns(clause.beside),
+                    *_columns(clause.partner),
                 ]
             )
         stages.append((1 << len(rows)) - 1 & ~needs)
@@ -89,24 +98,34 @@ def agenda_for(goal: Goal, done_actions: bool = False) -> Agenda:
     tiles = np.arange(KIND_COUNT << 3)
     wanted = np.zeros(len(tiles), np.bool_)
     for row in rows:
-        for kinds, colour in (row[SUBJECT + KINDS : SUBJECT + SIDE], row[BESIDE + KINDS : BESIDE + SIDE]):
+        for kinds, colour in (row[SUBJECT + KINDS : SUBJECT + PLACES], row[BESIDE + KINDS : BESIDE + PLACES]):
             wanted |= (kinds >> (tiles >> 3) & 1 == 1) & ((colour == ANY_COLOUR) | (tiles & 7 == colour))
     all_flags = int(np.bitwise_or.reduce(table[:, FLAGS]))
     verbs = frozenset(table[:, VERB].tolist())
     return Agenda(table, wanted, verbs, all_flags, (1 << len(rows)) - 1, tuple(stages))
 
 
+def _apart(clause: Clause, earlier: tuple[Clause, ...], needs: int, done_actions: bool) -> int:
+    """Saying a thing twice asks for it twice. BabyAI also watches for a put only once it is due."""
+    bits = needs * (done_actions or clause.verb == Verb.PLACE)
+    for index, other in enumerate(earlier):
+        bits |= (other.verb == clause.verb if needs >> index & 1 else other == clause) << index
+    return bits
+
+
 def _columns(description: Description | None) -> tuple[int, int, int]:
     if description is None:
         return 0, ANY_COLOUR, 0
     colour = ANY_COLOUR if description.colour is None else description.colour
-    return NOUN_KINDS[description.noun], colour, description.side or 0
+    side = 1 << description.side if description.side else 0
+    room = 0 if description.room is None else FIRST_ROOM << description.room
+    return description.kinds, colour, side | room | SAME * description.same
 
 
 @lru_cache(maxsize=64)
 def errand(verb: int, subject: int = FIRST_TAG) -> ClauseTable:
     """A table of one clause about the things that carry the tag `subject`, and the tag after it."""
-    return np.array([[verb, 0, 0, subject, 0, 0, 0, subject << 1, 0, 0, 0]], np.int64)
+    return np.array([[verb, 0, 0, 0, subject, 0, 0, 0, subject << 1, 0, 0, 0]], np.int64)
 
 
 @kernel
@@ -132,13 +151,17 @@ def advance(
     front_before: int,
     hand: int,
 ) -> int:
-    """Progress after an action. `cells`, `state` and `hand` are as the action left them."""
+    """Progress after an action. `cells` and `state` are as it left them; `hand` holds what it used."""
     before = progress
     front, ground = wide(cells[front_at]), wide(cells[state >> 2])
     worked = front != front_before
     for clause in range(len(table)):
         verb, flags, subject = table[clause, VERB], table[clause, FLAGS], table[clause, SUBJECT]
-        if progress >> clause & 1 or table[clause, NEEDS] & ~(before if flags & OWN_ACTION else progress):
+        if (
+            progress >> clause & 1
+            or table[clause, NEEDS] & ~progress
+            or table[clause, APART] & progress & ~before
+        ):
             continue
         if verb == REACH:
             met = ground & subject != 0
@@ -147,7 +170,14 @@ def advance(
         elif verb == HOLD:
             met = action == PICKUP and worked and hand & subject != 0
         elif verb == OPEN:
-            met = action == TOGGLE and worked and front & subject != 0 and kind_of(front) == OPEN_DOOR
+            met = (
+                action == TOGGLE
+                and worked
+                and front_before & subject != 0
+                and table[clause, SUBJECT + KINDS] >> kind_of(front_before) & 1 != 0
+                and kind_of(front) == OPEN_DOOR
+                and (table[clause, BESIDE + KINDS] == 0 or hand & table[clause, BESIDE] != 0)
+            )
         elif verb == PLACE:
             met = (
                 action == DROP

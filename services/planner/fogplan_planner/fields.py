@@ -16,12 +16,14 @@ from fogplan_core.rules import (
     ENTERABLE,
     NO_ENTRY,
     NO_TOGGLE,
+    RELOCKS,
     STRIDE,
     RuleTable,
     can_enter,
     interact,
     keys_for,
     kind_of,
+    turn_on,
     walk,
 )
 from fogplan_core.tiles import BOX, COLOUR_COUNT, GOAL, KEY, LAVA, LOCKED_DOOR, NOTHING, SHUT_DOOR, WALL
@@ -59,8 +61,13 @@ def forward_from(rules: RuleTable, cells: Cells, height: int, state: int) -> int
 
 
 @kernel
+def _fits(rules: RuleTable, hand: int, lock: int) -> bool:
+    return kind_of(hand) == KEY and keys_for(rules, lock) >> (hand & 7) & 1 != 0
+
+
+@kernel
 def spread(
-    rules: RuleTable, cells: Cells, height: int, start: int, reach: int, budget: int, field: Field
+    rules: RuleTable, cells: Cells, height: int, start: int, hand: int, reach: int, budget: int, field: Field
 ) -> int:
     """Fill a clean field with the states up to `reach` moves away. Returns how many, or OVER_BUDGET."""
     safe = rules[ENTERABLE] & ~(1 << LAVA)
@@ -77,7 +84,9 @@ def spread(
         if steps > reach or (kind_of(cells[state >> 2]) == GOAL and state >> 2 != start >> 2):
             continue
         onward, front = state, front_of(state, height)
-        if safe >> kind_of(cells[front]) & 1 and not cells[front] & (NO_ENTRY | AVOID):
+        cell = wide(cells[front])
+        barred = cell & (NO_ENTRY | AVOID) or (cell & RELOCKS and not _fits(rules, hand, cell))
+        if safe >> kind_of(cell) & 1 and not barred:
             onward = forward_from(rules, cells, height, state) if long_stride else front * 4 + (state & 3)
         for near in (onward, state & ~3 | (state - 1) & 3, state & ~3 | (state + 1) & 3):
             if field[STEPS, near] == FAR:
@@ -195,10 +204,10 @@ def _with_key(field: Field, height: int, facing: int, key_states: NDArray[np.int
 
 
 @kernel
-def move_between(before: int, after: int) -> int:
+def move_between(rules: RuleTable, cells: Cells, before: int, after: int) -> int:
     if before & 3 == after & 3:
         return FORWARD
-    return RIGHT if (before + 1) & 3 == after & 3 else LEFT
+    return turn_on(rules, cells[before >> 2], RIGHT if (before + 1) & 3 == after & 3 else LEFT)
 
 
 @kernel
@@ -221,7 +230,7 @@ def plain_route(
     count = 0
     for index in range(length + toggle):
         state = states[index]
-        action = move_between(state, states[index + 1]) if index < length else TOGGLE
+        action = move_between(rules, cells, state, states[index + 1]) if index < length else TOGGLE
         front = wide(cells[front_of(state, height)])
         if action == TOGGLE or (action == FORWARD and not can_enter(rules, front)):
             opened, hand = interact(rules, TOGGLE, front, hand)

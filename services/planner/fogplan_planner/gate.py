@@ -42,10 +42,10 @@ def why_replan(belief: Belief, change: Change) -> ReplanCause | None:
         return ReplanCause.EXHAUSTED
     if progressed or news & CHANGED:
         return ReplanCause.SUBGOAL_MOVED
-    if subgoal.purpose == Purpose.LOOK_AGAIN and end[:2] == belief.pose[:2]:
-        return None  # a turn on the spot, which nothing seen on the way makes pointless
     if news & NEW_WANTED:
         return ReplanCause.FOG
+    if subgoal.purpose == Purpose.LOOK_AGAIN and abs(end.x - belief.pose.x) + abs(end.y - belief.pose.y) <= 2:
+        return None  # a look round, which nothing else seen on the way makes pointless
 
     purpose = subgoal.purpose
     if purpose in _LOOKING:

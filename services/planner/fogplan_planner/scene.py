@@ -9,26 +9,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan_core.actions import AHEAD_X, AHEAD_Y
-from fogplan_core.belief import Belief, Pose
+from fogplan_core.belief import LOOKED_AGAIN, Belief, Pose
 from fogplan_core.goal import Side
 from fogplan_core.kernel import kernel, wide
-from fogplan_core.rules import AVOID, kind_of
-from fogplan_core.tiles import DOORS, LANDMARKS, OBSTACLE, PORTABLE, UNSEEN, WALL, Tiles
+from fogplan_core.tiles import DOORS, FLOOR, LANDMARKS, OBSTACLE, UNSEEN, WALL, Tiles
 from fogplan_planner.clauses import (
     ANY_COLOUR,
     BESIDE,
     COLOUR,
+    FIRST_ROOM,
     KINDS,
     MATCH,
-    SIDE,
+    PLACES,
+    SAME,
     SUBJECT,
     VERB,
     Cells,
     ClauseTable,
 )
+from fogplan_planner.cue import tag_match
 
 _LEFT, _RIGHT, _FRONT, _BEHIND = (int(side) for side in Side)
 _ROOM_ENDS = 1 << UNSEEN | 1 << WALL | 1 << OBSTACLE
+_NAMEABLE = LANDMARKS | 1 << FLOOR
+_START_ROOM = 1
 _NONE_MOVED = np.empty((0, 4), np.int64)
 
 
@@ -57,9 +61,10 @@ def scene_of(belief: Belief, table: ClauseTable) -> Scene:
         left,
         top,
         belief.hand,
-        *belief.hand_origin,
-        belief.start_heading,
+        belief.hand_origin,
+        (*belief.referent, belief.start_heading),
         belief.shelved is None,
+        belief.signs & LOOKED_AGAIN != 0,
         table,
     )
     return Scene(cells, height, ((x - left) * height + y - top) * 4 + heading, hand, left, top)
@@ -84,104 +89,98 @@ def _tag(
     left: int,
     top: int,
     hand: int,
-    hand_x: int,
-    hand_y: int,
-    start_heading: int,
+    hand_origin: tuple[int, int],
+    bearings: tuple[int, int, int],
     anchored: bool,
+    all_seen: bool,
     table: ClauseTable,
 ) -> tuple[Cells, int]:
+    """`bearings` are the referent's origin and the start heading."""
     width, height = tiles.shape
     flat = tiles.reshape(width * height)
-    has_sides = False
+    places = 0
     for clause in range(len(table)):
-        has_sides |= table[clause, SUBJECT + SIDE] + table[clause, BESIDE + SIDE] != 0
-    room = np.zeros((width, height) if has_sides and anchored else (0, 0), np.uint8)
-    if 0 < -left < room.shape[0] - 1 and 0 < -top < room.shape[1] - 1:
-        _flood_room(flat, height, -left * height - top, room.reshape(width * height))
+        places |= table[clause, SUBJECT + PLACES] | table[clause, BESIDE + PLACES]
+    rooms = np.zeros((width, height) if places else (0, 0), np.int64)
+    if places and anchored and 0 < -left < width - 1 and 0 < -top < height - 1:
+        _flood_room(flat, height, -left * height - top, _START_ROOM, rooms.reshape(width * height))
+    if places >= FIRST_ROOM:
+        _name_rooms(flat, height, rooms.reshape(width * height))
 
     cells = np.empty(width * height, np.int64)
     for at in range(width * height):
         cell = wide(flat[at])
-        if LANDMARKS >> (cell >> 3) & 1:
+        if _NAMEABLE >> (cell >> 3) & 1:
             x, y = at // height + left, at % height + top
-            for row in range(len(moved) if has_sides else 0):
+            for row in range(len(moved) if places else 0):
                 if moved[row, 0] == x and moved[row, 1] == y:
                     x, y = moved[row, 2], moved[row, 3]
                     break
-            cell |= _tags(table, cell, _sides(room, left, top, x, y, start_heading))
+            cell |= _tags(table, cell, _places(rooms, left, top, (x, y), bearings))
         cells[at] = cell
     for clause in range(len(table)):
         if table[clause, VERB] == MATCH:
-            _tag_match(cells, height, start_heading, table[clause, SUBJECT])
-    return cells, hand | _tags(table, hand, _sides(room, left, top, hand_x, hand_y, start_heading))
+            tag_match(cells, height, table[clause, SUBJECT], all_seen)
+    return cells, hand | _tags(table, hand, _places(rooms, left, top, hand_origin, bearings))
 
 
 @kernel
-def _flood_room(tiles: Tiles, height: int, start: int, room: Tiles) -> None:
+def _flood_room(tiles: Tiles, height: int, start: int, mark: int, rooms: Cells) -> None:
     """Mark what is known of the room around `start`, with the doors in its walls."""
     stack = np.empty(len(tiles), np.int64)
     stack[0], size = start, 1
-    room[start] = 1
+    rooms[start] |= mark
     while size:
         size -= 1
         at = stack[size]
         for heading in range(4):
             near = at + ahead(heading, height)
             kind = wide(tiles[near]) >> 3
-            if not room[near] and not _ROOM_ENDS >> kind & 1:
-                room[near] = 1
+            if not rooms[near] & mark and not _ROOM_ENDS >> kind & 1:
+                rooms[near] |= mark
                 if not DOORS >> kind & 1:
                     stack[size] = near
                     size += 1
 
 
 @kernel
-def _sides(room: Tiles, left: int, top: int, x: int, y: int, heading: int) -> int:
-    """The sides of the start pose that (x, y) is on, a bit each; none outside the start room."""
-    i, j = x - left, y - top
-    if not (0 <= i < room.shape[0] and 0 <= j < room.shape[1] and room[i, j]):
-        return 0
-    forward = x * AHEAD_X[heading] + y * AHEAD_Y[heading]
-    right = y * AHEAD_X[heading] - x * AHEAD_Y[heading]
-    return (right < 0) << _LEFT | (right > 0) << _RIGHT | (forward > 0) << _FRONT | (forward < 0) << _BEHIND
+def _name_rooms(tiles: Tiles, height: int, rooms: Cells) -> None:
+    """A room other than the start room has the colour of each of its doors."""
+    for door in range(len(tiles)):
+        for heading in range(4 if DOORS >> (tiles[door] >> 3) & 1 else 0):
+            at, mark = door + ahead(heading, height), FIRST_ROOM << (wide(tiles[door]) & 7)
+            if not (_ROOM_ENDS | DOORS) >> (tiles[at] >> 3) & 1 and not rooms[at] & (mark | _START_ROOM):
+                _flood_room(tiles, height, at, mark, rooms)
 
 
 @kernel
-def _tags(table: ClauseTable, tile: int, sides: int) -> int:
+def _places(
+    rooms: Cells, left: int, top: int, origin: tuple[int, int], bearings: tuple[int, int, int]
+) -> int:
+    """The bits of PLACES that a thing has. Sides count in the start room alone."""
+    (x, y), (same_x, same_y, heading) = origin, bearings
+    i, j = x - left, y - top
+    places = SAME * (x == same_x and y == same_y)
+    if 0 <= i < rooms.shape[0] and 0 <= j < rooms.shape[1]:
+        places |= rooms[i, j]
+    if not places & _START_ROOM:
+        return places
+    forward = x * AHEAD_X[heading] + y * AHEAD_Y[heading]
+    right = y * AHEAD_X[heading] - x * AHEAD_Y[heading]
+    sides = (right < 0) << _LEFT | (right > 0) << _RIGHT | (forward > 0) << _FRONT | (forward < 0) << _BEHIND
+    return places | sides
+
+
+@kernel
+def _tags(table: ClauseTable, tile: int, places: int) -> int:
     tags = 0
     for clause in range(len(table)):
         for tag in (SUBJECT, BESIDE):
-            colour, side = table[clause, tag + COLOUR], table[clause, tag + SIDE]
             if (
                 table[clause, VERB] != MATCH
                 and table[clause, tag + KINDS] >> (tile >> 3) & 1
-                and colour in (ANY_COLOUR, tile & 7)
-                and (side == 0 or sides >> side & 1)
+                and table[clause, tag + COLOUR] in (ANY_COLOUR, tile & 7)
+                and not table[clause, tag + PLACES] & ~places
             ):
                 tags |= table[clause, tag]
     return tags
-
-
-@kernel
-def _tag_match(cells: Cells, height: int, heading: int, tag: int) -> None:
-    """Tag what has the type of the cue. Stepping next to any other object may be a wrong answer.
-
-    The cue is the rearmost object along the start heading, once another has been seen ahead of it.
-    """
-    cue, cue_depth, level, objects = 0, 1 << 30, 0, 0
-    for at in range(len(cells)):
-        if PORTABLE >> kind_of(cells[at]) & 1:
-            depth = at // height * AHEAD_X[heading] + at % height * AHEAD_Y[heading]
-            objects += 1
-            if depth < cue_depth:
-                cue, cue_depth, level = at, depth, 0
-            level += depth == cue_depth
-    known = level == 1 and objects > 1
-    for at in range(len(cells)):
-        if not PORTABLE >> kind_of(cells[at]) & 1 or (known and at == cue):
-            continue
-        if known and kind_of(cells[at]) == kind_of(cells[cue]):
-            cells[at] |= tag
-        else:
-            for side in range(4):
-                cells[at + ahead(side, height)] |= AVOID

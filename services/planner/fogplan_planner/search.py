@@ -70,6 +70,8 @@ _DROP_CELLS = (4, 16, FAR, FAR)
 _ROOM = (1 << 10, 1 << 13, 1 << 19, 1 << 19)
 # The estimate counts for more as expansions mount, which trades a few steps for a bounded effort.
 _WEIGHT_FROM = (12, 48)
+# From this many cells on, a budget pays for few expansions, so the estimate leads from the start.
+_LARGE_MAP = 64 * 64
 _CHOKEPOINT_COST = 3
 _NOTABLE = TAGS | RELEVANT | IN_THE_WAY | LOOKOUTS
 
@@ -127,10 +129,10 @@ def _search(
     no_actions = np.empty(0, np.uint8)
     heap[0] = 0
     made, heaped, spent, expansions, reached, loaded, best = 1, 1, 0, 0, 0, 0, 0
-    weight = 0 if breadth == _EXACT else 1
+    weight = 0 if breadth == _EXACT else 1 if len(cells) < _LARGE_MAP else 4
 
     while heaped and made < len(nodes):
-        if weight and expansions in _WEIGHT_FROM:
+        if 0 < weight < 4 and expansions in _WEIGHT_FROM:
             weight *= 2
             for index in range(heaped):
                 push(heap, index, _priority(nodes, heap[index] & (1 << _NODE_BITS) - 1, weight))
@@ -150,7 +152,7 @@ def _search(
         start, cost = wide(nodes[node, _STATE]), wide(nodes[node, _COST])
         hand, before = wide(nodes[node, _HAND]), wide(nodes[node, _PROGRESS])
         reach = nodes[best, _COST] - cost if best else FAR
-        reached = _refill(rules, cells, height, start, reach, budget - spent, field, reached)
+        reached = _refill(rules, cells, height, start, hand, reach, budget - spent, field, reached)
         if reached == OVER_BUDGET:
             return _GAVE_UP, budget, 0, no_actions
         if (spent + reached) >> _SIGNAL_BITS != spent >> _SIGNAL_BITS:
@@ -191,7 +193,8 @@ def _search(
                         continue
                 cells[at] = now
                 if action != _ARRIVE:
-                    progress = advance(table, arrived, cells, height, state, at, action, front, held)
+                    either = hand if held == NOTHING else held
+                    progress = advance(table, arrived, cells, height, state, at, action, front, either)
 
                 if progress != (before if action == _ARRIVE else arrived):
                     worthwhile = not ended or want & ~progress == 0
@@ -250,9 +253,8 @@ def _search(
             _load(nodes, cells, chain, loaded, parent)
             loaded = parent
             reach = nodes[node, _COST] - nodes[parent, _COST]
-            reached = _refill(
-                rules, cells, height, nodes[parent, _STATE], reach, budget - spent, field, reached
-            )
+            start, hand = nodes[parent, _STATE], nodes[parent, _HAND]
+            reached = _refill(rules, cells, height, start, hand, reach, budget - spent, field, reached)
             if reached == OVER_BUDGET:
                 return _GAVE_UP, budget, 0, no_actions
             spent += reached
@@ -261,7 +263,7 @@ def _search(
             actions[first] = nodes[node, _ACTION]
         while field[CAME, state] != state:
             first -= 1
-            actions[first] = move_between(field[CAME, state], state)
+            actions[first] = move_between(rules, cells, field[CAME, state], state)
             state = wide(field[CAME, state])
         node = parent
     return _FOUND, spent, best, actions[first:]
@@ -311,6 +313,7 @@ def _refill(
     cells: Cells,
     height: int,
     start: int,
+    hand: int,
     reach: int,
     budget: int,
     field: Field,
@@ -318,4 +321,4 @@ def _refill(
 ) -> int:
     for index in range(filled):
         field[STEPS, field[ORDER, index]] = FAR
-    return spread(rules, cells, height, start, reach, budget, field)
+    return spread(rules, cells, height, start, hand, reach, budget, field)

@@ -1,38 +1,40 @@
 """One request on its way through the planner's phases."""
 
 from fogplan_core.actions import DONE, DROP, FORWARD, LEFT, PICKUP, RIGHT
-from fogplan_core.belief import OWES_DONE, Belief, Plan, Pose, Purpose, Subgoal
+from fogplan_core.belief import OWES_DONE, Belief, Boundary, Headway, Plan, Pose, Purpose, Subgoal
 from fogplan_core.deadline import Deadline
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
-from fogplan_core.ledger import Divergence
+from fogplan_core.ledger import Divergence, DivergenceKind
 from fogplan_core.limits import MAX_NODE_BUDGET, MAX_STEP
 from fogplan_core.planning import Abstention, Decision, Ranked, ReplanCause, Request, Response
 from fogplan_core.ports import RankQuery, Scores, Verdict
 from fogplan_core.rules import balls_may_move, predict, rule_table
 from fogplan_core.view import read_view
-from fogplan_planner import reasons
-from fogplan_planner.clauses import agenda_for
-from fogplan_planner.doubt import look_back, step_is_in_doubt, wait
+from fogplan_planner import boundary, reasons, watchdog
+from fogplan_planner.clauses import MATCH, REACH, SAY_DONE, agenda_for
+from fogplan_planner.doubt import is_look_due, look_round, step_is_in_doubt, wait
 from fogplan_planner.gate import Change, Gate, keep_to_the_lookout
 from fogplan_planner.guard import refusal
-from fogplan_planner.merge import CHANGED, NEW_CELLS
+from fogplan_planner.loosening import loosened
+from fogplan_planner.merge import CHANGED, NEW_CELLS, NEW_WANTED
 from fogplan_planner.mission import compile_mission
 from fogplan_planner.strategy import Planning, Replan
 from fogplan_planner.survey import BudgetSpent, Effort
-from fogplan_planner.update import first_belief, next_belief
+from fogplan_planner.update import first_belief, next_belief, with_map_begun_again
 
 _NO_PLAN = Plan()
 _FIRST_CHANGE = Change(0, False, False, False)
+_NEW_EPISODE = Divergence(DivergenceKind.POSE_SLIP, 0, 0, "a new episode has begun")
 
 
-def _mission_and_goal(request: Request) -> tuple[str, Goal]:
+def _mission_and_goal(request: Request, afresh: bool = False) -> tuple[str, Goal]:
     """A goal that the caller once sent stands. One from text stands until other text comes."""
-    (_, _, text), old, _, options = request
+    (_, _, text), old, _, options, _ = request
     if options.goal is not None:
         return "", options.goal
     if old is not None and old.goal.stages and (text == old.mission or not text or not old.mission):
-        return old.mission, old.goal
+        return old.mission, compile_mission(old.mission) if afresh and old.mission else old.goal
     return text, compile_mission(text)
 
 
@@ -46,12 +48,14 @@ class Step:
     _effort: Effort | None = None
     _ranker, _fell_back = "", False
     _ranked: Ranked | None = None
+    _last: tuple[Belief, Verdict] | None = None  # with a monitor: the belief before, and its verdict
+    _remark = ""
     _replan: Replan
     _planning: Planning
 
     def __init__(self, index: int, request: Request, base_rules: tuple[int, ...]) -> None:
         """Raises InvalidInput for a request that cannot be answered."""
-        observation, old, executed, options = request
+        observation, old, executed, options, _ = request
         self.index, self._request, self._base_rules = index, request, base_rules
         self.continues = old is not None
         self.view = read_view(observation, options.tile_types)
@@ -67,28 +71,64 @@ class Step:
 
     def observe(self, verdict: Verdict | None) -> None:
         """Merge the view into the belief. Without a verdict, the last action is taken on trust."""
-        _, old, _, options = self._request
+        _, old, _, options, ended = self._request
         goal = self._goal
         self._agenda = agenda = agenda_for(goal, options.done_actions)
         if old is None:
-            self.belief = first_belief(self.view, self._mission, goal, agenda, options.rules)
-            return
+            return self._begin()
+        monitored, verdict = verdict is not None, verdict or self._dead_reckon(old)
+        as_predicted = monitored and self.sent is not None and not verdict.divergences
+        if (ended or old.boundary or not as_predicted) and self._is_new_episode(old):
+            self._divergences = () if ended or old.boundary else (_NEW_EPISODE,)
+            return self._begin()
 
         if goal is not old.goal and goal != old.goal:
-            old = old._replace(mission=self._mission, goal=goal, progress=0, destroyed=0, plan=_NO_PLAN)
-        verdict = verdict or self._dead_reckon(old)
+            old = old._replace(
+                mission=self._mission,
+                goal=goal,
+                progress=0,
+                destroyed=0,
+                plan=_NO_PLAN,
+                dones=0,
+                headway=Headway(),
+            )
         rules = rule_table(verdict.ledger.rules, self._base_rules)
-        self.belief, news = next_belief(
-            old, self.sent, verdict, self.view, agenda, rules, options.done_actions
-        )
+        belief, news = next_belief(old, self.sent, verdict, self.view, agenda, rules, options.done_actions)
+        if monitored:
+            self._last = old, verdict
+            if (headway := watchdog.after_step(old, belief, self.sent, verdict)) is not belief.headway:
+                belief = belief._replace(headway=headway)
+        self.belief = belief._replace(boundary=Boundary.SURELY) if ended else belief
         self._divergences = verdict.divergences
         if old.plan.subgoal.purpose == Purpose.GIVE_UP:
-            news |= CHANGED * (self.belief.pose[:2] != old.pose[:2] or PICKUP <= verdict.action < DONE)
-        elif verdict.action != self.sent and self.sent == FORWARD:
-            # A moving ball may block a step without contradicting any rule.
+            news |= CHANGED * (belief.pose[:2] != old.pose[:2] or PICKUP <= verdict.action < DONE)
+        elif verdict.action != self.sent:
+            # A moving ball or a stiff door may stop an action without contradicting any rule.
             news |= CHANGED
-        progressed = self.belief.progress != old.progress
+        progressed = belief.progress != old.progress
         self._change = Change(news, progressed, bool(verdict.divergences), self.sent != old.advised)
+        return None
+
+    def _begin(self) -> None:
+        _, old, _, options, ended = self._request
+        if old is not None:
+            self._mission, self._goal = _mission_and_goal(self._request, afresh=True)
+            self._agenda = agenda_for(self._goal, options.done_actions)
+        self.belief = first_belief(self.view, self._mission, self._goal, self._agenda, options.rules)
+        if ended:
+            self.belief = self.belief._replace(boundary=Boundary.MAYBE)
+
+    def _is_new_episode(self, old: Belief) -> bool:
+        """The last action should have ended the episode, and the view does not follow from it."""
+        agenda = agenda_for(old.goal, self._request.options.done_actions)
+        rules, sent = rule_table(old.ledger.rules, self._base_rules), self.sent
+        renamed = self._mission != old.mission
+        # Any action may have run in place of the one sent. After an abstention, callers turn or wait.
+        actions = (LEFT, RIGHT, DONE) if sent is None else (sent,) if self._request.ended else range(DONE + 1)
+        if self._request.ended:
+            return renamed or not boundary.follows(old, actions, self.view, agenda, rules)
+        over = renamed or boundary.may_be_over(old, sent, agenda, rules)
+        return over and not boundary.follows(old, actions, self.view, agenda, rules)
 
     def _dead_reckon(self, old: Belief) -> Verdict:
         direction, action = self.view.direction, self.sent
@@ -109,23 +149,39 @@ class Step:
         elif not agenda.complete:
             self._abstention = Abstention.NO_GOAL, "no goal: the mission is empty"
         elif belief.progress == agenda.complete:
-            self._abstention = Abstention.GOAL_MET, "the goal is met"
+            self._conclude()
         elif belief.plan.subgoal.purpose == Purpose.GIVE_UP and not self._has_new_hope():
             self._give_up(belief.plan.failed_budget)
-        elif not self._divergences and (plan := look_back(belief)):
-            self._plan = plan
+        elif not self._divergences and not self._change.news & NEW_WANTED and is_look_due(belief):
+            self.belief, self._plan = look_round(belief)
         elif (cause := gate(belief, self._change)) is None:
             actions, subgoal, end, _ = belief.plan
             self._plan = Plan(actions[1:], subgoal, end)
         else:
             deadline.check()
             self._cause, self._effort = cause, Effort(self._request.options.node_budget, deadline)
-            self._replan = Replan(
-                belief, agenda, rule_table(belief.ledger.rules, self._base_rules), self._effort
-            )
-            self._planning = self._replan.run()
-            return self._continue(None)
+            if self._last:
+                self.belief = watchdog.before_replan(self._last[0], belief, self.sent, self._last[1])
+            if not self.belief.headway.stalled:
+                return self._search(self._effort)
+            self._give_up(0)
         return None
+
+    def _search(self, effort: Effort) -> RankQuery | None:
+        rules = rule_table(self.belief.ledger.rules, self._base_rules)
+        self._replan = Replan(self.belief, self._agenda, rules, effort)
+        self._planning = self._replan.run()
+        return self._continue(None)
+
+    def _conclude(self) -> None:
+        """The goal is met and the episode goes on. A level in BabyAI's language may be waiting for `done`."""
+        agenda, options = self._agenda, self._request.options
+        may_want_done = self._mission and not options.done_actions and agenda.verbs.isdisjoint((REACH, MATCH))
+        self._remark = f"; {reasons.DONE_OPTION}" if may_want_done else ""
+        if may_want_done and self._change.progressed and not agenda.flags & SAY_DONE:
+            self._plan = Plan(bytes([DONE]), Subgoal(Purpose.CONFIRM), self.belief.pose)
+        else:
+            self._abstention = Abstention.GOAL_MET, "the goal is met"
 
     def resume(self, query: RankQuery, scores: Scores, ranker: str, fell_back: bool) -> RankQuery | None:
         self._ranker, self._fell_back = ranker, self._fell_back or fell_back
@@ -143,7 +199,15 @@ class Step:
             spent = True
         self.belief, effort = self._replan.belief, self._effort
         if plan:
+            plan = watchdog.round_the_other_way(self.belief, plan) if self.belief.ledger.trials else plan
             self._plan = self._with_quiet_done(plan) if self._request.options.done_actions else plan
+        elif effort and not spent and self.belief.ledger.jolted:
+            self.belief = with_map_begun_again(self.belief)
+            return self._search(effort)
+        elif effort and not spent and (goal := loosened(self.belief, self._agenda)):
+            self.belief = self.belief._replace(goal=goal)
+            self._agenda = agenda_for(goal, self._request.options.done_actions)
+            return self._search(effort)
         else:
             self._give_up(effort.budget if effort and (spent or effort.gave_up) else 0)
         return None
@@ -165,6 +229,8 @@ class Step:
         self._plan = Plan(subgoal=Subgoal(Purpose.GIVE_UP), failed_budget=failed_budget)
         if failed_budget:
             self._abstention = Abstention.BUDGET_SPENT, f"budget spent: no plan within {failed_budget} nodes"
+        elif self.belief.headway.stalled:
+            self._abstention = reasons.stall(self.belief)
         else:
             self._abstention = reasons.dead_end(self.belief, self._agenda)
 
@@ -176,9 +242,10 @@ class Step:
             if refused := refusal(view, plan.actions[0]):
                 plan, abstention = _NO_PLAN, (Abstention.GUARD_REFUSED, f"the guard refused {refused}")
         rules = belief.ledger.rules
+        reason = reasons.with_rules(abstention[1], rules) if abstention else reasons.aim(plan.subgoal, rules)
         decision = Decision(
             None if abstention else plan.actions[0],
-            reasons.with_rules(abstention[1], rules) if abstention else reasons.aim(plan.subgoal, rules),
+            reason + self._remark,
             tuple(plan.actions),
             plan.subgoal,
             self._effort.spent if self._effort else 0,

@@ -9,7 +9,7 @@ from fogplan_core.belief import LOOKED_AGAIN, Belief, Plan
 from fogplan_core.ports import RankQuery, Scores
 from fogplan_core.rules import STRIDE, RuleTable, balls_may_move
 from fogplan_core.tiles import BALL, LOCKED_DOOR
-from fogplan_planner.caution import EVERYTHING, OPEN_BOXES, OPEN_SPARE_BOXES, RETEST, restricted, tiers
+from fogplan_planner.caution import EVERYTHING, OPEN_BOXES, RETEST, SPOIL, restricted, tiers
 from fogplan_planner.clauses import Agenda
 from fogplan_planner.doubt import wait
 from fogplan_planner.scene import Scene, scene_of
@@ -62,7 +62,7 @@ class Replan:
             or survey.try_a_key()
         ):
             return plan
-        if belief.ledger.trials and (
+        if (belief.ledger.trials or belief.ledger.relocking) and (
             plan := (yield from self._attempt(self._survey(EVERYTHING | RETEST), boxes=True))
         ):
             return plan
@@ -74,11 +74,7 @@ class Replan:
         # Steps of one cell get wherever longer ones do.
         short_steps = self._rules.copy()
         short_steps[STRIDE] = 1
-        return (
-            yield from self._attempt(
-                self._survey(EVERYTHING | OPEN_SPARE_BOXES | RETEST, short_steps), boxes=True
-            )
-        )
+        return (yield from self._attempt(self._survey(EVERYTHING | SPOIL | RETEST, short_steps), boxes=True))
 
     def _survey(self, permits: int, relaxed_rules: RuleTable | None = None) -> Survey:
         return Survey(self.belief, self._restricted(permits), self._rules, self._effort, relaxed_rules)

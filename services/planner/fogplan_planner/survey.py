@@ -42,6 +42,8 @@ from fogplan_planner.search import Breadth, Ending, Result, search
 # A quick search may spend this many nodes for each state within reach, and then other options get a turn.
 _QUICK = {Breadth.NARROW: 120, Breadth.WIDE: 250}
 _ALWAYS_ALLOWED = 20_000
+# A plan of a few interactions fills this many fields, however large the map.
+_FIELDS_A_PLAN = 12
 _PURPOSES = {
     REACH: Purpose.REACH,
     FACE: Purpose.FACE,
@@ -228,7 +230,8 @@ class Survey:
         if breadth == Breadth.FULL:
             allowed = left - left // 4
         else:
-            allowed = min(_QUICK[breadth] * self.reached, max(left // 12, min(left, _ALWAYS_ALLOWED)))
+            least = max(_ALWAYS_ALLOWED, _FIELDS_A_PLAN * self.reached)
+            allowed = min(_QUICK[breadth] * self.reached, max(left // 12, min(left, least)))
         if not allowed:
             raise BudgetSpent
         result = search(

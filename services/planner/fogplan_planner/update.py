@@ -3,12 +3,14 @@
 from fogplan_core.actions import DONE, DROP, PICKUP, TOGGLE
 from fogplan_core.belief import (
     ALL_SIGNS,
+    NEVER,
     OWES_DONE,
     SAW_BALL_AGAIN,
     SAW_BALL_AT_REST,
     SURVIVED_LIFT,
     SURVIVED_TOGGLE,
     Belief,
+    Boundary,
     Chart,
     Moved,
     Plan,
@@ -22,7 +24,18 @@ from fogplan_core.observation import View
 from fogplan_core.ports import Verdict
 from fogplan_core.rules import TILE, RuleTable, interact, learned
 from fogplan_core.tiles import BOX, DOORS, KEY, LOCKED_DOOR, NOTHING, OPEN_DOOR, PORTABLE, UNSEEN
-from fogplan_planner.clauses import FLAGS, NEEDS, SAY_DONE, STAYS_OPEN, SUBJECT, Agenda, advance
+from fogplan_planner.clauses import (
+    FLAGS,
+    HOLD,
+    NEEDS,
+    REACH,
+    SAY_DONE,
+    STAYS_OPEN,
+    SUBJECT,
+    VERB,
+    Agenda,
+    advance,
+)
 from fogplan_planner.merge import (
     BALL_MOVED,
     BALL_RESTED,
@@ -37,6 +50,8 @@ from fogplan_planner.scene import front_of, scene_of
 
 _UNTOUCHED = (0, 0, UNSEEN)
 _USUAL_SIGHT = 7
+# A `done` that ends nothing may have been dropped, so it is said this often; twice that under noise.
+_DONES = 3
 
 
 def first_belief(view: View, mission: str, goal: Goal, agenda: Agenda, rules: tuple[Rule, ...]) -> Belief:
@@ -140,6 +155,10 @@ def next_belief(
         old.plan,
         ledger,
         shelved,
+        old.referent,
+        old.dones,
+        Boundary.NO,
+        old.headway,
     )
     if signs & OWES_DONE:
         belief = _settle_done(belief, agenda, sent == DONE)
@@ -151,13 +170,24 @@ def next_belief(
     near_goal = (
         agenda.wanted[view.tiles.item(view.column, view.row - 1)] or agenda.wanted[chart.at(pose.x, pose.y)]
     )
-    if (
-        (near_goal or action == PICKUP)
-        and not agenda.flags & SAY_DONE
-        and not (done_actions and sent == DONE)
-    ):
-        belief = _advanced(belief, agenda, action, front_before, done_actions)
+    if (near_goal or action in (PICKUP, TOGGLE)) and not (done_actions and sent == DONE):
+        belief = _advanced(old, belief, agenda, DONE if sent == DONE else action, done_actions, sent == DONE)
     return belief, news
+
+
+def with_map_begun_again(belief: Belief) -> Belief:
+    """The belief with only what is in view, for when a map that may be wrong shows no way."""
+    chart, (x, y, _) = belief.chart, belief.pose
+    old = chart.seen_at < belief.step
+    old[x - chart.left, y - chart.top] = False
+    tiles, seen_at = chart.tiles.copy(), chart.seen_at.copy()
+    tiles[old], seen_at[old] = UNSEEN, NEVER
+    return belief._replace(
+        chart=chart._replace(tiles=tiles, seen_at=seen_at),
+        stale_before=0,
+        changed_at=0,
+        ledger=belief.ledger._replace(jolted=False),
+    )
 
 
 def _sight(view: View) -> int:
@@ -182,15 +212,39 @@ def _note_key(chart: Chart, tried: TriedKey) -> Chart:
     return chart._replace(tried_keys=(*chart.tried_keys, tried)[-MAX_RECORDS:])
 
 
-def _advanced(belief: Belief, agenda: Agenda, action: int, front_before: int, done_actions: bool) -> Belief:
-    cells, height, state, hand, _, _ = scene_of(belief, agenda.table)
+def _advanced(
+    old: Belief, belief: Belief, agenda: Agenda, action: int, done_actions: bool, said_done: bool
+) -> Belief:
+    if agenda.flags & SAY_DONE and not said_done:
+        return belief
+    scene = scene_of(belief, agenda.table)
+    cells, height, state, hand, _, _ = scene
     at = front_of(state, height)
-    front = cells.item(at)
-    before = front if front_before in (UNSEEN, front & TILE) else front_before
+    before = cells.item(at)
+    if action == TOGGLE:
+        earlier = scene_of(old, agenda.table)
+        before, hand = earlier.cells.item(front_of(earlier.state, earlier.height)), earlier.hand
+    elif action in (PICKUP, DROP):
+        before = old.chart.at(*old.pose.front)
+    if before & TILE == cells.item(at) & TILE:
+        before = cells.item(at)
     progress = advance(agenda.table, belief.progress, cells, height, state, at, action, before, hand)
     if progress == belief.progress:
         return belief
-    return belief._replace(progress=progress, signs=belief.signs | OWES_DONE * done_actions)
+    if agenda.flags & SAY_DONE and belief.dones + 1 < _DONES * (2 if belief.ledger.slips else 1):
+        return belief._replace(dones=belief.dones + 1)
+    verb = agenda.table.item((progress ^ belief.progress).bit_length() - 1, VERB)
+    return belief._replace(
+        progress=progress, signs=belief.signs | OWES_DONE * done_actions, referent=_subject(belief, verb)
+    )
+
+
+def _subject(belief: Belief, verb: int) -> tuple[int, int]:
+    """The origin of the thing that has just met a clause."""
+    if verb == HOLD:
+        return belief.hand_origin
+    cell = belief.pose[:2] if verb == REACH else belief.pose.front
+    return next((record[2:] for record in belief.chart.moved if record[:2] == cell), cell)
 
 
 def _settle_done(belief: Belief, agenda: Agenda, said_done: bool) -> Belief:
@@ -203,7 +257,7 @@ def _settle_done(belief: Belief, agenda: Agenda, said_done: bool) -> Belief:
 
 def _without_shut_doors(belief: Belief, agenda: Agenda) -> Belief:
     """Unmeets each clause whose door had to stay open and has not."""
-    cells = scene_of(belief, agenda.table).cells
+    cells = scene_of(belief, agenda.in_any_state).cells
     open_doors = cells[(cells & TILE) >> 3 == OPEN_DOOR]
     progress = belief.progress
     for clause, row in enumerate(agenda.table):

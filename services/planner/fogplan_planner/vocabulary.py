@@ -3,17 +3,19 @@
 import re
 import unicodedata
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from fogplan_core.errors import InvalidInput
-from fogplan_core.goal import Colour, Noun, Side
+from fogplan_core.goal import Colour, DoorState, Noun, Side
 
 MISSION_FIELD = "observation.mission"
+
+Meaning: TypeAlias = Colour | DoorState | Noun | Side | None
 
 
 class Phrase(NamedTuple):
     terminal: str
-    meaning: Colour | Noun | Side | None
+    meaning: Meaning
     text: str
 
 
@@ -21,7 +23,7 @@ _WALK = "go|goes|going|gone|walk|walking|move|moving|head|run|navigate|travel|pr
 _LAVA = "|the|any", "lava|obstacles"
 
 # Terminal, meaning, then the slots of a phrase. A slot lists its alternatives; an empty one is optional.
-_LEXICON: tuple[tuple[str, Colour | Noun | Side | None, tuple[str, ...]], ...] = (
+_LEXICON: tuple[tuple[str, Meaning, tuple[str, ...]], ...] = (
     ("GO_TO", None, (_WALK, "|over|up", "to|toward|towards")),
     ("GO_TO", None, ("goto|reach|reaching|reached|find|finding|found|approach|visit|locate|arrive at",)),
     ("STEP_ON", None, ("step|stand|walk|go|get|move", "on|onto|into")),
@@ -29,14 +31,16 @@ _LEXICON: tuple[tuple[str, Colour | Noun | Side | None, tuple[str, ...]], ...] =
     ("TAKE", None, ("pick|picking|picked|lift", "|up")),
     ("TAKE", None, ("pickup|grab|grabbing|grabbed|take|taking|taken|get|getting|fetch|fetching|fetched",)),
     ("TAKE", None, ("collect|collecting|collected|retrieve|obtain|acquire|hold",)),
-    ("OPEN", None, ("open|opening|opened|unlock|unlocking|unlocked|unlock and open", "|up")),
+    ("OPEN", None, ("open|opening|opened", "|up")),
+    ("OPEN", DoorState.LOCKED, ("unlock|unlocking|unlocked|unlock and open", "|up")),
     ("PUT", None, ("put|putting|place|placing|placed|drop|dropping|dropped|set|move|bring", "|down")),
     ("USE", None, ("use",)),
     ("WITH", None, ("with|using",)),
     ("TO", None, ("to|in order to",)),
     ("FROM", None, ("from|in",)),
     ("ROOM", None, ("room",)),
-    ("PARTICLE", None, ("up|down",)),
+    ("UP", None, ("up",)),
+    ("DOWN", None, ("down",)),
     ("NEXT_TO", None, ("next to|right next to|beside|besides|adjacent to|alongside|by",)),
     ("NEAR", None, ("near|near to|nearby|close to",)),
     ("ARTICLE", None, ("the|a|an|any|some",)),
@@ -47,8 +51,11 @@ _LEXICON: tuple[tuple[str, Colour | Noun | Side | None, tuple[str, ...]], ...] =
     ("COLOUR", Colour.PURPLE, ("violet",)),
     *(("NOUN", noun, (noun.name.lower(),)) for noun in Noun),
     ("NOUN", Noun.OBJECT, ("thing|item",)),
-    ("NOUN", Noun.DOOR, ("locked door|closed door",)),
-    ("NOUN", Noun.GOAL, ("|goal", "square|tile|cell")),
+    ("NOUN", Noun.GOAL, ("goal", "square|tile|cell")),
+    ("NOUN", Noun.FLOOR, ("floor", "square|tile|cell")),
+    ("NOUN", Noun.TILE, ("square|cell",)),
+    ("STATE", DoorState.LOCKED, ("locked",)),
+    ("STATE", DoorState.CLOSED, ("closed",)),
     ("SIDE", Side.LEFT, ("on|to|at", "your|the", "left", "|side|hand side|of you")),
     ("SIDE", Side.RIGHT, ("on|to|at", "your|the", "right", "|side|hand side|of you")),
     ("SIDE", Side.FRONT, ("in front|ahead", "|of you")),
@@ -63,11 +70,13 @@ _LEXICON: tuple[tuple[str, Colour | Noun | Side | None, tuple[str, ...]], ...] =
     ("FIRST", None, ("first|firstly",)),
     ("AFTER", None, ("after|once", "|you|you have|you've|having")),
     ("BEFORE", None, ("before", "|you")),
-    # What the planner does unasked.
+    # The guard sees to these in every mission.
     ("ADVICE", None, ("avoid", *_LAVA)),
-    ("ADVICE", None, ("find", "the|an", "opening|gap")),
-    ("ADVICE", None, ("traverse|cross|navigate|explore|go through", "the", "rooms|maze")),
-    ("FILLER", None, ("avoiding|while avoiding|without touching", *_LAVA)),
+    ("FILLER", None, ("avoiding|while avoiding", *_LAVA)),
+    ("FILLER", None, ("without touching", "|the|any", "lava")),
+    # Getting to a goal square sees to these.
+    ("ROUTE", None, ("find", "the|an", "opening|gap")),
+    ("ROUTE", None, ("traverse|cross|navigate|explore|go through", "the", "rooms|maze")),
     ("FILLER", None, ("please|now|go|go and|that is|which is|that's|can you|could you|try to",)),
     ("FILLER", None, ("you", "must|should|need to|have to")),
 )
@@ -78,6 +87,7 @@ _PHRASES = {
     for choice in product(*(slot.split("|") for slot in slots))
 }
 _PREFIXES = {words[:length] for words in _PHRASES for length in range(1, len(words) + 1)}
+_KNOWN_WORDS = {word for words in _PHRASES for word in words}
 TERMINALS = sorted({terminal for terminal, _, _ in _LEXICON} - {"FILLER", "PAUSE"})
 
 _WORD = re.compile(r"\w+(?:'\w+)?|[^\w\s\"'`“”]")
@@ -112,6 +122,9 @@ def _end_of_phrase(words: list[str], start: int) -> int:
         return end
     if reach == len(words):
         raise InvalidInput(MISSION_FIELD, f"the mission stops short after {words[-1]!r}")
+    # A known word that breaks a phrase off is not to blame: "close" begins only "close to".
+    if reach > start and words[reach] in _KNOWN_WORDS:
+        raise InvalidInput(MISSION_FIELD, f"cannot understand the word {words[start]!r} as it is used here")
     raise InvalidInput(MISSION_FIELD, f"cannot understand the word {words[reach]!r}")
 
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fogplan_core.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.frontier import frontier_score
-from fogplan_core.goal import NOUN_KINDS, Goal, Side
+from fogplan_core.goal import Goal, Side
 from fogplan_core.kernel import kernel, wide
 from fogplan_core.ports import (
     DISTANCE,
@@ -65,7 +65,7 @@ def features_of(query: RankQuery) -> Features:
     chart, (x, y, heading) = belief.chart, belief.pose
     return _features(
         chart.tiles,
-        outlook(chart.tiles, chart.seen_at, belief.stale_before),
+        outlook(chart.tiles, chart.seen_at, belief.stale_before, False),
         chart.left,
         chart.top,
         (x - chart.left, y - chart.top, heading),
@@ -82,9 +82,7 @@ def _wanted(goal: Goal, progress: int) -> NDArray[np.int64]:
         due = not rows
         for clause in stage:
             for each in filter(None, () if progress & 1 else (clause.subject, clause.beside)):
-                rows.append(
-                    (NOUN_KINDS[each.noun], -1 if each.colour is None else each.colour, each.side or 0, due)
-                )
+                rows.append((each.kinds, -1 if each.colour is None else each.colour, each.side or 0, due))
             progress >>= 1
     return np.array(rows, np.int64).reshape(len(rows), _DUE + 1)
 

@@ -10,7 +10,7 @@ from fogplan_core.belief import NEVER, Belief, Pose
 from fogplan_core.kernel import kernel, wide
 from fogplan_core.limits import MAX_STEP
 from fogplan_core.observation import View
-from fogplan_core.tiles import BALL, DOORS, EMPTY, GOAL, LANDMARKS, PORTABLE, UNSEEN, Tiles
+from fogplan_core.tiles import BALL, DOORS, EMPTY, GOAL, LANDMARKS, LOCKED_DOOR, PORTABLE, UNSEEN, Tiles
 
 SAME, THING, BALLS, STRUCTURE = range(4)
 _LOOSE = PORTABLE | 1 << EMPTY | 1 << GOAL
@@ -31,6 +31,7 @@ class Fit(NamedTuple):
     i: int  # the last cell of the chart's arrays that differs
     j: int
     tile: int  # what the view has there
+    relocked_at: int  # the flat index of a door that is locked and was not, or -1
 
 
 def fit_at(
@@ -85,10 +86,10 @@ def _fit(
     last_step: int,
     skip_front: bool,
     seen_before: int,
-) -> tuple[int, int, int, int, int, int, int, int, bool, int, int, int]:
+) -> tuple[int, int, int, int, int, int, int, int, bool, int, int, int, int]:
     dx, dy = AHEAD_X[heading], AHEAD_Y[heading]
     structure, things, balls, in_sight, at_rest, landmarks, features, overlap = 0, 0, 0, 0, 0, 0, 0, 0
-    unchanged, odd_x, odd_y, odd = True, 0, 0, UNSEEN
+    unchanged, odd_x, odd_y, odd, relocked = True, 0, 0, UNSEEN, -1
     for i in range(view.shape[0]):
         for j in range(view.shape[1]):
             now = wide(view[i, j])
@@ -115,6 +116,8 @@ def _fit(
             balls += differs == BALLS
             in_sight += differs == BALLS and just_seen
             odd_x, odd_y, odd = at_x, at_y, now
+            if differs == THING and now >> 3 == LOCKED_DOOR:
+                relocked = at_x * tiles.shape[1] + at_y
     return (
         structure,
         things,
@@ -128,4 +131,5 @@ def _fit(
         odd_x,
         odd_y,
         odd,
+        relocked,
     )
