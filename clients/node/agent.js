@@ -34,6 +34,8 @@ export class Agent {
   constructor(address, credentials = grpc.credentials.createInsecure()) {
     this.#client = new PlannerService(address, credentials, {
       "grpc.service_config": JSON.stringify(SERVICE_CONFIG),
+      // A server ends each connection in time, and the name is then looked up again for added replicas.
+      "grpc.dns_min_time_between_resolutions_ms": 5_000,
       "grpc.enable_http_proxy": 0,
     });
     this.#plan = promisify(this.#client.Plan).bind(this.#client);

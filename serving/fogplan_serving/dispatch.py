@@ -12,6 +12,7 @@ from fogplan_serving.admission import Lane, refusal
 from fogplan_serving.reporting import Method, Report
 from fogplan_serving.settings import Settings
 from fogplan_serving.status import REQUEST_ID_KEY, name_request, status_of
+from fogplan_serving.turns import caller
 
 
 class Service(NamedTuple):
@@ -68,6 +69,7 @@ class Dispatcher(grpc.GenericRpcHandler):
 
 def _unary(method: Method, lane: Lane, report: Report) -> Any:
     def answer(request: bytes, context: grpc.ServicerContext) -> bytes:
+        caller.set(context.peer())
         return report.answer(method, request, _begin(context), context)
 
     return grpc.unary_unary_rpc_method_handler(lane.runs(answer))

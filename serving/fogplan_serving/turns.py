@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from fogplan_core.deadline import Deadline
 from fogplan_core.limits import MAX_BATCH
@@ -21,25 +22,28 @@ _LONGEST_TURN = 0.1
 # Generous seconds of CPU for a call and for an item. A batch that has used more is heavy.
 _USUAL_CALL, _USUAL_ITEM = 0.02, 0.0002
 _HEAVY_WAIT = 1.0
+# For so long, a caller's next batches of the same size count as heavy without a trial.
+_HEAVY_MEMORY = 10.0
+
+# The connection that the call being served came by.
+caller: ContextVar[str] = ContextVar("caller", default="")
 
 
 class Batch(Deadline):
     """An admitted batch's deadline. Each `check` is a point at which another batch may get its turn."""
 
-    def __init__(self, turns: "Turns", deadline: Deadline, items: int) -> None:
+    def __init__(self, turns: "Turns", deadline: Deadline, items: int, is_heavy: bool) -> None:
         super().__init__(deadline.remaining())
-        self.stop, self.items, self.turns = deadline.stop, items, turns
-        self.allowance = _USUAL_CALL + items * _USUAL_ITEM
-        self.due = time.monotonic() + self.allowance
+        self.stop, self.turns, self.is_heavy = deadline.stop, turns, is_heavy
+        allowance = _USUAL_CALL + items * _USUAL_ITEM
+        self.due, self._heavy_at = time.monotonic() + allowance, time.thread_time() + allowance
         self.turn_ends = self.waited = 0.0
         self.woken = threading.Condition(turns.lock)
-        self._cpu_before = time.thread_time()
-        self.is_heavy = False
 
     def check(self) -> None:
         """Raises Overloaded if this batch is heavy and has waited too long behind an older one."""
         if time.monotonic() >= self.turn_ends:
-            self.is_heavy = time.thread_time() - self._cpu_before > self.allowance
+            self.is_heavy |= time.thread_time() > self._heavy_at
             self.turns.take(self)
         super().check()
 
@@ -61,14 +65,16 @@ class Turns:
         self._waiting: list[Batch] = []
         self._holder: Batch | None = None
         self._oldest_is_next = False
+        self._heavy_until: dict[tuple[str, int], float] = {}
 
     @contextmanager
     def admitted(self, deadline: Deadline, items: int) -> Iterator[Batch]:
         """A batch may take half of the room that is left, so large ones never shut out a smaller one."""
+        source = caller.get(), items
         with self.lock:
             if not self._room_made.wait_for(lambda: 2 * items <= self._room, _WAIT_FOR_ROOM):
                 raise Overloaded("no room for a batch of this size; try again shortly")
-            batch = Batch(self, deadline, items)
+            batch = Batch(self, deadline, items, time.monotonic() < self._heavy_until.get(source, 0))
             self._room -= items
             self._admitted.append(batch)
         try:
@@ -80,6 +86,8 @@ class Turns:
                 self._room += items
                 self._admitted.remove(batch)
                 self._room_made.notify_all()
+                if batch.is_heavy:
+                    self._remember(source)
 
     def take(self, batch: Batch) -> None:
         with self.lock:
@@ -98,6 +106,11 @@ class Turns:
                 self._waiting.remove(batch)
             if self._holder is batch:
                 self._pass_on()
+
+    def _remember(self, source: tuple[str, int]) -> None:
+        now = time.monotonic()
+        self._heavy_until = {key: until for key, until in self._heavy_until.items() if until > now}
+        self._heavy_until.setdefault(source, now + _HEAVY_MEMORY)
 
     def _wait(self, batch: Batch) -> None:
         Deadline.check(batch)

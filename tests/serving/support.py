@@ -4,6 +4,8 @@ import os
 import shutil
 import time
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 
@@ -19,6 +21,7 @@ from fogplan_core.frontier import FrontierRanker
 from fogplan_core.planning import Request
 from fogplan_core.wire.planning import write_request
 from fogplan_lab.episode import play
+from fogplan_lab.load import channel_to as channel_to
 from fogplan_lab.scenario import Scenario
 from fogplan_monitor.monitor import LocalMonitor
 from fogplan_planner.planner import Planner
@@ -97,16 +100,25 @@ def plan_request(request):
     return message
 
 
-def channel_to(address):
-    return grpc.insecure_channel(
-        address, [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
-    )
-
-
 def failure_of(call, *args, **kwargs):
     with pytest.raises(grpc.RpcError) as raised:
         call(*args, **kwargs)
     return raised.value
+
+
+@contextmanager
+def impostor(behaviour):
+    """A stock server with the one method of each port, as a user would write it."""
+    handler = grpc.unary_unary_rpc_method_handler(behaviour)
+    server = grpc.server(ThreadPoolExecutor(2))
+    server.add_registered_method_handlers("fogplan.v1.RankerService", {"Score": handler})
+    server.add_registered_method_handlers("fogplan.v1.MonitorService", {"Check": handler})
+    address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
+    server.start()
+    try:
+        yield address
+    finally:
+        server.stop(0).wait()
 
 
 def tool(name):

@@ -4,8 +4,10 @@ import os
 import queue
 import statistics
 import time
+import timeit
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import grpc
@@ -13,12 +15,17 @@ import pytest
 
 from fogplan import Agent, VectorAgent
 from fogplan_core.limits import MAX_BATCH, MAX_MESSAGE_BYTES
+from fogplan_core.wire.checking import write_check_query
 from fogplan_core.wire.checks import MAX_ITEM_BYTES
 from fogplan_lab.bench.replay import record
+from fogplan_lab.load import flood
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.servers import SERVE, Server, cluster
+from fogplan_monitor.monitor import LocalMonitor
 from fogplan_proto.v1 import planner_pb2 as pb
+from fogplan_proto.v1.monitor_pb2 import CheckQuery
 from fogplan_proto.v1.planner_pb2_grpc import PlannerServiceStub
+from fogplan_serving.batches import split
 from serving.support import (
     BOSS,
     DOOR_KEY,
@@ -61,30 +68,20 @@ def test_ten_times_the_load_is_refused_quickly_while_health_passes(loaded):
             call(data)
         cost = (cpu_seconds(server) - used) / 30
 
-        def flood(seconds):
-            ended, health, started = queue.SimpleQueue(), [], time.monotonic()
-            count, calls = int(seconds * 10 / cost), []
-            for number in range(count):
-                time.sleep(max(0, started + number * cost / 10 - time.monotonic()))
-                sent = time.monotonic()
-                calls.append(call.future(data, timeout=30))
-                calls[-1].add_done_callback(
-                    lambda done, sent=sent: ended.put((done.code(), time.monotonic() - sent))
-                )
-                if number % (count // 10) == 0:
-                    health.append(checks.submit(is_healthy, probe))
-            return [ended.get() for _ in range(count)], health
-
-        with ThreadPoolExecutor(4) as checks:
-            flood(sized(1, 5))
-            before = megabytes(server)
-            results, health = flood(sized(2, 15))
+        flood(call, data, 10 / cost, sized(1, 5))
+        before, health = megabytes(server), []
+        with ThreadPoolExecutor(1) as pool:
+            flooding = pool.submit(flood, call, data, 10 / cost, sized(2, 15))
+            while not flooding.done():
+                health.append(is_healthy(probe))
+                time.sleep(0.2)
+        results = flooding.result()
         codes = Counter(code for code, _ in results)
         refusal = statistics.median(seconds for code, seconds in results if code != Code.OK)
         growth = megabytes(server) - before
         print(f"{cost * 1000:.0f} ms a call, {codes}, refused in {refusal * 1000:.1f} ms, {growth:+.1f} MB")
         assert set(codes) == {Code.OK, Code.RESOURCE_EXHAUSTED}
-        assert all(check.result() for check in health)
+        assert all(health)
         assert refusal < sized(1, 0.1) and growth < 40
         call(data, timeout=5)
 
@@ -132,6 +129,24 @@ def test_a_deadline_stops_the_work(loaded):
         assert failure_of(call, batch, timeout=whole / 4).code() == Code.DEADLINE_EXCEEDED
     wait_until(lambda: metric(server, "fogplan_rpc_total", code="DEADLINE_EXCEEDED"))
     assert cpu_seconds(server) - before < whole / 2
+
+
+def test_a_deadline_stops_the_monitor(loaded):
+    server = loaded.monitors[0]
+    queries = traffic().checks
+    hardest = max(
+        queries,
+        key=lambda query: min(timeit.repeat(lambda: LocalMonitor().check([query]), number=1, repeat=2)),
+    )
+    _, data = next(split([hardest] * MAX_BATCH, CheckQuery, write_check_query))
+    with channel_to(server.address) as channel:
+        call, before = channel.unary_unary("/fogplan.v1.MonitorService/Check"), cpu_seconds(server)
+        call(data)
+        whole = cpu_seconds(server) - before
+        stopped = partial(metric, server, "fogplan_rpc_total", code="DEADLINE_EXCEEDED")
+        before = stopped()
+        # On a busy machine a call may expire before the server has read it.
+        wait_until(lambda: failure_of(call, data, timeout=whole / 3) and stopped() > before)
 
 
 def field(number, payload):

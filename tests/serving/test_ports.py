@@ -1,10 +1,8 @@
 """One contract for each port, held by the implementation in process and by the one over gRPC."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 
-import grpc
 import numpy as np
 import pytest
 
@@ -17,7 +15,7 @@ from fogplan_monitor.monitor import LocalMonitor
 from fogplan_planner.service.remote_monitor import RemoteMonitor
 from fogplan_planner.service.remote_ranker import RemoteRanker
 from fogplan_proto.v1 import monitor_pb2, ranker_pb2
-from serving.support import traffic
+from serving.support import impostor, traffic
 
 
 @pytest.fixture(params=["local", "grpc"])
@@ -61,19 +59,6 @@ def test_a_batch_too_large_for_one_message_is_split(monitor):
     assert monitor.check([query._replace(belief=query.belief._replace(chart=chart))] * 20) == monitor.check(
         [query] * 20
     )
-
-
-@contextmanager
-def impostor(behaviour):
-    """A stock server with the one method of each port, as a user would write it."""
-    handler = grpc.unary_unary_rpc_method_handler(behaviour)
-    server = grpc.server(ThreadPoolExecutor(2))
-    server.add_registered_method_handlers("fogplan.v1.RankerService", {"Score": handler})
-    server.add_registered_method_handlers("fogplan.v1.MonitorService", {"Check": handler})
-    address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
-    server.start()
-    yield address
-    server.stop(0).wait()
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import time
 
 import grpc
 import pytest
@@ -119,14 +118,6 @@ def test_a_refused_step_leaves_the_remote_episode_as_it_was(services, stream):
             with pytest.raises(InvalidInput, match=r"^observation\.mission: "):
                 agent.act(obs | {"mission": mission})
         assert agent.act(obs) == traffic().responses[0].decision
-
-
-def test_an_idle_stream_is_closed_and_opened_again(services):
-    first, second = (request.observation._asdict() for request in traffic().requests[:2])
-    with Agent.connect(services.address, stream=True, timeout=1) as agent:
-        agent.act(first)
-        time.sleep(1.3)
-        assert agent.act(second) == traffic().responses[1].decision
 
 
 def test_the_wrong_service_is_named(services):

@@ -17,11 +17,13 @@ SECTIONS = {
     "ranker": "queries a second through each size of model, by batch size, on one CPU core and any GPU",
     "relevance": "path-relevance AUC of a learned ranker, the frontier score and plain distance",
     "batching": "a ranker server under 64 callers, with and without batching",
+    "fairness": "a single step's time beside 12 callers that send heavy work without pause",
+    "overload": "the share of a planner's CPU time that is still useful at ten times its capacity",
     "collect": "episodes a second of `fogplan collect`, beside a BabyAIBot loop on the same cores",
     "teach": "success of one learner cloned from our demonstrations, and from BabyAIBot's",
 }
 # These take minutes, so they run only when named.
-SLOW = ("relevance", "batching", "collect", "teach")
+SLOW = ("relevance", "batching", "fairness", "overload", "collect", "teach")
 
 
 class Settings(NamedTuple):

@@ -23,7 +23,7 @@ from fogplan_serving.tls import Tls
 from fogplan_serving.turns import Turns
 
 # Single steps under way at once, since each search takes memory. The rest wait, undecoded.
-_MOST_STEPS = 16
+_MOST_STEPS = 8
 # Items planned together. Each slice calls the monitor and the ranker.
 _SLICE = 256
 _INVALID, _FULL = grpc.StatusCode.INVALID_ARGUMENT.value[0], grpc.StatusCode.RESOURCE_EXHAUSTED.value[0]

@@ -1,0 +1,150 @@
+"""Slow links, stock gRPC peers, and the streams of the inner hops."""
+
+import signal
+import time
+from contextlib import closing
+
+import grpc
+import pytest
+
+from fogplan import Agent, DeadlineExceeded, Tls
+from fogplan.remote import Remote
+from fogplan_core.frontier import FrontierRanker
+from fogplan_core.limits import MAX_BATCH, MAX_MESSAGE_BYTES
+from fogplan_core.wire.planning import decode_request
+from fogplan_core.wire.ranking import decode_rank_query, encode_scores
+from fogplan_lab.load import EASY, first_step, method
+from fogplan_lab.scenario import Scenario
+from fogplan_lab.servers import SERVE, Server
+from fogplan_planner.service.remote_ranker import RemoteRanker
+from fogplan_proto.v1 import planner_pb2 as pb
+from fogplan_proto.v1 import ranker_pb2
+from fogplan_serving import link
+from serving.relay import relay
+from serving.support import (
+    BOSS,
+    DOOR_KEY,
+    answered,
+    channel_to,
+    decisions,
+    expected,
+    impostor,
+    metric,
+    sized,
+    traffic,
+)
+
+SLOW = 2_000_000, 0.2
+
+
+def planner_before(services, *flags, ranker=None, variables=None):
+    hops = "--ranker", ranker or services.rankers[0].address, "--monitor", services.monitors[0].address
+    return Server([*SERVE, "planner", "--listen", "0", "--metrics", "0", *hops, *flags], variables)
+
+
+def test_a_full_batch_crosses_a_slow_link_once_and_outlasts_its_connections_age(services):
+    """Each replica has a link of its own, so the busy one's health check is the slower."""
+    request = decode_request(first_step(EASY)) if sized(False, True) else traffic().requests[3]
+    with (
+        planner_before(services, "--max-connection-age", "1") as server,
+        relay(server.wait().address, *SLOW) as one,
+        relay(server.address, *SLOW) as other,
+        closing(Remote(f"{one},{other}", None, 30, 0, False)) as remote,
+    ):
+        started = time.monotonic()
+        answers = remote.plan([request] * MAX_BATCH)
+        print(f"{time.monotonic() - started:.1f} s")
+        assert len(answers) == MAX_BATCH and all(answer.decision == answers[0].decision for answer in answers)
+        assert metric(server, "fogplan_rpc_total") == 1
+
+
+def test_a_ranker_behind_a_slow_link_is_waited_for(services):
+    queries = (traffic().ranks * 20)[:MAX_BATCH]
+    with relay(services.rankers[0].address, *SLOW) as address, closing(RemoteRanker(address, Tls())) as port:
+        started = time.monotonic()
+        assert len(port.score(queries).scores) == MAX_BATCH
+        assert time.monotonic() - started > 3, "a single step's patience would have been enough"
+
+
+def test_a_stock_ranker_is_used_and_keeps_its_one_connection(services):
+    connections = set()
+
+    def score(data, context):
+        connections.add(context.peer())
+        queries = list(map(decode_rank_query, ranker_pb2.ScoreRequest.FromString(data).queries))
+        scores, version = FrontierRanker().score(queries)
+        return ranker_pb2.ScoreResponse(
+            scores=map(encode_scores, scores), version=version
+        ).SerializeToString()
+
+    level = Scenario(DOOR_KEY)
+    with (
+        impostor(score) as address,
+        planner_before(services, ranker=address, variables={"GRPC_VERBOSITY": "info"}) as server,
+        Agent.connect(server.wait().address) as agent,
+    ):
+        for pause in (sized(5, 60), 0):
+            assert decisions(agent, level, range(2)) == expected(level, range(2))
+            time.sleep(pause)
+        assert len(connections) == 1 and "too_many_pings" not in server.output
+
+
+def test_an_answer_fits_a_stock_client_and_ours_sends_the_rest_again(services):
+    request = first_step(EASY)
+    # A full view of open floor: its belief is two thirds larger than its image.
+    image = bytearray([1, 0, 0] * 36 * 36)
+    image[3 * 37], image[3 * 38] = 10, 8
+    request.observation.MergeFrom(
+        pb.Observation(image=bytes(image), width=36, height=36, mission="reach the goal")
+    )
+    with channel_to(services.address) as channel:
+        alone = pb.PlanResponse.FromString(method(channel, "Plan")(request.SerializeToString()))
+        data = method(channel, "PlanBatch")(
+            pb.PlanBatchRequest(requests=[request] * 1000).SerializeToString()
+        )
+    assert 1000 * alone.ByteSize() > 7e6 and len(data) > 0.98 * MAX_MESSAGE_BYTES
+    results = pb.PlanBatchResponse.FromString(data).results
+    fitted = sum(result.HasField("response") for result in results)
+    assert len(results) == 1000 and all(result.response == alone for result in results[:fitted])
+    assert {result.status.code for result in results[fitted:]} == {
+        grpc.StatusCode.RESOURCE_EXHAUSTED.value[0]
+    }
+    with closing(Remote(services.address, None, 30, 0, False)) as remote:
+        assert [answer.belief for answer in remote.plan([decode_request(request)] * 1000)] == [
+            alone.belief
+        ] * 1000
+
+
+def test_single_steps_reach_the_ranker_and_the_monitor_on_streams(services):
+    def streamed():
+        hops = (services.rankers[0], "ScoreStream"), (services.monitors[0], "CheckStream")
+        return [metric(server, "fogplan_rpc_total", method=name, code="OK") for server, name in hops]
+
+    ranked, checked = streamed()
+    with Agent.connect(services.address) as agent:
+        steps = len(decisions(agent, Scenario(BOSS), [0]))
+    assert streamed()[0] > ranked and streamed()[1] == checked + steps - 1
+
+
+def test_a_stream_that_has_idled_out_loses_no_step(services, monkeypatch):
+    monkeypatch.setattr(link, "IDLE_SECONDS", 0.1)
+    first, second = (request.observation._asdict() for request in traffic().requests[:2])
+    with Agent.connect(services.address, stream=True, retry_for=0) as agent:
+        agent.act(first)
+        time.sleep(0.5)
+        assert agent.act(second) == traffic().responses[1].decision
+
+
+def test_a_step_on_a_stream_to_a_lone_frozen_planner_times_out_and_can_be_repeated(services):
+    first, second = (request.observation._asdict() for request in traffic().requests[:2])
+    with (
+        planner_before(services) as server,
+        Agent.connect(server.wait().address, stream=True, timeout=2.5) as agent,
+    ):
+        agent.act(first)
+        server.process.send_signal(signal.SIGSTOP)
+        with pytest.raises(DeadlineExceeded):
+            agent.act(second)
+        server.process.send_signal(signal.SIGCONT)
+        assert agent.act(second) == traffic().responses[1].decision
+        assert answered(server) >= 2
