@@ -62,7 +62,16 @@ def test_the_gpu_agrees_with_the_cpu(checkpoint, queries, batch):
     for first in (0, 1):
         chosen = [queries[(first + index) % len(queries)] for index in range(batch)]
         for ours, theirs in zip(on_gpu.score(chosen).scores, on_cpu.score(chosen).scores, strict=True):
-            np.testing.assert_allclose(ours, theirs, atol=0.03)
+            np.testing.assert_allclose(ours, theirs, atol=1e-3)
+
+
+@needs_gpu
+def test_gpu_replicas_agree_and_outlive_each_other(checkpoint, queries):
+    kept, dropped = model_of(checkpoint, "cuda"), model_of(checkpoint, "cuda")
+    first, other = (np.concatenate(model.score(queries).scores) for model in (kept, dropped))
+    del dropped
+    torch.cuda.empty_cache()
+    assert first.tobytes() == other.tobytes() == np.concatenate(kept.score(queries).scores).tobytes()
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")

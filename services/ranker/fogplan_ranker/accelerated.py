@@ -1,7 +1,6 @@
 """Any size of model through torch, a batch at a time, on the CPU or a GPU."""
 
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
@@ -54,7 +53,10 @@ class TorchRanker:
     def __init__(self, checkpoint: Checkpoint, device: str) -> None:
         self.version, self.device = checkpoint.version, choose_device(device)
         self._network = network_of(checkpoint).to(self.device).eval().requires_grad_(False)
-        self._fastest: dict[torch.Size, Forward] = {}
+        # Destroying a graph frees the cuBLAS workspace of every graph that was captured on its stream.
+        # So these have a stream to themselves, and none is dropped before the rest.
+        self._graphs: dict[torch.Size, Forward] = {}
+        self._stream = torch.cuda.Stream() if self.device == "cuda" else None  # type: ignore[no-untyped-call]
         # A CUDA graph replays into buffers of its own.
         self._lock = threading.Lock()
 
@@ -75,48 +77,29 @@ class TorchRanker:
         return [scores[index] for index in range(len(batch))]
 
     def _pass(self, batch: list[Features], tokens: int) -> Scores:
-        if self.device == "cpu":
+        if self._stream is None:
             scores: Tensor = self._network(*padded(batch, len(batch), tokens))
             return scores.numpy()
         with self._lock:
             features, mask = (each.cuda() for each in padded(batch, _power_of_two(len(batch)), tokens))
-            if mask.shape not in self._fastest:
-                self._fastest[mask.shape] = _fastest_way(self._network, features, mask)
-            return self._fastest[mask.shape](features, mask).cpu().numpy()
+            if mask.shape not in self._graphs:
+                self._graphs[mask.shape] = _as_graph(self._network, features, mask, self._stream)
+            return self._graphs[mask.shape](features, mask).cpu().numpy()
 
 
 def _power_of_two(least: int) -> int:
     return 1 << (least - 1).bit_length()
 
 
-def _fastest_way(network: Linear, features: Tensor, mask: Tensor) -> Forward:
-    """Of full and half precision, each eager and as a CUDA graph, whichever is fastest at this shape."""
-
-    def in_half_precision(features: Tensor, mask: Tensor) -> Tensor:
-        with torch.autocast("cuda", torch.float16, cache_enabled=False):
-            scores: Tensor = network(features, mask)
-        return scores
-
-    def seconds(way: Forward) -> float:
-        way(features, mask).cpu()
-        started = time.perf_counter()
-        for _ in range(5):
-            way(features, mask).cpu()
-        return time.perf_counter() - started
-
-    eager: list[Forward] = [network, in_half_precision]
-    return min([*eager, *(_as_graph(way, features.clone(), mask.clone()) for way in eager)], key=seconds)
-
-
-def _as_graph(forward: Forward, own_features: Tensor, own_mask: Tensor) -> Forward:
+def _as_graph(forward: Forward, own_features: Tensor, own_mask: Tensor, side: torch.cuda.Stream) -> Forward:
+    """Always in full precision, so that every replica of one version gives the same scores."""
     # Capture needs the libraries warmed up on a side stream.
-    side = torch.cuda.Stream()  # type: ignore[no-untyped-call]
     side.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(side):
         forward(own_features, own_mask)
     torch.cuda.current_stream().wait_stream(side)
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with torch.cuda.graph(graph, stream=side):
         scores = forward(own_features, own_mask)
 
     def replay(features: Tensor, mask: Tensor) -> Tensor:
