@@ -41,7 +41,9 @@ def figure(title: str, unit: str, queries: Mapping[str, str]) -> stat.Panel:
     panel.text_mode(BigValueTextMode.VALUE_AND_NAME).reduce_options(
         common.ReduceDataOptions().calcs(["last"])
     )
-    return panel.datasource(SOURCE).targets([*targets(queries)]).span(6).height(4)
+    # The last point of a range outlives its series by the whole range.
+    now = [query.instant() for query in targets(queries)]
+    return panel.datasource(SOURCE).targets([*now]).span(6).height(4)
 
 
 def chart(title: str, unit: str, queries: Mapping[str, str]) -> timeseries.Panel:
@@ -51,9 +53,13 @@ def chart(title: str, unit: str, queries: Mapping[str, str]) -> timeseries.Panel
 
 
 STEPS = rate("steps_total")
+# A dead service has no series, and must show as 0.
+REPLICAS = "sum by (service) (fogplan_workers)" + "".join(
+    f' or label_replace(vector(0), "service", "{name}", "", "")' for name in ("planner", "ranker", "monitor")
+)
 ROWS: dict[str, list[stat.Panel | timeseries.Panel]] = {
     "At a glance": [
-        figure("Replicas up", "none", {"{{service}}": "sum by (service) (fogplan_workers)"}),
+        figure("Replicas up", "none", {"{{service}}": REPLICAS}),
         figure("Steps a second", "short", {"steps": STEPS}),
         figure("Steps that replan", "percentunit", {"share": f"{rate('replans_total')} / {STEPS}"}),
         figure(

@@ -7,6 +7,7 @@ import sys
 import urllib.parse
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 
 import pytest
 import yaml
@@ -39,18 +40,19 @@ def series_of(servers):
     return {(s.name, *sorted(s.labels.items())) for server in servers.servers for s in samples(server)}
 
 
+def ask(address, expression):
+    """An instant query."""
+    with suppress(OSError):
+        answer = json.loads(fetch(f"http://{address}/api/v1/query?query={urllib.parse.quote(expression)}"))
+        return [(row["metric"], float(row["value"][1])) for row in answer["data"]["result"]]
+    return []
+
+
 @pytest.fixture(scope="module")
 def watched(tmp_path_factory):
     program, folder, address = tool("prometheus"), tmp_path_factory.mktemp("prometheus"), free_address()
 
-    def query(expression):
-        with suppress(OSError):
-            answer = json.loads(
-                fetch(f"http://{address}/api/v1/query?query={urllib.parse.quote(expression)}")
-            )
-            return [(row["metric"], float(row["value"][1])) for row in answer["data"]["result"]]
-        return []
-
+    query = partial(ask, address)
     traffic()
     with cluster() as servers:
         config = yaml.safe_load((PROMETHEUS / "local.yml").read_text())
@@ -73,11 +75,11 @@ def watched(tmp_path_factory):
                 played += decisions(agent, Scenario(DOOR_KEY, ("max_steps=5",)), [0])
             wait_until(lambda: query("sum(fogplan_steps_total)") == [({}, len(played))])
             assert series_of(servers) == at_start
-            yield query, played
+            yield query, played, servers
 
 
 def test_prometheus_counts_what_the_client_counted(watched):
-    query, played = watched
+    query, played, _ = watched
     for series, label, kind, counted in (
         ("replans", "cause", ReplanCause, Counter(d.cause for d in played)),
         ("abstentions", "reason", Abstention, Counter(d.abstention for d in played)),
@@ -92,7 +94,7 @@ def test_prometheus_counts_what_the_client_counted(watched):
 
 
 def test_every_dashboard_query_and_recording_rule_has_data(watched):
-    query, _ = watched
+    query, _, _ = watched
     panels = json.loads(DASHBOARD)["panels"]
     expressions = [target["expr"] for panel in panels for target in panel.get("targets", [])]
     assert len(expressions) > 15
@@ -100,3 +102,34 @@ def test_every_dashboard_query_and_recording_rule_has_data(watched):
         asked = expression.replace("$__rate_interval", "2m")
         print(asked)
         wait_until(lambda asked=asked: any(math.isfinite(value) for _, value in query(asked)), 10)
+
+
+def test_the_dashboard_shows_a_killed_service_as_down(watched):
+    query, _, servers = watched
+    figures = {
+        panel["title"]: panel["targets"]
+        for panel in json.loads(DASHBOARD)["panels"]
+        if panel["type"] == "stat"
+    }
+    assert all(
+        target["instant"] and not target["range"] for targets in figures.values() for target in targets
+    )
+
+    def shown():
+        return {labels["service"]: value for labels, value in query(figures["Replicas up"][0]["expr"])}
+
+    assert shown() == {"planner": 1, "ranker": 1, "monitor": 1}
+    servers.monitors[0].process.kill()
+    wait_until(lambda: shown() == {"planner": 1, "ranker": 1, "monitor": 0}, 60)
+
+
+def test_make_observe_takes_other_ports():
+    tool("prometheus"), traffic()
+    planner, metrics, web = (free_address() for _ in range(3))
+    places = {"PLANNER_PORT": planner, "METRICS_PORT": metrics, "PROMETHEUS_PORT": web}
+    ports = {name: address.rpartition(":")[2] for name, address in places.items()}
+    with Server([ROOT / "deploy/local.sh"], ports) as script, Agent.connect(planner) as agent:
+        wait_until(lambda: script.events("ready"), 300)
+        steps = len(decisions(agent, Scenario(DOOR_KEY), [0]))
+        wait_until(lambda: ask(web, "sum(fogplan_steps_total)") == [({}, steps)], 60)
+    assert not ask(web, "up")
