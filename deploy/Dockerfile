@@ -30,5 +30,8 @@ ENV NUMBA_CACHE_DIR=/var/cache/fogplan HOME=/tmp
 USER 10001:10001
 # Fills the kernel cache for this kind of CPU. On another, the first start compiles again.
 RUN fogplan run MiniGrid-DoorKey-8x8-v0
+# A published port cannot reach loopback. Without TLS or leave to do without it, `serve` says so and stops.
+ENV FOGPLAN_LISTEN=0.0.0.0:50051
+EXPOSE 50051
 ENTRYPOINT ["fogplan"]
 CMD ["serve"]

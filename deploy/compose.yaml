@@ -6,7 +6,8 @@ x-fogplan: &fogplan
   init: true
   read_only: true
   tmpfs: [/tmp]
-  volumes: ["kernels:/var/cache/fogplan"]
+  # A copy of the image's kernel cache for each container. They would race to fill a shared one.
+  volumes: [/var/cache/fogplan]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   restart: unless-stopped
@@ -34,7 +35,7 @@ services:
       <<: *listening
       FOGPLAN_RANKER: ranker:50051
       FOGPLAN_MONITOR: monitor:50051
-    ports: ["127.0.0.1:50051:50051"]
+    ports: ["127.0.0.1:${PLANNER_PORT:-50051}:50051"]
     depends_on:
       ranker: {condition: service_healthy}
       monitor: {condition: service_healthy}
@@ -61,7 +62,7 @@ services:
   prometheus:
     image: prom/prometheus:v3.5.0
     volumes: ["./prometheus:/etc/prometheus:ro", "metrics:/prometheus"]
-    ports: ["127.0.0.1:9090:9090"]
+    ports: ["127.0.0.1:${PROMETHEUS_PORT:-9090}:9090"]
     restart: unless-stopped
 
   grafana:
@@ -72,9 +73,8 @@ services:
     volumes:
       - ./grafana/provisioning:/etc/grafana/provisioning:ro
       - ./grafana/dashboards:/etc/grafana/dashboards:ro
-    ports: ["127.0.0.1:3000:3000"]
+    ports: ["127.0.0.1:${GRAFANA_PORT:-3000}:3000"]
     restart: unless-stopped
 
 volumes:
-  kernels:
   metrics:

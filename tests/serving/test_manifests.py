@@ -19,6 +19,7 @@ from serving.support import (
     decisions,
     is_healthy,
     metric,
+    samples,
     tool,
     traffic,
     wait_until,
@@ -46,6 +47,45 @@ def test_compose_has_no_default_password_and_publishes_only_on_loopback():
         "127.0.0.1"
     }
     assert not {"ports", "container_name"} & set(services["ranker"]), "these would stop --scale"
+
+
+def test_compose_shares_no_writable_volume_and_its_ports_can_move():
+    moved = {"PLANNER_PORT": "1", "PROMETHEUS_PORT": "2", "GRAFANA_PORT": "3"}
+    services = json.loads(compose(GRAFANA_PASSWORD="x", **moved).stdout)["services"]
+    assert {port["published"] for each in services.values() for port in each.get("ports", [])} == {
+        *moved.values()
+    }
+    for name in (*SERVICES, "load"):
+        assert [(each["target"], each.get("source")) for each in services[name]["volumes"]] == [
+            ("/var/cache/fogplan", None)
+        ]
+
+
+def test_the_gpu_rankers_serve_the_mini_that_their_job_trains(tmp_path):
+    """Runs both commands on the CPU, with the training cut short."""
+    objects = {
+        (each["kind"], each["metadata"]["name"]): each["spec"] for each in kustomized("gpu") if "spec" in each
+    }
+    ranker = objects["Deployment", "ranker"]
+    assert ranker["strategy"]["rollingUpdate"]["maxSurge"] == 0, "a surge would need a spare GPU"
+    started = []
+    for pod in (objects["Job", "train-mini"]["template"]["spec"], ranker["template"]["spec"]):
+        (container,) = pod["containers"]
+        (volume,) = (each["name"] for each in pod["volumes"] if "persistentVolumeClaim" in each)
+        (folder,) = (each["mountPath"] for each in container["volumeMounts"] if each["name"] == volume)
+        variables = {each["name"]: each["value"].replace(folder, str(tmp_path)) for each in container["env"]}
+        assert (variables["LD_LIBRARY_PATH"], variables["FOGPLAN_DEVICE"]) == (
+            "/usr/local/nvidia/lib64",
+            "cuda",
+        )
+        command = [*FOGPLAN, *(word.replace(folder, str(tmp_path)) for word in container["args"])]
+        started.append((command, variables | {"FOGPLAN_DEVICE": "cpu", "FOGPLAN_WORKERS": "1"}))
+    (train, training), (serve, serving) = started
+    briefly = [DOOR_KEY, *["--labelled", "8", "--epochs", "1", "--rounds", "0", "--episodes", "1"]]
+    subprocess.run([*train, *briefly], env=os.environ | training, check=True)
+    with Server([*serve, "--listen", "0", "--metrics", "0"], serving) as server:
+        (model,) = (each for each in samples(server.wait()) if each.name == "fogplan_ranker_model")
+        assert model.labels["version"].startswith("mini")
 
 
 def test_a_real_api_server_accepts_the_manifests(tmp_path):

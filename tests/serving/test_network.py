@@ -30,6 +30,7 @@ from serving.support import (
     expected,
     impostor,
     metric,
+    plan_request,
     sized,
     traffic,
 )
@@ -44,7 +45,9 @@ def planner_before(services, *flags, ranker=None, variables=None):
 
 def test_a_full_batch_crosses_a_slow_link_once_and_outlasts_its_connections_age(services):
     """Each replica has a link of its own, so the busy one's health check is the slower."""
-    request = decode_request(first_step(EASY)) if sized(False, True) else traffic().requests[3]
+    request = sized(
+        traffic().requests[3], max(traffic().requests, key=lambda each: plan_request(each).ByteSize())
+    )
     with (
         planner_before(services, "--max-connection-age", "1") as server,
         relay(server.wait().address, *SLOW) as one,
@@ -53,7 +56,7 @@ def test_a_full_batch_crosses_a_slow_link_once_and_outlasts_its_connections_age(
     ):
         started = time.monotonic()
         answers = remote.plan([request] * MAX_BATCH)
-        print(f"{time.monotonic() - started:.1f} s")
+        print(f"{plan_request(request).ByteSize()} bytes a step, {time.monotonic() - started:.1f} s")
         assert len(answers) == MAX_BATCH and all(answer.decision == answers[0].decision for answer in answers)
         assert metric(server, "fogplan_rpc_total") == 1
 

@@ -1,5 +1,6 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-resources: [../base]
+namespace: fogplan
+resources: [../base, train.yaml]
 patches:
   - path: ranker.yaml
