@@ -3,15 +3,21 @@ BIN := .venv/bin
 
 .PHONY: test lint proto demo observe dashboard
 
-.venv/installed: pyproject.toml constraints.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/base: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --constraint constraints.txt --editable .
 	touch $@
 
-demo: .venv/installed
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch .venv/base $@
+
+demo: .venv/base
 	$(BIN)/python -m fogplan_lab.demo
 
-observe: .venv/installed
+observe: .venv/base
 	deploy/local.sh
 
 dashboard: .venv/installed
@@ -28,8 +34,13 @@ lint: .venv/installed
 	$(BIN)/buf lint proto
 	$(BIN)/buf format --diff --exit-code proto
 
+# Generated code refuses a protobuf or grpcio older than its generator, so this is the floors' generator.
+PROTOC := .venv/protoc-1.63.0
+$(PROTOC): | $(BIN)/python
+	$(BIN)/pip install --quiet --no-deps --target $@ grpcio-tools==1.63.0
+
 # A test fails when the generated code is not that of the .proto files.
 PROTO_OUT ?= proto
-proto: .venv/installed
-	PATH="$(CURDIR)/$(BIN):$$PATH" python -m grpc_tools.protoc --proto_path=proto \
+proto: .venv/installed $(PROTOC)
+	PATH="$(CURDIR)/$(BIN):$$PATH" PYTHONPATH=$(PROTOC) python -m grpc_tools.protoc --proto_path=proto \
 		$(foreach kind,python mypy grpc_python mypy_grpc,--$(kind)_out=$(PROTO_OUT)) proto/fogplan_proto/v1/*.proto

@@ -20,7 +20,7 @@ RUN pip install torch
 
 FROM torch-${TORCH} AS build
 COPY . /source
-RUN pip install /source
+RUN pip install "/source[datasets,plots]"
 
 FROM base
 RUN useradd --uid 10001 --user-group --no-create-home fogplan \

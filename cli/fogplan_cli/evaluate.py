@@ -40,8 +40,8 @@ def evaluate(
     from fogplan_cli.output import progress_bar
     from fogplan_lab import evaluation as lab
     from fogplan_lab.episode import AgentSettings
+    from fogplan_lab.evaluation.summary import summarise
     from fogplan_lab.origin import origin_of
-    from fogplan_lab.summary import summarise
 
     if as_json and as_csv:
         raise InvalidInput("csv", "choose --json or --csv")

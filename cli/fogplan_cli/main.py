@@ -1,16 +1,25 @@
 """The `fogplan` command. Each command imports what is heavy only when it runs."""
 
+import os
 import sys
+from typing import Annotated
 
 import typer
 
-from fogplan_cli import bench, collect, evaluate, label, reproduce, run, serve, shocks, train
+from fogplan_cli import bench, collect, envs, evaluate, label, reproduce, run, serve, shocks, train
+from fogplan_cli.extras import advice_on
 from fogplan_cli.variables import settle_parts
 from fogplan_core.errors import FogplanError
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 app.command("run")(run.run)
 app.command("eval")(evaluate.evaluate)
+app.command("envs")(envs.envs)
 app.command("serve", context_settings=serve.PASS_THROUGH)(serve.serve)
 app.command("shocks")(shocks.shocks)
 app.command("collect")(collect.collect)
@@ -20,18 +29,37 @@ app.command("bench")(bench.bench)
 app.command("reproduce")(reproduce.reproduce)
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("fogplan", version("fogplan"))
+        raise typer.Exit
+
+
 @app.callback()
-def _before(context: typer.Context) -> None:
+def _before(
+    context: typer.Context,
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
     """Plan in MiniGrid and BabyAI from observations alone."""
     settle_parts(serving=context.invoked_subcommand == "serve")
 
 
 def main() -> None:
+    # Older minigrids bring a pygame that greets standard output.
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="fogplan", standalone_mode=False))
     except typer.TyperException as error:
         _fail(error.format_message(), error.exit_code)
-    except (FogplanError, OSError) as error:
+    except Exception as error:
+        if advice := advice_on(error):
+            _fail(advice, 1)
+        if not isinstance(error, FogplanError | OSError):
+            raise
         _fail("; ".join([str(error), *getattr(error, "__notes__", ())]), 1)
 
 

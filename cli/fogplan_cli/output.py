@@ -35,7 +35,10 @@ def _format(value: Any, name: str) -> str:
 def progress_bar(total: int, unit: str = "episodes") -> Iterator[Callable[[int], None]]:
     """A bar on standard error, if that is a terminal. Yields the function that advances it."""
     console = Console(stderr=True)
+    if not console.is_terminal:
+        yield lambda count: None
+        return
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+    with Progress(*columns, console=console, transient=True) as progress:
         task = progress.add_task(unit, total=total)
         yield lambda count: progress.advance(task, count)

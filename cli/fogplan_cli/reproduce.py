@@ -21,7 +21,12 @@ def reproduce(
     as_json: options.AsJson = False,
 ) -> None:
     """Rerun the paper's experiments, and put its figures beside ours."""
+    # The experiments import torch only minutes later.
+    import torch  # noqa: F401
+
     if report:
+        from fogplan_lab.paper.report import write_report
+
         report.mkdir(parents=True, exist_ok=True)
         if any(report.iterdir()) and not overwrite:
             raise InvalidInput("report", f"{report} is not empty; name another folder, or pass --overwrite")
@@ -39,6 +44,4 @@ def reproduce(
         verdicts = Counter(row.verdict for row in rows)
         print("\n" + ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common()))
     if report:
-        from fogplan_lab.paper.report import write_report
-
         write_report(rows, report)

@@ -9,6 +9,8 @@ from fogplan_cli.options import option
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import DEFAULT_NODE_BUDGET
 
+_ANIMATIONS = ".gif", ".png", ".webp"
+
 
 def run(
     env: options.EnvArgument,
@@ -25,33 +27,44 @@ def run(
     mission: options.Mission = None,
     watch: Annotated[bool, option("--watch", "Show the world beside the belief, step by step.")] = False,
     delay: Annotated[float, option("--delay", "Seconds a step, with --watch.", min=0, max=60)] = 0.08,
-    gif: Annotated[Path | None, option("--gif", "Save that view as a GIF.", dir_okay=False)] = None,
+    gif: Annotated[
+        Path | None, option("--gif", "Save that view as .gif, .png or .webp.", dir_okay=False)
+    ] = None,
+    workers: Annotated[int, option("--workers", "Processes, unless the episodes are drawn.", min=1)] = 1,
     as_json: options.AsJson = False,
 ) -> None:
     """Play episodes of one environment."""
     from dataclasses import asdict
+    from functools import partial
 
     from fogplan_cli.output import print_table
     from fogplan_cli.viewer import Viewer
-    from fogplan_lab.episode import AgentSettings, run_episode
+    from fogplan_lab.episode import AgentSettings
     from fogplan_lab.evaluation import FORMAT_VERSION
+    from fogplan_lab.evaluation.jobs import play_seed
+    from fogplan_lab.evaluation.summary import outcome_figures
     from fogplan_lab.scenario import Scenario, find_environment
-    from fogplan_lab.summary import outcome_figures
+    from fogplan_lab.workers import in_order
 
-    if gif and not gif.parent.is_dir():
-        raise InvalidInput("gif", f"there is no folder {gif.parent}")
+    if gif:
+        if not gif.parent.is_dir():
+            raise InvalidInput("gif", f"there is no folder {gif.parent}")
+        if gif.suffix.lower() not in _ANIMATIONS:
+            raise InvalidInput("gif", f"{gif.name} does not end in one of {', '.join(_ANIMATIONS)}")
+        from fogplan_lab.rendering.animation import save_animation
     scenario = Scenario(find_environment(env), tuple(env_args or ()), tuple(shocks or ()), wfc_patterns)
     settings = AgentSettings(ranker, monitor, connect, node_budget, mission)
-    outcomes = []
-    with scenario.make() as world, settings.build(explain=watch or bool(gif)) as agent:
-        viewer = Viewer(world, agent, delay if watch else None, on_stderr=as_json, keep_scenes=bool(gif))
-        for each in range(seed, seed + episodes):
-            with viewer.episode() as watcher:
-                outcomes.append(run_episode(world, agent, each, noise, watcher))
-    if gif:
-        from fogplan_lab.animation import save_gif
-
-        save_gif(viewer.scenes, gif)
+    seeds = range(seed, seed + episodes)
+    if watch or gif:
+        with scenario.make() as world, settings.build(explain=True) as agent:
+            viewer = Viewer(world, agent, delay if watch else None, on_stderr=as_json, keep_scenes=bool(gif))
+            outcomes = [viewer.play(each, noise) for each in seeds]
+        if gif:
+            save_animation(viewer.scenes, gif)
+    else:
+        outcomes = list(
+            in_order(partial(play_seed, scenario, settings, noise), seeds, min(workers, episodes))
+        )
 
     total = outcome_figures(outcomes)
     if as_json:

@@ -14,4 +14,9 @@ def serve(context: typer.Context) -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     from fogplan_cli.serve_flags import command
 
-    command(serve.__doc__)(context.args, prog_name=context.command_path, standalone_mode=False)
+    command(serve.__doc__)(
+        context.args,
+        prog_name=context.command_path,
+        help_option_names=["-h", "--help"],
+        standalone_mode=False,
+    )

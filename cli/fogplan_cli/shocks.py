@@ -22,9 +22,9 @@ def shocks(
     from fogplan_cli.output import print_table, progress_bar
     from fogplan_lab.episode import AgentSettings
     from fogplan_lab.evaluation import FORMAT_VERSION, evaluate
+    from fogplan_lab.evaluation.summary import summarise
     from fogplan_lab.scenario import shock_name
     from fogplan_lab.shock_table import ENVIRONMENTS, shock_evaluation, shock_rows
-    from fogplan_lab.summary import summarise
 
     chosen = [shock_name(name) for name in names or ENVIRONMENTS]
     naive, monitored = (

@@ -1,58 +1,66 @@
 """The live view of `fogplan run`."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from typing import Any
 
+import gymnasium as gym
 from rich.console import Console
 from rich.live import Live
 
-from fogplan import Agent
-from fogplan_core.planning import Decision
-from fogplan_lab.episode import Watcher
-from fogplan_lab.scene import Scene, SceneBuilder
+from fogplan import Agent, Decision
+from fogplan_lab.episode import Outcome, run_episode
+from fogplan_lab.rendering.scene import Scene, SceneBuilder
+from fogplan_lab.rendering.terminal import draw_in_terminal
 from fogplan_lab.shocks.base import Env
-from fogplan_lab.terminal import draw_in_terminal
+
+_STILLS = 0, 8, 32, 128
 
 
-class Viewer:
+class Viewer(gym.Wrapper[Any, Any, Any, Any]):
     """Shows each step for `delay` seconds, unless that is None. A pipe gets a few stills instead."""
 
     def __init__(
         self, env: Env, agent: Agent, delay: float | None, on_stderr: bool, keep_scenes: bool
     ) -> None:
-        self._env, self._agent, self._delay, self._keep_scenes = env, agent, delay, keep_scenes
+        super().__init__(env)
+        self._agent, self._delay, self._keep_scenes = agent, delay, keep_scenes
         self._console = Console(stderr=on_stderr)
         if not self._console.is_terminal:
             self._console.width = 4 * env.get_wrapper_attr("width") + 80
         self.scenes: list[Scene] = []
 
-    @contextmanager
-    def episode(self) -> Iterator[Watcher | None]:
-        if self._delay is None and not self._keep_scenes:
-            yield None
-            return
-        builder = SceneBuilder(self._env.unwrapped)
-        live = Live(console=self._console, auto_refresh=False)
-
-        def watch(decision: Decision) -> None:
-            belief = self._agent.belief
-            assert belief is not None
-            scene = builder.scene(belief, decision)
-            if self._keep_scenes:
-                self.scenes.append(scene)
-            if self._delay is None:
-                return
-            live.start()
-            live.update(draw_in_terminal(scene), refresh=True)
-            if self._console.is_terminal:
-                time.sleep(self._delay)
-            elif belief.step in (0, 8, 32, 128):
-                self._console.print(live.renderable)
-
+    def play(self, seed: int, noise: float) -> Outcome:
+        self._builder, self._ended = SceneBuilder(self.unwrapped), False
+        self._live = Live(console=self._console, auto_refresh=False)
         try:
-            yield watch
+            return run_episode(self, self._agent, seed, noise, self._watch)
         finally:
-            live.stop()
+            self._live.stop()
             if self._delay is not None:
                 self._console.line()
+
+    def step(self, action: Any) -> Any:
+        _, reward, terminated, truncated, _ = outcome = self.env.step(action)
+        # A lost episode is replayed to find its cause, and so ends twice.
+        if (terminated or truncated) and not self._ended:
+            self._ended = True
+            lost = "lost" if terminated else "out of steps"
+            self._show(self._builder.last_scene(f"won, reward {reward:.2f}" if float(reward) > 0 else lost))
+        return outcome
+
+    def _watch(self, decision: Decision) -> None:
+        belief = self._agent.belief
+        assert belief is not None
+        self._show(self._builder.scene(belief, decision), still=belief.step in _STILLS)
+
+    def _show(self, scene: Scene, still: bool = False) -> None:
+        if self._keep_scenes:
+            self.scenes.append(scene)
+        if self._delay is None:
+            return
+        self._live.start()
+        self._live.update(draw_in_terminal(scene), refresh=True)
+        if self._console.is_terminal:
+            time.sleep(self._delay)
+        elif still:
+            self._console.print(self._live.renderable)

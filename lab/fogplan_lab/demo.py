@@ -4,6 +4,9 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack
+
+from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
 
 from fogplan_lab.servers import FOGPLAN, cluster
 
@@ -21,7 +24,10 @@ _SCORED = (
 
 def _demonstrate() -> int:
     print("Starting the services. The first start compiles their kernels, in about a minute.", flush=True)
-    with cluster() as servers:
+    with ExitStack() as running:
+        with Progress(SpinnerColumn(), "starting", TimeElapsedColumn(), transient=True) as progress:
+            progress.add_task("")
+            servers = running.enter_context(cluster())
         for name, (server,) in servers._asdict().items():
             print(f"  {name[:-1]:8} {server.address}  pid {server.process.pid}", flush=True)
         remote = {**os.environ, "FOGPLAN_CONNECT": servers.address}

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
-from minigrid.envs.wfc.config import WFC_PRESETS_ALL
+from minigrid.envs.babyai.core import roomgrid_level
 from minigrid.minigrid_env import MiniGridEnv
 
 import fogplan_lab.worlds  # noqa: F401 (registers them)
@@ -21,6 +21,9 @@ from fogplan_lab.shocks import SHOCKS
 from fogplan_lab.shocks.base import Env
 
 _FAMILIES = ("MiniGrid-", "BabyAI-", "Fogplan-")
+
+# Up to minigrid 3.0, BabyAI prints each layout that it rejects, into the commands' JSON and CSV.
+vars(roomgrid_level)["print"] = lambda *words: None
 
 
 class MissingPatterns(FogplanError):
@@ -67,6 +70,8 @@ class Scenario:
         return shlex.join(words)
 
     def _wfc_config(self) -> Any:
+        from minigrid.envs.wfc.config import WFC_PRESETS_ALL  # which minigrid 2.3 lacks
+
         config = WFC_PRESETS_ALL[gym.spec(self.env_id).kwargs["wfc_config"]]
         if self.wfc_patterns:
             config = replace(config, pattern_path=Path(self.wfc_patterns) / config.pattern_path.name)

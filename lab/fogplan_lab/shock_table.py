@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from fogplan_lab.episode import AgentSettings
 from fogplan_lab.evaluation import Evaluation, Record
+from fogplan_lab.evaluation.summary import Row, outcome_figures
 from fogplan_lab.scenario import Scenario
-from fogplan_lab.summary import Row, outcome_figures
 
 _DOOR_KEY, _UNLOCK_PICKUP = "MiniGrid-DoorKey-8x8-v0", "MiniGrid-UnlockPickup-v0"
 _MAZE, _TWO_LOCKS = "BabyAI-GoToObjMaze-v0", "Fogplan-TwoLocks-v0"

@@ -1,8 +1,11 @@
 import csv
 import json
+import re
 import shlex
 import subprocess
 import sys
+from importlib.metadata import version
+from pathlib import Path
 
 import pytest
 import typer
@@ -16,6 +19,7 @@ from fogplan_lab.shocks import SHOCKS
 from playing import Episode, make
 
 DOOR_KEY = "MiniGrid-DoorKey-8x8-v0"
+COMMANDS = typer.main.get_command(app).commands
 
 
 def untimed(report):
@@ -34,7 +38,7 @@ def test_help_imports_nothing_heavy():
 
 def test_every_option_is_a_variable(fogplan, monkeypatch):
     for name in ("run", "eval", "shocks", "collect", "bench"):
-        for parameter in typer.main.get_command(app).commands[name].params:
+        for parameter in COMMANDS[name].params:
             if parameter.opts[0].startswith("--"):
                 assert "FOGPLAN_" + parameter.opts[0][2:].upper().replace("-", "_") in parameter.envvar
     monkeypatch.setenv("FOGPLAN_SEED", "7")
@@ -73,6 +77,7 @@ def test_watching_shows_the_fog_lift(fogplan, tmp_path):
     shown = fogplan("run", DOOR_KEY, "--shock", "fragile-key", "--watch", "--gif", tmp_path / "run.gif")
     first, *_, last = (frame.count("??") for frame in shown.split("belief")[1:])
     assert first > last and "best candidates" in shown and "divergence at step" in shown
+    assert "in hand: yellow key" in shown and "won, reward 0.9" in shown
     with Image.open(tmp_path / "run.gif") as animation:
         assert animation.n_frames > 10
 
@@ -93,6 +98,7 @@ def test_watching_shows_the_fog_lift(fogplan, tmp_path):
         (f"run {DOOR_KEY} --mission 'eat the key'", "'eat'"),
         (f"run {DOOR_KEY} --ranker oracle", "oracle"),
         (f"run {DOOR_KEY} --gif nowhere/run.gif", "nowhere"),
+        (f"run {DOOR_KEY} --gif run.mp4", ".webp"),
         (f"eval {DOOR_KEY} --shards 2 --shard 2", "shard"),
         ("eval --merge nowhere.json", "nowhere.json"),
         ("bench nothing", "'nothing'"),
@@ -157,3 +163,40 @@ def test_the_shock_table_sets_naive_beside_monitored(fogplan):
 def test_each_benchmark_measures_something(fogplan, section, episodes, figure):
     report = fogplan("bench", section, "--episodes", episodes, "--env", "BabyAI-GoToLocal-v0", "--json")
     assert min(row[figure] for row in json.loads(report)[section]) > 0
+
+
+def test_the_version_and_short_help(fogplan):
+    assert fogplan("--version") == f"fogplan {version('fogplan')}\n"
+    for command in ("", *COMMANDS):
+        assert fogplan(*command.split(), "-h") == fogplan(*command.split(), "--help") != ""
+
+
+def test_environments_are_listed(fogplan):
+    assert {DOOR_KEY, "BabyAI-BossLevel-v0", "Fogplan-Maze-v0"} < set(fogplan("envs").split())
+    assert json.loads(fogplan("envs", "*doorkey-8*", "--json")) == [DOOR_KEY]
+
+
+def test_each_shared_option_is_on_the_commands_that_the_manual_names():
+    manual = (Path(__file__).parents[2] / "docs/cli.md").read_text()
+    rows = re.findall(r"^\| (`--.*?) \| .* \| (.*) \|$", manual.split("## Shared options")[1], re.MULTILINE)
+    assert len(rows) >= 10
+    for flags, names in rows:
+        for name in ["run", "eval", "collect", *re.findall(r"`(\w+)`", names)]:
+            taken = {flag for each in COMMANDS[name].params for flag in (*each.opts, *each.secondary_opts)}
+            assert set(re.findall(r"--[\w-]+", flags)) <= taken, name
+
+
+def test_run_plays_the_same_on_workers(fogplan):
+    alone, shared = (
+        [each["actions"] for each in json.loads(fogplan(*command, "--json"))["episodes"]]
+        for command in (("run", DOOR_KEY, "--episodes", 3, "--workers", workers) for workers in (1, 2))
+    )
+    assert alone == shared and len(alone) == 3
+
+
+@pytest.mark.parametrize("ending", ["gif", "PNG", "webp"])
+def test_a_picture_has_the_format_of_its_ending_and_a_frame_after_the_last_step(fogplan, tmp_path, ending):
+    path = tmp_path / f"run.{ending}"
+    (episode,) = json.loads(fogplan("run", "MiniGrid-Empty-5x5-v0", "--gif", path, "--json"))["episodes"]
+    with Image.open(path) as animation:
+        assert (animation.format, animation.n_frames) == (ending.upper(), episode["steps"] + 1)

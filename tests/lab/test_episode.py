@@ -4,11 +4,11 @@ from fogplan import Agent
 from fogplan_core.actions import LEFT, TOGGLE
 from fogplan_core.belief import Subgoal
 from fogplan_core.planning import Decision
-from fogplan_lab.bot import run_bot
 from fogplan_lab.episode import run_episode
+from fogplan_lab.evaluation.bot import run_bot
+from fogplan_lab.evaluation.summary import wilson_interval
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.shocks import JammedDoor
-from fogplan_lab.summary import wilson_interval
 from fogplan_lab.worlds import from_picture
 
 

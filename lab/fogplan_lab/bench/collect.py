@@ -7,7 +7,7 @@ import time
 from fogplan_core.errors import InvalidInput
 from fogplan_lab.bench import Row, Settings
 from fogplan_lab.bench.start import FOGPLAN, children_cpu, time_command
-from fogplan_lab.bot import bot_plays, run_bot
+from fogplan_lab.evaluation.bot import bot_plays, run_bot
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.workers import core_count, in_order
 

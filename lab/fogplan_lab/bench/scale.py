@@ -2,7 +2,7 @@
 
 from fogplan_lab.bench import Row, Settings
 from fogplan_lab.episode import AgentSettings, run_episode
-from fogplan_lab.summary import outcome_figures
+from fogplan_lab.evaluation.summary import outcome_figures
 from fogplan_lab.worlds import Maze
 
 _SIZES = 25, 79  # ten times the cells

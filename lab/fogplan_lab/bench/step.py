@@ -3,11 +3,11 @@
 import time
 
 from fogplan_lab.bench import Row, Settings
-from fogplan_lab.bot import bot_plays, run_bot
 from fogplan_lab.episode import AgentSettings, Expert, Outcome, run_episode
+from fogplan_lab.evaluation.bot import bot_plays, run_bot
+from fogplan_lab.evaluation.summary import cpu_us
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.shocks.base import Env
-from fogplan_lab.summary import cpu_us
 
 _ENVS = "BabyAI-GoToObjMaze-v0", "BabyAI-GoTo-v0", "BabyAI-BossLevel-v0"
 

@@ -8,8 +8,8 @@ import torch
 
 from fogplan_core.errors import InvalidInput
 from fogplan_lab.bench import Row, Settings
-from fogplan_lab.bot import Bot, BotFailed, bot_plays
 from fogplan_lab.episode import AgentSettings, Expert, play
+from fogplan_lab.evaluation.bot import Bot, BotFailed, bot_plays
 from fogplan_lab.learner import Demonstration, Learner, fit, success_rate
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.shocks.base import Env

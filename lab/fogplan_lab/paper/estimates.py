@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fogplan_lab.summary import wilson_interval
+from fogplan_lab.evaluation.summary import wilson_interval
 
 _RESAMPLES = 2000
 

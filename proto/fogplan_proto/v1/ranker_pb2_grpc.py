@@ -5,8 +5,10 @@ import warnings
 
 from fogplan_proto.v1 import ranker_pb2 as fogplan__proto_dot_v1_dot_ranker__pb2
 
-GRPC_GENERATED_VERSION = '1.86.1'
+GRPC_GENERATED_VERSION = '1.63.0'
 GRPC_VERSION = grpc.__version__
+EXPECTED_ERROR_RELEASE = '1.65.0'
+SCHEDULED_RELEASE_DATE = 'June 25, 2024'
 _version_not_supported = False
 
 try:
@@ -16,16 +18,19 @@ except ImportError:
     _version_not_supported = True
 
 if _version_not_supported:
-    raise RuntimeError(
+    warnings.warn(
         f'The grpc package installed is at version {GRPC_VERSION},'
-        + ' but the generated code in fogplan_proto/v1/ranker_pb2_grpc.py depends on'
+        + f' but the generated code in fogplan_proto/v1/ranker_pb2_grpc.py depends on'
         + f' grpcio>={GRPC_GENERATED_VERSION}.'
         + f' Please upgrade your grpc module to grpcio>={GRPC_GENERATED_VERSION}'
         + f' or downgrade your generated code using grpcio-tools<={GRPC_VERSION}.'
+        + f' This warning will become an error in {EXPECTED_ERROR_RELEASE},'
+        + f' scheduled for release on {SCHEDULED_RELEASE_DATE}.',
+        RuntimeWarning
     )
 
 
-class RankerServiceStub:
+class RankerServiceStub(object):
     """Orders the places worth a look. It never decides what is legal. Planners call it; clients need not.
     """
 
@@ -47,7 +52,7 @@ class RankerServiceStub:
                 _registered_method=True)
 
 
-class RankerServiceServicer:
+class RankerServiceServicer(object):
     """Orders the places worth a look. It never decides what is legal. Planners call it; clients need not.
     """
 
@@ -86,11 +91,10 @@ def add_RankerServiceServicer_to_server(servicer, server):
     generic_handler = grpc.method_handlers_generic_handler(
             'fogplan.v1.RankerService', rpc_method_handlers)
     server.add_generic_rpc_handlers((generic_handler,))
-    server.add_registered_method_handlers('fogplan.v1.RankerService', rpc_method_handlers)
 
 
  # This class is part of an EXPERIMENTAL API.
-class RankerService:
+class RankerService(object):
     """Orders the places worth a look. It never decides what is legal. Planners call it; clients need not.
     """
 

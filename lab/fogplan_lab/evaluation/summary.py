@@ -6,7 +6,7 @@ from statistics import NormalDist, fmean, geometric_mean
 from typing import Any
 
 from fogplan_lab.episode import Outcome
-from fogplan_lab.evaluation import FORMAT_VERSION, Evaluation, Record
+from fogplan_lab.evaluation.jobs import FORMAT_VERSION, Evaluation, Record
 
 Row = dict[str, Any]
 

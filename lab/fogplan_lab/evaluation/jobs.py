@@ -1,16 +1,14 @@
-"""Play many episodes of many environments, whole or in shards."""
+"""An evaluation, cut into jobs and played on all cores."""
 
-import json
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from fogplan_core.errors import InvalidInput
-from fogplan_lab.bot import bot_plays, run_bot
 from fogplan_lab.episode import AgentSettings, Outcome, run_episode
-from fogplan_lab.origin import Origin, differences
+from fogplan_lab.evaluation.bot import bot_plays, run_bot
+from fogplan_lab.origin import Origin
 from fogplan_lab.origin.ranker import with_ranker
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.workers import check_shard, in_order, shared_agent
@@ -71,6 +69,12 @@ def evaluate(
     return records
 
 
+def play_seed(scenario: Scenario, agent: AgentSettings, noise: float, seed: int) -> Outcome:
+    """A job of one episode, which keeps its actions."""
+    with closing(scenario.make()) as env:
+        return run_episode(env, shared_agent(agent), seed, noise)
+
+
 def _play_job(job: Job) -> list[Record]:
     evaluation = job.evaluation
     scenario, agent = evaluation.scenarios[job.scenario], shared_agent(evaluation.agent)
@@ -85,44 +89,3 @@ def _play_job(job: Job) -> list[Record]:
             bot = run_bot(env, seed, evaluation.noise) if evaluation.with_bot and bot_plays(env) else None
             records.append(Record(job.scenario, replace(ours, actions=[]), bot and replace(bot, actions=[])))
     return records
-
-
-def as_shard(evaluation: Evaluation, records: list[Record]) -> dict[str, Any]:
-    """What `merge_shards` needs, as JSON values."""
-    episodes = [[index, asdict(ours), bot and asdict(bot)] for index, ours, bot in records]
-    return {"format": FORMAT_VERSION, "evaluation": asdict(evaluation), "records": episodes}
-
-
-def merge_shards(paths: Sequence[Path]) -> tuple[Evaluation, list[Record]]:
-    """The records that one run would have given. A shard may be given twice, but none may be missing."""
-    first = None
-    by_episode: dict[tuple[int, int], Record] = {}
-    for path in paths:
-        try:
-            evaluation, records = _read_shard(json.loads(path.read_bytes()))
-            by_episode |= {(record.scenario, record.ours.seed): record for record in records}
-        except (ValueError, KeyError, TypeError) as error:
-            raise InvalidInput(str(path), f"not the JSON of a shard in format {FORMAT_VERSION}") from error
-        first = first or evaluation
-        if names := list(differences(asdict(first), asdict(evaluation))):
-            problem = f"{paths[0]} and {path} were run with different settings: {', '.join(names)}"
-            raise InvalidInput("merge", problem)
-    if missing := evaluation.episodes * len(evaluation.scenarios) - len(by_episode):
-        raise InvalidInput("merge", f"a shard is missing, with {missing} episodes")
-    return evaluation, [by_episode[episode] for episode in sorted(by_episode)]
-
-
-def _read_shard(shard: dict[str, Any]) -> tuple[Evaluation, Iterator[Record]]:
-    if shard["format"] != FORMAT_VERSION:
-        raise ValueError(shard["format"])
-    settings = shard["evaluation"]
-    scenarios = tuple(
-        Scenario(**each | {"env_args": tuple(each["env_args"]), "shocks": tuple(each["shocks"])})
-        for each in settings["scenarios"]
-    )
-    evaluation = Evaluation(
-        **settings | {"scenarios": scenarios, "agent": AgentSettings(**settings["agent"])}
-    )
-    return evaluation, (
-        Record(i, Outcome(**ours), bot and Outcome(**bot)) for i, ours, bot in shard["records"]
-    )

@@ -18,6 +18,7 @@ class Scene(NamedTuple):
 
     world: Tiles
     pose: Pose
+    hand: Any  # the simulator's object, or None
     believed: Tiles
     believed_pose: Pose
     plan: list[Cell]
@@ -38,7 +39,7 @@ class SceneBuilder:
 
     def scene(self, belief: Belief, decision: Decision) -> Scene:
         world = self._world
-        pose = Pose(*cell_of(world.agent_pos), int(world.agent_dir))
+        pose = _pose(world)
         self._start = self._start or (pose.x, pose.y)
         # A lost agent's map has a frame of its own, so it is drawn around the agent.
         dx, dy = self._start if belief.shelved is None else (pose.x - belief.pose.x, pose.y - belief.pose.y)
@@ -60,18 +61,41 @@ class SceneBuilder:
         ]
         action = "abstain" if decision.action is None else ACTION_NAMES[decision.action]
         best = "  ".join(f"{score:.2f}" for score in list(self._scores.values())[:5])
-        return Scene(
+        self._last = Scene(
             true_tiles(world),
             pose,
+            world.carrying,
             np.array(believed, np.uint8),
             belief.pose._replace(x=belief.pose.x + dx, y=belief.pose.y + dy),
             [(x + dx, y + dy) for x, y in planned_cells(belief)],
             self._scores,
             list(self._divergences),
             [
-                world.mission,
+                _task(world),
                 f"step {belief.step}, {action}: {decision.reason}",
                 best and f"best candidates: {best}",
                 self._last_divergence,
             ],
         )
+        return self._last
+
+    def last_scene(self, ending: str) -> Scene:
+        """The world after the episode's last action, beside the belief that chose it."""
+        world = self._world
+        return self._last._replace(
+            world=true_tiles(world),
+            pose=_pose(world),
+            hand=world.carrying,
+            plan=[],
+            scores={},
+            captions=[_task(world), f"step {world.step_count}: {ending}", "", self._last_divergence],
+        )
+
+
+def _pose(world: Any) -> Pose:
+    return Pose(*cell_of(world.agent_pos), int(world.agent_dir))
+
+
+def _task(world: Any) -> str:
+    held = world.carrying
+    return f"{world.mission}  |  in hand: {f'{held.color} {held.type}' if held else 'nothing'}"

@@ -7,7 +7,7 @@ from rich.text import Text
 from fogplan_core.belief import Pose
 from fogplan_core.drawing import AGENT_SYMBOLS, PLAN_SYMBOL, tile_symbol
 from fogplan_core.tiles import LANDMARKS, LAVA, NOTHING, UNSEEN, WALL, Tiles
-from fogplan_lab.scene import Scene
+from fogplan_lab.rendering.scene import Scene
 from fogplan_lab.truth import Cell
 
 _COLOURS = ("red", "green", "dodger_blue1", "medium_purple1", "yellow", "grey70")

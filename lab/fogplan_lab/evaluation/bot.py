@@ -1,11 +1,12 @@
 """BabyAIBot, the peer, behind the same driver as our agent."""
 
+from functools import partial
 from typing import Any
 
 from minigrid.envs.babyai.core.roomgrid_level import RoomGridLevel
-from minigrid.utils.baby_ai_bot import BabyAIBot
 
 from fogplan_core.belief import Subgoal
+from fogplan_core.errors import InvalidInput
 from fogplan_core.planning import Decision
 from fogplan_lab.episode import Outcome, run_episode
 from fogplan_lab.shocks.base import Env
@@ -33,10 +34,16 @@ class _BoundedStack(list[Any]):
 
 class Bot:
     def __init__(self, env: Env) -> None:
-        self._env = env
+        try:
+            from minigrid.utils.baby_ai_bot import BabyAIBot
+        except ModuleNotFoundError as error:
+            raise InvalidInput(
+                "bot", 'this minigrid has no BabyAIBot: pip install "minigrid>=2.5"'
+            ) from error
+        self._new_bot = partial(BabyAIBot, env)
 
     def reset(self) -> None:
-        self._bot = BabyAIBot(self._env)
+        self._bot = self._new_bot()
         self._bot.stack = _BoundedStack(self._bot.stack)
         self._advised: int | None = None
 

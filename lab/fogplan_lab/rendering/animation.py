@@ -1,4 +1,4 @@
-"""Scenes as a GIF."""
+"""Scenes as an animation."""
 
 import math
 import textwrap
@@ -10,11 +10,11 @@ import numpy as np
 from minigrid.core.grid import Grid
 from minigrid.core.world_object import WorldObj
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from fogplan_core.belief import Pose
 from fogplan_core.tiles import LOCKED_DOOR, OBSTACLE, OPEN_DOOR, SHUT_DOOR, UNSEEN, WALL, Tiles
-from fogplan_lab.scene import Scene
+from fogplan_lab.rendering.scene import Scene
 from fogplan_lab.truth import Cell
 
 _PANEL, _MARGIN, _LINE, _CAPTION_LINES = 352, 12, 16, 5
@@ -24,12 +24,13 @@ _DOOR_STATES = {OPEN_DOOR: 0, SHUT_DOOR: 1, LOCKED_DOOR: 2}
 _FRAME_MS, _LAST_FRAME_MS, _MOST_FRAMES = 150, 2000, 600
 
 
-def save_gif(scenes: Sequence[Scene], path: Path) -> None:
+def save_animation(scenes: Sequence[Scene], path: Path) -> None:
+    """In the format that the path's ending names."""
     # Pillow holds every frame until it writes.
     scenes = [*scenes[: -1 : math.ceil(len(scenes) / _MOST_FRAMES)], scenes[-1]]
     durations = [_FRAME_MS] * (len(scenes) - 1) + [_LAST_FRAME_MS]
-    frames = map(_draw_frame, scenes)
-    next(frames).save(path, "GIF", save_all=True, append_images=frames, duration=durations, loop=0)
+    first, *frames = map(_draw_frame, scenes)
+    first.save(path, save_all=True, append_images=frames, duration=durations, loop=0)
 
 
 def _draw_frame(scene: Scene) -> Image.Image:
@@ -39,6 +40,8 @@ def _draw_frame(scene: Scene) -> Image.Image:
         _draw_map(scene.believed, scene.believed_pose, side),
     )
     _draw_thoughts(ImageDraw.Draw(belief), scene, side)
+    if scene.hand:
+        _draw_hand(world, scene, side)
 
     column = max(world.width, _PANEL) + _MARGIN
     top = _MARGIN + _LINE
@@ -58,6 +61,13 @@ def _draw_frame(scene: Scene) -> Image.Image:
     for row, line in enumerate(lines[:_CAPTION_LINES]):
         pen.text((_MARGIN, top + world.height + 6 + row * _LINE), line, "white", font)
     return frame
+
+
+def _draw_hand(world: Image.Image, scene: Scene, side: int) -> None:
+    """As a badge on a corner of the agent's cell."""
+    badge = Image.fromarray(np.asarray(Grid.render_tile(scene.hand, tile_size=side * 5 // 8), np.uint8))
+    corner = scene.pose.x * side + side * 5 // 8, scene.pose.y * side - side // 4
+    world.paste(ImageOps.expand(badge, 1, "white"), corner)
 
 
 def _draw_thoughts(pen: ImageDraw.ImageDraw, scene: Scene, side: int) -> None:

@@ -1,0 +1,1 @@
+"""The world beside the belief, in a terminal or as an animation."""

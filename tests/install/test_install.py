@@ -1,0 +1,114 @@
+"""The base package, installed into an old stack and run outside the checkout."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tomllib
+import venv
+from pathlib import Path
+
+import pytest
+
+from fogplan_lab.servers import Server
+
+ROOT = Path(__file__).parents[2]
+STACK = "minigrid==2.3.1", "gymnasium==0.29.1", "numpy==1.26.*", "protobuf==5.*"
+REQUIRED = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+FLOORS = [each.partition(",")[0].replace(">=", "==") for each in REQUIRED]
+DOOR_KEY = "MiniGrid-DoorKey-5x5-v0"
+
+
+class Place:
+    """A virtual environment that sees nothing of the checkout."""
+
+    def __init__(self, folder):
+        venv.create(folder, symlinks=True)
+        self.folder, self.python, self.command = folder, folder / "bin/python", folder / "bin/fogplan"
+        # Every install shares it, so that the kernels are compiled once.
+        self.variables = {"NUMBA_CACHE_DIR": str(folder / "kernels"), "PYTHONPATH": ""}
+
+    def run(self, *command, fails=False):
+        done = subprocess.run(
+            command, cwd=self.folder, env=os.environ | self.variables, text=True, capture_output=True
+        )
+        assert bool(done.returncode) == fails, done.stderr
+        return done.stderr if fails else done.stdout
+
+    def install(self, *arguments):
+        pip = sys.executable, "-m", "pip", "--python", self.python
+        return self.run(*pip, "install", "--quiet", "--no-compile", *arguments)
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    subprocess.run([sys.executable, "-m", "build", "-wn", "--outdir", folder, ROOT], check=True)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory, wheel):
+    """The old stack, and what a plain `pip install` of the wheel would bring to it."""
+    place = Place(tmp_path_factory.mktemp("old"))
+    place.install(*STACK)
+    report = json.loads(place.install("--dry-run", "--report", "-", wheel))
+    return place, {each["metadata"]["name"].lower() for each in report["install"]}
+
+
+@pytest.fixture(scope="module")
+def oldest(stack, wheel):
+    place, _ = stack
+    place.install(wheel, *FLOORS)
+    return place
+
+
+def test_the_wheel_changes_nothing_of_an_old_stack_and_brings_no_extra(stack):
+    _, brought = stack
+    assert {"fogplan", "numba", "grpcio-status"} < brought
+    assert not brought & {"minigrid", "gymnasium", "numpy", "protobuf", "torch", "minari", "matplotlib"}
+
+
+def test_the_floors_play_evaluate_and_serve(oldest):
+    def play(*options):
+        report = json.loads(oldest.run(oldest.command, "run", "BabyAI-BossLevel-v0", "--json", *options))
+        return [(each["success"], each["actions"]) for each in report["episodes"]]
+
+    ((won, actions),) = play()
+    assert won and list((oldest.folder / "kernels").rglob("*.nbi"))
+    # This minigrid prints the layouts that it rejects.
+    table = oldest.run(oldest.command, "eval", "BabyAI-GoToLocal-v0", "--workers", "1", "--json")
+    assert json.loads(table)["total"]["successes"] == 100
+    with Server([oldest.command, "serve", "--listen", "0", "--workers", "1"], oldest.variables) as server:
+        assert play("--connect", server.wait().address) == [(won, actions)]
+
+
+@pytest.mark.parametrize(
+    ("command", "line"),
+    [
+        (f"collect {DOOR_KEY} --episodes 1 --dataset a-v0", "fogplan[datasets]"),
+        ("label a-v0 --dataset b-v0", "fogplan[datasets]"),
+        (f"run {DOOR_KEY} --gif run.gif", "fogplan[plots]"),
+        ("train", "fogplan[torch]"),
+        ("reproduce", "fogplan[torch]"),
+        ("eval BabyAI-GoToLocal-v0 --episodes 1 --bot", "minigrid>=2.5"),
+    ],
+)
+def test_a_command_names_the_line_that_it_lacks(oldest, command, line):
+    said = oldest.run(oldest.command, *command.split(), fails=True)
+    assert re.fullmatch(f'fogplan: .*: pip install "{re.escape(line)}".*\n', said)
+
+
+def test_the_wheel_holds_every_package_with_its_types(oldest):
+    (site,) = oldest.folder.glob("lib/*/site-packages")
+    packages = [path.parent.name for at in ("*", "*/*") for path in ROOT.glob(f"{at}/fogplan*/__init__.py")]
+    assert len(packages) == 9 and all((site / name / "py.typed").exists() for name in packages)
+    assert (site / "fogplan_proto/v1/planner.proto").exists()
+    assert oldest.run(oldest.python, "-c", "import fogplan; print(fogplan.__file__)").startswith(str(site))
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
+def test_a_git_install_plays(oldest):
+    oldest.install("--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}")
+    assert "1 of 1 solved" in oldest.run(oldest.command, "run", DOOR_KEY)
