@@ -9,6 +9,7 @@ import grpc
 from fogplan_core.deadline import Deadline
 from fogplan_core.errors import Unavailable
 from fogplan_serving.admission import Lane, refusal
+from fogplan_serving.duplex import answer_each
 from fogplan_serving.reporting import Method, Report
 from fogplan_serving.settings import Settings
 from fogplan_serving.status import REQUEST_ID_KEY, name_request, status_of
@@ -38,7 +39,7 @@ class Dispatcher(grpc.GenericRpcHandler):
             (service.streams, Lane("stream", settings.max_streams), self._stream),
         ):
             for name, method in methods.items():
-                report = Report(settings.name, name)
+                report = Report(settings.name, name, settings.log_level == "debug")
                 self._routes[f"/{self.full_name}/{name}"] = lane, adapt(method, lane, report), refusal(report)
 
     @property
@@ -53,18 +54,22 @@ class Dispatcher(grpc.GenericRpcHandler):
         return refuse if lane.is_full else accept
 
     def _stream(self, method: Method, lane: Lane, report: Report) -> Any:
-        def answer_each(requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
+        def serve(requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
             deadline = _begin(context)
-            for request in requests:
+
+            def answer(request: bytes) -> bytes:
                 if self.draining:
                     context.abort_with_status(status_of(Unavailable("this replica is stopping")))
                 self._stream_steps.add(deadline)
                 try:
-                    yield report.answer(method, request, deadline, context)
+                    return report.answer(method, request, deadline, context)
                 finally:
                     self._stream_steps.discard(deadline)
 
-        return grpc.stream_stream_rpc_method_handler(lane.runs(answer_each))
+            answer_each(requests, context, answer)
+            return iter(())
+
+        return grpc.stream_stream_rpc_method_handler(lane.runs(serve))
 
 
 def _unary(method: Method, lane: Lane, report: Report) -> Any:

@@ -1,48 +1,30 @@
 """Calls on one channel. A small one goes on a stream that is kept open, at half the cost."""
 
-import queue
+import os
 import time
-from collections.abc import Iterator
+import weakref
+from collections import deque
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import grpc
 
 from fogplan_proto.v1.envelope_pb2 import Envelope
 from fogplan_serving.batches import SMALL_BYTES
+from fogplan_serving.duplex import Stream, StreamEnded
 from fogplan_serving.status import REQUEST_ID_KEY, request_id
 
 # A stream stays on one replica, so it is replaced after this many steps.
 STREAM_STEPS = 100
-# An open stream holds one of the server's threads.
-IDLE_SECONDS = 5.0
 _PAUSE_AFTER_REFUSAL = 10.0
 _NO_STREAMS = grpc.StatusCode.UNIMPLEMENTED, grpc.StatusCode.RESOURCE_EXHAUSTED
-_BROKEN = grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED
+_BROKEN = grpc.StatusCode.OK, grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED
 
 
-class Stream:
-    def __init__(self, begin: Any) -> None:
-        self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._responses = begin(_requests(self._outbox))
-        self.steps = 0
-
-    def exchange(self, request: bytes) -> bytes | None:
-        """None if the stream has ended."""
-        self._outbox.put(request)
-        self.steps += 1
-        response: bytes | None = next(self._responses, None)
-        return response
-
-    def close(self) -> None:
-        self._outbox.put(None)
-        self._responses.cancel()
-
-
-def _requests(outbox: queue.SimpleQueue[bytes | None]) -> Iterator[bytes]:
-    with suppress(queue.Empty):
-        while (request := outbox.get(timeout=IDLE_SECONDS)) is not None:
-            yield request
+class _Idle(NamedTuple):
+    stream: Stream
+    steps: int
+    since: float
 
 
 class Call:
@@ -62,9 +44,10 @@ class Link:
         self._channel: Any = channel
         self._path = path
         self._methods: dict[str, Any] = {}
-        self._idle: list[Stream] = []
+        self._idle: deque[_Idle] = deque()
         self._no_streams_until = 0.0
         self.closed = False
+        _links.add(self)
 
     def send(self, call: Call, method: str, stream_method: str | None) -> bytes:
         """What a stream leaves unanswered goes as a plain call, to any replica."""
@@ -73,28 +56,34 @@ class Link:
             if response is not None:
                 return response
         if (invoke := self._methods.get(method)) is None:
-            invoke = self._channel.unary_unary(self._path + method, _registered_method=True)
-            self._methods[method] = invoke
+            # Not as a registered method: registering one on a closed channel crashes the process.
+            invoke = self._methods[method] = self._channel.unary_unary(self._path + method)
         metadata = ((REQUEST_ID_KEY, identity),) if (identity := request_id.get()) else None
         answer: bytes = invoke(call.request, call.ends - time.monotonic(), metadata)
         return answer
 
+    def close_idle(self, seconds: float) -> None:
+        """Closes the streams that have been unused for so long."""
+        # A call may take the last one at any time.
+        with suppress(IndexError):
+            while self._idle[0].since <= time.monotonic() - seconds:
+                self._idle.popleft().stream.close()
+
     def close(self) -> None:
         self.closed = True
+        self.close_idle(0)
         self._channel.close()
 
     def _exchange(self, call: Call, method: str) -> bytes | None:
         try:
-            stream = self._idle.pop()
+            stream, steps, _ = self._idle.pop()
         except IndexError:
-            stream = Stream(self._channel.stream_stream(self._path + method, _registered_method=True))
+            stream, steps = Stream(self._channel, self._path + method), 0
         call.stream, response = stream, None
         try:
             # A stream's metadata is sent once, so each step's id is appended as a field.
-            response = stream.exchange(
-                call.request + Envelope(request_id=request_id.get()).SerializeToString()
-            )
-        except grpc.RpcError as failure:
+            response = stream.exchange(call.request + _id_field(request_id.get()))
+        except StreamEnded as failure:
             if failure.code() in _NO_STREAMS:
                 self._no_streams_until = time.monotonic() + _PAUSE_AFTER_REFUSAL
             elif failure.code() not in _BROKEN:
@@ -102,8 +91,23 @@ class Link:
         finally:
             call.stream = None
             # Also after an interrupt, or the next step would read this one's answer.
-            if response is None or stream.steps >= STREAM_STEPS:
+            if response is None or steps + 1 >= STREAM_STEPS:
                 stream.close()
             else:
-                self._idle.append(stream)
+                self._idle.append(_Idle(stream, steps + 1, call.sent))
         return response
+
+
+def _close_all_idle() -> None:
+    for link in list(_links):
+        link.close_idle(0)
+
+
+# With gRPC's fork support on, a child would wait for ever for the end of its parent's streams.
+_links: weakref.WeakSet[Link] = weakref.WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_close_all_idle)
+
+
+def _id_field(identity: str) -> bytes:
+    return Envelope(request_id=identity).SerializeToString() if identity else b""

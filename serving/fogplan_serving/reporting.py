@@ -17,31 +17,33 @@ from fogplan_serving.status import status_of
 
 Method: TypeAlias = Callable[[bytes, Deadline], bytes]
 
+_OK = grpc.StatusCode.OK
 _CODES = ("OK", "INVALID_ARGUMENT", "DEADLINE_EXCEEDED", "RESOURCE_EXHAUSTED", "UNAVAILABLE", "INTERNAL")
 
 
 class Report:
     """Creating this makes each of the method's series exist."""
 
-    def __init__(self, service: str, name: str) -> None:
-        self._name = name
+    def __init__(self, service: str, name: str, logs_each: bool) -> None:
+        self._name, self._logs_each = name, logs_each
         self.calls = {grpc.StatusCode[code]: CALLS.labels(service, name, code) for code in _CODES}
-        self._latency = LATENCY.labels(service, name)
+        self._answered, self._latency = self.calls[_OK], LATENCY.labels(service, name)
 
     def answer(self, method: Method, data: bytes, deadline: Deadline, context: grpc.ServicerContext) -> bytes:
-        started, code = time.perf_counter(), grpc.StatusCode.OK
+        started, code, counter = time.perf_counter(), _OK, self._answered
         try:
             return method(data, deadline)
         except Exception as error:
             status = status_of(error)
-            code = status.code
+            code, counter = status.code, self.calls[status.code]
             if not isinstance(error, FogplanError) or code == grpc.StatusCode.INTERNAL:
                 log.exception("call failed", method=self._name)
             else:
                 log.info("call refused", method=self._name, code=code.name, detail=status.details)
         finally:
             seconds = time.perf_counter() - started
-            self.calls[code].inc()
+            counter.inc()
             self._latency.observe(seconds)
-            log.debug("call", method=self._name, code=code.name, seconds=round(seconds, 6))
+            if self._logs_each:
+                log.debug("call", method=self._name, code=code.name, seconds=round(seconds, 6))
         return context.abort_with_status(status)

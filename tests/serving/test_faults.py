@@ -78,8 +78,8 @@ def test_consecutive_steps_go_to_different_planners_and_calls_are_shared_evenly(
     for first, second in pairs:
         share = answered(first) / (answered(first) + answered(second))
         print(f"share {share:.3f}")
-        # The inner hops change replica once for each stream.
-        assert 0.45 < share < 0.55 if first in pairs.planners else 0.25 < share < 0.75
+        # The inner hops change replica once for each stream, and the rankers get only a few streams.
+        assert abs(share - 0.5) < (0.05 if first in pairs.planners else sized(0.4, 0.1))
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])

@@ -1,8 +1,13 @@
 """Slow links, stock gRPC peers, and the streams of the inner hops."""
 
+import os
 import signal
+import subprocess
+import sys
+import threading
 import time
 from contextlib import closing
+from functools import partial
 
 import grpc
 import pytest
@@ -19,7 +24,7 @@ from fogplan_lab.servers import SERVE, Server
 from fogplan_planner.service.remote_ranker import RemoteRanker
 from fogplan_proto.v1 import planner_pb2 as pb
 from fogplan_proto.v1 import ranker_pb2
-from fogplan_serving import link
+from fogplan_serving import replicas
 from serving.relay import relay
 from serving.support import (
     BOSS,
@@ -33,6 +38,7 @@ from serving.support import (
     plan_request,
     sized,
     traffic,
+    wait_until,
 )
 
 SLOW = 2_000_000, 0.2
@@ -130,7 +136,7 @@ def test_single_steps_reach_the_ranker_and_the_monitor_on_streams(services):
 
 
 def test_a_stream_that_has_idled_out_loses_no_step(services, monkeypatch):
-    monkeypatch.setattr(link, "IDLE_SECONDS", 0.1)
+    monkeypatch.setattr(replicas, "IDLE_SECONDS", 0.1)
     first, second = (request.observation._asdict() for request in traffic().requests[:2])
     with Agent.connect(services.address, stream=True, retry_for=0) as agent:
         agent.act(first)
@@ -151,3 +157,55 @@ def test_a_step_on_a_stream_to_a_lone_frozen_planner_times_out_and_can_be_repeat
         server.process.send_signal(signal.SIGCONT)
         assert agent.act(second) == traffic().responses[1].decision
         assert answered(server) >= 2
+
+
+def test_ctrl_c_during_a_step_on_a_stream_leaves_the_next_step_right(services):
+    first, second, third = (request.observation._asdict() for request in traffic().requests[:3])
+    (server,) = services.planners
+    with Agent.connect(server.address, stream=True) as agent:
+        agent.act(first)
+        server.process.send_signal(signal.SIGSTOP)
+        # A job in the background starts with the signal ignored.
+        handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+        try:
+            with pytest.raises(KeyboardInterrupt):
+                threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+                agent.act(second)
+        finally:
+            signal.signal(signal.SIGINT, handler)
+            server.process.send_signal(signal.SIGCONT)
+        assert [agent.act(second), agent.act(third)] == [each.decision for each in traffic().responses[1:3]]
+
+
+FORK = """
+import os, signal, sys, numpy, fogplan
+agent = fogplan.Agent.connect(sys.argv[1], stream=True)
+view = {"image": numpy.full((3, 3, 3), [1, 0, 0], numpy.uint8), "mission": "reach the goal"}
+agent.act(view)
+if not (child := os.fork()):
+    os._exit(0)
+signal.signal(signal.SIGALRM, lambda *_: os.kill(child, signal.SIGKILL))
+signal.alarm(20)
+assert os.wait()[1] == 0
+agent.act(view)
+"""
+
+
+def test_a_process_with_an_open_stream_can_fork_and_exit(services):
+    variables = os.environ | {"GRPC_ENABLE_FORK_SUPPORT": "1"}
+    subprocess.run([sys.executable, "-c", FORK, services.address], env=variables, check=True, timeout=120)
+
+
+def test_closed_and_forgotten_agents_free_their_streams(services):
+    first = traffic().requests[0].observation._asdict()
+    with planner_before(services, "--max-streams", "1") as server:
+        streamed = partial(metric, server.wait(), "fogplan_rpc_total", method="PlanStream", code="OK")
+
+        def takes_the_one_stream(end):
+            before, agent = streamed(), Agent.connect(server.address, stream=True)
+            agent.act(first)
+            end(agent)
+            return streamed() > before
+
+        for end in (Agent.close, id, Agent.close):
+            wait_until(partial(takes_the_one_stream, end))

@@ -1,6 +1,6 @@
 """The planner as a gRPC service, which calls the other two."""
 
-import threading
+import queue
 from collections.abc import Sequence
 
 import grpc
@@ -46,12 +46,18 @@ def build(settings: PlannerSettings) -> Service:
 class PlannerMethods:
     def __init__(self, planner: Planning, max_response_bytes: int) -> None:
         self._planner, self._max_response_bytes = planner, max_response_bytes
-        self._steps, self._turns = threading.Semaphore(_MOST_STEPS), Turns()
+        # As a semaphore, a queue is much cheaper than threading's.
+        self._places, self._turns = queue.SimpleQueue[None](), Turns()
+        for _ in range(_MOST_STEPS):
+            self._places.put(None)
 
     def plan(self, data: bytes, deadline: Deadline) -> bytes:
-        with self._steps:
+        self._places.get()
+        try:
             deadline.check()
             (answer,) = self._answer([decode_request(parse_item(pb.PlanRequest, data))], deadline)
+        finally:
+            self._places.put(None)
         if isinstance(answer, InvalidInput):
             raise answer
         response = pb.PlanResponse()
