@@ -6,13 +6,21 @@ from typing import Annotated
 from fogplan_cli import options
 from fogplan_cli.levels import playable
 from fogplan_cli.options import option
+from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import DEFAULT_NODE_BUDGET
+
+_AS_CHATS = "symbols", "hdf5", True
 
 
 def collect(
     patterns: options.Patterns,
     episodes: Annotated[int, option("--episodes", "How many episodes to keep.", min=1)],
-    dataset: options.Dataset,
+    dataset: Annotated[
+        str | None, option("--dataset", "Write a Minari dataset, such as demos/boss-v0.", metavar="ID")
+    ] = None,
+    jsonl: Annotated[
+        Path | None, option("--jsonl", "Or write chats for a language model.", dir_okay=False)
+    ] = None,
     seed: options.Seed = 0,
     view: Annotated[
         str, option("--view", "What to store: symbols, image, full, pixels, pixel-image or full-pixels.")
@@ -27,6 +35,10 @@ def collect(
     ] = None,
     overwrite: options.OverwriteDataset = False,
     data_format: options.DataFormat = "hdf5",
+    sentences: options.Sentences = False,
+    last_observation: Annotated[
+        bool, option("--last-observation/--no-last-observation", "d3rlpy's get_minari must have none.")
+    ] = True,
     authors: Annotated[list[str] | None, option("--author", "Repeatable.", metavar="NAME")] = None,
     emails: Annotated[list[str] | None, option("--author-email", "Repeatable.", metavar="ADDRESS")] = None,
     link: Annotated[str | None, option("--link", "Where its code is.", metavar="URL")] = None,
@@ -48,11 +60,11 @@ def collect(
         Path | None, option("--parts", "Where unfinished work is kept. Shards share it.", file_okay=False)
     ] = None,
 ) -> None:
-    """Write demonstrations as a Minari dataset. Run it again to resume, or to merge shards."""
+    """Write demonstrations as a Minari dataset or as chats. Run it again to resume, or to merge shards."""
     from fogplan_cli.output import progress_bar
     from fogplan_lab.datasets.blocks import SEEDS_PER_BLOCK
-    from fogplan_lab.datasets.collection import Collection
-    from fogplan_lab.datasets.destination import Destination
+    from fogplan_lab.datasets.chat import ChatOutput
+    from fogplan_lab.datasets.collection import Collection, Output
     from fogplan_lab.datasets.recording import Recipe
     from fogplan_lab.episode import AgentSettings
 
@@ -64,17 +76,31 @@ def collect(
         view.lower(),
         keep_failures,
         keep_failures if keep_abstentions is None else keep_abstentions,
+        sentences or bool(jsonl),
     )
-    destination = Destination(dataset, overwrite)
-    collection = Collection(recipe, destination, episodes, parts)
+    given = {"author": set(authors or ()), "author_email": set(emails or ()), "code_permalink": link}
+    credit = {name: value for name, value in given.items() if value}
+    output: Output
+    if dataset and not jsonl:
+        from fogplan_lab.datasets.destination import Destination
+        from fogplan_lab.datasets.minari_output import MinariOutput
+
+        destination = Destination(dataset, overwrite)
+        output = MinariOutput(recipe, destination, data_format, last_observation, reference_episodes, credit)
+    elif jsonl and not dataset:
+        if credit or reference_episodes or (recipe.view, data_format, last_observation) != _AS_CHATS:
+            raise InvalidInput("jsonl", "a view, a format, credit and reference scores are for --dataset")
+        output = ChatOutput(recipe, jsonl, overwrite)
+    else:
+        raise InvalidInput("dataset", "give one of --dataset ID and --jsonl FILE")
+
+    collection = Collection(recipe, output, episodes, parts)
     if shard is None:
-        credit = {"author": set(authors or ()), "author_email": set(emails or ()), "code_permalink": link}
         with progress_bar(episodes) as advance:
-            given = {name: value for name, value in credit.items() if value}
-            collection.finish(workers, advance, data_format, given, reference_episodes)
-        print(f"{dataset}: {episodes} episodes in {destination.path}")
+            collection.finish(workers, advance)
+        print(f"{output.name}: {episodes} episodes in {output.path.absolute()}")
     else:
         blocks = collection.shard_blocks(shard, shards)
         with progress_bar(len(blocks) * SEEDS_PER_BLOCK) as advance:
             collection.record(blocks, workers, advance)
-        print(f"{dataset}: shard {shard} of {shards} is done; run this without a shard to merge them all")
+        print(f"{output.name}: shard {shard} of {shards} is done; run this without a shard to merge them all")

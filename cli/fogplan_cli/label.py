@@ -12,6 +12,7 @@ def label(
     source: Annotated[str, typer.Argument(metavar="SOURCE", help="The Minari id of a local dataset.")],
     dataset: options.Dataset,
     overwrite: options.OverwriteDataset = False,
+    sentences: options.Sentences = False,
     connect: options.Connect = None,
     ranker: options.RankerName = None,
     monitor: options.Monitored = True,
@@ -27,5 +28,5 @@ def label(
     recorded, destination = labelling.open_dataset(source), Destination(dataset, overwrite)
     agent = AgentSettings(ranker, monitor, connect, node_budget, mission)
     with progress_bar(len(recorded)) as advance:
-        labelling.label(recorded, destination, agent, advance)
+        labelling.label(recorded, destination, agent, sentences, advance)
     print(f"{dataset}: {len(recorded)} episodes in {destination.path}")

@@ -47,6 +47,7 @@ Shard = Annotated[
 ]
 AsJson = Annotated[bool, option("--json", "Print JSON.")]
 Dataset = Annotated[str, option("--dataset", "A Minari id, such as demos/boss-v0.", metavar="ID")]
+Sentences = Annotated[bool, option("--sentences", "Store what each step is for, in words.")]
 OverwriteDataset = Annotated[bool, option("--overwrite", "Replace the dataset once the new one is whole.")]
 DataFormat = Annotated[
     Literal["hdf5", "parquet"], option("--format", "Minari's storage.", case_sensitive=False)

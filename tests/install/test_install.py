@@ -1,44 +1,20 @@
 """The base package, installed into an old stack and run outside the checkout."""
 
 import json
-import os
 import re
 import subprocess
 import sys
 import tomllib
-import venv
-from pathlib import Path
 
 import pytest
 
 from fogplan_lab.servers import Server
+from install.place import ROOT, Place
 
-ROOT = Path(__file__).parents[2]
 STACK = "minigrid==2.3.1", "gymnasium==0.29.1", "numpy==1.26.*", "protobuf==5.*"
 REQUIRED = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
 FLOORS = [each.partition(",")[0].replace(">=", "==") for each in REQUIRED]
 DOOR_KEY = "MiniGrid-DoorKey-5x5-v0"
-
-
-class Place:
-    """A virtual environment that sees nothing of the checkout."""
-
-    def __init__(self, folder):
-        venv.create(folder, symlinks=True)
-        self.folder, self.python, self.command = folder, folder / "bin/python", folder / "bin/fogplan"
-        # Every install shares it, so that the kernels are compiled once.
-        self.variables = {"NUMBA_CACHE_DIR": str(folder / "kernels"), "PYTHONPATH": ""}
-
-    def run(self, *command, fails=False):
-        done = subprocess.run(
-            command, cwd=self.folder, env=os.environ | self.variables, text=True, capture_output=True
-        )
-        assert bool(done.returncode) == fails, done.stderr
-        return done.stderr if fails else done.stdout
-
-    def install(self, *arguments):
-        pip = sys.executable, "-m", "pip", "--python", self.python
-        return self.run(*pip, "install", "--quiet", "--no-compile", *arguments)
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +27,9 @@ def wheel(tmp_path_factory):
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory, wheel):
     """The old stack, and what a plain `pip install` of the wheel would bring to it."""
-    place = Place(tmp_path_factory.mktemp("old"))
+    folder = tmp_path_factory.mktemp("old")
+    # The wheel and the git install share it, so that the kernels are compiled once.
+    place = Place(folder, NUMBA_CACHE_DIR=str(folder / "kernels"))
     place.install(*STACK)
     report = json.loads(place.install("--dry-run", "--report", "-", wheel))
     return place, {each["metadata"]["name"].lower() for each in report["install"]}

@@ -7,7 +7,9 @@ import pytest
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("page", ["missions", "cli", "shocks", "datasets", "environments", "monitor"])
+@pytest.mark.parametrize(
+    "page", ["missions", "cli", "shocks", "datasets", "environments", "monitor", "stacks"]
+)
 def test_every_command_and_snippet_runs_as_written(page, fogplan, datasets, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("FOGPLAN_WORKERS", "1")

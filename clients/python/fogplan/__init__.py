@@ -3,6 +3,7 @@
 from fogplan.agent import Agent
 from fogplan.beliefs import load_belief, save_belief
 from fogplan.vector import VectorAgent, action_array
+from fogplan.wrapper import ExpertWrapper
 from fogplan_core.belief import Belief, Purpose, Subgoal
 from fogplan_core.errors import DeadlineExceeded, FogplanError, InvalidInput, Unavailable
 from fogplan_core.goal import Clause, Colour, Description, DoorState, Goal, Noun, Side, Verb
@@ -23,6 +24,7 @@ __all__ = [
     "Divergence",
     "DivergenceKind",
     "DoorState",
+    "ExpertWrapper",
     "FogplanError",
     "Footing",
     "Goal",

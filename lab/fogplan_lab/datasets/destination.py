@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 from minari.dataset.minari_dataset import DATASET_ID_RE
 from minari.namespace import create_namespace, list_local_namespaces
 from minari.storage.datasets_root_dir import get_dataset_path
 
-from fogplan import FogplanError, InvalidInput
+from fogplan import InvalidInput
+from fogplan_lab.datasets.parts import refusing_rivals
 
 
 class Destination:
@@ -26,17 +27,10 @@ class Destination:
         return Path(root or get_dataset_path() / ".fogplan" / kind) / quote(self.id, safe="")
 
     @contextmanager
-    def refusing_rivals(self) -> Iterator[None]:
-        try:
-            yield
-        except Timeout as error:
-            raise FogplanError(f"another run is collecting {self.id}") from error
-
-    @contextmanager
     def staged(self) -> Iterator[Path]:
         """Gives the folder to write, and publishes it unless that fails."""
         staging = self.work_folder("staging")
-        with self.refusing_rivals(), FileLock(f"{staging}.lock", blocking=False):
+        with refusing_rivals(self.id), FileLock(f"{staging}.lock", blocking=False):
             self._check()
             shutil.rmtree(staging, ignore_errors=True)
             (staging / "new").mkdir(parents=True)

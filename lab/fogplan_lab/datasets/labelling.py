@@ -8,7 +8,7 @@ import minari
 from minari.data_collector import EpisodeBuffer
 
 from fogplan import Agent, Decision, InvalidInput
-from fogplan_lab.datasets.advice import LEGENDS, advice_columns
+from fogplan_lab.datasets.advice import LEGENDS, advice_columns, as_infos
 from fogplan_lab.datasets.destination import Destination
 from fogplan_lab.datasets.layout import Layout
 from fogplan_lab.datasets.metadata import about_expert
@@ -32,7 +32,11 @@ def open_dataset(dataset_id: str) -> Any:
 
 
 def label(
-    source: Any, destination: Destination, agent: AgentSettings, advance: Callable[[int], None]
+    source: Any,
+    destination: Destination,
+    agent: AgentSettings,
+    sentences: bool,
+    advance: Callable[[int], None],
 ) -> None:
     origin = origin_of((), agent)
     metadata = {name: value for name, value in source.storage.metadata.items() if name not in _NOT_COPIED}
@@ -40,11 +44,12 @@ def label(
     metadata |= {"dataset_id": destination.id, "fogplan": about}
     layout = Layout(source.observation_space, source.action_space, source.env_spec)
     with agent.build() as expert, destination.staged() as folder:
-        write_dataset(folder, layout, "hdf5", _labelled(source, expert, origin["ranker"], advance), metadata)
+        episodes = _labelled(source, expert, origin["ranker"], sentences, advance)
+        write_dataset(folder, layout, "hdf5", episodes, metadata)
 
 
 def _labelled(
-    source: Any, expert: Agent, ranker: str, advance: Callable[[int], None]
+    source: Any, expert: Agent, ranker: str, sentences: bool, advance: Callable[[int], None]
 ) -> Iterator[EpisodeBuffer]:
     for episode, about in zip(
         source, source.storage.get_episode_metadata(source.episode_indices), strict=True
@@ -62,7 +67,7 @@ def _labelled(
             rewards=episode.rewards,
             terminations=episode.terminations,
             truncations=episode.truncations,
-            infos=(episode.infos or {}) | advice_columns(decisions),
+            infos=(episode.infos or {}) | as_infos(advice_columns(decisions, sentences)),
         )
         advance(1)
 

@@ -15,6 +15,9 @@ from fogplan_lab.datasets.recording import OBSERVED
 from fogplan_lab.shocks.base import Env
 
 _MISSIONS = gym.spaces.Text(MAX_MISSION_LENGTH, min_length=0, charset=string.printable)
+_LEVELS = f"{Levels.__module__}:{Levels.__name__}"
+# The levels keep their own step limits.
+_NO_LIMIT = 2**31 - 1
 
 
 class Layout(NamedTuple):
@@ -26,6 +29,10 @@ class Layout(NamedTuple):
     def is_dict(self) -> bool:
         return isinstance(self.observation_space, gym.spaces.Dict)
 
+    @property
+    def is_enclosed(self) -> bool:
+        return self.env_spec is not None and self.env_spec.entry_point == _LEVELS
+
 
 def layout_of(levels: Sequence[Env]) -> Layout:
     first, *others = layouts = [Layout(_stored_space(env), env.action_space, _spec(env)) for env in levels]
@@ -35,13 +42,13 @@ def layout_of(levels: Sequence[Env]) -> Layout:
             raise InvalidInput(
                 "environment", f"{names} differ in their views or actions, so need a dataset each"
             )
-    if not others:
+    # d3rlpy reads arrays alone, and takes the recovered environment unwrapped and with a step limit.
+    if first.is_dict and not others:
         return first
     specs = [each.env_spec.to_json() for each in layouts if each.env_spec]
-    entry_point = f"{Levels.__module__}:{Levels.__name__}"
-    return first._replace(
-        env_spec=EnvSpec("Fogplan-Levels-v0", entry_point, disable_env_checker=True, kwargs={"specs": specs})
-    )
+    spec = EnvSpec("Fogplan-Levels-v0", _LEVELS, disable_env_checker=True, kwargs={"specs": specs})
+    spec.max_episode_steps = _NO_LIMIT
+    return first._replace(env_spec=spec)
 
 
 def _stored_space(env: Env) -> gym.Space[Any]:

@@ -1,4 +1,4 @@
-"""Several levels as one environment, which a dataset of them names as its own."""
+"""Levels and their wrappers as one environment, which a dataset names as its own."""
 
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -16,10 +16,11 @@ def level_of(seed: int, levels: Sequence[Level]) -> Level:
 class Levels(gym.Env[Any, Any]):
     """The seed of a reset picks the level. `specs` are Gymnasium's, as JSON."""
 
-    def __init__(self, specs: list[str]) -> None:
-        self.levels = [gym.make(EnvSpec.from_json(spec)) for spec in specs]
+    def __init__(self, specs: list[str], **arguments: Any) -> None:
+        self.levels = [gym.make(EnvSpec.from_json(spec), **arguments) for spec in specs]
         self.level = self.levels[0]
         self.observation_space, self.action_space = self.level.observation_space, self.level.action_space
+        self.metadata, self.render_mode = self.level.metadata, self.level.render_mode
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         super().reset(seed=seed)
@@ -29,6 +30,9 @@ class Levels(gym.Env[Any, Any]):
 
     def step(self, action: Any) -> Any:
         return self.level.step(action)
+
+    def render(self) -> Any:
+        return self.level.render()
 
     def close(self) -> None:
         for level in self.levels:

@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from fogplan_lab.datasets.advice import LEGENDS
+from fogplan_lab.datasets.layout import Layout
 from fogplan_lab.datasets.levels import level_of
 from fogplan_lab.datasets.recording import Recipe
 from fogplan_lab.episode import run_episode
@@ -33,11 +34,11 @@ def about_expert(origin: Origin) -> dict[str, Any]:
     }
 
 
-def requirements(levels: Sequence[Env]) -> list[str]:
+def requirements(levels: Sequence[Env], layout: Layout) -> list[str]:
     """The distributions that `recover_environment` imports. A module that is in none cannot be named."""
     packages = {module.partition(".")[0] for env in levels for module in modules_of(env)}
     needed = [f"minigrid=={version('minigrid')}"]
-    if "fogplan_lab" in packages or len(levels) > 1:
+    if "fogplan_lab" in packages or layout.is_enclosed:
         needed.append(f"fogplan>={version('fogplan')}")
     if others := packages - {"minigrid", "gymnasium", "fogplan_lab", *sys.stdlib_module_names}:
         owners = packages_distributions()

@@ -7,10 +7,18 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, ReadWriteLock
+from filelock import FileLock, ReadWriteLock, Timeout
 
-from fogplan import InvalidInput
+from fogplan import FogplanError, InvalidInput
 from fogplan_lab.origin import differences
+
+
+@contextmanager
+def refusing_rivals(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Timeout as error:
+        raise FogplanError(f"another run is collecting {name}") from error
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import gymnasium as gym
@@ -34,6 +34,11 @@ class Recipe:
     view: str = "symbols"
     keep_failures: bool = False
     keep_abstentions: bool = False
+    sentences: bool = False
+
+    def settings(self) -> dict[str, Any]:
+        # A server's address may change between runs, and is nothing to publish.
+        return asdict(replace(self, agent=replace(self.agent, connect=None)))
 
     @contextmanager
     def tapes(self) -> Iterator[list["Tape"]]:
@@ -86,7 +91,7 @@ def _observed(seen: Sequence[Any]) -> Columns:
 def record(recipe: Recipe, tape: Tape, expert: Expert, seed: int, watch: Watcher) -> Columns | None:
     """None if the episode is dropped."""
     steps = list(play(tape, expert, seed, recipe.noise, watch))
-    advice = advice_columns([step.decision for step in steps])
+    advice = advice_columns([step.decision for step in steps], recipe.sentences)
     failed = not (steps[-1].terminated and steps[-1].reward > 0)
     abstained = NO_ADVICE in advice["advised_action"][:-1]
     if (failed and not recipe.keep_failures) or (abstained and not recipe.keep_abstentions):

@@ -60,7 +60,7 @@ def _for_hdf5(episode: EpisodeBuffer) -> EpisodeBuffer:
 
 def _for_arrow(episode: EpisodeBuffer) -> EpisodeBuffer:
     """Minari cannot read back an info of one dimension, so it gets a second."""
-    infos = _mapped(lambda values: values[:, None] if np.ndim(values) == 1 else values, episode.infos)
+    infos = _mapped(lambda each: each[:, None] if getattr(each, "ndim", 0) == 1 else each, episode.infos)
     return replace(episode, infos=infos)
 
 

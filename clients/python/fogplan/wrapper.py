@@ -1,0 +1,88 @@
+"""The expert as a Gymnasium wrapper."""
+
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+
+from fogplan.agent import Agent
+from fogplan.vector import action_array
+from fogplan_core.planning import Decision
+
+NO_ADVICE = -1
+
+
+class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+    """Puts the advice on each observation in `info["expert_action"]`, whatever actions are then taken.
+
+    It is -1 on an abstention and on an episode's last observation. Stepping with an abstention's -1 turns
+    left. `options` are those of `Agent`, or with `connect` of `Agent.connect`. With `keep_rules`, what
+    the agent learns carries over between episodes.
+    """
+
+    def __init__(
+        self, env: gym.Env[Any, Any], connect: str | None = None, keep_rules: bool = False, **options: Any
+    ) -> None:
+        # Imported here, as minigrid loads pygame.
+        from minigrid.envs.babyai.core.verifier import use_done_actions
+
+        gym.utils.RecordConstructorArgs.__init__(
+            self, connect=connect, keep_rules=keep_rules, _disable_deepcopy=True, **options
+        )
+        gym.Wrapper.__init__(self, env)
+        options.setdefault("done_actions", bool(use_done_actions))
+        self.expert = Agent.connect(connect, **options) if connect else Agent(**options)
+        self.decision: Decision | None = None  # on the latest observation, unless that ended its episode
+        self.observations_seen = 0
+        self._keep_rules, self._viewers = keep_rules, _viewers(env)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        observation, info = self.env.reset(seed=seed, options=options)
+        self.expert.reset(keep_rules=self._keep_rules)
+        return observation, info | self._advise(self.expert.act(self._symbols(observation)))
+
+    def step(self, action: Any) -> Any:
+        if action == NO_ADVICE and self.decision and self.decision.action is None:
+            action = action_array([self.decision]).item()
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        ended = terminated or truncated
+        decision = None if ended else self.expert.act(self._symbols(observation), int(action))
+        return observation, reward, terminated, truncated, info | self._advise(decision)
+
+    def close(self) -> None:
+        self.expert.close()
+        self.env.close()
+
+    def _advise(self, decision: Decision | None) -> dict[str, Any]:
+        self.decision = decision
+        self.observations_seen += 1
+        return {
+            "expert_action": NO_ADVICE if decision is None or decision.action is None else decision.action
+        }
+
+    def _symbols(self, observation: Any) -> Any:
+        if self._viewers is None:
+            return observation
+        observation = self.unwrapped.gen_obs()  # type: ignore[attr-defined]
+        for view in self._viewers:
+            observation = view(observation)
+        return observation
+
+
+def _viewers(env: gym.Env[Any, Any]) -> list[Callable[[Any], Any]] | None:
+    """What makes the learner's field of view from MiniGrid's own. None if `env` gives symbols as they are."""
+    from minigrid.wrappers import FullyObsWrapper, ViewSizeWrapper
+
+    layers = []
+    while isinstance(env, gym.Wrapper):
+        layers.append(env)
+        env = env.env
+    changed = any(
+        isinstance(each, gym.ObservationWrapper) or each.observation_space is not env.observation_space
+        for each in layers
+    )
+    if not (changed and hasattr(env, "gen_obs")):
+        return None
+    return [
+        each.observation for each in reversed(layers) if isinstance(each, FullyObsWrapper | ViewSizeWrapper)
+    ]

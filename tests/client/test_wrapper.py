@@ -1,0 +1,108 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.vector import AutoresetMode
+from minigrid import wrappers
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env import VecFrameStack, VecTransposeImage
+
+from fogplan import Agent, ExpertWrapper, InvalidInput
+from fogplan.sb3 import ExpertPolicy
+
+LEVEL = "BabyAI-PickupLoc-v0"
+
+
+def pixels(env):
+    return wrappers.ImgObsWrapper(wrappers.RGBImgPartialObsWrapper(env, tile_size=2))
+
+
+def narrow(env):
+    return wrappers.ViewSizeWrapper(env, 3)
+
+
+def same(env):
+    return env
+
+
+@pytest.mark.parametrize(
+    ("inside", "outside", "view"),
+    [
+        (same, same, same),
+        (same, pixels, same),
+        (pixels, same, same),
+        (wrappers.FlatObsWrapper, same, same),
+        (wrappers.SymbolicObsWrapper, same, same),
+        (lambda env: gym.wrappers.FrameStackObservation(pixels(env), 2), same, same),
+        (lambda env: wrappers.ImgObsWrapper(wrappers.FullyObsWrapper(env)), same, wrappers.FullyObsWrapper),
+        (lambda env: wrappers.OneHotPartialObsWrapper(narrow(env)), same, narrow),
+    ],
+)
+def test_the_advice_is_that_of_an_agent_told_of_each_reset_and_action(inside, outside, view):
+    env, twin, agent = outside(ExpertWrapper(inside(gym.make(LEVEL)))), view(gym.make(LEVEL)), Agent()
+    random = np.random.default_rng(0)
+    for seed in range(4):
+        (_, info), (obs, _), action, ended = env.reset(seed=seed), twin.reset(seed=seed), None, False
+        agent.reset()
+        while not ended:
+            advice = agent.act(obs, action).action
+            assert info["expert_action"] == advice
+            action = advice if random.random() < 0.6 else int(random.integers(3))
+            info, (obs, _, terminated, truncated, _) = env.step(action)[-1], twin.step(action)
+            ended = terminated or truncated
+        assert info["expert_action"] == -1
+
+
+@pytest.mark.parametrize(
+    ("kind", "mode"),
+    [
+        ("sync", AutoresetMode.NEXT_STEP),
+        ("sync", AutoresetMode.SAME_STEP),
+        ("async", AutoresetMode.SAME_STEP),
+    ],
+)
+def test_following_the_advice_wins_in_a_vector_environment(kind, mode):
+    settings = {"autoreset_mode": mode} | ({"context": "spawn"} if kind == "async" else {})
+    envs = gym.make_vec(LEVEL, 2, kind, settings, [wrappers.ImgObsWrapper, ExpertWrapper])
+    _, info = envs.reset(seed=0)
+    endings = []
+    for _ in range(150):
+        _, rewards, terminated, truncated, info = envs.step(info["expert_action"])
+        endings += rewards[terminated | truncated].tolist()
+    envs.close()
+    assert len(endings) > 25 and min(endings) > 0
+
+
+def test_an_abstention_is_minus_one_and_steps_as_a_left_turn():
+    env = ExpertWrapper(gym.make("MiniGrid-Playground-v0"))
+    obs, info = env.reset(seed=0)
+    assert info["expert_action"] == -1 and env.decision.abstention
+    assert env.step(-1)[0]["direction"] == (obs["direction"] - 1) % 4
+
+
+def test_its_spec_makes_it_again_with_its_options():
+    again = gym.make(ExpertWrapper(gym.make("MiniGrid-Playground-v0"), mission="go to a door").spec)
+    assert again.reset(seed=0)[1]["expert_action"] >= 0
+
+
+def test_evaluate_policy_takes_the_policy():
+    def wrap(env):
+        return ExpertWrapper(pixels(env))
+
+    envs = VecTransposeImage(VecFrameStack(make_vec_env(LEVEL, 3, 0, wrapper_class=wrap), 2))
+    for env in (envs, Monitor(wrap(gym.make(LEVEL)))):
+        returns, _ = evaluate_policy(ExpertPolicy(env), env, 12, return_episode_rewards=True)
+        assert len(returns) == 12 and min(returns) > 0
+
+
+def test_the_policy_refuses_an_environment_that_it_cannot_follow():
+    with pytest.raises(InvalidInput, match="ExpertWrapper"):
+        ExpertPolicy(pixels(gym.make(LEVEL)))
+    own, other = (Monitor(ExpertWrapper(pixels(gym.make("MiniGrid-Empty-8x8-v0")))) for _ in range(2))
+    policy = ExpertPolicy(own)
+    with pytest.raises(InvalidInput, match="own env"):
+        evaluate_policy(policy, other, 1)
+    assert policy.predict(own.reset(seed=0)[0])[0].shape == ()
+    with pytest.raises(InvalidInput, match="own env"):
+        evaluate_policy(policy, other, 1)
