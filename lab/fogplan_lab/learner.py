@@ -63,11 +63,11 @@ class Learner(nn.Module):
         self._last_action = _ACTIONS
 
     @torch.no_grad()
-    def act(self, observation: Any) -> int:
+    def act(self, observation: Any, sample: bool = False) -> int:
         image = torch.from_numpy(observation["image"])[None, None]
         previous = torch.tensor([[self._last_action]])
         logits, self._state = self(_bag_of_words(observation["mission"])[None], image, previous, self._state)
-        self._last_action = int(logits.argmax())
+        self._last_action = int(logits.flatten().softmax(0).multinomial(1) if sample else logits.argmax())
         return self._last_action
 
 
@@ -95,14 +95,14 @@ def fit(
     return float(np.mean(losses[-batches:]))
 
 
-def success_rate(learner: Learner, env: Env, seeds: Sequence[int]) -> float:
+def success_rate(learner: Learner, env: Env, seeds: Sequence[int], sample: bool = False) -> float:
     wins = 0
     for seed in seeds:
         observation, _ = env.reset(seed=seed)
         learner.reset()
         terminated = truncated = False
         while not (terminated or truncated):
-            observation, reward, terminated, truncated, _ = env.step(learner.act(observation))
+            observation, reward, terminated, truncated, _ = env.step(learner.act(observation, sample))
         wins += float(reward) > 0
     return wins / len(seeds)
 

@@ -158,6 +158,8 @@ def test_the_shock_table_sets_naive_beside_monitored(fogplan):
         ("start", 1, "seconds"),
         ("collect", 4, "speedup"),
         ("teach", 20, "steps"),
+        ("peek", 5, "steps"),
+        ("ways", 3, "PlanBatch"),
     ],
 )
 def test_each_benchmark_measures_something(fogplan, section, episodes, figure):

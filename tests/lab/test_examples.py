@@ -1,15 +1,15 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+from manual import ROOT, as_released
 
 
 def run_example(name, *arguments):
-    return subprocess.run(
-        [sys.executable, EXAMPLES / name, *arguments], capture_output=True, text=True, check=True
-    ).stdout
+    """Its output today, and that of the first release's version if it has changed since."""
+    path = f"examples/{name}"
+    for code in {(ROOT / path).read_text(), as_released(path)}:
+        yield subprocess.check_output([sys.executable, "-c", code, *arguments], text=True)
 
 
 def success_rates(output):
@@ -18,13 +18,13 @@ def success_rates(output):
 
 def test_behaviour_cloning_learns(fogplan, datasets):
     fogplan("collect", "BabyAI-GoToObj-v0", "--episodes", 400, "--dataset", "demos/obj-v0", "--workers", 1)
-    before, after = success_rates(run_example("behaviour_cloning.py", "demos/obj-v0"))
-    assert after > before + 0.4
+    for before, after in map(success_rates, run_example("behaviour_cloning.py", "demos/obj-v0")):
+        assert after > before + 0.4
 
 
 def test_dagger_learns():
-    assert success_rates(run_example("dagger.py"))[-1] > 0.7
+    assert min(success_rates(output)[-1] for output in run_example("dagger.py")) > 0.7
 
 
 def test_a_custom_environment_is_solved():
-    assert "reward: 1.0" in run_example("custom_environment.py")
+    assert all("reward: 1.0" in output for output in run_example("custom_environment.py"))

@@ -15,15 +15,17 @@ SECTIONS = {
     "vector": "CPU per decision of a VectorAgent of 256, beside env.step",
     "transport": "CPU per remote step over all processes, in empty gRPC calls",
     "ranker": "queries a second through each size of model, by batch size, on one CPU core and any GPU",
+    "ways": "CPU per step by each way in, on small, large, cluttered and shocked worlds, in env.steps",
     "relevance": "path-relevance AUC of a learned ranker, the frontier score and plain distance",
     "batching": "a ranker server under 64 callers, with and without batching",
     "fairness": "a single step's time beside 12 callers that send heavy work without pause",
     "overload": "the share of a planner's CPU time that is still useful at ten times its capacity",
     "collect": "episodes a second of `fogplan collect`, beside a BabyAIBot loop on the same cores",
     "teach": "success of one learner cloned from our demonstrations, and from BabyAIBot's",
+    "peek": "success of one learner cloned from our demonstrations, and from a full-sight expert's",
 }
 # These take minutes, so they run only when named.
-SLOW = ("relevance", "batching", "fairness", "overload", "collect", "teach")
+SLOW = ("ways", "relevance", "batching", "fairness", "overload", "collect", "teach", "peek")
 
 
 class Settings(NamedTuple):

@@ -18,8 +18,8 @@ class Frame(NamedTuple):
     actions: NDArray[np.int64]
 
 
-def record(env_id: str, agents: VectorAgent, steps: int, seed: int) -> list[Frame]:
-    envs = SyncVectorEnv([Scenario(env_id).make] * agents.n, autoreset_mode=AutoresetMode.SAME_STEP)
+def record(level: Scenario | str, agents: VectorAgent, steps: int, seed: int) -> list[Frame]:
+    envs = SyncVectorEnv([_scenario(level).make] * agents.n, autoreset_mode=AutoresetMode.SAME_STEP)
     obs: Any = envs.reset(seed=seed)[0]
     first, frames = np.ones(agents.n, bool), []
     for _ in range(steps):
@@ -31,9 +31,9 @@ def record(env_id: str, agents: VectorAgent, steps: int, seed: int) -> list[Fram
     return frames
 
 
-def step_again(env_id: str, frames: list[Frame], seed: int) -> Iterator[int]:
+def step_again(level: Scenario | str, frames: list[Frame], seed: int) -> Iterator[int]:
     """Repeats the frames' actions in the bare simulator. Gives each frame's nanoseconds of CPU."""
-    envs = [Scenario(env_id).make() for _ in frames[0].first]
+    envs = [_scenario(level).make() for _ in frames[0].first]
     for number, (first, _, actions) in enumerate(frames):
         for slot in first.nonzero()[0].tolist():
             envs[slot].reset(seed=None if number else seed + slot)
@@ -42,3 +42,7 @@ def step_again(env_id: str, frames: list[Frame], seed: int) -> Iterator[int]:
         for env, action in moves:
             env.step(action)
         yield time.thread_time_ns() - started
+
+
+def _scenario(level: Scenario | str) -> Scenario:
+    return Scenario(level) if isinstance(level, str) else level

@@ -2,36 +2,22 @@
 
 import statistics
 import sys
-import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import Any, TypeVar
+from typing import Any
 
 import grpc
 
 from fogplan import Agent, VectorAgent
 from fogplan_lab.bench import Row, Settings, echo
+from fogplan_lab.bench.meter import Meter
 from fogplan_lab.bench.replay import Frame, record, step_again
 from fogplan_lab.servers import Server, cluster
-
-Result = TypeVar("Result")
 
 _ENVS = "MiniGrid-DoorKey-8x8-v0", "BabyAI-BossLevel-v0"
 _BATCH = 256
 _ROUNDS = 80
-
-
-class _Meter:
-    def __init__(self, servers: Sequence[Server]) -> None:
-        self._clocks = [server.cpu_clock for server in servers]
-
-    def __call__(self, call: Callable[[Any], Result], argument: Any) -> tuple[Result, float]:
-        """The result, and its microseconds of CPU in this process and the servers."""
-        before = sum(map(time.clock_gettime_ns, self._clocks)) + time.process_time_ns()
-        result = call(argument)
-        after = time.process_time_ns() + sum(map(time.clock_gettime_ns, self._clocks))
-        return result, (after - before) / 1000
 
 
 def measure(settings: Settings) -> list[Row]:
@@ -44,7 +30,7 @@ def measure(settings: Settings) -> list[Row]:
             grpc.insecure_channel(peer.wait().address, [("grpc.enable_http_proxy", 0)])
         )
         nothing: Any = channel.unary_unary(echo.METHOD)
-        meters = _Meter([peer]), _Meter(servers.servers)
+        meters = Meter([peer]), Meter(servers.servers)
         rows = []
         for env_id in settings.envs or _ENVS:
             with VectorAgent.connect(servers.address, _BATCH) as agents:
@@ -61,8 +47,8 @@ def _compare(
     address: str,
     nothing: Callable[[bytes], bytes],
     stepping: Iterator[int],
-    echo_meter: _Meter,
-    meter: _Meter,
+    echo_meter: Meter,
+    meter: Meter,
 ) -> Row:
     """Each round has echoes, one slot's steps by Plan and by PlanStream, one PlanBatch and its env.steps."""
     costs: dict[str, list[float]] = defaultdict(list)

@@ -1,0 +1,115 @@
+"""What a step costs by each way in, on unlike worlds, in the `env.step`s of the same run."""
+
+import json
+import os
+import shlex
+import subprocess
+import tempfile
+from collections import defaultdict
+from contextlib import ExitStack
+from typing import Any
+
+from fogplan import Agent, VectorAgent
+from fogplan_lab.bench import Row, Settings
+from fogplan_lab.bench.meter import Meter
+from fogplan_lab.bench.replay import Frame, record, step_again
+from fogplan_lab.bench.start import FOGPLAN, children_cpu
+from fogplan_lab.scenario import Scenario
+from fogplan_lab.servers import Cluster, cluster
+
+_WORLDS = (
+    ("small", Scenario("MiniGrid-DoorKey-8x8-v0")),
+    ("large", Scenario("Fogplan-Maze-v0", ("size=51",))),
+    ("large", Scenario("MiniGrid-DoorKey-16x16-v0", ("size=40",))),
+    ("cluttered", Scenario("BabyAI-BossLevel-v0")),
+    ("cluttered", Scenario("BabyAI-MoveTwoAcrossS8N9-v0")),
+    ("shocked", Scenario("BabyAI-GoToObjMaze-v0", shocks=("slippery",))),
+    ("shocked", Scenario("Fogplan-TwoLocks-v0", shocks=("other-key",))),
+)
+_SLOTS, _ROUNDS = 64, 300
+# A call for one step costs as much as many embedded ones, so only these slots make them.
+_CALLING_SLOTS = 4
+# `collect` plays whole blocks of this many seeds.
+_BLOCK = 16
+
+
+def measure(settings: Settings) -> list[Row]:
+    worlds = [("", Scenario(env_id)) for env_id in settings.envs] or _WORLDS
+    with cluster(flags=("--model", settings.ranker) if settings.ranker else ()) as servers:
+        return [
+            {"world": kind, "env": each.command_line(), **_measure(each, servers, settings)}
+            for kind, each in worlds
+        ]
+
+
+def _measure(scenario: Scenario, servers: Cluster, settings: Settings) -> Row:
+    ranker: dict[str, Any] = {"ranker": settings.ranker} if settings.ranker else {}
+    frames = record(
+        scenario, VectorAgent(_SLOTS, **ranker), settings.episodes or _ROUNDS, settings.first_seed
+    )
+    meter, spent = Meter(servers.servers), defaultdict[str, float](float)
+    with ExitStack() as opened:
+
+        def callers(stream: bool) -> list[Agent]:
+            made = (Agent.connect(servers.address, stream=stream) for _ in range(_CALLING_SLOTS))
+            return list(map(opened.enter_context, made))
+
+        ways: dict[str, list[Agent] | VectorAgent] = {
+            "Agent": [Agent(**ranker) for _ in range(_SLOTS)],
+            "VectorAgent": VectorAgent(_SLOTS, **ranker),
+            "Plan": callers(stream=False),
+            "PlanStream": callers(stream=True),
+            "PlanBatch": opened.enter_context(VectorAgent.connect(servers.address, _SLOTS)),
+        }
+        stepping = 0.0
+        for frame, nanoseconds in zip(frames, step_again(scenario, frames, settings.first_seed), strict=True):
+            stepping += nanoseconds / 1000 / _SLOTS
+            for name, way in ways.items():
+                spent[name] += _decide(way, frame, meter)
+
+    one_step = stepping / len(frames)
+    # About as many steps as were just replayed.
+    episodes = _BLOCK * max(1, sum(int(frame.first.sum()) for frame in frames[1:]) // _BLOCK)
+    commands = _commands(scenario, episodes, settings)
+    return {
+        "env_step_us": one_step,
+        **{name: total / stepping for name, total in spent.items()},
+        **{name: each / one_step for name, each in commands.items()},
+    }
+
+
+def _decide(way: list[Agent] | VectorAgent, frame: Frame, meter: Meter) -> float:
+    """Microseconds a decision."""
+    if isinstance(way, VectorAgent):
+        way.reset(frame.first)
+        return meter(way.act, frame.obs)[1] / way.n
+    turns = []
+    for slot, agent in enumerate(way):
+        if frame.first[slot]:
+            agent.reset()
+        seen = {name: column[slot] for name, column in frame.obs.items()}
+        turns.append((agent, seen | {"direction": int(seen["direction"])}))
+    return meter(lambda each: [agent.act(seen) for agent, seen in each], turns)[1] / len(way)
+
+
+def _commands(scenario: Scenario, episodes: int, settings: Settings) -> dict[str, float]:
+    """Microseconds a step, the simulator's included. A short run is taken off, to leave out the start."""
+    common = [*shlex.split(scenario.command_line()), "--seed", str(settings.first_seed), "--workers", "1"]
+    common += ["--ranker", settings.ranker] if settings.ranker else []
+    runs = []
+    with tempfile.TemporaryDirectory() as folder:
+
+        def run(*command: Any) -> tuple[float, bytes]:
+            before, variables = children_cpu(), os.environ | {"MINARI_DATASETS_PATH": folder}
+            output = subprocess.check_output([*FOGPLAN, *map(str, command), *common], env=variables)
+            return children_cpu() - before, output
+
+        for count in (_BLOCK, _BLOCK + episodes):
+            evaluating, shard = run("eval", "--episodes", count, "--shard", 0, "--json")
+            collecting, _ = run(
+                "collect", "--episodes", count, "--keep-failures", "--dataset", f"d{count}-v0"
+            )
+            steps = sum(ours["steps"] for _, ours, _ in json.loads(shard)["records"])
+            runs.append((steps, evaluating, collecting))
+    steps, *seconds = (long - short for short, long in zip(*runs, strict=True))
+    return {name: each * 1e6 / steps for name, each in zip(("eval", "collect"), seconds, strict=True)}
