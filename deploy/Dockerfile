@@ -20,7 +20,8 @@ RUN pip install torch
 
 FROM torch-${TORCH} AS build
 COPY . /source
-RUN pip install "/source[datasets,plots]"
+# The torch extra keeps the build that is there, and brings what it depends on.
+RUN pip install "/source[datasets,plots,torch]"
 
 FROM base
 RUN useradd --uid 10001 --user-group --no-create-home fogplan \

@@ -42,7 +42,7 @@ def copy(source, target):
 def stages(root):
     """Each stage's instructions, after those of the stages that it is built on."""
     text = (ROOT / "deploy/Dockerfile").read_text().replace("\\\n", "")
-    text = re.sub(r"(?<=[ =])/(?=opt|source|var)", f"{root}/", text)
+    text = re.sub(r'(?<=[ ="])/(?=opt|source|var)', f"{root}/", text)
     found, arguments = {}, {}
     for word, rest in re.findall(r"^([A-Z]+) (.*)", text, re.MULTILINE):
         if word == "ARG":
