@@ -33,6 +33,10 @@ _OPTIONS: list[tuple[str, Any]] = [
     ("grpc.per_rpc_retry_buffer_size", 2 * MAX_MESSAGE_BYTES),
     # A server may be set to give larger answers.
     ("grpc.max_receive_message_length", 16 * MAX_MESSAGE_BYTES),
+    # A server closes an aged connection with its answer still queued, and drops that if anything arrives.
+    # So the window is fixed and wide, and needs neither probes nor updates.
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.http2.lookahead_bytes", 16 * MAX_MESSAGE_BYTES),
     # A restarted replica is found within half a second.
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 400),

@@ -14,8 +14,8 @@ from fogplan_serving.batches import SMALL_BYTES
 from fogplan_serving.duplex import Stream, StreamEnded
 from fogplan_serving.status import REQUEST_ID_KEY, request_id
 
-# A stream stays on one replica, so it is replaced after this many steps.
-STREAM_STEPS = 100
+# A stream stays on one replica and holds one of its threads, so it is soon replaced.
+_STREAM_SECONDS = 0.25
 _PAUSE_AFTER_REFUSAL = 10.0
 _NO_STREAMS = grpc.StatusCode.UNIMPLEMENTED, grpc.StatusCode.RESOURCE_EXHAUSTED
 _BROKEN = grpc.StatusCode.OK, grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED
@@ -23,8 +23,7 @@ _BROKEN = grpc.StatusCode.OK, grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCE
 
 class _Idle(NamedTuple):
     stream: Stream
-    steps: int
-    since: float
+    opened: float
 
 
 class Call:
@@ -62,11 +61,10 @@ class Link:
         answer: bytes = invoke(call.request, call.ends - time.monotonic(), metadata)
         return answer
 
-    def close_idle(self, seconds: float) -> None:
-        """Closes the streams that have been unused for so long."""
+    def close_idle(self, older_than: float = _STREAM_SECONDS) -> None:
         # A call may take the last one at any time.
         with suppress(IndexError):
-            while self._idle[0].since <= time.monotonic() - seconds:
+            while self._idle[0].opened <= time.monotonic() - older_than:
                 self._idle.popleft().stream.close()
 
     def close(self) -> None:
@@ -76,9 +74,9 @@ class Link:
 
     def _exchange(self, call: Call, method: str) -> bytes | None:
         try:
-            stream, steps, _ = self._idle.pop()
+            stream, opened = self._idle.pop()
         except IndexError:
-            stream, steps = Stream(self._channel, self._path + method), 0
+            stream, opened = Stream(self._channel, self._path + method), call.sent
         call.stream, response = stream, None
         try:
             # A stream's metadata is sent once, so each step's id is appended as a field.
@@ -91,10 +89,10 @@ class Link:
         finally:
             call.stream = None
             # Also after an interrupt, or the next step would read this one's answer.
-            if response is None or steps + 1 >= STREAM_STEPS:
+            if response is None or call.sent > opened + _STREAM_SECONDS:
                 stream.close()
             else:
-                self._idle.append(_Idle(stream, steps + 1, call.sent))
+                self._idle.append(_Idle(stream, opened))
         return response
 
 

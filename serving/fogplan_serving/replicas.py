@@ -17,8 +17,6 @@ from fogplan_serving.tls import Tls
 RESOLVE_EVERY = 5.0
 _RESOLVE_AFTER_FAILURE = 0.5
 _WATCH_EVERY = 0.2
-# An open stream holds one of the server's threads.
-IDLE_SECONDS = 5.0
 # A call is overdue after the first, and a replica frozen once its check is the second behind another's.
 _OVERDUE, _FROZEN = 0.5, 1.0
 # Both grow with the time that the bytes under way may take on a slow link.
@@ -118,7 +116,7 @@ class Replicas:
             if now > call.ends and (stream := call.stream):
                 stream.cancel()
         if link := self._link:
-            link.close_idle(IDLE_SECONDS)
+            link.close_idle()
         # A lone replica is waited for, since its calls have nowhere else to go.
         if self._frozen or (overdue and len(self._found) > 1):
             self._roll_call.start(self._find_frozen, _OVERDUE)

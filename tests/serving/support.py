@@ -107,10 +107,10 @@ def failure_of(call, *args, **kwargs):
 
 
 @contextmanager
-def impostor(behaviour):
+def impostor(behaviour, options=()):
     """A stock server with the one method of each port, as a user would write it."""
     handler = grpc.unary_unary_rpc_method_handler(behaviour)
-    server = grpc.server(ThreadPoolExecutor(2))
+    server = grpc.server(ThreadPoolExecutor(2), options=options)
     server.add_registered_method_handlers("fogplan.v1.RankerService", {"Score": handler})
     server.add_registered_method_handlers("fogplan.v1.MonitorService", {"Check": handler})
     address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"

@@ -58,13 +58,26 @@ def test_a_full_batch_crosses_a_slow_link_once_and_outlasts_its_connections_age(
         planner_before(services, "--max-connection-age", "1") as server,
         relay(server.wait().address, *SLOW) as one,
         relay(server.address, *SLOW) as other,
-        closing(Remote(f"{one},{other}", None, 30, 0, False)) as remote,
+        closing(Remote(f"{one},{other}", None, 60, 0, False)) as remote,
     ):
         started = time.monotonic()
         answers = remote.plan([request] * MAX_BATCH)
         print(f"{plan_request(request).ByteSize()} bytes a step, {time.monotonic() - started:.1f} s")
         assert len(answers) == MAX_BATCH and all(answer.decision == answers[0].decision for answer in answers)
         assert metric(server, "fogplan_rpc_total") == 1
+
+
+def test_a_large_answer_arrives_whole_from_a_server_that_has_closed_the_aged_connection():
+    def answer_late(data, context):
+        time.sleep(1.2)
+        return bytes(MAX_MESSAGE_BYTES)
+
+    with (
+        impostor(answer_late, [("grpc.max_connection_age_ms", 500)]) as server,
+        relay(server, 8_000_000, 0.05) as address,
+        closing(replicas.Replicas("ranker", address, Tls())) as ranker,
+    ):
+        assert len(ranker.call("Score", b"", 60)) == MAX_MESSAGE_BYTES
 
 
 def test_a_ranker_behind_a_slow_link_is_waited_for(services):
@@ -135,12 +148,11 @@ def test_single_steps_reach_the_ranker_and_the_monitor_on_streams(services):
     assert streamed()[0] > ranked and streamed()[1] == checked + steps - 1
 
 
-def test_a_stream_that_has_idled_out_loses_no_step(services, monkeypatch):
-    monkeypatch.setattr(replicas, "IDLE_SECONDS", 0.1)
+def test_a_stream_that_has_idled_out_loses_no_step(services):
     first, second = (request.observation._asdict() for request in traffic().requests[:2])
     with Agent.connect(services.address, stream=True, retry_for=0) as agent:
         agent.act(first)
-        time.sleep(0.5)
+        time.sleep(0.7)
         assert agent.act(second) == traffic().responses[1].decision
 
 

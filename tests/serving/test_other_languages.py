@@ -3,6 +3,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -76,6 +77,8 @@ def test_node_finds_a_planner_that_is_added_behind_its_name(node, services, tmp_
         playing = pool.submit(node, *script, f"planners.test:{port}", BOSS, stop)
         try:
             wait_until(lambda: playing.done() or answered(old))
+            # A new channel looks its name up once more after 5 s, whatever the server does.
+            time.sleep(6)
             hosts.write_text("127.0.0.1 127.0.0.2")
             print(f"found after {wait_until(lambda: playing.done() or answered(new), 60):.1f} s")
         finally:
