@@ -5,9 +5,10 @@ import pickle
 import re
 import subprocess
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from inspect import signature
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,21 +17,25 @@ import h5py
 import minari
 import numpy as np
 from minari.data_collector import EpisodeBuffer
-from minari.dataset.minari_storage import MinariStorage
+from minari.dataset.minari_storage import MinariStorage, is_image_space
 
-from fogplan_core.errors import FogplanError
+from fogplan_core.errors import FogplanError, InvalidInput
 
 _FIELDS = "observations", "actions", "rewards", "terminations", "truncations", "infos"
+# Minari 0.5.3, the last for numpy 1, has no such setting: it stores every large image as a JPEG.
+_LOSSLESS = {"jpeg_encoding": False} if "jpeg_encoding" in signature(MinariStorage.new).parameters else {}
 
 
 def write_dataset(
     folder: Path,
-    layout: Iterable[Any],
+    layout: Sequence[Any],
     data_format: str,
     episodes: Iterable[EpisodeBuffer],
     metadata: dict[str, Any],
 ) -> None:
     """Stream `episodes` into `folder`, which is then a dataset wherever it is moved to."""
+    if not _LOSSLESS and any(map(is_image_space, getattr(layout[0], "spaces", {"": layout[0]}).values())):
+        raise InvalidInput("view", 'this Minari would blur so large an image: pip install "minari>=0.5.4"')
     command, pipe = (sys.executable, "-P", "-m", __name__), subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as writer:
         assert writer.stdin
@@ -46,7 +51,9 @@ def write_dataset(
 
 def _write_what_is_sent() -> None:
     arguments, metadata = pickle.load(sys.stdin.buffer)
-    storage = MinariStorage.new(*arguments, jpeg_encoding=False)
+    # This also selects HDF5's newer groups, which are smaller.
+    h5py.get_config().track_order = True
+    storage = MinariStorage.new(*arguments, **_LOSSLESS)
     episodes = iter(lambda: pickle.load(sys.stdin.buffer), None)
     # Minari would measure every file again after each episode.
     measure, storage.get_size = storage.get_size, lambda: 0
@@ -71,8 +78,8 @@ def _mapped(change: Callable[[Any], Any], values: Any) -> Any:
 
 
 def _whole(values: Any) -> Any:
-    if isinstance(values, list):
-        values = np.array(values, h5py.string_dtype())
+    if isinstance(values, list) or np.asarray(values).dtype.kind == "U":
+        values = np.array([text.encode() for text in values])
     return _Whole(values) if isinstance(values, np.ndarray) else values
 
 
