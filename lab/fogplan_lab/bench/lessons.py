@@ -13,10 +13,12 @@ from fogplan_lab.evaluation.bot import BotFailed
 from fogplan_lab.learner import Demonstration, Learner, fit, success_rate
 from fogplan_lab.shocks.base import Env
 
-_EPOCHS, _LEARNER_SEEDS, _MOST_TESTS = 10, 3, 1000
+_LEARNER_SEEDS, _MOST_TESTS = 3, 1000
 
 
-def compare_teachers(env_id: str, env: Env, teachers: dict[str, Expert], seeds: range) -> list[Row]:
+def compare_teachers(
+    env_id: str, env: Env, teachers: dict[str, Expert], seeds: range, epochs: int = 10
+) -> list[Row]:
     """Only the seeds that every teacher wins are taught."""
     torch.set_num_threads(1)
     lessons = [[_demonstrate(env, teacher, seed) for teacher in teachers.values()] for seed in seeds]
@@ -30,7 +32,7 @@ def compare_teachers(env_id: str, env: Env, teachers: dict[str, Expert], seeds: 
         for learner_seed in range(_LEARNER_SEEDS):
             torch.manual_seed(learner_seed)
             learner = Learner()
-            fit(learner, demonstrations, _EPOCHS)
+            fit(learner, demonstrations, epochs)
             greedy.append(success_rate(learner, env, unseen))
             sampled.append(success_rate(learner, env, unseen, sample=True))
         rows.append(

@@ -11,7 +11,8 @@ from fogplan_lab.episode import AgentSettings, Expert
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.shocks.base import Env
 
-_ENVS = "MiniGrid-MemoryS11-v0", "MiniGrid-FourRooms-v0"
+# Epochs for each level. On Memory the loss stays flat for long before the learner uses its memory.
+_ENVS = {"MiniGrid-MemoryS7-v0": 40, "MiniGrid-MemoryS11-v0": 40, "MiniGrid-FourRooms-v0": 10}
 
 
 class FullSight:
@@ -32,5 +33,5 @@ def measure(settings: Settings) -> list[Row]:
     for env_id in settings.envs or _ENVS:
         with Scenario(env_id).make() as env, AgentSettings(settings.ranker).build() as agent:
             teachers: dict[str, Expert] = {"fogplan": agent, "full sight": FullSight(agent, env)}
-            rows += compare_teachers(env_id, env, teachers, settings.seeds(5000))
+            rows += compare_teachers(env_id, env, teachers, settings.seeds(5000), _ENVS.get(env_id, 10))
     return rows
