@@ -23,6 +23,8 @@ Result = TypeVar("Result")
 
 # Enough queued jobs that one slow job does not leave the other workers idle.
 _JOBS_PER_WORKER = 8
+# Enough that no worker runs out while this process does a job of its own.
+_JOBS_IN_HAND = 3
 
 
 def core_count() -> int:
@@ -44,19 +46,28 @@ def shared_agent(settings: AgentSettings) -> "Agent":
 
 
 def in_order(
-    work: Callable[[Job], Result], jobs: Iterable[Job], workers: int | None
+    work: Callable[[Job], Result], jobs: Iterable[Job], workers: int | None, joining: bool = False
 ) -> Generator[Result, None, None]:
-    """`map`, on `workers` processes or one for each core. `jobs` is read only a little ahead."""
+    """`map`, on `workers` processes or one for each core. `jobs` is read only a little ahead.
+
+    With `joining`, this process is one of them, which saves a start. That suits short jobs only, since
+    none is handed out while it works.
+    """
     workers = workers or core_count()
     if workers == 1:
         yield from map(work, jobs)
         return
+    others = workers - joining
     # gRPC does not survive a fork.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+    pool = ProcessPoolExecutor(others, multiprocessing.get_context("spawn"), _follow_parent)
     running: deque[Future[Result]] = deque()
     try:
         for job in jobs:
-            running.append(pool.submit(work, job))
+            if joining and sum(not each.done() for each in running) >= others * _JOBS_IN_HAND:
+                running.append(Future())
+                running[-1].set_result(work(job))
+            else:
+                running.append(pool.submit(work, job))
             if len(running) == workers * _JOBS_PER_WORKER:
                 yield running.popleft().result()
         while running:

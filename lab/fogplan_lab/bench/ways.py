@@ -68,8 +68,8 @@ def _measure(scenario: Scenario, servers: Cluster, settings: Settings) -> Row:
                 spent[name] += _decide(way, frame, meter)
 
     one_step = stepping / len(frames)
-    # About as many steps as were just replayed.
-    episodes = _BLOCK * max(1, sum(int(frame.first.sum()) for frame in frames[1:]) // _BLOCK)
+    # About three times the steps just replayed, to stand out from the spread in a command's start.
+    episodes = _BLOCK * max(1, 3 * sum(int(frame.first.sum()) for frame in frames[1:]) // _BLOCK)
     commands = _commands(scenario, episodes, settings)
     return {
         "env_step_us": one_step,

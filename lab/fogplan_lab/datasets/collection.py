@@ -45,7 +45,7 @@ class Collection:
 
     def record(self, blocks: list[Block], workers: int | None, advance: Callable[[int], None]) -> None:
         with self._claimed(alone=False):
-            for _ in in_order(record_block, blocks, workers):
+            for _ in in_order(record_block, blocks, workers, joining=True):
                 advance(SEEDS_PER_BLOCK)
 
     def finish(self, workers: int | None, advance: Callable[[int], None]) -> None:
@@ -68,7 +68,7 @@ class Collection:
         """Workers run ahead of their reader, so they get further seeds only if dropped ones call for it."""
         certain = self.shard_blocks(0, 1)
         for blocks in (certain, map(self._block, count(len(certain)))):
-            yield from in_order(record_block, blocks, 1 if len(certain) == 1 else workers)
+            yield from in_order(record_block, blocks, 1 if len(certain) == 1 else workers, joining=True)
 
 
 def _episodes_in(blocks: Iterable[Block], advance: Callable[[int], None]) -> Iterator[Columns]:
