@@ -52,6 +52,9 @@ def mutate(message, donor, random):
     value, other, dice = getattr(message, field.name), getattr(donor, field.name), random.random()
     if dice < 0.03:
         message.ClearField(field.name)
+    elif field.is_repeated and not field.message_type:
+        at = random.randint(0, len(value))
+        value[at : at + 1] = [_number(field, sum(value[at : at + 1]), random.choice(other or [0]), random)]
     elif field.is_repeated:
         if not value or dice < 0.3:
             added = value.add()
@@ -75,12 +78,16 @@ def mutate(message, donor, random):
     elif field.type == Field.TYPE_BOOL:
         setattr(message, field.name, not value)
     else:
-        edge = random.choice(EDGES) * random.choice((1, 1, -1))
-        number = random.choice(
-            (other, value + random.randint(-3, 3), random.randrange(13), random.choice(TILES), edge)
-        )
-        low, high = (0, 2**32 - 1) if field.type == Field.TYPE_UINT32 else (-(2**31), 2**31 - 1)
-        setattr(message, field.name, min(max(number, low), high))
+        setattr(message, field.name, _number(field, value, other, random))
+
+
+def _number(field, value, other, random):
+    edge = random.choice(EDGES) * random.choice((1, 1, -1))
+    number = random.choice(
+        (other, value + random.randint(-3, 3), random.randrange(13), random.choice(TILES), edge)
+    )
+    low, high = (0, 2**32 - 1) if field.type == Field.TYPE_UINT32 else (-(2**31), 2**31 - 1)
+    return min(max(number, low), high)
 
 
 def _bytes(name, value, random):
