@@ -12,6 +12,8 @@ from concurrent.futures.process import BrokenProcessPool
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
+from loky import cpu_count
+
 from fogplan_core.errors import FogplanError, InvalidInput
 from fogplan_lab.episode import AgentSettings
 
@@ -28,7 +30,8 @@ _JOBS_IN_HAND = 3
 
 
 def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that affinity and a container's quota leave."""
+    return int(cpu_count())
 
 
 def check_shard(shard: int, shards: int) -> None:

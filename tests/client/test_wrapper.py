@@ -10,6 +10,7 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecTransposeImage
 
 from fogplan import Agent, ExpertWrapper, InvalidInput
 from fogplan.sb3 import ExpertPolicy
+from fogplan_lab.shocks import LongStride
 
 LEVEL = "BabyAI-PickupLoc-v0"
 
@@ -72,6 +73,18 @@ def test_following_the_advice_wins_in_a_vector_environment(kind, mode):
         endings += rewards[terminated | truncated].tolist()
     envs.close()
     assert len(endings) > 25 and min(endings) > 0
+
+
+@pytest.mark.parametrize("keep_rules", [False, True])
+def test_it_follows_a_reset_beneath_it_and_keeps_rules_on_request(keep_rules):
+    shocked = LongStride(gym.make("MiniGrid-Empty-8x8-v0"))
+    env = ExpertWrapper(gym.wrappers.Autoreset(shocked), keep_rules=keep_rules)
+    (_, info), won = env.reset(seed=0), False
+    while not won:
+        _, _, won, truncated, info = env.step(info["expert_action"])
+        assert not truncated
+    env.step(info["expert_action"])
+    assert (env.expert.belief.step, bool(env.expert.belief.ledger.rules)) == (0, keep_rules)
 
 
 def test_an_abstention_is_minus_one_and_steps_as_a_left_turn():

@@ -11,7 +11,7 @@ import pytest
 import typer
 from PIL import Image
 
-from fogplan import Agent
+from fogplan import Agent, ExpertWrapper
 from fogplan_cli.main import app
 from fogplan_lab.servers import SERVE, Server, cluster
 from fogplan_lab.shock_table import ENVIRONMENTS
@@ -68,6 +68,8 @@ def test_servers_play_the_same_episode(fogplan):
 
     with cluster() as servers:
         assert actions("--connect", servers.address, "--watch") == actions()
+        with ExpertWrapper(make(DOOR_KEY), connect=servers.address) as env:
+            assert env.reset(seed=0)[1]["expert_action"] == actions()[0]
         assert "server's" in fogplan(
             "run", DOOR_KEY, "--connect", servers.address, "--no-monitor", fails=True
         )

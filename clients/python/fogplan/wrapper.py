@@ -38,20 +38,27 @@ class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         observation, info = self.env.reset(seed=seed, options=options)
-        self.expert.reset(keep_rules=self._keep_rules)
-        return observation, info | self._advise(self.expert.act(self._symbols(observation)))
+        return observation, info | self._advise(self._begin(observation))
 
     def step(self, action: Any) -> Any:
         if action == NO_ADVICE and self.decision and self.decision.action is None:
             action = action_array([self.decision]).item()
         observation, reward, terminated, truncated, info = self.env.step(action)
-        ended = terminated or truncated
-        decision = None if ended else self.expert.act(self._symbols(observation), int(action))
+        if terminated or truncated:
+            decision = None
+        elif self.decision is None:  # a wrapper beneath has reset by itself
+            decision = self._begin(observation)
+        else:
+            decision = self.expert.act(self._symbols(observation), int(action))
         return observation, reward, terminated, truncated, info | self._advise(decision)
 
     def close(self) -> None:
         self.expert.close()
         self.env.close()
+
+    def _begin(self, observation: Any) -> Decision:
+        self.expert.reset(keep_rules=self._keep_rules)
+        return self.expert.act(self._symbols(observation))
 
     def _advise(self, decision: Decision | None) -> dict[str, Any]:
         self.decision = decision

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from numpy.typing import NDArray
 
 from fogplan import VectorAgent, action_array
@@ -19,15 +18,23 @@ class Frame(NamedTuple):
 
 
 def record(level: Scenario | str, agents: VectorAgent, steps: int, seed: int) -> list[Frame]:
-    envs = SyncVectorEnv([_scenario(level).make] * agents.n, autoreset_mode=AutoresetMode.SAME_STEP)
-    obs: Any = envs.reset(seed=seed)[0]
+    # Gymnasium's vector environments reset differently from one version to the next.
+    envs = [_scenario(level).make() for _ in range(agents.n)]
+    seen = [env.reset(seed=seed + slot)[0] for slot, env in enumerate(envs)]
     first, frames = np.ones(agents.n, bool), []
     for _ in range(steps):
+        obs: dict[str, Any] = {
+            name: np.array([each[name] for each in seen]) for name in ("image", "direction")
+        }
+        obs["mission"] = tuple(each["mission"] for each in seen)
         agents.reset(first)
         frames.append(Frame(first, obs, action_array(agents.act(obs))))
-        result: Any = envs.step(frames[-1].actions)
-        obs, first = result[0], result[2] | result[3]
-    envs.close()
+        results = [env.step(action) for env, action in zip(envs, frames[-1].actions.tolist(), strict=True)]
+        first = np.array([any(result[2:4]) for result in results])
+        seen = [
+            (env.reset() if ended else result)[0]
+            for env, result, ended in zip(envs, results, first, strict=True)
+        ]
     return frames
 
 
