@@ -87,7 +87,9 @@ class Dialer:
                 checks[address] = check.future(b"", 2 * _LONGEST_FIRST_ANSWER + allowance)
             started = time.monotonic()
             while not any(map(_has_answered, checks.values())):
-                if time.monotonic() > started + _LONGEST_FIRST_ANSWER:
+                # Waiting on for dead replicas would hold up the next search for a frozen one.
+                all_failed = all(check.done() and not _has_answered(check) for check in checks.values())
+                if all_failed or time.monotonic() > started + _LONGEST_FIRST_ANSWER:
                     return None
                 time.sleep(_POLL)
             give_up_at = started + 2 * (time.monotonic() - started) + allowance

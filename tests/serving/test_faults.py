@@ -15,7 +15,7 @@ from fogplan_lab.scenario import Scenario
 from fogplan_lab.servers import SERVE, Server, cluster, free_address
 from fogplan_planner.service.remote_ranker import RemoteRanker
 from fogplan_proto.v1.planner_pb2_grpc import PlannerServiceStub
-from fogplan_serving import replicas
+from fogplan_serving import channels, replicas
 from serving.support import (
     BOSS,
     DOOR_KEY,
@@ -106,6 +106,13 @@ def test_a_frozen_replica_fails_no_episode(pairs):
             time.sleep(1)
 
     play_during(trouble, pairs.address)
+
+
+def test_the_search_for_frozen_replicas_does_not_wait_for_dead_ones(monkeypatch):
+    monkeypatch.setattr(channels, "_LONGEST_FIRST_ANSWER", 60)
+    dialer = channels.Dialer("ranker", f"{free_address()},{free_address()}", Tls())
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(dialer.silent, dialer.resolve(), 1).result(30) is None
 
 
 def test_a_restarted_replica_gets_traffic_within_a_second(pairs):
