@@ -1,9 +1,10 @@
 """A planner for MiniGrid and BabyAI that works from observations alone."""
 
+from typing import TYPE_CHECKING
+
 from fogplan.agent import Agent
 from fogplan.beliefs import load_belief, save_belief
 from fogplan.vector import VectorAgent, action_array
-from fogplan.wrapper import ExpertWrapper
 from fogplan_core.belief import Belief, Purpose, Subgoal
 from fogplan_core.errors import DeadlineExceeded, FogplanError, InvalidInput, Unavailable
 from fogplan_core.goal import Clause, Colour, Description, DoorState, Goal, Noun, Side, Verb
@@ -11,6 +12,19 @@ from fogplan_core.ledger import Divergence, DivergenceKind
 from fogplan_core.observation import Footing
 from fogplan_core.planning import Abstention, Decision, ReplanCause
 from fogplan_serving.tls import Tls
+
+if TYPE_CHECKING:
+    from fogplan.wrapper import ExpertWrapper
+else:
+
+    def __getattr__(name: str) -> type:
+        """The wrapper is loaded on first use, since it brings in the simulator."""
+        if name != "ExpertWrapper":
+            raise AttributeError(f"module 'fogplan' has no attribute {name!r}")
+        from fogplan.wrapper import ExpertWrapper
+
+        return ExpertWrapper
+
 
 __all__ = [
     "Abstention",

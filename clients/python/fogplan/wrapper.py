@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
+from minigrid.envs.babyai.core.verifier import use_done_actions
+from minigrid.wrappers import FullyObsWrapper, ViewSizeWrapper
 
 from fogplan.agent import Agent
 from fogplan.vector import action_array
@@ -23,9 +25,6 @@ class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
     def __init__(
         self, env: gym.Env[Any, Any], connect: str | None = None, keep_rules: bool = False, **options: Any
     ) -> None:
-        # Imported here, as minigrid loads pygame.
-        from minigrid.envs.babyai.core.verifier import use_done_actions
-
         gym.utils.RecordConstructorArgs.__init__(
             self, connect=connect, keep_rules=keep_rules, _disable_deepcopy=True, **options
         )
@@ -78,8 +77,6 @@ class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
 
 def _viewers(env: gym.Env[Any, Any]) -> list[Callable[[Any], Any]] | None:
     """What makes the learner's field of view from MiniGrid's own. None if `env` gives symbols as they are."""
-    from minigrid.wrappers import FullyObsWrapper, ViewSizeWrapper
-
     layers = []
     while isinstance(env, gym.Wrapper):
         layers.append(env)
