@@ -1,7 +1,5 @@
 """Moves that go wrong."""
 
-from minigrid.wrappers import StochasticActionWrapper
-
 from fogplan_core.actions import DROP, FORWARD, LEFT, RIGHT
 from fogplan_lab.shocks.base import Env, Shock
 from fogplan_lab.truth import Cell, Physics, cell_of, physics_of, within_reach
@@ -72,17 +70,16 @@ class ExchangedTurns(Shock):
 
 
 class Slippery(Shock):
-    """MiniGrid's StochasticActionWrapper: with `chance`, a random action runs in place of the one given."""
+    """As MiniGrid's StochasticActionWrapper: with `chance`, a random action runs instead."""
 
     def __init__(self, env: Env, chance: float = 0.1) -> None:
         super().__init__(env, chance=chance)
-        self._slip = StochasticActionWrapper(env, prob=1 - chance)
+        self._chance = chance
 
     def before(self, action: int) -> int:
-        # It draws from the level's generator, which would change what the level itself draws.
-        own, self.world._np_random = self.world.np_random, self.random
-        slipped = int(self._slip.action(action))
-        self.world._np_random = own
+        # That wrapper draws from the level's generator, and up to minigrid 3.0 from an unseeded one.
+        holds = self.random.random() < 1 - self._chance
+        slipped = action if holds else int(self.random.integers(self.world.action_space.n))
         self.struck = slipped != action
         return slipped
 
