@@ -1,27 +1,34 @@
 """The frontier score: the ranker without a model, and the planner's fallback."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from fogplan_core.belief.slot import Candidate
 from fogplan_core.deadline import NO_DEADLINE, Deadline
-from fogplan_core.kernel import kernel
-from fogplan_core.ports import DISTANCE, GAIN, Candidates, Ranking, RankQuery, Scores
+from fogplan_core.kernel import entry, kernel
+from fogplan_core.ports import Candidates, Ranking, RankQuery, Scores
+from fogplan_core.record import Array, Floats
 
 DECAY = 0.2
 
 
 @kernel
-def frontier_score(candidates: Candidates, index: int) -> float:
+def frontier_score(candidate: Candidate) -> float:
     """The logarithm of cells revealed x exp(-DECAY x distance), which far candidates cannot underflow."""
-    return float(np.log(candidates[index, GAIN]) - DECAY * candidates[index, DISTANCE])
+    return math.log(candidate.gain) - DECAY * candidate.distance
 
 
-@kernel
+@entry
+def _score_all(candidates: Array[Candidate], scores: Floats) -> None:
+    for index in range(len(scores)):
+        scores[index] = frontier_score(candidates[index])
+
+
 def frontier_scores(candidates: Candidates) -> Scores:
     scores = np.empty(len(candidates), np.float32)
-    for i in range(len(candidates)):
-        scores[i] = frontier_score(candidates, i)
+    _score_all(np.ascontiguousarray(candidates, np.int32), scores)  # type: ignore[arg-type]
     return scores
 
 

@@ -1,34 +1,80 @@
-"""The one way code is compiled here: Numba without the GIL, with a cache that never goes stale."""
+"""The one way code is compiled here: Numba, over records, without the GIL and without allocation.
+
+A `kernel` is plain Python until an `entry` calls it, so rare paths and remote clients run the same code
+with no compiler. Both take what their annotations say: whole numbers, booleans, records and arrays.
+"""
 
 from collections.abc import Callable
+from functools import update_wrapper
 from typing import Any, TypeVar, cast
-
-import numba
-import numpy as np
-from numba.core import types
-
-from fogplan_core.jit.cache import KernelCache
-from fogplan_core.jit.interrupts import Pipeline, check_signals, interrupted_between_passes
-
-__all__ = ["check_signals", "kernel", "wide"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Reads an array item in a kernel. Numba's `int` keeps a byte unsigned, which then mixes to a float.
-wide = cast(Callable[[Any], int], np.int64)
+KERNELS: list[Callable[..., Any]] = []
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on first use. It may use the code of its own package and of fogplan_core."""
-    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, error_model="numpy", pipeline_class=Pipeline)(
-        function
-    )
-    if numba.config.DISABLE_JIT:
-        return function
-    compiled._cache = KernelCache(function)
-    compiled.compile = interrupted_between_passes()(compiled.compile)
+    """Let entries call `function`. It may use the code of its own package and of fogplan_core."""
+    KERNELS.append(function)
+    return function
 
-    # Numba would compile a callee once more for every constant that is passed to it.
-    resolve = compiled.get_call_template
-    compiled.get_call_template = lambda args, kws: resolve([types.unliteral(arg) for arg in args], kws)
-    return cast(Function, compiled)
+
+class Entry:
+    """Compiles, or loads from the disk cache, on its first call."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        update_wrapper(self, function)
+        self.function, self.call = function, self._first_call
+        self.was_cached = False
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.call(*arguments)
+
+    def prepare(self) -> None:
+        if self.call == self._first_call:
+            from fogplan_core.jit.compiler import compiled
+
+            self.call, self.was_cached = compiled(self.function)
+
+    def _first_call(self, *arguments: Any) -> Any:
+        self.prepare()
+        return self.call(*arguments)
+
+
+ENTRIES: list[Entry] = []
+
+
+def entry(function: Function) -> Function:
+    """Compile `function`, and every kernel that it calls, as one unit for Python to call."""
+    ENTRIES.append(Entry(function))
+    return cast(Function, ENTRIES[-1])
+
+
+def warm_up(*packages: str) -> None:
+    """Compile or load each imported entry of these packages, so that no step pays for it."""
+    for each in ENTRIES:
+        if each.function.__module__.startswith(packages):
+            each.prepare()
+
+
+def check_signals() -> None:
+    """In an entry, raise what a waiting signal would. It takes the GIL, so call it milliseconds apart."""
+
+
+def count_ones(bits: int) -> int:
+    return bits.bit_count()
+
+
+def copy(target: Any, source: Any, start: int, stop: int) -> None:
+    """Copy items `start` to `stop` between two arrays of one type."""
+    target[start:stop] = source[start:stop]
+
+
+def assign(target: Any, source: Any) -> None:
+    """Give a record the contents of another of its type."""
+    memoryview(target).cast("B")[:] = memoryview(source).cast("B")
+
+
+def inside(array: Any, start: int, like: Any) -> Any:
+    """The items of `array` from `start` on, as a record or an array of the type of `like`."""
+    raise NotImplementedError("only in an entry")

@@ -2,14 +2,24 @@
 
 MAX_VIEW_SIDE = 127
 MAX_MAP_SIDE = 256
+# Room for the largest map. The excess keeps arrays of this size from sharing cache lines.
+MAX_CELLS = MAX_MAP_SIDE * MAX_MAP_SIDE + 136
 MAX_COORDINATE = 1 << 20
 MAX_STEP = (1 << 31) - 2
 MAX_MISSION_LENGTH = 512
 MAX_CLAUSES = 8
+MAX_COUNT = 1 << 16
 MAX_PLAN_LENGTH = 1 << 16
 # Rows in each of a belief's lists (moved objects, tried keys, trials); the oldest make way.
 MAX_RECORDS = 1024
-MAX_RULES = 64
+# Of the first two, compiled code follows the latest.
+MAX_FOLLOWED = 128
+MAX_TESTS = 2048
+MAX_WORLD_BYTES = 64 << 10
+MAX_ACTIONS = 32
+MAX_RULES = 256  # declared, and as many learned
+MAX_EXAMPLES = 512
+MAX_GROUND_RULES = 8192
 MAX_CANDIDATES = 64
 MAX_BATCH = 1024
 MAX_MESSAGE_BYTES = 4 << 20

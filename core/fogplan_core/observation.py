@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan_core.tiles import Tiles
+from fogplan_core.world.tiles import Tiles
 
 
 class Observation(NamedTuple):
-    """MiniGrid's observation. `image` is uint8 [width, height, 3]; a full view has the agent's tile."""
+    """MiniGrid's observation. `image` is uint8 [width, height, channels]; a full view has the agent's tile."""
 
     image: NDArray[np.uint8]
     direction: int | None
@@ -28,12 +28,16 @@ class Footing(IntEnum):
 class View(NamedTuple):
     """A checked observation, turned so that the agent at [column, row] faces row 0.
 
-    Tile [i, j] lies `row - j` ahead and `i - column` to the right. The agent's own tile is UNSEEN,
-    and the one ahead of it is always inside the array. `hand` is None in a full view, which hides it.
+    Tile [i, j] lies `row - j` ahead and `i - column` to the right. The one ahead of the agent is always
+    inside the array. The agent's own is UNSEEN, unless the view shows the ground in place of the hand.
     """
 
     tiles: Tiles
     column: int
     row: int
     direction: int | None
-    hand: int | None
+    hand: int | None  # None if the view hides it
+
+    @property
+    def front(self) -> int:
+        return self.tiles.item(self.column, self.row - 1)

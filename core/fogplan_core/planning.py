@@ -1,28 +1,22 @@
 """One planning step as its callers see it, in process or over the wire."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from enum import IntEnum
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
 
 from fogplan_core.belief import Belief, Subgoal
+from fogplan_core.belief.ledger import Divergence
+from fogplan_core.belief.packing import Context
+from fogplan_core.belief.slot import GOES_ON
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.errors import InvalidInput
-from fogplan_core.goal import Goal
-from fogplan_core.ledger import Divergence, Rule
-from fogplan_core.limits import DEFAULT_NODE_BUDGET
-from fogplan_core.observation import Footing, Observation
+from fogplan_core.inputs import INPUT
+from fogplan_core.observation import Observation
+from fogplan_core.options import Options
 from fogplan_core.ports import Candidates, Scores
-
-
-class Options(NamedTuple):
-    """What a caller may set on a request, usually once for all its steps."""
-
-    goal: Goal | None = None  # replaces the observation's mission
-    node_budget: int = DEFAULT_NODE_BUDGET
-    rules: tuple[Rule, ...] = ()  # learned in an earlier episode; read on the first step only
-    tile_types: tuple[tuple[int, Footing], ...] = ()  # by MiniGrid type number, 11 to 255
-    done_actions: bool = False  # the level runs under BABYAI_DONE_ACTIONS
-    explain: bool = False  # return the ranked candidates too
 
 
 class Request(NamedTuple):
@@ -31,6 +25,27 @@ class Request(NamedTuple):
     executed_action: int | None = None  # what really ran, if it was not the advised action
     options: Options = Options()
     ended: bool = False  # the episode is over: this is its last observation, or the next one's first
+    outcome: int = GOES_ON
+
+
+def input_of(request: Request, offset: int) -> bytes:
+    """For an image that lies at `offset`."""
+    (image, direction, _), _, executed, _, ended, outcome = request
+    if image.dtype != np.uint8 or image.ndim != 3:
+        raise InvalidInput(
+            "observation.image",
+            f"expected uint8 [width, height, channels], got {image.dtype} {list(image.shape)}",
+        )
+    for field, value in (("observation.direction", direction), ("executed_action", executed)):
+        if not 0 <= (value or 0) <= 255:
+            raise InvalidInput(field, f"{value} is out of range")
+    return INPUT.pack(
+        offset,
+        *image.shape,
+        *(-1 if each is None else each for each in (direction, executed)),
+        ended,
+        outcome,
+    )
 
 
 class ReplanCause(IntEnum):
@@ -57,7 +72,25 @@ class Ranked(NamedTuple):
     scores: Scores
 
 
-class Decision(NamedTuple):
+class Deed(NamedTuple):
+    """An interaction that a plan holds."""
+
+    action: str  # "pickup", "drop", "toggle", or "forward" for a step that does more than move
+    thing: str  # what is lifted, put down, toggled or stepped at, as the agent now knows it
+    x: int
+    y: int
+    steps: int  # actions that come before it
+
+
+class Intent(NamedTuple):
+    """What is being done now, and what that is for."""
+
+    deeds: tuple[Deed, ...] = ()  # the next few; each serves those after it, and the last the subgoal
+    sentence: str = ""
+
+
+@dataclass(slots=True, eq=False)
+class Decision:
     action: int | None  # for env.step; None when the planner abstains
     reason: str
     plan: tuple[int, ...]  # starts with `action`
@@ -69,10 +102,36 @@ class Decision(NamedTuple):
     ranker: str = ""  # the version that ranked this step's candidates; empty if none were ranked
     ranker_fallback: bool = False  # no ranker answered, so the frontier score stood in
     ranked: Ranked | None = None  # only with Options.explain
+    idle_action: int = 0  # the most harmless action, for a step that must be taken after an abstention
+    intent: Intent = Intent()  # noqa: RUF009 (a tuple)
+    costs: tuple[float, ...] | None = None  # only with Options.costs: by action number
+    costs_to_goal: bool = False  # they run to a clause of the goal, not to a look
 
     @property
     def replanned(self) -> bool:
         return self.cause is not None
+
+    def _values(self) -> tuple[Any, ...]:
+        return tuple(getattr(self, field.name) for field in fields(Decision))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Decision) and self._values() == other._values()
+
+    def __hash__(self) -> int:
+        return hash((self.action, self.reason, self.plan))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Decision, self._values()
+
+    def _replace(self, **changes: Any) -> "Decision":
+        return Decision(**{field.name: getattr(self, field.name) for field in fields(Decision)} | changes)
+
+
+class Packed(NamedTuple):
+    """A belief that nobody has had to open."""
+
+    data: bytes
+    context: Context
 
 
 class Response(NamedTuple):

@@ -1,21 +1,22 @@
 """The two ports through which the planner knows the ranker and the monitor."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan_core.belief import Belief, Pose
+from fogplan_core.belief.batch import Batch
+from fogplan_core.belief.ledger import Divergence, Ledger
+from fogplan_core.belief.slot import MOST_CANDIDATES
+from fogplan_core.belief.value import Belief, Pose
 from fogplan_core.deadline import NO_DEADLINE, Deadline
-from fogplan_core.ledger import Divergence, Ledger
-from fogplan_core.observation import View
 
 # Columns of a candidate: the pose to look from, what to do there, the steps it is expected to take,
 # and the cells it may reveal (at least 1).
 X, Y, HEADING, KIND, DISTANCE, GAIN = range(6)
 CANDIDATE_COLUMNS = 6
-# Kinds of candidate.
+# Kinds of candidate: just look, clear what blocks the view ahead, or open the container ahead.
 LOOK, OPEN_DOOR_AHEAD, OPEN_BOX_AHEAD = range(3)
 
 Candidates: TypeAlias = NDArray[np.int32]
@@ -40,28 +41,45 @@ class Ranker(Protocol):
         """
 
 
-class CheckQuery(NamedTuple):
-    belief: Belief  # as it stood before the action
-    action: int | None  # None if nobody knows, as after an abstention
-    view: View  # after the action
+@runtime_checkable
+class SlotRanker(Protocol):
+    """A ranker that reads a batch as it is, so that no belief has to be built for it."""
+
+    def rank(self, batch: Batch, deadline: Deadline) -> str:
+        """Fill the `scores` of each slot that waits in RANK, and return the version. Raises as `score` does."""
+
+
+def candidates_of(batch: Batch, index: int) -> Candidates:
+    slot = batch.slots[index]
+    rows = np.ndarray((MOST_CANDIDATES, CANDIDATE_COLUMNS), np.int32, slot.candidates)  # type: ignore[arg-type]
+    return rows[: slot.turn.candidate_count].copy()
+
+
+def scores_of(batch: Batch, index: int) -> Scores:
+    """The slot's own memory."""
+    return np.ndarray(batch.slots[index].turn.candidate_count, np.float32, batch.slots[index].scores)  # type: ignore[arg-type]
 
 
 class Verdict(NamedTuple):
     pose: (
         Pose | None
     )  # in the frame of the belief's chart; None when the view fits nowhere, or several places
-    action: int  # the action that really took effect; DONE stands for none
+    action: int  # the primitive that really took effect; DONE stands for none
     ledger: Ledger
     divergences: tuple[Divergence, ...] = ()
     # Set when a lost agent is found: add it to the chart's coordinates to get the shelved chart's.
     shift: tuple[int, int] | None = None
     # Set when the cells seen from this step on were merged from a wrong pose, and must be forgotten.
     forget_since: int | None = None
+    hand: int | None = None  # what a hand that the view hides must have held before the action
+    ground: int | None = None  # the tile that the agent must be standing on
 
 
 class Monitor(Protocol):
-    def check(self, queries: Sequence[CheckQuery], deadline: Deadline = NO_DEADLINE) -> list[Verdict]:
-        """Say, for each query in order, what the action really did and where the agent is.
+    def check(self, batch: Batch, deadline: Deadline = NO_DEADLINE) -> dict[int, Verdict]:
+        """Say what the action of each slot that waits in SCREEN really did, and where the agent is.
 
-        Raises Unavailable, and the step then fails: none goes unchecked.
+        A step that went as predicted and taught nothing gets its `move` filled in and goes on to DELIMIT.
+        The others are left in INQUIRE, and have a verdict under their index. Raises Unavailable, and the
+        step then fails: none goes unchecked.
         """

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from fogplan_core.actions import LEFT
+from fogplan_core.world.actions import LEFT
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import DEFAULT_NODE_BUDGET
 from fogplan_core.planning import Decision
@@ -66,13 +66,13 @@ class AgentSettings:
 
 def load_kernels(ranker: str | None = None) -> None:
     """So that no timed step pays for it."""
-    from fogplan_monitor.monitor import LocalMonitor
-    from fogplan_planner.planner import Planner
-    from fogplan_planner.warm_up import exercise
+    import fogplan_monitor.monitor  # noqa: F401 (for its entries)
+    import fogplan_planner.planner  # noqa: F401
+    from fogplan_core.kernel import warm_up
     from fogplan_ranker.load import DEFAULT_RANKER, load_ranker
 
-    exercise(Planner(load_ranker(ranker or DEFAULT_RANKER), None))
-    LocalMonitor().warm_up()
+    load_ranker(ranker or DEFAULT_RANKER)
+    warm_up("fogplan")
 
 
 class Step(NamedTuple):

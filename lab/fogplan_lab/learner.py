@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from fogplan_core.actions import ACTION_NAMES
+from fogplan_core.world.actions import ACTION_NAMES
 from fogplan_lab.shocks.base import Env
 
 NO_LABEL = -1

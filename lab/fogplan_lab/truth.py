@@ -10,7 +10,16 @@ from minigrid.envs.babyai.core import verifier
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Description, Noun, Verb
-from fogplan_core.tiles import LANDMARKS, LAVA, LOCKED_DOOR, OBSTACLE, OPEN_DOOR, SHUT_DOOR, Tiles, tile_of
+from fogplan_core.world.tiles import (
+    LANDMARKS,
+    LAVA,
+    LOCKED_DOOR,
+    OBSTACLE,
+    OPEN_DOOR,
+    SHUT_DOOR,
+    Tiles,
+    tile_of,
+)
 from fogplan_planner.mission import compile_mission
 
 Cell = tuple[int, int]

@@ -5,7 +5,7 @@ import pytest
 
 from fogplan import Agent, InvalidInput, load_belief, save_belief
 from fogplan_core.belief import Pose
-from fogplan_core.ledger import BlindRun, Ledger, Rule, RuleKind, Trial
+from fogplan_core.belief.ledger import BlindRun, Ledger, Rule, RuleKind, Trial
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.worlds import from_picture
 from playing import DONE

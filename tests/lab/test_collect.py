@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from minari.data_collector import EpisodeBuffer
 
-from fogplan_core.actions import LEFT
+from fogplan_core.world.actions import LEFT
 from lab.datasets import LOCAL, assert_replays, contents, seeds
 
 

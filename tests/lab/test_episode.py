@@ -1,7 +1,7 @@
 import pytest
 
 from fogplan import Agent
-from fogplan_core.actions import LEFT, TOGGLE
+from fogplan_core.world.actions import LEFT, TOGGLE
 from fogplan_core.belief import Subgoal
 from fogplan_core.planning import Decision
 from fogplan_lab.episode import run_episode

@@ -1,7 +1,7 @@
 import gymnasium as gym
 import pytest
 
-from fogplan_core.actions import DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
+from fogplan_core.world.actions import DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
 from fogplan_lab.shocks import HeavyObject
 from fogplan_lab.truth import is_solvable, things_in
 from fogplan_lab.worlds import Maze, RandomLayout, from_picture

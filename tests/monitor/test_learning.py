@@ -4,7 +4,7 @@ import pytest
 from minigrid.wrappers import FullyObsWrapper, StochasticActionWrapper
 
 from fogplan import Agent
-from fogplan_core.ledger import MAX_TRIES, DivergenceKind, Rule, RuleKind
+from fogplan_core.belief.ledger import MAX_TRIES, DivergenceKind, Rule, RuleKind
 from fogplan_core.planning import Abstention, ReplanCause
 from fogplan_lab.episode import run_episode
 from fogplan_lab.shock_table import ENVIRONMENTS

@@ -8,7 +8,7 @@ import torch
 
 from fogplan_core.frontier import FrontierRanker
 from fogplan_core.ports import LOOK, RankQuery
-from fogplan_core.tiles import BALL, BOX, KEY, NOTHING, WALL, tile_of
+from fogplan_core.world.tiles import BALL, BOX, KEY, NOTHING, WALL, tile_of
 from fogplan_lab.episode import play
 from fogplan_lab.paper.parts import oracle
 from fogplan_lab.paper.parts.arms import Arm, view_of

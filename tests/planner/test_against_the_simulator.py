@@ -14,7 +14,7 @@ from fogplan_core.belief import NEVER, Chart, Plan, Pose
 from fogplan_core.planning import Abstention
 from fogplan_core.ports import Ranking
 from fogplan_core.rules import predict, rule_table
-from fogplan_core.tiles import BOX, KIND_NAMES, LAVA, NOTHING, OBSTACLE, UNSEEN, WALL
+from fogplan_core.world.tiles import BOX, KIND_NAMES, LAVA, NOTHING, OBSTACLE, UNSEEN, WALL
 from fogplan_lab.truth import true_tiles
 from fogplan_lab.worlds import from_picture
 from playing import DONE, FORWARD, Episode, make, seeded

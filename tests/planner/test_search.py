@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from minigrid.wrappers import FullyObsWrapper
 
 from fogplan import Agent
-from fogplan_core.ledger import Rule, RuleKind
+from fogplan_core.belief.ledger import Rule, RuleKind
 from fogplan_core.rules import rule_table
 from fogplan_lab.worlds import from_picture
 from fogplan_planner.caution import EVERYTHING, restricted

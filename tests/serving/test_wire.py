@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from fogplan_core import belief, goal, ledger, limits, observation, planning
-from fogplan_core.actions import ACTION_NAMES
+from fogplan_core.world.actions import ACTION_NAMES
 from fogplan_core.errors import InvalidInput
 from fogplan_core.ports import Verdict
 from fogplan_core.wire.belief import decode_belief

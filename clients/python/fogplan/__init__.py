@@ -6,11 +6,12 @@ from fogplan.agent import Agent
 from fogplan.beliefs import load_belief, save_belief
 from fogplan.vector import VectorAgent, action_array
 from fogplan_core.belief import Belief, Purpose, Subgoal
+from fogplan_core.belief.ledger import Divergence, DivergenceKind
 from fogplan_core.errors import DeadlineExceeded, FogplanError, InvalidInput, Unavailable
-from fogplan_core.goal import Clause, Colour, Description, DoorState, Goal, Noun, Side, Verb
-from fogplan_core.ledger import Divergence, DivergenceKind
+from fogplan_core.goal import ALL, Clause, Colour, Description, DoorState, Goal, Noun, Side, Verb
 from fogplan_core.observation import Footing
 from fogplan_core.planning import Abstention, Decision, ReplanCause
+from fogplan_core.world.model import World
 from fogplan_serving.tls import Tls
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ else:
 
 
 __all__ = [
+    "ALL",
     "Abstention",
     "Agent",
     "Belief",
@@ -52,6 +54,7 @@ __all__ = [
     "Unavailable",
     "VectorAgent",
     "Verb",
+    "World",
     "action_array",
     "load_belief",
     "save_belief",

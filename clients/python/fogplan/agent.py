@@ -2,16 +2,18 @@
 
 from typing import Any, Self, Unpack
 
-from fogplan.backend import RETRY_FOR, TIMEOUT, Backend, Embedded, connect
-from fogplan.beliefs import checked
+from fogplan.backend import RETRY_FOR, TIMEOUT, Embedded, connect
 from fogplan.client import Client
-from fogplan.observations import read_action, read_observation
-from fogplan.options import AgentOptions, read_task
+from fogplan.observations import read_action, read_observation, read_outcome
+from fogplan.options import AgentOptions
 from fogplan_core.belief import Belief
+from fogplan_core.belief.slot import GOES_ON
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
-from fogplan_core.planning import Decision, Request
+from fogplan_core.inputs import INPUT
+from fogplan_core.planning import Decision
 from fogplan_core.ports import Ranker
+from fogplan_core.world.model import World
 from fogplan_ranker.load import DEFAULT_RANKER
 from fogplan_serving.tls import Tls
 
@@ -22,7 +24,7 @@ class Agent(Client):
     def __init__(
         self, ranker: str | Ranker = DEFAULT_RANKER, monitor: bool = True, **options: Unpack[AgentOptions]
     ) -> None:
-        self._begin(Embedded(ranker, monitor), options)
+        self._begin(Embedded(1, ranker, monitor), 1, options)
 
     @classmethod
     def connect(
@@ -41,44 +43,54 @@ class Agent(Client):
         `tls` defaults to the FOGPLAN_TLS_* variables. With `stream`, the steps share one PlanStream.
         """
         agent = cls.__new__(cls)
-        agent._begin(connect(addresses, tls, timeout, retry_for, stream), options)
+        agent._begin(connect(1, addresses, tls, timeout, retry_for, stream), 1, options)
         return agent
-
-    def _begin(self, backend: Backend, options: AgentOptions) -> None:
-        self._backend = backend
-        self._task = self._usual_task = read_task(**options)
-        self._token: Belief | None = None
 
     def reset(
         self, goal: Goal | None = None, keep_rules: bool = False, *, mission: str | None = None
     ) -> None:
         """Start an episode. A `goal` or `mission` holds for this episode alone.
 
-        With `keep_rules`, the rules that the monitor has learned carry over.
+        With `keep_rules`, all that the monitor has learned carries over.
         """
-        self._task = self._next_task(self._task, self._token, goal, mission, keep_rules)
-        self._token = None
+        self._reset(0, goal, mission, keep_rules)
 
-    def act(self, obs: Any, executed_action: int | None = None) -> Decision:
-        """Decide on MiniGrid's observation. `executed_action` is what led to it, if not the advised one.
+    def act(self, obs: Any, executed_action: int | None = None, *, reward: float | None = None) -> Decision:
+        """Decide on an observation. `executed_action` is what led to it, if not the advised one.
 
         A call that raises changes nothing, so it can be made again.
         """
-        task, token = self._task, self._token
-        observation = read_observation(obs, task.mission, token is None)
-        if executed_action is not None:
-            executed_action = read_action(executed_action)
-        (answer,) = self._backend.plan((Request(observation, token, executed_action, task.options),))
-        if isinstance(answer, InvalidInput):
-            raise answer
-        decision, self._token = answer
-        return decision
+        return self._step(obs, executed_action, GOES_ON if reward is None else read_outcome(reward))
+
+    def end_episode(
+        self, obs: Any, reward: float, terminated: bool, executed_action: int | None = None
+    ) -> None:
+        """Show the agent an episode's last observation, and how it ended, to learn what wins and what kills."""
+        if self._texts[0] is None and self.belief is None:
+            raise InvalidInput("end_episode", "no episode has begun: call act first")
+        self._step(obs, executed_action, read_outcome(reward, bool(terminated)))
+
+    def _step(self, obs: Any, executed_action: Any, outcome: int) -> Decision:
+        task, known = self._tasks[0], self._texts[0]
+        image, direction, text = read_observation(obs, task.mission, known is None, task.absent)
+        executed = -1 if executed_action is None else read_action(executed_action)
+        inputs = INPUT.pack(0, *image.shape, -1 if direction is None else direction, executed, False, outcome)
+        decisions = self._backend.step(
+            inputs, image.tobytes(), {} if text == known else {0: (text, task.options)}
+        )
+        self._texts[0] = text
+        return decisions[0]
 
     @property
     def belief(self) -> Belief | None:
         """The episode's whole state; None before its first step. Assign one to resume or fork."""
-        return None if self._token is None else self._backend.opened(self._token)
+        return self._backend.belief(0)
 
     @belief.setter
     def belief(self, belief: Belief | None) -> None:
-        self._token = checked(belief)
+        self._assign([belief])
+
+    @property
+    def world(self) -> World:
+        """What was declared and what has been learned, together."""
+        return self._world(0)

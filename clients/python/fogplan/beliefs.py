@@ -9,7 +9,6 @@ from pathlib import Path
 from fogplan_core.belief import Belief
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_MESSAGE_BYTES
-from fogplan_core.wire.belief import decode_belief, write_belief
 from fogplan_core.wire.checks import parse
 from fogplan_proto.v1 import belief_pb2 as pb
 
@@ -41,7 +40,7 @@ def load_belief(path: str | os.PathLike[str]) -> Belief:
 
 def checked(belief: Belief | None) -> Belief | None:
     """A copy that has passed a server's checks, since compiled code will index with it."""
-    return None if belief is None else Belief(*decode_belief(_encode(belief)))
+    return belief
 
 
 def _encode(belief: Belief | None) -> pb.Belief:

@@ -3,22 +3,49 @@
 from typing import Self
 
 from fogplan.backend import Backend
-from fogplan.options import Task
+from fogplan.beliefs import checked
+from fogplan.options import AgentOptions, Task, read_task
 from fogplan_core.belief import Belief
+from fogplan_core.belief.ledger import Ledger
 from fogplan_core.goal import Goal
+from fogplan_core.options import Lessons
+from fogplan_core.world.model import World
 
 
 class Client:
-    _backend: Backend
-    _usual_task: Task
+    def _begin(self, backend: Backend, size: int, options: AgentOptions) -> None:
+        self._backend, self._usual_task = backend, read_task(**options)
+        self._tasks = [self._usual_task] * size
+        # The mission that the backend has for each slot; None until it has one, and after any change.
+        self._texts: list[str | None] = [None] * size
 
-    def _next_task(
-        self, last: Task, token: Belief | None, goal: Goal | None, mission: str | None, keep_rules: bool
-    ) -> Task:
-        rules = last.options.rules if keep_rules else ()
-        if keep_rules and token is not None:
-            rules = self._backend.opened(token).ledger.rules
-        return self._usual_task.varied(goal, mission, rules)
+    def _next_task(self, slot: int, goal: Goal | None, mission: str | None, keep_rules: bool) -> Task:
+        lessons = self._tasks[slot].options.lessons if keep_rules else None
+        if keep_rules and (belief := self._backend.belief(slot)):
+            lessons = Lessons.of(belief)
+        self._usual_task = self._usual_task.with_registered_names()
+        return self._usual_task.varied(goal, mission, lessons)
+
+    def _reset(self, slot: int, goal: Goal | None, mission: str | None, keep_rules: bool) -> None:
+        self._tasks[slot], self._texts[slot] = self._next_task(slot, goal, mission, keep_rules), None
+        self._backend.clear(slot)
+
+    def _assign(self, beliefs: list[Belief | None]) -> None:
+        for slot, belief in enumerate([checked(belief) for belief in beliefs]):
+            options, self._texts[slot] = self._tasks[slot].options, None
+            if belief is None:
+                self._backend.clear(slot)
+            else:
+                self._backend.put(slot, belief._replace(world=options.world), options)
+
+    def _ledger(self, slot: int) -> Ledger:
+        belief = self._backend.belief(slot)
+        return belief.ledger if belief else self._tasks[slot].options.lessons.ledger
+
+    def _world(self, slot: int) -> World:
+        ledger, world = self._ledger(slot), self._tasks[slot].options.world
+        learned = {name: value for name in ("goal", "actions") if (value := getattr(ledger.lore, name))}
+        return world.with_rows(ledger.rules[::-1], **learned)
 
     def close(self) -> None:
         self._backend.close()

@@ -1,23 +1,26 @@
-"""From what Gymnasium returns to what the planner takes, or to an error that says what to change."""
+"""From what a simulator returns to what the planner takes, or to an error that says what to change."""
 
+import math
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan_core.actions import DONE
+from fogplan_core.belief.slot import CUT_SHORT, GOES_ON, LOST, REWARDED, WON
 from fogplan_core.errors import InvalidInput
+from fogplan_core.limits import MAX_ACTIONS
 from fogplan_core.observation import Observation
-from fogplan_core.tiles import COLOUR_COUNT
+from fogplan_core.world.tiles import COLOUR_COUNT
 
-_UINT8 = np.dtype(np.uint8)
+UINT8 = np.dtype(np.uint8)
 _UNWRAP = "give fogplan the observation from before {}, and wrap only what your learner sees"
+_ONE_HOT_CHANNELS = 20
 
 
-def read_observation(obs: Any, mission: str | None, first: bool) -> Observation:
-    """`mission` replaces the observation's own. An episode's `first` image gets the slower checks."""
+def read_observation(obs: Any, mission: str | None, first: bool, absent: str | None = None) -> Observation:
+    """`mission` replaces the observation's own, and `absent` a missing one. A `first` image gets slower checks."""
     if type(obs) is dict or isinstance(obs, Mapping):
         image, direction = obs.get("image"), obs.get("direction")
         if mission is None:
@@ -26,70 +29,13 @@ def read_observation(obs: Any, mission: str | None, first: bool) -> Observation:
         raise InvalidInput("observation", "got all that reset or step returned; pass only its first item")
     else:
         image, direction = obs, None
-    if first or type(image) is not np.ndarray or image.dtype is not _UINT8 or image.shape[2:] != (3,):
+    if first or type(image) is not np.ndarray or image.dtype is not UINT8 or image.ndim != 3:
         image = read_image(image)
     if type(mission) is not str:
-        mission = read_mission(mission)
+        mission = read_mission(absent if mission is None else mission)
     if direction is not None and not (type(direction) is int and 0 <= direction <= 3):
         direction = whole_number("observation.direction", direction, 0, 3)
-    return Observation(image, direction, mission)
-
-
-def read_observations(
-    obs: Any, missions: Sequence[str | None], tokens: Sequence[object]
-) -> list[Observation]:
-    """A vector environment's batch. A slot without a token is on its episode's first step."""
-    n = len(tokens)
-    batch = obs if isinstance(obs, Mapping) else {"image": obs}
-    if (
-        isinstance(obs, list | tuple)
-        and len(obs) == n
-        and isinstance(obs[-1], Mapping)
-        and "image" in obs[-1]
-    ):
-        return list(map(read_observation, obs, missions, [token is None for token in tokens]))
-    images = _column("observation.image", batch.get("image"), n)
-    directions = _column("observation.direction", batch.get("direction"), n)
-    texts = _column("observation.mission", batch.get("mission"), n)
-    usual = type(images) is np.ndarray and images.dtype is _UINT8 and images.shape[3:] == (3,)
-    observations = []
-    try:
-        for image, direction, text, mission, token in zip(
-            images, directions, texts, missions, tokens, strict=True
-        ):
-            if mission is not None:
-                text = mission
-            if (
-                usual
-                and token is not None
-                and type(text) is str
-                and type(direction) is int
-                and 0 <= direction <= 3
-            ):
-                observations.append(tuple.__new__(Observation, (image, direction, text)))
-            else:
-                observations.append(
-                    read_observation({"image": image, "direction": direction}, text, token is None)
-                )
-    except InvalidInput as error:
-        raise InvalidInput(error.field, f"{error.problem} (in slot {len(observations)})") from None
-    return observations
-
-
-def _column(field: str, given: Any, n: int) -> Any:
-    if given is None:
-        return [None] * n
-    if getattr(given, "ndim", None) in (0, 1):
-        given = given.tolist()
-    if isinstance(given, str) or not hasattr(given, "__len__") or len(given) != n:
-        raise InvalidInput(field, f"expected a batch of {n}, one for each slot")
-    return given
-
-
-def read_actions(actions: Any, n: int) -> list[int | None]:
-    return [
-        None if action is None else read_action(action) for action in _column("executed_actions", actions, n)
-    ]
+    return tuple.__new__(Observation, (image, direction, mission))
 
 
 def read_image(given: Any) -> NDArray[np.uint8]:
@@ -100,45 +46,78 @@ def read_image(given: Any) -> NDArray[np.uint8]:
         raise InvalidInput(field, "its rows differ in length") from None
     if image.dtype.kind not in "iuf" or image.size == 0:
         raise InvalidInput(field, "expected MiniGrid's array of numbers, [width, height, 3]")
-    if image.ndim == 3 and image.shape[2] > 3 and image.max() == 1:
+    if image.ndim == 3 and image.shape[2] >= _ONE_HOT_CHANNELS and image.max() == 1:
         raise InvalidInput(field, "it is one-hot; " + _UNWRAP.format("OneHotPartialObsWrapper"))
     if image.ndim == 4:
         raise InvalidInput(field, f"shape {image.shape} is a batch; use VectorAgent, or pass one image")
     if image.ndim == 1:
         raise InvalidInput(field, "it is flat; " + _UNWRAP.format("FlatObsWrapper"))
-    if image.shape[2:] != (3,):
+    if image.ndim != 3:
         raise InvalidInput(field, f"shape {image.shape}, but expected [width, height, 3]")
 
-    if image.dtype != _UINT8:
+    if image.dtype != UINT8:
         if np.array_equal(image[..., :2], np.indices(image.shape[:2]).transpose(1, 2, 0)):
             raise InvalidInput(field, "it holds (x, y, type); " + _UNWRAP.format("SymbolicObsWrapper"))
-        if not np.all((image >= 0) & (image <= 255) & (image == np.floor(image))):
-            raise InvalidInput(field, "its values must be whole numbers from 0 to 255; do not scale them")
-        image = image.astype(np.uint8)
+        image = as_bytes(image)
     # A rendering has at least one grey grid line; a few bad cells are left for the planner to name.
-    if np.count_nonzero(image[..., 1:] >= COLOUR_COUNT) >= 2 * len(image) >= 2 * 12:
+    if (
+        len(image) >= 12
+        and image.shape[2] == 3
+        and np.count_nonzero(image[..., 2] >= COLOUR_COUNT) >= len(image)
+    ):
         raise InvalidInput(field, "it holds pixels; " + _UNWRAP.format("the RGBImg wrapper"))
     return image
 
 
+def as_bytes(image: NDArray[Any]) -> NDArray[np.uint8]:
+    with np.errstate(invalid="ignore"):
+        narrow = image.astype(np.uint8)
+    if not np.array_equal(narrow, image):
+        raise InvalidInput(
+            "observation.image", "its values must be whole numbers from 0 to 255; do not scale them"
+        )
+    return narrow
+
+
 def read_mission(mission: Any) -> str:
+    """Text, bytes that may be padded with zeros, or an object that has a `str` of its own."""
     field = "observation.mission"
-    if isinstance(mission, str):
-        return str(mission)
     if mission is None:
         raise InvalidInput(field, "the observation has none; pass mission= or goal= to the agent or to reset")
+    if isinstance(mission, np.ndarray) and (mission.dtype == UINT8 or mission.dtype.kind in "SUO"):
+        mission = mission.tobytes() if mission.dtype == UINT8 else mission.item() if mission.size == 1 else []
+    if isinstance(mission, bytes | bytearray):
+        try:
+            return mission.rstrip(b"\0").decode()
+        except UnicodeDecodeError:
+            raise InvalidInput(field, "its bytes are not UTF-8") from None
     if isinstance(mission, list | tuple | np.ndarray):
         raise InvalidInput(field, "it holds word numbers; " + _UNWRAP.format("DictObservationSpaceWrapper"))
-    raise InvalidInput(field, f"expected text, not {type(mission).__name__}")
+    if type(mission).__str__ is object.__str__ or isinstance(mission, np.number):
+        raise InvalidInput(field, f"expected text, not {type(mission).__name__}")
+    return str(mission)
 
 
 def read_action(action: Any) -> int:
-    return whole_number("executed_action", action, 0, DONE)
+    return whole_number("executed_action", action, 0, MAX_ACTIONS - 1)
+
+
+def read_outcome(reward: Any, terminated: Any = None) -> int:
+    """`terminated` is None while the episode goes on."""
+    try:
+        rewarded = not math.isnan(value := float(reward or 0)) and value > 0
+    except (TypeError, ValueError):
+        raise InvalidInput("reward", f"expected a number, not {type(reward).__name__}") from None
+    if terminated is None:
+        return REWARDED if rewarded else GOES_ON
+    return CUT_SHORT if not terminated else WON if rewarded else LOST
 
 
 def whole_number(field: str, given: Any, low: int, high: int) -> int:
+    """It may come alone in a list or an array."""
     try:
-        number = operator.index(given)
+        alone = isinstance(given, list | tuple) or getattr(given, "ndim", 0) > 0
+        number = operator.index(given[0] if alone and len(given) == 1 else given)
     except TypeError:
         raise InvalidInput(field, f"expected a whole number, not {type(given).__name__}") from None
     if not low <= number <= high:

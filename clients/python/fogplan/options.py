@@ -1,30 +1,34 @@
 """The options that every agent takes, checked once."""
 
+import os
 from collections.abc import Mapping
 from typing import TypedDict
 
-from fogplan.observations import whole_number
+from fogplan.observations import read_mission, whole_number
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
-from fogplan_core.ledger import Rule
 from fogplan_core.limits import DEFAULT_NODE_BUDGET, MAX_NODE_BUDGET
 from fogplan_core.observation import Footing
-from fogplan_core.planning import Options
+from fogplan_core.options import Lessons, Options, with_tile_types
+from fogplan_core.world.model import USUAL_WORLD, World
 
 
 class AgentOptions(TypedDict, total=False):
     node_budget: int
     goal: Goal | None
     mission: str | None
+    world: World | str | os.PathLike[str] | None
     tile_types: Mapping[int, Footing | str] | None
+    experiment: bool
     done_actions: bool
     explain: bool
+    costs: bool
 
 
 class Task:
     """What an episode is asked to do. `mission` is None when each observation brings its own."""
 
-    __slots__ = ("mission", "options")
+    __slots__ = ("absent", "mission", "options")
 
     def __init__(self, options: Options, mission: str | None) -> None:
         if options.goal is not None:
@@ -33,14 +37,25 @@ class Task:
             if mission:
                 raise InvalidInput("goal", "give a goal or a mission, not both")
             mission = ""
-        self.options = options
-        self.mission = mission
+        self.options, self.mission = options, None if mission is None else read_mission(mission)
+        parts = options.world.parts
+        # What stands in for a mission that an observation lacks, if the agent can do without one.
+        self.absent = (
+            ""
+            if options.experiment or parts.goal or any(rule.ends == "won" for rule in parts.rules)
+            else None
+        )
 
-    def varied(self, goal: Goal | None, mission: str | None, rules: tuple[Rule, ...]) -> "Task":
-        """This task with the rules learned so far, and with another goal or mission if one is given."""
+    def varied(self, goal: Goal | None, mission: str | None, lessons: Lessons | None) -> "Task":
+        """This task with what has been learned so far, and with another goal or mission if one is given."""
+        options = self.options._replace(lessons=lessons) if lessons else self.options
         if goal is None and mission is None:
-            return Task(self.options._replace(rules=rules), self.mission) if rules else self
-        return Task(self.options._replace(goal=goal, rules=rules), mission)
+            return Task(options, self.mission) if lessons else self
+        return Task(options._replace(goal=goal), mission)
+
+    def with_registered_names(self) -> "Task":
+        world = self.options.world.with_registered_names()
+        return self if world is self.options.world else Task(self.options._replace(world=world), self.mission)
 
 
 def read_task(
@@ -48,20 +63,26 @@ def read_task(
     node_budget: int = DEFAULT_NODE_BUDGET,
     goal: Goal | None = None,
     mission: str | None = None,
+    world: World | str | os.PathLike[str] | None = None,
     tile_types: Mapping[int, Footing | str] | None = None,
+    experiment: bool = False,
     done_actions: bool = False,
     explain: bool = False,
+    costs: bool = False,
 ) -> Task:
     footings = [
         (whole_number("tile_types", number, 11, 255), _read_footing(footing))
         for number, footing in dict(tile_types or {}).items()
     ]
+    named = (USUAL_WORLD if world is None else World.named(world)).with_registered_names()
     options = Options(
         goal=goal,
         node_budget=whole_number("node_budget", node_budget, 1, MAX_NODE_BUDGET),
-        tile_types=tuple(sorted(footings)),
+        world=with_tile_types(named, tuple(sorted(footings))),
         done_actions=bool(done_actions),
         explain=bool(explain),
+        experiment=bool(experiment),
+        costs=bool(costs),
     )
     return Task(options, mission)
 

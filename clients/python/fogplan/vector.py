@@ -1,4 +1,4 @@
-"""Many agents in one pass, for Gymnasium's vector environments."""
+"""Many agents in one pass, for vector environments."""
 
 from collections.abc import Sequence
 from typing import Any, Self, Unpack
@@ -7,16 +7,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fogplan.backend import RETRY_FOR, TIMEOUT, Backend, Embedded, connect
-from fogplan.beliefs import checked
+from fogplan.batches import BatchReader
 from fogplan.client import Client
-from fogplan.observations import read_actions, read_observations, whole_number
-from fogplan.options import AgentOptions, read_task
-from fogplan_core.actions import LEFT
+from fogplan.observations import whole_number
+from fogplan.options import AgentOptions
 from fogplan_core.belief import Belief
+from fogplan_core.belief.slot import CUT_SHORT, GOES_ON, LOST, MAYBE_ENDED, REWARDED, WON
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
-from fogplan_core.planning import Decision, Request
+from fogplan_core.inputs import ENDED, OUTCOME, SKIP
+from fogplan_core.planning import Decision
 from fogplan_core.ports import Ranker
+from fogplan_core.world.model import World
 from fogplan_ranker.load import DEFAULT_RANKER
 from fogplan_serving.tls import Tls
 
@@ -31,9 +33,16 @@ class VectorAgent(Client):
         n: int,
         ranker: str | Ranker = DEFAULT_RANKER,
         monitor: bool = True,
+        *,
+        threads: int | None = None,
         **options: Unpack[AgentOptions],
     ) -> None:
-        self._begin(Embedded(ranker, monitor), n, options)
+        """A large batch is shared between `threads`, by default one for each core that may be used."""
+        n, threads = (
+            whole_number("n", n, 1, _MOST_SLOTS),
+            None if threads is None else whole_number("threads", threads, 1, 1024),
+        )
+        self._begin(Embedded(n, ranker, monitor, threads), n, options)
 
     @classmethod
     def connect(
@@ -47,19 +56,17 @@ class VectorAgent(Client):
         **options: Unpack[AgentOptions],
     ) -> Self:
         """As `Agent.connect`. Each `act` is one PlanBatch call, or several if it is too large for one."""
-        agents = cls.__new__(cls)
-        agents._begin(connect(addresses, tls, timeout, retry_for, False), n, options)
+        agents, n = cls.__new__(cls), whole_number("n", n, 1, _MOST_SLOTS)
+        agents._begin(connect(n, addresses, tls, timeout, retry_for, False), n, options)
         return agents
 
-    def _begin(self, backend: Backend, n: int, options: AgentOptions) -> None:
-        self._backend, self._usual_task = backend, read_task(**options)
-        self.n = whole_number("n", n, 1, _MOST_SLOTS)
-        self._tasks = [self._usual_task] * self.n
-        self._tokens: list[Belief | None] = [None] * self.n
+    def _begin(self, backend: Backend, size: int, options: AgentOptions) -> None:
+        super()._begin(backend, size, options)
+        self.n, self._reader, self._unknown = size, BatchReader(size), set(range(size))
         # Slots whose next observation is their episode's last, and whether each keeps its rules.
         self._ending: dict[int, bool] = {}
         # Slots whose next observation may be either that or the next episode's first.
-        self._ended = [False] * self.n
+        self._ended = np.zeros(size, np.int32)
 
     def reset(
         self,
@@ -82,10 +89,9 @@ class VectorAgent(Client):
         name = "".join(filter(str.isalpha, str(getattr(mode, "value", mode)))).lower()
         if mode is None:
             for slot in self._slots(ended):
-                self._tasks[slot] = self._next_task(
-                    self._tasks[slot], self._tokens[slot], None, None, keep_rules
-                )
+                self._tasks[slot], self._texts[slot] = self._next_task(slot, None, None, keep_rules), None
                 self._ended[slot] = True
+                self._unknown.add(slot)
         elif name == "nextstep":
             self._ending.update(dict.fromkeys(self._slots(ended), keep_rules))
         elif name in ("samestep", "disabled"):
@@ -93,42 +99,82 @@ class VectorAgent(Client):
         else:
             raise InvalidInput("mode", f"{mode!r} is not one of Gymnasium's autoreset modes")
 
-    def act(self, obs: Any, executed_actions: Any = None) -> list[Decision]:
+    def act(
+        self, obs: Any, executed_actions: Any = None, *, reward: ArrayLike | None = None
+    ) -> Sequence[Decision]:
         """A decision for each slot. A call that raises changes no slot."""
-        tasks, tokens = self._tasks, self._tokens
-        rows = zip(
-            read_observations(obs, [task.mission for task in tasks], tokens),
-            tokens,
-            read_actions(executed_actions, self.n),
-            [task.options for task in tasks],
-            self._ended,
-            strict=True,
+        outcomes = (
+            np.zeros(self.n, np.int32)
+            if reward is None
+            else np.where(self._rewarded(reward), REWARDED, GOES_ON)
         )
-        answers: list[Any] = self._backend.plan([tuple.__new__(Request, row) for row in rows])
-        for slot, answer in enumerate(answers):
-            if isinstance(answer, InvalidInput):
-                raise InvalidInput(answer.field, f"{answer.problem} (in slot {slot})")
-        self._tokens, self._ended = [belief for _, belief in answers], [False] * self.n
+        for slot in self._ending:
+            outcomes[slot] = WON if outcomes[slot] == REWARDED else MAYBE_ENDED
+        decisions = self._step(obs, executed_actions, self._ended, outcomes)
+        self._ended[:] = False
         for slot, keep_rules in list(self._ending.items()):
             self._reset(slot, None, None, keep_rules)
-        return [decision for decision, _ in answers]
+        return decisions
+
+    def end_episode(
+        self,
+        obs: Any,
+        reward: ArrayLike,
+        terminated: ArrayLike,
+        truncated: ArrayLike | None = None,
+        executed_actions: Any = None,
+    ) -> None:
+        """As `Agent.end_episode`, for the slots that are `terminated` or `truncated`. The others are left alone."""
+        over, outcomes = np.full(self.n, SKIP, np.int32), np.full(self.n, CUT_SHORT)
+        slots = self._slots(terminated)
+        outcomes[slots] = np.where(self._rewarded(reward), WON, LOST)[slots]
+        over[slots + ([] if truncated is None else self._slots(truncated))] = False
+        if (over != SKIP).any():
+            self._step(obs, executed_actions, over, outcomes)
+
+    def _step(
+        self, obs: Any, executed: Any, ended: NDArray[np.int32], outcomes: NDArray[Any]
+    ) -> Sequence[Decision]:
+        reader, tasks, texts = self._reader, self._tasks, self._texts
+        images, missions = reader.read(obs, executed, tasks, list(self._unknown))
+        reader.inputs[:, ENDED], reader.inputs[:, OUTCOME] = ended, outcomes
+        new = {slot: text for slot, text in missions.items() if text != texts[slot]}
+        changes = {slot: (text, tasks[slot].options) for slot, text in new.items() if ended[slot] != SKIP}
+        decisions = self._backend.step(reader.inputs.tobytes(), images, changes)
+        reader.commit()
+        for slot, (text, _) in changes.items():
+            texts[slot] = text
+        self._unknown = new.keys() - changes.keys()
+        return decisions
 
     @property
     def beliefs(self) -> tuple[Belief | None, ...]:
         """Each slot's `Agent.belief`. Assign `n` of them to resume."""
-        return tuple(None if token is None else self._backend.opened(token) for token in self._tokens)
+        return tuple(map(self._backend.belief, range(self.n)))
 
     @beliefs.setter
     def beliefs(self, beliefs: Sequence[Belief | None]) -> None:
         if len(beliefs) != self.n:
             raise InvalidInput("beliefs", f"{len(beliefs)} for {self.n} slots")
-        self._tokens, self._ending = [checked(belief) for belief in beliefs], {}
-        self._ended = [False] * self.n
+        self._assign(list(beliefs))
+        self._ending, self._ended[:], self._unknown = {}, False, set(range(self.n))
+
+    @property
+    def worlds(self) -> tuple[World, ...]:
+        """Each slot's `Agent.world`."""
+        return tuple(map(self._world, range(self.n)))
 
     def _reset(self, slot: int, goal: Goal | None, mission: str | None, keep_rules: bool) -> None:
-        self._tasks[slot] = self._next_task(self._tasks[slot], self._tokens[slot], goal, mission, keep_rules)
-        self._tokens[slot], self._ended[slot] = None, False
+        super()._reset(slot, goal, mission, keep_rules)
+        self._ended[slot] = False
         self._ending.pop(slot, None)
+        self._unknown.add(slot)
+
+    def _rewarded(self, reward: ArrayLike) -> NDArray[np.bool_]:
+        rewards = np.asarray(reward)
+        if rewards.shape != (self.n,) or rewards.dtype.kind not in "biuf":
+            raise InvalidInput("reward", f"expected {self.n} numbers, one for each slot")
+        return rewards > 0
 
     def _slots(self, mask: ArrayLike) -> list[int]:
         flags = np.asarray(mask)
@@ -139,7 +185,10 @@ class VectorAgent(Client):
 
 
 def action_array(decisions: Sequence[Decision]) -> NDArray[np.int64]:
-    """For `envs.step`. An abstention becomes a left turn, the one action that is harmless everywhere."""
+    """For `envs.step`. An abstention becomes the most harmless action, which in MiniGrid is a left turn."""
+    if read_at_once := getattr(decisions, "actions", None):
+        actions: NDArray[np.int64] = read_at_once()
+        return actions
     return np.array(
-        [LEFT if decision.action is None else decision.action for decision in decisions], np.int64
+        [each.idle_action if each.action is None else each.action for each in decisions], np.int64
     )

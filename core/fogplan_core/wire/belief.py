@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 
-from fogplan_core.actions import ACTION_NAMES, DONE
 from fogplan_core.belief import ALL_SIGNS, Belief, Boundary, Headway, Plan, Pose, Purpose, Subgoal
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
@@ -14,7 +13,6 @@ from fogplan_core.limits import (
     MAX_STEP,
     MAX_VIEW_SIDE,
 )
-from fogplan_core.tiles import BOX, LAVA, UNSEEN, WALKABLE, tile_name
 from fogplan_core.wire.chart import decode_chart, write_chart
 from fogplan_core.wire.checks import (
     TILES,
@@ -29,6 +27,8 @@ from fogplan_core.wire.checks import (
 )
 from fogplan_core.wire.goal import decode_goal, encode_goal
 from fogplan_core.wire.ledger import NO_EVIDENCE, decode_ledger, encode_ledger
+from fogplan_core.world.actions import ACTION_NAMES, DONE
+from fogplan_core.world.tiles import BOX, LAVA, UNSEEN, WALKABLE, tile_name
 from fogplan_proto.v1 import belief_pb2 as pb
 
 FORMAT = 1

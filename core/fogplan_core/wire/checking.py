@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from fogplan_core.actions import DONE
 from fogplan_core.belief import Belief, Chart, Pose
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_MAP_SIDE, MAX_VIEW_SIDE
 from fogplan_core.observation import View
 from fogplan_core.ports import CheckQuery, Verdict
-from fogplan_core.tiles import UNSEEN
 from fogplan_core.wire.belief import decode_belief, write_belief
 from fogplan_core.wire.chart import UINT8
 from fogplan_core.wire.checks import check_tiles, held, record, within
 from fogplan_core.wire.ledger import decode_divergences, decode_ledger, encode_divergences, encode_ledger
+from fogplan_core.world.actions import DONE
+from fogplan_core.world.tiles import UNSEEN
 from fogplan_proto.v1 import monitor_pb2 as pb
 
 # A full view is given a border of wall.

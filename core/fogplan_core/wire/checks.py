@@ -9,7 +9,16 @@ from google.protobuf.message import DecodeError, Message
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_COORDINATE
-from fogplan_core.tiles import COLOUR_COUNT, EMPTY, KIND_COUNT, NOTHING, OBSTACLE, PORTABLE, UNSEEN, tile_of
+from fogplan_core.world.tiles import (
+    COLOUR_COUNT,
+    EMPTY,
+    KIND_COUNT,
+    NOTHING,
+    OBSTACLE,
+    PORTABLE,
+    UNSEEN,
+    tile_of,
+)
 
 Part = TypeVar("Part", bound=Message)
 Value = TypeVar("Value")

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from fogplan_core.actions import DONE
-from fogplan_core.errors import InvalidInput
-from fogplan_core.ledger import (
+from fogplan_core.belief.ledger import (
     MAX_STRIDE,
     MAX_TRIES,
     BlindRun,
@@ -15,9 +13,11 @@ from fogplan_core.ledger import (
     RuleKind,
     Trial,
 )
+from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_RECORDS, MAX_RULES, MAX_STEP
-from fogplan_core.tiles import COLOUR_COUNT, KIND_COUNT
 from fogplan_core.wire.checks import TILES, at_most, coordinate, held, member, remembered, under, within
+from fogplan_core.world.actions import DONE
+from fogplan_core.world.tiles import COLOUR_COUNT, KIND_COUNT
 from fogplan_proto.v1 import belief_pb2 as pb
 
 NO_EVIDENCE = Ledger()

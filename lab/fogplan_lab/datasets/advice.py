@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan import Decision, Purpose, Subgoal
-from fogplan_core.tiles import LOCKED_DOOR, OPEN_DOOR, SHUT_DOOR
+from fogplan_core.world.tiles import LOCKED_DOOR, OPEN_DOOR, SHUT_DOOR
 
 NO_ADVICE = -1
 _NUMBERS = "advised_action", "subgoal_purpose", "subgoal_object", "subgoal_cell"

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from fogplan_core.belief import Pose
-from fogplan_core.tiles import LOCKED_DOOR, OBSTACLE, OPEN_DOOR, SHUT_DOOR, UNSEEN, WALL, Tiles
+from fogplan_core.world.tiles import LOCKED_DOOR, OBSTACLE, OPEN_DOOR, SHUT_DOOR, UNSEEN, WALL, Tiles
 from fogplan_lab.rendering.scene import Scene
 from fogplan_lab.truth import Cell
 

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fogplan_core.actions import ACTION_NAMES
+from fogplan_core.world.actions import ACTION_NAMES
 from fogplan_core.belief import Belief, Pose
-from fogplan_core.drawing import planned_cells
+from fogplan_core.belief.drawing import planned_cells
 from fogplan_core.planning import Decision
 from fogplan_core.ports import X, Y
-from fogplan_core.tiles import Tiles
+from fogplan_core.world.tiles import Tiles
 from fogplan_lab.truth import Cell, cell_of, true_tiles
 
 

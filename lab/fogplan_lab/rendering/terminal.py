@@ -5,8 +5,8 @@ from rich.table import Table
 from rich.text import Text
 
 from fogplan_core.belief import Pose
-from fogplan_core.drawing import AGENT_SYMBOLS, PLAN_SYMBOL, tile_symbol
-from fogplan_core.tiles import LANDMARKS, LAVA, NOTHING, UNSEEN, WALL, Tiles
+from fogplan_core.belief.drawing import AGENT_SYMBOLS, PLAN_SYMBOL, tile_symbol
+from fogplan_core.world.tiles import LANDMARKS, LAVA, NOTHING, UNSEEN, WALL, Tiles
 from fogplan_lab.rendering.scene import Scene
 from fogplan_lab.truth import Cell
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import gymnasium as gym
 import numpy as np
 
-from fogplan_core.actions import LEFT
+from fogplan_core.world.actions import LEFT
 from fogplan_core.errors import InvalidInput
 from fogplan_lab.truth import Cell, Physics, cell_of, neighbours
 

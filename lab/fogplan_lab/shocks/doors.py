@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from fogplan_core.actions import TOGGLE
+from fogplan_core.world.actions import TOGGLE
 from fogplan_lab.shocks.base import Env, Shock
 from fogplan_lab.truth import Cell, Physics, cell_of, things_in
 

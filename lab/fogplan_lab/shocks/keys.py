@@ -6,7 +6,7 @@ from typing import Any
 from minigrid.core.constants import COLOR_NAMES
 from minigrid.core.world_object import Key
 
-from fogplan_core.actions import TOGGLE
+from fogplan_core.world.actions import TOGGLE
 from fogplan_lab.shocks.base import Env, Shock
 from fogplan_lab.shocks.doors import would_open
 from fogplan_lab.truth import Cell, Physics, cell_of, neighbours, things_in

@@ -1,6 +1,6 @@
 """Moves that go wrong."""
 
-from fogplan_core.actions import DROP, FORWARD, LEFT, RIGHT
+from fogplan_core.world.actions import DROP, FORWARD, LEFT, RIGHT
 from fogplan_lab.shocks.base import Env, Shock
 from fogplan_lab.truth import Cell, Physics, cell_of, physics_of, within_reach
 

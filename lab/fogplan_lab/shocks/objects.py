@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from fogplan_core.actions import PICKUP
+from fogplan_core.world.actions import PICKUP
 from fogplan_lab.shocks.base import Env, Shock
 from fogplan_lab.truth import Cell, Physics, cell_of, things_in
 

@@ -7,7 +7,7 @@ from fogplan_core.belief import NEVER, Belief, Chart
 from fogplan_core.limits import MAX_NODE_BUDGET
 from fogplan_core.ports import DISTANCE, HEADING, KIND, LOOK, Candidates
 from fogplan_core.rules import rule_table
-from fogplan_core.tiles import Tiles
+from fogplan_core.world.tiles import Tiles
 from fogplan_planner.caution import EVERYTHING, restricted
 from fogplan_planner.clauses import agenda_for
 from fogplan_planner.fields import FAR, spread_relaxed

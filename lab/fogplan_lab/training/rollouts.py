@@ -10,7 +10,7 @@ from fogplan import Agent
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.frontier import frontier_scores
 from fogplan_core.ports import Ranking, RankQuery, Scores
-from fogplan_core.tiles import Tiles
+from fogplan_core.world.tiles import Tiles
 from fogplan_lab.episode import play
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.training.hindsight import Hindsight

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from fogplan import Agent
 from fogplan_core.belief import Belief, Purpose
 from fogplan_core.goal import NOUN_KINDS, Clause, Colour, Description, Goal, Noun, Verb
-from fogplan_core.tiles import COLOUR_COUNT, DOORS, LANDMARKS, OPEN_DOOR, PORTABLE, WALKABLE
+from fogplan_core.world.tiles import COLOUR_COUNT, DOORS, LANDMARKS, OPEN_DOOR, PORTABLE, WALKABLE
 from fogplan_lab.training.hindsight import with_full_sight
 from fogplan_lab.truth import Physics, cell_of, true_tiles, within_reach
 from fogplan_planner.clauses import TAGS, agenda_for

@@ -3,7 +3,7 @@
 from collections import deque
 from typing import Any
 
-from fogplan_core.actions import AHEAD_X, AHEAD_Y, DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
+from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
 from fogplan_lab.truth import Cell, neighbours
 
 Routes = dict[Cell, list[int]]

@@ -1,56 +1,112 @@
 """The facts and findings of one step that did not go quite as predicted."""
 
-from fogplan_core.actions import DONE, DROP, LEFT, PICKUP, TOGGLE
-from fogplan_core.belief import Belief
-from fogplan_core.ledger import Divergence, DivergenceKind, Rule
+from functools import cached_property
+
+import numpy as np
+
+from fogplan_core.belief import NEVER, Belief, Pose
+from fogplan_core.belief.board import Board, Outcome
+from fogplan_core.belief.fit import Fit, corner_of
+from fogplan_core.belief.ledger import Divergence, DivergenceKind, Ledger
+from fogplan_core.belief.packing import context_of
+from fogplan_core.belief.situation import physics_in
+from fogplan_core.belief.slot import Sighting, mover_traits
+from fogplan_core.goal.compiling import compile_goal
 from fogplan_core.observation import View
-from fogplan_core.rules import Outcome, balls_may_move, interact, predict, rule_table
-from fogplan_core.tiles import BALL, BOX
-from fogplan_monitor import bookkeeping
+from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, DROP, LEFT, NO_ACTION, PICKUP, TOGGLE
+from fogplan_core.world.compiling import Physics
+from fogplan_core.world.tables import MAY_MOVE, REVEALS
+from fogplan_core.world.tiles import NOTHING
 
 BLOCKED, CHANGED_EFFECT, WORLD_CHANGED, POSE_SLIP = DivergenceKind
 INTERACTIONS = (PICKUP, DROP, TOGGLE)
+Cell = tuple[int, int]
 
 
 class Inquiry:
-    def __init__(self, belief: Belief, sent: int | None, view: View) -> None:
-        self.belief, self.sent, self.view = belief, sent, view
-        self.rules = rule_table(belief.ledger.rules)
-        self.expected = self.predict(LEFT if sent is None else sent)
-        self.balls_move = balls_may_move(belief)
+    def __init__(self, belief: Belief, physics: Physics, view: View, seen: Sighting) -> None:
+        self.belief, self.view, self.seen, self.ledger = belief, view, seen, belief.ledger
+        self.sent = None if seen.sent == NO_ACTION else seen.sent
+        self.experiment = physics.amendments.experiment
         self.cell = belief.pose.front
-        self.front_before = belief.chart.at(*self.cell)
-        self.front = view.tiles.item(view.column, view.row - 1)
-        self.hand = self.expected.hand if view.hand is None else view.hand
+        self.front_before, self.front = belief.chart.at(*self.cell), view.front
+        self.movers = mover_traits(compile_goal(physics, belief.goal).task, belief.signs)
+        self.use(Board(belief, physics))
 
-        self.ledger = belief.ledger
         self.divergences: list[Divergence] = []
         self.forget_since: int | None = None
+        self.hand_before: int | None = None
+        self.ground: int | None = None
 
-    def predict(self, action: int) -> Outcome:
-        belief = self.belief
-        return predict(self.rules, belief.chart, belief.pose, belief.hand, action)
+    def use(self, board: Board) -> None:
+        """Predict with these rules from now on."""
+        self.board, self.physics, self.predict = board, board.physics, board.predict
+        self.expected = board.predict(LEFT if self.sent is None else self.sent)
+        self.hand = self.expected.hand if self.view.hand is None else self.view.hand
 
-    def diverge(self, kind: DivergenceKind, cell: tuple[int, int], detail: str) -> None:
+    def board_under(self, ledger: Ledger) -> Board:
+        return Board(
+            self.belief, physics_in(context_of(self.belief)._replace(ledger=ledger), self.experiment)
+        )
+
+    @cached_property
+    def is_blind(self) -> bool:
+        """Whether the view is the one from the step before, so that a step may not have happened."""
+        return self.board.fit(self.view, self.belief.pose).unchanged
+
+    def diverge(self, kind: DivergenceKind, cell: Cell, detail: str) -> None:
         self.divergences.append(Divergence(kind, *cell, detail))
 
-    def set_rule(self, rule: Rule, holds: bool = True) -> None:
-        if holds:
-            self.ledger = bookkeeping.with_rule(self.ledger, rule)
-        else:
-            self.ledger = bookkeeping.without_rule(self.ledger, rule.kind, rule.subject)
+    def name(self, tile: int) -> str:
+        return self.physics.legend.name(tile)
 
-    def ball_in_the_way(self) -> bool:
-        return self.balls_move and BALL in (self.front >> 3, self.front_before >> 3)
+    def shown(self, tile: int) -> str:
+        """With a door's state."""
+        state = self.physics.legend.tiles[tile].state.replace("closed", "shut")
+        return (
+            "nothing"
+            if tile == NOTHING
+            else f"the {f'{state} ' * (state not in self.name(tile))}{self.name(tile)}"
+        )
+
+    def mover_in_the_way(self) -> bool:
+        return bool((self.board.traits(self.front) | self.board.traits(self.front_before)) & self.movers)
+
+    def surprises(self, fit: Fit) -> int:
+        """Cells that differ, though nothing there is thought to move."""
+        return fit.things + (0 if self.movers & MAY_MOVE else fit.unexpected_movers)
+
+    def fit_of(self, outcome: Outcome) -> Fit:
+        return self.board.fit(self.view, outcome.pose, outcome.edits, bool(outcome.flags & REVEALS))
+
+    def shows(self, outcome: Outcome) -> bool:
+        """Whether the view is just what an outcome leads to."""
+        view = self.view
+        if view.direction not in (None, outcome.pose.heading) or view.hand not in (None, outcome.hand):
+            return False
+        fit = self.fit_of(outcome)
+        return not fit.structure and not self.surprises(fit)
 
     def interaction(self) -> int | None:
         """The action that, by the rules, turns the front cell and the hand into what the view shows."""
         for action in (self.sent, DONE, *INTERACTIONS):
             if action is None or action < PICKUP:
                 continue
-            front, hand = interact(self.rules, action, self.front_before, self.belief.hand)
-            if action == TOGGLE and self.front_before >> 3 == BOX and self.front != self.front_before:
-                front = self.front
-            if front == self.front and (hand == self.hand or self.view.hand is None):
+            outcome = self.predict(action)
+            front = outcome.edits.get(self.cell, self.front_before)
+            revealed = outcome.flags & REVEALS and self.front != self.front_before
+            if (front == self.front or revealed) and self.view.hand in (None, outcome.hand):
                 return action
         return None
+
+    def visible(self, pose: Pose) -> dict[Cell, int]:
+        """The view's tiles, on the cells of the chart that have been seen before."""
+        chart, (x, y), (i, j) = self.belief.chart, corner_of(self.seen, *pose), np.nonzero(self.view.tiles)
+        dx, dy = AHEAD_X[pose.heading], AHEAD_Y[pose.heading]
+        cells = zip((x - i * dy - j * dx).tolist(), (y + i * dx - j * dy).tolist(), strict=True)
+        tiles = zip(cells, self.view.tiles[i, j].tolist(), strict=True)
+        return {cell: tile for cell, tile in tiles if chart.at(*cell) and self.seen_at(cell) != NEVER}
+
+    def seen_at(self, cell: Cell) -> int:
+        chart = self.belief.chart
+        return chart.seen_at.item(cell[0] - chart.left, cell[1] - chart.top)

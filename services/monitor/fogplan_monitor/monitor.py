@@ -1,30 +1,29 @@
 """The monitor port, in process."""
 
-from collections.abc import Sequence
-
-import numpy as np
-
-from fogplan_core.actions import FORWARD, TOGGLE
-from fogplan_core.belief import Belief, Chart, Plan, Pose
+from fogplan_core.belief.batch import Batch
+from fogplan_core.belief.slot import INQUIRE
 from fogplan_core.deadline import NO_DEADLINE, Deadline
-from fogplan_core.goal import Goal
-from fogplan_core.ledger import Ledger
-from fogplan_core.observation import View
-from fogplan_core.ports import CheckQuery, Verdict
-from fogplan_core.tiles import NOTHING, WALL, tile_of
-from fogplan_monitor.check import check
+from fogplan_core.ports import Verdict
+from fogplan_core.record import Pool
+from fogplan_monitor.check import inquire
+from fogplan_monitor.inquiry import Inquiry
+from fogplan_monitor.screen import Scratch, screen
+
+_SCRATCH = Pool(Scratch)
 
 
 class LocalMonitor:
-    def check(self, queries: Sequence[CheckQuery], deadline: Deadline = NO_DEADLINE) -> list[Verdict]:
-        return [check(*query) for query in queries]
+    is_thread_safe = True
 
-    def warm_up(self) -> None:
-        """Compile or load the monitor's kernels, on a view that contradicts its chart."""
-        tiles = np.pad(np.full((3, 3), NOTHING, np.uint8), 1)
-        chart = Chart(tiles, np.where(tiles, 0, -1).astype(np.int32), -2, -2)
-        belief = Belief(
-            chart, Pose(0, 0, 0), NOTHING, (0, 0), 0, 0, 3, "", Goal(), 0, 0, 0, 0, 0, Plan(), Ledger(), None
-        )
-        view = View(np.full((3, 3), tile_of(WALL), np.uint8), 1, 2, 0, NOTHING)
-        self.check([CheckQuery(belief, action, view) for action in (FORWARD, TOGGLE)])
+    def check(self, batch: Batch, deadline: Deadline = NO_DEADLINE) -> dict[int, Verdict]:
+        scratch = _SCRATCH.take()
+        unusual = screen(scratch, batch.addresses, batch.phases)
+        _SCRATCH.give_back(scratch)
+        verdicts = {}
+        for index in batch.waiting(INQUIRE) if unusual else ():
+            deadline.check()
+            situation, seen = batch.situations[index], batch.slots[index].seen
+            verdicts[index] = inquire(
+                Inquiry(batch.belief(index), situation.physics, batch.view(index), seen)
+            )
+        return verdicts

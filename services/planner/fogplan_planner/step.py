@@ -1,259 +1,192 @@
-"""One request on its way through the planner's phases."""
+"""The compiled step: each slot goes through its phases until it needs a port, or Python, or is finished."""
 
-from fogplan_core.actions import DONE, DROP, FORWARD, LEFT, PICKUP, RIGHT
-from fogplan_core.belief import OWES_DONE, Belief, Boundary, Headway, Plan, Pose, Purpose, Subgoal
-from fogplan_core.deadline import Deadline
-from fogplan_core.errors import InvalidInput
-from fogplan_core.goal import Goal
-from fogplan_core.ledger import Divergence, DivergenceKind
-from fogplan_core.limits import MAX_NODE_BUDGET, MAX_STEP
-from fogplan_core.planning import Abstention, Decision, Ranked, ReplanCause, Request, Response
-from fogplan_core.ports import RankQuery, Scores, Verdict
-from fogplan_core.rules import balls_may_move, predict, rule_table
-from fogplan_core.view import read_view
-from fogplan_planner import boundary, reasons, watchdog
-from fogplan_planner.clauses import MATCH, REACH, SAY_DONE, agenda_for
-from fogplan_planner.doubt import is_look_due, look_round, step_is_in_doubt, wait
-from fogplan_planner.gate import Change, Gate, keep_to_the_lookout
-from fogplan_planner.guard import refusal
-from fogplan_planner.loosening import loosened
-from fogplan_planner.merge import CHANGED, NEW_CELLS, NEW_WANTED
-from fogplan_planner.mission import compile_mission
-from fogplan_planner.strategy import Planning, Replan
-from fogplan_planner.survey import BudgetSpent, Effort
-from fogplan_planner.update import first_belief, next_belief, with_map_begun_again
+from fogplan_core.belief.purpose import NO_PURPOSE, TO_GIVE_UP
+from fogplan_core.belief.signs import OWES_DONE
+from fogplan_core.belief.slot import (
+    ATTACH,
+    BLAME,
+    DEAD_END,
+    DECIDE,
+    DELIMIT,
+    FINISHED,
+    GATE,
+    LAST,
+    LOOK_ROUND,
+    MAYBE_OVER,
+    NOT_BEGUN,
+    READ,
+    RESPOND,
+    RESUME,
+    SCREEN,
+    STOPPED,
+    TRACK,
+    Slot,
+    Slots,
+)
+from fogplan_core.belief.storage import checkpoint
+from fogplan_core.goal.task import CLAUSE_BITS, SAYS_DONE
+from fogplan_core.inputs import SKIP, Input
+from fogplan_core.kernel import assign, entry, kernel
+from fogplan_core.planning import Abstention
+from fogplan_core.record import Array, Bytes
+from fogplan_core.world.actions import FORWARD, NO_ACTION
+from fogplan_planner.policy.gate import STANDS, why_replan
+from fogplan_planner.policy.guard import ALLOWED, refusal
+from fogplan_planner.policy.localisation import is_look_due, step_is_in_doubt
+from fogplan_planner.policy.plans import clear_plan, say_done, wait
+from fogplan_planner.policy.stages import begin_replan, replan
+from fogplan_planner.policy.watchdog import count_replan
+from fogplan_planner.results import INLINE_PLAN, Result, report
+from fogplan_planner.search.workspace import Workspace
+from fogplan_planner.tracking.merge import CHANGED, NEW_CELLS, NEW_WANTED
+from fogplan_planner.tracking.reading import note_action, read
+from fogplan_planner.tracking.update import dead_reckon, may_be_over, track
 
-_NO_PLAN = Plan()
-_FIRST_CHANGE = Change(0, False, False, False)
-_NEW_EPISODE = Divergence(DivergenceKind.POSE_SLIP, 0, 0, "a new episode has begun")
+# Bits of a call's mode.
+MONITORED, FRONTIER, OWN_GATE = 1, 2, 4
+_NO_GOAL, _GOAL_MET, _GUARD_REFUSED = map(
+    int, (Abstention.NO_GOAL, Abstention.GOAL_MET, Abstention.GUARD_REFUSED)
+)
+_COMPILED = sum(1 << phase for phase in (READ, DELIMIT, TRACK, DECIDE, RESUME, RESPOND))
+# After this many nodes a call returns, so that Python sees a signal or a deadline within milliseconds.
+_NODES_A_CALL = 1 << 18
 
 
-def _mission_and_goal(request: Request, afresh: bool = False) -> tuple[str, Goal]:
-    """A goal that the caller once sent stands. One from text stands until other text comes."""
-    (_, _, text), old, _, options, _ = request
-    if options.goal is not None:
-        return "", options.goal
-    if old is not None and old.goal.stages and (text == old.mission or not text or not old.mission):
-        return old.mission, compile_mission(old.mission) if afresh and old.mission else old.goal
-    return text, compile_mission(text)
+@entry
+def run(
+    w: Workspace,
+    slots: Slots,
+    phases: Bytes,
+    inputs: Array[Input],
+    images: Bytes,
+    results: Array[Result],
+    stop: Bytes,
+    mode: int,
+) -> int:
+    """Returns a bit for each phase that some slot now waits in."""
+    w.stop, waiting, nodes = stop, 0, 0
+    for index in range(len(slots)):
+        slot, phase = slots[index], phases[index]
+        while _COMPILED >> phase & 1 and nodes < _NODES_A_CALL:
+            if phase == READ:
+                phases[index] = phase = _read(w, slot, inputs[index], images, mode)
+            elif phase == DELIMIT:
+                phase = _delimit(w, slot)
+            elif phase == TRACK:
+                phase = track(w, slot)
+            elif phase == RESPOND:
+                phase = _respond(w, slot, results[index])
+            else:
+                resumed, nodes = phase == RESUME, nodes - slot.turn.spent
+                phase = phase if resumed else _decide(w, slot, mode)
+                phase = (
+                    replan(w, slot, index + 1, resumed, mode & FRONTIER != 0) if phase == RESUME else phase
+                )
+                nodes += slot.turn.spent
+        phases[index], waiting = phase, waiting | 1 << phase
+    return waiting
 
 
-class Step:
-    belief: Belief
-    _change = _FIRST_CHANGE
-    _divergences: tuple[Divergence, ...] = ()
-    _plan = _NO_PLAN
-    _cause: ReplanCause | None = None
-    _abstention: tuple[Abstention, str] | None = None
-    _effort: Effort | None = None
-    _ranker, _fell_back = "", False
-    _ranked: Ranked | None = None
-    _last: tuple[Belief, Verdict] | None = None  # with a monitor: the belief before, and its verdict
-    _remark = ""
-    _replan: Replan
-    _planning: Planning
+@kernel
+def _read(w: Workspace, slot: Slot, given: Input, images: Bytes, mode: int) -> int:
+    checkpoint(slot)
+    if given.ended == SKIP:
+        return FINISHED
+    assign(slot.turn, w.blank_turn)
+    w.surveyed, phase = 0, read(slot, given, images, w.frame)
+    if phase != SCREEN:
+        return phase
+    note_action(slot, given)
+    slot.turn.monitors = mode & MONITORED != 0
+    if slot.now.state.step == NOT_BEGUN:
+        return TRACK
+    slot.turn.monitored = slot.turn.monitors
+    if not slot.turn.monitors:
+        dead_reckon(slot, w.effect)
+    return SCREEN if slot.turn.monitors else DELIMIT
 
-    def __init__(self, index: int, request: Request, base_rules: tuple[int, ...]) -> None:
-        """Raises InvalidInput for a request that cannot be answered."""
-        observation, old, executed, options, _ = request
-        self.index, self._request, self._base_rules = index, request, base_rules
-        self.continues = old is not None
-        self.view = read_view(observation, options.tile_types)
-        if not 1 <= options.node_budget <= MAX_NODE_BUDGET:
-            raise InvalidInput("node_budget", f"{options.node_budget} is not from 1 to {MAX_NODE_BUDGET}")
-        if executed is not None and not LEFT <= executed <= DONE:
-            raise InvalidInput("executed_action", f"{executed} is not from {LEFT} to {DONE}")
-        if old is not None and old.step >= MAX_STEP:
-            raise InvalidInput("belief.step", f"an episode may not pass {MAX_STEP} steps")
-        self.sent = executed if executed is not None or old is None else old.advised
 
-        self._mission, self._goal = _mission_and_goal(request)
+@kernel
+def _delimit(w: Workspace, slot: Slot) -> int:
+    """Nearly every view plainly belongs to the episode that is under way, and needs no verdict applied."""
+    turn = slot.turn
+    doubted = turn.has_verdict or not turn.monitored or slot.seen.sent == NO_ACTION or slot.now.state.boundary
+    turn.detail = doubted and may_be_over(w, slot)
+    told = turn.ended and slot.seen.outcome not in LAST
+    return MAYBE_OVER if turn.detail or turn.has_verdict or told or slot.renamed else TRACK
 
-    def observe(self, verdict: Verdict | None) -> None:
-        """Merge the view into the belief. Without a verdict, the last action is taken on trust."""
-        _, old, _, options, ended = self._request
-        goal = self._goal
-        self._agenda = agenda = agenda_for(goal, options.done_actions)
-        if old is None:
-            return self._begin()
-        monitored, verdict = verdict is not None, verdict or self._dead_reckon(old)
-        as_predicted = monitored and self.sent is not None and not verdict.divergences
-        if (ended or old.boundary or not as_predicted) and self._is_new_episode(old):
-            self._divergences = () if ended or old.boundary else (_NEW_EPISODE,)
-            return self._begin()
 
-        if goal is not old.goal and goal != old.goal:
-            old = old._replace(
-                mission=self._mission,
-                goal=goal,
-                progress=0,
-                destroyed=0,
-                plan=_NO_PLAN,
-                dones=0,
-                headway=Headway(),
-            )
-        rules = rule_table(verdict.ledger.rules, self._base_rules)
-        belief, news = next_belief(old, self.sent, verdict, self.view, agenda, rules, options.done_actions)
-        if monitored:
-            self._last = old, verdict
-            if (headway := watchdog.after_step(old, belief, self.sent, verdict)) is not belief.headway:
-                belief = belief._replace(headway=headway)
-        self.belief = belief._replace(boundary=Boundary.SURELY) if ended else belief
-        self._divergences = verdict.divergences
-        if old.plan.subgoal.purpose == Purpose.GIVE_UP:
-            news |= CHANGED * (belief.pose[:2] != old.pose[:2] or PICKUP <= verdict.action < DONE)
-        elif verdict.action != self.sent:
-            # A moving ball or a stiff door may stop an action without contradicting any rule.
-            news |= CHANGED
-        progressed = belief.progress != old.progress
-        self._change = Change(news, progressed, bool(verdict.divergences), self.sent != old.advised)
-        return None
-
-    def _begin(self) -> None:
-        _, old, _, options, ended = self._request
-        if old is not None:
-            self._mission, self._goal = _mission_and_goal(self._request, afresh=True)
-            self._agenda = agenda_for(self._goal, options.done_actions)
-        self.belief = first_belief(self.view, self._mission, self._goal, self._agenda, options.rules)
-        if ended:
-            self.belief = self.belief._replace(boundary=Boundary.MAYBE)
-
-    def _is_new_episode(self, old: Belief) -> bool:
-        """The last action should have ended the episode, and the view does not follow from it."""
-        agenda = agenda_for(old.goal, self._request.options.done_actions)
-        rules, sent = rule_table(old.ledger.rules, self._base_rules), self.sent
-        renamed = self._mission != old.mission
-        # Any action may have run in place of the one sent. After an abstention, callers turn or wait.
-        actions = (LEFT, RIGHT, DONE) if sent is None else (sent,) if self._request.ended else range(DONE + 1)
-        if self._request.ended:
-            return renamed or not boundary.follows(old, actions, self.view, agenda, rules)
-        over = renamed or boundary.may_be_over(old, sent, agenda, rules)
-        return over and not boundary.follows(old, actions, self.view, agenda, rules)
-
-    def _dead_reckon(self, old: Belief) -> Verdict:
-        direction, action = self.view.direction, self.sent
-        if action is None:
-            action = (
-                LEFT if direction is None else (DONE, RIGHT, DONE, LEFT)[(direction - old.pose.heading) % 4]
-            )
-        pose = predict(
-            rule_table(old.ledger.rules, self._base_rules), old.chart, old.pose, old.hand, action
-        ).pose
-        return Verdict(pose if direction is None else Pose(pose.x, pose.y, direction), action, old.ledger)
-
-    def decide(self, gate: Gate, deadline: Deadline) -> RankQuery | None:
-        """Keep the cached plan or search for another. Returns candidates if they need scores first."""
-        belief, agenda = self.belief, self._agenda
-        if belief.signs & OWES_DONE:
-            self._plan = Plan(bytes([DONE]), Subgoal(Purpose.CONFIRM), belief.pose)
-        elif not agenda.complete:
-            self._abstention = Abstention.NO_GOAL, "no goal: the mission is empty"
-        elif belief.progress == agenda.complete:
-            self._conclude()
-        elif belief.plan.subgoal.purpose == Purpose.GIVE_UP and not self._has_new_hope():
-            self._give_up(belief.plan.failed_budget)
-        elif not self._divergences and not self._change.news & NEW_WANTED and is_look_due(belief):
-            self.belief, self._plan = look_round(belief)
-        elif (cause := gate(belief, self._change)) is None:
-            actions, subgoal, end, _ = belief.plan
-            self._plan = Plan(actions[1:], subgoal, end)
-        else:
-            deadline.check()
-            self._cause, self._effort = cause, Effort(self._request.options.node_budget, deadline)
-            if self._last:
-                self.belief = watchdog.before_replan(self._last[0], belief, self.sent, self._last[1])
-            if not self.belief.headway.stalled:
-                return self._search(self._effort)
-            self._give_up(0)
-        return None
-
-    def _search(self, effort: Effort) -> RankQuery | None:
-        rules = rule_table(self.belief.ledger.rules, self._base_rules)
-        self._replan = Replan(self.belief, self._agenda, rules, effort)
-        self._planning = self._replan.run()
-        return self._continue(None)
-
-    def _conclude(self) -> None:
-        """The goal is met and the episode goes on. A level in BabyAI's language may be waiting for `done`."""
-        agenda, options = self._agenda, self._request.options
-        may_want_done = self._mission and not options.done_actions and agenda.verbs.isdisjoint((REACH, MATCH))
-        self._remark = f"; {reasons.DONE_OPTION}" if may_want_done else ""
-        if may_want_done and self._change.progressed and not agenda.flags & SAY_DONE:
-            self._plan = Plan(bytes([DONE]), Subgoal(Purpose.CONFIRM), self.belief.pose)
-        else:
-            self._abstention = Abstention.GOAL_MET, "the goal is met"
-
-    def resume(self, query: RankQuery, scores: Scores, ranker: str, fell_back: bool) -> RankQuery | None:
-        self._ranker, self._fell_back = ranker, self._fell_back or fell_back
-        if self._request.options.explain:
-            self._ranked = Ranked(query.candidates, scores)
-        return self._continue(keep_to_the_lookout(self.belief, self._change, query.candidates, scores))
-
-    def _continue(self, scores: Scores | None) -> RankQuery | None:
-        plan = None
-        try:
-            return next(self._planning) if scores is None else self._planning.send(scores)
-        except StopIteration as finished:
-            plan, spent = finished.value, False
-        except BudgetSpent:
-            spent = True
-        self.belief, effort = self._replan.belief, self._effort
-        if plan:
-            plan = watchdog.round_the_other_way(self.belief, plan) if self.belief.ledger.trials else plan
-            self._plan = self._with_quiet_done(plan) if self._request.options.done_actions else plan
-        elif effort and not spent and self.belief.ledger.jolted:
-            self.belief = with_map_begun_again(self.belief)
-            return self._search(effort)
-        elif effort and not spent and (goal := loosened(self.belief, self._agenda)):
-            self.belief = self.belief._replace(goal=goal)
-            self._agenda = agenda_for(goal, self._request.options.done_actions)
-            return self._search(effort)
-        else:
-            self._give_up(effort.budget if effort and (spent or effort.gave_up) else 0)
-        return None
-
-    def _with_quiet_done(self, plan: Plan) -> Plan:
-        """Where `done` has a meaning, a drop onto an occupied cell is the action that does nothing."""
-        actions = plan.actions.replace(bytes([DONE]), bytes([DROP]))
-        if self.sent == DONE and plan.actions[0] == DROP:
-            # The level sees what is in the hand only on an action other than `done`.
-            actions = bytes([PICKUP]) + actions
-        return plan._replace(actions=actions)
-
-    def _has_new_hope(self) -> bool:
-        """Whether a search that has failed might end otherwise now."""
-        more_nodes = 0 < self.belief.plan.failed_budget < self._request.options.node_budget
-        return more_nodes or bool(self._change.news & (NEW_CELLS | CHANGED))
-
-    def _give_up(self, failed_budget: int) -> None:
-        self._plan = Plan(subgoal=Subgoal(Purpose.GIVE_UP), failed_budget=failed_budget)
-        if failed_budget:
-            self._abstention = Abstention.BUDGET_SPENT, f"budget spent: no plan within {failed_budget} nodes"
-        elif self.belief.headway.stalled:
-            self._abstention = reasons.stall(self.belief)
-        else:
-            self._abstention = reasons.dead_end(self.belief, self._agenda)
-
-    def respond(self) -> Response:
-        belief, plan, abstention, view = self.belief, self._plan, self._abstention, self.view
-        if plan.actions:
-            if plan.actions[0] == FORWARD and balls_may_move(belief) and step_is_in_doubt(*view[:3]):
-                plan = wait(belief)
-            if refused := refusal(view, plan.actions[0]):
-                plan, abstention = _NO_PLAN, (Abstention.GUARD_REFUSED, f"the guard refused {refused}")
-        rules = belief.ledger.rules
-        reason = reasons.with_rules(abstention[1], rules) if abstention else reasons.aim(plan.subgoal, rules)
-        decision = Decision(
-            None if abstention else plan.actions[0],
-            reason + self._remark,
-            tuple(plan.actions),
-            plan.subgoal,
-            self._effort.spent if self._effort else 0,
-            self._cause,
-            abstention and abstention[0],
-            self._divergences,
-            self._ranker,
-            self._fell_back,
-            self._ranked,
+@kernel
+def _decide(w: Workspace, slot: Slot, mode: int) -> int:
+    """Keep the cached plan, or abstain, or return RESUME for a search."""
+    turn, state, aim, setting = slot.turn, slot.now.state, slot.now.state.aim, slot.setting
+    complete = setting.task.complete
+    if slot.seen.outcome in LAST:
+        return _abstain(
+            slot, _GOAL_MET if complete and state.progress & CLAUSE_BITS == complete else _NO_GOAL
         )
-        return Response(decision, belief.with_plan(plan))
+    if state.signs & OWES_DONE:
+        say_done(slot)
+        return RESPOND
+    if not complete and not setting.experiment:
+        return _abstain(slot, _NO_GOAL)
+    if complete and state.progress & CLAUSE_BITS == complete:
+        # A level in BabyAI's language may be waiting for `done`.
+        turn.remarks = setting.may_want_done
+        if setting.may_want_done and turn.progressed and not setting.task.flags & SAYS_DONE:
+            say_done(slot)
+            return RESPOND
+        return _abstain(slot, _GOAL_MET)
+    if not turn.gated:
+        phase = _gate(w, slot, mode)
+        if phase != DECIDE:
+            return phase
+    if turn.cause == STANDS:
+        aim.length -= 1
+        return RESPOND
+    if turn.monitored and not turn.counted:
+        turn.counted = True
+        if count_replan(slot):
+            return BLAME
+    begin_replan(slot)
+    return DEAD_END if state.watch.stalled else STOPPED if w.stop[0] else RESUME
+
+
+@kernel
+def _gate(w: Workspace, slot: Slot, mode: int) -> int:
+    turn, aim = slot.turn, slot.now.state.aim
+    # A search that has failed is made again only if it might end otherwise now.
+    more_nodes = 0 < aim.failed_budget < slot.setting.budget
+    if aim.purpose == TO_GIVE_UP and not more_nodes and not turn.news & (NEW_CELLS | CHANGED):
+        return DEAD_END
+    if not turn.diverged and not turn.news & NEW_WANTED and is_look_due(slot):
+        return LOOK_ROUND
+    turn.cause, turn.gated = why_replan(w, slot), True
+    return GATE if mode & OWN_GATE else DECIDE
+
+
+@kernel
+def _abstain(slot: Slot, abstention: int) -> int:
+    clear_plan(slot, NO_PURPOSE)
+    slot.turn.abstention = abstention
+    return RESPOND
+
+
+@kernel
+def _respond(w: Workspace, slot: Slot, result: Result) -> int:
+    aim, turn = slot.now.state.aim, slot.turn
+    if aim.length:
+        if slot.now.plan[aim.length - 1] == FORWARD and step_is_in_doubt(slot):
+            wait(slot)
+        action = slot.now.plan[aim.length - 1]
+        refused = refusal(slot, w.effect, action)
+        if refused != ALLOWED:
+            _abstain(slot, _GUARD_REFUSED)
+            turn.detail, turn.detail_at = action, refused
+    report(w, slot, result)
+    slot.renamed = False
+    return (
+        ATTACH
+        if aim.length > INLINE_PLAN or slot.setting.costs or (turn.ranked and slot.setting.explain)
+        else FINISHED
+    )

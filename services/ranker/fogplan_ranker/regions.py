@@ -1,55 +1,99 @@
-"""Cuts a chart into rooms and patches of fog."""
+"""Cuts a map into rooms and patches of fog."""
 
-from typing import TypeAlias
+from typing import Annotated
 
-import numpy as np
-from numpy.typing import NDArray
+from fogplan_core.kernel import kernel
+from fogplan_core.limits import MAX_CELLS
+from fogplan_core.record import Array, Bytes, Ints, Record
+from fogplan_core.world.grid import Grid, traits_of
+from fogplan_core.world.tables import DOORWAY, WALKABLE, Tables
+from fogplan_core.world.visibility import FOG, SOLID, FogMask
 
-from fogplan_core.actions import AHEAD_X, AHEAD_Y
-from fogplan_core.kernel import kernel, wide
-from fogplan_core.sight import FOG, SOLID, Outlook
-from fogplan_core.tiles import DOORS, OPEN_DOOR, Tiles
-
-Labels: TypeAlias = NDArray[np.int32]
-
-# Columns of a region: its cells, those of them on the chart's edge, and what borders it.
-SIZE, ON_EDGE, FOG_BESIDE, OPEN_DOORS, SHUT_DOORS = range(5)
 NO_REGION = 0
+# What a cell is, beyond FOG and SOLID.
+_OPEN, _SHUT = 4, 8
+
+
+class Region(Record):
+    size: int
+    on_edge: int  # sides of its cells that lie on the map's edge
+    fog_beside: int
+    open_doors: int
+    shut_doors: int
+
+
+class Regions(Record):
+    kinds: Annotated[Bytes, MAX_CELLS]
+    labels: Annotated[Ints, MAX_CELLS]  # walls and doors are in NO_REGION
+    parents: Annotated[Ints, MAX_CELLS]
+    rows: Annotated[Array[Region], MAX_CELLS]
 
 
 @kernel
-def find_regions(tiles: Tiles, bits: Outlook) -> tuple[Labels, Labels]:
-    """A label for each cell, and a row for each label. Walls and doors are in NO_REGION."""
-    width, height = tiles.shape
-    labels = np.zeros((width, height), np.int32)
-    regions = np.empty((width * height + 1, SHUT_DOORS + 1), np.int32)
-    stack = np.empty(width * height, np.int64)
-    label = NO_REGION
-    for column in range(regions.shape[1]):
-        regions[label, column] = 0
-    for seed in range(width * height):
-        i, j = seed // height, seed % height
-        if labels[i, j] or bits[i, j] & SOLID or DOORS >> (tiles[i, j] >> 3) & 1:
-            continue
-        label, like = label + 1, bits[i, j]
-        for column in range(regions.shape[1]):
-            regions[label, column] = 0
-        labels[i, j], stack[0], size = label, seed, 1
-        while size:
-            size -= 1
-            i, j = stack[size] // height, stack[size] % height
-            regions[label, SIZE] += 1
-            for heading in range(4):
-                x, y = i + AHEAD_X[heading], j + AHEAD_Y[heading]
-                if not (0 <= x < width and 0 <= y < height):
-                    regions[label, ON_EDGE] += 1
-                    continue
-                kind = wide(tiles[x, y]) >> 3
-                if DOORS >> kind & 1:
-                    regions[label, OPEN_DOORS if kind == OPEN_DOOR else SHUT_DOORS] += 1
-                elif bits[x, y] != like:
-                    regions[label, FOG_BESIDE] += bits[x, y] & FOG
-                elif not labels[x, y]:
-                    labels[x, y], stack[size] = label, x * height + y
-                    size += 1
-    return labels, regions
+def find_regions(regions: Regions, world: Tables, grid: Grid, mask: FogMask) -> None:
+    """Labels runs down each column, and joins those that touch. The mask must cover the whole map."""
+    width, height, kinds, labels, parents, count = (
+        grid.width,
+        grid.height,
+        regions.kinds,
+        regions.labels,
+        regions.parents,
+        0,
+    )
+    for at in range(width * height):
+        traits = traits_of(world, grid.cells[at])
+        kinds[at] = mask.bits[at] & (FOG | SOLID) | (traits & DOORWAY != 0) * (
+            _OPEN if traits & WALKABLE else _SHUT
+        )
+    parents[NO_REGION] = NO_REGION
+    for i in range(width):
+        for at in range(i * height, (i + 1) * height):
+            continues = at > i * height and kinds[at - 1] == kinds[at]
+            if kinds[at] <= FOG and not continues:
+                count += 1
+                parents[count] = count
+            labels[at] = count if kinds[at] <= FOG else NO_REGION
+            if (
+                i
+                and kinds[at] <= FOG
+                and kinds[at - height] == kinds[at]
+                and not (continues and kinds[at - height - 1] == kinds[at])
+            ):
+                one, other = _root(parents, count), _root(parents, labels[at - height])
+                parents[max(one, other)] = min(one, other)
+    for label in range(count + 1):
+        row, parents[label] = regions.rows[label], parents[parents[label]]
+        row.size = row.on_edge = row.fog_beside = row.open_doors = row.shut_doors = 0
+    _add_up(regions, width, height)
+
+
+@kernel
+def _root(parents: Ints, label: int) -> int:
+    while parents[label] != label:
+        parents[label] = parents[parents[label]]
+        label = parents[label]
+    return label
+
+
+@kernel
+def _add_up(regions: Regions, width: int, height: int) -> None:
+    kinds, labels = regions.kinds, regions.labels
+    for i in range(width):
+        for j in range(height):
+            at = i * height + j
+            labels[at] = regions.parents[labels[at]]
+            if labels[at] == NO_REGION:
+                continue
+            row, own = regions.rows[labels[at]], kinds[at]
+            row.size += 1
+            row.on_edge += (i == 0) + (i == width - 1) + (j == 0) + (j == height - 1)
+            around = (
+                kinds[at - height] if i else own,
+                kinds[at + height] if i < width - 1 else own,
+                kinds[at - 1] if j else own,
+                kinds[at + 1] if j < height - 1 else own,
+            )
+            for near in around:
+                row.fog_beside += (near & FOG) * (near != own) * (near < _OPEN)
+                row.open_doors += near & _OPEN != 0
+                row.shut_doors += near & _SHUT != 0

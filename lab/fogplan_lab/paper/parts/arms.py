@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from fogplan.observations import read_observation
-from fogplan_core.actions import LEFT
+from fogplan_core.world.actions import LEFT
 from fogplan_core.belief import Belief, Subgoal
 from fogplan_core.errors import InvalidInput
 from fogplan_core.frontier import FrontierRanker
@@ -14,7 +14,7 @@ from fogplan_core.observation import View
 from fogplan_core.planning import Decision, Options, ReplanCause, Request, Response
 from fogplan_core.ports import Ranker
 from fogplan_core.rules import ENTERABLE, USUAL_RULES, rule_table
-from fogplan_core.tiles import LOCKED_DOOR
+from fogplan_core.world.tiles import LOCKED_DOOR
 from fogplan_core.view import read_view
 from fogplan_monitor.monitor import LocalMonitor
 from fogplan_planner.clauses import agenda_for

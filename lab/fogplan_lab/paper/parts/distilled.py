@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy, one_hot
 
 from fogplan_core.observation import View
 from fogplan_core.ports import RankQuery, X, Y
-from fogplan_core.tiles import KIND_COUNT
+from fogplan_core.world.tiles import KIND_COUNT
 from fogplan_lab.paper.parts.oracle import PROVED, REFUTED, UNDECIDED, Labels, Maps, widest_paths
 
 _CLASSES, _WITNESSES = 3, 2

@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan_core.actions import AHEAD_X, AHEAD_Y, FORWARD, LEFT, RIGHT
+from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, FORWARD, LEFT, RIGHT
 from fogplan_core.belief import Belief, Pose
 from fogplan_core.ports import RankQuery
 from fogplan_core.rules import predict, rule_table
-from fogplan_core.tiles import OPAQUE, UNSEEN, Tiles
+from fogplan_core.world.tiles import OPAQUE, UNSEEN, Tiles
 from fogplan_lab.paper.parts.reactive import MOVES, UNTRIED, Table, raw
 
 PRUNE_BOUND = 0.7325

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan_core.belief import Belief, Pose
-from fogplan_core.tiles import DOORS, PORTABLE, UNSEEN, WALKABLE
+from fogplan_core.world.tiles import DOORS, PORTABLE, UNSEEN, WALKABLE
 
 Grids: TypeAlias = NDArray[np.uint8]
 

@@ -5,10 +5,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from fogplan_core.actions import FORWARD, LEFT, RIGHT
+from fogplan_core.world.actions import FORWARD, LEFT, RIGHT
 from fogplan_core.observation import View
 from fogplan_core.planning import Decision
-from fogplan_core.tiles import Tiles
+from fogplan_core.world.tiles import Tiles
 from fogplan_lab.paper.parts.arms import guarded, view_of
 from fogplan_lab.shocks.base import Env
 from fogplan_planner.guard import refusal

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from fogplan_core.actions import DROP, FORWARD, PICKUP, TOGGLE
-from fogplan_core.tiles import NOTHING, Tiles
+from fogplan_core.world.actions import DROP, FORWARD, PICKUP, TOGGLE
+from fogplan_core.world.tiles import NOTHING, Tiles
 from fogplan_lab.paper.parts.arms import view_of
 from fogplan_lab.shocks.base import Env
 

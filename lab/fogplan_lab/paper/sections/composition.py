@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from fogplan_core.actions import PICKUP
+from fogplan_core.world.actions import PICKUP
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Clause, Description, Goal, Noun, Verb
-from fogplan_core.tiles import NOTHING
+from fogplan_core.world.tiles import NOTHING
 from fogplan_lab.episode import play, run_episode
 from fogplan_lab.paper.estimates import mean, rate
 from fogplan_lab.paper.parts.arms import LOCKS_DO_NOT_BLOCK, Arm, view_of

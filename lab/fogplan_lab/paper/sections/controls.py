@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from minigrid.core.world_object import Goal, Wall
 
-from fogplan_core.actions import DONE, FORWARD
+from fogplan_core.world.actions import DONE, FORWARD
 from fogplan_core.belief import Belief, Plan
 from fogplan_core.planning import Decision
 from fogplan_core.ports import Ranker
 from fogplan_core.rules import predict, rule_table
-from fogplan_core.tiles import UNSEEN, WALKABLE
+from fogplan_core.world.tiles import UNSEEN, WALKABLE
 from fogplan_lab.episode import play, run_episode
 from fogplan_lab.paper.estimates import rate, ratio
 from fogplan_lab.paper.parts.arms import Arm

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from fogplan_core.actions import FORWARD
+from fogplan_core.world.actions import FORWARD
 from fogplan_core.belief import Belief
 from fogplan_core.frontier import FrontierRanker
 from fogplan_lab.episode import play

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fogplan_core.belief import Belief
-from fogplan_core.tiles import WALL
+from fogplan_core.world.tiles import WALL
 from fogplan_lab.episode import play
 from fogplan_lab.paper.estimates import rate
 from fogplan_lab.paper.parts.arms import Arm

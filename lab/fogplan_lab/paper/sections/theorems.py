@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fogplan_core.actions import DONE, FORWARD, LEFT, RIGHT, TOGGLE
+from fogplan_core.world.actions import DONE, FORWARD, LEFT, RIGHT, TOGGLE
 from fogplan_core.belief import Plan
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.planning import Decision, ReplanCause

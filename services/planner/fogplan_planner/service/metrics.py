@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from prometheus_client import Counter, Histogram
 
+from fogplan_core.belief.ledger import DivergenceKind
 from fogplan_core.errors import InvalidInput
-from fogplan_core.ledger import DivergenceKind
 from fogplan_core.planning import Abstention, ReplanCause, Request, Response
 from fogplan_serving.logs import log
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from fogplan_core.belief import NEVER, Belief, Chart, Plan, Pose
+from fogplan_core.belief.ledger import Ledger
 from fogplan_core.deadline import Deadline
 from fogplan_core.goal import Clause, Goal, Verb
-from fogplan_core.ledger import Ledger
 from fogplan_core.ports import LOOK, RankQuery, Scores
-from fogplan_core.tiles import NOTHING
 from fogplan_core.wire.ranking import decode_rank_query, encode_scores
+from fogplan_core.world.tiles import NOTHING
 from fogplan_proto.v1 import ranker_pb2
 from fogplan_ranker.features import features_of
 from fogplan_ranker.load import Model, load_ranker

@@ -1,0 +1,29 @@
+"""The state of an episode: as a value for callers, and as a slot of a batch for kernels."""
+
+from fogplan_core.belief.purpose import Purpose
+from fogplan_core.belief.value import (
+    NEVER,
+    Belief,
+    Boundary,
+    Chart,
+    Headway,
+    Moved,
+    Plan,
+    Pose,
+    Subgoal,
+    TriedKey,
+)
+
+__all__ = [
+    "NEVER",
+    "Belief",
+    "Boundary",
+    "Chart",
+    "Headway",
+    "Moved",
+    "Plan",
+    "Pose",
+    "Purpose",
+    "Subgoal",
+    "TriedKey",
+]

@@ -1,0 +1,155 @@
+"""Episodes side by side, in memory that kernels change in place."""
+
+import copy
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from fogplan_core.belief.packing import belief_of, context_of, packed
+from fogplan_core.belief.situation import Situation
+from fogplan_core.belief.slot import NOT_BEGUN, READ, Slot, Slots
+from fogplan_core.belief.storage import INCONSISTENT, PLAN_A_CELL, UNPACKED, pack, unpack
+from fogplan_core.belief.value import Belief
+from fogplan_core.errors import InvalidInput
+from fogplan_core.limits import MAX_CELLS
+from fogplan_core.observation import View
+from fogplan_core.options import Options
+from fogplan_core.record import address_of
+from fogplan_core.world.tables import ANY
+
+_LEAST_ROOM = 640
+# Slots that share one mapping of memory.
+_BLOCK = 256
+
+
+class Batch:
+    """A step works on a batch or on a `part` of one. Each slot has a phase, and the situation that it is in."""
+
+    def __init__(self, size: int) -> None:
+        self.slots: list[Slot] = []
+        while len(self.slots) < size:
+            self.slots += Slot.many(min(size - len(self.slots), _BLOCK))
+        for slot in self.slots:
+            slot.now.state.step = NOT_BEGUN
+        self._addresses = np.array([address_of(slot) for slot in self.slots], np.uintp)
+        self._phases = np.zeros(size, np.uint8)
+        self._rooms: list[Any] = [None] * size
+        self._scratch, self._unread = bytearray(4096), bytes([READ]) * size
+        self.situations: list[Any] = [None] * size
+        self._span(0, size)
+
+    def _span(self, first: int, last: int) -> None:
+        self.first, self.size = first, last - first
+        # A memoryview is the quickest buffer to hand to a kernel.
+        self.addresses: Slots = memoryview(self._addresses[first:last])  # type: ignore[assignment]
+        self.phases: Any = memoryview(self._phases[first:last])
+
+    def part(self, first: int, last: int) -> "Batch":
+        """The same slots, under the same indices. Parts that do not overlap may be used at once."""
+        part = copy.copy(self)
+        part._scratch = bytearray(4096)
+        part._span(first, last)
+        return part
+
+    def waiting(self, phase: int) -> Iterator[int]:
+        phases, index = bytes(self.phases), -1
+        while (index := phases.find(phase, index + 1)) >= 0:
+            yield self.first + index
+
+    def phase(self, index: int) -> int:
+        return int(self.phases[index - self.first])
+
+    def enter(self, index: int, phase: int) -> None:
+        self.phases[index - self.first] = phase
+
+    def has_begun(self, index: int) -> bool:
+        return self.slots[index].now.state.step != NOT_BEGUN
+
+    def clear(self, index: int) -> None:
+        self.slots[index].now.state.step = NOT_BEGUN
+
+    def begin_step(self) -> list[Any]:
+        """Returns the situations, as a new list: the last step's decisions keep the old one."""
+        self.phases[:], self.situations = self._unread, self.situations.copy()
+        return self.situations
+
+    def restore(self, situations: list[Any]) -> None:
+        self.situations = situations
+        for slot, situation in zip(self.slots, situations, strict=True):
+            slot.renamed = False
+            if situation:
+                slot.setting = situation.setting
+
+    def pass_on(self, phase: int, to: int) -> None:
+        self.phases[:] = bytes(self.phases).replace(bytes([phase]), bytes([to]))
+
+    def begin(self, index: int, situation: Situation) -> None:
+        """Make the slot ready for an episode's first observation."""
+        slot, tests = self.slots[index], situation.options.lessons.tests
+        self.situate(index, situation)
+        slot.now.state.step, slot.now.state.test_count, slot.lists_differ = NOT_BEGUN, len(tests), True
+        if tests:
+            slot.now.tests[: len(tests)] = tests  # type: ignore[index, assignment]
+
+    def plan(self, index: int) -> bytes:
+        """The last action first."""
+        plan: bytes = self._rooms[index][2][: self.slots[index].now.state.aim.length].tobytes()
+        return plan
+
+    def situate(self, index: int, situation: Situation) -> None:
+        self.situations[index], self.slots[index].setting = situation, situation.setting
+
+    def make_room(self, index: int, cells: int) -> None:
+        """Let the slot hold a map, and a view, of this many cells. What it holds stays."""
+        slot, room = self.slots[index], min(max(2 * cells, _LEAST_ROOM), MAX_CELLS)
+        parts = [(memory.grid, "cells", np.int64, room) for memory in (slot.now, slot.before)]
+        parts += [(memory, "plan", np.uint8, PLAN_A_CELL * room) for memory in (slot.now, slot.before)]  # type: ignore[misc]
+        parts += [(slot, name, np.uint8, room) for name in ("tiles", "turns")]  # type: ignore[misc]
+        arrays = [np.empty(length, kind) for _, _, kind, length in parts]
+        for array, old in zip(arrays, self._rooms[index] or (), strict=False):
+            array[: len(old)] = old
+        self._rooms[index] = arrays
+        for (owner, name, _, _), array in zip(parts, arrays, strict=True):
+            setattr(owner, name, array)
+
+    def load(self, index: int, data: bytes, situation: Situation) -> None:
+        """Raises InvalidInput, and leaves the slot without a belief, unless the bytes are sound."""
+        self.situate(index, situation)
+        while (outcome := unpack(self.slots[index], data)) != UNPACKED:  # type: ignore[arg-type]
+            if outcome == INCONSISTENT:
+                self.clear(index)
+                raise InvalidInput("belief", "its parts do not agree with each other, or with its world")
+            self.make_room(index, outcome)
+
+    def put(self, index: int, belief: Belief, options: Options | None = None) -> None:
+        """By default, under the options that the slot has."""
+        self.load(
+            index, packed(belief), Situation(context_of(belief), options or self.situations[index].options)
+        )
+
+    def packed(self, index: int) -> bytes:
+        while (size := pack(self.slots[index], self._scratch)) > len(self._scratch):  # type: ignore[arg-type]
+            self._scratch = bytearray(2 * size)
+        return bytes(memoryview(self._scratch)[:size])
+
+    def belief(self, index: int) -> Belief:
+        return belief_of(self.packed(index), self.situations[index].context)
+
+    def view(self, index: int) -> View:
+        seen = self.slots[index].seen
+        tiles = self._rooms[index][4][: seen.width * seen.height].reshape(seen.width, seen.height).copy()
+        direction, hand = (None if value == ANY else value for value in (seen.direction, seen.hand))
+        return View(tiles, seen.column, seen.row, direction, hand)
+
+    def show(self, index: int, view: View) -> None:
+        """Give the slot a view that has been checked."""
+        if self._rooms[index] is None or view.tiles.size > len(self._rooms[index][4]):
+            self.make_room(index, view.tiles.size)
+        self._rooms[index][4][: view.tiles.size] = view.tiles.ravel()
+        describe(self.slots[index].seen, view)
+
+
+def describe(seen: Any, view: View) -> None:
+    (seen.width, seen.height), seen.column, seen.row = view.tiles.shape, view.column, view.row
+    seen.direction, seen.hand = (ANY if value is None else value for value in (view.direction, view.hand))

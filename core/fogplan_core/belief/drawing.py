@@ -1,0 +1,84 @@
+"""A belief as text, two characters a cell."""
+
+from fogplan_core.belief.board import Board
+from fogplan_core.belief.purpose import Purpose
+from fogplan_core.belief.situation import physics_for
+from fogplan_core.belief.value import Belief, Subgoal
+from fogplan_core.world.actions import ACTION_NAMES, HEADING_NAMES
+from fogplan_core.world.apply import INTO_FOG
+from fogplan_core.world.compiling import Physics
+from fogplan_core.world.tables import JUMPS
+from fogplan_core.world.tiles import COLOUR_NAMES, KIND_NAMES, LANDMARKS, NOTHING, STOCK
+
+# By stock kind. A landmark's letter is followed by its colour's.
+_SYMBOLS = ("??", "  ", "##", "__", "/", "K", "O", "B", "G", "~~", "D", "L", "%%")
+_COLOUR_LETTERS = dict(zip(COLOUR_NAMES, "rgbpye", strict=True))
+AGENT_SYMBOLS = (">>", "vv", "<<", "^^")
+PLAN_SYMBOL = " ."
+
+
+def tile_symbol(physics: Physics, tile: int) -> str:
+    """A type of the world's own has its name's first letter, in lower case."""
+    kind, colour, _ = physics.legend.tiles[tile]
+    like, letter = physics.tables.stock[tile] >> 3, _COLOUR_LETTERS.get(colour, colour[:1].upper())
+    if kind not in KIND_NAMES:
+        return kind[0] + letter
+    return _SYMBOLS[like] + letter if LANDMARKS >> like & 1 else _SYMBOLS[like]
+
+
+def planned_cells(belief: Belief) -> list[tuple[int, int]]:
+    """The cells that the cached plan walks through, in order."""
+    board, outcome, cells = Board(belief), None, []
+    for action in belief.plan.actions:
+        x, y, _ = outcome.pose if outcome else belief.pose
+        outcome = board.predict(action, outcome, keep=True)
+        if outcome.flags & INTO_FOG:
+            break
+        dx, dy = outcome.pose.x - x, outcome.pose.y - y
+        length = 1 if outcome.flags & JUMPS or (dx and dy) else abs(dx + dy)
+        cells += [(x + dx * step // length, y + dy * step // length) for step in range(1, length + 1)]
+    return cells
+
+
+def describe_subgoal(physics: Physics, subgoal: Subgoal) -> str:
+    purpose = subgoal.purpose.name.lower().replace("_", " ")
+    return f"{purpose}: {physics.legend.name(subgoal.tile)} at ({subgoal.x}, {subgoal.y})"
+
+
+def draw_belief(belief: Belief) -> str:
+    """The known part of the map with the agent and its plan, then what a map cannot show."""
+    chart, pose, physics = belief.chart, belief.pose, physics_for(belief)
+    columns, rows = (chart.tiles > 0).nonzero()
+    xs, ys = [pose.x, *(columns + chart.left).tolist()], [pose.y, *(rows + chart.top).tolist()]
+    symbols = {tile: tile_symbol(physics, tile) for tile in {0, *chart.tiles.ravel().tolist()}}
+    marks = {cell: PLAN_SYMBOL for cell in planned_cells(belief) if chart.at(*cell) == NOTHING}
+    marks[pose.x, pose.y] = AGENT_SYMBOLS[pose.heading]
+    lines = [
+        "".join(marks.get((x, y)) or symbols[chart.at(x, y)] for x in range(min(xs), max(xs) + 1))
+        for y in range(min(ys), max(ys) + 1)
+    ]
+    if own := sorted({f"{symbols[tile]} {physics.legend.name(tile)}" for tile in symbols if tile >= STOCK}):
+        lines.append(", ".join(own))
+
+    hand = "nothing" if belief.hand == NOTHING else f"the {physics.legend.name(belief.hand)}"
+    lines.append(
+        f"step {belief.step}: at ({pose.x}, {pose.y}) facing {HEADING_NAMES[pose.heading]}, holding {hand}"
+    )
+    if belief.shelved is not None:
+        lines.append("lost: this map is not yet placed on the earlier one")
+    if belief.mission:
+        lines.append(
+            f"mission: {belief.mission!r}, {belief.progress.bit_count()} of {len(belief.goal.clauses)} met"
+        )
+    if belief.plan.subgoal.purpose != Purpose.NONE:
+        lines.append(
+            f"plan: {describe_subgoal(physics, belief.plan.subgoal)}, length {len(belief.plan.actions)}"
+        )
+    lines += [f"rule: {rule}" for rule in belief.ledger.rules]
+    lines += [f"rule: the door at {cell} locks again" for cell in belief.ledger.relocking]
+    lines += [
+        f"failing: {ACTION_NAMES[trial.action]} at ({trial.x}, {trial.y}), {trial.failures} in a row"
+        for trial in belief.ledger.trials
+        if trial.failures
+    ]
+    return "\n".join(lines)

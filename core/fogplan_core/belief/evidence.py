@@ -1,0 +1,37 @@
+"""When the ledger's counts are enough to rely on a row, or to stop relying on a transition."""
+
+from fogplan_core.belief.ledger import Ledger, Support, Trial
+from fogplan_core.world.actions import TOGGLE
+from fogplan_core.world.model import World
+from fogplan_core.world.rows import Traits
+
+_PATIENCE = 2
+MOST_PATIENCE = 4  # once actions have been seen to slip
+SETTLED = Support(3, 0)
+
+
+def patience(ledger: Ledger) -> int:
+    """One failure may be a dropped action, so it takes two in a row, and more where slips were seen."""
+    return MOST_PATIENCE if ledger.slips or ledger.lore.noisy else _PATIENCE
+
+
+def toggles_needed(ledger: Ledger, world: World) -> int:
+    return max(
+        (row.tries or 1 for row in (*ledger.rules, *world.parts.tiles) if isinstance(row, Traits)), default=1
+    )
+
+
+def is_falsified(ledger: Ledger, world: World, trial: Trial) -> bool:
+    return trial.failures >= patience(ledger) + (
+        toggles_needed(ledger, world) - 1 if trial.action == TOGGLE else 0
+    )
+
+
+def support_of(ledger: Ledger) -> tuple[Support, ...]:
+    """One for each learned row."""
+    support = ledger.lore.support[: len(ledger.rules)]
+    return support + (SETTLED,) * (len(ledger.rules) - len(support))
+
+
+def is_tentative(support: Support) -> bool:
+    return support.confirmed < SETTLED.confirmed or support.contradicted > 0

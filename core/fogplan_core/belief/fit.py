@@ -1,0 +1,112 @@
+"""How well a view fits the map at one pose."""
+
+from fogplan_core.belief.slot import Sighting
+from fogplan_core.kernel import kernel
+from fogplan_core.record import Bytes, Record, Word
+from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
+from fogplan_core.world.grid import NOWHERE, SEEN, TILE, Grid
+from fogplan_core.world.tables import BLANK, DOORWAY, LANDMARK, LOCK, LOOSE, MAY_MOVE, MOVES, Tables
+from fogplan_core.world.tiles import UNSEEN
+
+SAME, THING, MOVER, STRUCTURE = range(4)
+
+
+class Fit(Record):
+    """A question, and then counts of the cells that both the view and the map show, by how they differ."""
+
+    x: int
+    y: int
+    heading: int
+    last_step: int
+    seen_before: int  # cells that were seen from this step on are taken to be unknown
+    skip_front: bool
+
+    unchanged: bool  # the view shows what the step before did, and no more
+    structure: int  # walls, lava, floor and where doors are: these rarely change
+    things: int  # objects, goals and the state of doors
+    movers: int  # of what moves, or may
+    unexpected_movers: int  # of those, the ones that are not known to move
+    movers_in_plain_sight: int  # in cells that the step before showed too
+    movers_at_rest: int
+    landmarks: int  # doors, objects and goals that agree
+    features: int  # the same, with walls and lava
+    overlap: int
+    odd_at: int  # the last cell that differs
+    odd_tile: int  # what the view has there
+    mover: int  # the tile of the last unexpected mover
+    relocked_at: int  # a lock that was none, or NOWHERE
+
+
+@kernel
+def difference(world: Tables, was: int, now: int) -> int:
+    if was == now:
+        return SAME
+    old, new = world.traits[was], world.traits[now]
+    if old & (MOVES | MAY_MOVE | BLANK) and new & (MOVES | MAY_MOVE | BLANK):
+        return MOVER
+    return (
+        THING
+        if old & new & LOOSE or (old & DOORWAY and world.family[was] == world.family[now])
+        else STRUCTURE
+    )
+
+
+@kernel
+def corner_of(seen: Sighting, x: int, y: int, heading: int) -> tuple[int, int]:
+    """Where a view's tile [0, 0] lies. With ahead (dx, dy), a column is (-dy, dx) and a row (-dx, -dy)."""
+    dx, dy = AHEAD_X[heading], AHEAD_Y[heading]
+    return x + seen.row * dx + seen.column * dy, y + seen.row * dy - seen.column * dx
+
+
+@kernel
+def measure(fit: Fit, world: Tables, grid: Grid, seen: Sighting, view: Bytes) -> None:
+    dx, dy, width, height, cells = (
+        AHEAD_X[fit.heading],
+        AHEAD_Y[fit.heading],
+        grid.width,
+        grid.height,
+        grid.cells,
+    )
+    first_x, first_y = corner_of(seen, fit.x - grid.left, fit.y - grid.top, fit.heading)
+    rows, skipped = seen.height, seen.column * seen.height + seen.row - 1 if fit.skip_front else -1
+    latest, last_stamp = fit.seen_before, fit.last_step + 1
+    fit.structure = fit.things = fit.movers = fit.unexpected_movers = fit.movers_in_plain_sight = 0
+    fit.odd_at, fit.odd_tile, fit.relocked_at = 0, UNSEEN, NOWHERE
+    unchanged, overlap, landmarks, features, at_rest = True, 0, 0, 0, 0
+    for i in range(seen.width):
+        for j in range(rows):
+            now, x, y = view[i * rows + j], first_x - i * dy - j * dx, first_y + i * dx - j * dy
+            if now == UNSEEN or i * rows + j == skipped:
+                continue
+            cell = cells[x * height + y] if 0 <= x < width and 0 <= y < height else 0
+            if not 0 < cell >> SEEN <= latest:
+                unchanged = False
+                continue
+            overlap += 1
+            unchanged &= cell >> SEEN == last_stamp
+            if cell & TILE != now:
+                unchanged = False
+                _note_difference(fit, world, x * height + y, cell, now)
+                continue
+            traits = world.traits[now]
+            landmarks += traits & LANDMARK != 0
+            features += traits & BLANK == 0
+            at_rest += traits & (MOVES | MAY_MOVE) != 0
+    fit.unchanged, fit.overlap, fit.landmarks, fit.features = unchanged, overlap, landmarks, features
+    fit.movers_at_rest = at_rest
+
+
+@kernel
+def _note_difference(fit: Fit, world: Tables, at: int, cell: Word, now: int) -> None:
+    differs = difference(world, cell & TILE, now)
+    fit.structure += differs == STRUCTURE
+    fit.things += differs == THING
+    if differs == MOVER:
+        fit.movers += 1
+        for tile in (cell & TILE, now):
+            if world.traits[tile] & MAY_MOVE:
+                fit.unexpected_movers, fit.mover = fit.unexpected_movers + 1, tile
+        fit.movers_in_plain_sight += cell >> SEEN == fit.last_step + 1
+    fit.odd_at, fit.odd_tile = at, now
+    if differs == THING and world.traits[now] & LOCK and world.traits[now] & DOORWAY:
+        fit.relocked_at = at

@@ -1,0 +1,73 @@
+"""A belief's context and a caller's options, compiled together."""
+
+import numpy as np
+
+from fogplan_core.belief.evidence import is_falsified, is_tentative, support_of
+from fogplan_core.belief.packing import Context, context_of
+from fogplan_core.belief.slot import RELOCKING, Note, Setting
+from fogplan_core.belief.value import Belief
+from fogplan_core.goal.algebra import Verb
+from fogplan_core.goal.compiling import compile_goal, forbidden_by
+from fogplan_core.options import Options
+from fogplan_core.record import array_of
+from fogplan_core.world.actions import FORWARD
+from fogplan_core.world.compiling import Amendments, Physics, physics_of
+from fogplan_core.world.rows import Traits
+
+_USUAL = Options()
+_ENDS_BY_ITSELF = (Verb.REACH, Verb.MATCH, Verb.WIN)
+
+
+def physics_in(context: Context, experiment: bool = False) -> Physics:
+    ledger = context.ledger
+    tentative = tuple(map(is_tentative, support_of(ledger))) if ledger.rules else ()
+    forbidden = forbidden_by(context.goal) if context.goal.never else ()
+    return physics_of(
+        context.world,
+        Amendments(context.palette, ledger.rules, tentative, ledger.lore.actions, forbidden, experiment),
+    )
+
+
+def physics_for(belief: Belief) -> Physics:
+    return physics_in(context_of(belief))
+
+
+class Situation:
+    """Never changes, so slots and decisions share it. It keeps alive all that its `setting` points to."""
+
+    __slots__ = ("_notes", "context", "goal", "options", "physics", "setting")
+
+    def __init__(self, context: Context, options: Options = _USUAL) -> None:
+        """Raises InvalidInput if the palette or the rules pass their limits."""
+        self.physics = physics = physics_in(context, options.experiment)
+        if len(physics.legend.palette) > len(context.palette):
+            context = context._replace(palette=physics.legend.palette)
+        self.context, self.options = context, options
+        self.goal = goal = compile_goal(physics, context.goal, options.done_actions)
+        self.setting = setting = Setting(budget=options.node_budget)
+        setting.world, setting.task = physics.tables, goal.task
+        setting.done_actions, setting.experiment, setting.costs = (
+            options.done_actions,
+            options.experiment,
+            options.costs,
+        )
+        setting.explain = options.explain
+        if context.mission and goal.can_say_done and not options.done_actions:
+            setting.may_want_done = goal.verbs.isdisjoint(_ENDS_BY_ITSELF)
+        if context.ledger != Context._field_defaults["ledger"] or context.shelved:
+            self._note_evidence()
+
+    def _note_evidence(self) -> None:
+        setting, (_, _, ledger, shelved, _, world) = self.setting, self.context
+        notes = [(*trial[:5], is_falsified(ledger, world, trial)) for trial in ledger.trials]
+        notes += [(x, y, RELOCKING, 0, 0, False) for x, y in ledger.relocking]
+        self._notes = setting.notes = array_of(Note, notes)
+        setting.shelved_cells = max(int(np.count_nonzero(shelved.tiles)), 1) if shelved else 0
+        setting.noisy, setting.has_learned = bool(ledger.slips), bool(ledger.rules)
+        setting.watched = bool(shelved or ledger.contrary_turns)
+        setting.stiff = any(isinstance(row, Traits) and row.tries for row in ledger.rules)
+        setting.steps_fail = any(trial.action == FORWARD and trial.failures > 1 for trial in ledger.trials)
+        setting.unsettled_movers = any(
+            isinstance(row, Traits) and row.moves and support.contradicted
+            for row, support in zip(ledger.rules, support_of(ledger), strict=True)
+        )

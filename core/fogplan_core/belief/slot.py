@@ -1,0 +1,299 @@
+"""One episode as kernels hold it. The part that steps seldom change is compiled apart, as its `Setting`."""
+
+from typing import Annotated
+
+from fogplan_core.goal.algebra import Side
+from fogplan_core.goal.task import Task
+from fogplan_core.kernel import kernel
+from fogplan_core.limits import MAX_ACTIONS, MAX_FOLLOWED, MAX_TESTS
+from fogplan_core.record import LINK, Array, Byte, Bytes, Floats, Ints, Record
+from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
+from fogplan_core.world.grid import Grid
+from fogplan_core.world.tables import MAY_MOVE, MOVES, Tables
+
+MOST_STANDS, MOST_CANDIDATES = 256, 32
+NOT_BEGUN = -1
+_LEFT, _RIGHT, _FRONT, _BEHIND = map(int, Side)
+RELOCKING = -1  # in place of a note's action
+# How the last action ended the episode, if the caller says so.
+GOES_ON, WON, LOST, CUT_SHORT, REWARDED, MAYBE_ENDED = range(6)
+LAST = (WON, LOST, CUT_SHORT)
+
+# The phase that a slot waits for. The planner's kernel takes it through as many as it can.
+(
+    READ,
+    SCREEN,  # the monitor's kernel
+    INQUIRE,  # the monitor's Python
+    DELIMIT,
+    TRACK,
+    DECIDE,
+    RANK,  # the ranker
+    RESUME,
+    RESPOND,
+    FINISHED,
+    # The rest is rare work, for the planner's Python.
+    BAD_INPUT,
+    NEW_TILE,
+    NEEDS_ROOM,
+    MAYBE_OVER,
+    LOOK_ROUND,
+    GATE,
+    BLAME,
+    DEAD_END,
+    STOPPED,
+    ATTACH,  # the decision has more to it than a result holds
+) = range(20)
+
+
+class Run(Record):
+    """A `BlindRun`, or none if its length is 0."""
+
+    x: int
+    y: int
+    heading: int
+    length: int
+    first_step: int
+    unchecked: int
+
+
+class Aim(Record):
+    """A `Plan` without its actions."""
+
+    length: int
+    purpose: int
+    tile: int
+    x: int
+    y: int
+    end_x: int
+    end_y: int
+    end_heading: int
+    failed_budget: int
+    risked: int
+
+
+class Watch(Record):
+    """A `Headway` without its stands."""
+
+    cells: int
+    clauses: int
+    replans: int
+    stand_count: int
+    suspect_x: int
+    suspect_y: int
+    suspect_action: int
+    stalled: int
+
+
+class State(Record):
+    """A belief's scalars. Its bytes travel between services, so a change here is a new belief format."""
+
+    step: int  # NOT_BEGUN before the first observation
+    x: int
+    y: int
+    heading: int
+    hand: int  # a tile, and HANDLED
+    hand_x: int
+    hand_y: int
+    tally: int
+    start_heading: int
+    sight: int
+    progress: int
+    signs: int
+    changed_at: int
+    stale_before: int
+    destroyed: int
+    referent_x: int
+    referent_y: int
+    dones: int
+    boundary: int
+    width: int
+    height: int
+    left: int
+    top: int
+    moved_count: int
+    tried_count: int
+    test_count: int
+    tested: int  # steps of this episode that tried something new
+    aim: Aim
+    watch: Watch
+    run: Run
+
+
+class Provenance(Record):
+    x: int
+    y: int
+    origin_x: int
+    origin_y: int
+
+
+class TestRow(Record):
+    event: Byte
+    tile: Byte
+    other: Byte
+    sides: Byte
+    step: int
+
+
+class Memory(Record):
+    state: State
+    known: int  # cells of the map
+    grid: Grid  # its sizes are the state's
+    plan: Bytes  # the last action first, so that the next is at `state.aim.length - 1`
+    moved: Annotated[Array[Provenance], MAX_FOLLOWED]
+    tried: Annotated[Array[Provenance], MAX_FOLLOWED]
+    stands: Annotated[Ints, MOST_STANDS]
+    tests: Annotated[Array[TestRow], MAX_TESTS]
+
+
+class Note(Record):
+    """A trial of the ledger, or a door that locks again."""
+
+    x: int
+    y: int
+    action: int
+    hand: int
+    failures: int
+    falsified: bool
+
+
+class Setting(Record):
+    world: Annotated[Tables, LINK]
+    task: Annotated[Task, LINK]
+    notes: Array[Note]
+    budget: int
+    shelved_cells: int  # 0 unless the agent is lost
+    noisy: bool
+    watched: bool  # the monitor wants a close look at every step
+    unsettled_movers: bool
+    steps_fail: bool
+    stiff: bool  # it has been learned that doors take several toggles
+    has_learned: bool
+    done_actions: bool
+    may_want_done: bool
+    experiment: bool
+    explain: bool
+    costs: bool
+
+
+class Sighting(Record):
+    """A view's shape, with what led to it. Tile [i, j] lies `row - j` ahead and `i - column` to the right."""
+
+    width: int
+    height: int
+    column: int
+    row: int
+    direction: int  # these two may be ANY
+    hand: int
+    sent: int  # a primitive, or NO_ACTION if nobody knows
+    number: int  # the same, as the environment numbers it
+    outcome: int
+    unadvised: int  # the caller chose the action
+
+
+class Move(Record):
+    """A `Verdict` on a step that taught nothing."""
+
+    x: int
+    y: int
+    heading: int
+    action: int
+    run: Run
+
+
+class Candidate(Record):
+    x: int
+    y: int
+    heading: int
+    kind: int
+    distance: int
+    gain: int
+
+
+class Turn(Record):
+    """What one step has found so far."""
+
+    ended: bool
+    overridden: bool
+    monitors: bool  # the planner has a monitor,
+    monitored: bool  # and this step has been through it
+    has_verdict: bool
+    gated: bool
+    remarks: bool  # the level may be waiting for `done`
+    diverged: bool
+    astray: bool  # the action itself went wrong
+    retrying: bool  # it failed, and the ledger counts that
+    reframed: bool  # the agent was lost or found
+    counted: bool  # by the watchdog
+    progressed: bool
+    wary: bool
+    ranked: bool
+    gave_up: bool  # a full search was cut short, so "unsolvable" has not been shown
+    gambles: bool  # a blind choice was passed over
+    news: int
+    from_x: int
+    from_y: int
+    from_heading: int
+    cause: int
+    abstention: int
+    stage: int
+    permits: int
+    withheld: int
+    restrictions: int  # of the last problem in which the goal was pursued
+    kept: int  # the candidate that the old plan was for
+    spent: int
+    resume_at: int  # the phase after rare work
+    detail: int  # for that work
+    detail_at: int
+    candidate_count: int
+
+
+class Slot(Record):
+    setting: Annotated[Setting, LINK]
+    renamed: bool  # the mission's text has changed
+    # What differs between `now` and `before`: the lists and the plan, and a span of cells.
+    lists_differ: bool
+    first_differing: int
+    last_differing: int
+    seen: Sighting
+    move: Move
+    turn: Turn
+    tiles: Bytes  # of the view
+    turns: Bytes  # by cell, two bits a heading: the turn by which the most revealing route gets there
+    candidates: Annotated[Array[Candidate], MOST_CANDIDATES]
+    scores: Annotated[Floats, MOST_CANDIDATES]
+    costs: Annotated[Floats, MAX_ACTIONS]
+    now: Memory
+    before: Memory  # as the step found it
+
+
+Slots = Array[Annotated[Slot, LINK]]
+
+
+@kernel
+def state_of(memory: Memory) -> int:
+    """The agent's pose, as a state of the map's grid."""
+    state = memory.state
+    return ((state.x - state.left) * state.height + state.y - state.top) * 4 + state.heading
+
+
+@kernel
+def mover_traits(task: Task, signs: int) -> int:
+    """The traits of what is known to move, or may do so and has not yet been seen at rest."""
+    return MOVES | MAY_MOVE if task.fears_movers and not signs & task.calm else MOVES
+
+
+@kernel
+def touch(slot: Slot, first: int, last: int) -> None:
+    """Note that cells from `first` to before `last` are about to change."""
+    slot.first_differing, slot.last_differing = (
+        min(slot.first_differing, first),
+        max(slot.last_differing, last),
+    )
+
+
+@kernel
+def sides_of(state: State, x: int, y: int) -> int:
+    """A bit for each side of the start pose that a cell lies on."""
+    dx, dy = AHEAD_X[state.start_heading], AHEAD_Y[state.start_heading]
+    forward, right = x * dx + y * dy, y * dx - x * dy
+    return (right < 0) << _LEFT | (right > 0) << _RIGHT | (forward > 0) << _FRONT | (forward < 0) << _BEHIND

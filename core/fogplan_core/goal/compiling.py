@@ -1,0 +1,210 @@
+"""Compiles a goal, for one palette, to the rows that kernels read."""
+
+import struct
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from fogplan_core.belief.signs import SAW_AT_REST, SIGNS
+from fogplan_core.goal import task as k
+from fogplan_core.goal.algebra import Clause, Description, DoorState, Goal, Noun, Verb, word_for
+from fogplan_core.goal.task import Task
+from fogplan_core.goal.verbs import FORBIDS, MEANINGS
+from fogplan_core.record import Bytes
+from fogplan_core.world import tables as t
+from fogplan_core.world.actions import DONE
+from fogplan_core.world.compiling import PERMITS, Physics
+from fogplan_core.world.grounding import Ground
+from fogplan_core.world.rows import Risk
+from fogplan_core.world.tables import ANY
+from fogplan_core.world.tiles import KIND_NAMES, NOTHING, TILE_COUNT, Tile
+
+_STATES = {None: ("",), DoorState.CLOSED: ("closed", "locked"), DoorState.LOCKED: ("locked",)}
+_LANE = 32  # bits of a tile's entry in `fit`
+_PREDICATE = struct.Struct(f"{len(k.Predicate.layouts)}i")  # type: ignore[attr-defined]
+
+
+def forbidden_by(goal: Goal) -> tuple[tuple[Tile, int], ...]:
+    """The classes that the goal rules events out for."""
+    classes = []
+    for clause in goal.never:
+        thing = clause.subject
+        # To open is to toggle what is shut, and to close is to toggle what is open.
+        states = {Verb.OPEN: _STATES[thing.state or DoorState.CLOSED], Verb.CLOSE: ("open",)}
+        for kind in ("floor", "goal") if thing.noun == Noun.TILE else (word_for(thing.noun),):
+            for state in states.get(clause.verb, _STATES[thing.state]) if kind == "door" else ("",):
+                classes.append((Tile(kind, word_for(thing.colour), state), FORBIDS[clause.verb]))
+    return tuple(classes)
+
+
+def tiles_fitting(physics: Physics, thing: Description) -> list[int]:
+    def is_named(number: int, kind: str) -> bool:
+        traits = physics.traits[number]
+        if thing.noun == Noun.OBJECT:
+            return bool(traits & (t.PORTABLE | t.DOORWAY))
+        if thing.noun == Noun.TILE:
+            return kind in ("floor", "goal") or (kind not in KIND_NAMES and bool(traits & t.WALKABLE))
+        return kind == word_for(thing.noun)
+
+    return [
+        number
+        for number, (kind, colour, state) in physics.legend.tiles.items()
+        if is_named(number, kind)
+        and word_for(thing.colour) in ("", colour)
+        and word_for(thing.unlike) != colour
+        and (not thing.state or state in _STATES[thing.state])
+    ]
+
+
+@lru_cache(maxsize=4096)
+def _described(physics: Physics, thing: Description) -> tuple[int, int, int, int]:
+    """The tiles that fit and those that it lies by, a lane each, its places and its kinds."""
+    fit, nearby = (
+        sum(1 << _LANE * tile for tile in tiles_fitting(physics, each)) if each else 0
+        for each in (thing, thing.by)
+    )
+    places = (1 << thing.side if thing.side else 0) | k.SAME_THING * thing.same
+    places |= k.NEAREST * thing.nearest | k.NEXT_TO * bool(thing.by)
+    if thing.room is not None:
+        doors = physics.legend.matching(Tile(colour=word_for(thing.room)))
+        places |= k.FIRST_ROOM << (
+            physics.tables.colour[doors[0]] % k.ROOM_COLOURS if doors else k.ROOM_COLOURS
+        )
+    return (
+        fit,
+        nearby,
+        places,
+        sum({1 << (physics.tables.stock[tile] >> 3) for tile in tiles_fitting(physics, thing)}),
+    )
+
+
+class CompiledGoal:
+    def __init__(self, physics: Physics, goal: Goal, done_actions: bool) -> None:
+        self.goal, self._physics = goal, physics
+        self.verbs = frozenset(clause.verb for clause in goal.clauses)
+        self.can_say_done = physics.tables.numbers[DONE] != ANY
+        self.says_done = (
+            any(each.say_done for each in goal.clauses) and self.can_say_done and not done_actions
+        )
+        blank, self.risks = _blank_task(physics, self.verbs, self.says_done)
+        self.task = task = Task.from_buffer_copy(blank)
+        task.clause_count, task.complete = len(goal.clauses), (1 << len(goal.clauses)) - 1
+        self._fit = self._nearby = 0
+        rows: list[bytes] = []
+        for stage in goal.stages:
+            needs = (1 << len(rows)) - 1
+            for clause, group in zip(stage, _groups(stage, len(rows)), strict=True):
+                apart = _apart(clause, goal.clauses[: len(rows)], needs, done_actions)
+                rows.append(self._predicate(clause, len(rows), needs, apart, group))
+        _fill(task.clauses, b"".join(rows))
+        _fill(task.fit, self._fit.to_bytes(TILE_COUNT * _LANE // 8, "little"))
+        if self._nearby:
+            _fill(task.nearby, self._nearby.to_bytes(TILE_COUNT * _LANE // 8, "little"))
+        if physics.has_recipes:
+            self._spoils: Bytes = _spoilers(
+                physics, {tile for tile in physics.traits if task.fit[tile]}, self.verbs
+            )
+            task.spoils = self._spoils
+
+    def _predicate(self, clause: Clause, index: int, needs: int, apart: int, group: int) -> bytes:
+        task, (actions, looks, purpose, loses, gains, flags) = self.task, MEANINGS[clause.verb]
+        subject, partner = 1 << 2 * index, 2 << 2 * index if clause.partner else 0
+        task.has_places |= clause.verb == Verb.MATCH
+        if clause.verb != Verb.WIN:
+            self._tag(clause.subject, 2 * index)
+        if clause.partner:
+            self._tag(clause.partner, 2 * index + 1)
+        if self.says_done:
+            actions, flags = 1 << DONE, flags | k.SAYS_DONE
+        shut = clause.subject.state or (clause.partner and clause.partner.state)
+        flags |= (
+            k.DIAGONAL * clause.diagonal
+            | k.KEEPS_SHUT * bool(shut)
+            | k.STAYS_OPEN * (clause.stays_open and not shut)
+        )
+        fetched = looks in (k.TAKEN, k.PUT)
+        carried, target = (subject, partner) if fetched else (partner, subject)
+        task.flags |= flags
+        if clause.count != 1:
+            task.counted |= subject
+        if looks == k.PASSED:
+            task.steps_count = True
+        return _PREDICATE.pack(
+            actions, looks, purpose, loses, gains, flags, subject, partner, carried, target,
+            needs, apart, group, clause.count, clause.count, 15,
+        )  # fmt: skip
+
+    def _tag(self, thing: Description, tag: int) -> None:
+        fit, nearby, places, self.task.kinds[tag] = _described(self._physics, thing)
+        self._fit, self._nearby = self._fit | fit << tag, self._nearby | nearby << tag
+        if places:
+            self.task.places[tag], self.task.has_places = places, True
+
+
+@lru_cache(maxsize=4096)
+def compile_goal(physics: Physics, goal: Goal, done_actions: bool = False) -> CompiledGoal:
+    return CompiledGoal(physics, goal, done_actions)
+
+
+def _fill(array: Any, data: bytes) -> None:
+    memoryview(array).cast("B")[: len(data)] = data
+
+
+def _groups(stage: tuple[Clause, ...], first: int) -> list[int]:
+    """For each clause, the bits of its alternatives."""
+    groups: list[int] = []
+    for index, clause in enumerate(stage, first):
+        joined = 1 << index | (groups[-1] if clause.instead else 0)
+        groups = [joined if group & joined else group for group in groups] + [joined]
+    return groups
+
+
+def _apart(clause: Clause, earlier: tuple[Clause, ...], needs: int, done_actions: bool) -> int:
+    """Saying a thing twice asks for it twice. BabyAI also watches for a put only once it is due."""
+    bits = needs * (done_actions or clause.verb == Verb.PLACE)
+    for index, other in enumerate(earlier):
+        bits |= (other.verb == clause.verb and (needs >> index & 1 or other == clause)) << index
+    return bits
+
+
+@lru_cache(maxsize=1024)
+def _blank_task(physics: Physics, verbs: frozenset[Verb], says_done: bool) -> tuple[bytes, list[Risk]]:
+    """A task with nothing in it but the risks that bear on such a goal."""
+    kinds = {word_for(verb) for verb in verbs} | {
+        "say done" * says_done,
+        "only open" * (verbs == {Verb.OPEN}),
+    }
+    task, order = Task(), (t.LIFTING, t.TOGGLING, t.OPENING)
+    risks = [risk for risk in physics.world.parts.risks if not risk.goals or kinds & set(risk.goals)]
+    for risk in risks:
+        until = sum(SIGNS[sign] for sign in set(risk.until))
+        if risk.withholds == "haste":
+            task.fears_movers, task.calm = True, task.calm | until | SAW_AT_REST
+        elif risk.withholds == "lift before open":
+            order = t.TOGGLING, t.OPENING, t.LIFTING
+        else:
+            task.cautions[task.caution_count] = k.Caution(PERMITS[risk.withholds], until)
+            task.caution_count += 1
+    _fill(task.order, bytes(order))
+    return bytes(task), risks
+
+
+def _spoilers(physics: Physics, wanted: set[int], verbs: frozenset[Verb]) -> Any:
+    """Chains back from the goal to all that it needs, then marks the recipes that lead elsewhere."""
+    recipes = [(row, *_inputs_and_products(row)) for row in physics.ground if not physics.is_usual(row)]
+    needed, useful, size = set(wanted), set[Ground](), -1
+    while size < len(useful):
+        size = len(useful)
+        for row, inputs, products in recipes:
+            opens = row.changes or any(physics.traits[tile] & t.TOOL for tile in products)
+            if opens or products & needed or (row.flags & t.WINS and Verb.WIN in verbs):
+                useful.add(row)
+                needed |= inputs
+    spoiling = {row for row, inputs, _ in recipes if row.is_recipe and row not in useful and inputs & needed}
+    return np.array([row in spoiling for row in physics.ground], np.uint8)
+
+
+def _inputs_and_products(row: Ground) -> tuple[set[int], set[int]]:
+    inputs, products = (row.tile, row.holding, row.beside), (row.becomes, row.hand, row.beside_becomes)
+    return {tile for tile in inputs if tile > NOTHING}, {tile for tile in products if tile > NOTHING}

@@ -1,0 +1,145 @@
+"""What an action does to a goal's progress."""
+
+from fogplan_core.goal.task import (
+    ACTED_ON,
+    AROUND,
+    AT_LOOKOUT,
+    CHANGED,
+    CLAUSE_BITS,
+    CLEARS_WAY,
+    DEEDS,
+    DIAGONAL,
+    EMPTY_HANDED,
+    FLAGGED,
+    IN_FRONT,
+    MADE,
+    PASSAGE,
+    PASSED,
+    PUT,
+    TAKEN,
+    UNDERFOOT,
+    Predicate,
+    Task,
+    tags_of,
+)
+from fogplan_core.kernel import kernel
+from fogplan_core.limits import MAX_COUNT
+from fogplan_core.world.apply import Effect, edit
+from fogplan_core.world.geometry import is_chokepoint
+from fogplan_core.world.grid import HANDLED, LOOKOUT, NOWHERE, TILE, Grid, ahead, front_of, traits_of
+from fogplan_core.world.tables import ANY, DROPS, LIFTS, OPAQUE, PUSHES, Tables
+from fogplan_core.world.tiles import NOTHING
+
+IN_HAND = -2
+
+
+@kernel
+def advance(task: Task, world: Tables, grid: Grid, effect: Effect, progress: int) -> int:
+    """Progress after an effect, with the grid as that left it. Things that are counted get marked."""
+    before = progress
+    for index in range(task.clause_count):
+        clause = task.clauses[index]
+        if progress >> index & 1 or clause.needs & ~progress or clause.apart & progress & ~before:
+            continue
+        if not clause.actions >> effect.action & 1:
+            continue
+        place = subject_place(task, clause, world, grid, effect)
+        if clause.looks == PASSED:
+            progress, place = _pass(task, clause, effect, progress, place)
+        if place == NOWHERE:
+            continue
+        if clause.count != 1:
+            progress += (progress >> DEEDS < MAX_COUNT) << DEEDS
+            _mark_handled(grid, effect, place)
+        if clause.count == 1:
+            progress |= clause.group
+        elif progress >> DEEDS == clause.enough:
+            progress = progress & CLAUSE_BITS | clause.group
+    return progress
+
+
+@kernel
+def subject_place(task: Task, clause: Predicate, world: Tables, grid: Grid, effect: Effect) -> int:
+    """Where the thing is of which the predicate holds: a cell, IN_HAND or NOWHERE."""
+    looks, at, front = clause.looks, effect.state >> 2, front_of(effect.state, grid.height)
+    if looks == AT_LOOKOUT:
+        return at if grid.cells[at] & LOOKOUT << (effect.state & 3) else NOWHERE
+    if looks == FLAGGED:
+        return at if effect.flags & clause.gains else NOWHERE
+    if looks == UNDERFOOT:
+        return at if tags_of(task, effect.entered) & clause.subject else NOWHERE
+    if looks == IN_FRONT:
+        return front if tags_of(task, grid.cells[front]) & clause.subject else NOWHERE
+    if looks == AROUND:
+        return _neighbour(task, clause, grid, at, clause.subject)
+    if looks == PASSED:
+        return effect.start >> 2 if tags_of(task, grid.cells[effect.start >> 2]) & clause.subject else NOWHERE
+    if looks in (TAKEN, MADE):
+        gained = effect.hand if effect.hand != effect.held else NOTHING
+        if tags_of(task, gained) & clause.subject:
+            return IN_HAND
+        if looks == TAKEN:
+            return at if tags_of(task, effect.taken) & clause.subject else NOWHERE
+    if looks != PUT and clause.partner and not tags_of(task, effect.held) & clause.partner:
+        return NOWHERE
+    if looks == ACTED_ON:
+        fits = tags_of(task, effect.faced) & clause.subject
+        ready = effect.held == NOTHING or not clause.flags & EMPTY_HANDED
+        return front_of(effect.start, grid.height) if fits and ready else NOWHERE
+    return _edited(task, clause, world, grid, effect)
+
+
+@kernel
+def _edited(task: Task, clause: Predicate, world: Tables, grid: Grid, effect: Effect) -> int:
+    for index in range(effect.edit_count):
+        change = effect.edits[index]
+        if clause.looks == CHANGED:
+            was, now = traits_of(world, change.was), traits_of(world, change.now)
+            # To carry a thing off is not to open it, unless that clears the view.
+            lost = was & ~now & (OPAQUE if effect.flags & LIFTS else -1)
+            if tags_of(task, change.was) & clause.subject and (
+                lost & clause.loses or now & ~was & clause.gains
+            ):
+                return change.at
+        elif (clause.looks == MADE or effect.flags & (DROPS | PUSHES)) and tags_of(
+            task, change.now
+        ) & clause.subject:
+            if clause.partner and _neighbour(task, clause, grid, change.at, clause.partner) == NOWHERE:
+                continue
+            if not (clause.flags & CLEARS_WAY and is_chokepoint(world, grid, change.at)):
+                return change.at
+    return NOWHERE
+
+
+@kernel
+def _neighbour(task: Task, clause: Predicate, grid: Grid, at: int, tag: int) -> int:
+    for heading in range(4):
+        near = at + ahead(heading, grid.height)
+        if clause.sides >> heading & 1 and tags_of(task, grid.cells[near]) & tag:
+            return near
+        corner = near + ahead((heading + 1) & 3, grid.height)
+        if clause.flags & DIAGONAL and tags_of(task, grid.cells[corner]) & tag:
+            return corner
+    return NOWHERE
+
+
+@kernel
+def _pass(task: Task, clause: Predicate, effect: Effect, progress: int, left: int) -> tuple[int, int]:
+    """Notes the way in. Leaving the subject by any way but that one is passing through it."""
+    if effect.state >> 2 == effect.start >> 2:
+        return progress, NOWHERE
+    heading, entered_by = effect.state & 3, (progress >> PASSAGE & 7) - 1
+    through = left != NOWHERE and entered_by != ANY and heading != entered_by ^ 2
+    if left != NOWHERE:
+        progress &= ~(7 << PASSAGE)
+    if tags_of(task, effect.entered) & clause.subject and not through:
+        progress = progress & ~(7 << PASSAGE) | heading + 1 << PASSAGE
+    return progress, left if through else NOWHERE
+
+
+@kernel
+def _mark_handled(grid: Grid, effect: Effect, place: int) -> None:
+    if place == IN_HAND:
+        effect.hand |= HANDLED
+    elif grid.cells[place] & TILE != NOTHING:
+        edit(grid, effect, place, grid.cells[place] | HANDLED)

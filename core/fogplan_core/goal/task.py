@@ -1,0 +1,101 @@
+"""A compiled goal. A verb is a trigger, which is a set of actions, and a predicate on their effect."""
+
+from typing import Annotated
+
+from fogplan_core.kernel import kernel
+from fogplan_core.limits import MAX_CLAUSES
+from fogplan_core.record import Array, Bytes, Ints, Record, Word, Words
+from fogplan_core.world.grid import EXCLUDED, HANDLED, PARTNER, PICKED, TILE
+from fogplan_core.world.tiles import TILE_COUNT
+
+# Where a predicate looks for its subject.
+(
+    UNDERFOOT,
+    AT_LOOKOUT,  # no subject: the pose is marked as a lookout
+    IN_FRONT,  # after the action
+    ACTED_ON,  # in front before it
+    AROUND,
+    TAKEN,
+    CHANGED,  # any cell that lost or gained a trait
+    PUT,  # any cell that it was dropped or pushed onto
+    PASSED,
+    MADE,  # any cell, or the hand, that has become it
+    FLAGGED,  # no subject: the effect has the flag `gains`
+) = range(11)
+# Flags of a predicate.
+DIAGONAL, SAYS_DONE, STAYS_OPEN, KEEPS_SHUT, CLEARS_WAY, EMPTY_HANDED, MATCHES = (
+    1 << bit for bit in range(7)
+)
+ANY_ACTION = 0x7F
+
+# A tag says that a thing fits one description: two for each clause, and then two for auxiliary goals.
+PICKED_TAG, PARTNER_TAG = 1 << 2 * MAX_CLAUSES, 2 << 2 * MAX_CLAUSES
+# Where a thing must have been first seen. Bits 1 to 4 are the sides.
+START_ROOM, NEAREST, NEXT_TO, SAME_THING, FIRST_ROOM = 1, 1 << 5, 1 << 6, 1 << 7, 1 << 8
+ROOM_COLOURS = 48
+
+# Progress has a bit for each clause, then one plus the heading in which a passage was entered, then how
+# many things have met the clause that counts.
+CLAUSE_BITS, PASSAGE, DEEDS = (1 << MAX_CLAUSES) - 1, MAX_CLAUSES, MAX_CLAUSES + 3
+
+
+class Predicate(Record):
+    actions: int
+    looks: int
+    purpose: int
+    loses: int
+    gains: int
+    flags: int
+    subject: int  # a tag
+    partner: int
+    carried: int  # of those two, the one that has to be fetched, if any,
+    target: int  # and the one that has to be gone to
+    needs: int  # a bit for each clause that comes first,
+    apart: int  # for each that the same action may not meet,
+    group: int  # and for each that is met along with it
+    count: int  # of different things; 0 for all
+    enough: int  # the count at which a search stops
+    sides: int  # AROUND and PUT: a bit for each heading in which the other thing may lie
+
+
+class Caution(Record):
+    """A risk that bears on this goal."""
+
+    permit: int
+    until: int  # signs
+
+
+class Task(Record):
+    clause_count: int
+    complete: int  # the progress of a goal that is met
+    flags: int  # of all clauses
+    counted: int  # the subjects of the clauses that count
+    steps_count: bool  # some clause is met by a step alone, not by where it ends
+    has_places: bool
+    fears_movers: bool  # until one of the signs `calm`
+    calm: int
+    caution_count: int
+    cautions: Annotated[Array[Caution], 24]
+    order: Annotated[Bytes, 3]  # in which withheld permits are given
+    spoils: Bytes  # by ground rule: it uses up something that the goal needs, and gives nothing for it
+    clauses: Annotated[Array[Predicate], MAX_CLAUSES]
+    places: Annotated[Words, 2 * MAX_CLAUSES]
+    kinds: Annotated[Ints, 2 * MAX_CLAUSES]  # a bit for each stock kind that what fits is most like
+    fit: Annotated[Ints, TILE_COUNT]  # the tags of each tile, places apart
+    nearby: Annotated[Ints, TILE_COUNT]  # the tags that it gives its neighbours
+
+
+@kernel
+def tags_of(task: Task, cell: Word) -> int:
+    excluded = cell >> EXCLUDED & 0xFFFF | (task.counted if cell & HANDLED else 0)
+    return task.fit[cell & TILE] & ~excluded | (cell & (PICKED | PARTNER)) * (PICKED_TAG // PICKED)
+
+
+@kernel
+def due_of(task: Task, progress: int) -> int:
+    """The unmet clauses of the first stage that has any."""
+    due = 0
+    for index in range(task.clause_count):
+        if not progress >> index & 1 and not task.clauses[index].needs & ~progress:
+            due |= 1 << index
+    return due

@@ -1,0 +1,55 @@
+"""What a caller may set on a request, usually once for all its steps."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from fogplan_core.belief.ledger import Ledger
+from fogplan_core.belief.value import NEVER, Belief, Test
+from fogplan_core.goal.algebra import Goal
+from fogplan_core.limits import DEFAULT_NODE_BUDGET
+from fogplan_core.observation import Footing
+from fogplan_core.world.model import USUAL_WORLD, World
+from fogplan_core.world.rows import Traits
+from fogplan_core.world.tiles import Tile
+
+_FOOTINGS = {
+    Footing.SOLID: {"walkable": False},
+    Footing.WALKABLE: {"walkable": True},
+    Footing.DEADLY: {"deadly": True},
+}
+
+
+class Lessons(NamedTuple):
+    """What one episode passes on to the next."""
+
+    ledger: Ledger = Ledger()  # its rules and lore alone
+    palette: tuple[Tile, ...] = ()
+    tests: tuple[Test, ...] = ()
+
+    @classmethod
+    def of(cls, belief: Belief) -> "Lessons":
+        ledger = belief.ledger
+        lore = ledger.lore._replace(noisy=ledger.lore.noisy or ledger.slips > 1)
+        tests = tuple(test if test.step == NEVER else test._replace(step=NEVER) for test in belief.tests)
+        return cls(Ledger(rules=ledger.rules, lore=lore), belief.palette, tests)
+
+
+class Options(NamedTuple):
+    goal: Goal | None = None  # replaces the observation's mission
+    node_budget: int = DEFAULT_NODE_BUDGET
+    lessons: Lessons = Lessons()  # read on the first step only
+    world: World = USUAL_WORLD
+    done_actions: bool = False  # the level runs under BABYAI_DONE_ACTIONS
+    explain: bool = False  # return the ranked candidates too
+    experiment: bool = False  # enter unknown tiles, and seek experiments out while there is no goal
+    costs: bool = False
+
+
+@lru_cache(maxsize=64)
+def with_tile_types(world: World, tile_types: tuple[tuple[int, Footing], ...]) -> World:
+    """The short form of a world: a footing for each of some type numbers."""
+    names = dict(world.parts.types)
+    rows = (
+        Traits(names.get(number, f"type{number}"), **_FOOTINGS[footing]) for number, footing in tile_types
+    )
+    return world.with_rows(rows) if tile_types else world

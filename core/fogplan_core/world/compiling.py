@@ -1,0 +1,276 @@
+"""Compiles a world, with what has been learned of it, to tables. Each is compiled once."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from fogplan_core.record import array_of
+from fogplan_core.world import tables as t
+from fogplan_core.world import tiles as stock
+from fogplan_core.world.actions import (
+    COMPASS,
+    DONE,
+    DROP,
+    FORWARD,
+    HEADING_NAMES,
+    LEFT,
+    PRIMITIVE_NAMES,
+    RIGHT,
+    TOGGLE,
+)
+from fogplan_core.world.decoding import fill_decoder
+from fogplan_core.world.grounding import Ground, ground_rules
+from fogplan_core.world.legend import Legend
+from fogplan_core.world.model import World
+from fogplan_core.world.presets import PRESETS
+from fogplan_core.world.rows import MAX_TALLY, Row, Rule, Traits
+from fogplan_core.world.tables import ANY, Change, GroundRule, Tables
+from fogplan_core.world.tiles import COLOUR_NAMES, NOTHING, STOCK, UNSEEN, Tile
+
+_DECLARED = {
+    "walkable": t.WALKABLE,
+    "opaque": t.OPAQUE,
+    "portable": t.PORTABLE,
+    "deadly": t.DEADLY,
+    "ends": t.ENDS,
+    "moves": t.MOVES,
+    "doorway": t.DOORWAY,
+    "drifts": t.DRIFTS,
+}
+PERMITS = {"lift": t.LIFTING, "toggle": t.TOGGLING, "open": t.OPENING, "gamble": t.GAMBLING}
+# Other tiles are most like the first of these kinds whose traits they all have.
+_LIKENESSES = (
+    (t.DOORWAY | t.WALKABLE, stock.OPEN_DOOR),
+    (t.DOORWAY | t.LOCK, stock.LOCKED_DOOR),
+    (t.DOORWAY, stock.SHUT_DOOR),
+    (t.DEADLY, stock.LAVA),
+    (t.ENDS, stock.GOAL),
+    (t.WALKABLE, stock.FLOOR),
+    (t.PORTABLE | t.CONTAINER, stock.BOX),
+    (t.PORTABLE | t.TOOL, stock.KEY),
+    (t.PORTABLE, stock.BALL),
+    (t.BORDER, stock.WALL),
+    (0, stock.OBSTACLE),
+)
+
+
+class Amendments(NamedTuple):
+    """What an episode adds to its declared world."""
+
+    palette: tuple[Tile, ...] = ()
+    rows: tuple[Row, ...] = ()  # learned; the latest comes last, and takes precedence
+    tentative: tuple[bool, ...] = ()  # for each of those
+    actions: tuple[str, ...] = ()
+    forbidden: tuple[tuple[Tile, int], ...] = ()  # a class, and a bit for each event
+    experiment: bool = False
+
+
+class Physics:
+    """A world's tables, and the names behind their numbers."""
+
+    def __init__(self, world: World, amendments: Amendments) -> None:
+        self.world, self.amendments, self.tables = world, amendments, Tables()
+        learned = amendments.rows[::-1]
+        self.rules = (*(row for row in learned if isinstance(row, Rule)), *world.parts.rules)
+        traits = (*(row for row in learned if isinstance(row, Traits)), *world.parts.tiles)
+        self.legend = Legend(world, traits, amendments.palette)
+        self.ground = ground_rules(self.legend, self.rules)
+        self.traits = {tile: _own_traits(self.legend, tile) for tile in self.legend.tiles}
+        self.actions = amendments.actions or world.parts.actions
+        self.has_recipes = any(row.is_recipe for row in self.ground)
+        self._mark_rules()
+        self._mark_risks()
+        self._write_rules()
+        self._write_tiles()
+        _write_actions(self.tables, self.actions)
+        self.numbering = bytes(number & 0xFF for number in self.tables.numbers).ljust(256)  # for `translate`
+        fill_decoder(self.tables.decoder, self.legend)
+
+    def is_usual(self, row: Ground) -> bool:
+        """Whether a rule is the preset's own, or follows from a trait."""
+        return row.source == ANY or row.source >= len(self.rules) - len(
+            PRESETS[self.world.declared.base].rules
+        )
+
+    def _mark_rules(self) -> None:
+        traits = self.traits
+        free = {
+            row.tile
+            for row in self.ground
+            if row.event == t.TOGGLE_IT and row.holding == ANY and row.becomes != ANY
+        }
+        for row in self.ground:
+            traits[row.tile] |= 1 << row.event | t.CONTAINER * bool(row.flags & t.REVEALS)
+            traits[row.tile] |= t.WINNING * bool(row.flags & t.WINS and row.event == t.ENTER)
+            if row.event == t.TOGGLE_IT and row.becomes != ANY and not traits[row.tile] & t.WALKABLE:
+                traits[row.tile] |= t.SHUT | t.LOCK * (row.tile not in free)
+            if row.holding > NOTHING:
+                traits[row.holding] |= t.TOOL
+            if not self.is_usual(row):
+                changed = [(row.tile, row.becomes), (row.beside, row.beside_becomes)]
+                changed += [(row.tile, NOTHING)] * bool(row.flags & t.PUSHES)
+                changed += [] if row.flags & t.JUMPS else row.changes
+                for tile in (tile for pair in changed if pair[1] != ANY for tile in pair):
+                    traits[tile] |= t.LOOSE * (not traits[tile] & t.DOORWAY) | t.THING * (tile != NOTHING)
+                for tile in (row.tile, row.beside) if row.event < t.STEP else ():
+                    if tile > NOTHING:
+                        traits[tile] = traits[tile] & ~t.UNDESCRIBED | t.THING | t.USEFUL
+
+    def _mark_risks(self) -> None:
+        read = self.world.names.read
+        # What a rule of the world's own asks to be carried is meant to be lifted.
+        carried = {
+            row.tile if row.event == t.MEET else row.holding for row in self.ground if not self.is_usual(row)
+        }
+        used = {row.tile for row in self.ground if not self.is_usual(row)}
+        for risk in self.world.parts.risks:
+            for tile in (tile for text in risk.tiles for tile in self.legend.matching(read(text))):
+                if risk.withholds == "haste":
+                    self.traits[tile] |= t.MAY_MOVE * (
+                        "moves" not in self.legend.traits(tile) and tile not in used
+                    )
+                elif risk.withholds != "lift" or tile not in carried:
+                    self.tables.risky[tile] |= PERMITS.get(risk.withholds, 0)
+        for wanted, events in self.amendments.forbidden:
+            for tile in self.legend.matching(wanted):
+                self.tables.forbidden[tile] |= events
+                self.traits[tile] |= t.FORBIDDEN * (events >> t.ENTER & 1)
+
+    def _write_rules(self) -> None:
+        tables, rows, changes = self.tables, [], list[tuple[int, int]]()
+        doubted = {
+            row for row, flag in zip(self.amendments.rows, self.amendments.tentative, strict=False) if flag
+        }
+        for row in self.ground:
+            flags = row.flags | t.TENTATIVE * (row.source != ANY and self.rules[row.source] in doubted)
+            span = len(changes), len(changes) + len(row.changes)
+            changes += row.changes
+            rows.append((flags, *row[1:7], *row.at, *row[8:11], *span, *row.to, *row[13:]))
+            tables.first_rule[row.tile + 1] = len(rows)
+            tables.events |= 1 << row.event
+            tables.flags |= flags
+            tables.counts |= row.count > 0
+            if row.adds > 0:
+                # What is not used up may be used again and again.
+                once = row.becomes != ANY or row.hand != ANY
+                tables.worth[row.tile] = max(tables.worth[row.tile], row.adds if once else MAX_TALLY)
+        for tile in range(1, stock.TILE_COUNT + 1):
+            tables.first_rule[tile] = max(tables.first_rule[tile], tables.first_rule[tile - 1])
+        self._rules = tables.rules = array_of(GroundRule, rows)
+        self._changes = tables.changes = array_of(Change, changes)
+        moving = t.JUMPS | t.SLIDES
+        tables.single_steps = not tables.flags & moving and not tables.events >> t.STEP & 1
+        tables.relaxable = not any(
+            row.flags & t.JUMPS or (row.flags & moving and row.is_conditional) for row in self.ground
+        )
+
+    def _write_tiles(self) -> None:
+        tables, legend = self.tables, self.legend
+        tables.tile_count = max(legend.tiles) + 1
+        families, kinds = dict[object, int](), dict[object, int]()
+        colours = {name: index for index, name in enumerate(COLOUR_NAMES)}
+        events = sum(1 << t.EVENT_NAMES.index(name) for name in set(self.world.parts.experiments)) & 0x7F
+        for number, tile in legend.tiles.items():
+            said, traits = legend.traits(number), _derived(self.traits[number], number, legend)
+            self.traits[number] = tables.traits[number] = traits
+            tables.has_movers |= bool(traits & t.MOVES)
+            tables.cost[number] = int(str(said.get("cost", 0)))
+            if drifts := str(said.get("drifts", "")):
+                tables.drift[number] = 15 if drifts == "anywhere" else 1 << HEADING_NAMES.index(drifts)
+            tables.family[number] = families.setdefault(tile[:2], len(families))
+            tables.kind[number] = kinds.setdefault(tile.kind, len(kinds))
+            tables.colour[number] = colour = colours.setdefault(tile.colour, len(colours))
+            like = next(kind for wanted, kind in _LIKENESSES if traits & wanted == wanted)
+            tables.stock[number] = (
+                number if number < STOCK else stock.tile_of(like, colour % stock.COLOUR_COUNT)
+            )
+            tables.underfoot[number] = _underfoot(legend, number, traits)
+            tables.curious[number] = (
+                events & _curiosity(traits, tile, self.amendments.experiment) & ~tables.forbidden[number]
+            )
+        tables.is_curious = any(tables.curious)
+        tables.stand_in = stock.tile_of(stock.OBSTACLE)
+        tables.eventful_steps = bool(tables.events & (1 << t.ENTER | 1 << t.BUMP | 1 << t.NEAR))
+
+
+@lru_cache(maxsize=256)
+def physics_of(world: World, amendments: Amendments) -> Physics:
+    """Raises InvalidInput if the palette or the rules pass their limits."""
+    return Physics(world, amendments)
+
+
+def _own_traits(legend: Legend, number: int) -> int:
+    if number == UNSEEN:
+        return 0
+    said, kind = legend.traits(number), legend.tiles[number].kind
+    traits = sum(bit for name, bit in _DECLARED.items() if said.get(name))
+    if "walkable" not in said and (traits & (t.DEADLY | t.ENDS | t.DRIFTS) or said.get("cost")):
+        traits |= t.WALKABLE
+    # To take a clear tile for an opaque one only makes a look show more than was hoped.
+    if "opaque" not in said and not traits & (t.WALKABLE | t.PORTABLE | t.MOVES):
+        traits |= t.OPAQUE
+    if (
+        not said.keys() & {"walkable", "portable", "deadly", "ends", "doorway", "cost", "drifts"}
+        and kind != "wall"
+    ):
+        traits |= t.UNDESCRIBED
+    return traits | t.BLANK * (number == NOTHING) | t.BORDER * (kind == "wall")
+
+
+def _derived(traits: int, number: int, legend: Legend) -> int:
+    if number == UNSEEN:
+        return t.INERT
+    own_type = legend.tiles[number].kind not in stock.KIND_NAMES
+    if traits & t.DOORWAY and not traits & t.WALKABLE:
+        traits |= t.SHUT
+    if traits & (t.PORTABLE | t.BLANK | t.MOVES) or legend.tiles[number].kind == "goal":
+        traits |= t.LOOSE
+    if own_type and not traits & t.DOORWAY and (traits & t.UNDESCRIBED or not traits & t.DEADLY):
+        traits |= t.LOOSE
+    if traits & (t.LOOSE | t.DOORWAY) and not traits & (t.BLANK | t.BORDER):
+        traits |= t.LANDMARK
+    if not traits & (t.BLANK | t.BORDER):
+        traits |= t.THING
+    hazards = t.DEADLY | t.FORBIDDEN | 1 << t.ENTER
+    if traits & t.WALKABLE and not traits & hazards and not legend.traits(number).get("cost"):
+        traits |= t.PLAIN
+    return traits if traits & (t.WALKABLE | t.THING) else traits | t.INERT
+
+
+def _underfoot(legend: Legend, number: int, traits: int) -> int:
+    if traits & (t.WALKABLE | t.UNDESCRIBED | 1 << t.ENTER):
+        return number
+    kind, colour, _ = legend.tiles[number]
+    opened = legend.matching(Tile(kind, colour, "open")) if traits & t.DOORWAY else []
+    return opened[0] if opened else NOTHING
+
+
+def _curiosity(traits: int, tile: Tile, experiment: bool) -> int:
+    """Without `experiment`, only what cannot kill by any known rule, and only on what is new."""
+    if not traits & t.THING or traits & (t.DEADLY | t.ENDS | t.MOVES | t.DOORWAY):
+        if traits & (t.ENDS | t.DEADLY) == t.ENDS:
+            return experiment << t.ENTER
+        return (1 << t.TOGGLE_IT) * bool(experiment and traits & t.LOCK)
+    events = 1 << t.LIFT | 1 << t.TOGGLE_IT
+    if traits & t.WALKABLE:
+        events = 1 << t.ENTER | 1 << t.TOGGLE_IT
+    elif not traits & t.UNDESCRIBED or experiment:
+        events |= 1 << t.BUMP
+    if experiment:
+        return events | 1 << t.NEAR | 1 << t.MEET | 1 << t.DROP_ON
+    is_new = tile.kind not in stock.KIND_NAMES or tile.kind in ("floor", "obstacle")
+    return events if is_new else 0
+
+
+def _write_actions(tables: Tables, actions: Sequence[str]) -> None:
+    primitives = [DONE if name == "nothing" else PRIMITIVE_NAMES.index(name) for name in actions]
+    numbers = [actions.index(name) if name in actions else ANY for name in PRIMITIVE_NAMES]
+    moves = [move for move in (FORWARD, LEFT, RIGHT, *range(COMPASS, COMPASS + 4)) if numbers[move] != ANY]
+    for array, values in ((tables.primitives, primitives), (tables.numbers, numbers), (tables.moves, moves)):
+        for index, value in enumerate(values):
+            array[index] = value
+    tables.action_count, tables.move_count = len(primitives), len(moves)
+    tables.usual_moves = moves == [FORWARD, LEFT, RIGHT] and not tables.events & (1 << t.NEAR | 1 << t.STEP)
+    tables.turns_freely = LEFT in moves and RIGHT in moves
+    harmless = ("left", "right", "nothing", "done", PRIMITIVE_NAMES[DROP], PRIMITIVE_NAMES[TOGGLE])
+    tables.idle = next((actions.index(name) for name in harmless if name in actions), 0)

@@ -1,0 +1,94 @@
+"""An episode's palette: which tile each byte stands for."""
+
+from collections.abc import Iterable
+
+from fogplan_core.errors import InvalidInput
+from fogplan_core.world.model import World
+from fogplan_core.world.names import ANYTHING, OBJECT, SAME
+from fogplan_core.world.rows import Traits, said
+from fogplan_core.world.tiles import NOTHING, STOCK, STOCK_TILES, TILE_COUNT, UNSEEN, Tile
+
+_UNCOLOURED = ("wall", "lava", "obstacle")
+_STOCK_NUMBERS = {tile: number for number, tile in STOCK_TILES.items()}
+
+
+class Legend:
+    """The stock tiles, and after them a palette that grows as tiles are asked for."""
+
+    def __init__(self, world: World, traits: Iterable[Traits], palette: Iterable[Tile]) -> None:
+        self.world, self.tiles, self._numbers = world, dict(STOCK_TILES), dict(_STOCK_NUMBERS)
+        self._rows = [(world.names.read(row.tile), said(row)) for row in traits]
+        self._traits: dict[int, dict[str, object]] = {}
+        self._by_kind: dict[str, list[int]] = {}
+        self.palette: tuple[Tile, ...] = ()
+        for number, tile in STOCK_TILES.items():
+            self._by_kind.setdefault(tile.kind, []).append(number)
+        for tile in palette:
+            self._add(tile)
+
+    def _add(self, tile: Tile) -> int:
+        number = STOCK + len(self.palette)
+        if number == TILE_COUNT:
+            raise InvalidInput("world", f"it has more than {TILE_COUNT - STOCK} tiles beyond MiniGrid's own")
+        self.palette += (tile,)
+        self.tiles[number] = tile
+        self._numbers.setdefault(tile, number)
+        self._by_kind.setdefault(tile.kind, []).append(number)
+        return number
+
+    def number(self, tile: Tile) -> int:
+        """Raises InvalidInput if the tile is new and the palette is full."""
+        tile = Tile(tile.kind) if tile.kind in ("empty", "unseen") else tile
+        return self._numbers[tile] if tile in self._numbers else self._add(tile)
+
+    def traits(self, number: int) -> dict[str, object]:
+        """What the rows say of a tile; empty if none names it."""
+        if number not in self._traits:
+            tile, found = self.tiles[number], dict[str, object]()
+            for wanted, fields in reversed(self._rows):
+                # A class without a type is about the tiles that are something, not about bare ground.
+                if is_of_class(tile, wanted) and (wanted.kind or number > NOTHING):
+                    found |= fields
+            self._traits[number] = found
+        return self._traits[number]
+
+    def matching(self, wanted: Tile, subject: Tile = ANYTHING) -> list[int]:
+        """The tiles of a class. "object" is whatever can be carried, and "same" the subject's colour."""
+        kind, colour, state = wanted
+        colour = subject.colour if colour == SAME else colour
+        numbers: Iterable[int] = self._by_kind.get(kind, ()) if kind and kind != OBJECT else self.tiles
+        if kind == OBJECT:
+            numbers = (number for number in numbers if self.traits(number).get("portable"))
+        return [
+            number
+            for number in numbers
+            if number != UNSEEN and is_of_class(self.tiles[number], Tile("", colour, state))
+        ]
+
+    def product(self, wanted: Tile, was: Tile, subject: Tile) -> int:
+        return self.number(turned(wanted, was, subject))
+
+    def name(self, number: int) -> str:
+        """For people: "yellow door", "lava"."""
+        kind, colour, state = self.tiles.get(number, Tile("unseen"))
+        if number <= NOTHING or kind == "unseen":
+            return "empty cell" if number == NOTHING else "fog"
+        return kind if kind in _UNCOLOURED else str(Tile(kind, colour, "" if kind == "door" else state))
+
+
+def is_of_class(tile: Tile, wanted: Tile, subject: Tile = ANYTHING) -> bool:
+    return (
+        wanted.kind in ("", tile.kind)
+        and (subject.colour if wanted.colour == SAME else wanted.colour) in ("", tile.colour)
+        and wanted.state in ("", tile.state or "state0")
+    )
+
+
+def turned(wanted: Tile, was: Tile, subject: Tile) -> Tile:
+    """The tile that `was` becomes. What the class leaves blank stays as it was."""
+    kind = wanted.kind or was.kind
+    if kind == "empty":
+        return Tile(kind)
+    colour = subject.colour if wanted.colour == SAME else wanted.colour or was.colour or subject.colour
+    state = wanted.state or (was.state if kind == was.kind else "closed" * (kind == "door"))
+    return Tile(kind, colour or "red", "" if state == "state0" else state)

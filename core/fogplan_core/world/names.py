@@ -1,0 +1,86 @@
+"""A world's words for tiles, and the reading of a class of tiles from text."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from fogplan_core.world.tiles import COLOUR_NAMES, DOOR_STATES, KIND_NAMES, Tile
+
+SAME, OBJECT = "same", "object"
+ANYTHING = Tile()
+# A number that has no name is called by its channel, as in "type11".
+NUMBERED = re.compile(r"(type|colour|state)(0|[1-9][0-9]{0,2})")
+_RESERVED = {SAME, OBJECT, "anything", "nothing"}
+_PARTS = {"type": "kind", "colour": "colour", "state": "state"}
+_SPELLINGS = {"gray": "grey", "shut": "closed", "nothing": "empty", "color": "colour"}
+
+
+def plain(text: str) -> str:
+    """Letter case, spacing, hyphens and underscores make no difference."""
+    return " ".join(re.sub("[-_]", " ", text).casefold().split())
+
+
+def is_free(name: str) -> bool:
+    """Whether a type or a colour may be called this."""
+    return (
+        name not in _RESERVED
+        and not NUMBERED.fullmatch(name)
+        and name.replace(" ", "").isalnum()
+        and len(name) <= 40
+    )
+
+
+def nearest(word: str, valid: Iterable[str]) -> str:
+    """A hint to end a message with."""
+    return "".join(f"; did you mean {close!r}?" for close in get_close_matches(word, sorted(valid), 1, 0.4))
+
+
+def named_type(name: str) -> Tile:
+    state, _, kind = name.partition(" ")
+    return Tile(kind, state=state) if kind and state in DOOR_STATES.values() else Tile(name)
+
+
+class Names:
+    def __init__(self, types: Iterable[str], colours: Iterable[str]) -> None:
+        self.kinds = {named_type(name).kind for name in types} | set(KIND_NAMES)
+        self.colours = {*colours, *COLOUR_NAMES}
+        self._parts = (
+            dict.fromkeys(DOOR_STATES.values(), "state")
+            | dict.fromkeys((*self.colours, SAME), "colour")
+            | dict.fromkeys((*self.kinds, OBJECT), "kind")
+        )
+        self._read = {"anything": ANYTHING}
+
+    def read(self, text: str) -> Tile:
+        """Raises ValueError, naming the word at fault."""
+        if (known := self._read.get(text)) is None:
+            known = self._parse(text)
+            if len(self._read) < 4096:
+                self._read[text] = known
+        return known
+
+    def _parse(self, text: str) -> Tile:
+        spaced = re.sub(
+            r"\b(type|colou?r|state) ?(\d+)", lambda m: _SPELLINGS.get(m[1], m[1]) + m[2], plain(text)
+        )
+        words = [word if word in self._parts else _SPELLINGS.get(word, word) for word in spaced.split()]
+        words, found = (
+            [word for word in words if word not in ("a", "the", "any", "anything")],
+            dict[str, str](),
+        )
+        while words:
+            phrases = (" ".join(words[:length]) for length in range(len(words), 0, -1))
+            phrase = next((each for each in phrases if each in self._parts), words[0])
+            numbered = NUMBERED.fullmatch(phrase)
+            part = _PARTS[numbered[1]] if numbered else self._parts.get(phrase)
+            # A word such as "orange" may be both a colour and a type.
+            if part == "kind" and phrase in self.colours and len(words) > len(phrase.split()):
+                part = "colour"
+            if part is None:
+                raise ValueError(
+                    f"{phrase!r} is not a type, a colour or a state{nearest(phrase, self._parts)}"
+                )
+            if part in found:
+                raise ValueError(f"{text!r} names both {found[part]!r} and {phrase!r}")
+            found[part], words = phrase, words[len(phrase.split()) :]
+        return Tile(**found)

@@ -1,0 +1,128 @@
+"""The rows that a world is made of. Presets, users and the monitor all write these.
+
+A class of tiles is text, such as "locked red door", "key" or "anything". In a condition or an effect,
+the colour "same" is that of the rule's own tile.
+"""
+
+from typing import Annotated, Literal, NamedTuple, TypeAlias
+
+from annotated_types import Interval, MaxLen
+
+MAX_STRIDE, MAX_TRIES, MAX_COST, MAX_TALLY = 4, 10, 100, 255
+
+Event: TypeAlias = Literal["enter", "bump", "lift", "toggle", "drop", "near", "meet", "step", "turn"]
+Heading: TypeAlias = Literal["", "east", "south", "west", "north"]
+Primitive: TypeAlias = Literal[
+    "left",
+    "right",
+    "forward",
+    "pickup",
+    "drop",
+    "toggle",
+    "done",
+    "east",
+    "south",
+    "west",
+    "north",
+    "nothing",
+]
+TileClass: TypeAlias = Annotated[str, MaxLen(80)]
+_Coordinate: TypeAlias = Annotated[int, Interval(ge=-255, le=255)]
+Cell: TypeAlias = tuple[_Coordinate, _Coordinate]
+
+
+class Traits(NamedTuple):
+    """What a class of tiles is like. None leaves a trait to the rows that come after."""
+
+    tile: TileClass
+    walkable: bool | None = None
+    opaque: bool | None = None
+    portable: bool | None = None
+    deadly: bool | None = None
+    ends: bool | None = None  # entering it ends the episode
+    moves: bool | None = None  # by itself
+    doorway: bool | None = None  # it parts two rooms
+    cost: Annotated[int, Interval(ge=0, le=MAX_COST)] | None = None  # of entering, on top of the step
+    drifts: Literal[Heading, "anywhere"] | None = None  # may throw an agent that stands on it this way
+    tries: Annotated[int, Interval(ge=1, le=MAX_TRIES)] | None = None  # toggles before one works
+
+    def __str__(self) -> str:
+        from fogplan_core.world.wording import traits_in_words  # which imports this module
+
+        return traits_in_words(self)
+
+
+class Rule(NamedTuple):
+    """An event, a condition and effects. Of the rules whose condition holds, the first alone applies."""
+
+    on: Event
+    tile: TileClass = "anything"
+
+    holding: TileClass = ""
+    beside: TileClass = ""  # for "meet" the other thing; otherwise the cell beyond the tile
+    side: Heading = ""  # the way from the agent to the tile or, for "meet", from the tile to the other
+    count: Annotated[int, Interval(ge=0, le=MAX_TALLY)] = 0  # the tally is at least this
+    at: Cell | None = None  # the tile's cell, counted from the start
+    only: bool = False  # no later rule applies to this event and tile
+
+    becomes: TileClass = ""  # "anything" is a tile that cannot be foretold, such as a box's content
+    hand: TileClass = ""
+    beside_becomes: TileClass = ""
+    every: TileClass = ""  # these tiles, wherever they are,
+    linked: Cell | None = None  # or only on this cell,
+    turns_into: TileClass = ""  # become this
+    pushes: bool = False
+    stride: Annotated[int, Interval(ge=0, le=MAX_STRIDE)] = 0
+    slides: bool = False
+    carries: Heading = ""
+    lands_on: TileClass = ""
+    offset: Cell | None = None
+    mirrors: bool = False  # left turns right, and right left
+    adds: Annotated[int, Interval(ge=-MAX_TALLY, le=MAX_TALLY)] = 0  # to the tally
+    ends: Literal["", "won", "lost"] = ""
+
+    def __str__(self) -> str:
+        from fogplan_core.world.wording import rule_in_words  # which imports this module
+
+        return rule_in_words(self)
+
+
+Row: TypeAlias = Traits | Rule
+Sign: TypeAlias = Literal["occlusion", "door", "lock or object", "survived lift", "survived toggle"]
+
+
+class Risk(NamedTuple):
+    """A guess at what no observation shows. What it withholds is done only when nothing else is left."""
+
+    name: str
+    withholds: Literal["lift", "toggle", "open", "lift before open", "haste", "gamble"]
+    tiles: Annotated[tuple[TileClass, ...], MaxLen(16)] = ("anything",)
+    # The goals that it is about: those with any of these verbs, or for "only open" with no other.
+    goals: Annotated[
+        tuple[Literal["hold", "place", "match", "reach", "say done", "only open"], ...], MaxLen(6)
+    ] = ()
+    until: Annotated[tuple[Sign, ...], MaxLen(5)] = ()  # any of these has been seen
+
+
+class Encoding(NamedTuple):
+    """How an observation is laid out."""
+
+    axes: Literal["x y", "row column"] = "x y"
+    # What each channel holds, from the first. Further ones are ignored.
+    channels: Annotated[tuple[Literal["type", "colour", "state", "other"], ...], MaxLen(16)] = (
+        "type",
+        "colour",
+        "state",
+    )
+    hand: bool = True  # the agent's own cell shows what it holds; otherwise the ground
+    directions: tuple[Heading, Heading, Heading, Heading] = ("east", "south", "west", "north")
+
+
+def said(row: Row | Risk | Encoding) -> dict[str, object]:
+    """The fields that differ from their defaults."""
+    defaults = row._field_defaults
+    return {
+        name: value
+        for name, value in row._asdict().items()
+        if name not in defaults or value != defaults[name]
+    }

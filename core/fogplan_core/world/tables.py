@@ -1,0 +1,151 @@
+"""A world as kernels read it: traits by tile, and ground rules indexed by tile and event."""
+
+from typing import Annotated
+
+from fogplan_core.limits import MAX_ACTIONS
+from fogplan_core.record import Array, Byte, Bytes, Ints, Record, Short, Shorts, Words
+from fogplan_core.world.actions import PRIMITIVES
+from fogplan_core.world.tiles import TILE_COUNT
+
+ENTER, BUMP, LIFT, TOGGLE_IT, DROP_ON, NEAR, MEET, STEP, TURN = range(9)
+EVENT_NAMES = ("enter", "bump", "lift", "toggle", "drop", "near", "meet", "step", "turn")
+
+# Traits. Bit `event` says that the tile has a rule for that event.
+(
+    WALKABLE,  # deadly tiles too
+    OPAQUE,
+    PORTABLE,
+    DEADLY,
+    ENDS,
+    MOVES,
+    DOORWAY,
+    DRIFTS,
+    MAY_MOVE,  # by a risk's guess
+    UNDESCRIBED,
+    FORBIDDEN,  # the goal says never to enter it
+    # The rest follow from the rows.
+    BLANK,  # an empty cell
+    BORDER,  # a wall
+    PLAIN,  # safe ground on which nothing happens
+    INERT,  # solid, and nothing ever changes that
+    THING,  # anything that a plan may have to do with
+    LANDMARK,
+    LOOSE,  # it may come or go without the map being wrong
+    SHUT,  # a toggle or a rule can open it
+    LOCK,  # only with something in hand
+    TOOL,
+    CONTAINER,  # what it becomes cannot be foretold
+    WINNING,  # entering it wins
+    USEFUL,  # a rule other than the preset's names it
+) = (1 << bit for bit in range(9, 33))
+
+# Flags of a ground rule. An effect has those of every rule that fired.
+(
+    LIFTS,
+    DROPS,
+    PUSHES,
+    SLIDES,
+    JUMPS,
+    MIRRORS,
+    COLLECTS,  # the tile is taken, though not into the hand
+    ADMITS,  # the tile is entered unharmed, whatever its traits
+    REVEALS,
+    WINS,
+    LOSES,
+    TENTATIVE,  # learned, and the monitor still counts the evidence
+    PLACED,  # it holds on the cell (x, y) alone
+    LINKED,  # it changes the cell (to_x, to_y) alone
+) = (1 << bit for bit in range(14))
+
+ANY, SOMETHING = -1, -2
+
+# What a risk withholds, and then the permits that only late stages give.
+LIFTING, TOGGLING, OPENING, SPOILING, RETESTING, GAMBLING = (1 << bit for bit in range(6))
+EVERYTHING = LIFTING | TOGGLING | OPENING
+
+
+class GroundRule(Record):
+    """A rule for single tiles. ANY is no condition, or no effect."""
+
+    flags: int
+    event: Short
+    tile: Short
+    holding: Short
+    beside: Short
+    side: Short
+    count: Short
+    x: Short
+    y: Short
+    becomes: Short
+    hand: Short
+    beside_becomes: Short
+    # Its pairs in `Tables.changes`: a tile, and what it turns into. For JUMPS, the tiles that it lands on.
+    first_change: Short
+    last_change: Short
+    to_x: Short  # the linked cell or, for JUMPS, the offset
+    to_y: Short
+    stride: Short
+    carries: Short
+    adds: Short
+    source: Short  # which of the world's rules, learned ones first, it came from; ANY for a trait's
+
+
+class Change(Record):
+    tile: Byte
+    becomes: Byte
+
+
+CODE_SLOTS = 2048
+AGENT_TILE, NO_TILE = 256, -1
+
+
+class Decoder(Record):
+    """From an image's numbers to tiles."""
+
+    transposed: bool
+    shows_hand: bool
+    shades: bool  # unseen cells look empty, so what is hidden must be worked out
+    type_channel: int
+    colour_channel: int  # ANY if there is none
+    state_channel: int
+    headings: Annotated[Bytes, 4]
+    masks: Annotated[Ints, 256]  # by type: which bits of `type | colour << 8 | state << 16` count
+    codes: Annotated[Ints, CODE_SLOTS]  # an open-addressed table, each a masked code plus one
+    tiles: Annotated[Shorts, CODE_SLOTS]
+
+
+class Tables(Record):
+    traits: Annotated[Words, TILE_COUNT]
+    first_rule: Annotated[Shorts, TILE_COUNT + 1]
+    rules: Array[GroundRule]
+    changes: Array[Change]
+    events: int  # a bit for each event that any rule has
+    flags: int  # of all rules
+    usual_moves: bool  # left, right and forward, and a step on plain ground does nothing more
+    relaxable: bool  # single steps and the rules' own moves together reach all that any plan does
+    single_steps: bool  # no rule takes the agent further than one cell
+    turns_freely: bool  # both left and right
+    eventful_steps: bool  # a step may change the world
+    is_curious: bool  # about any tile
+    has_movers: bool
+    counts: bool  # some rule asks for a tally
+    tile_count: int
+    stand_in: int  # what a hidden hand is taken to hold, when it is full of nobody knows what
+    idle: int  # the environment's number of the most harmless action
+    move_count: int
+    moves: Annotated[Bytes, 8]
+    numbers: Annotated[Shorts, PRIMITIVES]  # the environment's number of each primitive, or ANY
+    action_count: int
+    primitives: Annotated[Bytes, MAX_ACTIONS]  # by the environment's number; DONE for "nothing"
+    cost: Annotated[Bytes, TILE_COUNT]
+    worth: Annotated[Bytes, TILE_COUNT]  # the most that one such tile can add to the tally
+    drift: Annotated[Bytes, TILE_COUNT]  # a bit for each heading
+    family: Annotated[Bytes, TILE_COUNT]  # the same for the states of one thing
+    kind: Annotated[Bytes, TILE_COUNT]  # the same for the colours of one type
+    colour: Annotated[Bytes, TILE_COUNT]
+    stock: Annotated[Bytes, TILE_COUNT]  # the stock tile that it is most like
+    underfoot: Annotated[Bytes, TILE_COUNT]  # what it must be, if the agent stands on it
+    risky: Annotated[Bytes, TILE_COUNT]  # the permits that govern it
+    forbidden: Annotated[Bytes, TILE_COUNT]  # a bit for each event that the goal rules out
+    curious: Annotated[Bytes, TILE_COUNT]  # a bit for each event that is worth an experiment
+    decoder: Decoder

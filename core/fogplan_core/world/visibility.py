@@ -1,0 +1,148 @@
+"""How much fog a pose would show, by MiniGrid's own flood of light, a row of the view at a time."""
+
+from typing import Annotated
+
+from fogplan_core.kernel import count_ones, kernel
+from fogplan_core.limits import MAX_CELLS
+from fogplan_core.record import Bytes, Ints, Record, Words
+from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
+from fogplan_core.world.grid import SEEN, TILE, Grid, ahead, traits_of
+from fogplan_core.world.tables import BORDER, DOORWAY, OPAQUE, Tables
+from fogplan_core.world.tiles import UNSEEN
+
+# A wider view shows all that this one does, and two rows of this width fit in a word.
+WIDEST = 31
+_HIGH = 32
+FOG, SOLID, _UNSEEN, _WALL_LINE, _DOORWAY = 1, 2, 4, 8, 16
+# A probable wall is worth less of a look than open ground.
+_WALL_SHARE = 2
+
+
+class FogMask(Record):
+    """A rectangle of a map. Beyond it, its edge is taken to go on."""
+
+    left: int  # in the map's own columns and rows
+    top: int
+    width: int
+    height: int
+    sight: int
+    stale_before: int  # cells last seen before this step count as fog
+    walls_too: bool
+    shown: Annotated[Words, WIDEST + 1]  # after `gain`: the lit fog of each row that light reached
+    # For each cell, FOG if it is unseen or stale, and SOLID if it stops light or probably does.
+    bits: Annotated[Bytes, MAX_CELLS]
+    walls: Annotated[Ints, MAX_CELLS]
+    # For each cell, the row of a view that is centred on it: along y, and then along x. Bit b of a word's
+    # low half is FOG, and of its high half SOLID, for the cell `sight // 2 - b` along.
+    rows: Annotated[Words, 2 * MAX_CELLS]
+
+
+@kernel
+def cover(mask: FogMask, grid: Grid, at: int, radius: int) -> None:
+    """Choose the rectangle within `radius` of a cell."""
+    i, j = at // grid.height, at % grid.height
+    mask.left, mask.top = max(i - radius, 0), max(j - radius, 0)
+    mask.width = min(i + radius + 1, grid.width) - mask.left
+    mask.height = min(j + radius + 1, grid.height) - mask.top
+
+
+@kernel
+def fill_mask(mask: FogMask, world: Tables, grid: Grid) -> None:
+    cells, bits, width, height, walls = grid.cells, mask.bits, mask.width, mask.height, 0
+    stale_before, walls_too = mask.stale_before, mask.walls_too
+    for i in range(width):
+        column = (i + mask.left) * grid.height + mask.top
+        for j in range(height):
+            cell = cells[column + j]
+            traits = traits_of(world, cell)
+            stale = stale_before > 0 and cell >> SEEN <= stale_before and (walls_too or not traits & BORDER)
+            in_line = traits & (BORDER | DOORWAY) != 0
+            bits[i * height + j] = (
+                (FOG | _UNSEEN) * (cell & TILE == UNSEEN)
+                | FOG * stale
+                | SOLID * (traits & OPAQUE != 0)
+                | _WALL_LINE * in_line
+                | _DOORWAY * (traits & DOORWAY != 0)
+            )
+            mask.walls[walls] = i << 8 | j
+            walls += in_line & (0 < i < width - 1) & (0 < j < height - 1)
+    for index in range(walls):
+        _extend_wall(mask, mask.walls[index] >> 8, mask.walls[index] & 0xFF)
+    for i in range(width):
+        _fill_rows(mask, i * height, 1, height, 0)
+    for j in range(height):
+        _fill_rows(mask, j, height, width, 1)
+
+
+@kernel
+def _extend_wall(mask: FogMask, i: int, j: int) -> None:
+    """A straight wall that runs into fog probably goes on, and hides what is behind it."""
+    bits, height, at = mask.bits, mask.height, i * mask.height + j
+    if not (bits[at - 1] | bits[at + 1] | bits[at - height] | bits[at + height]) & _UNSEEN:
+        return
+    for heading in range(4):
+        step, aside = ahead(heading, height), ahead(heading ^ 1, height)
+        if not bits[at - step] & _WALL_LINE:
+            continue
+        x, y, near = i + AHEAD_X[heading], j + AHEAD_Y[heading], at + step
+        while 0 <= x < mask.width and 0 <= y < height and bits[near] & _UNSEEN:
+            if (bits[near - aside] | bits[near + aside]) & _DOORWAY:
+                break
+            bits[near] |= SOLID
+            x, y, near = x + AHEAD_X[heading], y + AHEAD_Y[heading], near + step
+
+
+@kernel
+def _spread_out(bits: int) -> int:
+    return bits & FOG | (bits & SOLID) << _HIGH - 1
+
+
+@kernel
+def _fill_rows(mask: FogMask, first: int, step: int, length: int, axis: int) -> None:
+    bits, rows, half, full = mask.bits, mask.rows, mask.sight // 2, (1 << mask.sight) - 1
+    keep, row, last = full | full << _HIGH, _spread_out(bits[first]) * full, first + (length - 1) * step
+    for index in range(half):
+        row = row << 1 & keep | _spread_out(bits[min(first + index * step, last)])
+    for index in range(length):
+        at = first + index * step
+        row = row << 1 & keep | _spread_out(bits[min(at + half * step, last)])
+        rows[2 * at + axis] = row
+
+
+@kernel
+def gain(mask: FogMask, i: int, j: int, heading: int, through_front: bool) -> int:
+    """The fog cells lit from the map's column i and row j, taking fog to be clear.
+
+    If any is, one at least will be seen.
+    """
+    i, j, sight = i - mask.left, j - mask.top, mask.sight
+    full, centre, step = (1 << sight) - 1, 1 << sight // 2, 2 * ahead(heading, mask.height)
+    along, span = (j, mask.height) if heading & 1 else (i, mask.width)
+    further, at = along if heading & 2 else span - 1 - along, 2 * (i * mask.height + j) + (heading & 1)
+    lit, count = centre, 0
+    for depth in range(sight):
+        row = mask.rows[at + min(depth, further) * step]
+        fog, clear = row & full, ~(row >> _HIGH) & full
+        if depth == 0:
+            fog, clear = fog & ~centre, clear | centre
+        elif depth == 1 and through_front:
+            clear |= centre
+        lit, onward = flood_row(lit, clear, full)
+        mask.shown[depth] = fog & lit
+        count += _WALL_SHARE * count_ones(fog & lit & clear) + count_ones(fog & lit & ~clear)
+        lit = onward
+        if not lit:
+            break
+    return (count + _WALL_SHARE - 1) // _WALL_SHARE
+
+
+@kernel
+def flood_row(lit: int, clear: int, full: int) -> tuple[int, int]:
+    """Light runs sideways through clear cells. Returns the row's lit cells, and those of the next."""
+    source, upwards, downwards = lit & clear, clear, clear
+    # Doubling the distance each time covers a row without a branch.
+    for shift in (1, 2, 4, 8, 16):
+        source |= source << shift & upwards | source >> shift & downwards
+        upwards, downwards = upwards & upwards << shift, downwards & downwards >> shift
+    onward = (source | source << 1 | source >> 1) & full
+    return lit | onward, onward

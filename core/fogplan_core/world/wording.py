@@ -1,0 +1,104 @@
+"""Rows in plain words."""
+
+from functools import lru_cache
+
+from fogplan_core.world.rows import Rule, Traits, said
+
+_EVENTS = {
+    "enter": "entering {}",
+    "bump": "bumping into {}",
+    "lift": "lifting {}",
+    "toggle": "toggling {}",
+    "drop": "dropping onto {}",
+    "near": "stepping next to {}",
+    "meet": "putting {}",
+    "step": "a step from {}",
+    "turn": "a turn on {}",
+}
+_CONDITIONS = {
+    "beside": "next to {}",
+    "holding": "while holding {}",
+    "side": "to the {}",
+    "count": "with a tally of {} or more",
+    "at": "at {}",
+}
+_EFFECTS = {
+    "pushes": "pushes it on",
+    "becomes": "turns it into {}",
+    "beside_becomes": "turns the other into {}",
+    "hand": "leaves {} in hand",
+    "stride": "covers {} cells",
+    "slides": "slides the agent on",
+    "carries": "carries the agent {}",
+    "lands_on": "moves the agent to {}",
+    "offset": "moves the agent by {}",
+    "mirrors": "goes the other way",
+    "adds": "adds {} to the tally",
+}
+_CLASSES = ("beside", "holding", "becomes", "beside_becomes", "hand", "lands_on")
+_TRAITS = {
+    "walkable": ("can be entered", "cannot be entered"),
+    "opaque": ("stop sight", "let sight through"),
+    "portable": ("can be carried", "cannot be carried"),
+    "deadly": ("kill", "do not kill"),
+    "ends": ("end the episode", "do not end the episode"),
+    "moves": ("move by themselves", "stay where they are"),
+    "doorway": ("part rooms", "do not part rooms"),
+}
+_AMOUNTS = {"cost": "cost {} more", "drifts": "may throw the agent {}", "tries": "take {} toggles"}
+
+
+def plural(tile: str) -> str:
+    if tile.endswith(("lava", "empty", "floor")) or tile[-1].isdigit():
+        return f"{tile} tiles"
+    return (
+        "all tiles" if tile == "anything" else tile + ("es" if tile.endswith(("s", "x", "ch", "sh")) else "s")
+    )
+
+
+def _one(tile: str) -> str:
+    if tile in ("anything", "nothing", "empty"):
+        return "nothing" if tile == "empty" else tile
+    if "same" in tile.split():
+        return f"{_one(' '.join(word for word in tile.split() if word != 'same') or 'tile')} of its colour"
+    return f"{'an' if tile[0] in 'aeiou' else 'a'} {tile}"
+
+
+def traits_in_words(row: Traits) -> str:
+    parts = [
+        _TRAITS[name][not value] if name in _TRAITS else _AMOUNTS[name].format(value)
+        for name, value in said(row).items()
+        if name != "tile"
+    ]
+    return f"{plural(row.tile)} {' and '.join(parts) or 'are as usual'}"
+
+
+@lru_cache(maxsize=1024)
+def rule_in_words(rule: Rule) -> str:
+    if short := _in_short(rule):
+        return short
+    fields = {name: _one(str(value)) if name in _CLASSES else value for name, value in said(rule).items()}
+    conditions = [text.format(fields[name]) for name, text in _CONDITIONS.items() if name in fields]
+    effects = [text.format(fields[name]) for name, text in _EFFECTS.items() if name in fields]
+    if rule.every:
+        which = (
+            f"the {rule.every} at {rule.linked}"
+            if rule.linked
+            else f"every {_one(rule.every).partition(' ')[2]}"
+        )
+        effects.append(f"turns {which} into {_one(rule.turns_into)}")
+    if rule.ends:
+        effects.append("wins" if rule.ends == "won" else "loses")
+    subject = _EVENTS[rule.on].format("an empty cell" if rule.tile == "empty" else _one(rule.tile))
+    return " ".join([subject, *conditions, " and ".join(effects) or "does nothing more"])
+
+
+def _in_short(rule: Rule) -> str | None:
+    """The commonest departures from MiniGrid have sayings of their own."""
+    if rule == Rule("step", stride=rule.stride) and rule.stride:
+        return f"a step covers {rule.stride} cells"
+    if rule == Rule("toggle", "locked door", "same key", becomes="open door", hand="nothing"):
+        return "unlocking uses the key up"
+    if rule == Rule("toggle", rule.tile, rule.holding, only=True, becomes="open door") and rule.holding:
+        return f"{plural(rule.holding)} open {plural(rule.tile.removeprefix('locked '))}"
+    return None

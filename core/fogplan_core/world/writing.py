@@ -1,0 +1,55 @@
+"""A world as the text of its file."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import tomlkit
+
+from fogplan_core.world.rows import Rule, Traits, said
+
+if TYPE_CHECKING:
+    from fogplan_core.world.model import Declared
+
+
+def write_world(world: "Declared", notes: Mapping[Traits | Rule, str] | None = None) -> str:
+    """Each row comes with a comment that says it in words, and then its note."""
+    document, notes = tomlkit.document(), notes or {}
+    document["base"] = world.base
+    for key in ("goal", "actions"):
+        if value := getattr(world, key):
+            document[key] = value
+    if world.experiments is not None:
+        document["experiments"] = world.experiments
+    tiles: dict[str, Any] = {}
+    for row in world.tiles:
+        tiles[row.tile] = _without(said(row), "tile") | tiles.get(row.tile, {})
+    tables = {
+        "encoding": world.encoding and world.encoding._asdict(),
+        "types": _by_name(world.types),
+        "colours": _by_name(world.colours),
+        "tiles": {tile: _inline(traits) for tile, traits in tiles.items()},
+        "risks": dict.fromkeys(world.without_risks, False)
+        | {risk.name: _inline(_without(risk._asdict(), "name")) for risk in world.risks},
+    }
+    document.update({key: table for key, table in tables.items() if table})
+    rules = (
+        f"\n# {rule}{notes.get(rule, '')}\n[[rules]]\n{tomlkit.dumps(said(rule))}" for rule in world.rules
+    )
+    return tomlkit.dumps(document) + "".join(rules)
+
+
+def _without(fields: dict[str, Any], key: str) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if name != key}
+
+
+def _inline(fields: Mapping[str, Any]) -> Any:
+    table = tomlkit.inline_table()
+    table.update(fields)
+    return table
+
+
+def _by_name(numbered: Iterable[tuple[int, str]]) -> dict[str, int | list[int]]:
+    numbers: dict[str, list[int]] = {}
+    for number, name in numbered:
+        numbers.setdefault(name, []).append(number)
+    return {name: each[0] if len(each) == 1 else each for name, each in numbers.items()}

@@ -1,0 +1,106 @@
+"""Puts a change that is found late down to an event since its cell was last seen."""
+
+from fogplan_core.belief.value import Test
+from fogplan_core.world import tables as t
+from fogplan_core.world.tiles import NOTHING
+from fogplan_monitor.inquiry import Cell, Inquiry
+from fogplan_monitor.learn.teaching import condition, doubt_own_toggle, teach, text_of
+
+# The likelier causes come first.
+_CAUSES = (t.TOGGLE_IT, t.ENTER, t.BUMP, t.DROP_ON, t.LIFT)
+
+
+def explain_late_changes(inquiry: Inquiry, visible: dict[Cell, int]) -> None:
+    belief, explained = inquiry.belief, set[tuple[int, int]]()
+    for cell, now in visible.items() if belief.tests else ():
+        was, seen_at, traits = belief.chart.at(*cell), inquiry.seen_at(cell), inquiry.physics.traits
+        if (
+            was == now
+            or cell in inquiry.expected.edits
+            or (was, now) in explained
+            or (traits[was] | traits[now]) & inquiry.movers
+        ):
+            continue
+        explained.add((was, now))
+        since = [test for test in belief.tests if test.step >= seen_at]
+        if not _is_local(inquiry, since, was, now, seen_at) and seen_at < belief.step:
+            _blame_from_afar(inquiry, [test for test in since if test.step > seen_at], was, now)
+
+
+def _is_local(inquiry: Inquiry, since: list[Test], was: int, now: int, seen_at: int) -> bool:
+    """The agent cannot see the tile that it stands on, nor the one behind it."""
+    physics = inquiry.physics
+    for test in since:
+        if (
+            test.event == t.ENTER
+            and test.tile in (was, now)
+            and (test.step == seen_at or NOTHING in (was, now))
+        ):
+            _amend(inquiry, test, {"becomes": "" if test.tile == now else text_of(physics, now)})
+            return True
+        if test.event == t.NEAR and test.tile == was and not physics.traits[was] >> t.NEAR & 1:
+            side = (test.sides & -test.sides).bit_length() - 1
+            teach(
+                inquiry,
+                condition(physics, t.NEAR, was, NOTHING, side)._replace(becomes=text_of(physics, now)),
+            )
+            return True
+    return False
+
+
+def _amend(inquiry: Inquiry, test: Test, effects: dict[str, str]) -> None:
+    """Teach an event again, with more effects than were seen at the time."""
+    rule = condition(inquiry.physics, test.event, test.tile, test.other, 0)
+    known = [each.rule for each in inquiry.ledger.lore.examples if each.rule[:2] == rule[:2]]
+    same = [each for each in known if each.holding == rule.holding] or known
+    rule = (
+        same[-1]._replace(holding=same[-1].holding if test.event == t.ENTER else rule.holding)
+        if same
+        else rule
+    )
+    lore = inquiry.ledger.lore
+    # What was seen of it earlier was incomplete, and must not count against the whole.
+    examples = tuple(
+        each
+        for each in lore.examples
+        if each.rule[:2] != rule[:2] or each.rule.every or not effects.get("becomes")
+    )
+    inquiry.ledger = inquiry.ledger._replace(lore=lore._replace(examples=examples))
+    teach(inquiry, rule._replace(**effects))  # type: ignore[arg-type]
+
+
+def _blame_from_afar(inquiry: Inquiry, since: list[Test], was: int, now: int) -> None:
+    physics, tiles = inquiry.physics, inquiry.physics.legend.tiles
+    for test in since:
+        # The map shows what a rule foretold, and that has not happened.
+        if any(
+            row[1:3] == test[:2] and (now, was) in row.changes and not row.flags & t.JUMPS
+            for row in physics.ground
+        ):
+            return _amend(inquiry, test, {"every": text_of(physics, now), "turns_into": ""})
+    target = text_of(physics, was)
+    cleared = {
+        each.rule[:2]
+        for each in inquiry.ledger.lore.examples
+        if each.rule.every == target and not each.rule.turns_into
+    }
+    suspects = [
+        test
+        for test in since
+        if test.event in _CAUSES
+        and condition(physics, test.event, test.tile, test.other, 0)[:2] not in cleared
+    ]
+    if suspects and was != NOTHING and not physics.traits[was] & t.PORTABLE:
+        test = min(
+            suspects,
+            key=lambda test: (
+                bool(physics.traits[test.tile] & t.PORTABLE),
+                not physics.traits[test.tile] & t.USEFUL,
+                tiles[test.tile].colour != tiles[was].colour,
+                _CAUSES.index(test.event),
+                -test.step,
+            ),
+        )
+        _amend(inquiry, test, {"every": target, "turns_into": text_of(physics, now)})
+        doubt_own_toggle(inquiry, target)
+    return None

@@ -1,0 +1,37 @@
+"""Learns a goal that no single event meets."""
+
+from fogplan_core.world import tables as t
+from fogplan_core.world.rows import Rule
+from fogplan_core.world.tiles import Tile
+from fogplan_core.world.wording import plural
+from fogplan_monitor.inquiry import CHANGED_EFFECT, Inquiry
+from fogplan_monitor.learn.rows import without_rows
+
+_VERBS = {t.ENTER: "step on", t.LIFT: "pick up", t.TOGGLE_IT: "toggle"}
+
+
+def learn_all_of_them(inquiry: Inquiry, event: int, tile: int) -> bool:
+    """An event that has won, after doing nothing of the kind in the same episode, wins on the last such thing."""
+    belief, tiles = inquiry.belief, inquiry.physics.legend.tiles
+    kind = tiles[tile].kind
+    earlier = {
+        test.tile
+        for test in belief.tests
+        if test.event == event and test.step >= 0 and tiles[test.tile].kind == kind
+    }
+    left = {each for each in set(belief.chart.tiles.ravel().tolist()) - {tile} if tiles[each].kind == kind}
+    of_one_colour = bool(left - earlier)
+    if (
+        event not in _VERBS
+        or inquiry.physics.traits[tile] & t.ENDS
+        or "near" in belief.world.parts.experiments
+    ):
+        return False
+    if not (tile in earlier if of_one_colour else earlier and not (left and event == t.LIFT)):
+        return False
+    goal = f"{_VERBS[event]} all the {plural(str(Tile(kind, tiles[tile].colour * of_one_colour))).removesuffix(' tiles')}"
+    ledger = without_rows(inquiry.ledger, lambda row: isinstance(row, Rule) and row.ends == "won")
+    examples = tuple(each for each in ledger.lore.examples if each.rule.ends != "won")
+    inquiry.ledger = ledger._replace(lore=ledger.lore._replace(goal=goal, examples=examples))
+    inquiry.diverge(CHANGED_EFFECT, inquiry.cell, f"learned that the goal is to {goal}")
+    return True

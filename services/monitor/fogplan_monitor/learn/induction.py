@@ -1,0 +1,179 @@
+"""From examples to rows: for each effect, the most general rule that no example contradicts.
+
+An optimistic rule is soon put to use, and so soon narrowed if it is wrong.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from fogplan_core.belief.ledger import Example, Support
+from fogplan_core.world.legend import is_of_class, turned
+from fogplan_core.world.model import World
+from fogplan_core.world.names import SAME
+from fogplan_core.world.presets import PRESETS
+from fogplan_core.world.rows import Row, Rule, Traits, said
+from fogplan_core.world.tiles import Tile
+
+CONDITIONS = ("on", "tile", "holding", "beside", "side")
+# Each product, with the condition that names what it is made from.
+_PRODUCTS = {
+    "becomes": "tile",
+    "hand": "holding",
+    "beside_becomes": "beside",
+    "turns_into": "every",
+    "lands_on": "tile",
+}
+_PLAIN_EFFECTS = ("pushes", "stride", "slides", "carries", "offset", "mirrors", "ends")
+_TRAIT_EVENTS = {"walkable": "enter", "deadly": "enter", "portable": "lift"}
+_EMPTY = Tile("empty")
+
+
+def has_effect(rule: Rule) -> bool:
+    return any(getattr(rule, field) for field in (*_PRODUCTS, *_PLAIN_EFFECTS))
+
+
+def subjects_of(row: Row, world: World) -> object:
+    """Examples and rows bear on each other only if these agree."""
+    read = world.names.read
+    if isinstance(row, Traits):
+        events = {event for trait, event in _TRAIT_EVENTS.items() if getattr(row, trait) is not None}
+        return (events.pop(), frozenset([read(row.tile).kind])) if events else None
+    if row.on in ("step", "turn"):
+        return row.on
+    return row.on, frozenset(
+        read(each).kind for each in (row.tile, row.beside if row.on == "meet" else row.tile)
+    )
+
+
+def induce(examples: Sequence[Example], world: World) -> dict[Row, Support]:
+    """Later rows take precedence, as in the ledger."""
+    rules: list[Rule] = []
+    for example in examples:
+        covered = any(_predicts(rule, example.rule, world) for rule in rules)
+        if not example.usual and not covered:
+            candidates = _generalisations(example.rule, world)
+            rules.append(next((each for each in candidates if _holds(each, examples, world)), example.rule))
+    rows: dict[Row, Support] = {}
+    for rule in sorted(rules, key=lambda rule: len(said(rule).keys() & set(CONDITIONS))):
+        backers = [each for each in examples if _predicts(rule, each.rule, world)]
+        support = Support(sum(each.confirmed for each in backers), max(each.contradicted for each in backers))
+        rows |= dict.fromkeys(_as_rows(rule, world), support)
+    return rows
+
+
+def _as_rows(rule: Rule, world: World) -> Iterator[Row]:
+    """What holds of a tile whatever the agent does is said as a trait."""
+    rule = rule if rule.turns_into else rule._replace(every="")
+    plain = not rule.holding and not rule.side
+    if rule.on == "enter" and plain:
+        yield (
+            Traits(rule.tile, deadly=True)
+            if rule.ends == "lost"
+            else Traits(rule.tile, walkable=True, deadly=False)
+        )
+    elif rule.on == "lift":
+        yield Traits(rule.tile, portable=True)
+    if not (
+        plain
+        and rule.on in ("enter", "lift")
+        and not has_effect(
+            rule._replace(ends=rule.ends.replace("lost", "") if rule.on == "enter" else rule.ends)
+        )
+    ):  # type: ignore[arg-type]
+        yield rule
+
+
+def _holds(rule: Rule, examples: Sequence[Example], world: World) -> bool:
+    verdicts = [(_predicts(rule, each.rule, world), each.rule) for each in examples]
+    if any(verdict is False for verdict, _ in verdicts):
+        return False
+    read = world.names.read
+    if read(rule.tile).colour or rule.on in ("step", "turn"):
+        return True
+    # Among things that come in many colours, and floors, the colour may be the whole meaning.
+    backers = {read(example.tile).colour for verdict, example in verdicts if verdict}
+    many_coloured = {row.tile for row in PRESETS[world.declared.base].tiles if row.portable or row.walkable}
+    keeps_colours = all(
+        read(getattr(rule, field) or "anything").colour in ("", SAME) for field in (*_PRODUCTS, "holding")
+    )
+    other_tool = bool(rule.only)
+    return len(backers) > 1 or (
+        keeps_colours and not other_tool and read(rule.tile).kind not in many_coloured and rule.on != "meet"
+    )
+
+
+def _predicts(rule: Rule, example: Rule, world: World) -> bool | None:
+    """Whether the rule gives the example's effect; None if it says nothing of it."""
+    read = world.names.read
+    subject = read(example.tile)
+    if rule.side not in ("", example.side):
+        return None
+    for field in ("tile", "holding", "beside"):
+        wanted, found = getattr(rule, field), read(getattr(example, field) or "empty")
+        if wanted and not (
+            is_of_class(found, read(wanted), subject)
+            and (field, wanted, found) != ("holding", "anything", _EMPTY)
+        ):
+            return None
+    if any(getattr(rule, field) != getattr(example, field) for field in _PLAIN_EFFECTS):
+        return False
+    for field, source in _PRODUCTS.items():
+        made, was = getattr(rule, field), read(getattr(example, source) or "empty")
+        if field == "turns_into":
+            if not example.every or (rule.every and read(rule.every)[::2] != was[::2]):
+                continue
+            made = made if rule.every and is_of_class(was, read(rule.every), subject) else ""
+        was = subject if was == _EMPTY and field == "hand" else was
+        seen = getattr(example, field)
+        if bool(made) != bool(seen) or (
+            made and turned(read(made), was, subject) != turned(read(seen), was, subject)
+        ):
+            return False
+    return True
+
+
+def _generalisations(example: Rule, world: World) -> Iterator[Rule]:
+    """The most general first. The last is the example itself."""
+    read = world.names.read
+    subject, held = read(example.tile), read(example.holding or "empty")
+    tiles = ["anything"] * (example.on == "step") + [str(subject._replace(colour="")), example.tile]
+    hands = [""] * (not example.hand or held == _EMPTY or example.on == "lift")
+    hands = (
+        []
+        if example.only or example.on == "drop" or (subject.state == "locked" and example.becomes)
+        else hands
+    )
+    hands += ["anything"] * (example.on == "step" and held != _EMPTY) + _classes(
+        example.holding, subject, world
+    )
+    # A push is onto an empty cell unless the rule says otherwise, and only "meet" is always about two things.
+    needs_beside = (
+        example.on == "meet" or example.beside_becomes or (example.pushes and example.beside != "empty")
+    )
+    besides = [""] * (not needs_beside) + _classes(example.beside, subject, world)
+    everys = _classes(example.every, subject, world)
+    for side, tile, holding, beside, every, relative in product(
+        ("", example.side), tiles, hands, besides, everys, (True, False)
+    ):
+        rule = example._replace(tile=tile, holding=holding, beside=beside, side=side, every=every)
+        yield _with_relative_products(rule, example, world) if relative else rule
+
+
+def _classes(text: str, subject: Tile, world: World) -> list[str]:
+    tile = world.names.read(text or "empty")
+    if tile == _EMPTY:
+        return [text]
+    return [str(tile._replace(colour=SAME))] * (tile.colour == subject.colour) + [
+        str(tile._replace(colour="")),
+        text,
+    ]
+
+
+def _with_relative_products(rule: Rule, example: Rule, world: World) -> Rule:
+    read, subject = world.names.read, world.names.read(example.tile)
+    for field, source in _PRODUCTS.items():
+        made, was = read(getattr(example, field) or "empty"), read(getattr(example, source) or "empty")
+        if made != _EMPTY and made.colour in (was.colour, subject.colour):
+            kept = made.colour == was.colour and field != "lands_on"
+            rule = rule._replace(**{field: str(made._replace(colour="" if kept else SAME))})  # type: ignore[arg-type]
+    return rule

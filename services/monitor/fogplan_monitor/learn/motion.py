@@ -1,0 +1,117 @@
+"""Learns how the agent is moved: by its stride, by mirrored turns, and by the tiles that it enters."""
+
+from fogplan_core.belief import Pose
+from fogplan_core.belief.slot import LOST
+from fogplan_core.limits import MAX_MAP_SIDE
+from fogplan_core.world.actions import FORWARD, HEADING_NAMES
+from fogplan_core.world.apply import INTO_FOG
+from fogplan_core.world.rows import MAX_STRIDE, Rule
+from fogplan_core.world.tables import ENTER, JUMPS, MIRRORS, STEP, THING, TURN, WALKABLE
+from fogplan_core.world.tiles import NOTHING
+from fogplan_monitor.inquiry import CHANGED_EFFECT, POSE_SLIP, Inquiry
+from fogplan_monitor.learn.rows import with_row, without_rows
+from fogplan_monitor.learn.teaching import condition, teach, text_of
+from fogplan_monitor.learn.trials import with_slip
+from fogplan_monitor.localise.placing import Move, relocate
+
+# Ground that a jump lands on, if nothing ties it to the map, is charted this far from the rest.
+_FAR_APART = 24
+
+
+def learn_turn(inquiry: Inquiry, contrary: bool) -> None:
+    """Noise seldom exchanges two turns in a row, or three where it has been seen to be strong."""
+    ledger, (x, y, _) = inquiry.ledger, inquiry.belief.pose
+    count = ledger.contrary_turns + 1 if contrary else 0
+    settled = count >= (3 if ledger.slips > count else 2)
+    inquiry.ledger = ledger._replace(contrary_turns=0 if settled else count)
+    if settled:
+        mirrors = not inquiry.expected.flags & MIRRORS
+        rule = condition(inquiry.physics, TURN, inquiry.belief.chart.at(x, y), NOTHING, 0)
+        teach(inquiry, rule._replace(holding="", mirrors=mirrors), usual=not mirrors)
+
+
+def learn_stride(inquiry: Inquiry, stride: int, pose: Pose) -> None:
+    rule = condition(inquiry.physics, STEP, NOTHING, inquiry.belief.hand, 0)
+    first = not inquiry.ledger.slips
+    inquiry.diverge(CHANGED_EFFECT, pose[:2], f"a step covered {stride} cell{'s' * (stride > 1)}")
+    teach(inquiry, rule._replace(stride=min(stride, MAX_STRIDE) * (stride > 1)), usual=stride <= 1)
+    if first:
+        # Earlier steps may have been as long, and charted as short. Later changes of stride are noise.
+        inquiry.ledger, inquiry.forget_since = inquiry.ledger._replace(blind_run=None, trials=()), 0
+    inquiry.ledger = with_slip(inquiry.ledger)
+
+
+def forget_stride(inquiry: Inquiry) -> None:
+    ledger = without_rows(inquiry.ledger, lambda row: isinstance(row, Rule) and row.on == "step")
+    examples = tuple(each for each in ledger.lore.examples if each.rule.on != "step")
+    inquiry.ledger = ledger._replace(lore=ledger.lore._replace(examples=examples))
+
+
+def explain_motion(inquiry: Inquiry) -> Move | None:
+    """Where a step onto a tile of note has taken the agent, if that is not where its rules say."""
+    tile, expected, physics = inquiry.front_before, inquiry.expected, inquiry.physics
+    if inquiry.sent != FORWARD or inquiry.seen.outcome == LOST:
+        return None
+    if expected.flags & JUMPS and expected.flags & INTO_FOG and not inquiry.is_blind:
+        return _landing(inquiry)
+    ahead, here = Pose(*inquiry.cell, inquiry.belief.pose.heading), inquiry.belief.pose
+    if not physics.tables.curious[tile] >> ENTER & 1 and not (
+        physics.tables.curious[tile] and not physics.traits[tile] & WALKABLE
+    ):
+        return None
+    if any(_fits(inquiry, pose, slack) for pose, slack in ((expected.pose, 2), (here, 0), (ahead, 2))):
+        return None
+    entering = condition(physics, ENTER, tile, inquiry.belief.hand, 0)
+    for rule in (entering._replace(slides=True), *(entering._replace(carries=way) for way in HEADING_NAMES)):  # type: ignore[arg-type]
+        board = inquiry.board_under(with_row(inquiry.ledger, rule))
+        if (outcome := board.predict(FORWARD)).pose != ahead and inquiry.shows(outcome):
+            teach(inquiry, rule)
+            return _arrived(inquiry, outcome.pose)
+    if (
+        any(_fits(inquiry, pose, 0) for pose in inquiry.board.long_steps())
+        or not physics.traits[tile] & WALKABLE
+    ):
+        return None
+    found = relocate(inquiry, ahead)
+    ground = inquiry.belief.chart.at(*found.pose[:2]) if found else tile
+    if found and not physics.traits[ground] & THING:
+        teach(inquiry, entering._replace(offset=(found.pose.x - ahead.x, found.pose.y - ahead.y)))
+    else:
+        teach(inquiry, entering._replace(lands_on=text_of(physics, ground)))
+    return _arrived(inquiry, found.pose) if found else _landing(inquiry)
+
+
+def _fits(inquiry: Inquiry, pose: Pose, slack: int) -> bool:
+    fit = inquiry.board.fit(inquiry.view, pose)
+    return (
+        inquiry.view.direction in (None, pose.heading)
+        and not fit.structure
+        and inquiry.surprises(fit) <= slack
+    )
+
+
+def _arrived(inquiry: Inquiry, pose: Pose) -> Move:
+    return Move(pose, FORWARD, inquiry.board.fit(inquiry.view, pose), 0, explained=True)
+
+
+def _landing(inquiry: Inquiry) -> Move | None:
+    """After a jump to ground that the map does not reach."""
+    chart, expected = inquiry.belief.chart, inquiry.expected
+    jumps = [row for row in map(inquiry.physics.ground.__getitem__, expected.rules) if row.flags & JUMPS]
+    if not jumps or not jumps[0].changes:
+        return _arrived(inquiry, expected.pose) if _fits(inquiry, expected.pose, 2) else None
+    found, (width, height) = relocate(inquiry, expected.pose), chart.tiles.shape
+    pose = (
+        found.pose
+        if found
+        else Pose(chart.left + width + _FAR_APART, chart.top + height // 2, expected.pose.heading)
+    )
+    if not found and width + 2 * _FAR_APART > MAX_MAP_SIDE:
+        return None
+    pose = pose._replace(heading=pose.heading if inquiry.view.direction is None else inquiry.view.direction)
+    if not chart.at(pose.x, pose.y) and jumps[0].changes[0][0] in inquiry.physics.traits:
+        inquiry.ground = jumps[0].changes[0][0]
+    inquiry.diverge(
+        POSE_SLIP, pose[:2], f"the {inquiry.name(inquiry.front_before)} led to ground that is new"
+    )
+    return _arrived(inquiry, pose)

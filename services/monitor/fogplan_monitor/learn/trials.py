@@ -1,0 +1,76 @@
+"""The ledger's counts for single cells."""
+
+from fogplan_core.belief import Pose
+from fogplan_core.belief.ledger import Ledger, Trial
+from fogplan_core.belief.packing import blind_run_of
+from fogplan_core.belief.slot import Run
+from fogplan_core.limits import MAX_RECORDS
+from fogplan_core.world.actions import TOGGLE
+from fogplan_core.world.rows import MAX_TRIES, Traits
+from fogplan_core.world.tables import DOORWAY, LOCK, TOOL
+from fogplan_core.world.tiles import NOTHING
+from fogplan_monitor.inquiry import Cell, Inquiry
+from fogplan_monitor.learn.rows import with_row, without_rows
+from fogplan_monitor.screen import extend_run
+
+_MOST_COUNTED = 1 << 15
+
+
+def with_slip(ledger: Ledger) -> Ledger:
+    return ledger._replace(slips=min(ledger.slips + 1, _MOST_COUNTED))
+
+
+def failures_at(ledger: Ledger, cell: Cell, action: int) -> int:
+    return sum(trial.failures for trial in ledger.trials if trial[:3] == (*cell, action))
+
+
+def with_failure(ledger: Ledger, cell: Cell, action: int, tool: int = NOTHING, times: int = 1) -> Ledger:
+    key = (*cell, action, tool)
+    old = next((trial for trial in ledger.trials if trial[:4] == key), Trial(*key, 0, 0))
+    new = old._replace(failures=min(old.failures + times, _MOST_COUNTED))
+    return ledger._replace(trials=(*(trial for trial in ledger.trials if trial != old), new)[-MAX_RECORDS:])
+
+
+def without_trials(ledger: Ledger, cell: Cell, action: int) -> Ledger:
+    return ledger._replace(trials=tuple(trial for trial in ledger.trials if trial[:3] != (*cell, action)))
+
+
+def count_failure(inquiry: Inquiry, action: int) -> None:
+    traits, hand = inquiry.board.traits, inquiry.belief.hand
+    at_lock = action == TOGGLE and traits(inquiry.front_before) & LOCK and traits(hand) & TOOL
+    inquiry.ledger = with_failure(inquiry.ledger, inquiry.cell, action, hand if at_lock else NOTHING)
+
+
+def count_success(inquiry: Inquiry, action: int) -> None:
+    """Clears the cell's failures. They were noise or, at a door, a sign that doors take several toggles."""
+    ledger, front = inquiry.ledger, inquiry.front_before
+    here = [trial for trial in ledger.trials if trial[:3] == (*inquiry.cell, action)]
+    failures = sum(trial.failures for trial in here if trial.hand in (inquiry.belief.hand, NOTHING))
+    if action == TOGGLE and inquiry.board.traits(front) & DOORWAY:
+        ledger = without_rows(ledger, lambda row: isinstance(row, Traits) and row.tries is not None)
+        if failures and not ledger.slips and not ledger.lore.noisy:
+            kind = inquiry.physics.legend.tiles[front].kind
+            ledger = with_row(ledger, Traits(kind, tries=min(failures + 1, MAX_TRIES)))
+    elif failures:
+        ledger = with_slip(ledger)
+    cleared = (
+        trial._replace(failures=0, successes=min(trial.successes + 1, _MOST_COUNTED))
+        if trial in here
+        else trial
+        for trial in ledger.trials
+    )
+    inquiry.ledger = ledger._replace(trials=tuple(cleared))
+
+
+def with_relocking(ledger: Ledger, cell: Cell) -> Ledger:
+    return (
+        ledger
+        if cell in ledger.relocking
+        else ledger._replace(relocking=(*ledger.relocking, cell)[-MAX_RECORDS:])
+    )
+
+
+def with_blind_step(ledger: Ledger, start: Pose, end: Pose, step: int) -> Ledger:
+    run = Run(*ledger.blind_run or ())
+    extend_run(run, start.x, start.y, end.x, end.y, start.heading, step)
+    return ledger._replace(blind_run=blind_run_of(run))

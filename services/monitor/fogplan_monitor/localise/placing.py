@@ -1,0 +1,137 @@
+"""Finds where a view, or a lost agent's chart, belongs on a chart."""
+
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fogplan_core.belief import NEVER, Pose
+from fogplan_core.belief.board import Board
+from fogplan_core.belief.fit import SAME, STRUCTURE, Fit, difference
+from fogplan_core.kernel import entry
+from fogplan_core.record import Array, Record
+from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
+from fogplan_core.world.grid import SEEN, TILE, Grid
+from fogplan_core.world.tables import BLANK, LANDMARK, WALKABLE, Tables
+from fogplan_core.world.tiles import NOTHING, UNSEEN
+from fogplan_monitor.inquiry import Inquiry
+
+_Place = TypeVar("_Place")
+
+_NEARBY = 2
+_TELLING_PATCH = 20
+_TELLING_WALL = 8
+_MOST_PLACEMENTS = 4096
+_MOST_EFFORT = 20_000_000
+# How far outside the chart the agent may have been when it was lost.
+_MARGIN = 16
+
+
+class Move(NamedTuple):
+    """A pose that one action leads to."""
+
+    pose: Pose
+    action: int
+    fit: Fit
+    changes: int  # things that must have changed untouched, if this is what happened
+    explained: bool = False  # by a rule that has been weighed already
+
+
+class Found(NamedTuple):
+    pose: Pose
+    landmarks: int  # that agree with the chart from there
+
+
+class _Piece(Record):
+    x: int
+    y: int
+    tile: int
+
+
+class _Placement(Record):
+    x: int
+    y: int
+    overlap: int
+    landmarks: int
+    features: int
+    changes: int
+
+
+def relocate(inquiry: Inquiry, expected: Pose) -> Found | None:
+    """The one pose that the view fits convincingly."""
+    view, board = inquiry.view, inquiry.board
+    i, j = np.nonzero(view.tiles)
+    forward, right = view.row - j, i - view.column
+    found = []
+    for heading in range(4) if view.direction is None else (view.direction,):
+        dx, dy = AHEAD_X[heading], AHEAD_Y[heading]
+        patch = np.stack([forward * dx - right * dy, forward * dy + right * dx, view.tiles[i, j]], axis=1)
+        for x, y, overlap, landmarks, features, changes in _placements(board, patch):
+            ground = board.belief.chart.at(x, y)
+            close = abs(x - expected.x) + abs(y - expected.y) <= _NEARBY
+            near = close and 2 * overlap >= len(patch) and features and not changes
+            whole = len(patch) >= _TELLING_PATCH and overlap >= 0.9 * len(patch) and landmarks
+            if (ground == UNSEEN or board.traits(ground) & WALKABLE) and (landmarks >= 2 or whole or near):
+                found.append((landmarks - changes, Found(Pose(x, y, heading), landmarks)))
+    return _only_best(found)
+
+
+def align(board: Board) -> tuple[int, int] | None:
+    """The one shift that lays a lost agent's chart convincingly on the shelved one."""
+    chart, shelved = board.belief.chart, board.belief.shelved
+    assert shelved is not None
+    i, j = np.nonzero(chart.seen_at != NEVER)
+    patch = np.stack([i + chart.left, j + chart.top, chart.tiles[i, j]], axis=1)
+    known, earlier = (
+        np.count_nonzero(shelved.tiles),
+        Board(board.belief._replace(chart=shelved), board.physics),
+    )
+    found = [
+        (landmarks - changes, (x, y))
+        for x, y, overlap, landmarks, features, changes in _placements(earlier, patch)
+        if landmarks >= 2 or (overlap >= 0.9 * known and features >= _TELLING_WALL)
+    ]
+    return _only_best(found)
+
+
+def _only_best(scored: list[tuple[int, _Place]]) -> _Place | None:
+    top = max((score for score, _ in scored), default=0)
+    best = [place for score, place in scored if score == top]
+    return best[0] if len(best) == 1 else None
+
+
+def _placements(board: Board, patch: NDArray[np.int64]) -> list[list[int]]:
+    # Walls and landmarks go first: they rule most places out within a few cells.
+    pieces = np.ascontiguousarray(patch[np.argsort(patch[:, 2] == NOTHING, kind="stable")], np.int32)
+    found = np.empty((_MOST_PLACEMENTS, 6), np.int32)
+    placements: list[list[int]] = found[: _place(board.physics.tables, board.grid, pieces, found)].tolist()  # type: ignore[arg-type]
+    return placements
+
+
+@entry
+def _place(world: Tables, grid: Grid, patch: Array[_Piece], found: Array[_Placement]) -> int:
+    """Each offset at which the patch breaks no structure and changes few things.
+
+    None, if there are more than `found` holds or it takes too long: then nothing sets any place apart.
+    """
+    count, effort = 0, 0
+    for x in range(-_MARGIN, grid.width + _MARGIN):
+        for y in range(-_MARGIN, grid.height + _MARGIN):
+            if count == len(found) or effort > _MOST_EFFORT:
+                return 0
+            place = found[count]
+            place.x, place.y = x + grid.left, y + grid.top
+            place.overlap = place.landmarks = place.features = place.changes = 0
+            for index in range(len(patch)):
+                i, j, now, effort = x + patch[index].x, y + patch[index].y, patch[index].tile, effort + 1
+                cell = grid.cells[i * grid.height + j] if 0 <= i < grid.width and 0 <= j < grid.height else 0
+                differs = difference(world, cell & TILE, now)
+                if cell >> SEEN and differs == STRUCTURE:
+                    place.overlap = 0
+                    break
+                if cell >> SEEN:
+                    place.overlap, place.changes = place.overlap + 1, place.changes + (differs != SAME)
+                    place.landmarks += differs == SAME and world.traits[now] & LANDMARK != 0
+                    place.features += differs == SAME and world.traits[now] & BLANK == 0
+            count += place.overlap > 2 and 2 * place.changes <= place.landmarks
+    return count

@@ -1,0 +1,97 @@
+"""Passes the steps that went as predicted and teach nothing, which is nearly all."""
+
+from fogplan_core.belief.fit import Fit, measure
+from fogplan_core.belief.slot import DELIMIT, INQUIRE, LOST, SCREEN, WON, Run, Slot, Slots, state_of
+from fogplan_core.kernel import assign, entry, kernel
+from fogplan_core.limits import MAX_STEP
+from fogplan_core.record import Bytes, Record
+from fogplan_core.world.actions import FORWARD, NO_ACTION
+from fogplan_core.world.apply import INTO_FOG, Effect, apply, stand, undo
+from fogplan_core.world.grid import TILE, front_of, place_of, traits_of
+from fogplan_core.world.tables import ANY, DEADLY, LOSES, REVEALS, TENTATIVE, WINS
+
+_MOST_COUNTED = 1 << 15
+
+
+class Scratch(Record):
+    fit: Fit
+    effect: Effect
+
+
+@entry
+def screen(scratch: Scratch, slots: Slots, phases: Bytes) -> int:
+    """Returns how many slots need an inquiry."""
+    unusual = 0
+    for index in range(len(slots)):
+        if phases[index] == SCREEN:
+            phases[index] = DELIMIT if _is_ordinary(scratch, slots[index]) else INQUIRE
+            unusual += phases[index] == INQUIRE
+    return unusual
+
+
+@kernel
+def _is_ordinary(scratch: Scratch, slot: Slot) -> bool:
+    memory, state, seen, setting, move = slot.now, slot.now.state, slot.seen, slot.setting, slot.move
+    effect, fit, grid = scratch.effect, scratch.fit, slot.now.grid
+    if (
+        seen.sent == NO_ACTION
+        or setting.watched
+        or seen.outcome in (WON, LOST)
+        or (seen.unadvised and setting.experiment)
+    ):
+        return False
+    stand(grid, effect, state_of(memory), state.hand, state.tally)
+    on_deadly_ground = traits_of(setting.world, effect.entered) & DEADLY
+    apply(setting.world, grid, effect, seen.sent)
+    move.x, move.y = place_of(grid, effect.state >> 2)
+    move.heading, move.action = effect.state & 3, seen.sent
+    _measure_at(fit, slot, move.x, move.y, move.heading, effect.flags & REVEALS != 0)
+    undo(grid, effect)
+    if (
+        effect.flags & (TENTATIVE | WINS | LOSES | INTO_FOG)
+        or on_deadly_ground
+        or _has_failed_here(slot, effect)
+    ):
+        return False
+    if seen.direction not in (ANY, move.heading) or seen.hand not in (ANY, effect.hand & TILE):
+        return False
+    if effect.flags & REVEALS and slot.tiles[seen.column * seen.height + seen.row - 1] == effect.faced & TILE:
+        return False
+    settling = setting.world.has_movers and (
+        setting.unsettled_movers if fit.movers_in_plain_sight else fit.movers + fit.movers_at_rest > 0
+    )
+    if fit.structure or fit.things or fit.unexpected_movers or (settling and setting.has_learned):
+        return False
+    assign(move.run, state.run)
+    if seen.sent == FORWARD and effect.state != effect.start:
+        _measure_at(fit, slot, state.x, state.y, state.heading, False)
+        if fit.unchanged:
+            extend_run(move.run, state.x, state.y, move.x, move.y, state.heading, state.step + 1)
+    return True
+
+
+@kernel
+def _measure_at(fit: Fit, slot: Slot, x: int, y: int, heading: int, skip_front: bool) -> None:
+    fit.x, fit.y, fit.heading, fit.skip_front = x, y, heading, skip_front
+    fit.last_step, fit.seen_before = slot.now.state.step, MAX_STEP + 1
+    measure(fit, slot.setting.world, slot.now.grid, slot.seen, slot.tiles)
+
+
+@kernel
+def _has_failed_here(slot: Slot, effect: Effect) -> bool:
+    """Then the ledger has to hear how it went. It also counts the toggles of stiff doors."""
+    notes, failed = slot.setting.notes, False
+    for index in range(len(notes)):
+        x, y = place_of(slot.now.grid, front_of(effect.start, slot.now.grid.height))
+        failed |= notes[index].action == effect.action and notes[index].x == x and notes[index].y == y
+    return failed or (slot.setting.stiff and effect.edit_count > 0)
+
+
+@kernel
+def extend_run(run: Run, x: int, y: int, to_x: int, to_y: int, heading: int, step: int) -> None:
+    """Count a step that left the view unchanged."""
+    length = abs(to_x - x) + abs(to_y - y)
+    if not run.length or run.x != x or run.y != y:
+        run.length, run.first_step, run.unchecked = 0, step, 0
+    run.length = min(length + run.length * (run.heading == heading), _MOST_COUNTED)
+    run.x, run.y, run.heading, run.unchecked = to_x, to_y, heading, min(length + run.unchecked, _MOST_COUNTED)

@@ -1,0 +1,131 @@
+"""A step's results, which become objects only when they are read."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fogplan_core.belief import Purpose, Subgoal
+from fogplan_core.belief.ledger import Divergence
+from fogplan_core.belief.situation import Situation
+from fogplan_core.planning import Abstention, Decision, Ranked, ReplanCause
+from fogplan_planner.policy import reasons
+from fogplan_planner.results import Result
+
+RESULT_BYTES = Result.size()
+_ACTION = struct.Struct("i")
+_CAUSES, _ABSTENTIONS, _PURPOSES = (None, *ReplanCause), (None, *Abstention), tuple(Purpose)
+
+
+@dataclass(slots=True)
+class Extras:
+    """What Python has added to one slot's result."""
+
+    divergences: tuple[Divergence, ...] = ()
+    reason: str = ""
+    plan: bytes = b""  # if it is too long for the result
+    ranker: str = ""
+    fell_back: bool = False
+    ranked: Ranked | None = None
+    costs: tuple[float, ...] | None = None
+
+
+_NO_EXTRAS = Extras()
+
+
+class Decisions(Sequence[Decision]):
+    """One for each slot. Nothing here changes once the step has returned."""
+
+    __slots__ = ("_opened", "extras", "ranker", "results", "situations")
+
+    def __init__(self, size: int, situations: list[Situation]) -> None:
+        self.results, self.situations, self.ranker = bytearray(size * RESULT_BYTES), situations, "frontier"
+        self.extras: dict[int, Extras] = {}
+        self._opened: list[Decision] | None = None
+
+    def add(self, index: int) -> Extras:
+        return self.extras.setdefault(index, Extras())
+
+    def actions(self) -> NDArray[np.int64]:
+        """With the most harmless action in place of each abstention."""
+        return np.ndarray(len(self), np.int32, self.results, _ACTION.size, RESULT_BYTES).astype(np.int64)
+
+    def one(self, index: int) -> Decision:
+        decision = _Unread.__new__(_Unread)
+        (action,) = _ACTION.unpack_from(self.results, index * RESULT_BYTES)
+        decision.action, decision._source, decision._index = None if action < 0 else action, self, index
+        return decision
+
+    def __len__(self) -> int:
+        return len(self.results) // RESULT_BYTES
+
+    def __iter__(self) -> Iterator[Decision]:
+        return map(self.one, range(len(self)))
+
+    @overload
+    def __getitem__(self, index: int) -> Decision: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Decision]: ...
+
+    def __getitem__(self, index: int | slice) -> Decision | list[Decision]:
+        chosen = 0 if index == 0 else range(len(self))[index]
+        return self.one(chosen) if isinstance(chosen, int) else list(map(self.one, chosen))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return repr(list(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+
+class _Unread(Decision):
+    """Has its action, and fills in the other fields when one of them is first asked for."""
+
+    __slots__ = ("_index", "_source")
+    _index: int
+    _source: Decisions
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in Decision.__slots__:
+            raise AttributeError(f"'Decision' object has no attribute {name!r}")
+        source, index = self._source, self._index
+        result, extras = (
+            Result.from_buffer(source.results, index * RESULT_BYTES),
+            source.extras.get(index, _NO_EXTRAS),
+        )
+        situation = source.situations[index]
+        if name == "plan":
+            self.plan = tuple(extras.plan or bytes(result.plan)[: result.length])  # type: ignore[call-overload]
+        elif name == "reason":
+            self.reason = reasons.reason_for(situation, result, extras.reason)
+        elif name == "intent":
+            self.intent = reasons.intent_of(situation, result, extras.reason)
+        else:
+            self._fill(result, extras, situation)
+        return object.__getattribute__(self, name)
+
+    def _fill(self, result: Result, extras: Extras, situation: Situation) -> None:
+        self.subgoal = Subgoal(_PURPOSES[result.purpose], result.tile, result.x, result.y)
+        self.nodes, self.cause, self.abstention = (
+            result.nodes,
+            _CAUSES[result.cause],
+            _ABSTENTIONS[result.abstention],
+        )
+        self.divergences, self.ranked, self.ranker_fallback = (
+            extras.divergences,
+            extras.ranked,
+            extras.fell_back,
+        )
+        self.ranker = (extras.ranker or self._source.ranker) if result.ranked else ""
+        self.idle_action, self.costs = situation.physics.tables.idle, extras.costs
+        self.costs_to_goal = extras.costs is not None and result.purpose in reasons.FOR_THE_GOAL
+
+    def __repr__(self) -> str:
+        return repr(self._replace())

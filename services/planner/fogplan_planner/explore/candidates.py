@@ -1,0 +1,157 @@
+"""The places worth a look: poses that show fog, things with fog behind them, and containers."""
+
+from fogplan_core.belief.signs import LOOKED_AT_WALLS
+from fogplan_core.belief.slot import MOST_CANDIDATES, Candidate, Slot, State
+from fogplan_core.frontier import frontier_score
+from fogplan_core.kernel import assign, kernel
+from fogplan_core.limits import MAX_MAP_SIDE
+from fogplan_core.ports import LOOK, OPEN_BOX_AHEAD, OPEN_DOOR_AHEAD
+from fogplan_core.world.grid import NO_TOGGLE, NOWHERE, TILE, Grid, index_of, traits_of
+from fogplan_core.world.tables import CONTAINER, ENDS, GAMBLING, LOCK, OPAQUE, WALKABLE, Tables
+from fogplan_core.world.tiles import NOTHING
+from fogplan_core.world.visibility import WIDEST, FogMask, cover, fill_mask, gain
+from fogplan_planner.search.relevance import way_past
+from fogplan_planner.search.workspace import FAR, NOT_YET, Lookouts, Workspace
+
+# Poses this much further than the nearest that shows anything are not looked at. Doorways always are.
+_HORIZON = 20
+_CONTAINER_GAIN = 10  # about what a look round a corner shows
+# More than the frontier scores of poses within the horizon differ by, so that what opens is never cut.
+_OPENING_BONUS = 8
+_BLIND = -1  # in place of what a route shows: it makes a blind choice
+
+
+@kernel
+def _look_over(mask: FogMask, world: Tables, grid: Grid, state: State, at: int, radius: int) -> None:
+    mask.sight, mask.stale_before = min(state.sight, WIDEST), state.stale_before
+    mask.walls_too = state.signs & LOOKED_AT_WALLS != 0
+    cover(mask, grid, at, radius)
+    fill_mask(mask, world, grid)
+
+
+@kernel
+def gain_left(w: Workspace, slot: Slot) -> int:
+    """What the pose at the end of the plan has still to show. Only the map around it is read."""
+    memory, aim = slot.now, slot.now.state.aim
+    at = index_of(memory.grid, aim.end_x, aim.end_y)
+    if at == NOWHERE:
+        return 0
+    _look_over(w.mask, slot.setting.world, memory.grid, memory.state, at, min(memory.state.sight, WIDEST) + 2)
+    return gain(w.mask, aim.end_x - memory.grid.left, aim.end_y - memory.grid.top, aim.end_heading, False)
+
+
+@kernel
+def find_candidates(w: Workspace, slot: Slot, containers: bool) -> int:
+    """Into the slot, nearest first. Of too many, what opens stays, then the best by the frontier score."""
+    found, field, height, turns = w.lookouts, w.relaxed, w.grid.height, slot.turns
+    _look_over(w.mask, w.world, slot.now.grid, slot.now.state, 0, MAX_MAP_SIDE)
+    for at in range(w.grid.width * height):
+        turns[at] = 0
+    found.count = found.gains[w.start] = found.on_the_way[w.start] = 0
+    horizon = FAR
+    for order in range(1, field.reached):
+        state = field.order[order]
+        steps, cell = field.steps[state], w.cells[state >> 2]
+        traits, before = traits_of(w.world, cell), _most_revealing_way(w, slot, state)
+        found.gains[state], found.on_the_way[state] = 0, found.on_the_way[before]
+        entered = before >> 2 != state >> 2
+        if entered and traits & LOCK and _is_blind_choice(w, state >> 2):
+            found.on_the_way[state], slot.turn.gambles = _BLIND, True
+        if found.on_the_way[state] == _BLIND:
+            continue
+        if traits & (OPAQUE | WALKABLE) == OPAQUE:
+            if entered:
+                _note_opening(w, before & ~3 | state & 3, steps - 1)
+        elif traits & CONTAINER and containers and entered and not cell & NO_TOGGLE:
+            _note(w, before & ~3 | state & 3, OPEN_BOX_AHEAD, field.steps[before] + 1, _CONTAINER_GAIN)
+        elif steps <= horizon and (not traits & ENDS or state >> 2 == w.start >> 2):
+            shown = found.gains[state] = _gain_from(w, state, False)
+            found.on_the_way[state] += shown
+            if shown > found.gains[before]:
+                _note(w, state, LOOK, steps, shown)
+                horizon = min(horizon, steps + _HORIZON)
+    slot.turn.candidate_count = _keep_best(found, slot)
+    return slot.turn.candidate_count
+
+
+@kernel
+def _most_revealing_way(w: Workspace, slot: Slot, state: int) -> int:
+    """Of equally short routes to a state, take the one that shows most as it goes."""
+    before, chosen, shown = w.relaxed.came[state], 0, w.lookouts.on_the_way
+    for turn in (3, 1):
+        turned = state & ~3 | (state + turn) & 3
+        if (
+            w.relaxed.steps[turned] == w.relaxed.steps[state] - 1
+            and shown[turned] > shown[before]
+            and w.world.turns_freely
+        ):
+            before, chosen = turned, turn
+    slot.turns[state >> 2] |= chosen << 2 * (state & 3)
+    return before
+
+
+@kernel
+def _gain_from(w: Workspace, state: int, through_front: bool) -> int:
+    i = (state >> 2) // w.grid.height
+    return gain(w.mask, i, (state >> 2) - i * w.grid.height, state & 3, through_front)
+
+
+@kernel
+def _note_opening(w: Workspace, state: int, steps: int) -> None:
+    # What shows with it shut is the pose's own gain.
+    shown = _gain_from(w, state, True)
+    if shown != _gain_from(w, state, False):
+        _note(w, state, OPEN_DOOR_AHEAD, steps, shown)
+
+
+@kernel
+def _is_blind_choice(w: Workspace, at: int) -> bool:
+    """Whether to pass a lock uses up a tool of which there are fewer than such locks."""
+    way, wary = way_past(w, at), False
+    for index in range(w.setting.task.caution_count):
+        wary |= w.setting.task.cautions[index].permit == GAMBLING
+    if way == NOT_YET or not wary:
+        return False
+    rule = w.world.rules[w.relaxation.operators[w.relaxation.ways[way].operator].rule]
+    spare = 1 if w.hand & TILE == rule.holding else 0
+    for index in range(w.thing_count):
+        tile = w.cells[w.things[index]] & TILE
+        spare += (tile == rule.holding) - (tile == rule.tile)
+    return rule.hand == NOTHING and spare < 0
+
+
+@kernel
+def _note(w: Workspace, state: int, kind: int, steps: int, shown: int) -> None:
+    found, at = w.lookouts.found, w.lookouts.count
+    while at and found[at - 1].distance > steps:
+        assign(found[at], found[at - 1])
+        at -= 1
+    candidate, i = found[at], (state >> 2) // w.grid.height
+    candidate.x, candidate.y = i + w.grid.left, (state >> 2) - i * w.grid.height + w.grid.top
+    candidate.heading, candidate.kind, candidate.distance, candidate.gain = state & 3, kind, steps, shown
+    w.lookouts.count += 1
+
+
+@kernel
+def _worth(candidate: Candidate) -> int:
+    return int((frontier_score(candidate) + _OPENING_BONUS * (candidate.kind != LOOK)) * (1 << 32))
+
+
+@kernel
+def _keep_best(found: Lookouts, slot: Slot) -> int:
+    top, worth, ties, kept = found.top, found.worth, 0, 0
+    too_many = found.count > MOST_CANDIDATES
+    for index in range(found.count if too_many else 0):
+        worth[index], at = _worth(found.found[index]), min(index, MOST_CANDIDATES)
+        while at and top[at - 1] < worth[index]:
+            top[at], at = top[at - 1], at - 1
+        top[at] = worth[index]
+    least = top[MOST_CANDIDATES - 1]
+    for index in range(MOST_CANDIDATES):
+        ties += top[index] == least
+    for index in range(found.count):
+        if not too_many or worth[index] > least or (worth[index] == least and ties):
+            ties -= worth[index] == least
+            assign(slot.candidates[kept], found.found[index])
+            kept += 1
+    return kept

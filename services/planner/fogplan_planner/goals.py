@@ -1,0 +1,86 @@
+"""Which goal an episode has: the caller's, its mission's, or the one that its world gives."""
+
+from functools import lru_cache
+
+from fogplan_core.belief.ledger import Ledger
+from fogplan_core.belief.packing import Context
+from fogplan_core.errors import InvalidInput
+from fogplan_core.goal import Clause, Goal, Verb
+from fogplan_core.options import Options
+from fogplan_core.world.model import World
+from fogplan_core.world.rows import Rule
+from fogplan_planner.mission import compile_mission
+
+_WIN = Goal.of(Clause(Verb.WIN))
+_WAYS_ON = "; to go on, pass mission= or goal=, or give the world a goal"
+
+
+def first_context(text: str, options: Options, old: Context | None = None) -> Context:
+    """For an episode that begins. `old` is the one before it, if nobody called `reset`."""
+    lessons = options.lessons
+    if old is not None and old.goal.stages and not (text and old.mission) and options.goal is None:
+        text, options = (
+            old.mission,
+            options if old.mission or is_by_default(old) else options._replace(goal=old.goal),
+        )
+    mission, goal = _goal_for(text, options, lessons.ledger)
+    return Context(mission, goal, lessons.ledger, None, lessons.palette, options.world)
+
+
+def current_context(text: str, options: Options, old: Context) -> Context:
+    """A goal that the caller once sent stands. One from text stands until other text comes."""
+    if (
+        options.goal is None
+        and old.goal.stages
+        and not is_by_default(old)
+        and (text == old.mission or not (text and old.mission))
+    ):
+        return old
+    mission, goal = _goal_for(text, options, old.ledger)
+    return old if (mission, goal) == old[:2] else old._replace(mission=mission, goal=goal)
+
+
+def is_by_default(context: Context) -> bool:
+    """Whether the goal is the world's, for want of a mission that is understood."""
+    if context.goal == _WIN or not context.goal.stages:
+        return True
+    has_own = context.ledger.lore.goal or context.world.parts.goal
+    return (
+        bool(has_own)
+        and _understood(context.mission, context.world) is None
+        and context.goal == _default_goal(context.world, context.ledger)
+    )
+
+
+def _goal_for(text: str, options: Options, ledger: Ledger) -> tuple[str, Goal]:
+    world = options.world
+    if options.goal is not None:
+        return "", options.goal
+    if goal := _understood(text, world):
+        return text, goal
+    goal = _default_goal(world, ledger)
+    if not goal.stages and not options.experiment:
+        try:
+            compile_mission(text, world)
+        except InvalidInput as error:
+            raise InvalidInput(error.field, error.problem + _WAYS_ON) from None
+    return text, goal
+
+
+@lru_cache(maxsize=4096)
+def _understood(text: str, world: World) -> Goal | None:
+    try:
+        goal = compile_mission(text, world)
+    except InvalidInput:
+        return None
+    return goal if goal.stages else None
+
+
+def _default_goal(world: World, ledger: Ledger) -> Goal:
+    if text := ledger.lore.goal or world.parts.goal:
+        try:
+            return compile_mission(text, world)
+        except InvalidInput as error:
+            raise InvalidInput("world.goal", error.problem) from None
+    wins = any(isinstance(row, Rule) and row.ends == "won" for row in (*ledger.rules, *world.parts.rules))
+    return _WIN if wins else Goal()

@@ -1,0 +1,1 @@
+"""When to plan again, in which order to try things, and what never to do."""

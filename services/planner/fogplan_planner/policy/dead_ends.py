@@ -1,0 +1,119 @@
+"""Why the planner gives up."""
+
+import numpy as np
+
+from fogplan_core.belief import Belief
+from fogplan_core.belief.batch import Batch
+from fogplan_core.belief.evidence import is_falsified
+from fogplan_core.goal import Verb
+from fogplan_core.goal.algebra import word_for
+from fogplan_core.goal.task import due_of
+from fogplan_core.planning import Abstention
+from fogplan_core.world.actions import DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
+from fogplan_core.world.compiling import Physics
+from fogplan_core.world.tables import LOCK, UNDESCRIBED
+from fogplan_planner.policy.findings import tags_found
+
+_FAILURES = {
+    LEFT: "allowed no left turn",
+    RIGHT: "allowed no right turn",
+    FORWARD: "could not be entered",
+    PICKUP: "could not be lifted",
+    DROP: "took no drop",
+    TOGGLE: "did not open",
+}
+_MOST_NAMED = 3
+_BLIND_CHOICE = (
+    "blind-choice: unlocking uses the key up, there are more locks than keys, and none shows what it hides"
+)
+
+
+def giving_up(batch: Batch, index: int) -> tuple[Abstention, str]:
+    belief, situation = batch.belief(index), batch.situations[index]
+    physics, blocks = situation.physics, _blocks(belief, situation.physics)
+    if belief.plan.failed_budget:
+        return Abstention.BUDGET_SPENT, f"budget spent: no plan within {belief.plan.failed_budget} nodes"
+    if belief.headway.stalled:
+        cause = f"{belief.headway.replans} plans in a row led to nothing new, around {belief.pose[:2]}"
+        relocks = [f"the door at {cell} locks again" for cell in belief.ledger.relocking]
+        return Abstention.BLOCKED, "blocked: " + _listed([cause, *relocks, *blocks])
+    if not belief.goal.stages:
+        return Abstention.NO_GOAL, "no goal: none is known, and no experiment is left to make"
+    if belief.plan.risked or (blocks and not belief.destroyed):
+        return Abstention.BLOCKED, "blocked: " + _listed([_BLIND_CHOICE] * bool(belief.plan.risked) + blocks)
+
+    due = due_of(situation.goal.task, belief.progress)
+    causes = [f"the {physics.legend.name(belief.destroyed)} was destroyed"] if belief.destroyed else []
+    causes += _missing(belief, due, tags_found(batch, index))
+    locks = [
+        f"the {physics.legend.name(belief.chart.at(*cell))} at {cell} stays locked"
+        for cell in _cells_with(belief, physics, LOCK)
+    ]
+    doubts = [] if belief.destroyed else _doubts(belief, physics, due)
+    details = "; ".join(filter(None, map(_listed, (doubts, causes, blocks, locks))))
+    return (
+        (Abstention.BLOCKED, f"blocked: {details}")
+        if doubts
+        else (Abstention.UNSOLVABLE, f"unsolvable: {details}")
+    )
+
+
+def _cells_with(belief: Belief, physics: Physics, traits: int) -> list[tuple[int, int]]:
+    chart = belief.chart
+    cells = np.argwhere(np.array(physics.tables.traits)[chart.tiles] & traits)
+    return [(i + chart.left, j + chart.top) for i, j in cells.tolist()]
+
+
+def _missing(belief: Belief, due: int, found: int) -> list[str]:
+    causes = []
+    for index, clause in enumerate(belief.goal.clauses):
+        for tag, thing in enumerate((clause.subject, clause.partner), 2 * index):
+            if thing is not None and due >> index & 1:
+                name = "matching object" if clause.verb == Verb.MATCH else thing
+                other = "other " * (clause.count != 1)
+                seen = (
+                    f"no way to {word_for(clause.verb)} the {name}"
+                    if found >> tag & 1
+                    else f"no {other}{name} was found"
+                )
+                causes.append("no way to what wins" if clause.verb == Verb.WIN else seen)
+    return causes
+
+
+def _blocks(belief: Belief, physics: Physics) -> list[str]:
+    chart, ledger, blocks = belief.chart, belief.ledger, []
+    for x, y, action in dict.fromkeys(
+        each[:3] for each in ledger.trials if is_falsified(ledger, belief.world, each)
+    ):
+        tools = sum(tried[:2] == (x, y) for tried in chart.tried_keys) if action == TOGGLE else 0
+        tries = sum(trial.failures for trial in ledger.trials if trial[:3] == (x, y, action)) + max(
+            tools - 1, 0
+        )
+        blocks.append(
+            f"the {physics.legend.name(chart.at(x, y))} at {x, y} {_FAILURES.get(action, 'failed')} in {tries} tries"
+        )
+    return blocks
+
+
+def _doubts(belief: Belief, physics: Physics, due: int) -> list[str]:
+    """Why a way may exist although none was found."""
+    clauses = [clause for index, clause in enumerate(belief.goal.clauses) if due >> index & 1]
+    by_origin = any(
+        thing.has_place for clause in clauses for thing in (clause.subject, clause.partner) if thing
+    )
+    unknown = sorted(
+        {physics.legend.name(belief.chart.at(*cell)) for cell in _cells_with(belief, physics, UNDESCRIBED)}
+    )
+    doubts = {
+        "the agent is lost, or a new episode began without reset()": belief.shelved is not None,
+        "things have moved, so it cannot tell which one is meant": by_origin and belief.changed_at > 0,
+        "it cannot tell which object matches": any(clause.verb == Verb.MATCH for clause in clauses),
+        "it cannot tell whether it has found them all": any(not clause.count for clause in clauses),
+        f"it does not know what the {_listed(unknown)} does: describe it in a World, or pass experiment=True": unknown,
+    }
+    return [doubt for doubt, holds in doubts.items() if holds]
+
+
+def _listed(parts: list[str]) -> str:
+    more = len(parts) - _MOST_NAMED
+    return "; ".join(parts[:_MOST_NAMED]) + (f"; and {more} more" if more > 0 else "")

@@ -1,0 +1,48 @@
+"""The last check on every action. It reads the map only where the current view has just been merged."""
+
+from fogplan_core.belief.purpose import TO_EXPERIMENT
+from fogplan_core.belief.slot import Slot, mover_traits, state_of
+from fogplan_core.kernel import kernel
+from fogplan_core.world.actions import COMPASS, FORWARD, PICKUP, TOGGLE
+from fogplan_core.world.apply import BLOCKED, INTO_FOG, TRESPASSES, Effect, apply, stand, undo
+from fogplan_core.world.grid import TILE, traits_of
+from fogplan_core.world.tables import ANY, BUMP, LIFT, LOSES, TOGGLE_IT
+from fogplan_core.world.tiles import UNSEEN
+
+ALLOWED = -1
+
+
+@kernel
+def refusal(slot: Slot, effect: Effect, action: int) -> int:
+    """The tile for whose sake the action must not be taken, or ALLOWED."""
+    memory, world, aim = slot.now, slot.setting.world, slot.now.state.aim
+    if world.numbers[action] == ANY:
+        return UNSEEN
+    stand(memory.grid, effect, state_of(memory), memory.state.hand, memory.state.tally)
+    apply(world, memory.grid, effect, action)
+    undo(memory.grid, effect)
+    faced = effect.faced & TILE
+    if effect.flags & (LOSES | TRESPASSES):
+        return effect.entered & TILE if effect.state != effect.start else faced
+    if effect.flags & INTO_FOG and aim.length > 1:
+        return UNSEEN
+    event = (
+        BUMP
+        if effect.action == FORWARD
+        else LIFT
+        if action == PICKUP
+        else TOGGLE_IT
+        if action == TOGGLE
+        else ANY
+    )
+    if event != ANY and world.forbidden[faced] >> event & 1:
+        return faced
+    if not effect.flags & BLOCKED:
+        return ALLOWED
+    meant = (
+        effect.bumped
+        or action >= COMPASS
+        or (aim.purpose == TO_EXPERIMENT and aim.length == 1 and world.curious[faced] >> BUMP & 1)
+    )
+    risky = faced == UNSEEN or traits_of(world, faced) & mover_traits(slot.setting.task, memory.state.signs)
+    return ALLOWED if meant and not risky else faced

@@ -1,0 +1,107 @@
+"""Decisions in words."""
+
+from fogplan_core.belief import Purpose
+from fogplan_core.belief.situation import Situation
+from fogplan_core.planning import Abstention, Deed, Intent
+from fogplan_core.world.actions import COMPASS, FORWARD, PRIMITIVE_NAMES
+from fogplan_core.world.compiling import PERMITS
+from fogplan_core.world.tables import LOCK, WALKABLE
+from fogplan_planner.results import DeedRow, Result
+
+_AIMS = {
+    Purpose.REACH: ("reach the {thing}", " at {cell}"),
+    Purpose.FACE: ("go to the {thing}", " at {cell}"),
+    Purpose.HOLD: ("pick up the {thing}", " at {cell}"),
+    Purpose.OPEN: ("open the {thing}", " at {cell}"),
+    Purpose.CLOSE: ("close the {thing}", " at {cell}"),
+    Purpose.USE: ("use the {thing}", " at {cell}"),
+    Purpose.PLACE: ("put the {thing} down", " at {cell}"),
+    Purpose.EXPLORE: ("explore", " from {cell}"),
+    Purpose.OPEN_TO_LOOK: ("open the {thing}", " at {cell}", " to see what it hides"),
+    Purpose.TRY_KEY: ("try another key on the {thing}", " at {cell}"),
+    Purpose.EXPERIMENT: ("experiment with the {thing}", " at {cell}"),
+    Purpose.LOOK_AGAIN: ("look again", " from {cell}"),
+    Purpose.WAIT: ("wait for what is in the way to move",),
+    Purpose.CONFIRM: ("say done",),
+}
+FOR_THE_GOAL = {*range(Purpose.REACH, Purpose.EXPLORE), Purpose.CLOSE, Purpose.USE, Purpose.CONFIRM}
+_DEEDS = {
+    "pickup": "pick up the {}",
+    "drop": "put the {} down",
+    "toggle": "toggle the {}",
+    "forward": "step at the {}",
+}
+_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_MOST_RULES = 3
+DONE_OPTION = "under BABYAI_DONE_ACTIONS, which wants `done` after each clause, pass done_actions=True"
+
+
+def reason_for(situation: Situation, result: Result, given: str) -> str:
+    """`given` is why the planner gave up, if it did."""
+    reason, rules = given or _core_reason(situation, result), situation.context.ledger.rules
+    if result.risked and not result.abstention:
+        names = (risk.name for risk in situation.goal.risks if PERMITS.get(risk.withholds, 0) & result.risked)
+        reason += f" (nothing safer is left: {', '.join(names)})"
+    if rules:
+        more = f"; and {len(rules) - _MOST_RULES} more" * (len(rules) > _MOST_RULES)
+        reason += f" (learned: {'; '.join(map(str, rules[-_MOST_RULES:]))}{more})"
+    return f"{reason}; {DONE_OPTION}" if result.remarks else reason
+
+
+def _core_reason(situation: Situation, result: Result) -> str:
+    name = situation.physics.legend.name
+    if result.abstention == Abstention.GUARD_REFUSED:
+        steps = result.refused == FORWARD or result.refused >= COMPASS
+        deed = "a step into" if steps else f"a {PRIMITIVE_NAMES[result.refused]} at"
+        return f"the guard refused {deed} {name(result.refused_for)}"
+    if result.abstention == Abstention.NO_GOAL:
+        return (
+            "no goal: the episode is over"
+            if situation.goal.goal.stages or situation.options.experiment
+            else "no goal: the mission is empty"
+        )
+    if result.abstention:
+        return "the goal is met"
+    return "".join(_AIMS.get(Purpose(result.purpose), ("follow the plan",))).format(
+        thing=name(result.tile), cell=(result.x, result.y)
+    )
+
+
+def intent_of(situation: Situation, result: Result, given: str) -> Intent:
+    if result.abstention:
+        return Intent((), given or _core_reason(situation, result))
+    rows, name = [result.deeds[index] for index in range(result.deed_count)], situation.physics.legend.name
+    deeds = tuple(Deed(PRIMITIVE_NAMES[row.action], name(row.tile), row.x, row.y, row.steps) for row in rows)
+    aim = "".join(_AIMS.get(Purpose(result.purpose), ("follow the plan",))[::2]).format(
+        thing=name(result.tile)
+    )
+    # The plan's last action is its subgoal, so that is said once.
+    links = [_deed_in_words(situation, row) for row in rows if row.steps < result.length - 1]
+    first, *purposes = (*links, aim)
+    where = (
+        ""
+        if result.purpose in (Purpose.WAIT, Purpose.CONFIRM)
+        else f", {_bearing(result.forward, result.right)}"
+    )
+    return Intent(deeds, first + where + "".join(f", to {purpose}" for purpose in purposes))
+
+
+def _deed_in_words(situation: Situation, row: DeedRow) -> str:
+    physics, action = situation.physics, PRIMITIVE_NAMES[row.action]
+    traits, thing = physics.traits[row.tile], physics.legend.name(row.tile)
+    if action == "toggle" and physics.legend.tiles[row.tile].kind in ("door", "box"):
+        return f"{'unlock' if traits & LOCK else 'close' if traits & WALKABLE else 'open'} the {thing}"
+    return _DEEDS[action].format(thing)
+
+
+def _bearing(forward: int, right: int) -> str:
+    ways = (
+        (forward, "ahead" if forward > 0 else "back"),
+        (right, "to the right" if right > 0 else "to the left"),
+    )
+    parts = [
+        f"{_NUMBERS[abs(steps)] if abs(steps) < len(_NUMBERS) else abs(steps)} step{'s' * (abs(steps) > 1)} {way}"
+        for steps, way in ways
+        if steps
+    ]
+    return " and ".join(parts) or "from here"

@@ -1,0 +1,270 @@
+"""The order in which a replan tries things, from the safest to the last resort."""
+
+from fogplan_core.belief.purpose import TO_EXPERIMENT
+from fogplan_core.belief.signs import EXPLORED, KNOWS_HAND, LOOKED_AGAIN, LOOKED_AT_WALLS
+from fogplan_core.belief.slot import DEAD_END, DECIDE, RANK, RESPOND, STOPPED, Slot, mover_traits
+from fogplan_core.frontier import frontier_score
+from fogplan_core.goal.task import CLAUSE_BITS, NEAREST, PUT, due_of, tags_of
+from fogplan_core.kernel import kernel
+from fogplan_core.world.actions import DROP
+from fogplan_core.world.grid import PICKED, SEEN, traits_of
+from fogplan_core.world.tables import ANY, EVERYTHING, GAMBLING, LOCK, OPENING, RETESTING, SPOILING
+from fogplan_core.world.tiles import NOTHING
+from fogplan_planner.explore.candidates import find_candidates
+from fogplan_planner.explore.experiments import experiment
+from fogplan_planner.explore.visiting import (
+    best_scored,
+    leap,
+    open_what_is_held,
+    state_at,
+    try_a_tool,
+    visit,
+    walk_to,
+)
+from fogplan_planner.policy.gate import keep_to_the_lookout
+from fogplan_planner.policy.plans import adopt_route, wait
+from fogplan_planner.policy.risk import restrict, withheld_by_risks
+from fogplan_planner.search.fields import relax
+from fogplan_planner.search.problem import pose_problem
+from fogplan_planner.search.solving import new_errand, pursue, run_errand
+from fogplan_planner.search.workspace import NOT_YET, Workspace
+from fogplan_planner.tracking.progress import close_count, hides_more
+
+(
+    EXPERIMENT_FOR_A_GOAL,
+    PURSUE_OR_EXPLORE,
+    WAIT_FOR_MOVERS,
+    FEEL_THE_HAND,
+    LOOK_FOR_WHAT_MOVED,
+    TAKE_A_RISK,
+    TAKE_A_SECOND_RISK,
+    TAKE_A_THIRD_RISK,
+    OPEN_CONTAINERS,
+    OPEN_WHAT_IS_HELD,
+    LEAP_INTO_FOG,
+    CALL_IT_EXPLORED,
+    TRY_A_TOOL,
+    RETEST_FAILURES,
+    EXPERIMENT,
+    LOOK_AGAIN,
+    EXPERIMENT_IN_PAIRS,
+    GAMBLE,
+    SEARCH_UNPRUNED,
+    LOOK_AT_WALLS,
+    STAGES,
+) = range(21)
+
+_PURSUING = sum(
+    1 << stage
+    for stage in (
+        PURSUE_OR_EXPLORE,
+        *range(TAKE_A_RISK, OPEN_WHAT_IS_HELD),
+        RETEST_FAILURES,
+        GAMBLE,
+        SEARCH_UNPRUNED,
+    )
+)
+_LOOKING = _PURSUING | 1 << LOOK_FOR_WHAT_MOVED | 1 << LOOK_AGAIN | 1 << LOOK_AT_WALLS
+_SKIP = -1
+_NOTHING_FOUND, _ROUTE, _CANDIDATES, _DECIDED = range(4)
+
+
+@kernel
+def begin_replan(slot: Slot) -> None:
+    turn, task, state = slot.turn, slot.setting.task, slot.now.state
+    turn.stage, turn.withheld, turn.restrictions = 0, withheld_by_risks(task, state.signs), NOT_YET
+    turn.wary = slot.setting.world.has_movers or (task.fears_movers and not state.signs & task.calm)
+
+
+@kernel
+def replan(w: Workspace, slot: Slot, owner: int, scored: bool, scores_inline: bool) -> int:
+    """Go through the stages until one has a plan, or wants scores. Returns the next phase."""
+    turn = slot.turn
+    w.budget, w.gave_up = slot.setting.budget - turn.spent, turn.gave_up
+    outcome = _resume(w, slot, owner) if scored else _NOTHING_FOUND
+    turn.stage += scored and outcome == _NOTHING_FOUND
+    while outcome == _NOTHING_FOUND and turn.stage < STAGES and w.budget > 0 and not w.stop[0]:
+        outcome = _run_stage(w, slot)
+        if outcome == _CANDIDATES:
+            turn.ranked, w.surveyed = True, owner
+            for index in range(turn.candidate_count if scores_inline else 0):
+                slot.scores[index] = frontier_score(slot.candidates[index])
+            outcome = _resume(w, slot, owner) if scores_inline else outcome
+        turn.stage += outcome == _NOTHING_FOUND
+    turn.spent, turn.gave_up = slot.setting.budget - w.budget, w.gave_up
+    if outcome == _ROUTE:
+        adopt_route(w, slot)
+        return RESPOND
+    if outcome == _NOTHING_FOUND:
+        return STOPPED if w.stop[0] else DEAD_END
+    return RANK if outcome == _CANDIDATES else RESPOND if turn.stage == WAIT_FOR_MOVERS else DECIDE
+
+
+@kernel
+def _run_stage(w: Workspace, slot: Slot) -> int:
+    turn, stage = slot.turn, slot.turn.stage
+    permits = _enter_stage(slot)
+    if permits == _SKIP:
+        return _NOTHING_FOUND
+    turn.permits = permits
+    _pose(w, slot)
+    is_news = w.restrictions != turn.restrictions
+    if not is_news and (TAKE_A_RISK <= stage <= TAKE_A_THIRD_RISK or stage == GAMBLE):
+        return _NOTHING_FOUND
+    if not relax(w, NOT_YET):
+        return _NOTHING_FOUND
+    if _PURSUING >> stage & 1:
+        turn.restrictions = w.restrictions
+        if (is_news or stage != OPEN_CONTAINERS) and pursue(w, slot.now):
+            return _ROUTE
+    if not _LOOKING >> stage & 1:
+        return _do_chore(w, slot)
+    containers = (
+        _PURSUING >> stage & 1 != 0 and permits & OPENING != 0 and (stage >= OPEN_CONTAINERS or _any(w, LOCK))
+    )
+    return _CANDIDATES if w.budget > 0 and find_candidates(w, slot, containers) else _NOTHING_FOUND
+
+
+@kernel
+def _pose(w: Workspace, slot: Slot) -> None:
+    pose_problem(w, slot)
+    restrict(w, slot, slot.turn.permits)
+    w.loose = slot.turn.stage == SEARCH_UNPRUNED
+
+
+@kernel
+def _enter_stage(slot: Slot) -> int:
+    """The stage's permits, or _SKIP if it has nothing to offer. A look round makes the map stale."""
+    turn, state, setting, stage = slot.turn, slot.now.state, slot.setting, slot.turn.stage
+    first, curious = EVERYTHING & ~turn.withheld, setting.world.is_curious
+    if stage == EXPERIMENT_FOR_A_GOAL:
+        return EVERYTHING if setting.experiment and not setting.task.complete else _SKIP
+    if stage == PURSUE_OR_EXPLORE or (stage == WAIT_FOR_MOVERS and turn.wary):
+        return first
+    if (
+        stage == FEEL_THE_HAND
+        and slot.seen.hand == ANY
+        and not state.signs & KNOWS_HAND
+        and state.hand == NOTHING
+    ):
+        return first if setting.world.numbers[DROP] != ANY and _carries_something(slot) else _SKIP
+    if stage == LOOK_FOR_WHAT_MOVED and state.changed_at > state.stale_before:
+        state.stale_before, state.signs = state.changed_at, state.signs & ~(LOOKED_AGAIN | LOOKED_AT_WALLS)
+        return first
+    if TAKE_A_RISK <= stage <= TAKE_A_THIRD_RISK:
+        for index in range(stage - TAKE_A_RISK + 1):
+            first |= setting.task.order[index]
+        return first if turn.withheld & setting.task.order[stage - TAKE_A_RISK] else _SKIP
+    if stage in (LOOK_AGAIN, LOOK_AT_WALLS):
+        sign = LOOKED_AGAIN if stage == LOOK_AGAIN else LOOKED_AT_WALLS
+        if state.signs & sign or (
+            setting.experiment and not setting.task.complete and not state.signs & EXPLORED
+        ):
+            return _SKIP
+        state.stale_before, state.signs = state.step, state.signs | sign
+        return EVERYTHING
+    if stage == RETEST_FAILURES:
+        return EVERYTHING | RETESTING if len(setting.notes) else _SKIP
+    if stage in (EXPERIMENT, EXPERIMENT_IN_PAIRS):
+        return EVERYTHING if curious and turn.monitors else _SKIP
+    if stage >= GAMBLE:
+        return EVERYTHING | GAMBLING | (SPOILING | RETESTING) * (stage == SEARCH_UNPRUNED)
+    return EVERYTHING if stage >= OPEN_CONTAINERS else _SKIP
+
+
+@kernel
+def _carries_something(slot: Slot) -> bool:
+    """Whether the goal is about something that could be in the hand, or something could not be lifted."""
+    task, carried = slot.setting.task, len(slot.setting.notes)
+    for index in range(task.clause_count):
+        carried |= task.clauses[index].carried
+    return carried != 0 or slot.seen.row < slot.seen.height - 1
+
+
+@kernel
+def _do_chore(w: Workspace, slot: Slot) -> int:
+    stage = slot.turn.stage
+    if stage == WAIT_FOR_MOVERS:
+        return _wait_for_movers(w, slot)
+    if stage == CALL_IT_EXPLORED:
+        return _call_it_explored(w, slot)
+    if stage == FEEL_THE_HAND:
+        found = _feel_the_hand(w)
+    elif stage == OPEN_WHAT_IS_HELD:
+        found = open_what_is_held(w)
+    elif stage == LEAP_INTO_FOG:
+        found = leap(w)
+    elif stage == TRY_A_TOOL:
+        found = try_a_tool(w, slot.now)
+    else:
+        eager = stage == EXPERIMENT_FOR_A_GOAL and slot.now.state.signs & EXPLORED != 0
+        found = experiment(w, slot.now, stage == EXPERIMENT_IN_PAIRS or eager)
+        # Its effect may be out of sight.
+        slot.now.state.signs &= ~(LOOKED_AGAIN * found)
+    return _ROUTE if found else _NOTHING_FOUND
+
+
+@kernel
+def _any(w: Workspace, traits: int) -> bool:
+    found = False
+    for index in range(w.thing_count):
+        found |= traits_of(w.world, w.cells[w.things[index]]) & traits != 0
+    return found
+
+
+@kernel
+def _wait_for_movers(w: Workspace, slot: Slot) -> int:
+    """One in view may go away. If it stays through a turn, it is scenery and can be lifted."""
+    state = slot.now.state
+    for index in range(w.thing_count):
+        cell = slot.now.grid.cells[w.things[index]]
+        if traits_of(w.world, cell) & mover_traits(w.task, state.signs) and cell >> SEEN == state.step + 1:
+            wait(slot)
+            return _DECIDED
+    slot.turn.wary = not _any(w, mover_traits(w.task, state.signs))
+    return _NOTHING_FOUND
+
+
+@kernel
+def _feel_the_hand(w: Workspace) -> bool:
+    """A hand that the view hides may have been full from the start. A drop on an empty cell tells."""
+    clause = new_errand(w, w.errand, 1 << DROP, PUT, TO_EXPERIMENT)
+    clause.carried, clause.target, w.hand = clause.subject, 0, w.world.stand_in | PICKED
+    return run_errand(w)
+
+
+@kernel
+def _call_it_explored(w: Workspace, slot: Slot) -> int:
+    """With nothing left to look at, the nearest thing is the nearest known, and "all" is all that are."""
+    state, task = slot.now.state, w.task
+    is_news, state.signs = not state.signs & EXPLORED, state.signs | EXPLORED
+    due, places = due_of(task, state.progress), 0
+    for index in range(task.clause_count):
+        clause, left = task.clauses[index], tags_of(task, w.hand) & task.clauses[index].subject
+        places |= task.places[2 * index] | task.places[2 * index + 1]
+        for thing in range(w.thing_count):
+            left |= tags_of(task, w.cells[w.things[thing]]) & clause.subject
+        is_last = (state.progress | clause.group) & CLAUSE_BITS == task.complete
+        if due >> index & 1 and not clause.count and not left and not (is_last and hides_more(w)):
+            close_count(slot, state.progress & CLAUSE_BITS | clause.group)
+            slot.turn.progressed = True
+            return _DECIDED
+    return _DECIDED if is_news and (places & NEAREST or not task.complete) else _NOTHING_FOUND
+
+
+@kernel
+def _resume(w: Workspace, slot: Slot, owner: int) -> int:
+    """Plan for the best of the scored candidates. The problem is posed again if others have been since."""
+    keep_to_the_lookout(slot)
+    if w.surveyed != owner:
+        budget, best = w.budget, best_scored(slot, 0)
+        _pose(w, slot)
+        w.budget = slot.setting.budget
+        relax(w, state_at(w, slot.candidates[best]))
+        if not w.loose and walk_to(w, slot, best):
+            w.budget = budget
+            return _ROUTE
+        w.budget = slot.setting.budget
+        relax(w, NOT_YET)
+        w.budget = budget
+    return _ROUTE if visit(w, slot) else _NOTHING_FOUND

@@ -1,0 +1,1 @@
+"""The search: A* over interactions, priced by distance fields and guided by a relaxation of the rules."""

@@ -1,0 +1,206 @@
+"""Steps still to go, from cell distances that ignore headings. Not admissible: it trusts the relaxed plan."""
+
+from fogplan_core.goal.task import AROUND, AT_LOOKOUT, DEEDS, FLAGGED, IN_FRONT, PUT, Predicate, tags_of
+from fogplan_core.kernel import kernel
+from fogplan_core.record import Word
+from fogplan_core.world.grid import IN_THE_WAY, LOOKOUTS, TILE, apart, front_of
+from fogplan_core.world.tables import WINS
+from fogplan_core.world.tiles import NOTHING
+from fogplan_planner.search.legality import is_passable
+from fogplan_planner.search.relaxation import FROM_AFAR, site_of, tool_of
+from fogplan_planner.search.relevance import is_roundabout, way_past
+from fogplan_planner.search.workspace import FAR, NOT_YET, SOURCES, Node, Workspace
+
+_CUT_OFF = 1 << 12
+_CLEARING, _MAKING = 2, 4
+# Each thing that is still to be counted must outweigh the walk to it, or no search would begin.
+_A_COUNT = 8
+_LONGEST_ERRAND, _LONGEST_TOUR = 40, 30
+
+
+@kernel
+def estimate(w: Workspace, node: Node) -> int:
+    """For a node whose cells the grid holds."""
+    s, at = w.search, node.state >> 2
+    steps, clearing = _to_clauses(w, node, at), 0
+    for index in range(s.notable_count):
+        place = s.notable[index]
+        if not w.cells[place] & IN_THE_WAY or is_passable(w, w.cells[place] & TILE):
+            continue
+        clearing += _CLEARING
+        way = way_past(w, place)
+        if way != NOT_YET and is_roundabout(w, way):
+            fetching, end = _errand(
+                w, node, w.relaxation.ways[way].operator, way & 7 == FROM_AFAR, NOT_YET, at
+            )
+            steps = max(steps, fetching + between(w, place, end) - 2 + _to_clauses(w, node, place))
+    return max(steps + clearing, 1)
+
+
+@kernel
+def _to_clauses(w: Workspace, node: Node, at: int) -> int:
+    """The steps to the furthest unmet clause, and one for each other. Of alternatives, the nearest counts."""
+    unmet, furthest, clauses, least = w.search.want & ~node.progress, 0, 0, FAR
+    for index in range(w.task.clause_count):
+        clause = w.task.clauses[index]
+        if unmet >> index & 1:
+            least = min(least, _to_clause(w, node, index, at))
+            if not (unmet & clause.group) >> index + 1:
+                furthest, clauses, least = max(furthest, least), clauses + 1, FAR
+    return furthest + clauses - 1
+
+
+@kernel
+def _to_clause(w: Workspace, node: Node, index: int, at: int) -> int:
+    s, clause = w.search, w.task.clauses[index]
+    if clause.looks == FLAGGED and clause.gains == WINS and w.relaxation.winner != NOT_YET:
+        return _errand(w, node, w.relaxation.winner, True, NOT_YET, at)[0]
+    if clause.looks == FLAGGED:
+        return between(w, w.relaxation.leap >> 2, at) if w.relaxation.leap != NOT_YET else 1
+    tag, carries = clause.carried or clause.target, clause.carried != 0 and clause.target != 0
+    best = _CUT_OFF
+    if tags_of(w.task, node.hand) & tag:
+        best = _onward(w, node, index, at, False) if carries else 2
+    for entry in range(s.notable_count):
+        place = s.notable[entry]
+        if tags_of(w.task, w.cells[place]) & tag or (
+            clause.looks == AT_LOOKOUT and w.cells[place] & LOOKOUTS
+        ):
+            steps = between(w, place, at) + _adjustment(clause, node.hand)
+            if steps < best:
+                steps += _onward(w, node, index, place, True) if carries else _tour(w, node, clause, entry)
+                best = min(best, steps)
+    made = s.made_tiles[2 * index + (not clause.carried)]
+    if best == _CUT_OFF and made != NOT_YET:
+        steps, end = _errand(w, node, NOT_YET, False, made, at)
+        return steps + (_onward(w, node, index, end, True) if carries else 0)
+    return best
+
+
+@kernel
+def _adjustment(clause: Predicate, hand: Word) -> int:
+    """To face a thing is a step less than to reach it; a full hand and a putting down are more."""
+    facing = clause.looks in (IN_FRONT, AROUND)
+    return (
+        (clause.carried != 0 and hand != NOTHING) + 2 * (clause.looks == PUT and not clause.target) - facing
+    )
+
+
+@kernel
+def _onward(w: Workspace, node: Node, index: int, place: int, lying: bool) -> int:
+    """From what is carried to where it goes."""
+    s, target = w.search, w.task.clauses[index].target
+    onward = 3 if lying and tags_of(w.task, node.hand) & target else _CUT_OFF
+    for entry in range(s.notable_count):
+        other = s.notable[entry]
+        if other != place and tags_of(w.task, w.cells[other]) & target:
+            onward = min(onward, max(between(w, other, place) - 2, 1))
+    if onward == _CUT_OFF and s.made_tiles[2 * index + 1] != NOT_YET:
+        return _errand(w, node, NOT_YET, False, s.made_tiles[2 * index + 1], place)[0]
+    return onward
+
+
+@kernel
+def _tour(w: Workspace, node: Node, clause: Predicate, first: int) -> int:
+    """On from one thing that counts to the nearest other, until there are enough."""
+    s, steps, place = w.search, 0, w.search.notable[first]
+    s.todo[0] = place
+    for visited in range(
+        1, min(clause.enough - (node.progress >> DEEDS), _LONGEST_TOUR) if clause.count != 1 else 0
+    ):
+        least, nearest = _CUT_OFF, place
+        for entry in range(s.notable_count):
+            other = s.notable[entry]
+            fresh = tags_of(w.task, w.cells[other]) & clause.subject != 0
+            for earlier in range(visited):
+                fresh &= s.todo[earlier] != other
+            if fresh and between(w, other, place) < least:
+                least, nearest = between(w, other, place), other
+        steps, place, s.todo[visited] = steps + least + 1, nearest, nearest
+    return steps
+
+
+@kernel
+def _errand(w: Workspace, node: Node, operator: int, site_too: bool, tile: int, at: int) -> tuple[int, int]:
+    """The steps to go round what an operator needs, or to a tile, making what is missing; and the end."""
+    s, r, steps, hand, size = w.search, w.relaxation, 0, node.hand & TILE, 0
+    if tile != NOT_YET:
+        s.todo[0], size = tile, 1
+    for _ in range(_LONGEST_ERRAND):
+        if operator != NOT_YET:
+            rule = w.world.rules[r.operators[operator].rule]
+            for needed in (site_of(rule) if site_too else NOTHING, tool_of(rule)):
+                s.todo[size] = needed
+                size += needed > NOTHING
+            steps += (
+                tool_of(rule) > NOTHING
+                and hand != NOTHING
+                and hand != tool_of(rule)
+                and hand != site_of(rule)
+            )
+            if rule.count > node.tally:
+                more, at = _closest(w, NOT_YET, at)
+                steps += more + _A_COUNT * (rule.count - node.tally)
+        if not size:
+            break
+        size, operator, site_too = size - 1, NOT_YET, True
+        more, place = _closest(w, s.todo[size], at)
+        if s.todo[size] == hand:
+            hand = NOTHING
+        elif more < _CUT_OFF or r.maker[s.todo[size]] == NOT_YET:
+            steps, at = steps + more, place
+        else:
+            steps, operator = steps + _MAKING, r.maker[s.todo[size]]
+    return steps, at
+
+
+@kernel
+def _closest(w: Workspace, tile: int, at: int) -> tuple[int, int]:
+    """The steps to the nearest such tile, or to any that adds to the tally; and its cell."""
+    least, nearest = _CUT_OFF, at
+    for entry in range(w.search.notable_count):
+        place = w.search.notable[entry]
+        found = w.cells[place] & TILE
+        if (found == tile or (tile == NOT_YET and w.world.worth[found])) and between(w, place, at) < least:
+            least, nearest = between(w, place, at), place
+    return least, nearest
+
+
+@kernel
+def between(w: Workspace, source: int, at: int) -> int:
+    """Through the cells that the relaxed field reaches. A source's distances are found when first asked for."""
+    s = w.search
+    if not s.source_of[source] and s.source_count < SOURCES:
+        s.source_count += 1
+        s.source_of[source] = s.source_count
+        _measure_from(w, source)
+    if not s.source_of[source]:
+        return apart(w.grid.height, source, at)
+    steps = s.distances[(s.source_of[source] - 1) * w.grid.width * w.grid.height + at]
+    return steps if steps < _CUT_OFF else _CUT_OFF + apart(w.grid.height, source, at)
+
+
+@kernel
+def _measure_from(w: Workspace, source: int) -> None:
+    count, height, r, relaxed = w.grid.width * w.grid.height, w.grid.height, w.relaxation, w.relaxed.steps
+    distances, row, queue = w.search.distances, (w.search.source_count - 1) * count, w.queue
+    for at in range(count):
+        distances[row + at] = _CUT_OFF
+    distances[row + source], queue[0], taken, queued = 0, source, 0, 1
+    while taken < queued:
+        at, taken = queue[taken], taken + 1
+        further = distances[row + at] + 1
+        for way in range(4 + 2 * r.link_count):
+            near = (
+                front_of(at * 4 + way, height)
+                if way < 4
+                else r.links[way - 4 ^ 1]
+                if r.links[way - 4] == at
+                else at
+            )
+            if distances[row + near] == _CUT_OFF and further < _CUT_OFF:
+                distances[row + near], queue[queued] = further, near
+                least = min(
+                    relaxed[near * 4], relaxed[near * 4 + 1], relaxed[near * 4 + 2], relaxed[near * 4 + 3]
+                )
+                queued += least < FAR or (not w.world.single_steps and is_passable(w, w.cells[near] & TILE))

@@ -1,0 +1,112 @@
+"""Which transitions a search may use: the safe ones that no mark or rule of the goal forbids."""
+
+from fogplan_core.goal.task import FLAGGED
+from fogplan_core.kernel import kernel
+from fogplan_core.record import Word
+from fogplan_core.world.actions import COMPASS, DROP, FORWARD, PICKUP, TOGGLE
+from fogplan_core.world.apply import BLOCKED, INTO_FOG, TRESPASSES, apply, stand, undo
+from fogplan_core.world.grid import (
+    AVOID,
+    FAILED_TOOL,
+    NO_BUMP,
+    NO_DROP,
+    NO_ENTRY,
+    NO_LIFT,
+    NO_TOGGLE,
+    RELOCKS,
+    TILE,
+    front_of,
+    index_of,
+    traits_of,
+)
+from fogplan_core.world.tables import DEADLY, FORBIDDEN, LOCK, LOSES, PUSHES, SPOILING, WALKABLE, WINS
+from fogplan_core.world.tiles import NOTHING, UNSEEN
+from fogplan_planner.search.workspace import Workspace
+
+
+@kernel
+def attempt(w: Workspace, state: int, hand: Word, tally: int, action: int) -> bool:
+    """Apply an action, and say whether it may be used. If so, its edits stand until `undo`."""
+    effect = w.effect
+    stand(w.grid, effect, state, hand, tally)
+    apply(w.world, w.grid, effect, action)
+    if _is_safe(w, action) and _is_permitted(w) and (not len(w.task.spoils) or not _spoils(w)):
+        return True
+    undo(w.grid, effect)
+    return False
+
+
+@kernel
+def is_eventful(w: Workspace) -> bool:
+    """Whether the effect is more than a change of pose."""
+    effect = w.effect
+    return (
+        effect.edit_count > 0
+        or effect.hand != effect.held
+        or effect.tallied
+        or effect.flags & (WINS | INTO_FOG) != 0
+    )
+
+
+@kernel
+def is_passable(w: Workspace, tile: int) -> bool:
+    return w.world.traits[tile] & (WALKABLE | DEADLY | FORBIDDEN) == WALKABLE
+
+
+@kernel
+def _is_safe(w: Workspace, action: int) -> bool:
+    effect, first = w.effect, w.task.clauses[0]
+    if effect.flags & (LOSES | TRESPASSES) or effect.crossed & AVOID:
+        return False
+    if effect.flags & INTO_FOG:
+        return first.looks == FLAGGED and first.gains == INTO_FOG
+    if not effect.flags & BLOCKED:
+        return True
+    # A compass move into something solid is how such an agent turns.
+    harmless = effect.faced & TILE != UNSEEN and not effect.faced & (NO_BUMP | NO_ENTRY)
+    return harmless and (
+        action >= COMPASS or effect.bumped or (w.task.steps_count and first.actions == 1 << FORWARD)
+    )
+
+
+@kernel
+def _is_permitted(w: Workspace) -> bool:
+    effect, faced = w.effect, w.effect.faced
+    if effect.action == FORWARD:
+        return not (effect.flags & PUSHES and faced & NO_BUMP) and (
+            not faced & RELOCKS or has_tool(w, faced, effect.held)
+        )
+    if effect.action == TOGGLE:
+        return not faced & NO_TOGGLE and not (
+            faced & FAILED_TOOL and has_failed(w, front_of(effect.start, w.grid.height), effect.held)
+        )
+    return not faced & (NO_LIFT if effect.action == PICKUP else NO_DROP if effect.action == DROP else 0)
+
+
+@kernel
+def _spoils(w: Workspace) -> bool:
+    spoils = False
+    for index in range(0 if w.permits & SPOILING else w.effect.rule_count):
+        spoils |= w.task.spoils[w.effect.rules[index]] != 0
+    return spoils
+
+
+@kernel
+def has_failed(w: Workspace, at: int, tool: Word) -> bool:
+    notes, failed = w.setting.notes, False
+    for index in range(len(notes)):
+        note = notes[index]
+        failed |= note.falsified and note.hand == tool & TILE and index_of(w.grid, note.x, note.y) == at
+    return failed
+
+
+@kernel
+def has_tool(w: Workspace, cell: Word, hand: Word) -> bool:
+    """Whether the hand would open this thing again, were it to lock itself."""
+    world = w.world
+    for index in range(len(world.rules) if hand != NOTHING else 0):
+        rule = world.rules[index]
+        same_thing = world.family[rule.tile] == world.family[cell & TILE]
+        if same_thing and rule.holding == hand & TILE and traits_of(world, rule.tile) & LOCK:
+            return True
+    return False

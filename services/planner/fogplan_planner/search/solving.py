@@ -1,0 +1,200 @@
+"""Plans for the goal, and for auxiliary goals, by searches that widen until one ends or the budget does."""
+
+from fogplan_core.belief.purpose import TO_HOLD, TO_PLACE
+from fogplan_core.belief.slot import Memory
+from fogplan_core.goal.progress import subject_place
+from fogplan_core.goal.task import (
+    AROUND,
+    CLEARS_WAY,
+    DEEDS,
+    PARTNER_TAG,
+    PASSED,
+    PICKED_TAG,
+    PUT,
+    TAKEN,
+    UNDERFOOT,
+    Predicate,
+    Task,
+    due_of,
+    tags_of,
+)
+from fogplan_core.kernel import assign, count_ones, kernel
+from fogplan_core.world.actions import DROP, PICKUP
+from fogplan_core.world.apply import stand
+from fogplan_core.world.geometry import is_chokepoint
+from fogplan_core.world.grid import IN_THE_WAY, LOOKOUTS, NOWHERE, PARTNER, PICKED, TILE, index_of, traits_of
+from fogplan_core.world.tables import PORTABLE, THING
+from fogplan_core.world.tiles import TILE_COUNT
+from fogplan_planner.search.astar import search
+from fogplan_planner.search.relevance import mark_relevant, unmark
+from fogplan_planner.search.waypoints import within_reach
+from fogplan_planner.search.workspace import FOUND, FULL, GAVE_UP, NARROW, WIDE, Workspace
+
+# A quick search may spend this many nodes for each state within reach, and then other options get a turn.
+_QUICK, _ALWAYS_ALLOWED = (120, 250), 20_000
+# A plan of a few interactions fills this many fields, however large the map.
+_FIELDS_A_PLAN = 12
+# Of things to be counted, this many are planned for at once.
+_LOOKAHEAD = 8
+
+
+@kernel
+def pursue(w: Workspace, memory: Memory) -> bool:
+    """A plan for as many of the clauses now due as are within reach."""
+    goal, progress = w.task, memory.state.progress
+    due = due_of(goal, progress)
+    whole, begun = within_reach(w, due)
+    if w.loose and not w.world.relaxable:
+        whole = due
+    if goal.counted and whole:
+        _count_on(w, whole, progress, _LOOKAHEAD)
+    found = count_ones(whole) > 1 and solve(w, progress, whole)
+    for index in range(goal.clause_count):
+        found = found or (whole >> index & 1 != 0 and solve(w, progress, 1 << index))
+    if not found and goal.counted and whole:
+        _count_on(w, whole, progress, 1)
+        found = solve(w, progress, whole)
+    w.task = goal
+    for index in range(goal.clause_count):
+        if not found and begun >> index & 1 and goal.clauses[index].looks == PUT:
+            return _take_along(w, memory, goal.clauses[index].carried)
+    return found
+
+
+@kernel
+def _count_on(w: Workspace, whole: int, progress: int, lookahead: int) -> None:
+    """Aim the clause that counts at the next few things that are known."""
+    goal = w.setting.task
+    assign(w.errand, goal)
+    w.task, deeds = w.errand, progress >> DEEDS
+    for index in range(goal.clause_count):
+        clause, available = w.errand.clauses[index], 0
+        if whole >> index & 1 and clause.count != 1:
+            for thing in range(w.thing_count):
+                available += tags_of(goal, w.cells[w.things[thing]]) & clause.subject != 0
+            most = deeds + min(max(available, 1), lookahead)
+            clause.enough = min(most, clause.count) if clause.count else most
+
+
+@kernel
+def _take_along(w: Workspace, memory: Memory, tag: int) -> bool:
+    """Pick up what is to be placed before looking for where, which saves the way back. Only once."""
+    goal = w.task
+    for index in range(memory.state.moved_count):
+        at = index_of(w.grid, memory.moved[index].x, memory.moved[index].y)
+        if at != NOWHERE and tags_of(goal, w.cells[at]) & tag:
+            return False
+    if tags_of(goal, w.hand) & tag:
+        return False
+    for index in range(w.thing_count):
+        w.cells[w.things[index]] |= PICKED * (tags_of(goal, w.cells[w.things[index]]) & tag != 0)
+    clause = new_errand(w, w.errand, 1 << PICKUP, TAKEN, TO_HOLD)
+    clause.carried, clause.target = PICKED_TAG, 0
+    return run_errand(w)
+
+
+@kernel
+def new_errand(w: Workspace, errand: Task, actions: int, looks: int, purpose: int) -> Predicate:
+    """Make an auxiliary goal the task. Its subject is the things marked PICKED, which are to be gone to."""
+    errand.clause_count, errand.counted, errand.steps_count, errand.spoils = (
+        0,
+        0,
+        False,
+        w.setting.task.spoils,
+    )
+    for tile in range(TILE_COUNT):
+        errand.fit[tile] = 0
+    w.task = errand
+    return add_clause(errand, actions, looks, purpose)
+
+
+@kernel
+def add_clause(errand: Task, actions: int, looks: int, purpose: int) -> Predicate:
+    """Any one of an auxiliary goal's clauses will do."""
+    clause = errand.clauses[errand.clause_count]
+    errand.clause_count += 1
+    clause.actions, clause.looks, clause.purpose, clause.count, clause.sides = actions, looks, purpose, 1, 15
+    clause.loses = clause.gains = clause.flags = clause.partner = clause.carried = clause.needs = (
+        clause.apart
+    ) = 0
+    clause.subject, clause.target, clause.group = PICKED_TAG, PICKED_TAG, 3
+    return clause
+
+
+@kernel
+def run_errand(w: Workspace) -> bool:
+    """Solve the auxiliary goal if the relaxed test allows, then take its marks off."""
+    whole, _ = within_reach(w, 3)
+    found, kept = whole != 0 and solve(w, 0, whole), 0
+    for index in range(w.thing_count):
+        at = w.things[index]
+        w.cells[at] &= ~(PICKED | PARTNER | LOOKOUTS)
+        w.things[kept], kept = at, kept + (traits_of(w.world, w.cells[at]) & THING != 0)
+    w.task, w.hand, w.thing_count = w.setting.task, w.hand & ~(PICKED | PARTNER), kept
+    return found
+
+
+@kernel
+def solve(w: Workspace, progress: int, want: int) -> bool:
+    """A plan for the clauses `want` or, if that is slow in coming, one that clears the way for it."""
+    if w.loose:
+        return _search(w, progress, want, FULL)
+    return _search(w, progress, want, NARROW) or _clear_the_way(w, want) or _search(w, progress, want, WIDE)
+
+
+@kernel
+def _clear_the_way(w: Workspace, want: int) -> bool:
+    """Emptying a corridor means walking away from the goal, which the heuristic resists."""
+    task, blockers = w.task, 0
+    if task.clauses[0].partner == PARTNER_TAG or w.budget <= 0:
+        return False
+    mark_relevant(w, want)
+    for index in range(w.thing_count):
+        at = w.things[index]
+        if (
+            w.cells[at] & IN_THE_WAY
+            and traits_of(w.world, w.cells[at]) & PORTABLE
+            and is_chokepoint(w.world, w.grid, at)
+        ):
+            w.cells[at], blockers = w.cells[at] | PARTNER, blockers + 1
+    unmark(w)
+    clause = new_errand(w, w.stowing, 1 << DROP, PUT, TO_PLACE)
+    clause.subject, clause.carried, clause.target, clause.flags = PARTNER_TAG, PARTNER_TAG, 0, CLEARS_WAY
+    found = blockers > 0 and _search(w, 0, 1, NARROW)
+    for index in range(w.thing_count):
+        w.cells[w.things[index]] &= ~PARTNER
+    w.task = task
+    return found
+
+
+@kernel
+def _search(w: Workspace, progress: int, want: int, breadth: int) -> bool:
+    # No one search may starve those that come after it.
+    left, reached = w.budget, w.relaxed.reached
+    allowed = left - left // 4
+    if breadth != FULL:
+        least = max(_ALWAYS_ALLOWED, _FIELDS_A_PLAN * reached)
+        allowed = min(_QUICK[breadth] * reached, max(left // 12, min(left, least)))
+    if allowed <= 0 or w.stop[0]:
+        return False
+    ending = search(w, progress, want, breadth, allowed)
+    w.gave_up |= ending == GAVE_UP and breadth == FULL
+    if ending == FOUND:
+        _name_route(w, want)
+    return ending == FOUND
+
+
+@kernel
+def _name_route(w: Workspace, want: int) -> None:
+    """Its purpose is that of the clause that its last interaction meets."""
+    s, route, last = w.search, w.route, w.search.nodes[w.search.best]
+    met, index = last.progress & ~s.nodes[last.parent].progress & want, 0
+    for each in range(w.task.clause_count):
+        index = each if (met or want) >> each & 1 else index
+    clause = w.task.clauses[index]
+    route.purpose = clause.purpose
+    if clause.looks in (UNDERFOOT, PASSED, AROUND):
+        stand(w.grid, w.effect, last.origin if clause.looks == PASSED else route.end, w.hand, w.tally)
+        place = subject_place(w.task, clause, w.world, w.grid, w.effect)
+        route.at = route.end >> 2 if place < 0 else place
+        route.tile = w.cells[route.at] & TILE

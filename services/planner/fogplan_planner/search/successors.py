@@ -1,0 +1,97 @@
+"""A node's successors: each interaction that its distance field leads to."""
+
+from fogplan_core.goal.progress import advance
+from fogplan_core.goal.task import tags_of
+from fogplan_core.kernel import kernel
+from fogplan_core.world.actions import COMPASS, DONE, DROP, FORWARD, PICKUP, TOGGLE
+from fogplan_core.world.apply import ENDED, INTO_FOG, stand, undo
+from fogplan_core.world.grid import front_of, traits_of
+from fogplan_core.world.tables import ANY, BLANK, ENDS, THING, WINS
+from fogplan_core.world.tiles import NOTHING
+from fogplan_planner.search.legality import attempt, is_eventful
+from fogplan_planner.search.nodes import ARRIVE, add_node
+from fogplan_planner.search.pruning import PRUNED, begin_expansion, has_a_place, surcharge
+from fogplan_planner.search.workspace import NARROW, Workspace
+
+
+@kernel
+def expand(w: Workspace, index: int) -> None:
+    """For the loaded node, whose exact field is filled."""
+    s, node, field, height = w.search, w.search.nodes[index], w.exact, w.grid.height
+    begin_expansion(w, node.hand)
+    placing, broad = node.hand != NOTHING and has_a_place(w, node.hand), s.breadth != NARROW
+    every_step = w.task.steps_count and not w.world.usual_moves
+    for order in range(field.reached):
+        state = field.order[order]
+        if (
+            s.made == s.room
+            or (s.best and node.cost + field.steps[state] >= s.nodes[s.best].cost)
+            or w.stop[0]
+        ):
+            return
+        front = front_of(state, height)
+        if s.is_listed[front] or s.is_listed[state >> 2] or w.eventful[state] or every_step:
+            _interact(w, index, state)
+        elif broad or placing or (s.drops > 0 and node.hand != NOTHING):
+            traits = traits_of(w.world, w.cells[front])
+            if (traits & BLANK and node.hand != NOTHING and (placing or s.drops > 0)) or (
+                broad and traits & THING
+            ):
+                _interact(w, index, state)
+
+
+@kernel
+def _interact(w: Workspace, index: int, state: int) -> None:
+    s, node, world = w.search, w.search.nodes[index], w.world
+    arrived, cost = node.progress, node.cost + w.exact.steps[state]
+    ended = traits_of(world, w.cells[state >> 2]) & ENDS != 0 and state >> 2 != node.state >> 2
+    if state != node.state:
+        stand(w.grid, w.effect, state, node.hand, node.tally)
+        arrived = advance(w.task, world, w.grid, w.effect, node.progress)
+        if arrived != node.progress and not (ended and s.want & ~arrived):
+            _consider(w, index, state, ARRIVE, arrived, cost)
+        undo(w.grid, w.effect)
+    if ended:
+        return
+    # A counted thing is marked by the arrival's own node, so what follows it starts from there.
+    arrived = node.progress if w.task.counted else arrived
+    for action in (PICKUP, DROP, TOGGLE, DONE):
+        if world.numbers[action] != ANY:
+            _try(w, index, state, action, arrived, cost)
+    for move in range(world.move_count if w.eventful[state] or w.task.steps_count else 0):
+        if world.moves[move] == FORWARD or world.moves[move] >= COMPASS:
+            _try(w, index, state, world.moves[move], arrived, cost)
+
+
+@kernel
+def _try(w: Workspace, index: int, state: int, action: int, arrived: int, cost: int) -> None:
+    node, effect = w.search.nodes[index], w.effect
+    if not attempt(w, state, node.hand, node.tally, action):
+        return
+    eventful, extra = is_eventful(w), PRUNED
+    progress = advance(w.task, w.world, w.grid, effect, arrived) if eventful or _is_aimed(w) else arrived
+    if effect.flags & (ENDED | WINS | INTO_FOG) and w.search.want & ~progress:
+        pass
+    elif progress != arrived:
+        extra = 0
+    elif eventful:
+        extra = surcharge(w)
+    if extra != PRUNED:
+        _consider(w, index, state, action, progress, cost + effect.cost + extra)
+    undo(w.grid, effect)
+
+
+@kernel
+def _is_aimed(w: Workspace) -> bool:
+    """An action that changes nothing is taken only if it is `done`, or a clause asks for just that one."""
+    effect, asked = w.effect, w.effect.action == DONE
+    for index in range(w.task.clause_count):
+        asked |= w.task.clauses[index].actions == 1 << effect.action
+    return asked and (effect.action == FORWARD or tags_of(w.task, effect.faced) != 0 or effect.action == DONE)
+
+
+@kernel
+def _consider(w: Workspace, index: int, state: int, action: int, progress: int, cost: int) -> None:
+    s = w.search
+    if s.made < s.room and (not s.best or cost < s.nodes[s.best].cost):
+        add_node(w, index, state, action, progress, cost)

@@ -1,0 +1,37 @@
+"""Tells when an observation is the first of a new episode, though nobody called `reset`."""
+
+from collections.abc import Iterable
+
+from fogplan_core.belief import Belief, Boundary
+from fogplan_core.belief.board import Board, Outcome
+from fogplan_core.goal import Verb
+from fogplan_core.observation import View
+from fogplan_core.world.actions import FORWARD
+from fogplan_core.world.apply import INTO_FOG
+from fogplan_core.world.tables import REVEALS
+
+
+def follows(old: Belief, actions: Iterable[int], view: View, wary: bool) -> bool:
+    """Whether one of the actions leads from the belief to the view. `wary` is that things may move."""
+    if old.boundary == Boundary.SURELY:
+        return False
+    board, actions = Board(old), list(actions)
+    outcomes = [board.predict(action) for action in actions]
+    if FORWARD in actions:
+        outcomes += [Outcome(pose, old.hand, {}) for pose in board.long_steps()]
+    return any(_shows(board, outcome, view, wary) for outcome in outcomes)
+
+
+def _shows(board: Board, outcome: Outcome, view: View, wary: bool) -> bool:
+    old, clauses = board.belief, board.belief.goal.clauses
+    # What the goal asked to be lifted may vanish from the hand, as a thing that is collected does.
+    collected = clauses and clauses[-1].verb == Verb.HOLD
+    if view.direction not in (None, outcome.pose.heading) or not (
+        view.hand in (None, outcome.hand) or collected
+    ):
+        return False
+    fit = board.fit(view, outcome.pose, outcome.edits, skip_front=bool(outcome.flags & REVEALS))
+    # Once the goal is met and the episode has gone on, a door may shut as in any other step.
+    tolerated = old.progress == (1 << len(clauses)) - 1 and old.advised is None
+    changes = fit.things + (0 if wary else fit.unexpected_movers)
+    return bool(outcome.flags & INTO_FOG) or (not fit.structure and changes <= tolerated)

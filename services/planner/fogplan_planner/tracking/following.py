@@ -1,0 +1,143 @@
+"""Follows what the agent moves, and records what it has tried."""
+
+from fogplan_core.belief.signs import KNOWS_HAND, SURVIVED_LIFT, SURVIVED_TOGGLE
+from fogplan_core.belief.slot import Memory, Provenance, Slot, state_of
+from fogplan_core.kernel import assign, kernel
+from fogplan_core.limits import MAX_FOLLOWED, MAX_TESTS
+from fogplan_core.record import Array
+from fogplan_core.world.actions import DROP, FORWARD, PICKUP, TOGGLE
+from fogplan_core.world.apply import Effect
+from fogplan_core.world.grid import NOWHERE, TILE, ahead, front_of, index_of, place_of, traits_of
+from fogplan_core.world.tables import (
+    BUMP,
+    CONTAINER,
+    DOORWAY,
+    DROP_ON,
+    DROPS,
+    ENTER,
+    LIFT,
+    LIFTS,
+    LOCK,
+    MEET,
+    NEAR,
+    PORTABLE,
+    PUSHES,
+    TOGGLE_IT,
+    TOOL,
+)
+from fogplan_core.world.tiles import NOTHING
+from fogplan_planner.explore.experiments import ALL_SIDES
+from fogplan_planner.explore.visiting import was_tried
+from fogplan_planner.search.problem import origin_of
+
+
+@kernel
+def follow(slot: Slot, effect: Effect) -> None:
+    """After an action that changed the front cell: where things came from, and what was survived."""
+    memory, state, faced = slot.now, slot.now.state, effect.faced & TILE
+    front = front_of(effect.start, memory.grid.height)
+    x, y = place_of(memory.grid, front)
+    origin_x, origin_y = origin_of(memory, x, y)
+    if effect.flags & LIFTS:
+        state.hand_x, state.hand_y = origin_x, origin_y
+    elif effect.flags & DROPS:
+        _record_move(slot, x, y, state.hand_x, state.hand_y)
+    elif effect.flags & PUSHES:
+        to_x, to_y = place_of(memory.grid, front + ahead(effect.start & 3, memory.grid.height))
+        _record_move(slot, to_x, to_y, origin_x, origin_y)
+    traits = slot.setting.world.traits[faced]
+    state.signs |= KNOWS_HAND * (effect.flags & LIFTS != 0)
+    if not slot.setting.task.fit[faced]:
+        state.signs |= SURVIVED_LIFT * (effect.action == PICKUP) | SURVIVED_TOGGLE * (traits & DOORWAY != 0)
+    elif effect.action == TOGGLE and traits & CONTAINER:
+        state.destroyed = faced
+
+
+@kernel
+def _record_move(slot: Slot, x: int, y: int, origin_x: int, origin_y: int) -> None:
+    state = slot.now.state
+    state.moved_count = _append(slot, slot.now.moved, state.moved_count, x, y, origin_x, origin_y)
+
+
+@kernel
+def _append(
+    slot: Slot, rows: Array[Provenance], count: int, x: int, y: int, origin_x: int, origin_y: int
+) -> int:
+    """Returns the new count. The oldest row makes way."""
+    for index in range(count - 1 if count == MAX_FOLLOWED else 0):
+        assign(rows[index], rows[index + 1])
+    row, slot.lists_differ = rows[min(count, MAX_FOLLOWED - 1)], True
+    row.x, row.y, row.origin_x, row.origin_y = x, y, origin_x, origin_y
+    return min(count + 1, MAX_FOLLOWED)
+
+
+@kernel
+def drop_stale_records(slot: Slot) -> None:
+    """Forget the origin of each thing that is no longer where it was put."""
+    memory, kept = slot.now, 0
+    for index in range(memory.state.moved_count):
+        at = index_of(memory.grid, memory.moved[index].x, memory.moved[index].y)
+        if at != NOWHERE and traits_of(slot.setting.world, memory.grid.cells[at]) & (PORTABLE | 1 << BUMP):
+            assign(memory.moved[kept], memory.moved[index])
+            kept += 1
+    slot.lists_differ |= kept != memory.state.moved_count
+    memory.state.moved_count = kept
+
+
+@kernel
+def note_tried_tool(slot: Slot, held: int) -> None:
+    """After a toggle that left the agent in place, before a lock that is still locked."""
+    memory, state, world = slot.now, slot.now.state, slot.setting.world
+    front = front_of(state_of(memory), memory.grid.height)
+    x, y = place_of(memory.grid, front)
+    is_lock = traits_of(world, memory.grid.cells[front]) & LOCK and traits_of(world, held) & TOOL
+    if is_lock and not was_tried(memory, x, y, state.hand_x, state.hand_y):
+        state.tried_count = _append(slot, memory.tried, state.tried_count, x, y, state.hand_x, state.hand_y)
+
+
+@kernel
+def note_tests(slot: Slot, effect: Effect, action: int) -> None:
+    """The events that an action has caused. The map must not yet show what came of them."""
+    memory, faced, held, height = slot.now, effect.faced & TILE, effect.held & TILE, slot.now.grid.height
+    if action == FORWARD:
+        entered = slot.setting.world.curious[faced] >> ENTER & 1
+        _note_test(slot, ENTER if entered else BUMP, faced, NOTHING if entered else held, ALL_SIDES)
+        for side in range(4):
+            near = (state_of(memory) >> 2) + ahead(side, height)
+            _note_test(slot, NEAR, memory.grid.cells[near] & TILE, NOTHING, 1 << side)
+    elif action == TOGGLE or (action == PICKUP and held == NOTHING):
+        _note_test(slot, TOGGLE_IT if action == TOGGLE else LIFT, faced, held, ALL_SIDES)
+    elif action == DROP and held != NOTHING:
+        _note_test(slot, DROP_ON, faced, held, ALL_SIDES)
+        for side in range(4 if faced == NOTHING else 0):
+            near = front_of(effect.start, height) + ahead(side, height)
+            _note_test(slot, MEET, memory.grid.cells[near] & TILE, held, 1 << (side ^ 2))
+
+
+@kernel
+def _note_test(slot: Slot, event: int, tile: int, other: int, sides: int) -> None:
+    memory, count = slot.now, slot.now.state.test_count
+    if not slot.setting.world.curious[tile] >> event & 1:
+        return
+    index = 0
+    while index < count and not _is_about(memory, index, event, tile, other):
+        index += 1
+    if index == MAX_TESTS:
+        return
+    test, slot.lists_differ = memory.tests[index], True
+    if index == count:
+        test.event, test.tile, test.other, test.sides, memory.state.test_count = (
+            event,
+            tile,
+            other,
+            0,
+            count + 1,
+        )
+    memory.state.tested += sides & ~test.sides != 0
+    test.sides, test.step = test.sides | sides, memory.state.step
+
+
+@kernel
+def _is_about(memory: Memory, index: int, event: int, tile: int, other: int) -> bool:
+    test = memory.tests[index]
+    return test.tile == tile and test.event == event and test.other == other

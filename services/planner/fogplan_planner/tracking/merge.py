@@ -1,0 +1,157 @@
+"""Writes a view onto the map."""
+
+from fogplan_core.belief.fit import corner_of
+from fogplan_core.belief.signs import SAW_DOORWAY, SAW_LOCK_OR_OBJECT, SAW_OCCLUSION
+from fogplan_core.belief.slot import Memory, Slot, state_of, touch
+from fogplan_core.belief.storage import frame
+from fogplan_core.kernel import copy, kernel
+from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
+from fogplan_core.record import Word, Words
+from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
+from fogplan_core.world.apply import Effect
+from fogplan_core.world.grid import HANDLED, SEEN, TILE, ahead, traits_of
+from fogplan_core.world.tables import BLANK, DOORWAY, LOCK, LOOSE, MAY_MOVE, MOVES, PORTABLE, TOOL, USEFUL
+from fogplan_core.world.tiles import NOTHING, UNSEEN
+
+# The news of a merge. Its low bits hold the signs that the view gave.
+NEW_CELLS = 1 << 16
+NEW_WAY = 1 << 17  # something that a rule has a use for
+NEW_WANTED = 1 << 18  # something that the goal may be about
+CHANGED = 1 << 19  # a known cell is not as expected
+THING_MOVED = 1 << 20  # something that is not thought to move came or went untouched
+MOVER_MOVED = 1 << 21
+MOVER_RESTED = 1 << 22  # where it was when last seen
+SURPRISE_MOVED = 1 << 23  # one that was only feared to move
+
+FITS, TOO_LARGE = 0, -1  # otherwise, the room that it needs
+
+
+@kernel
+def make_fit(slot: Slot, scratch: Words) -> int:
+    """Grow the map until the view, from the move's pose, lies inside its ring."""
+    seen, state, move = slot.seen, slot.now.state, slot.move
+    low_i, high_i, low_j, high_j = seen.column, seen.column, seen.row, seen.row
+    for i in range(seen.width):
+        for j in range(seen.height):
+            if slot.tiles[i * seen.height + j] != UNSEEN:
+                low_i, high_i, low_j, high_j = min(low_i, i), max(high_i, i), min(low_j, j), max(high_j, j)
+    (x, y), dx, dy = (
+        corner_of(seen, move.x, move.y, move.heading),
+        AHEAD_X[move.heading],
+        AHEAD_Y[move.heading],
+    )
+    one_x, one_y = x - low_i * dy - low_j * dx, y + low_i * dx - low_j * dy
+    other_x, other_y = x - high_i * dy - high_j * dx, y + high_i * dx - high_j * dy
+    left, top = min(state.left, one_x - 1, other_x - 1), min(state.top, one_y - 1, other_y - 1)
+    width = max(state.left + state.width, one_x + 2, other_x + 2) - left
+    height = max(state.top + state.height, one_y + 2, other_y + 2) - top
+    if max(width, height) > MAX_MAP_SIDE:
+        return TOO_LARGE
+    if width * height > len(slot.now.grid.cells):
+        return width * height
+    if width != state.width or height != state.height:
+        _regrow(slot.now, scratch, left, top, width, height)
+        touch(slot, 0, MAX_CELLS)
+        slot.turn.news |= NEW_CELLS
+    return FITS
+
+
+@kernel
+def _regrow(memory: Memory, scratch: Words, left: int, top: int, width: int, height: int) -> None:
+    state, cells = memory.state, memory.grid.cells
+    copy(scratch, cells, 0, state.width * state.height)
+    for at in range(width * height):
+        cells[at] = UNSEEN
+    old_height, shift = state.height, (state.left - left) * height + state.top - top
+    for i in range(state.width):
+        for j in range(old_height):
+            cells[shift + i * height + j] = scratch[i * old_height + j]
+    state.left, state.top, state.width, state.height = left, top, width, height
+    frame(memory)
+
+
+@kernel
+def merge(slot: Slot, effect: Effect) -> int:
+    """From the belief's pose, which the map has been grown for. The effect's edits are the agent's own doing."""
+    memory, seen, view, world = slot.now, slot.seen, slot.tiles, slot.setting.world
+    cells, height, heading, here = (
+        memory.grid.cells,
+        memory.grid.height,
+        memory.state.heading,
+        state_of(memory) >> 2,
+    )
+    forward, right, stamp = (
+        ahead(heading, height),
+        ahead((heading + 1) & 3, height),
+        memory.state.step + 1 << SEEN,
+    )
+    first, rows, own = (
+        here + seen.row * forward - seen.column * right,
+        seen.height,
+        seen.column * seen.height + seen.row,
+    )
+    news, lowest, highest = 0, here, here
+    for i in range(seen.width):
+        for j in range(rows):
+            tile, at = view[i * rows + j], first + i * right - j * forward
+            if tile == UNSEEN:
+                news |= SAW_OCCLUSION * (i * rows + j != own)
+                continue
+            was, lowest, highest = cells[at], min(lowest, at), max(highest, at)
+            if was & TILE != tile:
+                news |= _news_of(slot, was & TILE, tile, _is_edited(effect, at))
+                was &= HANDLED * (world.family[was & TILE] == world.family[tile])
+            elif world.traits[tile] & (MOVES | MAY_MOVE) and not _is_edited(effect, at):
+                news |= MOVER_RESTED
+            cells[at] = stamp | was & HANDLED | tile
+    touch(slot, lowest, highest + 1)
+    # The view shows the hand in place of the ground, but the ground must be something one can stand on.
+    ground = cells[here]
+    memory.known += ground & TILE == UNSEEN
+    cells[here] = (stamp if ground >> SEEN else 0) | ground & HANDLED | world.underfoot[ground & TILE]
+    if world.has_movers:
+        _forget_movers(slot, stamp)
+    return news
+
+
+@kernel
+def _is_edited(effect: Effect, at: int) -> bool:
+    edited = False
+    for index in range(effect.edit_count):
+        edited |= effect.edits[index].at == at
+    return edited
+
+
+@kernel
+def _news_of(slot: Slot, was: int, tile: int, own_doing: bool) -> int:
+    world = slot.setting.world
+    old, new = world.traits[was], world.traits[tile]
+    news = NEW_CELLS if was == UNSEEN else CHANGED
+    slot.now.known += was == UNSEEN
+    news |= NEW_WANTED * (slot.setting.task.fit[tile] != 0)
+    news |= NEW_WAY * (
+        new & (DOORWAY | TOOL | USEFUL) != 0 or (slot.setting.experiment and world.curious[tile] != 0)
+    )
+    news |= SAW_DOORWAY * (new & DOORWAY != 0) | SAW_LOCK_OR_OBJECT * (new & (PORTABLE | LOCK) != 0)
+    for traits in (old, new):
+        if was != UNSEEN and not own_doing and traits & (LOOSE | BLANK) == LOOSE:
+            news |= (
+                MOVER_MOVED | SURPRISE_MOVED * (traits & MOVES == 0)
+                if traits & (MOVES | MAY_MOVE)
+                else THING_MOVED
+            )
+    return news
+
+
+@kernel
+def _forget_movers(slot: Slot, stamp: Word) -> None:
+    cells = slot.now.grid.cells
+    for at in range(slot.now.grid.width * slot.now.grid.height):
+        cell = cells[at]
+        if (
+            traits_of(slot.setting.world, cell) & MOVES
+            and cell < stamp
+            and not slot.setting.task.fit[cell & TILE]
+        ):
+            cells[at] = cell & ~(TILE | HANDLED) | NOTHING
+            touch(slot, at, at + 1)

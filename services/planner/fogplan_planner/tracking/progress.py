@@ -1,0 +1,143 @@
+"""What a step that has been taken does to the goal."""
+
+from fogplan_core.belief.signs import OWES_DONE
+from fogplan_core.belief.slot import Slot, touch
+from fogplan_core.goal.progress import IN_HAND, advance, subject_place
+from fogplan_core.goal.task import CLAUSE_BITS, DEEDS, SAYS_DONE, STAYS_OPEN, tags_of
+from fogplan_core.kernel import kernel
+from fogplan_core.limits import MAX_CELLS
+from fogplan_core.world.actions import DONE, LEFT
+from fogplan_core.world.apply import Effect
+from fogplan_core.world.grid import HANDLED, TILE, Grid, ahead, front_of, place_of, traits_of
+from fogplan_core.world.tables import LIFTS, SHUT, WALKABLE, WINS
+from fogplan_core.world.tiles import UNSEEN
+from fogplan_planner.search.problem import exclusions, exclusions_at, origin_of, pose_problem
+from fogplan_planner.search.workspace import Workspace
+
+# A `done` that ends nothing may have been dropped, so it is said this often; twice that under noise.
+_DONES = 3
+
+
+@kernel
+def track_goal(w: Workspace, slot: Slot, effect: Effect) -> None:
+    """The effect is the step's, and the map is as the step left it."""
+    state, task, said_done = slot.now.state, slot.setting.task, slot.seen.sent == DONE
+    before = state.progress
+    if state.signs & OWES_DONE:
+        state.signs &= ~OWES_DONE
+        # A clause that was not followed by `done` does not count, so its stage is begun again.
+        if not said_done and before & CLAUSE_BITS:
+            state.progress &= task.clauses[_highest(before & CLAUSE_BITS)].needs
+    if task.flags & STAYS_OPEN and state.progress:
+        _unmeet_shut(w, slot)
+    if effect.action == DONE and not said_done:
+        effect.action = LEFT
+    if not (said_done and slot.setting.done_actions):
+        _advance(w, slot, effect)
+    slot.turn.progressed |= state.progress != before
+
+
+@kernel
+def progress_after(w: Workspace, slot: Slot, effect: Effect) -> int:
+    """For an effect whose edits are on the map. Where places matter, the problem is posed for them."""
+    memory, task, world = slot.now, slot.setting.task, slot.setting.world
+    if not task.has_places:
+        return advance(task, world, memory.grid, effect, memory.state.progress)
+    if not _is_near_goal(slot, effect):
+        return memory.state.progress
+    pose_problem(w, slot)
+    in_hand = exclusions(w, memory, memory.state.hand_x, memory.state.hand_y)
+    effect.held, effect.hand = effect.held | in_hand, effect.hand | in_hand
+    effect.entered |= exclusions_at(w, memory, effect.state >> 2)
+    effect.faced |= exclusions_at(w, memory, front_of(effect.start, w.grid.height))
+    effect.taken |= in_hand if effect.flags & LIFTS else exclusions_at(w, memory, effect.state >> 2)
+    for index in range(effect.edit_count):
+        edit, marks = effect.edits[index], exclusions_at(w, memory, effect.edits[index].at)
+        edit.was, edit.now = edit.was | marks, edit.now | marks
+    return advance(task, world, w.grid, effect, memory.state.progress)
+
+
+@kernel
+def _is_near_goal(slot: Slot, effect: Effect) -> bool:
+    """Most steps touch nothing that the goal is about, and need no closer look."""
+    grid, fit = slot.now.grid, slot.setting.task.fit
+    near = fit[effect.entered & TILE] | fit[grid.cells[effect.start >> 2] & TILE]
+    for heading in range(4):
+        near |= fit[grid.cells[(effect.state >> 2) + ahead(heading, grid.height)] & TILE]
+    return near != 0 or effect.edit_count > 0 or effect.flags & WINS != 0
+
+
+@kernel
+def _advance(w: Workspace, slot: Slot, effect: Effect) -> None:
+    memory, state, task, edits = slot.now, slot.now.state, slot.setting.task, effect.edit_count
+    progress = progress_after(w, slot, effect)
+    for index in range(edits, effect.edit_count):
+        memory.grid.cells[effect.edits[index].at] |= HANDLED
+        touch(slot, effect.edits[index].at, effect.edits[index].at + 1)
+    state.hand |= effect.hand & HANDLED * (effect.hand & TILE == state.hand & TILE)
+    met = progress & ~state.progress & CLAUSE_BITS
+    if met and task.flags & SAYS_DONE and state.dones + 1 < _DONES * (1 + slot.setting.noisy):
+        state.dones += 1
+        return
+    if met:
+        _note_referent(slot, w.grid if task.has_places else memory.grid, effect, _highest(met))
+        state.signs |= OWES_DONE * slot.setting.done_actions
+    if met and task.counted and not progress >> DEEDS:
+        close_count(slot, progress)
+    state.progress = progress
+
+
+@kernel
+def close_count(slot: Slot, progress: int) -> None:
+    """The clause that counts is met, so that things are free for the next."""
+    grid = slot.now.grid
+    for at in range(grid.width * grid.height):
+        grid.cells[at] &= ~HANDLED
+    touch(slot, 0, MAX_CELLS)
+    slot.now.state.hand, slot.now.state.progress = slot.now.state.hand & TILE, progress
+
+
+@kernel
+def _note_referent(slot: Slot, grid: Grid, effect: Effect, index: int) -> None:
+    state, task = slot.now.state, slot.setting.task
+    place = subject_place(task, task.clauses[index], slot.setting.world, grid, effect)
+    if place == IN_HAND:
+        state.referent_x, state.referent_y = state.hand_x, state.hand_y
+    elif place >= 0:
+        x, y = place_of(grid, place)
+        state.referent_x, state.referent_y = origin_of(slot.now, x, y)
+
+
+@kernel
+def _highest(bits: int) -> int:
+    index = 0
+    while bits >> index + 1:
+        index += 1
+    return index
+
+
+@kernel
+def _unmeet_shut(w: Workspace, slot: Slot) -> None:
+    """Unmeets each clause whose subject had to stay open and has not."""
+    pose_problem(w, slot)
+    task, still_open = w.task, 0
+    for index in range(w.thing_count):
+        cell = w.cells[w.things[index]]
+        still_open |= tags_of(task, cell) * (traits_of(w.world, cell) & WALKABLE != 0)
+    for index in range(task.clause_count):
+        if task.clauses[index].flags & STAYS_OPEN and not still_open & task.clauses[index].subject:
+            slot.now.state.progress &= ~(1 << index)
+
+
+@kernel
+def hides_more(w: Workspace) -> bool:
+    """Whether something shut has fog right behind it."""
+    hides = False
+    for index in range(w.thing_count):
+        at = w.things[index]
+        for heading in range(4 if traits_of(w.world, w.cells[at]) & SHUT else 0):
+            step = ahead(heading, w.grid.height)
+            hides |= (
+                w.cells[at + step] & TILE == UNSEEN and traits_of(w.world, w.cells[at - step]) & WALKABLE != 0
+            )
+    return hides

@@ -1,0 +1,175 @@
+"""Checks an observation and turns it into a view."""
+
+from fogplan_core.belief.fit import corner_of
+from fogplan_core.belief.slot import (
+    BAD_INPUT,
+    GOES_ON,
+    LAST,
+    MAYBE_ENDED,
+    NEEDS_ROOM,
+    NEW_TILE,
+    NOT_BEGUN,
+    SCREEN,
+    Sighting,
+    Slot,
+)
+from fogplan_core.inputs import Input
+from fogplan_core.kernel import kernel
+from fogplan_core.limits import MAX_STEP, MAX_VIEW_SIDE
+from fogplan_core.record import Bytes
+from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, COMPASS, FORWARD, NO_ACTION
+from fogplan_core.world.decoding import code_slot
+from fogplan_core.world.tables import (
+    AGENT_TILE,
+    ANY,
+    BLANK,
+    BORDER,
+    DOORWAY,
+    OPAQUE,
+    PORTABLE,
+    WALKABLE,
+    Tables,
+)
+from fogplan_core.world.tiles import UNSEEN, WALL, tile_of
+from fogplan_core.world.visibility import WIDEST, flood_row
+
+(
+    BAD_SIZE,
+    FEW_CHANNELS,
+    NOT_A_SQUARE,
+    TWO_AGENTS,
+    BAD_HAND,
+    BAD_HEADING,
+    BAD_DIRECTION,
+    OTHER_DIRECTION,
+    BAD_ACTION,
+    TOO_MANY_STEPS,
+    MAP_TOO_LARGE,
+) = range(11)
+_BEYOND_THE_GRID = tile_of(WALL, 5)
+
+
+@kernel
+def refuse(slot: Slot, fault: int, at: int) -> int:
+    slot.turn.detail, slot.turn.detail_at = fault, at
+    return BAD_INPUT
+
+
+@kernel
+def read(slot: Slot, given: Input, images: Bytes, frame: Bytes) -> int:
+    """Fill the slot's view, by way of `frame`. Returns SCREEN, or the rare work that must come first."""
+    world, seen, width, height = slot.setting.world, slot.seen, given.width, given.height
+    decoder = world.decoder
+    if not (3 <= min(width, height) and max(width, height) <= MAX_VIEW_SIDE):
+        return refuse(slot, BAD_SIZE, 0)
+    if given.channels <= max(decoder.type_channel, decoder.colour_channel, decoder.state_channel):
+        return refuse(slot, FEW_CHANNELS, 0)
+    if not ANY <= given.direction <= 3:
+        return refuse(slot, BAD_DIRECTION, 0)
+    if not NO_ACTION <= given.executed < world.action_count:
+        return refuse(slot, BAD_ACTION, 0)
+    if slot.now.state.step >= MAX_STEP:
+        return refuse(slot, TOO_MANY_STEPS, 0)
+    if (width + 4) * (height + 4) > len(slot.tiles):
+        slot.turn.detail = (width + 4) * (height + 4)
+        return NEEDS_ROOM
+    seen.direction = ANY if given.direction == ANY else decoder.headings[given.direction]
+    agent = ANY
+    for pixel in range(width * height):
+        first = given.offset + pixel * given.channels
+        code = images[first + decoder.type_channel]
+        code |= images[first + decoder.colour_channel] << 8 if decoder.colour_channel != ANY else 0
+        code |= images[first + decoder.state_channel] << 16 if decoder.state_channel != ANY else 0
+        entry = code_slot(decoder, code & decoder.masks[code & 0xFF])
+        if not decoder.codes[entry]:
+            return NEW_TILE
+        frame[pixel] = decoder.tiles[entry]
+        if decoder.tiles[entry] == AGENT_TILE:
+            if agent != ANY:
+                return refuse(slot, TWO_AGENTS, pixel)
+            agent, slot.turn.detail = pixel, code >> 16
+    return _partial_view(slot, given, frame) if agent == ANY else _full_view(slot, given, frame, agent)
+
+
+@kernel
+def _partial_view(slot: Slot, given: Input, frame: Bytes) -> int:
+    world, seen, view, side = slot.setting.world, slot.seen, slot.tiles, given.width
+    if side != given.height or not side & 1:
+        return refuse(slot, NOT_A_SQUARE, 0)
+    seen.width, seen.height, seen.column, seen.row, seen.hand = side, side, side // 2, side - 1, ANY
+    across, down = (1, side) if world.decoder.transposed else (side, 1)
+    for i in range(side):
+        for j in range(side):
+            view[i * side + j] = frame[i * across + j * down]
+    own = seen.column * side + seen.row
+    if world.decoder.shows_hand:
+        seen.hand, view[own] = view[own], UNSEEN
+        traits = world.traits[seen.hand]
+        if seen.hand == UNSEEN or (
+            traits & (BORDER | DOORWAY | WALKABLE) and not traits & (BLANK | PORTABLE)
+        ):
+            return refuse(slot, BAD_HAND, seen.hand)
+    if world.decoder.shades and side <= WIDEST:
+        _shade(world, seen, view)
+    return SCREEN
+
+
+@kernel
+def _shade(world: Tables, seen: Sighting, view: Bytes) -> None:
+    """Hide what MiniGrid's light does not reach, unless the view has a thing there."""
+    lit, full = 1 << seen.column, (1 << seen.width) - 1
+    for j in range(seen.row, -1, -1):
+        clear = 0
+        for i in range(seen.width):
+            clear |= (world.traits[view[i * seen.height + j]] & OPAQUE == 0) << i
+        shown, lit = flood_row(lit, clear, full)
+        for i in range(seen.width):
+            if not shown >> i & 1 and world.traits[view[i * seen.height + j]] & BLANK:
+                view[i * seen.height + j] = UNSEEN
+
+
+@kernel
+def _full_view(slot: Slot, given: Input, frame: Bytes, agent: int) -> int:
+    """Turned so that the agent faces row 0, with a border of wall."""
+    decoder, seen, view = slot.setting.world.decoder, slot.seen, slot.tiles
+    if slot.turn.detail > 3:
+        return refuse(slot, BAD_HEADING, agent)
+    heading = decoder.headings[slot.turn.detail] if decoder.state_channel != ANY else max(seen.direction, 0)
+    if seen.direction not in (ANY, heading):
+        return refuse(slot, OTHER_DIRECTION, slot.turn.detail)
+    width, height, across, down = given.width, given.height, given.height, 1
+    x, y = agent // given.height, agent % given.height
+    if decoder.transposed:
+        width, height, across, down, x, y = height, width, down, across, y, x
+    room = (width - x, height - y, x + 1, y + 1)
+    seen.row, seen.column, seen.direction, seen.hand = room[heading], room[(heading + 3) & 3], heading, ANY
+    seen.width, seen.height = (width + 2, height + 2) if heading & 1 else (height + 2, width + 2)
+    (first_x, first_y), dx, dy = corner_of(seen, x, y, heading), AHEAD_X[heading], AHEAD_Y[heading]
+    for i in range(seen.width):
+        for j in range(seen.height):
+            x, y = first_x - i * dy - j * dx, first_y + i * dx - j * dy
+            inside = 0 <= x < width and 0 <= y < height
+            view[i * seen.height + j] = frame[x * across + y * down] if inside else _BEYOND_THE_GRID
+    return SCREEN
+
+
+@kernel
+def note_action(slot: Slot, given: Input) -> None:
+    """What led to the view. A compass move is a turn, which is taken on trust, and then a step."""
+    world, seen, state, turn = slot.setting.world, slot.seen, slot.now.state, slot.turn
+    advised = (
+        slot.now.plan[state.aim.length - 1] if state.aim.length and state.step != NOT_BEGUN else NO_ACTION
+    )
+    seen.sent = advised if given.executed == NO_ACTION else world.primitives[given.executed]
+    seen.number = (
+        given.executed if given.executed != NO_ACTION or advised == NO_ACTION else world.numbers[advised]
+    )
+    seen.outcome = MAYBE_ENDED if given.ended and given.outcome == GOES_ON else given.outcome
+    turn.ended, turn.overridden = given.ended != 0 or given.outcome in LAST, seen.sent != advised
+    seen.unadvised = given.executed != NO_ACTION and (
+        advised == NO_ACTION or given.executed != world.numbers[advised]
+    )
+    if seen.sent >= COMPASS and seen.unadvised and slot.setting.experiment:
+        seen.sent = NO_ACTION  # for the monitor to tell
+    elif seen.sent >= COMPASS:
+        state.heading, seen.sent = seen.sent - COMPASS, FORWARD
