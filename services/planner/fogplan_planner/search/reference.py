@@ -1,0 +1,73 @@
+"""One belief as a search problem, for tests, labels and ablations that call a search by itself."""
+
+from fogplan_core.belief import Belief, Pose
+from fogplan_core.belief.batch import Batch
+from fogplan_core.belief.slot import Slot
+from fogplan_core.goal.task import due_of
+from fogplan_core.kernel import entry
+from fogplan_core.limits import MAX_NODE_BUDGET
+from fogplan_core.options import Options
+from fogplan_core.record import Bytes
+from fogplan_core.world.grid import NOWHERE
+from fogplan_core.world.tables import EVERYTHING, GAMBLING, SPOILING
+from fogplan_planner.policy.risk import restrict
+from fogplan_planner.search.astar import search
+from fogplan_planner.search.fields import relax
+from fogplan_planner.search.flat import Result, flat_search
+from fogplan_planner.search.problem import pose_problem
+from fogplan_planner.search.waypoints import waypoints
+from fogplan_planner.search.workspace import FAR, FOUND, NOT_YET, WORKSPACES, Workspace
+
+
+class Problem:
+    """With nothing withheld. `want` is the clauses to meet, by default those that are due."""
+
+    def __init__(self, belief: Belief, want: int | None = None) -> None:
+        self._batch, self._progress = Batch(1), belief.progress
+        self._batch.put(0, belief, Options(world=belief.world))
+        self._slot, self._w = self._batch.slots[0], WORKSPACES.take()
+        self._want = due_of(self._slot.setting.task, belief.progress) if want is None else want
+
+    def __del__(self) -> None:
+        WORKSPACES.give_back(self._w)
+
+    def relaxed_steps(self, pose: Pose | None = None, loose: bool = False) -> int | None:
+        """To the nearest clause, by its further waypoint. None if the relaxed test rules every clause out."""
+        grid = self._slot.now.grid
+        start = (
+            NOT_YET
+            if pose is None
+            else ((pose.x - grid.left) * grid.height + pose.y - grid.top) * 4 + pose.heading
+        )
+        steps = _relaxed_steps(self._w, self._slot, start, self._want, loose)
+        return None if steps == FAR else steps
+
+    def flat(self, budget: int = MAX_NODE_BUDGET) -> Result:
+        self.relaxed_steps()
+        return flat_search(self._w, self._progress, self._want, budget)
+
+    def fast(self, breadth: int, budget: int = MAX_NODE_BUDGET, stop: bool = False) -> Result:
+        self.relaxed_steps(loose=True)
+        w = self._w
+        ending = _search(w, bytearray([stop]), self._progress, self._want, breadth, budget)  # type: ignore[arg-type]
+        actions = bytes(w.route.actions)[: w.route.length][::-1] if ending == FOUND else b""
+        return Result(ending, min(w.search.spent, budget), actions)
+
+
+@entry
+def _relaxed_steps(w: Workspace, slot: Slot, start: int, want: int, loose: bool) -> int:
+    pose_problem(w, slot)
+    restrict(w, slot, EVERYTHING | GAMBLING | SPOILING)
+    w.start, w.loose, w.budget, nearest = w.start if start == NOT_YET else start, loose, MAX_NODE_BUDGET, FAR
+    relax(w, NOT_YET)
+    for index in range(w.task.clause_count):
+        first, last = waypoints(w, index)
+        if want >> index & 1 and last != NOWHERE:
+            nearest = min(nearest, max(w.relaxed.steps[first], w.relaxed.steps[last]))
+    return nearest
+
+
+@entry
+def _search(w: Workspace, stop: Bytes, progress: int, want: int, breadth: int, budget: int) -> int:
+    w.stop = stop
+    return search(w, progress, want, breadth, budget)
