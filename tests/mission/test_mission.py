@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from minigrid.envs.babyai.core import verifier
 
 from fogplan_core.errors import InvalidInput
-from fogplan_core.goal import Clause, Colour, Description, DoorState, Goal, Noun, Side, Verb
+from fogplan_core.goal import ALL, Clause, Colour, Description, DoorState, Goal, Noun, Side, Verb
+from fogplan_core.world.model import World
+from fogplan_core.world.wording import plural
 from fogplan_planner.mission import compile_mission
 
 RED_BALL = Description(Noun.BALL, Colour.RED)
@@ -74,6 +76,11 @@ def test_every_minigrid_mission_compiles_with_all_its_clauses():
                 "Go to the goal!",
                 "traverse the maze to get to the goal",
                 "step on the goal tile, avoiding lava",
+                "get to the goal without touching the lava",
+                "find the exit",
+                "walk to the exit",
+                "get to the goal position",
+                "cross the room and reach the goal",
             ],
         ),
         (
@@ -99,6 +106,8 @@ def test_every_minigrid_mission_compiles_with_all_its_clauses():
                 '"pick-up the red\tball"',
                 "you must fetch a red ball",
                 "go and get the red ball",
+                "I want you to fetch me a red ball",
+                "pick up one of the red balls",
             ],
         ),
         (
@@ -134,6 +143,27 @@ def test_every_minigrid_mission_compiles_with_all_its_clauses():
             ["find the red ball and pick it up"],
         ),
         (Goal.of(Clause(Verb.HOLD, RED_BALL)).then(REACH), ["reach the goal and get the red ball"]),
+        (
+            Goal.of(Clause(Verb.OPEN, Description(Noun.DOOR), count=ALL)),
+            ["open both doors", "open all the doors", "open every door", "open the doors"],
+        ),
+        (
+            Goal.of(REACH).without(Clause(Verb.REACH, Description(Noun.FLOOR, Colour.BLUE))),
+            [
+                "get to the goal without stepping on the blue floor",
+                "never step on any blue floor tiles, and get to the goal",
+                "avoid the blue floor to get to the goal",
+                "Get to the goal. You must not walk on the blue floor.",
+            ],
+        ),
+        (
+            Goal.of(REACH).without(Clause(Verb.OPEN, RED_DOOR), Clause(Verb.OPEN, BLUE_DOOR)),
+            [
+                "get to the goal but don't open the red door or the blue door",
+                "don't open the red door or open the blue door; get to the goal",
+                "don't open the red door and the blue door, get to the goal",
+            ],
+        ),
         (Goal.of(Clause(Verb.MATCH)), ["go to the matching object at the end of the hallway"]),
     ],
 )
@@ -145,7 +175,20 @@ def test_paraphrases_mean_the_same(goal, texts):
     ("text", "named"),
     [
         ("pick up the orange ball", "'orange'"),
-        ("don't open the door", "don't"),
+        ("don't open the door", "nothing to do"),
+        ("don't go to the ball, open the door", "cannot rule out to face"),
+        ("don't pick up a ball that is not red, open the door", "cannot rule out to hold"),
+        ("don't open the door before you get the key", "'before'"),
+        ("pick up some balls", "how many 'balls'"),
+        ("pick up the nearest balls", "'nearest'"),
+        ("put the ball next to all the boxes", "'all the'"),
+        ("pick up two balls or a key", "'or'"),
+        ("pick up all the balls, then drop it", "'it'"),
+        ("pick up the key or the ball, then drop it", "'it'"),
+        ("put the ball next to the box next to the key", "'next to'"),
+        ("push the box to the goal", "'to'"),
+        ("get to the goal and stay dry", "'dry'"),
+        ("level one", "'level'"),
         ("go to the key on your lfet", "'lfet'"),
         ("open the red blue door", "'blue'"),
         ("pick up the ball and", "after 'and'"),
@@ -154,8 +197,8 @@ def test_paraphrases_mean_the_same(goal, texts):
         ("the red ball", "no verb"),
         ("open it", "'it'"),
         ("get the key from the room", "'room'"),
-        ("close the red door", "'close'"),
-        ("avoid the red ball and get to the goal", "'avoid'"),
+        ("close the red ball", "cannot close a ball"),
+        ("look the red door", "'look'"),
         ("go to the ball behind the door", "'behind'"),
         ("pick the ball down", "'down'"),
         ("pick up the locked box", "only a door"),
@@ -175,10 +218,50 @@ def test_a_refusal_names_its_cause(text, named):
     assert refusal.value.field == "observation.mission"
 
 
-WORDS = "go to|open|pick|up|put|next to|the|red|ball|door|goal|it|and|then|,|after you|use|to|avoid lava|é"
+OWN = World(types={"square": 11, "orange": 12, "gold coin": 13}, colours={"orange": 6, "sky blue": 7})
 
 
-@settings(derandomize=True, max_examples=500, deadline=None)
+@pytest.mark.parametrize(
+    ("words", "thing"),
+    [
+        ("red square", Description("square", Colour.RED)),
+        ("orange", Description("orange")),
+        ("orange orange", Description("orange", "orange")),
+        ("orange key", Description(Noun.KEY, "orange")),
+        ("sky blue gold coin", Description("gold coin", "sky blue")),
+        ("type13", Description("gold coin")),
+        ("colour9 type40", Description("type40", "colour9")),
+        ("blue floor", Description(Noun.FLOOR, Colour.BLUE)),
+        ("box", Description(Noun.BOX)),
+    ],
+)
+def test_a_worlds_own_names_win_and_have_plurals(words, thing):
+    assert compile_mission(f"toggle the {words}", OWN) == Goal.of(Clause(Verb.TOGGLE, thing))
+    every = Goal.of(Clause(Verb.REACH, thing, count=ALL))
+    assert compile_mission(f"step on all the {plural(words)}", OWN) == every
+
+
+def test_the_world_says_what_going_to_a_thing_and_avoiding_lava_mean():
+    world = World(
+        types={"pad": 11, "statue": 12},
+        tiles={"pad": {"ends": True}, "lava": {"deadly": False, "walkable": True}},
+    )
+    goal = compile_mission("avoid the lava and go to the pad and the statue", world)
+    assert goal.stages == (
+        (Clause(Verb.FACE, Description("statue")),),
+        (Clause(Verb.REACH, Description("pad")),),
+    )
+    assert Clause(Verb.REACH, Description("lava")) in goal.never
+    assert compile_mission("get to the goal", World("xland")) == Goal.of(REACH)
+
+
+WORDS = (
+    "go to|open|pick up|up|put|next to|the|red|the ball|door|the goal|it|and|then|,|after you|use|to|avoid lava|é|"
+    "or|don't|not|all|keys|avoid|go to the matching object|cross the room|once you have|open the door|drop it"
+)
+
+
+@settings(derandomize=True, max_examples=1500, deadline=None)
 @given(st.lists(st.sampled_from(WORDS.split("|")), min_size=1, max_size=9).map(" ".join))
 def test_any_text_gives_a_goal_or_a_typed_refusal(text):
     try:

@@ -69,7 +69,7 @@ _GROUND_NOUNS = (Noun.GOAL, Noun.FLOOR, Noun.TILE, Noun.DOOR)
 # The nouns that a verb takes, if not all. A type of the world's own goes with any verb.
 _SUBJECTS = {
     **dict.fromkeys((Verb.HOLD, Verb.PLACE, Verb.DROP), _PORTABLE_NOUNS),
-    **dict.fromkeys((Verb.REACH, Verb.PASS), _GROUND_NOUNS),
+    Verb.PASS: _GROUND_NOUNS,
     **dict.fromkeys((Verb.MATCH, Verb.WIN), (Noun.OBJECT,)),
     Verb.OPEN: (Noun.DOOR, Noun.BOX),
     Verb.CLOSE: (Noun.DOOR,),
@@ -80,6 +80,10 @@ _FORBIDDABLE = (Verb.REACH, Verb.PASS, Verb.HOLD, Verb.OPEN, Verb.CLOSE, Verb.TO
 
 def word_for(part: IntEnum | str | None) -> str:
     return part.name.lower() if isinstance(part, IntEnum) else part or ""
+
+
+def takes(verb: Verb, noun: Noun | str) -> bool:
+    return not isinstance(noun, Noun) or noun in _SUBJECTS.get(verb, (noun,))
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,7 +143,7 @@ class Clause:
 
     def __post_init__(self) -> None:
         noun = self.subject.noun
-        if isinstance(noun, Noun) and noun not in _SUBJECTS.get(self.verb, (noun,)):
+        if not takes(self.verb, noun):
             raise InvalidInput("goal", f"cannot {word_for(self.verb)} a {word_for(noun)}")
         if (self.beside is None) == (self.verb == Verb.PLACE):
             raise InvalidInput("goal", "`beside` is required by place, and allowed nowhere else")
@@ -185,7 +189,8 @@ class Goal:
                     "goal", "a stage has one counted clause at most, and cannot begin with `instead`"
                 )
         for clause in self.never:
-            if clause.verb not in _FORBIDDABLE or clause.subject.has_place or clause.tool or clause.count > 1:
+            is_class = not clause.subject.has_place and clause.subject.unlike is None
+            if clause.verb not in _FORBIDDABLE or not is_class or clause.tool or clause.count > 1:
                 raise InvalidInput("goal", f"cannot rule out to {word_for(clause.verb)} the {clause.subject}")
 
     @classmethod

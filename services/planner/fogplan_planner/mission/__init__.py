@@ -1,5 +1,5 @@
 """The mission language."""
 
-from fogplan_planner.mission.grammar import compile_mission
+from fogplan_planner.mission.compiling import compile_mission
 
 __all__ = ["compile_mission"]

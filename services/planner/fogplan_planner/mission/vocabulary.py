@@ -1,66 +1,110 @@
-"""The words of the mission language, and the lexer that groups them into the grammar's terminals."""
+"""The words of the mission language: the stock ones, and a world's own names."""
 
-import re
-import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 from itertools import product
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from fogplan_core.errors import InvalidInput
-from fogplan_core.goal import Colour, DoorState, Noun, Side
-
-MISSION_FIELD = "observation.mission"
-
-Meaning: TypeAlias = Colour | DoorState | Noun | Side | None
+from fogplan_core.goal import ALL, Colour, DoorState, Noun, Side, Verb
+from fogplan_core.world.model import World
+from fogplan_core.world.names import named_type
+from fogplan_core.world.tiles import COLOUR_NAMES, KIND_NAMES
+from fogplan_core.world.wording import plural
 
 
 class Phrase(NamedTuple):
     terminal: str
-    meaning: Meaning
+    meaning: Any
     text: str
 
 
-_WALK = "go|goes|going|gone|walk|walking|move|moving|head|run|navigate|travel|proceed|get|getting|come"
-_LAVA = "|the|any", "lava|obstacles"
-
+# By its words. What is only the start of a phrase has None.
+Vocabulary: TypeAlias = dict[str, Phrase | None]
 # Terminal, meaning, then the slots of a phrase. A slot lists its alternatives; an empty one is optional.
-_LEXICON: tuple[tuple[str, Meaning, tuple[str, ...]], ...] = (
+_Entry: TypeAlias = tuple[str, Any, tuple[str, ...]]
+
+_WALK = "go|goes|going|gone|walk|walking|move|moving|head|run|navigate|travel|proceed|get|getting|come"
+_STEP = "step|stepping|stepped|stand|standing|walk|walking|go|going|get|move|moving"
+_BESIDE = "next to|right next to|beside|besides|adjacent to|alongside|by"
+_NUMBERS = "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
+_STOCK_NOUNS = {noun.name.lower(): noun for noun in Noun if noun.name.lower() in KIND_NAMES}
+_STOCK_COLOURS = dict(zip(COLOUR_NAMES, Colour, strict=True))
+_NOT_THINGS = ("unseen", "empty", "wall", "agent")
+
+
+def _nouns(meaning: Noun | str, names: str, grounds: str = "") -> Iterator[_Entry]:
+    """`grounds` may follow the name, as in "goal square"."""
+    for name in names.split("|"):
+        yield "NOUN", meaning, (name, f"|{grounds}")
+        yield (
+            "NOUNS",
+            meaning,
+            (f"{plural(name)}|{name}s|{name[:-1] + 'ies' if name[-1] == 'y' else name + 's'}",),
+        )
+        if grounds:
+            yield "NOUNS", meaning, (name, "|".join(map(plural, grounds.split("|"))))
+
+
+_LEXICON: tuple[_Entry, ...] = (
     ("GO_TO", None, (_WALK, "|over|up", "to|toward|towards")),
     ("GO_TO", None, ("goto|reach|reaching|reached|find|finding|found|approach|visit|locate|arrive at",)),
-    ("STEP_ON", None, ("step|stand|walk|go|get|move", "on|onto|into")),
-    ("FACE", None, ("face|facing|faced|look at|turn to|turn toward|turn towards",)),
-    ("TAKE", None, ("pick|picking|picked|lift", "|up")),
-    ("TAKE", None, ("pickup|grab|grabbing|grabbed|take|taking|taken|get|getting|fetch|fetching|fetched",)),
-    ("TAKE", None, ("collect|collecting|collected|retrieve|obtain|acquire|hold",)),
+    ("VERB", Verb.REACH, (_STEP, "on|onto|into|over")),
+    ("VERB", Verb.REACH, ("enter|entering|entered",)),
+    ("VERB", Verb.FACE, ("face|facing|faced|look at|turn to|turn toward|turn towards",)),
+    ("VERB", Verb.NEAR, (_STEP, _BESIDE.removesuffix("|by"))),
+    ("VERB", Verb.PASS, (f"{_WALK}|step|pass|passing|passed", "through")),
+    ("VERB", Verb.CLOSE, ("close|closing|shut|shutting",)),
+    ("VERB", Verb.TOGGLE, ("toggle|toggling|toggled|press|pressing|pressed|pull|pulling|pulled",)),
+    ("VERB", Verb.TOGGLE, ("flip|flipping|flipped|activate|activating|activated",)),
+    ("TAKE", None, ("pick|picking|picked|lift|lifting", "|up")),
+    (
+        "TAKE",
+        None,
+        ("pickup|grab|grabbing|grabbed|take|taking|taken|get|getting|got|fetch|fetching|fetched",),
+    ),
+    ("TAKE", None, ("collect|collecting|collected|gather|retrieve|obtain|acquire|hold",)),
+    ("TAKE", None, ("fetch|get|bring|grab", "me")),
     ("OPEN", None, ("open|opening|opened", "|up")),
     ("OPEN", DoorState.LOCKED, ("unlock|unlocking|unlocked|unlock and open", "|up")),
-    ("PUT", None, ("put|putting|place|placing|placed|drop|dropping|dropped|set|move|bring", "|down")),
+    ("PUT", None, ("put|putting|place|placing|placed|set",)),
+    ("DROP", None, ("put|putting|place|placing|placed|set", "down")),
+    ("DROP", None, ("drop|dropping|dropped", "|down|off")),
+    ("BRING", None, ("bring|bringing|brought|carry|carrying|carried|deliver|move|push|pushing|pushed",)),
     ("USE", None, ("use",)),
+    ("AVOID", None, ("|while", "avoid|avoiding")),
+    ("AVOID", None, ("stay|staying|keep|keeping", "off")),
+    ("TOUCH", None, ("touch|touching",)),
+    ("NOT", None, ("don't|dont|do not|never|without",)),
+    ("NOT", None, ("|you", "must not|mustn't|must never|should not|shouldn't|may not")),
+    ("UNLIKE", None, ("not|non|isn't|that isn't|which isn't",)),
     ("WITH", None, ("with|using",)),
     ("TO", None, ("to|in order to",)),
     ("FROM", None, ("from|in",)),
     ("ROOM", None, ("room",)),
     ("UP", None, ("up",)),
     ("DOWN", None, ("down",)),
-    ("NEXT_TO", None, ("next to|right next to|beside|besides|adjacent to|alongside|by",)),
+    ("NEXT_TO", None, (_BESIDE,)),
     ("NEAR", None, ("near|near to|nearby|close to",)),
     ("ARTICLE", None, ("the|a|an|any|some",)),
+    ("COUNT", ALL, ("all|both", "|the|of the")),
+    ("COUNT", ALL, ("every|each|each of the",)),
+    *(("COUNT", count, (word, "|of the")) for count, word in enumerate(_NUMBERS.split("|"), 1)),
+    ("NEAREST", None, ("nearest|closest",)),
     ("IT", None, ("it",)),
     ("MATCHING", None, ("matching object", "|at the end of the hallway|at the end of the corridor")),
-    *(("COLOUR", colour, (colour.name.lower(),)) for colour in Colour),
     ("COLOUR", Colour.GREY, ("gray",)),
     ("COLOUR", Colour.PURPLE, ("violet",)),
-    *(("NOUN", noun, (noun.name.lower(),)) for noun in Noun),
-    ("NOUN", Noun.OBJECT, ("thing|item",)),
-    ("NOUN", Noun.GOAL, ("goal", "square|tile|cell")),
-    ("NOUN", Noun.FLOOR, ("floor", "square|tile|cell")),
-    ("NOUN", Noun.TILE, ("square|cell",)),
+    *_nouns(Noun.OBJECT, "object|thing|item"),
+    *_nouns(Noun.TILE, "tile|square|cell"),
+    *_nouns(Noun.GOAL, "goal|exit", "position|location"),
     ("STATE", DoorState.LOCKED, ("locked",)),
     ("STATE", DoorState.CLOSED, ("closed",)),
     ("SIDE", Side.LEFT, ("on|to|at", "your|the", "left", "|side|hand side|of you")),
     ("SIDE", Side.RIGHT, ("on|to|at", "your|the", "right", "|side|hand side|of you")),
     ("SIDE", Side.FRONT, ("in front|ahead", "|of you")),
     ("SIDE", Side.BEHIND, ("behind", "|you")),
-    ("AND", None, ("and|&|and also",)),
+    ("AND", None, ("and|&|and also|but",)),
+    ("OR", None, ("or|nor",)),
     (
         "THEN",
         None,
@@ -68,74 +112,61 @@ _LEXICON: tuple[tuple[str, Meaning, tuple[str, ...]], ...] = (
     ),
     ("PAUSE", None, (",|;|.|!|?",)),
     ("FIRST", None, ("first|firstly",)),
-    ("AFTER", None, ("after|once", "|you|you have|you've|having")),
+    ("AFTER", None, ("after|once", "|you|you've|having")),
+    ("AFTER", Verb.HOLD, ("after|once", "you have")),
     ("BEFORE", None, ("before", "|you")),
-    # The guard sees to these in every mission.
-    ("ADVICE", None, ("avoid", *_LAVA)),
-    ("FILLER", None, ("avoiding|while avoiding", *_LAVA)),
-    ("FILLER", None, ("without touching", "|the|any", "lava")),
     # Getting to a goal square sees to these.
     ("ROUTE", None, ("find", "the|an", "opening|gap")),
-    ("ROUTE", None, ("traverse|cross|navigate|explore|go through", "the", "rooms|maze")),
-    ("FILLER", None, ("please|now|go|go and|that is|which is|that's|can you|could you|try to",)),
+    ("ROUTE", None, ("traverse|cross|navigate|explore|go through", "the", "room|rooms|maze")),
+    ("FILLER", None, ("please|now|go|go and|either|that is|which is|that's|that are|which are",)),
+    ("FILLER", None, ("can you|could you|try to|i want you to|i need you to|i would like you to",)),
     ("FILLER", None, ("you", "must|should|need to|have to")),
 )
-
-_PHRASES = {
-    tuple(" ".join(choice).split()): (terminal, meaning)
-    for terminal, meaning, slots in _LEXICON
-    for choice in product(*(slot.split("|") for slot in slots))
-}
-_PREFIXES = {words[:length] for words in _PHRASES for length in range(1, len(words) + 1)}
-_KNOWN_WORDS = {word for words in _PHRASES for word in words}
 TERMINALS = sorted({terminal for terminal, _, _ in _LEXICON} - {"FILLER", "PAUSE"})
 
-_WORD = re.compile(r"\w+(?:'\w+)?|[^\w\s\"'`“”]")
-_LINK_STRENGTH = {"PAUSE": 0, "AND": 1, "THEN": 2, "AFTER": 3, "BEFORE": 3, "FIRST": 3}
+
+def _spelled_out(entries: Iterable[_Entry], known: Vocabulary) -> Vocabulary:
+    """Later entries replace earlier ones."""
+    for terminal, meaning, slots in entries:
+        for choice in product(*(slot.split("|") for slot in slots)):
+            words = " ".join(choice).split()
+            for length in range(1, len(words)):
+                known.setdefault(" ".join(words[:length]), None)
+            known[" ".join(words)] = Phrase(terminal, meaning, " ".join(words))
+    return known
 
 
-def read_phrases(text: str) -> list[Phrase]:
-    """Split a mission into the longest phrases that the vocabulary has, without fillers."""
-    plain = unicodedata.normalize("NFKC", text).casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    words = _WORD.findall(re.sub("[-_]", " ", plain))
-    phrases: list[Phrase] = []
-    start = 0
-    while start < len(words):
-        end = _end_of_phrase(words, start)
-        phrase = Phrase(*_PHRASES[tuple(words[start:end])], " ".join(words[start:end]))
-        if phrase.terminal != "FILLER":
-            _append(phrases, phrase)
-        start = end
-    if phrases and phrases[-1].terminal == "PAUSE":
-        phrases.pop()
-    # Clauses that only punctuation joins are done in order, which meets either reading.
-    return [phrase._replace(terminal="THEN") if phrase.terminal == "PAUSE" else phrase for phrase in phrases]
+def _numerals() -> Iterator[_Entry]:
+    for number in range(256):
+        yield "COLOUR", f"colour{number}", (f"colour{number}|color{number}",)
+        yield from _nouns(f"type{number}", f"type{number}", "tile")
+        yield "COUNT", number + 1, (str(number + 1), "|of the")
 
 
-def _end_of_phrase(words: list[str], start: int) -> int:
-    end = reach = start
-    while reach < len(words) and tuple(words[start : reach + 1]) in _PREFIXES:
-        reach += 1
-        if tuple(words[start:reach]) in _PHRASES:
-            end = reach
-    if end > start:
-        return end
-    if reach == len(words):
-        raise InvalidInput(MISSION_FIELD, f"the mission stops short after {words[-1]!r}")
-    # A known word that breaks a phrase off is not to blame: "close" begins only "close to".
-    if reach > start and words[reach] in _KNOWN_WORDS:
-        raise InvalidInput(MISSION_FIELD, f"cannot understand the word {words[start]!r} as it is used here")
-    raise InvalidInput(MISSION_FIELD, f"cannot understand the word {words[reach]!r}")
+@cache
+def _stock(with_digits: bool) -> Vocabulary:
+    """Words with digits are many and rare, so they are listed only once a mission has one."""
+    return _spelled_out([*_LEXICON, *(_numerals() if with_digits else ())], {})
 
 
-def _append(phrases: list[Phrase], phrase: Phrase) -> None:
-    """Add a phrase. Of a run of links such as ", and then", the strongest stands for all."""
-    if not phrases:
-        if phrase.terminal != "PAUSE":
-            phrases.append(phrase)
-        return
-    strengths = _LINK_STRENGTH.get(phrases[-1].terminal), _LINK_STRENGTH.get(phrase.terminal)
-    if strengths[0] is None or strengths[1] is None or (0 not in strengths and strengths != (1, 2)):
-        phrases.append(phrase)
-    elif strengths[1] > strengths[0]:
-        phrases[-1] = phrase
+@lru_cache(maxsize=64)
+def vocabulary_of(world: World, with_digits: bool) -> Vocabulary:
+    """A name that is both a type and a colour is listed as the colour."""
+    kinds = {name: _STOCK_NOUNS.get(name, name) for name in sorted(world.names.kinds - set(_NOT_THINGS))}
+    colours: dict[str, Colour | str] = {name: _STOCK_COLOURS.get(name, name) for name in world.names.colours}
+    for number, name in world.parts.types:
+        if (kind := named_type(name).kind) in kinds:
+            kinds[f"type{number}"] = kinds[kind]
+    colours |= {f"colour{number}": colours[name] for number, name in world.parts.colours}
+    grounds = dict.fromkeys((Noun.KEY, Noun.BALL, Noun.BOX, Noun.DOOR), "")
+    nouns = [
+        entry
+        for name, noun in kinds.items()
+        for entry in _nouns(noun, name, grounds.get(noun, "tile|square|cell"))  # type: ignore[arg-type]
+    ]
+    # Plurals first, so that a name which looks like one keeps its own meaning.
+    nouns.sort(key=lambda entry: entry[0] == "NOUN")
+    return _spelled_out(
+        [*nouns, *(("COLOUR", colour, (name,)) for name, colour in colours.items())],
+        dict(_stock(with_digits)),
+    )

@@ -1,0 +1,77 @@
+"""Groups a mission's words into the grammar's terminals."""
+
+import re
+import unicodedata
+
+from fogplan_core.errors import InvalidInput
+from fogplan_core.world.model import World
+from fogplan_planner.mission.vocabulary import Phrase, Vocabulary, vocabulary_of
+
+MISSION_FIELD = "observation.mission"
+
+_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?|[^-\w\s\"'`“”]")
+_DIGIT = re.compile("[0-9]")
+_LINK_STRENGTH = {"PAUSE": 0, "AND": 1, "OR": 1, "THEN": 2, "AFTER": 3, "BEFORE": 3, "FIRST": 3}
+LINKS = frozenset(_LINK_STRENGTH)
+
+
+def refusal(problem: str) -> InvalidInput:
+    return InvalidInput(MISSION_FIELD, problem)
+
+
+def read_phrases(text: str, world: World) -> list[Phrase]:
+    """The longest phrases that the world's vocabulary has, without fillers."""
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    known, words = vocabulary_of(world, bool(_DIGIT.search(plain))), _WORD.findall(plain)
+    phrases: list[Phrase] = []
+    start, count = 0, len(words)
+    while start < count:
+        phrase, end, reach, key = None, start, start, words[start]
+        while key in known:
+            reach += 1
+            if longer := known[key]:
+                phrase, end = longer, reach
+            key = f"{key} {words[reach]}" if reach < count else ""
+        if phrase is None:
+            raise refusal(_blame(known, words, start, reach))
+        if phrase.terminal in LINKS:
+            _append_link(phrases, phrase)
+        elif phrase.terminal != "FILLER":
+            phrases.append(phrase)
+        start = end
+    if phrases and phrases[-1].terminal == "PAUSE":
+        phrases.pop()
+    if both := world.names.kinds & world.names.colours:
+        _tell_types_from_colours(phrases, both)
+    return phrases
+
+
+def _blame(known: Vocabulary, words: list[str], start: int, reach: int) -> str:
+    if reach == len(words):
+        return f"the mission stops short after {words[-1]!r}"
+    # A known word that breaks a phrase off is not to blame: "look" begins only "look at".
+    if reach > start and any(words[reach] in key.split() for key in known):
+        return f"cannot understand the word {words[start]!r} as it is used here"
+    return f"cannot understand the word {words[reach]!r}"
+
+
+def _append_link(phrases: list[Phrase], link: Phrase) -> None:
+    """Of a run of links such as ", and then", the strongest stands for all."""
+    if not phrases:
+        phrases += [link] * (link.terminal != "PAUSE")
+        return
+    last, own = _LINK_STRENGTH.get(phrases[-1].terminal), _LINK_STRENGTH[link.terminal]
+    if last is None or (last and own and (phrases[-1].terminal, link.terminal) != ("AND", "THEN")):
+        phrases.append(link)
+    elif own > last:
+        phrases[-1] = link
+
+
+def _tell_types_from_colours(phrases: list[Phrase], both: set[str]) -> None:
+    """A word such as "orange" is the colour only where a noun follows."""
+    for index in reversed(range(len(phrases))):
+        following = phrases[index + 1].terminal if index + 1 < len(phrases) else ""
+        before = phrases[index - 1].terminal if index else ""
+        text = phrases[index].text
+        if text in both and following not in ("NOUN", "NOUNS", "STATE", "ROOM") and before != "UNLIKE":
+            phrases[index] = Phrase("NOUN", text, text)

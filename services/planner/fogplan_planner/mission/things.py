@@ -1,0 +1,95 @@
+"""What a noun phrase describes, and what a world says of such things."""
+
+from dataclasses import replace
+from functools import lru_cache, reduce
+from operator import or_
+from typing import NamedTuple
+
+from fogplan_core.goal import ALL, Description, Noun
+from fogplan_core.goal.algebra import word_for
+from fogplan_core.world.compiling import Amendments, physics_of
+from fogplan_core.world.model import World
+from fogplan_core.world.tables import ENDS, ENTER, WALKABLE
+from fogplan_core.world.tiles import Tile
+from fogplan_planner.mission.grammar import Shape
+from fogplan_planner.mission.lexer import refusal
+from fogplan_planner.mission.vocabulary import Phrase
+
+_GROUND = (Noun.GOAL, Noun.FLOOR, Noun.TILE)
+# The guard keeps the agent out of these in every mission.
+_HAZARDS = ("lava", "obstacle")
+_MOST_COLOURS = 16
+VAGUE = -1  # as a count
+
+
+class Thing(NamedTuple):
+    description: Description
+    count: int = 1
+    text: str = ""  # the word that gives the count
+
+    def alone(self) -> Description:
+        if self.count != 1:
+            raise refusal(f"did not expect {self.text!r} there: it must be one thing")
+        return self.description
+
+
+def read_thing(shape: Shape, phrases: tuple[Phrase, ...], referent: Description | None) -> Thing:
+    """`referent` is what "it" stands for."""
+    if shape.branches:
+        thing, *others = [read_thing(branch, phrases, referent) for branch in shape.branches]
+        if others:
+            return thing._replace(description=replace(thing.description, by=others[0].alone()))
+        return thing
+    if "IT" not in shape.places:
+        return _described(phrases[shape.first : shape.last + 1])
+    if referent is None:
+        raise refusal("'it' refers to no one thing")
+    return Thing(Description(referent.noun, referent.colour, same=True))
+
+
+@lru_cache(maxsize=4096)
+def _described(phrases: tuple[Phrase, ...]) -> Thing:
+    found = {phrase.terminal: phrase for phrase in phrases}
+    meanings = {phrase.terminal: phrase.meaning for phrase in phrases}
+    noun = found.get("NOUN") or found["NOUNS"]
+    colour, unlike = (None, meanings["COLOUR"]) if "UNLIKE" in found else (meanings.get("COLOUR"), None)
+    description = Description(
+        noun.meaning,
+        colour,
+        meanings.get("SIDE"),
+        meanings.get("STATE"),
+        nearest="NEAREST" in found,
+        unlike=unlike,
+    )
+    count = meanings.get("COUNT", ALL if "NOUNS" in found else 1)
+    if count != 1 and "NEAREST" in found:
+        raise refusal(f"only one thing can be the {found['NEAREST'].text!r}")
+    # "Any balls" can be ruled out, but how many it asks for is unclear.
+    vague = "COUNT" not in found and count != 1 and "ARTICLE" in found and found["ARTICLE"].text != "the"
+    return Thing(description, VAGUE if vague else count, found.get("COUNT", noun).text)
+
+
+def is_ground(thing: Description, world: World) -> bool:
+    """Whether to go to it is to step on it."""
+    return thing.noun in _GROUND or bool(_traits(thing, world) & (WALKABLE | 1 << ENTER))
+
+
+def may_end(thing: Description, world: World) -> bool:
+    return thing.noun in (Noun.GOAL, Noun.TILE) or bool(_traits(thing, world) & ENDS)
+
+
+def is_guarded(thing: Description, world: World) -> bool:
+    """Whether nothing need be said to keep the agent off it."""
+    own = world.declared
+    named = [name for _, name in own.types] + [row.tile for row in (*own.tiles, *own.rules)]
+    return thing.noun in _HAZARDS and not any(word_for(thing.noun) in name.split() for name in named)
+
+
+def _traits(thing: Description, world: World) -> int:
+    """Those that a type of the world's own has in any colour that fits."""
+    if isinstance(thing.noun, Noun) or is_guarded(thing, world):
+        return 0
+    colours = sorted(world.names.colours) if thing.colour is None else [word_for(thing.colour)]
+    tiles = tuple(Tile(thing.noun, colour) for colour in colours[:_MOST_COLOURS])
+    physics = physics_of(world, Amendments(tiles))
+    return reduce(or_, (physics.traits[physics.legend.number(tile)] for tile in tiles))
