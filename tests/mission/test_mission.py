@@ -178,7 +178,7 @@ def test_paraphrases_mean_the_same(goal, texts):
         ("don't open the door", "nothing to do"),
         ("don't go to the ball, open the door", "cannot rule out to face"),
         ("don't pick up a ball that is not red, open the door", "cannot rule out to hold"),
-        ("don't open the door before you get the key", "'before'"),
+        ("don't open the door before you get the key", "'before you'"),
         ("pick up some balls", "how many 'balls'"),
         ("pick up the nearest balls", "'nearest'"),
         ("put the ball next to all the boxes", "'all the'"),

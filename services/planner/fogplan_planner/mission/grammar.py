@@ -43,9 +43,10 @@ deed: GO_TO thing                                       -> go_to
     | thing                                             -> same_verb
 
 thing: simple (NEXT_TO simple)?
-simple: ARTICLE? COUNT? NEAREST? (STATE? COLOUR? | COLOUR STATE) (NOUN | NOUNS) SIDE?
-      | ARTICLE? COUNT? NEAREST? STATE? (NOUN | NOUNS) UNLIKE COLOUR SIDE?
-      | IT
+simple: _which _named SIDE? | IT
+_which: ARTICLE? COUNT? NEAREST?
+_named: (STATE? COLOUR? | COLOUR STATE) _noun | STATE? _noun UNLIKE COLOUR
+_noun: NOUN | NOUNS
 
 %declare CLAUSE {" ".join(TERMINALS)}
 """
