@@ -36,6 +36,7 @@ def collect(
     overwrite: options.OverwriteDataset = False,
     data_format: options.DataFormat = "hdf5",
     sentences: options.Sentences = False,
+    costs: options.Costs = False,
     last_observation: Annotated[
         bool, option("--last-observation/--no-last-observation", "d3rlpy's get_minari must have none.")
     ] = True,
@@ -53,6 +54,7 @@ def collect(
     monitor: options.Monitored = True,
     node_budget: options.NodeBudget = DEFAULT_NODE_BUDGET,
     mission: options.Mission = None,
+    world: options.WorldName = None,
     workers: options.Workers = None,
     shards: options.Shards = 1,
     shard: options.Shard = None,
@@ -71,7 +73,7 @@ def collect(
     recipe = Recipe(
         playable(patterns, env_args, shocks, wfc_patterns),
         seed,
-        AgentSettings(ranker, monitor, connect, node_budget, mission),
+        AgentSettings(ranker, monitor, connect, node_budget, mission, world, costs),
         float(noise),
         view.lower(),
         keep_failures,
@@ -88,8 +90,10 @@ def collect(
         destination = Destination(dataset, overwrite)
         output = MinariOutput(recipe, destination, data_format, last_observation, reference_episodes, credit)
     elif jsonl and not dataset:
-        if credit or reference_episodes or (recipe.view, data_format, last_observation) != _AS_CHATS:
-            raise InvalidInput("jsonl", "a view, a format, credit and reference scores are for --dataset")
+        if credit or reference_episodes or costs or (recipe.view, data_format, last_observation) != _AS_CHATS:
+            raise InvalidInput(
+                "jsonl", "a view, a format, costs, credit and reference scores are for --dataset"
+            )
         output = ChatOutput(recipe, jsonl, overwrite)
     else:
         raise InvalidInput("dataset", "give one of --dataset ID and --jsonl FILE")

@@ -27,6 +27,7 @@ def evaluate(
     monitor: options.Monitored = True,
     node_budget: options.NodeBudget = DEFAULT_NODE_BUDGET,
     mission: options.Mission = None,
+    world: options.WorldName = None,
     workers: options.Workers = None,
     shards: options.Shards = 1,
     shard: options.Shard = None,
@@ -51,7 +52,7 @@ def evaluate(
         if shards > 1 and shard is None:
             raise InvalidInput("shard", "--shards needs --shard, or JOB_COMPLETION_INDEX")
         scenarios = playable(patterns, env_args, shocks, wfc_patterns)
-        agent = AgentSettings(ranker, monitor, connect, node_budget, mission)
+        agent = AgentSettings(ranker, monitor, connect, node_budget, mission, world)
         in_shards = shard is not None
         origin = origin_of(scenarios if in_shards else (), agent) if in_shards or connect else None
         evaluation = lab.Evaluation(scenarios, episodes, seed, agent, noise, bot, origin)

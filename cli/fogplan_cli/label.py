@@ -13,11 +13,13 @@ def label(
     dataset: options.Dataset,
     overwrite: options.OverwriteDataset = False,
     sentences: options.Sentences = False,
+    costs: options.Costs = False,
     connect: options.Connect = None,
     ranker: options.RankerName = None,
     monitor: options.Monitored = True,
     node_budget: options.NodeBudget = DEFAULT_NODE_BUDGET,
     mission: options.Mission = None,
+    world: options.WorldName = None,
 ) -> None:
     """Copy a Minari dataset, with the expert's advice on each of its steps."""
     from fogplan_cli.output import progress_bar
@@ -26,7 +28,7 @@ def label(
     from fogplan_lab.episode import AgentSettings
 
     recorded, destination = labelling.open_dataset(source), Destination(dataset, overwrite)
-    agent = AgentSettings(ranker, monitor, connect, node_budget, mission)
+    agent = AgentSettings(ranker, monitor, connect, node_budget, mission, world, costs)
     with progress_bar(len(recorded)) as advance:
         labelling.label(recorded, destination, agent, sentences, advance)
     print(f"{dataset}: {len(recorded)} episodes in {destination.path}")

@@ -37,6 +37,11 @@ Monitored = Annotated[bool, option("--monitor/--no-monitor", "Check each step ag
 Connect = Annotated[str | None, option("--connect", "Plan on these servers.", metavar="ADDR[,ADDR]")]
 NodeBudget = Annotated[int, option("--node-budget", "Search nodes a step.", min=1, max=MAX_NODE_BUDGET)]
 Mission = Annotated[str | None, option("--mission", "Replaces the environment's own.", metavar="TEXT")]
+WorldName = Annotated[
+    str | None,
+    option("--world", "What kind of place it is: a world file or a preset.", metavar="FILE|PRESET"),
+]
+Costs = Annotated[bool, option("--costs", "Store the cost of every action at each step.")]
 Workers = Annotated[int | None, option("--workers", "Processes; one a core by default.", min=1)]
 Shards = Annotated[int, option("--shards", "Split the work into this many shards.", min=1)]
 Shard = Annotated[

@@ -25,6 +25,7 @@ def run(
     monitor: options.Monitored = True,
     node_budget: options.NodeBudget = DEFAULT_NODE_BUDGET,
     mission: options.Mission = None,
+    world: options.WorldName = None,
     watch: Annotated[bool, option("--watch", "Show the world beside the belief, step by step.")] = False,
     delay: Annotated[float, option("--delay", "Seconds a step, with --watch.", min=0, max=60)] = 0.08,
     gif: Annotated[
@@ -53,11 +54,11 @@ def run(
             raise InvalidInput("gif", f"{gif.name} does not end in one of {', '.join(_ANIMATIONS)}")
         from fogplan_lab.rendering.animation import save_animation
     scenario = Scenario(find_environment(env), tuple(env_args or ()), tuple(shocks or ()), wfc_patterns)
-    settings = AgentSettings(ranker, monitor, connect, node_budget, mission)
+    settings = AgentSettings(ranker, monitor, connect, node_budget, mission, world)
     seeds = range(seed, seed + episodes)
     if watch or gif:
-        with scenario.make() as world, settings.build(explain=True) as agent:
-            viewer = Viewer(world, agent, delay if watch else None, on_stderr=as_json, keep_scenes=bool(gif))
+        with scenario.make() as level, settings.build(explain=True) as agent:
+            viewer = Viewer(level, agent, delay if watch else None, on_stderr=as_json, keep_scenes=bool(gif))
             outcomes = [viewer.play(each, noise) for each in seeds]
         if gif:
             save_animation(viewer.scenes, gif)

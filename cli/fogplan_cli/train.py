@@ -26,6 +26,8 @@ def train(
     rounds: Annotated[int, option("--rounds", "Rounds of tuning on episode length.", min=0)] = 100,
     round_episodes: Annotated[int, option("--round-episodes", "Sweeps an environment a round.", min=1)] = 20,
     episodes: Annotated[int, option("--episodes", "Episodes an environment to judge it on.", min=1)] = 100,
+    mission: options.Mission = None,
+    world: options.WorldName = None,
     device: options.Device = "auto",
     workers: options.Workers = None,
     overwrite: Annotated[bool, option("--overwrite", "Replace an existing checkpoint.")] = False,
@@ -40,17 +42,19 @@ def train(
         raise InvalidInput("out", f"{out} exists; name another file, or pass --overwrite")
 
     from fogplan_cli.output import print_table, progress_bar
+    from fogplan_core.world.model import World
     from fogplan_lab.evaluation import FORMAT_VERSION
     from fogplan_lab.scenario import match_environments
-    from fogplan_lab.training.recipe import DEFAULT_ENVS, Recipe
+    from fogplan_lab.training.recipe import DEFAULT_ENVS, Recipe, Task
     from fogplan_lab.training.report import compare
     from fogplan_lab.training.run import Run
 
     envs = tuple(match_environments(patterns or ())) or DEFAULT_ENVS
-    run = Run(Recipe(size, envs, seed, labelled, epochs, rounds, round_episodes), out, device, workers)
+    task = Task(str(World.named(world)) if world else "", mission)
+    run = Run(Recipe(size, envs, seed, labelled, epochs, rounds, round_episodes, task), out, device, workers)
     with progress_bar(run.episodes + 2 * episodes * len(envs)) as advance:
         checkpoint = run.train(advance)
-        rows = compare({checkpoint.version: checkpoint}, envs, range(episodes), workers, advance)
+        rows = compare({checkpoint.version: checkpoint}, envs, range(episodes), workers, advance, task)
     if as_json:
         print(json.dumps({"format": FORMAT_VERSION, "checkpoint": str(out), "rankers": rows}))
     else:

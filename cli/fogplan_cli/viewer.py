@@ -14,6 +14,7 @@ from fogplan_lab.rendering.terminal import draw_in_terminal
 from fogplan_lab.shocks.base import Env
 
 _STILLS = 0, 8, 32, 128
+_USUAL_WIDTH = 25
 
 
 class Viewer(gym.Wrapper[Any, Any, Any, Any]):
@@ -26,7 +27,7 @@ class Viewer(gym.Wrapper[Any, Any, Any, Any]):
         self._agent, self._delay, self._keep_scenes = agent, delay, keep_scenes
         self._console = Console(stderr=on_stderr)
         if not self._console.is_terminal:
-            self._console.width = 4 * env.get_wrapper_attr("width") + 80
+            self._console.width = 4 * getattr(env.unwrapped, "width", _USUAL_WIDTH) + 80
         self.scenes: list[Scene] = []
 
     def play(self, seed: int, noise: float) -> Outcome:

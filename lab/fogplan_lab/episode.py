@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
-from fogplan_core.world.actions import LEFT
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import DEFAULT_NODE_BUDGET
 from fogplan_core.planning import Decision
+from fogplan_core.world.model import USUAL_WORLD, World
 from fogplan_lab.shocks.base import Env
 from fogplan_lab.truth import is_solvable
 
@@ -34,6 +34,11 @@ class AgentSettings:
     connect: str | None = None
     node_budget: int = DEFAULT_NODE_BUDGET
     mission: str | None = None
+    world: str | None = None  # a preset or a file
+    costs: bool = False
+
+    def load_world(self) -> World:
+        return (World.named(self.world) if self.world else USUAL_WORLD).with_registered_names()
 
     def build(self, explain: bool = False) -> "Agent":
         from minigrid.envs.babyai.core.verifier import use_done_actions
@@ -43,6 +48,8 @@ class AgentSettings:
         options: dict[str, Any] = {
             "node_budget": self.node_budget,
             "mission": self.mission,
+            "world": self.load_world(),
+            "costs": self.costs,
             "done_actions": bool(use_done_actions),
             "explain": explain,
         }
@@ -58,7 +65,7 @@ class AgentSettings:
 
     def flags(self) -> str:
         words = [] if self.monitor else ["--no-monitor"]
-        for name in ("ranker", "connect", "node_budget", "mission"):
+        for name in ("ranker", "connect", "node_budget", "mission", "world"):
             if getattr(self, name) != getattr(AgentSettings, name):
                 words += ["--" + name.replace("_", "-"), str(getattr(self, name))]
         return shlex.join(words)
@@ -93,7 +100,7 @@ Watcher = Callable[[Decision], None]
 def play(
     env: Env, expert: Expert, seed: int, noise: float = 0, watch: Watcher | None = None
 ) -> Iterator[Step]:
-    """Play one episode. An abstention steps with a left turn.
+    """Play one episode. An abstention steps with the world's most harmless action.
 
     On a share `noise` of the steps a random action runs, and the expert is told which. `watch` sees each
     decision while the environment is still in the state that it was made for.
@@ -108,7 +115,7 @@ def play(
         cpu_ns = time.thread_time_ns() - started
         if watch:
             watch(decision)
-        intended = action = LEFT if decision.action is None else decision.action
+        intended = action = decision.idle_action if decision.action is None else decision.action
         if random and random.random() < noise:
             action = int(random.integers(env.action_space.n))  # type: ignore[attr-defined]
         executed = None if action == decision.action else action
@@ -166,7 +173,10 @@ def run_episode(
     if not outcome.success:
         outcome.ending = outcome.ending or _ending(step)
         killed = step.terminated and step.disturbed
-        outcome.solvable = not killed and _was_winnable(env, seed, outcome.actions, disturbed)
+        provable = _plays_as_minigrid(env, expert)
+        outcome.solvable = not killed and (
+            not provable or _was_winnable(env, seed, outcome.actions, disturbed)
+        )
     return outcome
 
 
@@ -174,6 +184,15 @@ def _ending(last: Step) -> str:
     if last.decision.action is None:
         return f"abstained: {last.decision.reason}"
     return "the level ended it" if last.terminated else "out of steps"
+
+
+def _plays_as_minigrid(env: Env, expert: Expert) -> bool:
+    """The proof that an episode was lost knows only MiniGrid's rules, and the level's own mission."""
+    if (belief := getattr(expert, "belief", None)) is None:
+        return True
+    own = belief.world.declared
+    is_told = bool(belief.goal.stages) and not getattr(env.unwrapped, "mission", "")
+    return own.base == "minigrid" and not (own.tiles or own.rules or own.actions or is_told)
 
 
 def _was_winnable(env: Env, seed: int, actions: list[int], disturbed: list[bool]) -> bool:

@@ -52,8 +52,10 @@ class Scenario:
         except (TypeError, ValueError, AssertionError, LookupError, gym.error.Error) as error:
             cause = str(error).partition(" was raised from")[0] or "MiniGrid refuses these arguments"
             raise InvalidInput(" ".join([self.env_id, *self.env_args]), cause) from error
-        if not isinstance(env.unwrapped, MiniGridEnv):
-            raise InvalidInput(self.env_id, "not a MiniGrid environment")
+        if not isinstance(env.action_space, gym.spaces.Discrete):
+            raise InvalidInput(self.env_id, f"its actions are {env.action_space}, and not numbered from 0")
+        if self.shocks:
+            need_minigrid(env, "a shock")
         for shock in self.shocks:
             env = _apply_shock(env, shock)
         return env
@@ -83,6 +85,12 @@ class Scenario:
                 "folder minigrid/envs/wfc/patterns of a Minigrid checkout"
             )
         return config
+
+
+def need_minigrid(env: Env, what: str) -> None:
+    if not isinstance(env.unwrapped, MiniGridEnv):
+        name = env.spec.id if env.spec else type(env.unwrapped).__name__
+        raise InvalidInput(name, f"{what} needs MiniGrid's own grid, and this is not a MiniGrid environment")
 
 
 def match_environments(patterns: Iterable[str]) -> list[str]:

@@ -5,21 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 from minigrid.envs.babyai.core import verifier
+from minigrid.minigrid_env import MiniGridEnv
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Description, Noun, Verb
-from fogplan_core.world.tiles import (
-    LANDMARKS,
-    LAVA,
-    LOCKED_DOOR,
-    OBSTACLE,
-    OPEN_DOOR,
-    SHUT_DOOR,
-    Tiles,
-    tile_of,
-)
+from fogplan_core.goal.algebra import word_for
+from fogplan_core.world.tiles import KIND_NAMES
 from fogplan_planner.mission import compile_mission
 
 Cell = tuple[int, int]
@@ -50,19 +42,6 @@ def things_in(world: Any) -> dict[Cell, Any]:
     return {
         (i % world.width, i // world.width): thing for i, thing in cells if thing and thing.type != "wall"
     }
-
-
-def true_tiles(world: Any) -> Tiles:
-    """The whole grid, [width, height]."""
-    return np.array([[_tile(*cell) for cell in column] for column in world.grid.encode().tolist()], np.uint8)
-
-
-def _tile(kind: int, colour: int, state: int) -> int:
-    if kind == OPEN_DOOR:
-        kind = (OPEN_DOOR, SHUT_DOOR, LOCKED_DOOR)[state]
-    elif kind > LAVA:
-        kind = OBSTACLE
-    return tile_of(kind, colour if LANDMARKS >> kind & 1 else 0)
 
 
 def physics_of(env: Any) -> Physics:
@@ -116,6 +95,11 @@ def within_reach(world: Any, physics: Physics) -> tuple[set[Cell], list[Any]]:
 def is_solvable(env: Any) -> bool:
     """False only on proof: something that the mission still needs is gone or out of reach."""
     world, physics = env.unwrapped, physics_of(env)
+    # Nobody knows here what other simulators and other things do.
+    if not isinstance(world, MiniGridEnv) or any(
+        each.type not in KIND_NAMES for each in things_in(world).values()
+    ):
+        return True
     instructions = getattr(world, "instrs", None)
     if isinstance(instructions, verifier.PickupInstr) and instructions.strict:
         physics.stuck += [
@@ -127,7 +111,7 @@ def is_solvable(env: Any) -> bool:
         return all(_can_meet(each, faced, had, near) for each in _unmet(instructions))
 
     try:
-        stages = compile_mission(world.mission).stages
+        stages = compile_mission(str(world.mission)).stages
     except InvalidInput:
         return True
     match stages:
@@ -136,7 +120,8 @@ def is_solvable(env: Any) -> bool:
         # Without a verifier, only a last clause that stands alone is known to be unmet.
         case (*_, (last,)):
             has_subject = any(
-                fits(thing, last.subject) for thing in (near if last.verb == Verb.FACE else had)
+                fits(thing, last.subject)
+                for thing in (near if last.verb in (Verb.FACE, Verb.NEAR, Verb.TOGGLE) else had)
             )
             return has_subject and (last.beside is None or any(fits(thing, last.beside) for thing in near))
     return True
@@ -144,8 +129,9 @@ def is_solvable(env: Any) -> bool:
 
 def fits(thing: Any, description: Description) -> bool:
     """By type and colour; a side is ignored."""
-    is_noun = description.noun == Noun.OBJECT or thing.type == description.noun.name.lower()
-    return is_noun and (description.colour is None or thing.color == description.colour.name.lower())
+    kinds = ("floor", "goal") if description.noun is Noun.TILE else (word_for(description.noun),)
+    is_noun = description.noun is Noun.OBJECT or thing.type in kinds
+    return is_noun and word_for(description.colour) in ("", thing.color)
 
 
 def _unmet(instruction: Any) -> Iterator[Any]:

@@ -39,9 +39,17 @@ def check_shard(shard: int, shards: int) -> None:
         raise InvalidInput("shard", f"{shard} is not below the number of shards, {shards}")
 
 
-@cache
 def shared_agent(settings: AgentSettings) -> "Agent":
-    """This process's agent for these settings."""
+    """This process's agent for these settings, and for what their world file now says."""
+    return _shared_agent(settings, settings.world and _stamp(settings.world))
+
+
+def _stamp(path: str) -> tuple[str, int] | None:
+    return (os.path.abspath(path), os.stat(path).st_mtime_ns) if os.path.isfile(path) else None
+
+
+@cache
+def _shared_agent(settings: AgentSettings, stamp: object) -> "Agent":
     agent = settings.build()
     # The libraries' objects last as long as the process, and the collector would walk them over and over.
     gc.freeze()

@@ -6,11 +6,10 @@ import sys
 import pytest
 
 PRELUDE = """
-import ctypes, os, signal, threading
-from typing import NamedTuple
+import signal
 import numpy as np
-from fogplan_core import kernel as kernels
-from fogplan_core.kernel import kernel
+from fogplan_core.kernel import check_signals, entry
+from fogplan_core.record import Words
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -21,10 +20,6 @@ def interrupted(call, *arguments):
             pass
     except KeyboardInterrupt:
         print("interrupted")
-
-# A kernel calls this to be sure that the signal arrives while it runs.
-send = ctypes.CDLL(None)["raise"]
-send.argtypes = [ctypes.c_int]
 """
 
 
@@ -40,50 +35,40 @@ def run(tmp_path):
     return run
 
 
-def test_it_arrives_whatever_a_kernel_returns(run):
+def test_it_stops_an_entry_that_checks(run):
     code = """
-class Pair(NamedTuple):
-    count: int
-    cells: np.ndarray
+import os, threading
 
-@kernel
-def array(send, number):
-    return np.zeros(send(number) + 2)
+@entry
+def count(counted: Words) -> None:
+    while counted[0] < 1 << 40:
+        counted[0] += 1
+        check_signals()
 
-@kernel
-def nested(send, number):
-    return 1, array(send, number), Pair(3, np.ones(1))
-
-for each in (array, nested):
-    interrupted(each, send, int(signal.SIGINT))
-_, zeros, pair = nested(send, 0)
-print(len(zeros), type(pair).__name__, pair.count, pair.cells[0])
-"""
-    assert run(code) == ["interrupted", "interrupted", "2", "Pair", "3", "1.0"]
-
-
-def test_it_stops_a_kernel_that_checks(run):
-    code = """
-@kernel
-def count(send, number, counted):
-    for counted[0] in range(100):
-        if counted[0] == 7:
-            send(number)
-        kernels.check_signals()
+def send_once_it_runs():
+    while not counted[0]:
+        pass
+    os.kill(os.getpid(), signal.SIGINT)
 
 counted = np.zeros(1, np.int64)
-interrupted(count, send, int(signal.SIGINT), counted)
-print(counted[0])
+count.prepare()
+threading.Thread(target=send_once_it_runs).start()
+interrupted(count, counted)
+print(0 < counted[0] < 1 << 40)
 """
-    assert run(code) == ["interrupted", "7"]
+    assert run(code) == ["interrupted", "True"]
 
 
 def test_it_is_not_lost_in_the_compiler(run):
     code = """
 from llvmlite.binding import ExecutionEngine
 
-@kernel
-def double(number):
+@entry
+def nothing() -> int:
+    return 0
+
+@entry
+def double(number: int) -> int:
     return 2 * number
 
 # LLVM calls this back with each module that it has compiled.
@@ -93,7 +78,7 @@ def signal_and_find(*arguments):
     signal.raise_signal(signal.SIGINT)
     return find(*arguments)
 
-kernel(lambda: 0)()
+nothing()
 ExecutionEngine._find_module_ptr = signal_and_find
 try:
     double(1)

@@ -10,14 +10,22 @@ from pathlib import Path
 import pytest
 
 KERNELS = """
-from fogplan_core.kernel import kernel
+from fogplan_core.kernel import entry, kernel
 from .inner.numbers import STEP
 
 @kernel
-def advance(start):
+def add(start: int) -> int:
     return start + STEP
+
+@entry
+def advance(start: int) -> int:
+    return add(start)
+
+@entry
+def halve(start: float) -> float:
+    return start / 2
 """
-REPORT = "print(advance(1), 'loaded' if advance.stats.cache_hits else 'compiled')"
+REPORT = "print(advance(1), 'loaded' if advance.was_cached else 'compiled')"
 
 
 class Package:
@@ -31,7 +39,7 @@ class Package:
         (self.folder / "toy" / "inner" / "numbers.py").write_text(f"STEP = {step}")
 
     def run(self, *lines, before="", **variables):
-        code = "\n".join([before, "from toy import advance", *(lines or [REPORT])])
+        code = "\n".join([before, "from toy import advance, halve", *(lines or [REPORT])])
         inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
         variables = inherited | {"XDG_CACHE_HOME": str(self.folder / "home")} | variables
         command = sys.executable, "-B", "-c", code
@@ -79,8 +87,8 @@ def test_a_kill_between_the_two_writes_leaves_no_old_code_running(toy):
     assert toy.run() == "6 compiled"
 
 
-def test_code_for_other_argument_types_is_not_run(toy):
-    toy.run("advance(1)", "advance(0.5)")
+def test_code_of_another_entry_is_not_run(toy):
+    toy.run("advance(1)", "halve(0.5)")
     whole, fractional = sorted(toy.cache.glob("*.nbc"))
     shutil.copy(fractional, whole)
     assert toy.run() == "2 compiled"
@@ -100,7 +108,7 @@ def test_a_warm_cache_is_read_where_it_cannot_be_written(toy, chosen):
         path.chmod(0o555)
     # Root may write anywhere. It steps down once Numba is loaded, as Python may lie where only root reads.
     step_down = (
-        "import os, numba, fogplan_core.kernel; numba.njit(lambda: 0)()\n"
+        "import os, numba, fogplan_core.jit.compiler; numba.njit(lambda: 0)()\n"
         "if os.getuid() == 0: os.setuid(65534)"
     )
     assert toy.run(before=step_down, **variables) == "2 loaded"

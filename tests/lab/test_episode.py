@@ -1,9 +1,9 @@
 import pytest
 
 from fogplan import Agent
-from fogplan_core.world.actions import LEFT, TOGGLE
 from fogplan_core.belief import Subgoal
 from fogplan_core.planning import Decision
+from fogplan_core.world.actions import LEFT, TOGGLE
 from fogplan_lab.episode import run_episode
 from fogplan_lab.evaluation.bot import run_bot
 from fogplan_lab.evaluation.summary import wilson_interval

@@ -4,8 +4,8 @@ import pytest
 from gymnasium.envs.registration import EnvSpec
 from minigrid.wrappers import FullyObsWrapper
 
-from fogplan_core.world.actions import DONE, DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
 from fogplan_core.errors import InvalidInput
+from fogplan_core.world.actions import DONE, DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
 from fogplan_lab import shocks
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.truth import is_solvable, things_in

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from fogplan_planner.gate import why_replan
 
 from fogplan_core.belief import Plan
 from fogplan_core.frontier import FrontierRanker
@@ -22,9 +23,8 @@ from fogplan_lab.paper.parts.frozen_map import FrozenMap
 from fogplan_lab.paper.parts.prior import WithPrior
 from fogplan_lab.paper.sections import composition, controls, exactness, gating, probe, theorems
 from fogplan_lab.paper.trials import DOOR_KEY, GO_TO_OBJ, GO_TO_OBJ_MAZE, JAMMED_DOOR, Setup, run_trials
-from fogplan_lab.truth import true_tiles
+from fogplan_lab.true_map import true_tiles
 from fogplan_lab.worlds import from_picture
-from fogplan_planner.gate import why_replan
 from playing import FORWARD, LEFT, make
 
 FRONTIER, SEEDS = FrontierRanker(), range(6)
@@ -46,7 +46,7 @@ def test_exactness_fails_when_steps_are_longer_than_reckoned(is_exact):
 
 
 def test_without_the_lock_rule_the_planner_ignores_the_key_and_walks_at_the_door():
-    env, ablated = composition.interleaving_layout(0), Arm(FRONTIER, base_rules=LOCKS_DO_NOT_BLOCK)
+    env, ablated = composition.interleaving_layout(0), Arm(FRONTIER, world=LOCKS_DO_NOT_BLOCK)
     assert composition.walks_away(env, Arm(FRONTIER))[0]
     assert not composition.walks_away(env, ablated)[0]
     assert Abstention.GUARD_REFUSED in {step.decision.abstention for step in play(env, ablated, 0)}
@@ -119,10 +119,10 @@ def test_the_firewall_catches_a_change_in_the_rankers_weights(monkeypatch):
 def test_plans_through_a_lock_or_into_fog_are_hallucinations():
     env, arm = composition.interleaving_layout(0), Arm(FRONTIER)
     assert not controls.hallucinates(env, arm, 0)
-    assert controls.hallucinates(env, Arm(FRONTIER, base_rules=LOCKS_DO_NOT_BLOCK), 0)
+    assert controls.hallucinates(env, Arm(FRONTIER, world=LOCKS_DO_NOT_BLOCK), 0)
     next(play(make("MiniGrid-Empty-16x16-v0"), arm, 0))
-    assert not controls.is_unwitnessed(arm.belief.with_plan(Plan(bytes([FORWARD] * 6))))
-    assert controls.is_unwitnessed(arm.belief.with_plan(Plan(bytes([FORWARD] * 7))))
+    assert not controls.is_unwitnessed(arm.belief._replace(plan=Plan(bytes([FORWARD] * 6))))
+    assert controls.is_unwitnessed(arm.belief._replace(plan=Plan(bytes([FORWARD] * 7))))
 
 
 def test_the_probe_tells_a_flat_ranker_and_a_backward_one_from_ours():

@@ -15,7 +15,7 @@ from fogplan_core.planning import Abstention
 from fogplan_core.ports import Ranking
 from fogplan_core.rules import predict, rule_table
 from fogplan_core.world.tiles import BOX, KIND_NAMES, LAVA, NOTHING, OBSTACLE, UNSEEN, WALL
-from fogplan_lab.truth import true_tiles
+from fogplan_lab.true_map import true_tiles
 from fogplan_lab.worlds import from_picture
 from playing import DONE, FORWARD, Episode, make, seeded
 

@@ -10,7 +10,7 @@ from fogplan_core.ports import LOOK
 from fogplan_lab.training.hindsight import Hindsight
 from fogplan_lab.training.recipe import Recipe
 from fogplan_lab.training.run import Run
-from fogplan_lab.truth import true_tiles
+from fogplan_lab.true_map import true_tiles
 from fogplan_lab.worlds import from_picture
 from playing import Episode, make
 

@@ -1,75 +1,100 @@
-"""MiniGrid in words, for language models. `fogplan collect --jsonl` writes its prompts with these."""
+"""A world in words, for language models. `fogplan collect --jsonl` writes its prompts with these."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from minigrid.core.constants import COLOR_TO_IDX, OBJECT_TO_IDX, STATE_TO_IDX
 
 from fogplan.observations import read_image, read_mission, whole_number
 from fogplan_core.errors import InvalidInput
+from fogplan_core.world.actions import HEADING_NAMES
+from fogplan_core.world.compiling import Amendments, physics_of
+from fogplan_core.world.decoding import tile_for
+from fogplan_core.world.model import USUAL_WORLD, World
+from fogplan_core.world.tiles import Tile
 
-ACTION_NAMES = "turn left", "turn right", "go forward", "pick up", "drop", "toggle", "done"
-INSTRUCTIONS = (
-    "You act in a grid world, and see only the cells in front of you. Each turn, say what you are doing, "
-    f"then end with a line 'Action: NAME', where NAME is one of: {', '.join(ACTION_NAMES)}. "
-    "Pick up, drop and toggle act on the cell one step ahead; toggle opens doors and boxes."
-)
+_SPOKEN = {
+    "left": "turn left",
+    "right": "turn right",
+    "forward": "go forward",
+    "pickup": "pick up",
+    "nothing": "wait",
+    **{heading: f"go {heading}" for heading in HEADING_NAMES},
+}
+_BLANK = ("unseen", "empty")
 
-_HEADINGS = "east", "south", "west", "north"
-_EMPTY, _WALL = OBJECT_TO_IDX["empty"], OBJECT_TO_IDX["wall"]
+
+def action_names(world: World = USUAL_WORLD) -> tuple[str, ...]:
+    """By the environment's number."""
+    return tuple(_SPOKEN.get(name, name) for name in world.parts.actions)
 
 
-def describe_view(obs: Any, with_mission: bool = False) -> str:
+def instructions(world: World = USUAL_WORLD) -> str:
+    """A system prompt, with what the world's description adds to its preset."""
+    names = ", ".join(dict.fromkeys(action_names(world)))
+    rows = "; ".join(map(str, (*world.declared.tiles, *world.declared.rules)))
+    return (
+        "You act in a grid world, and see only the cells in front of you. Each turn, say what you are doing, "
+        f"then end with a line 'Action: NAME', where NAME is one of: {names}. "
+        "Pick up, drop and toggle act on the cell one step ahead; toggle opens doors and boxes."
+    ) + (rows and f" In this world, {rows}.")
+
+
+ACTION_NAMES, INSTRUCTIONS = action_names(), instructions()
+
+
+def describe_view(obs: Any, with_mission: bool = False, world: World = USUAL_WORLD) -> str:
     """The agent's own view as sentences: its heading and hand, each thing in sight, and the walls in line."""
-    image = read_image(obs.get("image") if isinstance(obs, dict) else obs)
-    side = len(image)
-    if image.shape[1] != side or side % 2 == 0 or (image[..., 0] == OBJECT_TO_IDX["agent"]).any():
-        raise InvalidInput("observation.image", "only the agent's own view can be put in words")
-    # By steps ahead, and by steps to the right plus `middle`.
-    cells, middle = image[:, ::-1].swapaxes(0, 1), side // 2
-    fields = obs if isinstance(obs, dict) else {}
-
+    fields, world = obs if isinstance(obs, dict) else {"image": obs}, world.with_registered_names()
+    cells, encoding = _cells(read_image(fields.get("image")), world), world.parts.encoding
     lines = [f"Mission: {read_mission(fields.get('mission'))}"] if with_mission else []
     if "direction" in fields:
-        lines.append(
-            f"You face {_HEADINGS[whole_number('observation.direction', fields['direction'], 0, 3)]}."
-        )
-    lines.append(f"You hold {_name(cells[0, middle]) if cells[0, middle, 0] > _EMPTY else 'nothing'}.")
-    places = [(ahead, column - middle) for ahead, column in np.argwhere(cells[..., 0] > _WALL).tolist()]
-    for ahead, right in sorted([*places, *_walls(cells[..., 0])], key=lambda at: (at[0] + abs(at[1]), at)):
+        direction = whole_number("observation.direction", fields["direction"], 0, 3)
+        lines.append(f"You face {encoding.directions[direction]}.")
+    if encoding.hand:
+        lines.append(f"You hold {'nothing' if cells[0, 0].kind in _BLANK else _name(cells[0, 0])}.")
+    places = [at for at, tile in cells.items() if tile.kind not in (*_BLANK, "wall")]
+    for ahead, right in sorted([*places, *_walls(cells)], key=lambda at: (at[0] + abs(at[1]), at)):
         if ahead or right:
-            lines.append(f"You see {_name(cells[ahead, middle + right])} {_where(ahead, right)}.")
+            lines.append(f"You see {_name(cells[ahead, right])} {_where(ahead, right)}.")
     return "\n".join(lines)
 
 
-def _walls(kinds: Any) -> Iterator[tuple[int, int]]:
-    """The nearest wall straight ahead, to the left and to the right."""
-    middle = len(kinds) // 2
-    for ahead, right, line in (
-        (1, 0, kinds[:, middle]),
-        (0, -1, kinds[0, middle::-1]),
-        (0, 1, kinds[0, middle:]),
-    ):
-        for steps in np.flatnonzero(line == _WALL)[:1].tolist():
-            yield ahead * steps, right * steps
-
-
-def _name(cell: Any) -> str:
-    # Looked up on each call, since users add their own types and colours to these tables.
-    kind, colour, state = (
-        next((name for name, each in table.items() if each == number), f"{word} {number}")
-        for word, table, number in zip(
-            ("object of type", "colour", "state"),
-            (OBJECT_TO_IDX, COLOR_TO_IDX, STATE_TO_IDX),
-            cell.tolist(),
-            strict=True,
+def _cells(image: Any, world: World) -> dict[tuple[int, int], Tile]:
+    """By steps ahead, and steps to the right."""
+    decoder, side = physics_of(world, Amendments()).tables.decoder, len(image)
+    channels = decoder.type_channel, decoder.colour_channel, decoder.state_channel
+    try:
+        codes = sum(
+            image[..., at].astype(np.int64) << 8 * part for part, at in enumerate(channels) if at >= 0
         )
-    )
-    if kind in ("wall", "lava"):
-        return "lava" if kind == "lava" else "a wall"
-    name = f"{state} {colour} {kind}" if kind == "door" else f"{colour} {kind}"
-    return f"{'an' if name[0] in 'aeiou' else 'a'} {name}"
+        rows = np.asarray(codes if decoder.transposed else np.transpose(codes))[::-1].tolist()
+        tiles = {code: tile_for(world, code & decoder.masks[code & 0xFF]) for code in set().union(*rows)}
+    except (IndexError, ValueError) as error:
+        raise InvalidInput("observation.image", f"it does not fit the world: {error}") from None
+    if image.shape[1] != side or side % 2 == 0 or any(tile.kind == "agent" for tile in tiles.values()):
+        raise InvalidInput("observation.image", "only the agent's own view can be put in words")
+    return {
+        (ahead, right): tiles[code]
+        for ahead, row in enumerate(rows)
+        for right, code in enumerate(row, -(side // 2))
+    }
+
+
+def _walls(cells: dict[tuple[int, int], Tile]) -> Iterator[tuple[int, int]]:
+    """The nearest wall straight ahead, to the left and to the right."""
+    for ahead, right in ((1, 0), (0, -1), (0, 1)):
+        at = ahead, right
+        while at in cells and cells[at].kind != "wall":
+            at = at[0] + ahead, at[1] + right
+        if at in cells:
+            yield at
+
+
+def _name(tile: Tile) -> str:
+    if tile.kind in ("wall", "lava"):
+        return "lava" if tile.kind == "lava" else "a wall"
+    return f"{'an' if str(tile)[0] in 'aeiou' else 'a'} {tile}"
 
 
 def _where(ahead: int, right: int) -> str:

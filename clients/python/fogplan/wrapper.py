@@ -8,7 +8,6 @@ from minigrid.envs.babyai.core.verifier import use_done_actions
 from minigrid.wrappers import FullyObsWrapper, ViewSizeWrapper
 
 from fogplan.agent import Agent
-from fogplan.vector import action_array
 from fogplan_core.planning import Decision
 
 NO_ADVICE = -1
@@ -17,9 +16,9 @@ NO_ADVICE = -1
 class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     """Puts the advice on each observation in `info["expert_action"]`, whatever actions are then taken.
 
-    It is -1 on an abstention and on an episode's last observation. Stepping with an abstention's -1 turns
-    left. `options` are those of `Agent`, or with `connect` of `Agent.connect`. With `keep_rules`, what
-    the agent learns carries over between episodes.
+    It is -1 on an abstention and on an episode's last observation. Stepping with an abstention's -1 takes
+    the world's most harmless action. `options` are those of `Agent`, or with `connect` of `Agent.connect`.
+    With `keep_rules`, what the agent learns, from rewards and deaths too, carries over between episodes.
     """
 
     def __init__(
@@ -33,7 +32,10 @@ class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
         self.expert = Agent.connect(connect, **options) if connect else Agent(**options)
         self.decision: Decision | None = None  # on the latest observation, unless that ended its episode
         self.observations_seen = 0
-        self._keep_rules, self._viewers = keep_rules, _viewers(env)
+        own = self.expert.world.declared
+        # A world with an encoding of its own describes the observation as it arrives.
+        as_given = own.encoding is not None or own.base != "minigrid"
+        self._keep_rules, self._viewers = keep_rules, None if as_given else _viewers(env)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         observation, info = self.env.reset(seed=seed, options=options)
@@ -41,14 +43,16 @@ class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
 
     def step(self, action: Any) -> Any:
         if action == NO_ADVICE and self.decision and self.decision.action is None:
-            action = action_array([self.decision]).item()
+            action = self.decision.idle_action
         observation, reward, terminated, truncated, info = self.env.step(action)
         if terminated or truncated:
+            if self._keep_rules and self.decision:
+                self.expert.end_episode(self._symbols(observation), float(reward), terminated, int(action))
             decision = None
         elif self.decision is None:  # a wrapper beneath has reset by itself
             decision = self._begin(observation)
         else:
-            decision = self.expert.act(self._symbols(observation), int(action))
+            decision = self.expert.act(self._symbols(observation), int(action), reward=float(reward))
         return observation, reward, terminated, truncated, info | self._advise(decision)
 
     def close(self) -> None:

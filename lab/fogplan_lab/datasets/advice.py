@@ -1,40 +1,61 @@
 """The expert's decisions as a dataset's `infos`."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan import Decision, Purpose, Subgoal
-from fogplan_core.world.tiles import LOCKED_DOOR, OPEN_DOOR, SHUT_DOOR
+from fogplan import Belief, Decision, Purpose, Subgoal
+from fogplan_core.belief.situation import physics_for
+from fogplan_core.world.compiling import Physics
+from fogplan_core.world.tiles import TILE_COUNT
 
 NO_ADVICE = -1
-_NUMBERS = "advised_action", "subgoal_purpose", "subgoal_object", "subgoal_cell"
+_NUMBERS = "advised_action", "subgoal_purpose", "subgoal_object", "subgoal_cell", "costs", "costs_to_goal"
 LEGENDS = {"subgoal_purposes": [purpose.name.lower() for purpose in Purpose]}
 
 
-def advice_columns(decisions: Sequence[Decision], sentences: bool) -> dict[str, NDArray[Any]]:
-    """A row for each decision, and an empty one for the last observation."""
+def advice_columns(
+    decisions: Sequence[Decision], belief: Belief | None, sentences: bool, costs: bool
+) -> dict[str, NDArray[Any]]:
+    """A row for each decision, and an empty one for the last observation. `belief` is the last."""
+    physics = physics_for(belief or Belief())
     actions = [NO_ADVICE if decision.action is None else decision.action for decision in decisions]
     subgoals = np.array([*(decision.subgoal for decision in decisions), Subgoal()], np.int32)
-    kind, colour = np.divmod(subgoals[:, 1], 8)
-    kind[(kind == SHUT_DOOR) | (kind == LOCKED_DOOR)] = OPEN_DOOR
-    columns = (
+    columns = [
         np.array([*actions, NO_ADVICE], np.int8),
         subgoals[:, 0].astype(np.uint8),
-        np.stack([kind, colour], 1).astype(np.uint8),
+        _types_and_colours(physics)[subgoals[:, 1]],
         subgoals[:, 2:],
-    )
-    advice: dict[str, Any] = dict(zip(_NUMBERS, columns, strict=True))
+    ]
+    if costs:
+        unknown = (np.inf,) * len(physics.world.parts.actions)
+        columns.append(
+            np.array([*(decision.costs or unknown for decision in decisions), unknown], np.float32)
+        )
+        columns.append(np.array([*(decision.costs_to_goal for decision in decisions), False]))
+    advice: dict[str, Any] = dict(zip(_NUMBERS, columns, strict=False))
     if sentences:
-        advice["sentence"] = np.array([*(decision.reason.encode() for decision in decisions), b""])
+        said = (decision.intent.sentence or decision.reason for decision in decisions)
+        advice["sentence"] = np.array([*(sentence.encode() for sentence in said), b""])
     return advice
+
+
+@lru_cache(maxsize=64)
+def _types_and_colours(physics: Physics) -> NDArray[np.uint8]:
+    """For each tile, the two numbers that the environment's images give it."""
+    decoder, table = physics.tables.decoder, np.zeros((TILE_COUNT, 2), np.uint8)
+    for code, tile in sorted(zip(decoder.codes, decoder.tiles, strict=True)):
+        if code and tile < TILE_COUNT:
+            table[tile] = (code - 1) & 0xFF, (code - 1) >> 8 & 0xFF
+    return table
 
 
 def as_infos(columns: dict[str, NDArray[Any]]) -> dict[str, Any]:
     """The advice among an episode's columns. Minari takes text only as a list."""
-    infos: dict[str, Any] = {name: columns[name] for name in _NUMBERS}
+    infos: dict[str, Any] = {name: columns[name] for name in _NUMBERS if name in columns}
     if "sentence" in columns:
         infos["sentence"] = [sentence.decode() for sentence in columns["sentence"].tolist()]
     return infos

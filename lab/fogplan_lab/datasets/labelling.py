@@ -44,12 +44,12 @@ def label(
     metadata |= {"dataset_id": destination.id, "fogplan": about}
     layout = Layout(source.observation_space, source.action_space, source.env_spec)
     with agent.build() as expert, destination.staged() as folder:
-        episodes = _labelled(source, expert, origin["ranker"], sentences, advance)
+        episodes = _labelled(source, expert, origin["ranker"], sentences, agent.costs, advance)
         write_dataset(folder, layout, "hdf5", episodes, metadata)
 
 
 def _labelled(
-    source: Any, expert: Agent, ranker: str, sentences: bool, advance: Callable[[int], None]
+    source: Any, expert: Agent, ranker: str, sentences: bool, costs: bool, advance: Callable[[int], None]
 ) -> Iterator[EpisodeBuffer]:
     for episode, about in zip(
         source, source.storage.get_episode_metadata(source.episode_indices), strict=True
@@ -67,7 +67,8 @@ def _labelled(
             rewards=episode.rewards,
             terminations=episode.terminations,
             truncations=episode.truncations,
-            infos=(episode.infos or {}) | as_infos(advice_columns(decisions, sentences)),
+            infos=(episode.infos or {})
+            | as_infos(advice_columns(decisions, expert.belief, sentences, costs)),
         )
         advance(1)
 

@@ -30,6 +30,7 @@ def about_expert(origin: Origin) -> dict[str, Any]:
         "minigrid_version": origin["minigrid version"],
         "done_actions": origin["BABYAI_DONE_ACTIONS"],
         "ranker_versions": [origin["ranker"]],
+        "world": origin["world"],
         **LEGENDS,
     }
 

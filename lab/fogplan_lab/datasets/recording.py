@@ -10,9 +10,11 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from fogplan import Agent
+from fogplan.observations import read_mission
 from fogplan_lab.datasets.advice import NO_ADVICE, advice_columns
 from fogplan_lab.datasets.views import StoredView, viewed
-from fogplan_lab.episode import AgentSettings, Expert, Watcher, play
+from fogplan_lab.episode import AgentSettings, Watcher, play
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.shocks.base import Env
 
@@ -82,16 +84,20 @@ def _observed(seen: Sequence[Any]) -> Columns:
     if not isinstance(seen[0], dict):
         return {"image": np.array(seen)}
     return {
-        name: np.array([str(each[name]).encode() if name == "mission" else each[name] for each in seen])
+        name: np.array(
+            [read_mission(each[name]).encode() if name == "mission" else each[name] for each in seen]
+        )
         for name in OBSERVED
         if name in seen[0]
     }
 
 
-def record(recipe: Recipe, tape: Tape, expert: Expert, seed: int, watch: Watcher) -> Columns | None:
+def record(recipe: Recipe, tape: Tape, expert: Agent, seed: int, watch: Watcher) -> Columns | None:
     """None if the episode is dropped."""
     steps = list(play(tape, expert, seed, recipe.noise, watch))
-    advice = advice_columns([step.decision for step in steps], recipe.sentences)
+    advice = advice_columns(
+        [step.decision for step in steps], expert.belief, recipe.sentences, recipe.agent.costs
+    )
     failed = not (steps[-1].terminated and steps[-1].reward > 0)
     abstained = NO_ADVICE in advice["advised_action"][:-1]
     if (failed and not recipe.keep_failures) or (abstained and not recipe.keep_abstentions):

@@ -6,6 +6,7 @@ import gymnasium as gym
 from minigrid.wrappers import FullyObsWrapper, ImgObsWrapper, RGBImgObsWrapper, RGBImgPartialObsWrapper
 
 from fogplan import InvalidInput
+from fogplan_lab.scenario import need_minigrid
 from fogplan_lab.shocks.base import Env
 
 _WRAPPERS = {
@@ -29,6 +30,8 @@ class StoredView(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstruc
             raise InvalidInput("view", f"{view!r} is not one of symbols, {', '.join(_WRAPPERS)}")
         if not isinstance(env.observation_space, gym.spaces.Dict):
             raise InvalidInput("view", f"{view} is made from MiniGrid's dict, but this gives an image alone")
+        if view != "image":
+            need_minigrid(env, f"the view {view}")
         gym.utils.RecordConstructorArgs.__init__(self, view=view)
         gym.ObservationWrapper.__init__(self, env)
         self._wrappers = []

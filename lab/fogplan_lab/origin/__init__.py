@@ -28,6 +28,7 @@ def origin_of(scenarios: Sequence[Scenario], agent: AgentSettings) -> Origin:
         **{f"{name} version": version(name) for name in _LIBRARIES},
         "BABYAI_DONE_ACTIONS": bool(use_done_actions),
         **sample_agent(agent),
+        "world": str(agent.load_world()),
         "files named in options": digest_files(named),
         "fogplan code": "".join(digest_package(name)[:4] for name in _OWN),
         **{scenario.command_line(): fingerprint(scenario) for scenario in scenarios},

@@ -8,6 +8,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from minigrid.minigrid_env import MiniGridEnv
 
 from fogplan_lab.origin.sources import digest_modules, digest_of
 from fogplan_lab.scenario import Scenario
@@ -47,7 +48,8 @@ def _behaviour(env: Env) -> Iterator[str]:
     world: Any = env.unwrapped
     for seed in _SEEDS:
         yield _text(env.reset(seed=seed)[0])
-        yield f"{world.max_steps} {_text(world.grid.encode())}"
+        if isinstance(world, MiniGridEnv):
+            yield f"{world.max_steps} {_text(world.grid.encode())}"
         for action in np.random.default_rng(seed).integers(env.action_space.n, size=_STEPS):  # type: ignore[attr-defined]
             observation, reward, terminated, truncated, _ = env.step(int(action))
             yield f"{_text(observation)} {reward}"

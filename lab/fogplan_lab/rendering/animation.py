@@ -3,24 +3,21 @@
 import math
 import textwrap
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 import numpy as np
-from minigrid.core.grid import Grid
-from minigrid.core.world_object import WorldObj
-from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from fogplan_core.belief import Pose
-from fogplan_core.world.tiles import LOCKED_DOOR, OBSTACLE, OPEN_DOOR, SHUT_DOOR, UNSEEN, WALL, Tiles
-from fogplan_lab.rendering.scene import Scene
+from fogplan_core.world.compiling import Physics
+from fogplan_core.world.tiles import NOTHING
+from fogplan_lab.rendering.scene import Panel, Scene
+from fogplan_lab.rendering.sprites import sprite
 from fogplan_lab.truth import Cell
 
 _PANEL, _MARGIN, _LINE, _CAPTION_LINES = 352, 12, 16, 5
-_FOG, _PAPER = (44, 52, 72), (18, 18, 22)
-_PLAN, _CANDIDATE, _DIVERGENCE = (0, 220, 255), (255, 170, 60), (255, 60, 220)
-_DOOR_STATES = {OPEN_DOOR: 0, SHUT_DOOR: 1, LOCKED_DOOR: 2}
+_PAPER = 18, 18, 22
+_PLAN, _CANDIDATE, _DIVERGENCE, _EXPERIMENT = (0, 220, 255), (255, 170, 60), (255, 60, 220), (150, 255, 150)
+_MARKS = {"belief": "white", "plan": _PLAN, "candidates": _CANDIDATE, "divergence": _DIVERGENCE}
 _FRAME_MS, _LAST_FRAME_MS, _MOST_FRAMES = 150, 2000, 600
 
 
@@ -29,75 +26,78 @@ def save_animation(scenes: Sequence[Scene], path: Path) -> None:
     # Pillow holds every frame until it writes.
     scenes = [*scenes[: -1 : math.ceil(len(scenes) / _MOST_FRAMES)], scenes[-1]]
     durations = [_FRAME_MS] * (len(scenes) - 1) + [_LAST_FRAME_MS]
-    first, *frames = map(_draw_frame, scenes)
-    first.save(path, save_all=True, append_images=frames, duration=durations, loop=0)
+    width, height = np.max([scene.belief.tiles.shape for scene in scenes], axis=0).tolist()
+    side = max(6, min(32, _PANEL // max(width, height)))
+    frames = [
+        _draw_frame(scene, side, max(width * side, _PANEL) + _MARGIN, height * side) for scene in scenes
+    ]
+    # A key and learned rules make some frames taller.
+    tallest = max(frame.height for frame in frames)
+    first, *rest = (ImageOps.expand(frame, (0, 0, 0, tallest - frame.height), _PAPER) for frame in frames)
+    first.save(path, save_all=True, append_images=rest, duration=durations, loop=0)
 
 
-def _draw_frame(scene: Scene) -> Image.Image:
-    side = max(6, min(32, _PANEL // max(scene.world.shape)))
-    world, belief = (
-        _draw_map(scene.world, scene.pose, side),
-        _draw_map(scene.believed, scene.believed_pose, side),
-    )
-    _draw_thoughts(ImageDraw.Draw(belief), scene, side)
-    if scene.hand:
-        _draw_hand(world, scene, side)
-
-    column = max(world.width, _PANEL) + _MARGIN
-    top = _MARGIN + _LINE
-    frame = Image.new(
-        "RGB", (2 * column + _MARGIN, top + world.height + _MARGIN + _CAPTION_LINES * _LINE), _PAPER
-    )
-    frame.paste(world, (_MARGIN, top))
-    frame.paste(belief, (_MARGIN + column, top))
-    pen, font = ImageDraw.Draw(frame), ImageFont.load_default(13)
-    pen.text((_MARGIN, 6), "world", "white", font)
-    legend = ("belief", "white"), ("plan", _PLAN), ("candidates", _CANDIDATE), ("divergence", _DIVERGENCE)
-    left = float(_MARGIN + column)
-    for word, colour in legend:
-        pen.text((left, 6), word, colour, font)
-        left += font.getlength(word) + 16
+def _draw_frame(scene: Scene, side: int, column: int, height: int) -> Image.Image:
+    top, font = _MARGIN + _LINE, ImageFont.load_default(13)
     lines = [line for caption in scene.captions for line in textwrap.wrap(caption, 110)]
-    for row, line in enumerate(lines[:_CAPTION_LINES]):
-        pen.text((_MARGIN, top + world.height + 6 + row * _LINE), line, "white", font)
+    key = _draw_key(scene, 2 * column - _MARGIN)
+    text_top = top + height + 6 + key.height
+    size = 2 * column + _MARGIN, text_top + 6 + max(len(lines), _CAPTION_LINES) * _LINE
+    frame = Image.new("RGB", size, _PAPER)
+    pen, left = ImageDraw.Draw(frame), _MARGIN
+    if scene.world:
+        frame.paste(_draw_map(scene.physics, scene.world, side), (left, top))
+        pen.text((left, 6), "world", "white", font)
+        left += column
+    belief = _draw_map(scene.physics, scene.belief, side)
+    _draw_thoughts(ImageDraw.Draw(belief), scene, side)
+    frame.paste(belief, (left, top))
+    for word, colour in (_MARKS | ({"experiment": _EXPERIMENT} if scene.experiments else {})).items():
+        pen.text((left, 6), word, colour, font)
+        left += round(font.getlength(word)) + 16
+    frame.paste(key, (_MARGIN, top + height + 6))
+    for row, line in enumerate(lines):
+        pen.text((_MARGIN, text_top + row * _LINE), line, "white", font)
     return frame
 
 
-def _draw_hand(world: Image.Image, scene: Scene, side: int) -> None:
-    """As a badge on a corner of the agent's cell."""
-    badge = Image.fromarray(np.asarray(Grid.render_tile(scene.hand, tile_size=side * 5 // 8), np.uint8))
-    corner = scene.pose.x * side + side * 5 // 8, scene.pose.y * side - side // 4
-    world.paste(ImageOps.expand(badge, 1, "white"), corner)
+def _draw_key(scene: Scene, width: int) -> Image.Image:
+    """The world's own tiles, with their names."""
+    tiles, font = scene.own_tiles, ImageFont.load_default(13)
+    key, x, y = Image.new("RGB", (width, _LINE * len(tiles)), _PAPER), 0, 0
+    for tile in tiles:
+        name = scene.physics.legend.name(tile)
+        length = 2 * _LINE + round(font.getlength(name))
+        if x and x + length > width:
+            x, y = 0, y + _LINE
+        key.paste(Image.fromarray(sprite(scene.physics, tile, _LINE - 2)), (x, y))
+        ImageDraw.Draw(key).text((x + _LINE + 2, y), name, "white", font)
+        x += length
+    return key.crop((0, 0, width, y + _LINE + 2 if tiles else 0))
 
 
 def _draw_thoughts(pen: ImageDraw.ImageDraw, scene: Scene, side: int) -> None:
     def centre(cell: Cell) -> tuple[float, float]:
         return (cell[0] + 0.5) * side, (cell[1] + 0.5) * side
 
-    pen.line([centre(cell) for cell in [scene.believed_pose[:2], *scene.plan]], _PLAN, 2)
+    pen.line([centre(cell) for cell in [scene.belief.pose[:2], *scene.plan]], _PLAN, 2)
     best = max(scene.scores.values(), default=0)
     for cell, score in scene.scores.items():
         pen.circle(centre(cell), side * (0.08 + 0.24 * np.exp(score - best)), _CANDIDATE)
-    for x, y in scene.divergences:
-        pen.rectangle(
-            (x * side, y * side, (x + 1) * side - 1, (y + 1) * side - 1), outline=_DIVERGENCE, width=2
-        )
+    for cells, colour in ((scene.divergences, _DIVERGENCE), (scene.experiments, _EXPERIMENT)):
+        for x, y in cells:
+            pen.rectangle((x * side, y * side, (x + 1) * side - 1, (y + 1) * side - 1), None, colour, 2)
 
 
-def _draw_map(tiles: Tiles, pose: Pose, side: int) -> Image.Image:
-    rows = [
-        [_draw_tile(tile, pose.heading if (x, y) == pose[:2] else None, side) for x, tile in enumerate(row)]
-        for y, row in enumerate(tiles.T.tolist())
-    ]
-    return Image.fromarray(np.vstack([np.hstack(row) for row in rows]))
-
-
-@cache
-def _draw_tile(tile: int, heading: int | None, side: int) -> NDArray[np.uint8]:
-    kind, colour = tile >> 3, tile & 7
-    if kind == UNSEEN and heading is None:
-        return np.full((side, side, 3), _FOG, np.uint8)
-    if kind in (WALL, OBSTACLE):
-        kind, colour = WALL, 5
-    thing = WorldObj.decode(OPEN_DOOR if kind in _DOOR_STATES else kind, colour, _DOOR_STATES.get(kind, 0))
-    return np.asarray(Grid.render_tile(thing, agent_dir=heading, tile_size=side), np.uint8)
+def _draw_map(physics: Physics, panel: Panel, side: int) -> Image.Image:
+    (x, y, heading), tiles = panel.pose, panel.tiles
+    sprites = {tile: sprite(physics, tile, side) for tile in np.unique(tiles).tolist()}
+    rows = [np.hstack([sprites[tile] for tile in row]) for row in tiles.T.tolist()]
+    image = Image.fromarray(np.vstack(rows))
+    if 0 <= x < tiles.shape[0] and 0 <= y < tiles.shape[1]:
+        image.paste(Image.fromarray(sprite(physics, tiles.item(x, y), side, heading)), (x * side, y * side))
+    if panel.hand != NOTHING:
+        # As a badge on a corner of the agent's cell.
+        badge = ImageOps.expand(Image.fromarray(sprite(physics, panel.hand, side * 5 // 8)), 1, "white")
+        image.paste(badge, (x * side + side * 5 // 8, y * side - side // 4))
+    return image

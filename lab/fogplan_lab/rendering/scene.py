@@ -3,99 +3,124 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from minigrid.minigrid_env import MiniGridEnv
 
-from fogplan_core.world.actions import ACTION_NAMES
-from fogplan_core.belief import Belief, Pose
+from fogplan_core.belief import Belief, Pose, Purpose
 from fogplan_core.belief.drawing import planned_cells
+from fogplan_core.belief.situation import physics_for
 from fogplan_core.planning import Decision
 from fogplan_core.ports import X, Y
-from fogplan_core.world.tiles import Tiles
-from fogplan_lab.truth import Cell, cell_of, true_tiles
+from fogplan_core.world.compiling import Physics
+from fogplan_core.world.tiles import NOTHING, STOCK, Tiles
+from fogplan_lab.true_map import decoded
+from fogplan_lab.truth import Cell, cell_of
+
+_RULES_SHOWN = 3
+
+
+class Panel(NamedTuple):
+    tiles: Tiles  # [width, height]
+    pose: Pose
+    hand: int
 
 
 class Scene(NamedTuple):
-    """Everything is in the world's coordinates; both maps are [width, height]."""
+    """Cells are those of the panels, which have one size."""
 
-    world: Tiles
-    pose: Pose
-    hand: Any  # the simulator's object, or None
-    believed: Tiles
-    believed_pose: Pose
+    physics: Physics  # names the tiles of both panels
+    world: Panel | None  # None if the environment has no MiniGrid grid to show
+    belief: Panel
     plan: list[Cell]
     scores: dict[Cell, float]  # of the best candidate on each cell, best first
     divergences: list[Cell]  # so far in the episode
+    experiments: list[Cell]  # likewise
     captions: list[str]
+
+    @property
+    def own_tiles(self) -> list[int]:
+        """Those on show that MiniGrid has no picture of."""
+        panels = filter(None, (self.world, self.belief))
+        return sorted({tile for each in panels for tile in np.unique(each.tiles).tolist() if tile >= STOCK})
 
 
 class SceneBuilder:
-    """Follows one episode."""
+    """Follows one episode. It keeps its marks in the belief's coordinates."""
 
-    def __init__(self, world: Any) -> None:
-        self._world = world
+    def __init__(self, env: Any) -> None:
+        self._env = env if isinstance(env, MiniGridEnv) else None
         self._start: Cell | None = None
         self._scores: dict[Cell, float] = {}
         self._divergences: list[Cell] = []
+        self._experiments: list[Cell] = []
         self._last_divergence = ""
 
     def scene(self, belief: Belief, decision: Decision) -> Scene:
-        world = self._world
-        pose = _pose(world)
-        self._start = self._start or (pose.x, pose.y)
-        # A lost agent's map has a frame of its own, so it is drawn around the agent.
-        dx, dy = self._start if belief.shelved is None else (pose.x - belief.pose.x, pose.y - belief.pose.y)
+        self._note(belief, decision)
+        world, physics = self._world(belief)
+        (dx, dy), (width, height) = self._frame(belief, world)
+        believed = [[belief.chart.at(x - dx, y - dy) for y in range(height)] for x in range(width)]
+        pose = belief.pose._replace(x=belief.pose.x + dx, y=belief.pose.y + dy)
+        action = "abstain" if decision.action is None else physics.actions[decision.action]
+        best = "  ".join(f"{score:.2f}" for score in list(self._scores.values())[:5])
+        self._belief, self._last = (
+            belief,
+            Scene(
+                physics,
+                world,
+                Panel(np.array(believed, np.uint8), pose, belief.hand),
+                [(x + dx, y + dy) for x, y in planned_cells(belief)],
+                {(x + dx, y + dy): score for (x, y), score in self._scores.items()},
+                [(x + dx, y + dy) for x, y in self._divergences],
+                [(x + dx, y + dy) for x, y in self._experiments],
+                [],
+            ),
+        )
+        said = f"step {belief.step}, {action}: {decision.reason}"
+        return self._captioned(self._last, said, best and f"best candidates: {best}")
 
+    def last_scene(self, ending: str) -> Scene:
+        """The world after the episode's last action, beside the belief that chose it."""
+        world, physics = self._world(self._belief)
+        scene = self._last._replace(physics=physics, world=world, plan=[], scores={})
+        return self._captioned(scene, f"step {self._belief.step + 1}: {ending}", "")
+
+    def _note(self, belief: Belief, decision: Decision) -> None:
         if decision.replanned:
             self._scores = {}
         if decision.ranked:
             candidates, scores = decision.ranked
             for i in np.argsort(-scores, kind="stable"):
-                self._scores.setdefault(
-                    (candidates.item(i, X) + dx, candidates.item(i, Y) + dy), scores.item(i)
-                )
+                self._scores.setdefault((candidates.item(i, X), candidates.item(i, Y)), scores.item(i))
         for divergence in decision.divergences:
-            self._divergences.append((divergence.x + dx, divergence.y + dy))
+            self._divergences.append((divergence.x, divergence.y))
             self._last_divergence = f"divergence at step {belief.step}: {divergence.detail}"
+        purpose, _, x, y = decision.subgoal
+        if purpose == Purpose.EXPERIMENT and (x, y) not in self._experiments:
+            self._experiments.append((x, y))
 
-        believed = [
-            [belief.chart.at(x - dx, y - dy) for y in range(world.height)] for x in range(world.width)
-        ]
-        action = "abstain" if decision.action is None else ACTION_NAMES[decision.action]
-        best = "  ".join(f"{score:.2f}" for score in list(self._scores.values())[:5])
-        self._last = Scene(
-            true_tiles(world),
-            pose,
-            world.carrying,
-            np.array(believed, np.uint8),
-            belief.pose._replace(x=belief.pose.x + dx, y=belief.pose.y + dy),
-            [(x + dx, y + dy) for x, y in planned_cells(belief)],
-            self._scores,
-            list(self._divergences),
-            [
-                _task(world),
-                f"step {belief.step}, {action}: {decision.reason}",
-                best and f"best candidates: {best}",
-                self._last_divergence,
-            ],
+    def _world(self, belief: Belief) -> tuple[Panel | None, Physics]:
+        if (env := self._env) is None:
+            return None, physics_for(belief)
+        tiles, belief = decoded(env.grid.encode(), belief)
+        hand, belief = (
+            decoded(np.array([env.carrying.encode()]), belief) if env.carrying else ([NOTHING], belief)
         )
-        return self._last
-
-    def last_scene(self, ending: str) -> Scene:
-        """The world after the episode's last action, beside the belief that chose it."""
-        world = self._world
-        return self._last._replace(
-            world=true_tiles(world),
-            pose=_pose(world),
-            hand=world.carrying,
-            plan=[],
-            scores={},
-            captions=[_task(world), f"step {world.step_count}: {ending}", "", self._last_divergence],
+        return Panel(tiles, Pose(*cell_of(env.agent_pos), int(env.agent_dir)), int(hand[0])), physics_for(
+            belief
         )
 
+    def _frame(self, belief: Belief, world: Panel | None) -> tuple[Cell, tuple[int, ...]]:
+        """Where the belief's origin lies on a panel, and the panel's size."""
+        if world is None:
+            return (-belief.chart.left, -belief.chart.top), belief.chart.tiles.shape
+        self._start = self._start or (world.pose.x, world.pose.y)
+        # A lost agent's map has a frame of its own, so it is drawn around the agent.
+        around = world.pose.x - belief.pose.x, world.pose.y - belief.pose.y
+        return self._start if belief.shelved is None else around, world.tiles.shape
 
-def _pose(world: Any) -> Pose:
-    return Pose(*cell_of(world.agent_pos), int(world.agent_dir))
-
-
-def _task(world: Any) -> str:
-    held = world.carrying
-    return f"{world.mission}  |  in hand: {f'{held.color} {held.type}' if held else 'nothing'}"
+    def _captioned(self, scene: Scene, *lines: str) -> Scene:
+        belief, held = self._belief, (scene.world or scene.belief).hand
+        hand = "nothing" if held == NOTHING else scene.physics.legend.name(held)
+        learned = [f"learned: {rule}" for rule in belief.ledger.rules[-_RULES_SHOWN:]]
+        task = f"{belief.mission or belief.world.parts.goal}  |  in hand: {hand}"
+        return scene._replace(captions=[task, *lines, self._last_divergence, *learned])

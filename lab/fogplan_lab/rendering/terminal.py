@@ -4,39 +4,51 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from fogplan_core.belief import Pose
 from fogplan_core.belief.drawing import AGENT_SYMBOLS, PLAN_SYMBOL, tile_symbol
-from fogplan_core.world.tiles import LANDMARKS, LAVA, NOTHING, UNSEEN, WALL, Tiles
-from fogplan_lab.rendering.scene import Scene
+from fogplan_core.world.compiling import Physics
+from fogplan_core.world.tiles import FLOOR, LANDMARKS, LAVA, NOTHING, STOCK, UNSEEN, WALL
+from fogplan_lab.rendering.colours import rgb_of
+from fogplan_lab.rendering.scene import Panel, Scene
 from fogplan_lab.truth import Cell
 
-_COLOURS = ("red", "green", "dodger_blue1", "medium_purple1", "yellow", "grey70")
+# Brighter than MiniGrid's own, to be read as letters.
+_COLOURS = {"blue": "dodger_blue1", "purple": "medium_purple1", "grey": "grey70"}
 _KIND_STYLES = {UNSEEN: "grey23 on grey15", WALL: "grey50 on grey50", LAVA: "black on dark_orange"}
 
 
 def draw_in_terminal(scene: Scene) -> Group:
-    marks = dict.fromkeys(scene.plan, (PLAN_SYMBOL, "bold cyan"))
-    marks |= {cell: (f"{rank:2}", "bold cyan") for rank, cell in enumerate(list(scene.scores)[:5], 1)}
-    maps = Table("world", "belief", box=None)
-    maps.add_row(
-        _draw_map(scene.world, scene.pose, {}, []),
-        _draw_map(scene.believed, scene.believed_pose, marks, scene.divergences),
-    )
-    return Group(maps, *(Text(caption) for caption in scene.captions))
+    physics, marks = scene.physics, dict.fromkeys(scene.plan, PLAN_SYMBOL)
+    marks |= {cell: f"{rank:2}" for rank, cell in enumerate(list(scene.scores)[:5], 1)}
+    alarms = dict.fromkeys(scene.divergences, "bold white on magenta")
+    alarms |= dict.fromkeys(scene.experiments, "bold black on pale_green1")
+    panels = {"world": _draw_map(physics, scene.world, {}, {})} if scene.world else {}
+    panels["belief"] = _draw_map(physics, scene.belief, marks, alarms)
+    maps = Table(*panels, box=None)
+    maps.add_row(*panels.values())
+    key = [
+        Text.assemble((tile_symbol(physics, tile), _style(physics, tile)), " ", physics.legend.name(tile))
+        for tile in scene.own_tiles
+    ]
+    return Group(maps, *[Text(", ").join(key)] * bool(key), *map(Text, scene.captions))
 
 
-def _draw_map(tiles: Tiles, pose: Pose, marks: dict[Cell, tuple[str, str]], alarms: list[Cell]) -> Text:
+def _draw_map(physics: Physics, panel: Panel, marks: dict[Cell, str], alarms: dict[Cell, str]) -> Text:
     text = Text(no_wrap=True, overflow="crop")
-    for y, row in enumerate(tiles.T.tolist()):
+    for y, row in enumerate(panel.tiles.T.tolist()):
         for x, tile in enumerate(row):
-            symbol = tile_symbol(tile)
-            style = (
-                f"bold {_COLOURS[tile & 7]}" if LANDMARKS >> (tile >> 3) & 1 else _KIND_STYLES.get(tile >> 3)
-            )
-            if (x, y) == (pose.x, pose.y):
-                symbol, style = AGENT_SYMBOLS[pose.heading], "bold bright_red"
+            symbol, style = tile_symbol(physics, tile), _style(physics, tile)
+            if (x, y) == panel.pose[:2]:
+                symbol, style = AGENT_SYMBOLS[panel.pose.heading], "bold bright_red"
             elif tile == NOTHING and (x, y) in marks:
-                symbol, style = marks[x, y]
-            text.append(symbol, "bold white on magenta" if (x, y) in alarms else style)
+                symbol, style = marks[x, y], "bold cyan"
+            text.append(symbol, alarms.get((x, y), style))
         text.append("\n")
     return text
+
+
+def _style(physics: Physics, tile: int) -> str:
+    kind, colour, _ = physics.legend.tiles[tile]
+    like = WALL if kind == "wall" else tile >> 3
+    if like == WALL or (tile < STOCK and not (LANDMARKS | 1 << FLOOR) >> like & 1):
+        return _KIND_STYLES.get(like, "")
+    return "bold " + _COLOURS.get(colour, "rgb({},{},{})".format(*rgb_of(colour)))

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import gymnasium as gym
 import numpy as np
 
-from fogplan_core.world.actions import LEFT
 from fogplan_core.errors import InvalidInput
+from fogplan_core.world.actions import LEFT
 from fogplan_lab.truth import Cell, Physics, cell_of, neighbours
 
 Env: TypeAlias = gym.Env[Any, Any]

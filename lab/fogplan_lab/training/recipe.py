@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
 MULTI_ROOM = tuple(
     f"BabyAI-{level}"
@@ -31,6 +32,16 @@ _FIRST_TRAINING_SEED = 1 << 30
 _SEEDS_PER_RUN = 1 << 24
 
 
+class Task(NamedTuple):
+    """What the agent is told beside the observations."""
+
+    world: str = ""  # the text of a world file
+    mission: str | None = None
+
+
+USUAL_TASK = Task()
+
+
 @dataclass(frozen=True)
 class Recipe:
     size: str
@@ -40,6 +51,7 @@ class Recipe:
     epochs: int
     rounds: int
     round_episodes: int  # sweeps of each environment
+    task: Task = USUAL_TASK
 
     @property
     def played_in_a_round(self) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fogplan_lab.training.recipe import USUAL_TASK, Task
 from fogplan_lab.training.rollouts import Policy, Rollouts, roll_out
 from fogplan_ranker.checkpoint import Checkpoint
 from fogplan_ranker.features import FEATURE_NAMES, FRONTIER_SCORE
@@ -18,13 +19,14 @@ def compare(
     seeds: range,
     workers: int | None,
     advance: Callable[[int], None],
+    task: Task = USUAL_TASK,
 ) -> list[dict[str, Any]]:
     """A row for each ranker, the frontier score and plain distance among them.
 
     `steps_ratio` is the geometric mean over environments of mean steps against the frontier score's.
     `auc` is on the states that the frontier score led to, where nothing that is due has been seen.
     """
-    baseline = roll_out(envs, seeds, Policy(label=True), workers, advance)
+    baseline = roll_out(envs, seeds, Policy(label=True, task=task), workers, advance)
     decisions = np.split(baseline.features, np.cumsum(baseline.counts)[:-1]) if len(baseline.counts) else []
     distance = FEATURE_NAMES.index("log_distance")
     rows = [
@@ -32,7 +34,7 @@ def compare(
         _row("frontier", baseline, baseline, [each[:, FRONTIER_SCORE] for each in decisions]),
     ]
     for name, checkpoint in checkpoints.items():
-        played = roll_out(envs, seeds, Policy(checkpoint), workers, advance)
+        played = roll_out(envs, seeds, Policy(checkpoint, task=task), workers, advance)
         rows.append(_row(name, played, baseline, model_of(checkpoint, "cpu").score_batch(decisions)))
     return [dict.fromkeys(rows[-1]) | row for row in rows]
 

@@ -6,16 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan import Agent
+from fogplan import Agent, World
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.frontier import frontier_scores
 from fogplan_core.ports import Ranking, RankQuery, Scores
-from fogplan_core.world.tiles import Tiles
 from fogplan_lab.episode import play
-from fogplan_lab.scenario import Scenario
+from fogplan_lab.scenario import Scenario, need_minigrid
 from fogplan_lab.training.hindsight import Hindsight
+from fogplan_lab.training.recipe import USUAL_TASK, Task
 from fogplan_lab.training.sweeps import sweep
-from fogplan_lab.truth import cell_of, true_tiles
+from fogplan_lab.true_map import decoded
+from fogplan_lab.truth import cell_of
 from fogplan_lab.workers import in_order
 from fogplan_ranker.checkpoint import Checkpoint
 from fogplan_ranker.features import FEATURE_COUNT, Features, features_of
@@ -57,6 +58,7 @@ class Policy(NamedTuple):
     temperature: float = 0  # above 0, choices are drawn from the softmax of the scores over it
     label: bool = False
     sweep: bool = False  # hide the target, and count expected steps
+    task: Task = USUAL_TASK
 
 
 class _Job(NamedTuple):
@@ -97,7 +99,7 @@ class _Recorder:
     def __init__(self, world: Any, policy: Policy, model: Model | None, seed: int) -> None:
         self._world, self._policy, self._model = world, policy, model
         self._random = np.random.default_rng(seed)
-        self._grid: Tiles | None = None
+        self._codes: NDArray[np.uint8] | None = None
         self.decisions: list[_Decision] = []
 
     def score(self, queries: Sequence[RankQuery], deadline: Deadline = NO_DEADLINE) -> Ranking:
@@ -124,9 +126,10 @@ class _Recorder:
 
     def _look_behind_the_fog(self, query: RankQuery) -> tuple[tuple[float, ...], NDArray[np.bool_] | None]:
         belief, candidates = query
-        if self._grid is None:
-            self._grid = true_tiles(self._world)
-        hindsight = Hindsight(belief, self._grid, cell_of(self._world.agent_pos))
+        if self._codes is None:
+            self._codes = self._world.grid.encode()
+        grid, belief = decoded(self._codes, belief)
+        hindsight = Hindsight(belief, grid, cell_of(self._world.agent_pos))
         steps = hindsight.steps_to_target()
         unmet = len(belief.goal.clauses) - belief.progress.bit_count()
         truth = (
@@ -143,7 +146,9 @@ def _play_job(job: _Job) -> Rollouts:
     policy = job.policy
     model = policy.checkpoint and model_of(policy.checkpoint, "cpu")
     decisions, costs, is_last, episodes = [], [], [], []
+    world = World.parse(policy.task.world) if policy.task.world else None
     with Scenario(job.env_id).make() as env:
+        need_minigrid(env, "training")
         for seed in job.seeds:
             recorder = _Recorder(env.unwrapped, policy, model, seed)
             if policy.sweep:
@@ -154,7 +159,9 @@ def _play_job(job: _Job) -> Rollouts:
                     if each.step < len(step_costs)
                 ]
             else:
-                steps, won = _finish(play(env, Agent(recorder), seed))
+                steps, won = _finish(
+                    play(env, Agent(recorder, world=world, mission=policy.task.mission), seed)
+                )
                 step_costs, made = [1.0] * steps, recorder.decisions
             episodes.append((job.env_index, sum(step_costs), won))
             spent = np.cumsum([0, *step_costs])

@@ -13,7 +13,7 @@ from torch import Tensor
 from fogplan_core.errors import InvalidInput
 from fogplan_lab.training.batches import Decisions
 from fogplan_lab.training.contrastive import TEMPERATURE, train_epoch
-from fogplan_lab.training.recipe import SWEEPS_PER_EPISODE, Recipe
+from fogplan_lab.training.recipe import SWEEPS_PER_EPISODE, USUAL_TASK, Recipe
 from fogplan_lab.training.rollouts import Policy, Rollouts, roll_out
 from fogplan_lab.training.tuning import Critic, Round
 from fogplan_ranker.accelerated import checkpoint_of, choose_device
@@ -69,13 +69,14 @@ class Run:
                 train_epoch(self._network, optimiser, labelled, random)
             else:
                 index = stage - recipe.epochs
-                policy = Policy(checkpoint_of(recipe.size, self._network), TEMPERATURE)
+                policy = Policy(checkpoint_of(recipe.size, self._network), TEMPERATURE, task=recipe.task)
                 seeds = recipe.seeds(index)
                 fresh = Rollouts.joined(
                     roll_out(recipe.envs, own_seeds, own_policy, self._workers, advance)
                     for own_seeds, own_policy in (
                         (seeds[::SWEEPS_PER_EPISODE], policy),
-                        (seeds, policy._replace(sweep=True)),
+                        # A sweep knows only MiniGrid's rules and the level's own mission.
+                        (seeds, policy._replace(sweep=recipe.task == USUAL_TASK)),
                     )
                 )
                 if len(fresh.counts):
@@ -98,7 +99,11 @@ class Run:
             return Rollouts(*(saved[name].numpy() for name in Rollouts._fields))
         self._folder.mkdir(exist_ok=True)
         rollouts = roll_out(
-            recipe.envs, recipe.seeds(None), Policy(None, TEMPERATURE, True), self._workers, advance
+            recipe.envs,
+            recipe.seeds(None),
+            Policy(None, TEMPERATURE, True, task=recipe.task),
+            self._workers,
+            advance,
         )
         self._save("labelled", {name: torch.from_numpy(array) for name, array in rollouts._asdict().items()})
         return rollouts

@@ -12,21 +12,41 @@ from numpy.typing import NDArray
 
 from fogplan import Agent
 from fogplan_core.belief import Belief, Purpose
-from fogplan_core.goal import NOUN_KINDS, Clause, Colour, Description, Goal, Noun, Verb
-from fogplan_core.world.tiles import COLOUR_COUNT, DOORS, LANDMARKS, OPEN_DOOR, PORTABLE, WALKABLE
+from fogplan_core.goal import Clause, Colour, Description, Goal, Noun, Verb
+from fogplan_core.world.tiles import (
+    BALL,
+    BOX,
+    COLOUR_COUNT,
+    DOORS,
+    GOAL,
+    KEY,
+    OPEN_DOOR,
+    PORTABLE,
+    WALKABLE,
+    tile_of,
+)
 from fogplan_lab.training.hindsight import with_full_sight
-from fogplan_lab.truth import Physics, cell_of, true_tiles, within_reach
-from fogplan_planner.clauses import TAGS, agenda_for
+from fogplan_lab.true_map import true_tiles
+from fogplan_lab.truth import Physics, cell_of, within_reach
 from fogplan_planner.mission import compile_mission
-from fogplan_planner.scene import scene_of
+from fogplan_planner.search.reference import Problem
 
 _NEGLIGIBLE = 0.02
+_STAND_INS: dict[Noun | str, int] = {
+    Noun.OBJECT: BOX,
+    Noun.KEY: KEY,
+    Noun.BALL: BALL,
+    Noun.BOX: BOX,
+    Noun.DOOR: OPEN_DOOR,
+    Noun.GOAL: GOAL,
+}
 
 
 def sweep(world: Any, agent: Agent, seed: int) -> Iterator[float]:
     """For each step, the share of the target's possible places that were still unseen before it."""
     observation, _ = world.reset(seed=seed)
-    clauses = compile_mission(observation["mission"]).clauses
+    goal = compile_mission(observation["mission"])
+    clauses = [clause for clause in goal.clauses if clause.subject.noun in _STAND_INS]
     if not clauses:
         return
     random = np.random.default_rng([seed, 2])
@@ -67,9 +87,11 @@ def _places(world: Any, belief: Belief) -> NDArray[np.intp]:
     reachable = np.zeros(grid.shape, np.bool_)
     reachable[tuple(np.transpose(list(within_reach(world, Physics())[0])))] = True
     hosts = DOORS if subject.noun == Noun.DOOR else (WALKABLE | PORTABLE) & ~DOORS
-    kind = ((NOUN_KINDS[subject.noun] & LANDMARKS & ~DOORS).bit_length() or OPEN_DOOR + 1) - 1
-    grid[reachable & (hosts >> (grid >> 3).astype(np.int64) & 1 == 1)] = kind << 3 | (subject.colour or 0)
+    assert isinstance(subject.colour, Colour)
+    stand_in = tile_of(_STAND_INS[subject.noun], subject.colour)
+    grid[reachable & (hosts >> (grid >> 3).astype(np.int64) & 1 == 1)] = stand_in
     grid[~reachable] = 0
-    scene = scene_of(with_full_sight(belief, grid, cell_of(world.agent_pos)), agenda_for(belief.goal).table)
-    i, j = np.divmod(np.flatnonzero(scene.cells & TAGS), scene.height)
-    return np.array([i + scene.left, j + scene.top])
+    # A belief cannot have a thing where its agent stands.
+    grid[cell_of(world.agent_pos)] = belief.chart.at(belief.pose.x, belief.pose.y)
+    cells = Problem(with_full_sight(belief, grid, cell_of(world.agent_pos))).named_cells()
+    return np.array(cells, np.intp).reshape(-1, 2).T

@@ -8,9 +8,11 @@ from minigrid.envs.babyai.core import verifier
 from minigrid.minigrid_env import MiniGridEnv
 
 from fogplan_core.goal import Clause, Description, Noun, Side, Verb
+from fogplan_core.goal.algebra import word_for
 from fogplan_planner.mission import compile_mission
 
 GOAL_MISSION = "get to the green goal square"
+_UNJUDGED = "the mission must be a goal square alone, or in BabyAI's language"
 _SIDES = {None: None, Side.LEFT: "left", Side.RIGHT: "right", Side.FRONT: "front", Side.BEHIND: "behind"}
 
 
@@ -62,6 +64,10 @@ class World(MiniGridEnv):
 
 def _instructions(mission: str) -> Any:
     goal = compile_mission(mission)
+    things = [thing for clause in goal.clauses for thing in (clause.subject, clause.partner) if thing]
+    picky = any(thing.nearest or thing.by or thing.unlike is not None for thing in things)
+    if goal.never or picky or any(clause.count != 1 or clause.instead for clause in goal.clauses):
+        raise ValueError(_UNJUDGED)
     if [clause.verb for clause in goal.clauses] in ([], [Verb.REACH]):
         return None
     stages = [_joined(verifier.AndInstr, [_instruction(clause) for clause in stage]) for stage in goal.stages]
@@ -82,12 +88,10 @@ def _instruction(clause: Clause) -> Any:
         Verb.PLACE: verifier.PutNextInstr,
     }
     if clause.verb not in kinds or clause.diagonal:
-        raise ValueError("the mission must be a goal square alone, or in BabyAI's language")
+        raise ValueError(_UNJUDGED)
     return kinds[clause.verb](*(_described(thing) for thing in (clause.subject, clause.beside) if thing))
 
 
 def _described(thing: Description) -> Any:
-    noun = None if thing.noun == Noun.OBJECT else thing.noun.name.lower()
-    return verifier.ObjDesc(
-        noun, None if thing.colour is None else thing.colour.name.lower(), _SIDES[thing.side]
-    )
+    noun = None if thing.noun is Noun.OBJECT else word_for(thing.noun)
+    return verifier.ObjDesc(noun, word_for(thing.colour) or None, _SIDES[thing.side])

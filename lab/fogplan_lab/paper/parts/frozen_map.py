@@ -6,10 +6,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, FORWARD, LEFT, RIGHT
 from fogplan_core.belief import Belief, Pose
+from fogplan_core.belief.board import Board, Outcome
 from fogplan_core.ports import RankQuery
-from fogplan_core.rules import predict, rule_table
+from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, FORWARD, LEFT, RIGHT
 from fogplan_core.world.tiles import OPAQUE, UNSEEN, Tiles
 from fogplan_lab.paper.parts.reactive import MOVES, UNTRIED, Table, raw
 
@@ -52,11 +52,12 @@ class FrozenMap:
 
 def _shortest_ways(belief: Belief) -> dict[Pose, tuple[tuple[Pose, int], ...]]:
     ways: dict[Pose, tuple[tuple[Pose, int], ...]] = {belief.pose: ()}
-    queue, rules = deque([belief.pose]), rule_table()
+    queue, board = deque([belief.pose]), Board(belief)
     while queue:
         pose = queue.popleft()
         for move in (FORWARD, LEFT, RIGHT):
-            if (reached := predict(rules, belief.chart, pose, belief.hand, move).pose) not in ways:
+            reached = board.predict(move, Outcome(pose, belief.hand, {})).pose
+            if reached not in ways and belief.chart.at(reached.x, reached.y) != UNSEEN:
                 ways[reached] = (*ways[pose], (pose, move))
                 queue.append(reached)
     return ways

@@ -5,13 +5,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from fogplan_core.world.actions import FORWARD, LEFT, RIGHT
 from fogplan_core.observation import View
 from fogplan_core.planning import Decision
+from fogplan_core.world.actions import FORWARD, LEFT, RIGHT
 from fogplan_core.world.tiles import Tiles
-from fogplan_lab.paper.parts.arms import guarded, view_of
+from fogplan_lab.paper.parts.arms import guarded, is_allowed, view_of
 from fogplan_lab.shocks.base import Env
-from fogplan_planner.guard import refusal
 
 Table: TypeAlias = dict[bytes, list[float]]
 Encoder: TypeAlias = Callable[[Tiles], bytes]
@@ -28,7 +27,7 @@ def raw(tiles: Tiles) -> bytes:
 
 
 def allowed_moves(view: View) -> list[int]:
-    return [move for move in MOVES if not refusal(view, move)]
+    return [move for move in MOVES if is_allowed(view, move)]
 
 
 class OmegaTd:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fogplan_core.world.actions import FORWARD, LEFT, RIGHT
 from fogplan_core.observation import View
 from fogplan_core.planning import Decision
+from fogplan_core.world.actions import FORWARD, LEFT, RIGHT
 from fogplan_core.world.tiles import GOAL
 from fogplan_lab.paper.parts.arms import guarded, view_of
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fogplan_core.world.actions import PICKUP
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Clause, Description, Goal, Noun, Verb
+from fogplan_core.world.actions import PICKUP
 from fogplan_core.world.tiles import NOTHING
 from fogplan_lab.episode import play, run_episode
 from fogplan_lab.paper.estimates import mean, rate
@@ -70,7 +70,7 @@ def rows(setup: Setup) -> Iterator[Row]:
     ]
     yield Row(4, "paraphrases parsed to the right goal, and won", 1, rate(understood))
 
-    intact, ablated = Arm(ranker), Arm(ranker, base_rules=LOCKS_DO_NOT_BLOCK)
+    intact, ablated = Arm(ranker), Arm(ranker, world=LOCKS_DO_NOT_BLOCK)
     hidden, in_sight = DOOR_KEY.make(), see_through(DOOR_KEY.make())
     for claim, paper, env, arm in (
         ("success, DoorKey, door_blocks=False", 0, hidden, ablated),

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from minigrid.core.world_object import Goal, Wall
 
-from fogplan_core.world.actions import DONE, FORWARD
 from fogplan_core.belief import Belief, Plan
+from fogplan_core.belief.board import Board
 from fogplan_core.planning import Decision
 from fogplan_core.ports import Ranker
-from fogplan_core.rules import predict, rule_table
+from fogplan_core.world.actions import DONE, FORWARD
+from fogplan_core.world.model import USUAL_WORLD
 from fogplan_core.world.tiles import UNSEEN, WALKABLE
 from fogplan_lab.episode import play, run_episode
 from fogplan_lab.paper.estimates import rate, ratio
@@ -48,7 +49,7 @@ def swayed_steps(env: Env, arm: Arm, seed: int) -> tuple[int, int, int]:
     random, swayed = np.random.default_rng(seed), []
 
     def compare(_: Decision) -> None:
-        belief = arm.belief.with_plan(Plan())
+        belief = arm.belief._replace(plan=Plan())
         honest = arm.ask(world.gen_obs(), belief, DONE).decision
         with corrupt_unseen_world(world, belief, random):
             by_world = arm.ask(world.gen_obs(), belief, DONE).decision
@@ -92,18 +93,16 @@ def writes_weights(env: Env, ranker: Ranker, seed: int) -> bool:
 
 
 def hallucinates(env: Env, arm: Arm, seed: int) -> bool:
-
     return any(step.decision.replanned and is_unwitnessed(arm.belief) for step in play(env, arm, seed))
 
 
 def is_unwitnessed(belief: Belief) -> bool:
     """Whether the plan steps on a cell that was neither seen to be passable nor cleared by the plan."""
-    chart, pose, hand = belief.chart._replace(tiles=belief.chart.tiles.copy()), belief.pose, belief.hand
+    board, outcome, cleared = Board(belief._replace(world=USUAL_WORLD)), None, dict[tuple[int, int], int]()
     for action in belief.plan.actions:
-        x, y = pose.front
-        if action == FORWARD and not WALKABLE >> (chart.at(x, y) >> 3) & 1:
+        front = (outcome.pose if outcome else belief.pose).front
+        if action == FORWARD and not WALKABLE >> (cleared.get(front, belief.chart.at(*front)) >> 3) & 1:
             return True
-        pose, hand, touched = predict(rule_table(), chart, pose, hand, action)
-        if touched is not None:
-            chart.tiles[x - chart.left, y - chart.top] = touched
+        outcome = board.predict(action, outcome, keep=True)
+        cleared |= outcome.edits
     return False

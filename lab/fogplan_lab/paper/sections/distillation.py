@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from fogplan_core.world.actions import FORWARD
 from fogplan_core.belief import Belief
 from fogplan_core.frontier import FrontierRanker
+from fogplan_core.world.actions import FORWARD
 from fogplan_lab.episode import play
 from fogplan_lab.paper.estimates import Estimate, mean, rate, ratio
 from fogplan_lab.paper.parts.arms import Arm

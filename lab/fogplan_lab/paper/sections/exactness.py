@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from fogplan_core.belief import Belief
-from fogplan_core.world.tiles import WALL
 from fogplan_lab.episode import play
 from fogplan_lab.paper.estimates import rate
 from fogplan_lab.paper.parts.arms import Arm
 from fogplan_lab.paper.rows import Row
 from fogplan_lab.paper.trials import DOOR_KEY, Setup
 from fogplan_lab.shocks.base import Env
-from fogplan_lab.truth import cell_of, true_tiles
+from fogplan_lab.true_map import true_tiles
+from fogplan_lab.truth import cell_of
 
 _RANDOM_STEPS = 30
 
@@ -45,8 +45,7 @@ def _agrees(belief: Belief, world: Any) -> bool:
         (i + chart.left - belief.pose.x + x).clip(0, truth.shape[0] - 1),
         (j + chart.top - belief.pose.y + y).clip(0, truth.shape[1] - 1),
     ]
-    here = chart.tiles[i, j]
-    return np.array_equal(np.where(here >> 3 == WALL, WALL << 3, here), there)
+    return np.array_equal(chart.tiles[i, j], there)
 
 
 def pose_is_exact(env: Env, arm: Arm, seed: int) -> bool:

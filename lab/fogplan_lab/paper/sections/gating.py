@@ -8,7 +8,6 @@ from fogplan_lab.paper.parts.arms import FOG_THRESHOLD, Arm, fog_gate, stubborn_
 from fogplan_lab.paper.rows import Better, Row
 from fogplan_lab.paper.trials import Setup, Trials, run_trials
 from fogplan_lab.scenario import Scenario
-from fogplan_planner.gate import why_replan
 
 
 def rows(setup: Setup) -> Iterator[Row]:
@@ -17,7 +16,7 @@ def rows(setup: Setup) -> Iterator[Row]:
         env, fog = Scenario(f"MiniGrid-DoorKey-{size}-v0").make(), f"fog threshold {FOG_THRESHOLD}"
         every_step, cached, wary, stubborn = (
             run_trials(env, Arm(FrontierRanker(), gate=gate), setup.seeds(200))
-            for gate in (ungated, why_replan, fog_gate, stubborn_gate)
+            for gate in (ungated, None, fog_gate, stubborn_gate)
         )
         for name, trials, nodes in (
             ("ungated", every_step, 5000.4),
@@ -40,8 +39,7 @@ def rows(setup: Setup) -> Iterator[Row]:
             Better.HIGHER,
         )
         every_step, cached = (
-            run_trials(env, Arm(setup.ranker(), gate=gate), setup.seeds(200))
-            for gate in (ungated, why_replan)
+            run_trials(env, Arm(setup.ranker(), gate=gate), setup.seeds(200)) for gate in (ungated, None)
         )
         yield Row(6, f"{size}, ranker: success, ungated", 1, rate(every_step.won))
         yield Row(6, f"{size}, ranker: success, cached", 1, rate(cached.won))

@@ -16,8 +16,9 @@ from fogplan_lab.paper.rows import Better, Row
 from fogplan_lab.paper.trials import GO_TO_OBJ, GO_TO_OBJ_MAZE, Setup
 from fogplan_lab.shocks.base import Env
 from fogplan_lab.training.hindsight import Hindsight
-from fogplan_lab.truth import cell_of, true_tiles
-from fogplan_planner.clauses import agenda_for
+from fogplan_lab.true_map import true_tiles
+from fogplan_lab.truth import cell_of
+from fogplan_planner.search.reference import Problem
 
 
 def rows(setup: Setup) -> Iterator[Row]:
@@ -50,18 +51,16 @@ class _Recorder:
     def score(self, queries: Sequence[RankQuery], deadline: Deadline = NO_DEADLINE) -> Ranking:
         ranking = self._ranker.score(queries, deadline)
         for query, scores in zip(queries, ranking.scores, strict=True):
-            if len(scores) > 1 and not agenda_for(query.belief.goal).wanted[query.belief.chart.tiles].any():
+            if len(scores) > 1 and not Problem(query.belief).named_cells():
                 self.figures.append(self._judge(query, scores))
         return ranking
 
     def _judge(self, query: RankQuery, scores: Scores) -> tuple[float, float, float]:
-        (belief, candidates), grid, (x, y) = query, true_tiles(self._world), cell_of(self._world.agent_pos)
-        nearness = []
-        for pose in map(Pose._make, candidates[:, :3].tolist()):
-            there = x + pose.x - belief.pose.x, y + pose.y - belief.pose.y
-            steps = Hindsight(belief._replace(pose=pose), grid, there).steps_to_target()
-            nearness.append(-np.inf if steps is None else -steps)
-        relevant = Hindsight(belief, grid, (x, y)).relevant(candidates)
+        belief, candidates = query
+        hindsight = Hindsight(belief, true_tiles(self._world), cell_of(self._world.agent_pos))
+        distances = [hindsight.steps_to_target(Pose(*pose)) for pose in candidates[:, :3].tolist()]
+        nearness = [-np.inf if steps is None else -steps for steps in distances]
+        relevant = hindsight.relevant(candidates)
         pairs = np.sign(scores[relevant, None] - scores[~relevant])
         auc = (pairs.mean() + 1) / 2 if pairs.size else np.nan
         return float(scores.std()), spearman(scores, np.array(nearness)), auc

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from fogplan_core.world.actions import DONE, FORWARD, LEFT, RIGHT, TOGGLE
 from fogplan_core.belief import Plan
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.planning import Decision, ReplanCause
 from fogplan_core.ports import Ranking, RankQuery
+from fogplan_core.world.actions import DONE, FORWARD, LEFT, RIGHT, TOGGLE
 from fogplan_lab.episode import play
 from fogplan_lab.paper.estimates import mean, rate
 from fogplan_lab.paper.parts.arms import Arm, view_of
@@ -74,7 +74,7 @@ class _Forger(Arm):
         decision = super().act(observation, executed_action)
         forged = FORWARD if self._random.random() < 0.5 else int(self._random.integers(DONE + 1))
         taken = LEFT if decision.action is None else decision.action
-        self.belief = self.belief.with_plan(Plan(bytes([taken, forged])))
+        self.belief = self.belief._replace(plan=Plan(bytes([taken, forged])))
         return decision
 
 

@@ -72,7 +72,7 @@ def read_clause(
         wording = wording._replace(negated=True)
     if wording.negated:
         return Said(wording, None, said.never + _ruled_out(wording, things, world), said.route, is_bare)
-    if things and things[0].count == VAGUE:
+    if things and things[0].how_many == VAGUE:
         raise refusal(f"cannot tell how many {things[0].text!r}: say 'all' or a number")
     return Said(wording, _clause(wording, things, world), said.never, said.route, is_bare)
 
@@ -110,8 +110,8 @@ def _clause(wording: Wording, things: list[Thing], world: World) -> Clause:
 
 
 def _ruled_out(wording: Wording, things: list[Thing], world: World) -> tuple[Clause, ...]:
-    if things and things[0].count in (ALL, VAGUE):
-        things[0] = things[0]._replace(count=1)
+    if things and things[0].how_many in (ALL, VAGUE):
+        things[0] = things[0]._replace(how_many=1)
     keeps_off = wording == _AVOIDING or wording.meaning is Verb.REACH
     if keeps_off and is_guarded(things[0].description, world):
         return ()

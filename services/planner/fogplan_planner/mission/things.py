@@ -24,11 +24,11 @@ VAGUE = -1  # as a count
 
 class Thing(NamedTuple):
     description: Description
-    count: int = 1
+    how_many: int = 1
     text: str = ""  # the word that gives the count
 
     def alone(self) -> Description:
-        if self.count != 1:
+        if self.how_many != 1:
             raise refusal(f"did not expect {self.text!r} there: it must be one thing")
         return self.description
 
@@ -81,7 +81,9 @@ def may_end(thing: Description, world: World) -> bool:
 def is_guarded(thing: Description, world: World) -> bool:
     """Whether nothing need be said to keep the agent off it."""
     own = world.declared
-    named = [name for _, name in own.types] + [row.tile for row in (*own.tiles, *own.rules)]
+    named = (
+        [name for _, name in own.types] + [row.tile for row in own.tiles] + [row.tile for row in own.rules]
+    )
     return thing.noun in _HAZARDS and not any(word_for(thing.noun) in name.split() for name in named)
 
 

@@ -3,7 +3,7 @@
 from fogplan_core.belief import Belief, Pose
 from fogplan_core.belief.batch import Batch
 from fogplan_core.belief.slot import Slot
-from fogplan_core.goal.task import due_of
+from fogplan_core.goal.task import due_of, tags_of
 from fogplan_core.kernel import entry
 from fogplan_core.limits import MAX_NODE_BUDGET
 from fogplan_core.options import Options
@@ -41,6 +41,14 @@ class Problem:
         )
         steps = _relaxed_steps(self._w, self._slot, start, self._want, loose)
         return None if steps == FAR else steps
+
+    def named_cells(self) -> list[tuple[int, int]]:
+        """Where the things are that fit any of the goal's descriptions."""
+        self.relaxed_steps()
+        w, grid = self._w, self._slot.now.grid
+        things = (w.things[index] for index in range(w.thing_count))
+        places = (divmod(at, grid.height) for at in things if tags_of(w.task, w.cells[at]))
+        return [(i + grid.left, j + grid.top) for i, j in places]
 
     def flat(self, budget: int = MAX_NODE_BUDGET) -> Result:
         self.relaxed_steps()
