@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-from fogplan_cli import options
+from fogplan_cli import options, xland
 from fogplan_cli.levels import playable
 from fogplan_cli.options import option
 from fogplan_core.errors import InvalidInput
@@ -34,6 +34,21 @@ def evaluate(
     merge: Annotated[
         bool, option("--merge", "The arguments are shards' JSON files: report on them all.")
     ] = False,
+    benchmark: Annotated[
+        str | None,
+        option(
+            "--benchmark",
+            "XLand's rulesets. --seed and --episodes then choose among them.",
+            metavar="NAME|FILE[:GROUP]",
+        ),
+    ] = None,
+    trials: Annotated[int, option("--trials", "Episodes on each ruleset.", min=1, max=100_000)] = 25,
+    ceiling: Annotated[
+        bool, option("--ceiling/--no-ceiling", "Also play an agent that is told each ruleset.")
+    ] = True,
+    plot: Annotated[
+        Path | None, option("--plot", "Draw a benchmark's return by trial.", dir_okay=False)
+    ] = None,
     as_json: options.AsJson = False,
     as_csv: Annotated[bool, option("--csv", "Print CSV.")] = False,
 ) -> None:
@@ -46,13 +61,24 @@ def evaluate(
 
     if as_json and as_csv:
         raise InvalidInput("csv", "choose --json or --csv")
+    agent = AgentSettings(ranker, monitor, connect, node_budget, mission, world)
+    if benchmark:
+        if bot or env_args or shocks or noise or mission or merge or shards > 1:
+            raise InvalidInput(
+                "benchmark", "it takes no bot, env-arg, shock, noise, mission, merge or shards"
+            )
+        numbers = range(seed, seed + episodes)
+        rows = xland.run_trials(patterns, benchmark, numbers, trials, agent, ceiling, plot, workers)
+        _print_trials(rows, as_json, as_csv)
+        return
+    if plot or (not merge and any(name.lower().startswith(xland.PREFIX) for name in patterns)):
+        raise InvalidInput("benchmark", "an XLand level and --plot both need --benchmark NAME|FILE")
     if merge:
         evaluation, records = lab.merge_shards([Path(name) for name in patterns])
     else:
         if shards > 1 and shard is None:
             raise InvalidInput("shard", "--shards needs --shard, or JOB_COMPLETION_INDEX")
         scenarios = playable(patterns, env_args, shocks, wfc_patterns)
-        agent = AgentSettings(ranker, monitor, connect, node_budget, mission, world)
         in_shards = shard is not None
         origin = origin_of(scenarios if in_shards else (), agent) if in_shards or connect else None
         evaluation = lab.Evaluation(scenarios, episodes, seed, agent, noise, bot, origin)
@@ -68,12 +94,27 @@ def evaluate(
             )
         )
     elif as_csv:
-        writer = csv.DictWriter(sys.stdout, list(next(iter(report["environments"]), ())), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(report["environments"])
+        _print_csv(report["environments"])
         print_failures(report["failures"], sys.stderr)
     else:
         _print_report(report)
+
+
+def _print_csv(rows: list[dict[str, Any]]) -> None:
+    writer = csv.DictWriter(sys.stdout, list(next(iter(rows), ())), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+
+
+def _print_trials(rows: list[dict[str, Any]], as_json: bool, as_csv: bool) -> None:
+    from fogplan_cli.output import print_table
+    from fogplan_lab.evaluation import FORMAT_VERSION
+
+    if as_json:
+        print(json.dumps({"format": FORMAT_VERSION, "benchmarks": rows}))
+    else:
+        figures = [{name: row[name] for name in row if not name.startswith("by_")} for row in rows]
+        (_print_csv if as_csv else print_table)(figures)
 
 
 def _print_report(report: dict[str, Any]) -> None:

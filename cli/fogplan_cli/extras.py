@@ -4,6 +4,8 @@ _EXTRAS = {
     **dict.fromkeys(("filelock", "h5py", "minari", "pyarrow"), "datasets"),
     **dict.fromkeys(("PIL", "matplotlib"), "plots"),
     **dict.fromkeys(("imageio", "networkx"), "wfc"),
+    **dict.fromkeys(("jax", "xminigrid"), "xminigrid"),
+    "envpool": "envpool",
     "torch": "torch",
 }
 

@@ -1,9 +1,11 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
+from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_NODE_BUDGET
 
 
@@ -11,6 +13,14 @@ def option(flag: str, help: str, **settings: Any) -> Any:
     """An option for `Annotated`, which is also a variable: `--node-budget` is FOGPLAN_NODE_BUDGET."""
     name = flag.partition("/")[0].removeprefix("--").replace("-", "_").upper()
     return typer.Option(flag, help=help, envvar=f"FOGPLAN_{name}", **settings)
+
+
+def check_picture(flag: str, path: Path, endings: tuple[str, ...]) -> None:
+    """Before any work is done for it."""
+    if not path.parent.is_dir():
+        raise InvalidInput(flag, f"there is no folder {path.parent}")
+    if path.suffix.lower() not in endings:
+        raise InvalidInput(flag, f"{path.name} does not end in one of {', '.join(endings)}")
 
 
 EnvArgument = Annotated[str, typer.Argument(metavar="ENV", help="A Gymnasium id, or module:id for your own.")]

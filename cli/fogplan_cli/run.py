@@ -6,7 +6,6 @@ from typing import Annotated
 
 from fogplan_cli import options
 from fogplan_cli.options import option
-from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import DEFAULT_NODE_BUDGET
 
 _ANIMATIONS = ".gif", ".png", ".webp"
@@ -48,10 +47,7 @@ def run(
     from fogplan_lab.workers import in_order
 
     if gif:
-        if not gif.parent.is_dir():
-            raise InvalidInput("gif", f"there is no folder {gif.parent}")
-        if gif.suffix.lower() not in _ANIMATIONS:
-            raise InvalidInput("gif", f"{gif.name} does not end in one of {', '.join(_ANIMATIONS)}")
+        options.check_picture("gif", gif, _ANIMATIONS)
         from fogplan_lab.rendering.animation import save_animation
     scenario = Scenario(find_environment(env), tuple(env_args or ()), tuple(shocks or ()), wfc_patterns)
     settings = AgentSettings(ranker, monitor, connect, node_budget, mission, world)

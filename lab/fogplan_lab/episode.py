@@ -40,7 +40,7 @@ class AgentSettings:
     def load_world(self) -> World:
         return (World.named(self.world) if self.world else USUAL_WORLD).with_registered_names()
 
-    def build(self, explain: bool = False) -> "Agent":
+    def build(self, **overrides: Any) -> "Agent":
         from minigrid.envs.babyai.core.verifier import use_done_actions
 
         from fogplan import Agent
@@ -51,7 +51,7 @@ class AgentSettings:
             "world": self.load_world(),
             "costs": self.costs,
             "done_actions": bool(use_done_actions),
-            "explain": explain,
+            **overrides,
         }
         if self.connect:
             if self.ranker or not self.monitor:

@@ -108,6 +108,8 @@ def find_environment(name: str) -> str:
 
 def _match(pattern: str) -> list[str]:
     module, colon, name = pattern.rpartition(":")
+    if not module and name.lower().startswith("xminigrid-"):
+        module, colon = "fogplan_lab.xland.simulator", ":"
     if module:
         try:
             importlib.import_module(module)

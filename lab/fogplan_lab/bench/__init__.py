@@ -21,11 +21,12 @@ SECTIONS = {
     "fairness": "a single step's time beside 12 callers that send heavy work without pause",
     "overload": "the share of a planner's CPU time that is still useful at ten times its capacity",
     "collect": "episodes a second of `fogplan collect`, beside a BabyAIBot loop on the same cores",
+    "envpool": "episodes a CPU second of a VectorAgent on EnvPool, beside a BabyAIBot loop on minigrid",
     "teach": "success of one learner cloned from our demonstrations, and from BabyAIBot's",
     "peek": "success of one learner cloned from our demonstrations, and from a full-sight expert's",
 }
 # These take minutes, so they run only when named.
-SLOW = ("ways", "relevance", "batching", "fairness", "overload", "collect", "teach", "peek")
+SLOW = ("ways", "relevance", "batching", "fairness", "overload", "collect", "envpool", "teach", "peek")
 
 
 class Settings(NamedTuple):

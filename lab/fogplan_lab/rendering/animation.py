@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from fogplan_core.world.compiling import Physics
 from fogplan_core.world.tiles import NOTHING
+from fogplan_lab.rendering.colours import Rgb
 from fogplan_lab.rendering.scene import Panel, Scene
 from fogplan_lab.rendering.sprites import sprite
 from fogplan_lab.truth import Cell
@@ -17,7 +18,12 @@ from fogplan_lab.truth import Cell
 _PANEL, _MARGIN, _LINE, _CAPTION_LINES = 352, 12, 16, 5
 _PAPER = 18, 18, 22
 _PLAN, _CANDIDATE, _DIVERGENCE, _EXPERIMENT = (0, 220, 255), (255, 170, 60), (255, 60, 220), (150, 255, 150)
-_MARKS = {"belief": "white", "plan": _PLAN, "candidates": _CANDIDATE, "divergence": _DIVERGENCE}
+_MARKS: dict[str, Rgb] = {
+    "belief": (255, 255, 255),
+    "plan": _PLAN,
+    "candidates": _CANDIDATE,
+    "divergence": _DIVERGENCE,
+}
 _FRAME_MS, _LAST_FRAME_MS, _MOST_FRAMES = 150, 2000, 600
 
 
