@@ -43,14 +43,18 @@ def split(
         yield items[first:], pack(run)
 
 
-def unpack(field: str, data: bytes) -> Sequence[bytes]:
-    """The items of a batch request, counted before any of them is parsed."""
+def unpack(field: str, data: bytes) -> Envelope:
+    """A batch request, with its items counted before any of them is parsed."""
     envelope = parse(Envelope, data, "request")
-    if len(envelope.items) > MAX_BATCH:
+    if size_of(envelope) > MAX_BATCH:
         raise InvalidInput(field, f"there are more than the limit of {MAX_BATCH}")
     if identity := envelope.request_id:
         name_request(identity)
-    return envelope.items
+    return envelope
+
+
+def size_of(envelope: Envelope) -> int:
+    return len(envelope.packed.states if envelope.HasField("packed") else envelope.items)
 
 
 def admitted(turns: Turns, data: bytes, items: int, deadline: Deadline) -> AbstractContextManager[Deadline]:
@@ -60,14 +64,14 @@ def admitted(turns: Turns, data: bytes, items: int, deadline: Deadline) -> Abstr
 
 def decoded(
     items: Sequence[bytes], kind: type[Part], decode: Callable[[Part], Item], size: int, deadline: Deadline
-) -> Iterator[list[Item]]:
-    """The queries, `size` at a time, for as long as the deadline allows. One that is bad fails them all."""
+) -> Iterator[tuple[int, list[Item]]]:
+    """The queries, `size` at a time and after the index of the first. One that is bad fails them all."""
     for first in range(0, len(items), size):
-        deadline.check()
         queries: list[Item] = []
         try:
             for item in items[first : first + size]:
+                deadline.check()
                 queries.append(decode(parse_item(kind, item)))
         except InvalidInput as error:
             raise under(f"queries[{first + len(queries)}]", error) from None
-        yield queries
+        yield first, queries

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from fogplan_core import belief, goal, ledger, limits, observation, planning
-from fogplan_core.world.actions import ACTION_NAMES
 from fogplan_core.errors import InvalidInput
 from fogplan_core.ports import Verdict
 from fogplan_core.wire.belief import decode_belief
 from fogplan_core.wire.checking import decode_verdict, write_verdict
 from fogplan_core.wire.checks import MAX_ITEM_BYTES
 from fogplan_core.wire.planning import decode_decision, decode_request, write_response
+from fogplan_core.world.actions import ACTION_NAMES
 from fogplan_proto.v1 import belief_pb2, monitor_pb2, planner_pb2
 from serving.support import ROOT, plan_request, traffic
 

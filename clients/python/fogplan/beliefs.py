@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import struct
 import uuid
 import zlib
 from pathlib import Path
@@ -9,7 +10,9 @@ from pathlib import Path
 from fogplan_core.belief import Belief
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_MESSAGE_BYTES
+from fogplan_core.wire.belief import decode_belief, write_belief
 from fogplan_core.wire.checks import parse
+from fogplan_core.world.model import World
 from fogplan_proto.v1 import belief_pb2 as pb
 
 
@@ -35,12 +38,12 @@ def load_belief(path: str | os.PathLike[str]) -> Belief:
         data = b""
     if not 0 < len(data) <= MAX_MESSAGE_BYTES:
         raise InvalidInput("belief", f"{os.fspath(path)} is damaged, or is not a saved belief")
-    return Belief(*decode_belief(parse(pb.Belief, data, "belief")))
+    return decode_belief(parse(pb.Belief, data, "belief"))
 
 
-def checked(belief: Belief | None) -> Belief | None:
-    """A copy that has passed a server's checks, since compiled code will index with it."""
-    return belief
+def checked(belief: Belief | None, world: World) -> Belief | None:
+    """A copy in this world that has passed a server's checks, since compiled code will index with it."""
+    return None if belief is None else decode_belief(_encode(belief), world)
 
 
 def _encode(belief: Belief | None) -> pb.Belief:
@@ -51,6 +54,6 @@ def _encode(belief: Belief | None) -> pb.Belief:
     message = pb.Belief()
     try:
         write_belief(message, belief)
-    except (AttributeError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, TypeError, ValueError, struct.error) as error:
         raise InvalidInput("belief", f"a part has the wrong type or range: {error}") from None
     return message

@@ -31,12 +31,13 @@ class Client:
         self._backend.clear(slot)
 
     def _assign(self, beliefs: list[Belief | None]) -> None:
-        for slot, belief in enumerate([checked(belief) for belief in beliefs]):
+        worlds = (task.options.world for task in self._tasks)
+        for slot, belief in enumerate(list(map(checked, beliefs, worlds))):
             options, self._texts[slot] = self._tasks[slot].options, None
             if belief is None:
                 self._backend.clear(slot)
             else:
-                self._backend.put(slot, belief._replace(world=options.world), options)
+                self._backend.put(slot, belief, options)
 
     def _ledger(self, slot: int) -> Ledger:
         belief = self._backend.belief(slot)

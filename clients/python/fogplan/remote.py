@@ -1,110 +1,199 @@
-"""The planner over gRPC. Beliefs stay the messages that they came in until someone opens one."""
+"""The planner over gRPC. Beliefs and decisions stay the bytes that they came in until someone opens one."""
 
-import random
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, cast
+from collections.abc import Sequence
+from typing import Any
 
-import grpc
-from tenacity import Retrying, retry_if_exception_type, wait_exponential
+import numpy as np
 
+from fogplan.calls import Calls
+from fogplan.expanded import plan_expanded
 from fogplan_core.belief import Belief
-from fogplan_core.errors import FogplanError, InvalidInput, Unavailable
-from fogplan_core.planning import Request, Response
-from fogplan_core.wire.belief import decode_belief
-from fogplan_core.wire.checks import parse, record
-from fogplan_core.wire.planning import decode_decision, write_request
+from fogplan_core.belief.packing import belief_of
+from fogplan_core.belief.situation import Situation
+from fogplan_core.errors import FogplanError, InvalidInput
+from fogplan_core.frontier import FrontierRanker
+from fogplan_core.inputs import CHANNELS, ENDED, INPUT, OFFSET, SKIP, WIDTH
+from fogplan_core.observation import Observation
+from fogplan_core.options import Options
+from fogplan_core.planning import Decision, Request
+from fogplan_core.wire.checks import parse
+from fogplan_core.wire.options import decode_options, encode_options
+from fogplan_core.wire.packed import Held, runs, situation_in, write_slots
+from fogplan_core.wire.planning import check_sizes
+from fogplan_core.world.model import USUAL_WORLD
+from fogplan_planner.annexes import PLANNER_LAYOUT, decode_extras
+from fogplan_planner.decisions import RESULT_BYTES, Decisions
 from fogplan_proto.v1 import planner_pb2 as pb
-from fogplan_serving.batches import split
-from fogplan_serving.replicas import Replicas
-from fogplan_serving.status import Overloaded
+from fogplan_proto.v1.packed_pb2 import PackedAnswer
 from fogplan_serving.tls import Tls
 
-# An address that has never answered is more likely mistyped than restarting.
-_FIRST_CONTACT_SECONDS = 3.0
-_DEFERRED = grpc.StatusCode.RESOURCE_EXHAUSTED.value[0]
-_BACKOFF = wait_exponential(0.02, max=0.5)
-# Tenacity's own jitter would disturb the caller's seeded generator.
-_jitter = random.Random()
+Slot = tuple[bytes, bytes, bytes]  # as a `Held`
+Changes = dict[int, tuple[str, Options]]
+# What the first release makes of a request that has only the packed form.
+_NO_IMAGE = "observation.image: 0 bytes"
+
+
+class _OtherLayout(Exception):
+    """The planner is of another version."""
+
+
+class _Situations:
+    """Each is built when a decision is first read."""
+
+    def __init__(self, slots: list[Slot]) -> None:
+        self._slots = slots
+
+    def __getitem__(self, index: int) -> Situation:
+        return situation_in(*self._slots[index][1:])
 
 
 class Remote:
     def __init__(
-        self, addresses: str, tls: Tls | None, timeout: float, retry_for: float, stream: bool
+        self, size: int, addresses: str, tls: Tls | None, timeout: float, retry_for: float, stream: bool
     ) -> None:
-        if not (0 < timeout < 1e9 and retry_for >= 0):
-            raise InvalidInput(
-                "timeout", "it must be a positive number of seconds, and retry_for not negative"
+        self._calls, self._is_packed = Calls(addresses, tls, timeout, retry_for, stream), True
+        self._slots: list[Slot] = [Held()] * size
+        self._worlds = [USUAL_WORLD] * size
+
+    def step(self, inputs: bytes, images: bytes, changes: Changes) -> Sequence[Decision]:
+        # Copies, so that a call that raises changes nothing, and earlier decisions keep theirs.
+        slots = self._slots.copy()
+        for index, (text, options) in changes.items():
+            _check_mission(text)
+            slots[index] = (*slots[index][:2], encode_options(options))
+        decisions = self._step(slots, inputs, images, changes)
+        self._slots = slots.copy()
+        for index, (_, options) in changes.items():
+            self._worlds[index] = options.world
+        return decisions
+
+    def _step(self, slots: list[Slot], inputs: bytes, images: bytes, changes: Changes) -> Sequence[Decision]:
+        if self._is_packed:
+            before = slots.copy()
+            try:
+                return self._step_packed(slots, inputs, images, changes)
+            except _OtherLayout:
+                slots[:], self._is_packed = before, False
+        return self._step_expanded(slots, inputs, images, changes)
+
+    def _step_packed(self, slots: list[Slot], inputs: bytes, images: bytes, changes: Changes) -> Decisions:
+        situations: Any = _Situations(slots)
+        decisions, rows = Decisions(len(slots), situations), list(INPUT.iter_unpack(inputs))
+        left = [index for index, row in enumerate(rows) if row[ENDED] != SKIP]
+        sizes = [row[WIDTH] * row[WIDTH + 1] * row[CHANNELS] for row in rows]
+        while left:
+            more = (sizes[at] + (4 * len(changes[at][0]) if at in changes else 0) for at in left)
+            part = left if len(left) == 1 else left[next(runs([slots[index] for index in left], more))]
+            # One too large to send makes a part by itself.
+            check_sizes(*rows[part[0]][WIDTH:CHANNELS], "")
+            request = pb.PlanRequest() if len(slots) == 1 else pb.PlanBatchRequest()
+            out = request.packed
+            write_slots(out, PLANNER_LAYOUT, [slots[index] for index in part])
+            out.rows, out.cells = (
+                (inputs, images) if len(part) == len(rows) else _only(part, rows, sizes, images)
             )
-        self._replicas = Replicas("planner", addresses, tls or Tls.from_environment())
-        self._timeout, self._retry_for = timeout, retry_for
-        self._stream_method = "PlanStream" if stream else None
-        self._patience = min(retry_for, _FIRST_CONTACT_SECONDS)
+            for at, index in enumerate(part if changes else ()):
+                if index in changes:
+                    out.changed.append(at)
+                    out.missions.append(changes[index][0])
+            left = left[self._take(self._ask(request), part, slots, decisions) :]
+        return decisions
 
-    def plan(self, requests: Sequence[Request], /) -> list[Response | InvalidInput]:
-        if len(requests) != 1:
-            return self._plan_batch(requests)
-        message = pb.PlanRequest()
+    def _ask(self, request: pb.PlanRequest | pb.PlanBatchRequest) -> PackedAnswer:
+        data, answer = request.SerializeToString(), PackedAnswer()
         try:
-            write_request(message, requests[0])
-            answer = self._call("Plan", message.SerializeToString(), self._stream_method)
+            if isinstance(request, pb.PlanRequest):
+                answer = parse(pb.PlanResponse, self._calls.plan(data), "response").packed
+            else:
+                answer = parse(pb.PlanBatchResponse, self._calls.plan_batch(data), "response").packed
         except InvalidInput as error:
-            return [error]
-        return [_response(parse(pb.PlanResponse, answer, "response"))]
-
-    def _plan_batch(self, requests: Sequence[Request]) -> list[Response | InvalidInput]:
-        answers: list[Response | InvalidInput] = []
-        for part, data in split(requests, pb.PlanRequest, write_request):
-            results = parse(pb.PlanBatchResponse, self._call("PlanBatch", data), "response").results
-            answered = list(_answers(results))
-            if len(results) != len(part) or not answered:
-                raise FogplanError(
-                    f"{self._replicas.peer} gave {len(answered)} results for {len(part)} requests"
-                )
-            answers += answered + self._plan_batch(part[len(answered) :])
-        return answers
-
-    def _call(self, method: str, data: bytes, stream_method: str | None = None) -> bytes:
-        """gRPC's own retries cover a dead replica. These cover a spell with no replica, or no room."""
-        try:
-            return self._attempt(method, data, stream_method)
-        except Unavailable:
-            if not self._retry_for:
+            if not str(error).startswith(_NO_IMAGE):
                 raise
-        # `retry_for` counts from the first failure, which may have been long in coming.
-        return Retrying(
-            retry=retry_if_exception_type(Unavailable),
-            wait=lambda state: _BACKOFF(state) * _jitter.random(),
-            stop=lambda state: (state.seconds_since_start or 0) + state.upcoming_sleep > self._patience,
-            reraise=True,
-        )(self._attempt, method, data, None)
-
-    def _attempt(self, method: str, data: bytes, stream_method: str | None) -> bytes:
-        try:
-            answer = self._replicas.call(method, data, self._timeout, stream_method)
-        except Overloaded:
-            self._patience = self._retry_for
-            raise
-        self._patience = self._retry_for
+        if not answer.layout:
+            raise FogplanError(f"{self._calls.peer} is older than this client; upgrade the servers first")
+        if answer.layout != PLANNER_LAYOUT:
+            raise _OtherLayout
         return answer
 
-    def opened(self, token: Belief) -> Belief:
-        message: Any = token
-        return message if isinstance(message, Belief) else Belief(*decode_belief(message))
+    def _take(self, answer: PackedAnswer, part: list[int], slots: list[Slot], decisions: Decisions) -> int:
+        """Returns how many slots it answers."""
+        states, results = answer.states[:], answer.rows
+        if not 0 < len(states) <= len(part) or len(results) != len(states) * RESULT_BYTES:
+            raise FogplanError(f"{self._calls.peer} gave {len(states)} results for {len(part)} requests")
+        for at, (index, state) in enumerate(zip(part, states, strict=False)):
+            slots[index] = state, slots[index][1], slots[index][2]
+            row = results[at * RESULT_BYTES : (at + 1) * RESULT_BYTES]
+            decisions.results[index * RESULT_BYTES : (index + 1) * RESULT_BYTES] = row
+        for annex in answer.annexes:
+            index = part[annex.slot]
+            if annex.field:
+                raise self._refusal(index, annex.field, annex.problem)
+            if annex.HasField("context"):
+                slots[index] = slots[index][0], annex.context, slots[index][2]
+            decisions.extras[index] = decode_extras(annex)
+        if answer.ranker != FrontierRanker.version:
+            decisions.ranker = answer.ranker
+        return len(states)
+
+    def _step_expanded(
+        self, slots: list[Slot], inputs: bytes, images: bytes, changes: Changes
+    ) -> list[Decision]:
+        requests, decisions = {}, list(Decisions(len(slots), []))
+        for index, (offset, *shape, direction, executed, ended, outcome) in enumerate(
+            INPUT.iter_unpack(inputs)
+        ):
+            if ended != SKIP:
+                belief, image = _opened(slots[index]), np.ndarray(shape, np.uint8, images, offset)
+                text = changes[index][0] if index in changes else belief.mission if belief else ""
+                seen = Observation(image, None if direction < 0 else direction, text)
+                options = decode_options(slots[index][2])
+                requests[index] = Request(
+                    seen, belief, None if executed < 0 else executed, options, ended, outcome
+                )
+        for index, answer in zip(requests, plan_expanded(self._calls, list(requests.values())), strict=True):
+            if isinstance(answer, InvalidInput):
+                raise self._refusal(index, answer.field, answer.problem)
+            decisions[index], slots[index] = answer.decision, Held.of(answer.belief, slots[index][2])
+        return decisions
+
+    def _refusal(self, index: int, field: str, problem: str) -> InvalidInput:
+        return InvalidInput(field, problem + f" (in slot {index})" * (len(self._slots) > 1))
+
+    def belief(self, slot: int) -> Belief | None:
+        belief = _opened(self._slots[slot])
+        return belief and belief._replace(world=self._worlds[slot])
+
+    def put(self, slot: int, belief: Belief, options: Options) -> None:
+        self._slots[slot] = Held.of(belief, encode_options(options))
+        self._worlds[slot] = options.world
+
+    def clear(self, slot: int) -> None:
+        self._slots[slot] = Held()
 
     def close(self) -> None:
-        self._replicas.close()
+        self._calls.close()
 
 
-def _response(message: pb.PlanResponse) -> Response:
-    return record(Response, (decode_decision(message), cast(Belief, message.belief)))
+def _opened(slot: Slot) -> Belief | None:
+    state, context, options = slot
+    return belief_of(state, situation_in(context, options).context) if state else None
 
 
-def _answers(results: Iterable[pb.PlanResult]) -> Iterator[Response | InvalidInput]:
-    """Up to the first item that the response had no room for."""
-    for result in results:
-        if not result.HasField("status"):
-            yield _response(result.response)
-        elif result.status.code == _DEFERRED:
-            return
-        else:
-            yield InvalidInput(result.status.field, result.status.problem)
+def _check_mission(text: str) -> None:
+    check_sizes(0, 0, text)
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InvalidInput("observation.mission", "it is not valid Unicode") from None
+
+
+def _only(
+    part: list[int], rows: list[tuple[int, ...]], sizes: list[int], images: bytes
+) -> tuple[bytes, bytes]:
+    """The inputs and images of some slots."""
+    inputs, cells = bytearray(), bytearray()
+    for index in part:
+        offset = rows[index][OFFSET]
+        inputs += INPUT.pack(len(cells), *rows[index][OFFSET + 1 :])
+        cells += images[offset : offset + sizes[index]]
+    return bytes(inputs), bytes(cells)

@@ -113,6 +113,10 @@ class Batch:
         for (owner, name, _, _), array in zip(parts, arrays, strict=True):
             setattr(owner, name, array)
 
+    def room(self) -> int:
+        """How many cells all its slots can hold."""
+        return sum([len(arrays[0]) for arrays in self._rooms if arrays])
+
     def load(self, index: int, data: bytes, situation: Situation) -> None:
         """Raises InvalidInput, and leaves the slot without a belief, unless the bytes are sound."""
         self.situate(index, situation)

@@ -35,7 +35,7 @@ def physics_for(belief: Belief) -> Physics:
 class Situation:
     """Never changes, so slots and decisions share it. It keeps alive all that its `setting` points to."""
 
-    __slots__ = ("_notes", "context", "goal", "options", "physics", "setting")
+    __slots__ = ("_notes", "context", "encoded", "goal", "options", "physics", "setting")
 
     def __init__(self, context: Context, options: Options = _USUAL) -> None:
         """Raises InvalidInput if the palette or the rules pass their limits."""
@@ -43,6 +43,7 @@ class Situation:
         if len(physics.legend.palette) > len(context.palette):
             context = context._replace(palette=physics.legend.palette)
         self.context, self.options = context, options
+        self.encoded: tuple[bytes, bytes] | None = None  # kept here by a server that has sent it
         self.goal = goal = compile_goal(physics, context.goal, options.done_actions)
         self.setting = setting = Setting(budget=options.node_budget)
         setting.world, setting.task = physics.tables, goal.task

@@ -1,89 +1,76 @@
-"""Beliefs on the wire and on disk."""
+"""Beliefs on the wire and on disk, in the expanded form."""
 
-from functools import lru_cache
+import struct
+from collections.abc import Iterable
 
-from fogplan_core.belief import ALL_SIGNS, Belief, Boundary, Headway, Plan, Pose, Purpose, Subgoal
+from fogplan_core.belief import NEVER, Belief, Boundary, Headway, Plan, Pose, Purpose, Subgoal
+from fogplan_core.belief.packing import Context
+from fogplan_core.belief.signs import ALL_SIGNS
+from fogplan_core.belief.value import Test
 from fogplan_core.errors import InvalidInput
-from fogplan_core.goal import Goal
-from fogplan_core.limits import (
-    MAX_COORDINATE,
-    MAX_MISSION_LENGTH,
-    MAX_PLAN_LENGTH,
-    MAX_RECORDS,
-    MAX_STEP,
-    MAX_VIEW_SIDE,
-)
+from fogplan_core.goal.task import DEEDS, PASSAGE
+from fogplan_core.limits import MAX_COUNT, MAX_PLAN_LENGTH, MAX_RECORDS, MAX_TESTS, MAX_VIEW_SIDE
 from fogplan_core.wire.chart import decode_chart, write_chart
-from fogplan_core.wire.checks import (
-    TILES,
-    at_most,
-    coordinate,
-    held,
-    member,
-    record,
-    remembered,
-    under,
-    within,
+from fogplan_core.wire.checks import at_most, coordinate, count, member, under, within
+from fogplan_core.wire.context import decode_context, write_context
+from fogplan_core.wire.formats import FIRST_FORMAT, FORMAT, format_of
+from fogplan_core.wire.palette import (
+    as_stock,
+    decode_world,
+    encode_world,
+    likenesses,
+    seen_tile,
+    tile,
+    tile_numbers,
 )
-from fogplan_core.wire.goal import decode_goal, encode_goal
-from fogplan_core.wire.ledger import NO_EVIDENCE, decode_ledger, encode_ledger
-from fogplan_core.world.actions import ACTION_NAMES, DONE
-from fogplan_core.world.tiles import BOX, LAVA, UNSEEN, WALKABLE, tile_name
+from fogplan_core.world.actions import DONE, PRIMITIVES
+from fogplan_core.world.model import World
+from fogplan_core.world.rows import MAX_TALLY
+from fogplan_core.world.tables import MEET
+from fogplan_core.world.tiles import UNSEEN
 from fogplan_proto.v1 import belief_pb2 as pb
 
-FORMAT = 1
-
-_ACTIONS = bytes(range(len(ACTION_NAMES)))
-_GROUND = WALKABLE | 1 << LAVA
-_BOXES_OR_NONE = frozenset(tile for tile in TILES if tile >> 3 in (UNSEEN, BOX))
-
-
-class _Received(Belief):
-    """Keeps the message that it came in, so that passing it on to the monitor costs only a copy."""
-
-    message: pb.Belief | None = None
-
-    def __reduce__(self) -> tuple[type[Belief], tuple[object, ...]]:
-        return Belief, tuple(self)
+_PRIMITIVES = bytes(range(PRIMITIVES))
+_TEST = struct.Struct("<4Bi")
+# Format 1 has so many signs, and none of these purposes.
+_FIRST_SIGNS = 9
+_NEAREST = {Purpose.EXPERIMENT: Purpose.EXPLORE, Purpose.CLOSE: Purpose.OPEN, Purpose.USE: Purpose.OPEN}
 
 
-def write_belief(out: pb.Belief, belief: Belief) -> None:
-    if type(belief) is _Received and belief.message is not None:
-        out.CopyFrom(belief.message)
-        return
-    out.MergeFromString(_lasting_part(belief.mission, belief.goal, belief.start_heading, belief.sight))
-    (
-        chart,
-        (out.x, out.y, out.heading),
-        out.hand,
-        (out.hand_origin_x, out.hand_origin_y),
-        out.step,
-        _,
-        _,
-        _,
-        _,
-        out.progress,
-        out.signs,
-        out.changed_at,
-        out.stale_before,
-        out.destroyed,
-        (actions, subgoal, end, failed_budget),
-        ledger,
-        shelved,
-        (out.referent_x, out.referent_y),
-        out.dones,
-        out.boundary,
-        headway,
-    ) = belief  # type: ignore[assignment]
-    _write_headway(out.headway, headway)
-    write_chart(out.chart, chart)
-    plan = out.plan
-    plan.MergeFromString(_aim(subgoal, end))
-    plan.actions, plan.failed_budget = actions, failed_budget
-    if ledger != NO_EVIDENCE:
-        out.ledger.CopyFrom(encode_ledger(ledger))
-    if shelved is not None:
-        write_chart(out.shelved, shelved)
+def write_belief(out: pb.Belief, belief: Belief, roughly: bool = False) -> bytes:
+    """Nothing is lost, whatever `format_of` makes of `roughly`. Returns the tiles' likenesses."""
+    context = Context(
+        belief.mission, belief.goal, belief.ledger, belief.shelved, belief.palette, belief.world
+    )
+    like = likenesses(context)
+    write_context(out, context, like)
+    write_chart(out.chart, belief.chart, like)
+    _write_plan(out.plan, belief.plan, like)
+    _write_headway(out.headway, belief.headway)
+    out.format, out.world = format_of(belief, roughly), encode_world(belief.world)
+    out.x, out.y, out.heading = belief.pose
+    out.hand, out.own_hand = as_stock(belief.hand, like)
+    out.destroyed, out.own_destroyed = as_stock(belief.destroyed, like)
+    out.hand_origin_x, out.hand_origin_y = belief.hand_origin
+    out.referent_x, out.referent_y = belief.referent
+    out.more_signs, out.signs = divmod(belief.signs, 1 << _FIRST_SIGNS)
+    out.step, out.start_heading, out.sight = belief.step, belief.start_heading, belief.sight
+    out.progress, out.underway, out.hand_handled = belief.progress, belief.underway, belief.hand_handled
+    out.changed_at, out.stale_before, out.dones = belief.changed_at, belief.stale_before, belief.dones
+    out.tests, out.tested, out.tally = encode_tests(belief.tests), belief.tested, belief.tally
+    out.boundary = belief.boundary  # type: ignore[assignment]
+    return like
+
+
+def _write_plan(out: pb.Plan, plan: Plan, like: bytes) -> None:
+    out.actions, subgoal, (out.end_x, out.end_y, out.end_heading), out.failed_budget, out.risked = plan
+    write_subgoal(out.subgoal, subgoal, like)
+
+
+def write_subgoal(out: pb.Subgoal, subgoal: Subgoal, like: bytes) -> None:
+    purpose, number, out.x, out.y = subgoal
+    out.tile, out.own_tile = as_stock(number, like)
+    out.purpose, out.own_purpose = (_NEAREST[purpose], purpose) if purpose in _NEAREST else (purpose, 0)  # type: ignore[assignment]
 
 
 def _write_headway(out: pb.Headway, headway: Headway) -> None:
@@ -93,6 +80,96 @@ def _write_headway(out: pb.Headway, headway: Headway) -> None:
         out.suspect.x, out.suspect.y, out.suspect.action = suspect  # type: ignore[assignment]
 
 
+def encode_tests(tests: Iterable[Test]) -> bytes:
+    return b"".join([_TEST.pack(*test) for test in tests])
+
+
+def decode_belief(message: pb.Belief, world: World | None = None) -> Belief:
+    """In `world`, or else its own. Raises InvalidInput, naming the field at fault."""
+    try:
+        if message.format < FIRST_FORMAT:
+            raise InvalidInput("format", "missing; on an episode's first step, leave the whole belief out")
+        if message.format > FORMAT:
+            raise InvalidInput(
+                "format", f"{message.format} is newer than this fogplan's, {FORMAT}; upgrade it"
+            )
+        return _decode_belief(message, world or decode_world(message.world))
+    except InvalidInput as error:
+        raise under("belief", error) from None
+
+
+def _decode_belief(message: pb.Belief, world: World) -> Belief:
+    step, sight, x, y = count("step", message.step), message.sight, message.x, message.y
+    if not within("sight", sight, 3, MAX_VIEW_SIDE) & 1:
+        raise InvalidInput("sight", f"{sight} is not odd")
+    mission, goal, ledger, shelved, palette, _ = decode_context(message, world, step)
+    known = tile_numbers(len(palette))
+    chart = decode_chart("chart", message.chart, step, known)
+    # The ring is unseen, so this also keeps the agent inside it.
+    if chart.at(x, y) == UNSEEN:
+        raise InvalidInput("x", f"the agent cannot stand on ({x}, {y}), where the chart has fog")
+    return Belief(
+        chart=chart,
+        pose=Pose(x, y, within("heading", message.heading, 0, 3)),
+        hand=seen_tile("hand", message.own_hand or message.hand, known),
+        hand_origin=(
+            coordinate("hand_origin_x", message.hand_origin_x),
+            coordinate("hand_origin_y", message.hand_origin_y),
+        ),
+        step=step,
+        start_heading=within("start_heading", message.start_heading, 0, 3),
+        sight=sight,
+        mission=mission,
+        goal=goal,
+        progress=within("progress", message.progress, 0, (1 << len(goal.clauses)) - 1),
+        signs=within("signs", message.signs | message.more_signs << _FIRST_SIGNS, 0, ALL_SIGNS),
+        changed_at=within("changed_at", message.changed_at, 0, step),
+        stale_before=within("stale_before", message.stale_before, 0, step + 1),
+        destroyed=tile("destroyed", message.own_destroyed or message.destroyed, known),
+        plan=_decode_plan(message.plan, known),
+        ledger=ledger,
+        shelved=shelved,
+        referent=(coordinate("referent_x", message.referent_x), coordinate("referent_y", message.referent_y)),
+        dones=count("dones", message.dones),
+        boundary=member("boundary", Boundary, message.boundary),
+        headway=_decode_headway(message.headway),
+        underway=within("underway", message.underway, 0, (MAX_COUNT + 1 << DEEDS - PASSAGE) - 1),
+        hand_handled=message.hand_handled,
+        tally=within("tally", message.tally, 0, MAX_TALLY),
+        tests=decode_tests(message.tests, known, step),
+        tested=count("tested", message.tested),
+        palette=palette,
+        world=world,
+    )
+
+
+def _decode_plan(message: pb.Plan, known: bytes) -> Plan:
+    actions = message.actions
+    try:
+        at_most("actions", actions, MAX_PLAN_LENGTH)
+        if strangers := actions.translate(None, _PRIMITIVES):
+            raise InvalidInput("actions", f"{strangers[0]} is not an action")
+        x, y = coordinate("end_x", message.end_x), coordinate("end_y", message.end_y)
+        return Plan(
+            actions,
+            decode_subgoal(message.subgoal, known),
+            Pose(x, y, within("end_heading", message.end_heading, 0, 3)),
+            count("failed_budget", message.failed_budget),
+            count("risked", message.risked),
+        )
+    except InvalidInput as error:
+        raise under("plan", error) from None
+
+
+def decode_subgoal(message: pb.Subgoal, known: bytes) -> Subgoal:
+    return Subgoal(
+        member("subgoal.purpose", Purpose, message.own_purpose or message.purpose),
+        tile("subgoal.tile", message.own_tile or message.tile, known),
+        coordinate("subgoal.x", message.x),
+        coordinate("subgoal.y", message.y),
+    )
+
+
 def _decode_headway(message: pb.Headway) -> Headway:
     at_most("headway.stands", message.stands, MAX_RECORDS)
     suspect = None
@@ -100,131 +177,15 @@ def _decode_headway(message: pb.Headway) -> Headway:
         x, y, action = message.suspect.x, message.suspect.y, message.suspect.action
         field = "headway.suspect"
         suspect = coordinate(field, x), coordinate(field, y), within(field, action, 0, DONE)
-    replans = within("headway.replans", message.replans, 0, MAX_STEP)
-    return Headway(message.cells, message.clauses, replans, tuple(message.stands), suspect, message.stalled)
+    counts = (count("headway", each) for each in (message.cells, message.clauses, message.replans))
+    return Headway(*counts, tuple(message.stands[:]), suspect, message.stalled)  # type: ignore[call-arg, arg-type]
 
 
-@lru_cache(maxsize=4096)
-def _lasting_part(mission: str, goal: Goal, start_heading: int, sight: int) -> bytes:
-    return pb.Belief(
-        format=FORMAT, mission=mission, goal=encode_goal(goal), start_heading=start_heading, sight=sight
-    ).SerializeToString()
-
-
-@lru_cache(maxsize=4096)
-def _aim(subgoal: Subgoal, end: Pose) -> bytes:
-    plan = pb.Plan(end_x=end.x, end_y=end.y, end_heading=end.heading)
-    write_subgoal(plan.subgoal, subgoal)
-    return plan.SerializeToString()
-
-
-def write_subgoal(out: pb.Subgoal, subgoal: Subgoal) -> None:
-    out.purpose, out.tile, out.x, out.y = subgoal  # type: ignore[assignment]
-
-
-def decode_belief(message: pb.Belief) -> Belief:
-    """Raises InvalidInput unless every invariant that a kernel relies on holds."""
-    try:
-        return _decode_belief(message)
-    except InvalidInput as error:
-        raise under("belief", error) from None
-
-
-def _decode_belief(message: pb.Belief) -> Belief:
-    if message.format != FORMAT:
-        if message.format == 0:
-            raise InvalidInput("format", "missing; on an episode's first step, leave the whole belief out")
-        raise InvalidInput("format", f"{message.format} is newer than this fogplan's, {FORMAT}; upgrade it")
-    step, sight, mission, progress = message.step, message.sight, message.mission, message.progress
-    x, y, heading, start_heading = message.x, message.y, message.heading, message.start_heading
-    signs, changed_at, stale_before = message.signs, message.changed_at, message.stale_before
-    origin_x, origin_y, destroyed = message.hand_origin_x, message.hand_origin_y, message.destroyed
-
-    # One test for the usual case; the checks that name the field at fault run only if it fails.
-    if not (
-        changed_at <= step <= MAX_STEP
-        and stale_before <= step + 1
-        and heading | start_heading <= 3
-        and 3 <= sight <= MAX_VIEW_SIDE
-        and signs <= ALL_SIGNS
-        and abs(origin_x) + abs(origin_y) <= MAX_COORDINATE
-        and len(mission) <= MAX_MISSION_LENGTH
-    ):
-        within("step", step, 0, MAX_STEP)
-        within("changed_at", changed_at, 0, step)
-        within("stale_before", stale_before, 0, step + 1)
-        within("heading", heading, 0, 3)
-        within("start_heading", start_heading, 0, 3)
-        within("sight", sight, 3, MAX_VIEW_SIDE)
-        within("signs", signs, 0, ALL_SIGNS)
-        coordinate("hand_origin_x", origin_x)
-        coordinate("hand_origin_y", origin_y)
-        at_most("mission", mission, MAX_MISSION_LENGTH)
-    if not sight & 1:
-        raise InvalidInput("sight", f"{sight} is not odd")
-    if destroyed not in _BOXES_OR_NONE:
-        raise InvalidInput("destroyed", f"tile {destroyed} is not a box")
-
-    chart = decode_chart("chart", message.chart, step)
-    # The ring is unseen, so this also keeps the agent inside it.
-    if not _GROUND >> ((ground := chart.at(x, y)) >> 3) & 1:
-        raise InvalidInput(
-            "x", f"the agent cannot stand on ({x}, {y}), where the chart has {tile_name(ground)}"
-        )
-    goal = decode_goal(message.goal)
-    if progress:
-        within("progress", progress, 0, (1 << sum(map(len, goal.stages))) - 1)
-    fields = (
-        chart,
-        record(Pose, (x, y, heading)),
-        held("hand", message.hand),
-        (origin_x, origin_y),
-        step,
-        start_heading,
-        sight,
-        mission,
-        goal,
-        progress,
-        signs,
-        changed_at,
-        stale_before,
-        destroyed,
-        _decode_plan(message.plan),
-        decode_ledger(message.ledger) if message.HasField("ledger") else NO_EVIDENCE,
-        decode_chart("shelved", message.shelved, step) if message.HasField("shelved") else None,
-        (coordinate("referent_x", message.referent_x), coordinate("referent_y", message.referent_y)),
-        within("dones", message.dones, 0, MAX_STEP),
-        member("boundary", Boundary, message.boundary),
-        _decode_headway(message.headway),
-    )
-    belief = record(_Received, fields)
-    belief.message = message
-    return belief
-
-
-def _decode_plan(message: pb.Plan) -> Plan:
-    actions, x, y, heading = message.actions, message.end_x, message.end_y, message.end_heading
-    if heading > 3 or abs(x) + abs(y) > MAX_COORDINATE or len(actions) > MAX_PLAN_LENGTH:
-        within("plan.end_heading", heading, 0, 3)
-        coordinate("plan.end_x", x)
-        coordinate("plan.end_y", y)
-        at_most("plan.actions", actions, MAX_PLAN_LENGTH)
-    if strangers := actions.translate(None, _ACTIONS):
-        raise InvalidInput("plan.actions", f"{strangers[0]} is not an action")
-    try:
-        end = record(Pose, (x, y, heading))
-        return record(Plan, (actions, decode_subgoal(message.subgoal), end, message.failed_budget))
-    except InvalidInput as error:
-        raise under("plan", error) from None
-
-
-@remembered(pb.Subgoal)
-def decode_subgoal(message: pb.Subgoal) -> Subgoal:
-    if message.tile > 255 or message.tile not in TILES:
-        raise InvalidInput("subgoal.tile", f"{message.tile} is not a tile")
-    return Subgoal(
-        member("subgoal.purpose", Purpose, message.purpose),
-        message.tile,
-        coordinate("subgoal.x", message.x),
-        coordinate("subgoal.y", message.y),
-    )
+def decode_tests(data: bytes, known: bytes, step: int) -> tuple[Test, ...]:
+    if len(data) % _TEST.size or len(data) > MAX_TESTS * _TEST.size:
+        raise InvalidInput("tests", f"{len(data)} bytes are not up to {MAX_TESTS} rows of {_TEST.size}")
+    tests = tuple(map(Test._make, _TEST.iter_unpack(data)))
+    for index, (event, thing, other, sides, last) in enumerate(tests):
+        if not (event <= MEET and thing in known and other in known and sides < 16 and NEVER <= last <= step):
+            raise InvalidInput(f"tests[{index}]", f"a part of {tests[index]} is out of range")
+    return tests

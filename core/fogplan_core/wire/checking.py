@@ -1,108 +1,115 @@
-"""The monitor's queries and verdicts on the wire."""
+"""The monitor's queries, in the expanded form, and its verdicts."""
 
-import numpy as np
+from typing import NamedTuple
 
 from fogplan_core.belief import Belief, Chart, Pose
+from fogplan_core.belief.batch import Batch
+from fogplan_core.belief.slot import MAYBE_ENDED, Sighting
 from fogplan_core.errors import InvalidInput
-from fogplan_core.limits import MAX_MAP_SIDE, MAX_VIEW_SIDE
-from fogplan_core.observation import View
-from fogplan_core.ports import CheckQuery, Verdict
-from fogplan_core.wire.belief import decode_belief, write_belief
-from fogplan_core.wire.chart import UINT8
-from fogplan_core.wire.checks import check_tiles, held, record, within
+from fogplan_core.limits import MAX_ACTIONS, MAX_MAP_SIDE
+from fogplan_core.ports import Verdict
+from fogplan_core.wire.arrays import WIDEST_VIEW
+from fogplan_core.wire.belief import write_belief
+from fogplan_core.wire.checks import count, within
 from fogplan_core.wire.ledger import decode_divergences, decode_ledger, encode_divergences, encode_ledger
-from fogplan_core.world.actions import DONE
-from fogplan_core.world.tiles import UNSEEN
+from fogplan_core.wire.packed import Held
+from fogplan_core.wire.palette import AS_THEY_ARE, check_tiles, seen_tile, tile_numbers
+from fogplan_core.wire.ranking import decode_slot
+from fogplan_core.world.actions import DONE, NO_ACTION
+from fogplan_core.world.tables import ANY
 from fogplan_proto.v1 import monitor_pb2 as pb
 
-# A full view is given a border of wall.
-_WIDEST = MAX_VIEW_SIDE + 2
+
+class CheckQuery(NamedTuple):
+    slot: Held
+    sighting: bytes
+    tiles: bytes
+    belief: Belief
 
 
-def write_check_query(out: pb.CheckQuery, query: CheckQuery) -> None:
-    view = out.view
-    belief, action, (tiles, view.column, view.row, direction, hand) = query
-    write_belief(out.belief, belief)
-    view.tiles = tiles.tobytes()
-    view.width, view.height = tiles.shape
-    if action is not None:
-        out.action = action  # type: ignore[assignment]
-    if direction is not None:
-        view.direction = direction
-    if hand is not None:
-        view.hand = hand
+def write_check_query(out: pb.CheckQuery, batch: Batch, index: int) -> None:
+    view, seen, options = batch.view(index), batch.slots[index].seen, batch.situations[index].options
+    write_belief(out.belief, batch.belief(index))
+    out.view.tiles, out.view.column, out.view.row = view.tiles.tobytes(), view.column, view.row
+    out.view.width, out.view.height = view.tiles.shape
+    out.unadvised, out.experiment, out.done_actions = (
+        bool(seen.unadvised),
+        options.experiment,
+        options.done_actions,
+    )
+    out.outcome = seen.outcome  # type: ignore[assignment]
+    if seen.sent != NO_ACTION:
+        out.action = seen.sent  # type: ignore[assignment]
+    if seen.number != NO_ACTION:
+        out.number = seen.number
+    if view.direction is not None:
+        out.view.direction = view.direction
+    if view.hand is not None:
+        out.view.hand = view.hand
 
 
 def decode_check_query(message: pb.CheckQuery) -> CheckQuery:
-    action = within("action", message.action, 0, DONE) if message.HasField("action") else None
-    return record(CheckQuery, (decode_belief(message.belief), action, _decode_view(message.view)))
-
-
-def _decode_view(message: pb.View) -> View:
-    tiles, width, height, column, row = (
-        message.tiles,
-        message.width,
-        message.height,
-        message.column,
-        message.row,
+    """Where the agent stands in its view is left to `read_views`."""
+    (belief, slot), view = decode_slot(message), message.view
+    width, height = (within("view.width", side, 3, WIDEST_VIEW) for side in (view.width, view.height))
+    known = tile_numbers(len(belief.palette))
+    check_tiles("view.tiles", view.tiles, width, height, known)
+    sent = within("action", message.action, 0, DONE) if message.HasField("action") else NO_ACTION
+    seen = Sighting(
+        width,
+        height,
+        within("view.column", view.column, 1, width - 2),
+        within("view.row", view.row, 1, height - 1),
+        within("view.direction", view.direction, 0, 3) if view.HasField("direction") else ANY,
+        seen_tile("view.hand", view.hand, known) if view.HasField("hand") else ANY,
+        sent,
+        within("number", message.number, 0, MAX_ACTIONS - 1) if message.HasField("number") else sent,
+        within("outcome", message.outcome, 0, MAYBE_ENDED),
+        message.unadvised,
     )
-    if not (3 <= width <= _WIDEST and 3 <= height <= _WIDEST):
-        raise InvalidInput("view.width", f"{width} x {height}, but a side must be from 3 to {_WIDEST}")
-    check_tiles("view.tiles", tiles, width, height)
-    hand = None
-    if message.HasField("hand"):
-        hand = held("view.hand", message.hand)
-        if not width == height == 2 * column + 1 == row + 1:
-            raise InvalidInput(
-                "view", "a partial view is an odd square, seen from the middle of its last row"
-            )
-    else:
-        within("view.column", column, 1, width - 2)
-        within("view.row", row, 1, height - 2)
-    if tiles[column * height + row] != UNSEEN:
-        raise InvalidInput("view.tiles", "the agent's own tile must be unseen")
-    direction = within("view.direction", message.direction, 0, 3) if message.HasField("direction") else None
-    return record(View, (np.ndarray((width, height), UINT8, bytearray(tiles)), column, row, direction, hand))
+    return CheckQuery(slot, bytes(seen), view.tiles, belief)
 
 
 def write_verdict(out: pb.Verdict, verdict: Verdict, belief: Belief) -> None:
-    pose, out.action, ledger, divergences, shift, forget_since = verdict  # type: ignore[assignment]
-    if pose is None:
+    out.action = verdict.action  # type: ignore[assignment]
+    if verdict.pose is None:
         out.lost = True
     else:
-        out.x, out.y, out.heading = pose
-    if ledger != belief.ledger:
-        out.ledger.CopyFrom(encode_ledger(ledger))
+        out.x, out.y, out.heading = verdict.pose
+    if verdict.ledger != belief.ledger:
+        out.ledger.CopyFrom(encode_ledger(verdict.ledger, AS_THEY_ARE))
         out.ledger.SetInParent()
-    if divergences:
-        out.divergences.extend(encode_divergences(divergences))
-    if shift is not None:
-        out.shift.x, out.shift.y = shift
-    if forget_since is not None:
-        out.forget_since = forget_since
+    if verdict.divergences:
+        out.divergences.extend(encode_divergences(verdict.divergences))
+    if verdict.shift is not None:
+        out.shift.x, out.shift.y = verdict.shift
+    for field in ("forget_since", "hand", "ground"):
+        if (value := getattr(verdict, field)) is not None:
+            setattr(out, field, value)
 
 
 def decode_verdict(message: pb.Verdict, belief: Belief) -> Verdict:
     """The planner grows its chart to hold the pose, so a pose or shift far from the chart is refused."""
-    has, x, y, heading = message.HasField, message.x, message.y, message.heading
+    has, x, y, known = message.HasField, message.x, message.y, tile_numbers(len(belief.palette))
     pose = shift = None
     if not message.lost:
         _check_near("x", belief.chart, x, y)
-        pose = record(Pose, (x, y, within("heading", heading, 0, 3)))
+        pose = Pose(x, y, within("heading", message.heading, 0, 3))
     if has("shift"):
         if pose is None or belief.shelved is None:
             raise InvalidInput("shift", "only a lost agent that now has a pose can be found")
         shift = message.shift.x, message.shift.y
         _check_near("shift", belief.shelved, x + shift[0], y + shift[1])
-    fields = (
+    return Verdict(
         pose,
         within("action", message.action, 0, DONE),
-        decode_ledger(message.ledger) if has("ledger") else belief.ledger,
+        decode_ledger(message.ledger, belief.world, known) if has("ledger") else belief.ledger,
         decode_divergences(message.divergences),
         shift,
-        message.forget_since if has("forget_since") else None,
+        count("forget_since", message.forget_since) if has("forget_since") else None,
+        seen_tile("hand", message.hand, known) if has("hand") else None,
+        seen_tile("ground", message.ground, known) if has("ground") else None,
     )
-    return record(Verdict, fields)
 
 
 def _check_near(field: str, chart: Chart, x: int, y: int) -> None:

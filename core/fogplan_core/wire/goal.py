@@ -1,19 +1,22 @@
 """Goals on the wire."""
 
-from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Clause, Colour, Description, DoorState, Goal, Noun, Side, Verb
 from fogplan_core.limits import MAX_CLAUSES
-from fogplan_core.wire.checks import member, remembered
+from fogplan_core.wire.checks import at_most, member
+from fogplan_core.wire.recall import Recall
 from fogplan_proto.v1 import belief_pb2 as pb
 
+_LONGEST_NAME = 80
 
-@lru_cache(maxsize=4096)
+
+@lru_cache(maxsize=1024)
 def encode_goal(goal: Goal) -> pb.Goal:
-    return pb.Goal(stages=[pb.Stage(clauses=map(_encode_clause, stage)) for stage in goal.stages])
+    stages = [pb.Stage(clauses=map(_encode_clause, stage)) for stage in goal.stages]
+    return pb.Goal(stages=stages, never=map(_encode_clause, goal.never))
 
 
 def _encode_clause(clause: Any) -> pb.Clause:
@@ -25,19 +28,38 @@ def _encode_clause(clause: Any) -> pb.Clause:
         say_done=clause.say_done,
         stays_open=clause.stays_open,
         tool=clause.tool and _encode_description(clause.tool),
+        count=None if clause.count == 1 else clause.count,
+        instead=clause.instead,
     )
 
 
-def _encode_description(description: Any) -> pb.Description:
-    return pb.Description(**asdict(description))
+def _encode_description(thing: Any) -> pb.Description:
+    words = {field: getattr(thing, field) for field in ("noun", "colour", "room", "unlike")}
+    return pb.Description(
+        side=thing.side,
+        state=thing.state,
+        same=thing.same,
+        nearest=thing.nearest,
+        by=thing.by and _encode_description(thing.by),
+        **{f"{field}_name" if isinstance(word, str) else field: word for field, word in words.items()},
+    )
 
 
-@remembered(pb.Goal)
 def decode_goal(message: pb.Goal) -> Goal:
+    return _goal_in(message.SerializeToString())
+
+
+@Recall
+def _goal_in(data: bytes) -> Goal:
+    message = pb.Goal.FromString(data)
     stages = message.stages
     if len(stages) > MAX_CLAUSES or sum(len(stage.clauses) for stage in stages) > MAX_CLAUSES:
         raise InvalidInput("goal", f"it passes the limit of {MAX_CLAUSES} clauses")
-    return Goal(tuple(tuple(map(_decode_clause, stage.clauses)) for stage in stages))
+    at_most("goal.never", message.never, MAX_CLAUSES)
+    return Goal(
+        tuple(tuple(map(_decode_clause, stage.clauses)) for stage in stages),
+        tuple(map(_decode_clause, message.never)),
+    )
 
 
 def _decode_clause(message: pb.Clause) -> Clause:
@@ -49,15 +71,31 @@ def _decode_clause(message: pb.Clause) -> Clause:
         message.say_done,
         message.stays_open,
         _decode_description(message.tool) if message.HasField("tool") else None,
+        message.count if message.HasField("count") else 1,
+        message.instead,
     )
 
 
 def _decode_description(message: pb.Description) -> Description:
     return Description(
-        member("goal.noun", Noun, message.noun),
-        member("goal.colour", Colour, message.colour) if message.HasField("colour") else None,
+        _name(message, "noun") or member("goal.noun", Noun, message.noun),
+        _colour(message, "colour"),
         member("goal.side", Side, message.side) if message.side else None,
         member("goal.state", DoorState, message.state) if message.state else None,
-        member("goal.room", Colour, message.room) if message.HasField("room") else None,
+        _colour(message, "room"),
         message.same,
+        message.nearest,
+        _colour(message, "unlike"),
+        _decode_description(message.by) if message.HasField("by") else None,
     )
+
+
+def _name(message: pb.Description, field: str) -> str:
+    name: str = getattr(message, f"{field}_name")
+    at_most(f"goal.{field}_name", name, _LONGEST_NAME)
+    return name
+
+
+def _colour(message: Any, field: str) -> Colour | str | None:
+    stock = member(f"goal.{field}", Colour, getattr(message, field)) if message.HasField(field) else None
+    return _name(message, field) or stock

@@ -1,63 +1,42 @@
-"""The planner's requests and responses on the wire."""
+"""The planner's requests and responses, in the expanded form."""
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from fogplan_core.belief.slot import MAYBE_ENDED
 from fogplan_core.errors import InvalidInput
-from fogplan_core.limits import DEFAULT_NODE_BUDGET, MAX_MISSION_LENGTH, MAX_NODE_BUDGET, MAX_VIEW_SIDE
-from fogplan_core.observation import Footing, Observation
-from fogplan_core.planning import Abstention, Decision, Options, Ranked, ReplanCause, Request, Response
+from fogplan_core.limits import MAX_ACTIONS, MAX_MISSION_LENGTH, MAX_VIEW_SIDE
+from fogplan_core.observation import Observation
+from fogplan_core.planning import Abstention, Decision, Deed, Intent, Ranked, ReplanCause, Request, Response
 from fogplan_core.wire.belief import decode_belief, decode_subgoal, write_belief, write_subgoal
 from fogplan_core.wire.chart import UINT8
-from fogplan_core.wire.checks import at_most, member, record, remembered, under, within
-from fogplan_core.wire.goal import decode_goal, encode_goal
-from fogplan_core.wire.ledger import decode_divergences, decode_rules, encode_divergences, encode_rules
+from fogplan_core.wire.checks import at_most, member, within
+from fogplan_core.wire.ledger import decode_divergences, encode_divergences
+from fogplan_core.wire.options import decode_options, encode_options
+from fogplan_core.wire.palette import AS_THEY_ARE
 from fogplan_core.wire.ranking import decode_candidates, decode_scores, encode_scores
-from fogplan_proto.v1 import belief_pb2
 from fogplan_proto.v1 import planner_pb2 as pb
 
-_USUAL_OPTIONS = Options()
+_USUAL_CHANNELS = 3
 
 
 def write_request(out: pb.PlanRequest, request: Request) -> None:
-    """The request's belief may be a token: the message that an earlier response held."""
-    (image, direction, mission), _, executed_action, options, out.ended = request
-    belief: Any = request.belief
-    width, height, _ = image.shape
-    _check_sizes(width, height, mission)
-    observation = out.observation
-    observation.image, observation.width, observation.height = image.tobytes(), width, height
-    try:
-        observation.mission = mission
-    except ValueError:
-        raise InvalidInput("observation.mission", "it is not valid Unicode") from None
+    (image, direction, mission), belief, executed_action, options, out.ended, out.outcome = request  # type: ignore[assignment]
+    seen, (width, height, channels) = out.observation, image.shape
+    seen.image, seen.width, seen.height, seen.mission = image.tobytes(), width, height, mission
+    seen.channels = 0 if channels == _USUAL_CHANNELS else channels
     if direction is not None:
-        observation.direction = direction
-    if type(belief) is belief_pb2.Belief:
-        out.belief.CopyFrom(belief)
-    elif belief is not None:
+        seen.direction = direction
+    if belief is not None:
         write_belief(out.belief, belief)
     if executed_action is not None:
         out.executed_action = executed_action  # type: ignore[assignment]
-    if options != _USUAL_OPTIONS:
-        out.options.CopyFrom(_encode_options(options))
+    if chosen := encode_options(options):
+        out.options.MergeFromString(chosen)
 
 
-@lru_cache(maxsize=1024)
-def _encode_options(options: Any) -> pb.Options:
-    return pb.Options(
-        goal=options.goal and encode_goal(options.goal),
-        node_budget=options.node_budget,
-        rules=encode_rules(options.rules),
-        tile_types=[pb.TileType(number=number, footing=footing) for number, footing in options.tile_types],
-        done_actions=options.done_actions,
-        explain=options.explain,
-    )
-
-
-def _check_sizes(width: int, height: int, mission: str) -> None:
+def check_sizes(width: int, height: int, mission: str) -> None:
     if width > MAX_VIEW_SIDE or height > MAX_VIEW_SIDE:
         raise InvalidInput(
             "observation.image", f"{width} x {height}, but the limit is {MAX_VIEW_SIDE} a side"
@@ -66,96 +45,77 @@ def _check_sizes(width: int, height: int, mission: str) -> None:
 
 
 def decode_request(message: pb.PlanRequest) -> Request:
-    """The image's cells, the direction and the action are left to the planner, which checks them."""
+    """The image's cells are left to the planner, which checks them."""
     seen, has = message.observation, message.HasField
-    image, width, height, mission = seen.image, seen.width, seen.height, seen.mission
-    _check_sizes(width, height, mission)
-    if len(image) != width * height * 3 or not image:
-        raise InvalidInput("observation.image", f"{len(image)} bytes for a shape of [{width}, {height}, 3]")
-    direction = seen.direction if seen.HasField("direction") else None
-    fields = (
-        record(Observation, (np.ndarray((width, height, 3), UINT8, bytearray(image)), direction, mission)),
-        decode_belief(message.belief) if has("belief") else None,
-        message.executed_action if has("executed_action") else None,
-        _decode_options(message.options) if has("options") else _USUAL_OPTIONS,
+    image, shape = seen.image, (seen.width, seen.height, seen.channels or _USUAL_CHANNELS)
+    check_sizes(*shape[:2], seen.mission)
+    if len(image) != shape[0] * shape[1] * shape[2] or not image:
+        raise InvalidInput("observation.image", f"{len(image)} bytes for a shape of {list(shape)}")
+    direction = within("observation.direction", seen.direction, 0, 3) if seen.HasField("direction") else None
+    options = decode_options(message.options.SerializeToString())
+    return Request(
+        Observation(np.ndarray(shape, UINT8, bytearray(image)), direction, seen.mission),
+        decode_belief(message.belief, options.world) if has("belief") else None,
+        within("executed_action", message.executed_action, 0, MAX_ACTIONS - 1)
+        if has("executed_action")
+        else None,
+        options,
         message.ended,
+        within("outcome", message.outcome, 0, MAYBE_ENDED),
     )
-    return record(Request, fields)
 
 
-@remembered(pb.Options)
-def _decode_options(message: pb.Options) -> Options:
-    budget = message.node_budget if message.HasField("node_budget") else DEFAULT_NODE_BUDGET
-    try:
-        at_most("tile_types", message.tile_types, 255)
-        return Options(
-            decode_goal(message.goal) if message.HasField("goal") else None,
-            within("node_budget", budget, 1, MAX_NODE_BUDGET),
-            decode_rules(message.rules),
-            tuple(
-                (
-                    within("tile_types.number", t.number, 11, 255),
-                    member("tile_types.footing", Footing, t.footing),
-                )
-                for t in message.tile_types
-            ),
-            message.done_actions,
-            message.explain,
-        )
-    except InvalidInput as error:
-        raise under("options", error) from None
-
-
-def write_response(out: pb.PlanResponse, response: Response) -> None:
+def write_response(out: pb.PlanResponse, response: Response, request: pb.PlanRequest) -> None:
     decision: Any = response.decision
-    action, out.reason, plan, subgoal, nodes, cause, abstention, divergences, ranker, fallback, ranked = (
-        decision
-    )
-    write_belief(out.belief, response.belief)
-    write_subgoal(out.subgoal, subgoal)
-    out.plan.extend(plan)
-    if action is None:
-        out.abstention = abstention
+    # A caller that names no world may be of the first release, and able to open only format 1.
+    like = write_belief(out.belief, response.belief, roughly=not request.options.world)
+    write_subgoal(out.subgoal, decision.subgoal, like)
+    out.reason, out.idle_action = decision.reason, decision.idle_action
+    out.plan.extend(decision.plan)
+    if decision.action is None:
+        out.abstention = decision.abstention
     else:
-        out.action = action
-    if divergences:
-        out.divergences.extend(encode_divergences(divergences))
-    if cause is not None:
+        out.action = decision.action
+    if decision.divergences:
+        out.divergences.extend(encode_divergences(decision.divergences))
+    if decision.cause is not None or decision.nodes:
         work = out.statistics
-        work.nodes, work.cause, work.ranker, work.ranker_fallback = nodes, cause, ranker, fallback
-    if ranked is not None:
+        work.nodes, work.cause = decision.nodes, decision.cause or 0  # type: ignore[assignment]
+        work.ranker, work.ranker_fallback = decision.ranker, decision.ranker_fallback
+    if (ranked := decision.ranked) is not None:
         out.ranked.candidates, out.ranked.scores = ranked.candidates.tobytes(), encode_scores(ranked.scores)
+    if decision.costs is not None:
+        out.costs.extend(decision.costs)
+        out.costs_to_goal = decision.costs_to_goal
+    if request.with_intent:
+        out.intent.sentence = decision.intent.sentence
+        out.intent.deeds.extend(pb.Deed(**deed._asdict()) for deed in decision.intent.deeds)
 
 
 def decode_decision(message: pb.PlanResponse) -> Decision:
-    action, abstention = None, None
-    if message.HasField("action"):
-        action = message.action
-    else:
-        abstention = member("abstention", Abstention, message.abstention)
-    nodes, cause, ranker, fallback, ranked = 0, None, "", False, None
-    if message.HasField("statistics"):
-        work = message.statistics
-        nodes, ranker, fallback = work.nodes, work.ranker, work.ranker_fallback
-        cause = member("statistics.cause", ReplanCause, work.cause)
-        if message.HasField("ranked"):
-            candidates = decode_candidates(message.ranked.candidates)
-            ranked = Ranked(candidates, decode_scores(message.ranked.scores, len(candidates)))
-    plan, subgoal = tuple(message.plan[:]), decode_subgoal(message.subgoal)
-    divergences = decode_divergences(message.divergences)
-    return record(
-        Decision,
-        (
-            action,
-            message.reason,
-            plan,
-            subgoal,
-            nodes,
-            cause,
-            abstention,
-            divergences,
-            ranker,
-            fallback,
-            ranked,
-        ),
+    has, work = message.HasField, message.statistics
+    deeds = (Deed(each.action, each.thing, each.x, each.y, each.steps) for each in message.intent.deeds)
+    return Decision(
+        action=message.action if has("action") else None,
+        reason=message.reason,
+        plan=tuple(message.plan[:]),
+        subgoal=decode_subgoal(message.subgoal, AS_THEY_ARE),
+        nodes=work.nodes,
+        cause=member("statistics.cause", ReplanCause, work.cause) if work.cause else None,
+        abstention=None if has("action") else member("abstention", Abstention, message.abstention),
+        divergences=decode_divergences(message.divergences),
+        ranker=work.ranker,
+        ranker_fallback=work.ranker_fallback,
+        ranked=decode_ranked(message.ranked.candidates, message.ranked.scores),
+        idle_action=message.idle_action,
+        intent=Intent(tuple(deeds), message.intent.sentence),
+        costs=tuple(message.costs) or None,
+        costs_to_goal=message.costs_to_goal,
     )
+
+
+def decode_ranked(candidates: bytes, scores: bytes) -> Ranked | None:
+    if not candidates:
+        return None
+    rows = decode_candidates(candidates)
+    return Ranked(rows, decode_scores(scores, len(rows)))

@@ -1,37 +1,36 @@
-"""The ranker's queries and scores on the wire."""
+"""The ranker's queries, in the expanded form, and its scores."""
 
 import numpy as np
 
+from fogplan_core.belief import Belief
+from fogplan_core.belief.slot import State
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_CANDIDATES, MAX_STEP
+from fogplan_core.options import Options
 from fogplan_core.ports import CANDIDATE_COLUMNS, OPEN_BOX_AHEAD, Candidates, RankQuery, Scores
 from fogplan_core.wire.belief import decode_belief, write_belief
 from fogplan_core.wire.chart import INT32
+from fogplan_core.wire.options import encode_options
+from fogplan_core.wire.packed import Held
+from fogplan_proto.v1 import monitor_pb2
 from fogplan_proto.v1 import ranker_pb2 as pb
 
 _FLOAT32 = np.dtype("<f4")
 _ROW_BYTES = CANDIDATE_COLUMNS * INT32.itemsize
 _COLUMN_NAMES = ("x", "y", "heading", "kind", "distance", "gain")
+_USUAL = Options()
 
 
-def write_rank_query(out: pb.RankQuery, query: RankQuery) -> None:
-    write_belief(out.belief, query.belief)
+def write_rank_query(out: pb.RankQuery, query: RankQuery, options: Options = _USUAL) -> None:
+    write_belief(out.belief, query.belief, roughly=True)
     out.candidates = query.candidates.tobytes()
+    out.experiment, out.done_actions = options.experiment, options.done_actions
 
 
-def decode_rank_query(message: pb.RankQuery) -> RankQuery:
-    belief, candidates = decode_belief(message.belief), decode_candidates(message.candidates)
-    left, top, (width, height) = belief.chart.left, belief.chart.top, belief.chart.tiles.shape
-    low = left + 1, top + 1, 0, 0, 0, 1
-    high = left + width - 2, top + height - 2, 3, OPEN_BOX_AHEAD, MAX_STEP, MAX_STEP
-    outside = (candidates < low) | (candidates > high)
-    if outside.item(first := outside.argmax()):
-        row, column = divmod(int(first), CANDIDATE_COLUMNS)
-        raise InvalidInput(
-            f"candidates[{row}].{_COLUMN_NAMES[column]}",
-            f"{candidates[row, column]} is not from {low[column]} to {high[column]}",
-        )
-    return RankQuery(belief, candidates)
+def decode_slot(message: pb.RankQuery | monitor_pb2.CheckQuery) -> tuple[Belief, Held]:
+    belief = decode_belief(message.belief)
+    options = Options(world=belief.world, experiment=message.experiment, done_actions=message.done_actions)
+    return belief, Held.of(belief, encode_options(options))
 
 
 def decode_candidates(data: bytes) -> Candidates:
@@ -41,6 +40,21 @@ def decode_candidates(data: bytes) -> Candidates:
             "candidates", f"{len(data)} bytes are not 1 to {MAX_CANDIDATES} rows of {_ROW_BYTES}"
         )
     return np.ndarray((rows, CANDIDATE_COLUMNS), INT32, bytearray(data))
+
+
+def candidates_on(state: State, data: bytes) -> Candidates:
+    """Raises InvalidInput unless each is inside the chart's ring."""
+    candidates, left, top = decode_candidates(data), state.left, state.top
+    low = left + 1, top + 1, 0, 0, 0, 1
+    high = left + state.width - 2, top + state.height - 2, 3, OPEN_BOX_AHEAD, MAX_STEP, MAX_STEP
+    outside = (candidates < low) | (candidates > high)
+    if outside.item(first := outside.argmax()):
+        row, column = divmod(int(first), CANDIDATE_COLUMNS)
+        raise InvalidInput(
+            f"candidates[{row}].{_COLUMN_NAMES[column]}",
+            f"{candidates[row, column]} is not from {low[column]} to {high[column]}",
+        )
+    return candidates
 
 
 def encode_scores(scores: Scores) -> bytes:

@@ -31,7 +31,7 @@ _EVENTS = {
 _NEEDS = {"every": "turns_into", "turns_into": "every", "linked": "every", "beside_becomes": "beside"}
 
 
-def checked_row(row: Row, names: Names) -> Row:
+def checked_classes(row: Row, names: Names) -> Row:
     """The row with its classes spelled one way. Raises InvalidInput, naming the field."""
     fields, spelled = said(row), {}
     for field in fields.keys() & set(_CLASSES):
@@ -44,6 +44,12 @@ def checked_row(row: Row, names: Names) -> Row:
         if field in _PRODUCTS and (tile.kind == OBJECT or (tile == ANYTHING and field != "becomes")):
             raise InvalidInput(field, "it must name one type, colour or state")
         spelled[field] = "nothing" if tile.kind == "empty" and field in ("holding", "hand") else str(tile)
+    return row._replace(**spelled)  # type: ignore[arg-type]
+
+
+def checked_row(row: Row, names: Names) -> Row:
+    """As `checked_classes`, for a row that must also make sense as a whole."""
+    fields, spelled = said(row), checked_classes(row, names)
     if not isinstance(row, Traits):
         for field in fields:
             if row.on not in _EVENTS.get(field, (row.on,)):
@@ -52,4 +58,4 @@ def checked_row(row: Row, names: Names) -> Row:
                 raise InvalidInput(field, f"it needs {_NEEDS[field]!r} as well")
         if row.on == "meet" and not row.beside:
             raise InvalidInput("on", "'meet' needs 'beside', the other thing")
-    return row._replace(**spelled)  # type: ignore[arg-type]
+    return spelled

@@ -8,6 +8,8 @@ A heading is MiniGrid's direction: 0 east, 1 south, 2 west, 3 north.
 A tile is one byte, `kind << 3 | colour`. Colours are MiniGrid's, 0 to 5. Kinds: 0 unseen,
 1 empty, 2 wall, 3 floor, 4 open door, 5 key, 6 ball, 7 box, 8 goal, 9 lava, 10 shut door,
 11 locked door, 12 obstacle. Unseen and empty tiles have colour 0.
+Tiles from 104 on are those of the belief's palette. A tile field holds the stock tile that is most
+like such a one, and the `own_` field beside it then holds the tile itself.
 """
 
 from collections import abc as _abc
@@ -42,7 +44,9 @@ class _ActionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Action.ValueTy
     ACTION_DONE: _Action.ValueType  # 6
 
 class Action(_Action, metaclass=_ActionEnumTypeWrapper):
-    """MiniGrid's own numbers, so a value goes straight into env.step."""
+    """MiniGrid's own numbers, so a value goes straight into env.step. In a world that lists its actions,
+    requests and responses have that world's numbers instead, from 0 to 31.
+    """
 
 ACTION_LEFT: Action.ValueType  # 0
 """buf:lint:ignore ENUM_ZERO_VALUE_SUFFIX"""
@@ -97,9 +101,14 @@ class _PurposeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Purpose.Value
     PURPOSE_CONFIRM: _Purpose.ValueType  # 11
     """Say `done`."""
     PURPOSE_GIVE_UP: _Purpose.ValueType  # 12
+    PURPOSE_EXPERIMENT: _Purpose.ValueType  # 13
+    """Try something whose effect is not known."""
+    PURPOSE_CLOSE: _Purpose.ValueType  # 14
+    PURPOSE_USE: _Purpose.ValueType  # 15
+    """Toggle a thing, or do to it what a rule says wins."""
 
 class Purpose(_Purpose, metaclass=_PurposeEnumTypeWrapper):
-    """What a plan is for."""
+    """What a plan is for. The last three come only as a subgoal's `own_purpose`."""
 
 PURPOSE_UNSPECIFIED: Purpose.ValueType  # 0
 PURPOSE_REACH: Purpose.ValueType  # 1
@@ -116,6 +125,11 @@ PURPOSE_WAIT: Purpose.ValueType  # 10
 PURPOSE_CONFIRM: Purpose.ValueType  # 11
 """Say `done`."""
 PURPOSE_GIVE_UP: Purpose.ValueType  # 12
+PURPOSE_EXPERIMENT: Purpose.ValueType  # 13
+"""Try something whose effect is not known."""
+PURPOSE_CLOSE: Purpose.ValueType  # 14
+PURPOSE_USE: Purpose.ValueType  # 15
+"""Toggle a thing, or do to it what a rule says wins."""
 Global___Purpose: _TypeAlias = Purpose  # noqa: Y015
 
 class _Verb:
@@ -137,6 +151,16 @@ class _VerbEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Verb.ValueType],
     """Drop the subject next to `beside`."""
     VERB_MATCH: _Verb.ValueType  # 6
     """Face the object in a hallway that has its twin in a room, and pass no other."""
+    VERB_CLOSE: _Verb.ValueType  # 7
+    VERB_DROP: _Verb.ValueType  # 8
+    """Put the subject down anywhere."""
+    VERB_NEAR: _Verb.ValueType  # 9
+    """Stand on one of the subject's four neighbours."""
+    VERB_PASS: _Verb.ValueType  # 10
+    """Go in on one side of the subject and out on another."""
+    VERB_TOGGLE: _Verb.ValueType  # 11
+    VERB_WIN: _Verb.ValueType  # 12
+    """Cause a rule of the world that wins. There is no subject."""
 
 class Verb(_Verb, metaclass=_VerbEnumTypeWrapper):
     """What a clause asks for."""
@@ -154,6 +178,16 @@ VERB_PLACE: Verb.ValueType  # 5
 """Drop the subject next to `beside`."""
 VERB_MATCH: Verb.ValueType  # 6
 """Face the object in a hallway that has its twin in a room, and pass no other."""
+VERB_CLOSE: Verb.ValueType  # 7
+VERB_DROP: Verb.ValueType  # 8
+"""Put the subject down anywhere."""
+VERB_NEAR: Verb.ValueType  # 9
+"""Stand on one of the subject's four neighbours."""
+VERB_PASS: Verb.ValueType  # 10
+"""Go in on one side of the subject and out on another."""
+VERB_TOGGLE: Verb.ValueType  # 11
+VERB_WIN: Verb.ValueType  # 12
+"""Cause a rule of the world that wins. There is no subject."""
 Global___Verb: _TypeAlias = Verb  # noqa: Y015
 
 class _DoorState:
@@ -271,8 +305,6 @@ class _RuleKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_RuleKind.Val
     """A step forward covers `value` cells, or as many as are free."""
     RULE_KIND_BALLS_MOVE: _RuleKind.ValueType  # 5
     """Balls move by themselves; `value` counts the frames since one did."""
-    RULE_KIND_TURNS_EXCHANGED: _RuleKind.ValueType  # 6
-    """On the tile `subject`, left turns right and right turns left."""
 
 class RuleKind(_RuleKind, metaclass=_RuleKindEnumTypeWrapper):
     """The ways in which a world may depart from MiniGrid's rules."""
@@ -288,8 +320,6 @@ RULE_KIND_STRIDE: RuleKind.ValueType  # 4
 """A step forward covers `value` cells, or as many as are free."""
 RULE_KIND_BALLS_MOVE: RuleKind.ValueType  # 5
 """Balls move by themselves; `value` counts the frames since one did."""
-RULE_KIND_TURNS_EXCHANGED: RuleKind.ValueType  # 6
-"""On the tile `subject`, left turns right and right turns left."""
 Global___RuleKind: _TypeAlias = RuleKind  # noqa: Y015
 
 class _DivergenceKind:
@@ -321,6 +351,40 @@ DIVERGENCE_KIND_WORLD_CHANGED: DivergenceKind.ValueType  # 3
 DIVERGENCE_KIND_POSE_SLIP: DivergenceKind.ValueType  # 4
 """The agent is not where its action should have left it."""
 Global___DivergenceKind: _TypeAlias = DivergenceKind  # noqa: Y015
+
+class _Outcome:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _OutcomeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Outcome.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    OUTCOME_UNSPECIFIED: _Outcome.ValueType  # 0
+    OUTCOME_WON: _Outcome.ValueType  # 1
+    """It terminated with a reward."""
+    OUTCOME_LOST: _Outcome.ValueType  # 2
+    """It terminated without one."""
+    OUTCOME_CUT_SHORT: _Outcome.ValueType  # 3
+    """It was truncated."""
+    OUTCOME_REWARDED: _Outcome.ValueType  # 4
+    """It goes on, and the action was rewarded."""
+    OUTCOME_MAYBE_ENDED: _Outcome.ValueType  # 5
+    """It ended without a reward, and may have been truncated."""
+
+class Outcome(_Outcome, metaclass=_OutcomeEnumTypeWrapper):
+    """What the last action did to the episode, if the caller knows."""
+
+OUTCOME_UNSPECIFIED: Outcome.ValueType  # 0
+OUTCOME_WON: Outcome.ValueType  # 1
+"""It terminated with a reward."""
+OUTCOME_LOST: Outcome.ValueType  # 2
+"""It terminated without one."""
+OUTCOME_CUT_SHORT: Outcome.ValueType  # 3
+"""It was truncated."""
+OUTCOME_REWARDED: Outcome.ValueType  # 4
+"""It goes on, and the action was rewarded."""
+OUTCOME_MAYBE_ENDED: Outcome.ValueType  # 5
+"""It ended without a reward, and may have been truncated."""
+Global___Outcome: _TypeAlias = Outcome  # noqa: Y015
 
 @_typing.final
 class Belief(_message.Message):
@@ -354,16 +418,26 @@ class Belief(_message.Message):
     DONES_FIELD_NUMBER: _builtins.int
     BOUNDARY_FIELD_NUMBER: _builtins.int
     HEADWAY_FIELD_NUMBER: _builtins.int
+    WORLD_FIELD_NUMBER: _builtins.int
+    PALETTE_FIELD_NUMBER: _builtins.int
+    TESTS_FIELD_NUMBER: _builtins.int
+    TESTED_FIELD_NUMBER: _builtins.int
+    TALLY_FIELD_NUMBER: _builtins.int
+    UNDERWAY_FIELD_NUMBER: _builtins.int
+    HAND_HANDLED_FIELD_NUMBER: _builtins.int
+    MORE_SIGNS_FIELD_NUMBER: _builtins.int
+    OWN_HAND_FIELD_NUMBER: _builtins.int
+    OWN_DESTROYED_FIELD_NUMBER: _builtins.int
     format: _builtins.int
-    """The version of this layout, now 1. A server refuses one that is newer than its own."""
+    """1, or 2 if a reader of format 1 would get it wrong. A server refuses one that is newer than its own."""
     x: _builtins.int
-    """The agent's x: inside the chart's outer ring, on a cell that can be stood on."""
+    """The agent's x: inside the chart's outer ring, on a cell that has been seen."""
     y: _builtins.int
     """The agent's y."""
     heading: _builtins.int
     """The agent's heading."""
     hand: _builtins.int
-    """The tile in hand: a key, ball, box or obstacle, or the empty tile (8)."""
+    """The tile in hand, or the empty tile (8)."""
     hand_origin_x: _builtins.int
     """The x on which the object in hand was first seen, which is its identity."""
     hand_origin_y: _builtins.int
@@ -394,6 +468,26 @@ class Belief(_message.Message):
     """Times that `done` was said to the goal's subject, and ended nothing."""
     boundary: Global___Boundary.ValueType
     """Whether the next observation begins another episode."""
+    world: _builtins.str
+    """The text of the world's file. Empty for MiniGrid's. A planner goes by the request's options instead."""
+    tests: _builtins.bytes
+    """The events that have been caused, at most 2048. Each is a byte for the event, its tile, the tile in
+    hand or beside, and a bit for each heading; then a little-endian int32, the step or -1.
+    """
+    tested: _builtins.int
+    """Steps of this episode that tried something new."""
+    tally: _builtins.int
+    """What the world's rules have added up, from 0 to 255."""
+    underway: _builtins.int
+    """The part of a clause that is done: a passage entered, or things counted."""
+    hand_handled: _builtins.bool
+    """The thing in hand has met the clause that counts."""
+    more_signs: _builtins.int
+    """The signs from bit 9 on, shifted down."""
+    own_hand: _builtins.int
+    """The palette's tile behind `hand`, or 0."""
+    own_destroyed: _builtins.int
+    """The tile behind `destroyed`, or 0."""
     @_builtins.property
     def chart(self) -> Global___Chart:
         """The map. While the agent is lost, it has a frame of its own."""
@@ -417,6 +511,10 @@ class Belief(_message.Message):
     @_builtins.property
     def headway(self) -> Global___Headway:
         """What keeps the agent from going round in circles."""
+
+    @_builtins.property
+    def palette(self) -> _containers.RepeatedCompositeFieldContainer[Global___Tile]:
+        """The tiles from 104 on, at most 152."""
 
     def __init__(
         self,
@@ -447,10 +545,20 @@ class Belief(_message.Message):
         dones: _builtins.int = ...,
         boundary: Global___Boundary.ValueType = ...,
         headway: Global___Headway | None = ...,
+        world: _builtins.str = ...,
+        palette: _abc.Iterable[Global___Tile] | None = ...,
+        tests: _builtins.bytes = ...,
+        tested: _builtins.int = ...,
+        tally: _builtins.int = ...,
+        underway: _builtins.int = ...,
+        hand_handled: _builtins.bool = ...,
+        more_signs: _builtins.int = ...,
+        own_hand: _builtins.int = ...,
+        own_destroyed: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["chart", b"chart", "goal", b"goal", "headway", b"headway", "ledger", b"ledger", "plan", b"plan", "shelved", b"shelved"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["boundary", b"boundary", "changed_at", b"changed_at", "chart", b"chart", "destroyed", b"destroyed", "dones", b"dones", "format", b"format", "goal", b"goal", "hand", b"hand", "hand_origin_x", b"hand_origin_x", "hand_origin_y", b"hand_origin_y", "heading", b"heading", "headway", b"headway", "ledger", b"ledger", "mission", b"mission", "plan", b"plan", "progress", b"progress", "referent_x", b"referent_x", "referent_y", b"referent_y", "shelved", b"shelved", "sight", b"sight", "signs", b"signs", "stale_before", b"stale_before", "start_heading", b"start_heading", "step", b"step", "x", b"x", "y", b"y"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["boundary", b"boundary", "changed_at", b"changed_at", "chart", b"chart", "destroyed", b"destroyed", "dones", b"dones", "format", b"format", "goal", b"goal", "hand", b"hand", "hand_handled", b"hand_handled", "hand_origin_x", b"hand_origin_x", "hand_origin_y", b"hand_origin_y", "heading", b"heading", "headway", b"headway", "ledger", b"ledger", "mission", b"mission", "more_signs", b"more_signs", "own_destroyed", b"own_destroyed", "own_hand", b"own_hand", "palette", b"palette", "plan", b"plan", "progress", b"progress", "referent_x", b"referent_x", "referent_y", b"referent_y", "shelved", b"shelved", "sight", b"sight", "signs", b"signs", "stale_before", b"stale_before", "start_heading", b"start_heading", "step", b"step", "tally", b"tally", "tested", b"tested", "tests", b"tests", "underway", b"underway", "world", b"world", "x", b"x", "y", b"y"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -542,6 +650,8 @@ class Chart(_message.Message):
     TOP_FIELD_NUMBER: _builtins.int
     MOVED_FIELD_NUMBER: _builtins.int
     TRIED_KEYS_FIELD_NUMBER: _builtins.int
+    HANDLED_FIELD_NUMBER: _builtins.int
+    OWN_TILES_FIELD_NUMBER: _builtins.int
     tiles: _builtins.bytes
     """A tile for each cell. The outermost ring is unseen."""
     seen_at: _builtins.bytes
@@ -554,6 +664,8 @@ class Chart(_message.Message):
     """The x of the first column."""
     top: _builtins.int
     """The y of the first row."""
+    own_tiles: _builtins.bytes
+    """The tiles behind `tiles`. Empty if none is of the palette."""
     @_builtins.property
     def moved(self) -> _containers.RepeatedCompositeFieldContainer[Global___Provenance]:
         """Objects that the agent has put down, each on a cell of this chart."""
@@ -561,6 +673,10 @@ class Chart(_message.Message):
     @_builtins.property
     def tried_keys(self) -> _containers.RepeatedCompositeFieldContainer[Global___Provenance]:
         """Locks, each with the origin of a key that did not open it."""
+
+    @_builtins.property
+    def handled(self) -> _containers.RepeatedCompositeFieldContainer[Global___Cell]:
+        """Things that have met the clause that counts, each on a cell of this chart."""
 
     def __init__(
         self,
@@ -573,10 +689,12 @@ class Chart(_message.Message):
         top: _builtins.int = ...,
         moved: _abc.Iterable[Global___Provenance] | None = ...,
         tried_keys: _abc.Iterable[Global___Provenance] | None = ...,
+        handled: _abc.Iterable[Global___Cell] | None = ...,
+        own_tiles: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["height", b"height", "left", b"left", "moved", b"moved", "seen_at", b"seen_at", "tiles", b"tiles", "top", b"top", "tried_keys", b"tried_keys", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["handled", b"handled", "height", b"height", "left", b"left", "moved", b"moved", "own_tiles", b"own_tiles", "seen_at", b"seen_at", "tiles", b"tiles", "top", b"top", "tried_keys", b"tried_keys", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -628,8 +746,11 @@ class Plan(_message.Message):
     END_Y_FIELD_NUMBER: _builtins.int
     END_HEADING_FIELD_NUMBER: _builtins.int
     FAILED_BUDGET_FIELD_NUMBER: _builtins.int
+    RISKED_FIELD_NUMBER: _builtins.int
     actions: _builtins.bytes
-    """An Action a byte. The first is the one last advised. Empty after an abstention."""
+    """An Action a byte, or 7 plus a heading for a compass move. The first is the one last advised.
+    Empty after an abstention.
+    """
     end_x: _builtins.int
     """The x on which they end."""
     end_y: _builtins.int
@@ -638,6 +759,8 @@ class Plan(_message.Message):
     """The heading in which they end."""
     failed_budget: _builtins.int
     """After giving up for want of nodes: the budget that was too small. Otherwise 0."""
+    risked: _builtins.int
+    """Bits of the permits that it needed, and that risks had withheld."""
     @_builtins.property
     def subgoal(self) -> Global___Subgoal:
         """What the actions are for."""
@@ -651,10 +774,11 @@ class Plan(_message.Message):
         end_y: _builtins.int = ...,
         end_heading: _builtins.int = ...,
         failed_budget: _builtins.int = ...,
+        risked: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["subgoal", b"subgoal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "end_heading", b"end_heading", "end_x", b"end_x", "end_y", b"end_y", "failed_budget", b"failed_budget", "subgoal", b"subgoal"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "end_heading", b"end_heading", "end_x", b"end_x", "end_y", b"end_y", "failed_budget", b"failed_budget", "risked", b"risked", "subgoal", b"subgoal"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -670,6 +794,8 @@ class Subgoal(_message.Message):
     TILE_FIELD_NUMBER: _builtins.int
     X_FIELD_NUMBER: _builtins.int
     Y_FIELD_NUMBER: _builtins.int
+    OWN_PURPOSE_FIELD_NUMBER: _builtins.int
+    OWN_TILE_FIELD_NUMBER: _builtins.int
     purpose: Global___Purpose.ValueType
     """Unspecified when there is no plan."""
     tile: _builtins.int
@@ -678,6 +804,10 @@ class Subgoal(_message.Message):
     """That tile's x."""
     y: _builtins.int
     """That tile's y."""
+    own_purpose: Global___Purpose.ValueType
+    """Set when `purpose` is only the nearest of the first thirteen."""
+    own_tile: _builtins.int
+    """The palette's tile behind `tile`, or 0."""
     def __init__(
         self,
         *,
@@ -685,10 +815,12 @@ class Subgoal(_message.Message):
         tile: _builtins.int = ...,
         x: _builtins.int = ...,
         y: _builtins.int = ...,
+        own_purpose: Global___Purpose.ValueType = ...,
+        own_tile: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["purpose", b"purpose", "tile", b"tile", "x", b"x", "y", b"y"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["own_purpose", b"own_purpose", "own_tile", b"own_tile", "purpose", b"purpose", "tile", b"tile", "x", b"x", "y", b"y"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -701,18 +833,24 @@ class Goal(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     STAGES_FIELD_NUMBER: _builtins.int
+    NEVER_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def stages(self) -> _containers.RepeatedCompositeFieldContainer[Global___Stage]:
         """To be met in order. None means that there is no goal."""
+
+    @_builtins.property
+    def never(self) -> _containers.RepeatedCompositeFieldContainer[Global___Clause]:
+        """What no action may do: at most 8 more clauses."""
 
     def __init__(
         self,
         *,
         stages: _abc.Iterable[Global___Stage] | None = ...,
+        never: _abc.Iterable[Global___Clause] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["stages", b"stages"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["never", b"never", "stages", b"stages"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -755,6 +893,8 @@ class Clause(_message.Message):
     SAY_DONE_FIELD_NUMBER: _builtins.int
     STAYS_OPEN_FIELD_NUMBER: _builtins.int
     TOOL_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    INSTEAD_FIELD_NUMBER: _builtins.int
     verb: Global___Verb.ValueType
     """Required."""
     diagonal: _builtins.bool
@@ -763,6 +903,10 @@ class Clause(_message.Message):
     """VERB_FACE only, in a goal of one clause: answer `done` once facing the subject."""
     stays_open: _builtins.bool
     """VERB_OPEN only: the clause is unmet again if the door shuts."""
+    count: _builtins.int
+    """How many different things it must be done to; 0 for all. Absent means 1."""
+    instead: _builtins.bool
+    """Either this or the clause before it, in the same stage, will do."""
     @_builtins.property
     def subject(self) -> Global___Description:
         """What to do it to. Absent means any object."""
@@ -785,12 +929,16 @@ class Clause(_message.Message):
         say_done: _builtins.bool = ...,
         stays_open: _builtins.bool = ...,
         tool: Global___Description | None = ...,
+        count: _builtins.int | None = ...,
+        instead: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["beside", b"beside", "subject", b"subject", "tool", b"tool"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "beside", b"beside", "count", b"count", "subject", b"subject", "tool", b"tool"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["beside", b"beside", "diagonal", b"diagonal", "say_done", b"say_done", "stays_open", b"stays_open", "subject", b"subject", "tool", b"tool", "verb", b"verb"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "beside", b"beside", "count", b"count", "diagonal", b"diagonal", "instead", b"instead", "say_done", b"say_done", "stays_open", b"stays_open", "subject", b"subject", "tool", b"tool", "verb", b"verb"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__count: _TypeAlias = _typing.Literal["count"]  # noqa: Y015
+    _WhichOneofArgType__count: _TypeAlias = _typing.Literal["_count", b"_count"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__count) -> _WhichOneofReturnType__count | None: ...
 
 Global___Clause: _TypeAlias = Clause  # noqa: Y015
 
@@ -806,6 +954,13 @@ class Description(_message.Message):
     STATE_FIELD_NUMBER: _builtins.int
     ROOM_FIELD_NUMBER: _builtins.int
     SAME_FIELD_NUMBER: _builtins.int
+    NEAREST_FIELD_NUMBER: _builtins.int
+    UNLIKE_FIELD_NUMBER: _builtins.int
+    BY_FIELD_NUMBER: _builtins.int
+    NOUN_NAME_FIELD_NUMBER: _builtins.int
+    COLOUR_NAME_FIELD_NUMBER: _builtins.int
+    ROOM_NAME_FIELD_NUMBER: _builtins.int
+    UNLIKE_NAME_FIELD_NUMBER: _builtins.int
     noun: Global___Noun.ValueType
     """Unspecified means any key, ball, box or door."""
     colour: Global___Colour.ValueType
@@ -818,6 +973,22 @@ class Description(_message.Message):
     """It was first seen behind a door of this colour, outside the start room."""
     same: _builtins.bool
     """It is the very thing that met the clause before."""
+    nearest: _builtins.bool
+    """It is the nearest to the start, by Manhattan distance."""
+    unlike: Global___Colour.ValueType
+    """It is of any colour but this."""
+    noun_name: _builtins.str
+    """A type of the world's own, in place of `noun`."""
+    colour_name: _builtins.str
+    """A colour of the world's own, in place of `colour`."""
+    room_name: _builtins.str
+    """The same, in place of `room`."""
+    unlike_name: _builtins.str
+    """The same, in place of `unlike`."""
+    @_builtins.property
+    def by(self) -> Global___Description:
+        """It was first seen next to such a thing."""
+
     def __init__(
         self,
         *,
@@ -827,19 +998,30 @@ class Description(_message.Message):
         state: Global___DoorState.ValueType = ...,
         room: Global___Colour.ValueType | None = ...,
         same: _builtins.bool = ...,
+        nearest: _builtins.bool = ...,
+        unlike: Global___Colour.ValueType | None = ...,
+        by: Global___Description | None = ...,
+        noun_name: _builtins.str = ...,
+        colour_name: _builtins.str = ...,
+        room_name: _builtins.str = ...,
+        unlike_name: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_colour", b"_colour", "_room", b"_room", "colour", b"colour", "room", b"room"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_colour", b"_colour", "_room", b"_room", "_unlike", b"_unlike", "by", b"by", "colour", b"colour", "room", b"room", "unlike", b"unlike"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_colour", b"_colour", "_room", b"_room", "colour", b"colour", "noun", b"noun", "room", b"room", "same", b"same", "side", b"side", "state", b"state"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_colour", b"_colour", "_room", b"_room", "_unlike", b"_unlike", "by", b"by", "colour", b"colour", "colour_name", b"colour_name", "nearest", b"nearest", "noun", b"noun", "noun_name", b"noun_name", "room", b"room", "room_name", b"room_name", "same", b"same", "side", b"side", "state", b"state", "unlike", b"unlike", "unlike_name", b"unlike_name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__colour: _TypeAlias = _typing.Literal["colour"]  # noqa: Y015
     _WhichOneofArgType__colour: _TypeAlias = _typing.Literal["_colour", b"_colour"]  # noqa: Y015
     _WhichOneofReturnType__room: _TypeAlias = _typing.Literal["room"]  # noqa: Y015
     _WhichOneofArgType__room: _TypeAlias = _typing.Literal["_room", b"_room"]  # noqa: Y015
+    _WhichOneofReturnType__unlike: _TypeAlias = _typing.Literal["unlike"]  # noqa: Y015
+    _WhichOneofArgType__unlike: _TypeAlias = _typing.Literal["_unlike", b"_unlike"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__colour) -> _WhichOneofReturnType__colour | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__room) -> _WhichOneofReturnType__room | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__unlike) -> _WhichOneofReturnType__unlike | None: ...
 
 Global___Description: _TypeAlias = Description  # noqa: Y015
 
@@ -856,19 +1038,25 @@ class Ledger(_message.Message):
     CONTRARY_TURNS_FIELD_NUMBER: _builtins.int
     RELOCKING_FIELD_NUMBER: _builtins.int
     JOLTED_FIELD_NUMBER: _builtins.int
+    LEARNED_FIELD_NUMBER: _builtins.int
+    ROUNDS_FIELD_NUMBER: _builtins.int
     slips: _builtins.int
     """Actions seen to be dropped or replaced. The more there are, the less one failure means."""
     contrary_turns: _builtins.int
     """Turns in a row that went the other way than predicted."""
     jolted: _builtins.bool
     """The pose was guessed or a wall changed, so the map may be wrong."""
+    learned: _builtins.str
+    """All the learned rows and their evidence, as JSON, when `rules` cannot say them. It replaces `rules`."""
+    rounds: _builtins.int
+    """Times that every experiment has been made again."""
     @_builtins.property
     def trials(self) -> _containers.RepeatedCompositeFieldContainer[Global___Trial]:
         """Oldest first."""
 
     @_builtins.property
     def rules(self) -> _containers.RepeatedCompositeFieldContainer[Global___Rule]:
-        """Corrections to MiniGrid's usual rules."""
+        """The learned rows that a RuleKind can say."""
 
     @_builtins.property
     def blind_run(self) -> Global___BlindRun:
@@ -888,10 +1076,12 @@ class Ledger(_message.Message):
         contrary_turns: _builtins.int = ...,
         relocking: _abc.Iterable[Global___Cell] | None = ...,
         jolted: _builtins.bool = ...,
+        learned: _builtins.str = ...,
+        rounds: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["blind_run", b"blind_run"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["blind_run", b"blind_run", "contrary_turns", b"contrary_turns", "jolted", b"jolted", "relocking", b"relocking", "rules", b"rules", "slips", b"slips", "trials", b"trials"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["blind_run", b"blind_run", "contrary_turns", b"contrary_turns", "jolted", b"jolted", "learned", b"learned", "relocking", b"relocking", "rounds", b"rounds", "rules", b"rules", "slips", b"slips", "trials", b"trials"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -909,6 +1099,7 @@ class Trial(_message.Message):
     HAND_FIELD_NUMBER: _builtins.int
     FAILURES_FIELD_NUMBER: _builtins.int
     SUCCESSES_FIELD_NUMBER: _builtins.int
+    OWN_HAND_FIELD_NUMBER: _builtins.int
     x: _builtins.int
     """The x of the cell acted on."""
     y: _builtins.int
@@ -921,6 +1112,8 @@ class Trial(_message.Message):
     """Failures since it last worked."""
     successes: _builtins.int
     """Times that it has worked."""
+    own_hand: _builtins.int
+    """The palette's tile behind `hand`, or 0."""
     def __init__(
         self,
         *,
@@ -930,10 +1123,11 @@ class Trial(_message.Message):
         hand: _builtins.int = ...,
         failures: _builtins.int = ...,
         successes: _builtins.int = ...,
+        own_hand: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "failures", b"failures", "hand", b"hand", "successes", b"successes", "x", b"x", "y", b"y"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "failures", b"failures", "hand", b"hand", "own_hand", b"own_hand", "successes", b"successes", "x", b"x", "y", b"y"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1044,3 +1238,33 @@ class Divergence(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Divergence: _TypeAlias = Divergence  # noqa: Y015
+
+@_typing.final
+class Tile(_message.Message):
+    """A tile by its names in the world. A number that has none is called as in "type11" or "colour7"."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    COLOUR_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """Required."""
+    colour: _builtins.str
+    """Required."""
+    state: _builtins.str
+    """Empty if its type has no states."""
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        colour: _builtins.str = ...,
+        state: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["colour", b"colour", "kind", b"kind", "state", b"state"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Tile: _TypeAlias = Tile  # noqa: Y015

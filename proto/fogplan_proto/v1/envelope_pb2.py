@@ -12,15 +12,16 @@ from google.protobuf.internal import builder as _builder
 _sym_db = _symbol_database.Default()
 
 
+from fogplan_proto.v1 import packed_pb2 as fogplan__proto_dot_v1_dot_packed__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x66ogplan_proto/v1/envelope.proto\x12\nfogplan.v1\"-\n\x08\x45nvelope\x12\r\n\x05items\x18\x01 \x03(\x0c\x12\x12\n\nrequest_id\x18\x0f \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x66ogplan_proto/v1/envelope.proto\x12\nfogplan.v1\x1a\x1d\x66ogplan_proto/v1/packed.proto\"V\n\x08\x45nvelope\x12\r\n\x05items\x18\x01 \x03(\x0c\x12\x12\n\nrequest_id\x18\x0f \x01(\t\x12\'\n\x06packed\x18\x0e \x01(\x0b\x32\x17.fogplan.v1.PackedSlotsb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'fogplan_proto.v1.envelope_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ENVELOPE']._serialized_start=47
-  _globals['_ENVELOPE']._serialized_end=92
+  _globals['_ENVELOPE']._serialized_start=78
+  _globals['_ENVELOPE']._serialized_end=164
 # @@protoc_insertion_point(module_scope)

@@ -13,27 +13,28 @@ _sym_db = _symbol_database.Default()
 
 
 from fogplan_proto.v1 import belief_pb2 as fogplan__proto_dot_v1_dot_belief__pb2
+from fogplan_proto.v1 import packed_pb2 as fogplan__proto_dot_v1_dot_packed__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x66ogplan_proto/v1/monitor.proto\x12\nfogplan.v1\x1a\x1d\x66ogplan_proto/v1/belief.proto\"K\n\x0c\x43heckRequest\x12\'\n\x07queries\x18\x01 \x03(\x0b\x32\x16.fogplan.v1.CheckQuery\x12\x12\n\nrequest_id\x18\x0f \x01(\t\"\x84\x01\n\nCheckQuery\x12\"\n\x06\x62\x65lief\x18\x01 \x01(\x0b\x32\x12.fogplan.v1.Belief\x12\'\n\x06\x61\x63tion\x18\x02 \x01(\x0e\x32\x12.fogplan.v1.ActionH\x00\x88\x01\x01\x12\x1e\n\x04view\x18\x03 \x01(\x0b\x32\x10.fogplan.v1.ViewB\t\n\x07_action\"\x93\x01\n\x04View\x12\r\n\x05tiles\x18\x01 \x01(\x0c\x12\r\n\x05width\x18\x02 \x01(\r\x12\x0e\n\x06height\x18\x03 \x01(\r\x12\x0e\n\x06\x63olumn\x18\x04 \x01(\r\x12\x0b\n\x03row\x18\x05 \x01(\r\x12\x16\n\tdirection\x18\x06 \x01(\rH\x00\x88\x01\x01\x12\x11\n\x04hand\x18\x07 \x01(\rH\x01\x88\x01\x01\x42\x0c\n\n_directionB\x07\n\x05_hand\"6\n\rCheckResponse\x12%\n\x08verdicts\x18\x01 \x03(\x0b\x32\x13.fogplan.v1.Verdict\"\x81\x02\n\x07Verdict\x12\x0c\n\x04lost\x18\x01 \x01(\x08\x12\t\n\x01x\x18\x02 \x01(\x11\x12\t\n\x01y\x18\x03 \x01(\x11\x12\x0f\n\x07heading\x18\x04 \x01(\r\x12\"\n\x06\x61\x63tion\x18\x05 \x01(\x0e\x32\x12.fogplan.v1.Action\x12\"\n\x06ledger\x18\x06 \x01(\x0b\x32\x12.fogplan.v1.Ledger\x12+\n\x0b\x64ivergences\x18\x07 \x03(\x0b\x32\x16.fogplan.v1.Divergence\x12 \n\x05shift\x18\x08 \x01(\x0b\x32\x11.fogplan.v1.Shift\x12\x19\n\x0c\x66orget_since\x18\t \x01(\rH\x00\x88\x01\x01\x42\x0f\n\r_forget_since\"\x1d\n\x05Shift\x12\t\n\x01x\x18\x01 \x01(\x11\x12\t\n\x01y\x18\x02 \x01(\x11\x32\x96\x01\n\x0eMonitorService\x12<\n\x05\x43heck\x12\x18.fogplan.v1.CheckRequest\x1a\x19.fogplan.v1.CheckResponse\x12\x46\n\x0b\x43heckStream\x12\x18.fogplan.v1.CheckRequest\x1a\x19.fogplan.v1.CheckResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x66ogplan_proto/v1/monitor.proto\x12\nfogplan.v1\x1a\x1d\x66ogplan_proto/v1/belief.proto\x1a\x1d\x66ogplan_proto/v1/packed.proto\"t\n\x0c\x43heckRequest\x12\'\n\x07queries\x18\x01 \x03(\x0b\x32\x16.fogplan.v1.CheckQuery\x12\x12\n\nrequest_id\x18\x0f \x01(\t\x12\'\n\x06packed\x18\x0e \x01(\x0b\x32\x17.fogplan.v1.PackedSlots\"\x87\x02\n\nCheckQuery\x12\"\n\x06\x62\x65lief\x18\x01 \x01(\x0b\x32\x12.fogplan.v1.Belief\x12\'\n\x06\x61\x63tion\x18\x02 \x01(\x0e\x32\x12.fogplan.v1.ActionH\x00\x88\x01\x01\x12\x1e\n\x04view\x18\x03 \x01(\x0b\x32\x10.fogplan.v1.View\x12\x13\n\x06number\x18\x04 \x01(\rH\x01\x88\x01\x01\x12\x11\n\tunadvised\x18\x05 \x01(\x08\x12$\n\x07outcome\x18\x06 \x01(\x0e\x32\x13.fogplan.v1.Outcome\x12\x12\n\nexperiment\x18\x07 \x01(\x08\x12\x14\n\x0c\x64one_actions\x18\x08 \x01(\x08\x42\t\n\x07_actionB\t\n\x07_number\"\x93\x01\n\x04View\x12\r\n\x05tiles\x18\x01 \x01(\x0c\x12\r\n\x05width\x18\x02 \x01(\r\x12\x0e\n\x06height\x18\x03 \x01(\r\x12\x0e\n\x06\x63olumn\x18\x04 \x01(\r\x12\x0b\n\x03row\x18\x05 \x01(\r\x12\x16\n\tdirection\x18\x06 \x01(\rH\x00\x88\x01\x01\x12\x11\n\x04hand\x18\x07 \x01(\rH\x01\x88\x01\x01\x42\x0c\n\n_directionB\x07\n\x05_hand\"`\n\rCheckResponse\x12%\n\x08verdicts\x18\x01 \x03(\x0b\x32\x13.fogplan.v1.Verdict\x12(\n\x06packed\x18\x0e \x01(\x0b\x32\x18.fogplan.v1.PackedAnswer\"\xbd\x02\n\x07Verdict\x12\x0c\n\x04lost\x18\x01 \x01(\x08\x12\t\n\x01x\x18\x02 \x01(\x11\x12\t\n\x01y\x18\x03 \x01(\x11\x12\x0f\n\x07heading\x18\x04 \x01(\r\x12\"\n\x06\x61\x63tion\x18\x05 \x01(\x0e\x32\x12.fogplan.v1.Action\x12\"\n\x06ledger\x18\x06 \x01(\x0b\x32\x12.fogplan.v1.Ledger\x12+\n\x0b\x64ivergences\x18\x07 \x03(\x0b\x32\x16.fogplan.v1.Divergence\x12 \n\x05shift\x18\x08 \x01(\x0b\x32\x11.fogplan.v1.Shift\x12\x19\n\x0c\x66orget_since\x18\t \x01(\rH\x00\x88\x01\x01\x12\x11\n\x04hand\x18\n \x01(\rH\x01\x88\x01\x01\x12\x13\n\x06ground\x18\x0b \x01(\rH\x02\x88\x01\x01\x42\x0f\n\r_forget_sinceB\x07\n\x05_handB\t\n\x07_ground\"\x1d\n\x05Shift\x12\t\n\x01x\x18\x01 \x01(\x11\x12\t\n\x01y\x18\x02 \x01(\x11\x32\x96\x01\n\x0eMonitorService\x12<\n\x05\x43heck\x12\x18.fogplan.v1.CheckRequest\x1a\x19.fogplan.v1.CheckResponse\x12\x46\n\x0b\x43heckStream\x12\x18.fogplan.v1.CheckRequest\x1a\x19.fogplan.v1.CheckResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'fogplan_proto.v1.monitor_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_CHECKREQUEST']._serialized_start=77
-  _globals['_CHECKREQUEST']._serialized_end=152
-  _globals['_CHECKQUERY']._serialized_start=155
-  _globals['_CHECKQUERY']._serialized_end=287
-  _globals['_VIEW']._serialized_start=290
-  _globals['_VIEW']._serialized_end=437
-  _globals['_CHECKRESPONSE']._serialized_start=439
-  _globals['_CHECKRESPONSE']._serialized_end=493
-  _globals['_VERDICT']._serialized_start=496
-  _globals['_VERDICT']._serialized_end=753
-  _globals['_SHIFT']._serialized_start=755
-  _globals['_SHIFT']._serialized_end=784
-  _globals['_MONITORSERVICE']._serialized_start=787
-  _globals['_MONITORSERVICE']._serialized_end=937
+  _globals['_CHECKREQUEST']._serialized_start=108
+  _globals['_CHECKREQUEST']._serialized_end=224
+  _globals['_CHECKQUERY']._serialized_start=227
+  _globals['_CHECKQUERY']._serialized_end=490
+  _globals['_VIEW']._serialized_start=493
+  _globals['_VIEW']._serialized_end=640
+  _globals['_CHECKRESPONSE']._serialized_start=642
+  _globals['_CHECKRESPONSE']._serialized_end=738
+  _globals['_VERDICT']._serialized_start=741
+  _globals['_VERDICT']._serialized_end=1058
+  _globals['_SHIFT']._serialized_start=1060
+  _globals['_SHIFT']._serialized_end=1089
+  _globals['_MONITORSERVICE']._serialized_start=1092
+  _globals['_MONITORSERVICE']._serialized_end=1242
 # @@protoc_insertion_point(module_scope)

@@ -5,6 +5,7 @@ isort:skip_file
 
 from collections import abc as _abc
 from fogplan_proto.v1 import belief_pb2 as _belief_pb2
+from fogplan_proto.v1 import packed_pb2 as _packed_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
@@ -27,21 +28,27 @@ class CheckRequest(_message.Message):
 
     QUERIES_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    PACKED_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Names the step in the logs. Set on a stream, where `x-request-id` metadata cannot."""
     @_builtins.property
     def queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___CheckQuery]:
         """At most 1024."""
 
+    @_builtins.property
+    def packed(self) -> _packed_pb2.PackedSlots:
+        """In place of the other fields, from fogplan's own processes."""
+
     def __init__(
         self,
         *,
         queries: _abc.Iterable[Global___CheckQuery] | None = ...,
         request_id: _builtins.str = ...,
+        packed: _packed_pb2.PackedSlots | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["packed", b"packed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["queries", b"queries", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["packed", b"packed", "queries", b"queries", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -56,8 +63,23 @@ class CheckQuery(_message.Message):
     BELIEF_FIELD_NUMBER: _builtins.int
     ACTION_FIELD_NUMBER: _builtins.int
     VIEW_FIELD_NUMBER: _builtins.int
+    NUMBER_FIELD_NUMBER: _builtins.int
+    UNADVISED_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    EXPERIMENT_FIELD_NUMBER: _builtins.int
+    DONE_ACTIONS_FIELD_NUMBER: _builtins.int
     action: _belief_pb2.Action.ValueType
     """The action sent to the environment. Absent if nobody knows, as after an abstention."""
+    number: _builtins.int
+    """The action as the environment numbers it. Absent means `action`."""
+    unadvised: _builtins.bool
+    """The caller chose the action."""
+    outcome: _belief_pb2.Outcome.ValueType
+    """What it did to the episode."""
+    experiment: _builtins.bool
+    """As in Options."""
+    done_actions: _builtins.bool
+    """As in Options."""
     @_builtins.property
     def belief(self) -> _belief_pb2.Belief:
         """As it stood before the action. Required."""
@@ -72,14 +94,24 @@ class CheckQuery(_message.Message):
         belief: _belief_pb2.Belief | None = ...,
         action: _belief_pb2.Action.ValueType | None = ...,
         view: Global___View | None = ...,
+        number: _builtins.int | None = ...,
+        unadvised: _builtins.bool = ...,
+        outcome: _belief_pb2.Outcome.ValueType = ...,
+        experiment: _builtins.bool = ...,
+        done_actions: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "action", b"action", "belief", b"belief", "view", b"view"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "_number", b"_number", "action", b"action", "belief", b"belief", "number", b"number", "view", b"view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "action", b"action", "belief", b"belief", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "_number", b"_number", "action", b"action", "belief", b"belief", "done_actions", b"done_actions", "experiment", b"experiment", "number", b"number", "outcome", b"outcome", "unadvised", b"unadvised", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__action: _TypeAlias = _typing.Literal["action"]  # noqa: Y015
     _WhichOneofArgType__action: _TypeAlias = _typing.Literal["_action", b"_action"]  # noqa: Y015
+    _WhichOneofReturnType__number: _TypeAlias = _typing.Literal["number"]  # noqa: Y015
+    _WhichOneofArgType__number: _TypeAlias = _typing.Literal["_number", b"_number"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__action) -> _WhichOneofReturnType__action | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__number) -> _WhichOneofReturnType__number | None: ...
 
 Global___CheckQuery: _TypeAlias = CheckQuery  # noqa: Y015
 
@@ -98,7 +130,7 @@ class View(_message.Message):
     HAND_FIELD_NUMBER: _builtins.int
     tiles: _builtins.bytes
     """Tile i * height + j lies `row - j` ahead of the agent and `i - column` to its right. The agent's
-    own tile is unseen.
+    own tile is unseen, unless the world's views show the ground. Tiles of the palette come as they are.
     """
     width: _builtins.int
     """Columns, from 3 to 129."""
@@ -111,7 +143,7 @@ class View(_message.Message):
     direction: _builtins.int
     """The agent's heading. Absent when the observation has none."""
     hand: _builtins.int
-    """The tile in hand. Absent in a full view, which hides it."""
+    """The tile in hand. Absent if the view hides it."""
     def __init__(
         self,
         *,
@@ -145,18 +177,24 @@ class CheckResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     VERDICTS_FIELD_NUMBER: _builtins.int
+    PACKED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def verdicts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Verdict]:
-        """One for each query, in order."""
+        """One for each query, in order. In a packed answer, one for each move whose action is -1."""
+
+    @_builtins.property
+    def packed(self) -> _packed_pb2.PackedAnswer:
+        """For fogplan's own processes."""
 
     def __init__(
         self,
         *,
         verdicts: _abc.Iterable[Global___Verdict] | None = ...,
+        packed: _packed_pb2.PackedAnswer | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["packed", b"packed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["verdicts", b"verdicts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["packed", b"packed", "verdicts", b"verdicts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -177,6 +215,8 @@ class Verdict(_message.Message):
     DIVERGENCES_FIELD_NUMBER: _builtins.int
     SHIFT_FIELD_NUMBER: _builtins.int
     FORGET_SINCE_FIELD_NUMBER: _builtins.int
+    HAND_FIELD_NUMBER: _builtins.int
+    GROUND_FIELD_NUMBER: _builtins.int
     lost: _builtins.bool
     """The view fits nowhere, or several places. The pose then means nothing."""
     x: _builtins.int
@@ -189,6 +229,10 @@ class Verdict(_message.Message):
     """The action that took effect. ACTION_DONE stands for none."""
     forget_since: _builtins.int
     """Present when the cells seen from this step on were merged from a wrong pose."""
+    hand: _builtins.int
+    """What a hand that the view hides must have held before the action."""
+    ground: _builtins.int
+    """The tile that the agent must be standing on."""
     @_builtins.property
     def ledger(self) -> _belief_pb2.Ledger:
         """The new ledger. Absent when the belief's own stands."""
@@ -213,14 +257,25 @@ class Verdict(_message.Message):
         divergences: _abc.Iterable[_belief_pb2.Divergence] | None = ...,
         shift: Global___Shift | None = ...,
         forget_since: _builtins.int | None = ...,
+        hand: _builtins.int | None = ...,
+        ground: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_forget_since", b"_forget_since", "forget_since", b"forget_since", "ledger", b"ledger", "shift", b"shift"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_forget_since", b"_forget_since", "_ground", b"_ground", "_hand", b"_hand", "forget_since", b"forget_since", "ground", b"ground", "hand", b"hand", "ledger", b"ledger", "shift", b"shift"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_forget_since", b"_forget_since", "action", b"action", "divergences", b"divergences", "forget_since", b"forget_since", "heading", b"heading", "ledger", b"ledger", "lost", b"lost", "shift", b"shift", "x", b"x", "y", b"y"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_forget_since", b"_forget_since", "_ground", b"_ground", "_hand", b"_hand", "action", b"action", "divergences", b"divergences", "forget_since", b"forget_since", "ground", b"ground", "hand", b"hand", "heading", b"heading", "ledger", b"ledger", "lost", b"lost", "shift", b"shift", "x", b"x", "y", b"y"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__forget_since: _TypeAlias = _typing.Literal["forget_since"]  # noqa: Y015
     _WhichOneofArgType__forget_since: _TypeAlias = _typing.Literal["_forget_since", b"_forget_since"]  # noqa: Y015
+    _WhichOneofReturnType__ground: _TypeAlias = _typing.Literal["ground"]  # noqa: Y015
+    _WhichOneofArgType__ground: _TypeAlias = _typing.Literal["_ground", b"_ground"]  # noqa: Y015
+    _WhichOneofReturnType__hand: _TypeAlias = _typing.Literal["hand"]  # noqa: Y015
+    _WhichOneofArgType__hand: _TypeAlias = _typing.Literal["_hand", b"_hand"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__forget_since) -> _WhichOneofReturnType__forget_since | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__ground) -> _WhichOneofReturnType__ground | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__hand) -> _WhichOneofReturnType__hand | None: ...
 
 Global___Verdict: _TypeAlias = Verdict  # noqa: Y015
 

@@ -5,6 +5,7 @@ isort:skip_file
 
 from collections import abc as _abc
 from fogplan_proto.v1 import belief_pb2 as _belief_pb2
+from fogplan_proto.v1 import packed_pb2 as _packed_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
@@ -127,12 +128,19 @@ class PlanRequest(_message.Message):
     EXECUTED_ACTION_FIELD_NUMBER: _builtins.int
     OPTIONS_FIELD_NUMBER: _builtins.int
     ENDED_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    WITH_INTENT_FIELD_NUMBER: _builtins.int
+    PACKED_FIELD_NUMBER: _builtins.int
     executed_action: _belief_pb2.Action.ValueType
     """The action that led to this observation. Absent means the advised one."""
     ended: _builtins.bool
     """The episode has ended, and the caller cannot tell whether this is its last observation or the
     next one's first. A caller that can tell leaves `belief` out of the first instead.
     """
+    outcome: _belief_pb2.Outcome.ValueType
+    """What the last action did to the episode. The monitor learns from it what wins and what kills."""
+    with_intent: _builtins.bool
+    """Return the intent too."""
     @_builtins.property
     def observation(self) -> Global___Observation:
         """Required."""
@@ -145,6 +153,10 @@ class PlanRequest(_message.Message):
     def options(self) -> Global___Options:
         """Absent means the defaults. Send the same on every step of an episode."""
 
+    @_builtins.property
+    def packed(self) -> _packed_pb2.PackedSlots:
+        """In place of the other fields, from fogplan's own processes."""
+
     def __init__(
         self,
         *,
@@ -153,10 +165,13 @@ class PlanRequest(_message.Message):
         executed_action: _belief_pb2.Action.ValueType | None = ...,
         options: Global___Options | None = ...,
         ended: _builtins.bool = ...,
+        outcome: _belief_pb2.Outcome.ValueType = ...,
+        with_intent: _builtins.bool = ...,
+        packed: _packed_pb2.PackedSlots | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_executed_action", b"_executed_action", "belief", b"belief", "executed_action", b"executed_action", "observation", b"observation", "options", b"options"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_executed_action", b"_executed_action", "belief", b"belief", "executed_action", b"executed_action", "observation", b"observation", "options", b"options", "packed", b"packed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_executed_action", b"_executed_action", "belief", b"belief", "ended", b"ended", "executed_action", b"executed_action", "observation", b"observation", "options", b"options"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_executed_action", b"_executed_action", "belief", b"belief", "ended", b"ended", "executed_action", b"executed_action", "observation", b"observation", "options", b"options", "outcome", b"outcome", "packed", b"packed", "with_intent", b"with_intent"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__executed_action: _TypeAlias = _typing.Literal["executed_action"]  # noqa: Y015
     _WhichOneofArgType__executed_action: _TypeAlias = _typing.Literal["_executed_action", b"_executed_action"]  # noqa: Y015
@@ -175,9 +190,10 @@ class Observation(_message.Message):
     HEIGHT_FIELD_NUMBER: _builtins.int
     DIRECTION_FIELD_NUMBER: _builtins.int
     MISSION_FIELD_NUMBER: _builtins.int
+    CHANNELS_FIELD_NUMBER: _builtins.int
     image: _builtins.bytes
-    """The uint8 array [width, height, 3] in C order. A full view is told by the agent's tile in it.
-    An unknown type is an obstacle; a colour or door state out of range is an error.
+    """The uint8 array [width, height, channels] in C order. A full view is told by the agent's tile in
+    it. A door state out of range is an error.
     """
     width: _builtins.int
     """The array's first dimension, from 3 to 127. A partial view is an odd square."""
@@ -187,6 +203,8 @@ class Observation(_message.Message):
     """From 0 to 3. Absent when the observation has none; do not send 0 for that, which is east."""
     mission: _builtins.str
     """At most 512 characters. Empty keeps the belief's goal, or abstains with "no goal" if it has none."""
+    channels: _builtins.int
+    """The array's third dimension. 0 means 3."""
     def __init__(
         self,
         *,
@@ -195,10 +213,11 @@ class Observation(_message.Message):
         height: _builtins.int = ...,
         direction: _builtins.int | None = ...,
         mission: _builtins.str = ...,
+        channels: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_direction", b"_direction", "direction", b"direction"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_direction", b"_direction", "direction", b"direction", "height", b"height", "image", b"image", "mission", b"mission", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_direction", b"_direction", "channels", b"channels", "direction", b"direction", "height", b"height", "image", b"image", "mission", b"mission", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__direction: _TypeAlias = _typing.Literal["direction"]  # noqa: Y015
     _WhichOneofArgType__direction: _TypeAlias = _typing.Literal["_direction", b"_direction"]  # noqa: Y015
@@ -218,6 +237,10 @@ class Options(_message.Message):
     TILE_TYPES_FIELD_NUMBER: _builtins.int
     DONE_ACTIONS_FIELD_NUMBER: _builtins.int
     EXPLAIN_FIELD_NUMBER: _builtins.int
+    WORLD_FIELD_NUMBER: _builtins.int
+    EXPERIMENT_FIELD_NUMBER: _builtins.int
+    COSTS_FIELD_NUMBER: _builtins.int
+    LESSONS_FIELD_NUMBER: _builtins.int
     node_budget: _builtins.int
     """The most states that this call may take off its queues, from 1 to 10,000,000. Absent means
     1,000,000.
@@ -226,6 +249,12 @@ class Options(_message.Message):
     """The level runs under BABYAI_DONE_ACTIONS, so each clause needs a `done`."""
     explain: _builtins.bool
     """Return the ranked candidates too."""
+    world: _builtins.str
+    """The text of a world file, at most 64 KiB. Empty means MiniGrid's world."""
+    experiment: _builtins.bool
+    """Enter unknown tiles, and seek experiments out while there is no goal."""
+    costs: _builtins.bool
+    """Return the cost of each action too."""
     @_builtins.property
     def goal(self) -> _belief_pb2.Goal:
         """Replaces the observation's mission."""
@@ -238,6 +267,12 @@ class Options(_message.Message):
     def tile_types(self) -> _containers.RepeatedCompositeFieldContainer[Global___TileType]:
         """What the environment's own tile types are like."""
 
+    @_builtins.property
+    def lessons(self) -> _belief_pb2.Belief:
+        """An earlier episode's last belief, in place of `rules`. Only its learned rows, palette and tests are
+        read, so the rest may be left out.
+        """
+
     def __init__(
         self,
         *,
@@ -247,10 +282,14 @@ class Options(_message.Message):
         tile_types: _abc.Iterable[Global___TileType] | None = ...,
         done_actions: _builtins.bool = ...,
         explain: _builtins.bool = ...,
+        world: _builtins.str = ...,
+        experiment: _builtins.bool = ...,
+        costs: _builtins.bool = ...,
+        lessons: _belief_pb2.Belief | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_node_budget", b"_node_budget", "goal", b"goal", "node_budget", b"node_budget"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_node_budget", b"_node_budget", "goal", b"goal", "lessons", b"lessons", "node_budget", b"node_budget"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_node_budget", b"_node_budget", "done_actions", b"done_actions", "explain", b"explain", "goal", b"goal", "node_budget", b"node_budget", "rules", b"rules", "tile_types", b"tile_types"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_node_budget", b"_node_budget", "costs", b"costs", "done_actions", b"done_actions", "experiment", b"experiment", "explain", b"explain", "goal", b"goal", "lessons", b"lessons", "node_budget", b"node_budget", "rules", b"rules", "tile_types", b"tile_types", "world", b"world"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__node_budget: _TypeAlias = _typing.Literal["node_budget"]  # noqa: Y015
     _WhichOneofArgType__node_budget: _TypeAlias = _typing.Literal["_node_budget", b"_node_budget"]  # noqa: Y015
@@ -299,6 +338,11 @@ class PlanResponse(_message.Message):
     DIVERGENCES_FIELD_NUMBER: _builtins.int
     STATISTICS_FIELD_NUMBER: _builtins.int
     RANKED_FIELD_NUMBER: _builtins.int
+    IDLE_ACTION_FIELD_NUMBER: _builtins.int
+    INTENT_FIELD_NUMBER: _builtins.int
+    COSTS_FIELD_NUMBER: _builtins.int
+    COSTS_TO_GOAL_FIELD_NUMBER: _builtins.int
+    PACKED_FIELD_NUMBER: _builtins.int
     action: _belief_pb2.Action.ValueType
     """For env.step. Check that it is there: the planner leaves it out to abstain, and it then reads
     as 0, a left turn.
@@ -307,6 +351,10 @@ class PlanResponse(_message.Message):
     """Why this action, or why none. For people; the wording may change."""
     abstention: Global___Abstention.ValueType
     """Set exactly when `action` is absent."""
+    idle_action: _belief_pb2.Action.ValueType
+    """The most harmless action, for a step that must be taken after an abstention."""
+    costs_to_goal: _builtins.bool
+    """The costs run to a clause of the goal, not to a look."""
     @_builtins.property
     def belief(self) -> _belief_pb2.Belief:
         """Send it with the next observation, also after an abstention."""
@@ -331,6 +379,18 @@ class PlanResponse(_message.Message):
     def ranked(self) -> Global___Ranked:
         """Present with `options.explain`, on a step that ranked candidates."""
 
+    @_builtins.property
+    def intent(self) -> Global___Intent:
+        """Present with `with_intent`."""
+
+    @_builtins.property
+    def costs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """With `options.costs`: the steps that are left after each action, by its number."""
+
+    @_builtins.property
+    def packed(self) -> _packed_pb2.PackedAnswer:
+        """For fogplan's own processes."""
+
     def __init__(
         self,
         *,
@@ -343,10 +403,15 @@ class PlanResponse(_message.Message):
         divergences: _abc.Iterable[_belief_pb2.Divergence] | None = ...,
         statistics: Global___Statistics | None = ...,
         ranked: Global___Ranked | None = ...,
+        idle_action: _belief_pb2.Action.ValueType = ...,
+        intent: Global___Intent | None = ...,
+        costs: _abc.Iterable[_builtins.float] | None = ...,
+        costs_to_goal: _builtins.bool = ...,
+        packed: _packed_pb2.PackedAnswer | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "action", b"action", "belief", b"belief", "ranked", b"ranked", "statistics", b"statistics", "subgoal", b"subgoal"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "action", b"action", "belief", b"belief", "intent", b"intent", "packed", b"packed", "ranked", b"ranked", "statistics", b"statistics", "subgoal", b"subgoal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "abstention", b"abstention", "action", b"action", "belief", b"belief", "divergences", b"divergences", "plan", b"plan", "ranked", b"ranked", "reason", b"reason", "statistics", b"statistics", "subgoal", b"subgoal"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "abstention", b"abstention", "action", b"action", "belief", b"belief", "costs", b"costs", "costs_to_goal", b"costs_to_goal", "divergences", b"divergences", "idle_action", b"idle_action", "intent", b"intent", "packed", b"packed", "plan", b"plan", "ranked", b"ranked", "reason", b"reason", "statistics", b"statistics", "subgoal", b"subgoal"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__action: _TypeAlias = _typing.Literal["action"]  # noqa: Y015
     _WhichOneofArgType__action: _TypeAlias = _typing.Literal["_action", b"_action"]  # noqa: Y015
@@ -421,18 +486,24 @@ class PlanBatchRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     REQUESTS_FIELD_NUMBER: _builtins.int
+    PACKED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def requests(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlanRequest]:
         """At most 1024."""
+
+    @_builtins.property
+    def packed(self) -> _packed_pb2.PackedSlots:
+        """In place of the other fields, from fogplan's own processes."""
 
     def __init__(
         self,
         *,
         requests: _abc.Iterable[Global___PlanRequest] | None = ...,
+        packed: _packed_pb2.PackedSlots | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["packed", b"packed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["requests", b"requests"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["packed", b"packed", "requests", b"requests"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -445,18 +516,24 @@ class PlanBatchResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RESULTS_FIELD_NUMBER: _builtins.int
+    PACKED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def results(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlanResult]:
         """One for each request, in order."""
+
+    @_builtins.property
+    def packed(self) -> _packed_pb2.PackedAnswer:
+        """For fogplan's own processes."""
 
     def __init__(
         self,
         *,
         results: _abc.Iterable[Global___PlanResult] | None = ...,
+        packed: _packed_pb2.PackedAnswer | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["packed", b"packed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["results", b"results"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["packed", b"packed", "results", b"results"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -523,3 +600,69 @@ class ItemStatus(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ItemStatus: _TypeAlias = ItemStatus  # noqa: Y015
+
+@_typing.final
+class Intent(_message.Message):
+    """What is being done now, and what that is for."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DEEDS_FIELD_NUMBER: _builtins.int
+    SENTENCE_FIELD_NUMBER: _builtins.int
+    sentence: _builtins.str
+    """For people; the wording may change."""
+    @_builtins.property
+    def deeds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Deed]:
+        """The next few. Each serves those after it, and the last the subgoal."""
+
+    def __init__(
+        self,
+        *,
+        deeds: _abc.Iterable[Global___Deed] | None = ...,
+        sentence: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deeds", b"deeds", "sentence", b"sentence"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Intent: _TypeAlias = Intent  # noqa: Y015
+
+@_typing.final
+class Deed(_message.Message):
+    """An interaction that a plan holds."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACTION_FIELD_NUMBER: _builtins.int
+    THING_FIELD_NUMBER: _builtins.int
+    X_FIELD_NUMBER: _builtins.int
+    Y_FIELD_NUMBER: _builtins.int
+    STEPS_FIELD_NUMBER: _builtins.int
+    action: _builtins.str
+    """"pickup", "drop", "toggle", or "forward" for a step that does more than move."""
+    thing: _builtins.str
+    """The name of what it is done to."""
+    x: _builtins.int
+    """That thing's x."""
+    y: _builtins.int
+    """Its y."""
+    steps: _builtins.int
+    """Actions that come before it."""
+    def __init__(
+        self,
+        *,
+        action: _builtins.str = ...,
+        thing: _builtins.str = ...,
+        x: _builtins.int = ...,
+        y: _builtins.int = ...,
+        steps: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "steps", b"steps", "thing", b"thing", "x", b"x", "y", b"y"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Deed: _TypeAlias = Deed  # noqa: Y015

@@ -5,6 +5,7 @@ isort:skip_file
 
 from collections import abc as _abc
 from fogplan_proto.v1 import belief_pb2 as _belief_pb2
+from fogplan_proto.v1 import packed_pb2 as _packed_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
@@ -27,21 +28,27 @@ class ScoreRequest(_message.Message):
 
     QUERIES_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    PACKED_FIELD_NUMBER: _builtins.int
     request_id: _builtins.str
     """Names the step in the logs. Set on a stream, where `x-request-id` metadata cannot."""
     @_builtins.property
     def queries(self) -> _containers.RepeatedCompositeFieldContainer[Global___RankQuery]:
         """At most 1024."""
 
+    @_builtins.property
+    def packed(self) -> _packed_pb2.PackedSlots:
+        """In place of the other fields, from fogplan's own processes."""
+
     def __init__(
         self,
         *,
         queries: _abc.Iterable[Global___RankQuery] | None = ...,
         request_id: _builtins.str = ...,
+        packed: _packed_pb2.PackedSlots | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["packed", b"packed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["queries", b"queries", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["packed", b"packed", "queries", b"queries", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -55,11 +62,17 @@ class RankQuery(_message.Message):
 
     BELIEF_FIELD_NUMBER: _builtins.int
     CANDIDATES_FIELD_NUMBER: _builtins.int
+    EXPERIMENT_FIELD_NUMBER: _builtins.int
+    DONE_ACTIONS_FIELD_NUMBER: _builtins.int
     candidates: _builtins.bytes
     """From 1 to 64 rows, nearest first, each of six little-endian int32: the x, y and heading to look
     from; the kind (0 look, 1 open the door ahead, 2 open the box ahead); the steps to get there;
     and the cells that it may reveal, at least 1.
     """
+    experiment: _builtins.bool
+    """As in Options."""
+    done_actions: _builtins.bool
+    """As in Options."""
     @_builtins.property
     def belief(self) -> _belief_pb2.Belief:
         """With the latest observation merged. Required."""
@@ -69,10 +82,12 @@ class RankQuery(_message.Message):
         *,
         belief: _belief_pb2.Belief | None = ...,
         candidates: _builtins.bytes = ...,
+        experiment: _builtins.bool = ...,
+        done_actions: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["belief", b"belief"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["belief", b"belief", "candidates", b"candidates"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["belief", b"belief", "candidates", b"candidates", "done_actions", b"done_actions", "experiment", b"experiment"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -86,6 +101,7 @@ class ScoreResponse(_message.Message):
 
     SCORES_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
+    PACKED_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """Names the model that gave them."""
     @_builtins.property
@@ -94,15 +110,20 @@ class ScoreResponse(_message.Message):
         to the first.
         """
 
+    @_builtins.property
+    def packed(self) -> _packed_pb2.PackedAnswer:
+        """For fogplan's own processes."""
+
     def __init__(
         self,
         *,
         scores: _abc.Iterable[_builtins.bytes] | None = ...,
         version: _builtins.str = ...,
+        packed: _packed_pb2.PackedAnswer | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["packed", b"packed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["scores", b"scores", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["packed", b"packed", "scores", b"scores", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

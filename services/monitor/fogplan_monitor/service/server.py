@@ -1,28 +1,85 @@
 """The monitor as a gRPC service."""
 
+from collections.abc import Sequence
+
+from fogplan_core.belief import Pose
+from fogplan_core.belief.batch import Batch
+from fogplan_core.belief.packing import blind_run_of
+from fogplan_core.belief.slot import SCREEN, Move, Sighting
 from fogplan_core.deadline import Deadline
+from fogplan_core.errors import InvalidInput
+from fogplan_core.kernel import warm_up
+from fogplan_core.ports import Verdict
+from fogplan_core.wire.arrays import SOUND, WIDEST_VIEW, read_views, write_moves
 from fogplan_core.wire.checking import decode_check_query, write_verdict
+from fogplan_core.wire.loading import give_back, load_queries
+from fogplan_core.wire.packed import LAYOUT, read_slots
 from fogplan_monitor.monitor import LocalMonitor
 from fogplan_proto.v1.monitor_pb2 import CheckQuery, CheckResponse
-from fogplan_serving.batches import admitted, decoded, unpack
+from fogplan_proto.v1.packed_pb2 import PackedSlots
+from fogplan_serving.batches import admitted, decoded, size_of, unpack
 from fogplan_serving.dispatch import Service
 from fogplan_serving.turns import Turns
 
-# Queries between two looks at the deadline.
-_SLICE = 32
+_SLICE = 256
+_SIGHTING_BYTES, _MOVE_BYTES = Sighting.size(), Move.size()
+_MONITOR = LocalMonitor()
 
 
 def build() -> Service:
-    monitor, turns = LocalMonitor(), Turns()
-    monitor.warm_up()
+    turns = Turns()
+    warm_up("fogplan_monitor", "fogplan_core")
 
     def check(data: bytes, deadline: Deadline) -> bytes:
-        items, response = unpack("queries", data), CheckResponse()
-        add = response.verdicts.add
-        with admitted(turns, data, len(items), deadline) as turn:
-            for queries in decoded(items, CheckQuery, decode_check_query, _SLICE, turn):
-                for query, verdict in zip(queries, monitor.check(queries, turn), strict=True):
-                    write_verdict(add(), verdict, query.belief)
+        request, response = unpack("queries", data), CheckResponse()
+        response.packed.layout = LAYOUT
+        with admitted(turns, data, size_of(request), deadline) as turn:
+            if not request.HasField("packed"):
+                _check_expanded(request.items, response, turn)
+            elif request.packed.layout == LAYOUT:
+                _check_packed(request.packed, response, turn)
         return response.SerializeToString()
 
     return Service({"Check": check}, {"CheckStream": check})
+
+
+def _check_packed(message: PackedSlots, out: CheckResponse, turn: Deadline) -> None:
+    slots, rows, cells, moves = read_slots(message), message.rows, message.cells, []
+    if len(rows) != len(slots) * _SIGHTING_BYTES:
+        raise InvalidInput("packed.rows", "each slot needs a sighting")
+    for first in range(0, len(slots), _SLICE):
+        part = slots[first : first + _SLICE]
+        batch = load_queries(part, first, SCREEN, turn)
+        _show(batch, rows[first * _SIGHTING_BYTES : (first + _SLICE) * _SIGHTING_BYTES], cells, first)
+        for index, verdict in _MONITOR.check(batch, turn).items():
+            write_verdict(out.verdicts.add(), verdict, batch.belief(index))
+        moves.append(bytearray(len(part) * _MOVE_BYTES))
+        write_moves(batch.addresses, batch.phases, moves[-1])  # type: ignore[arg-type]
+        if first + _SLICE < len(slots):
+            cells = cells[sum(slot.seen.width * slot.seen.height for slot in batch.slots) :]
+        give_back(batch)
+    out.packed.rows = b"".join(moves)
+
+
+def _check_expanded(items: Sequence[bytes], out: CheckResponse, turn: Deadline) -> None:
+    for first, queries in decoded(items, CheckQuery, decode_check_query, _SLICE, turn):
+        slots, rows, cells, beliefs = zip(*queries, strict=True)
+        batch = load_queries(slots, first, SCREEN, turn)
+        _show(batch, b"".join(rows), b"".join(cells), first)
+        verdicts = _MONITOR.check(batch, turn)
+        for index, belief in enumerate(beliefs):
+            move = batch.slots[index].move
+            ledger = belief.ledger._replace(blind_run=blind_run_of(move.run))
+            usual = Verdict(Pose(move.x, move.y, move.heading), move.action, ledger)
+            write_verdict(out.verdicts.add(), verdicts.get(index, usual), belief)
+        give_back(batch)
+
+
+def _show(batch: Batch, rows: bytes, cells: bytes, first: int) -> None:
+    while (index := read_views(batch.addresses, rows, cells)) != SOUND:  # type: ignore[arg-type]
+        seen = Sighting.from_buffer_copy(rows, index * _SIGHTING_BYTES)
+        if not len(batch.slots[index].tiles) < seen.width * seen.height <= WIDEST_VIEW**2:
+            raise InvalidInput(
+                f"queries[{first + index}].view", "it does not agree with itself, or its world"
+            )
+        batch.make_room(index, seen.width * seen.height)

@@ -4,9 +4,15 @@ from collections.abc import Sequence
 
 from prometheus_client import Counter, Histogram
 
+from fogplan_core.belief import Purpose
 from fogplan_core.belief.ledger import DivergenceKind
-from fogplan_core.errors import InvalidInput
-from fogplan_core.planning import Abstention, ReplanCause, Request, Response
+from fogplan_core.belief.situation import Situation
+from fogplan_core.belief.slot import State
+from fogplan_core.planning import Abstention, ReplanCause
+from fogplan_core.world.rows import Row, Rule
+from fogplan_core.world.tables import EVENT_NAMES
+from fogplan_planner.decisions import RESULT_BYTES, Decisions
+from fogplan_planner.results import Result
 from fogplan_serving.logs import log
 
 
@@ -34,28 +40,52 @@ _BUDGET_SHARE = Histogram(
 _EXHAUSTIONS = Counter("fogplan_budget_exhaustions_total", "Replans that ran out of nodes without a plan")
 _RANKED = Counter("fogplan_ranked_steps_total", "Steps that needed candidates scored")
 _FALLBACKS = Counter("fogplan_ranker_fallbacks_total", "Steps on which the frontier score stood in")
+_EXPERIMENTS = Counter("fogplan_experiments_total", "Replans that set out to try something of unknown effect")
+_ABOUT = (*EVENT_NAMES, "traits")
+_LEARNED, _WITHDRAWN = (
+    {about: counter.labels(about) for about in _ABOUT}
+    for counter in (
+        Counter("fogplan_rules_learned_total", "Rows added to a ledger", ["about"]),
+        Counter("fogplan_rules_withdrawn_total", "Learned rows given up, or replaced by others", ["about"]),
+    )
+)
 
 
-def count(requests: Sequence[Request], answers: Sequence[Response | InvalidInput]) -> None:
-    steps = 0
-    for request, answer in zip(requests, answers, strict=True):
-        if isinstance(answer, InvalidInput):
-            continue
-        steps += 1
-        decision = answer.decision
-        if decision.cause is not None:
-            _REPLANS[decision.cause].inc()
-            _NODES.observe(decision.nodes)
-            _BUDGET_SHARE.observe(min(decision.nodes / request.options.node_budget, 1))
-            if decision.ranker:
+def count(decisions: Decisions, states: Sequence[bytes]) -> None:
+    """A slot that was refused has no state."""
+    for index, state in enumerate(states):
+        result = Result.from_buffer(decisions.results, index * RESULT_BYTES)
+        if result.cause:
+            _REPLANS[result.cause].inc()
+            _NODES.observe(result.nodes)
+            _BUDGET_SHARE.observe(min(result.nodes / decisions.situations[index].options.node_budget, 1))
+            if result.ranked:
                 _RANKED.inc()
-            if decision.ranker_fallback:
-                _FALLBACKS.inc()
-        if decision.abstention is not None:
-            _ABSTENTIONS[decision.abstention].inc()
-            if decision.abstention == Abstention.BUDGET_SPENT:
+            if result.purpose == Purpose.EXPERIMENT:
+                _EXPERIMENTS.inc()
+        if result.abstention:
+            _ABSTENTIONS[result.abstention].inc()
+            if result.abstention == Abstention.BUDGET_SPENT:
                 _EXHAUSTIONS.inc()
-        for kind, x, y, detail in decision.divergences:
-            _DIVERGENCES[kind].inc()
-            log.info("divergence", kind=kind.name.lower(), x=x, y=y, detail=detail, step=answer.belief.step)
-    _STEPS.inc(steps)
+        if state and (extras := decisions.extras.get(index)):
+            _FALLBACKS.inc(extras.fell_back)
+            for kind, x, y, detail in extras.divergences:
+                _DIVERGENCES[kind].inc()
+                step = State.from_buffer_copy(state).step
+                log.info("divergence", kind=kind.name.lower(), x=x, y=y, detail=detail, step=step)
+    _STEPS.inc(len(states) - states.count(b""))
+
+
+def count_learning(before: Situation | None, now: Situation) -> None:
+    """What an episode begins with, or leaves behind when the next begins, is no news."""
+    rows, lessons = now.context.ledger.rules, now.options.lessons.ledger
+    if before is None or rows == before.context.ledger.rules or now.context.ledger is lessons:
+        return
+    old, new = set(before.context.ledger.rules), set(rows)
+    for counters, changed in ((_LEARNED, new - old), (_WITHDRAWN, old - new)):
+        for row in changed:
+            counters[_about(row)].inc()
+
+
+def _about(row: Row) -> str:
+    return row.on if isinstance(row, Rule) else "traits"

@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 
+from fogplan_core.belief.batch import Batch
+from fogplan_core.belief.slot import INQUIRE, SCREEN, Move, Sighting
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.errors import FogplanError, Unavailable
-from fogplan_core.ports import CheckQuery, Verdict
+from fogplan_core.ports import Verdict
+from fogplan_core.wire.arrays import SOUND, read_moves, write_views
 from fogplan_core.wire.checking import decode_verdict, write_check_query
 from fogplan_core.wire.checks import parse
+from fogplan_core.wire.loading import queries_in
+from fogplan_core.wire.packed import LAYOUT, runs, write_slots
 from fogplan_planner.service.upstream import ask
 from fogplan_proto.v1 import monitor_pb2 as pb
 from fogplan_serving.batches import split
@@ -16,22 +21,21 @@ from fogplan_serving.status import Overloaded
 from fogplan_serving.tls import Tls
 
 _TIMEOUT = 10.0
+_SIGHTING_BYTES, _MOVE_BYTES, _USUAL_CELLS = Sighting.size(), Move.size(), 7 * 7
 
 
 class RemoteMonitor:
+    """Sends the packed form, unless the last answer did not say that it is taken."""
+
     def __init__(self, addresses: str, tls: Tls) -> None:
-        self._replicas = Replicas("monitor", addresses, tls)
+        self._replicas, self._takes_packed = Replicas("monitor", addresses, tls), True
         self.close = self._replicas.close
 
-    def check(self, queries: Sequence[CheckQuery], deadline: Deadline = NO_DEADLINE) -> list[Verdict]:
-        verdicts: list[Verdict] = []
+    def check(self, batch: Batch, deadline: Deadline = NO_DEADLINE) -> dict[int, Verdict]:
+        verdicts: dict[int, Verdict] = {}
         try:
-            for part, request in split(queries, pb.CheckQuery, write_check_query):
-                response = ask(self._replicas, "Check", request, deadline, _TIMEOUT)
-                answers = parse(pb.CheckResponse, response, "response").verdicts
-                if len(answers) != len(part):
-                    raise FogplanError(f"{len(answers)} verdicts for {len(part)} queries")
-                verdicts += map(decode_verdict, answers, [query.belief for query in part])
+            if not (self._takes_packed and self._check_packed(batch, verdicts, deadline)):
+                self._check_expanded(batch, verdicts, deadline)
         except Overloaded:
             raise Overloaded("the monitor is overloaded; try again shortly") from None
         except FogplanError as error:
@@ -41,3 +45,56 @@ class RemoteMonitor:
             raise Unavailable("no monitor answered, and no step goes unchecked") from None
         deadline.check()
         return verdicts
+
+    def _check_packed(self, batch: Batch, verdicts: dict[int, Verdict], deadline: Deadline) -> bool:
+        indices = list(batch.waiting(SCREEN))
+        slots, rows = queries_in(batch, indices), bytearray(len(indices) * _SIGHTING_BYTES)
+        cells = bytearray(len(indices) * _USUAL_CELLS)
+        while (size := write_views(batch.addresses, batch.phases, rows, cells)) != len(cells):  # type: ignore[arg-type]
+            cells = bytearray(size)
+        # In a call that has to be split, each part carries its own views.
+        sizes = [size] if len(slots) == 1 else [_cells_of(batch, index) for index in indices]
+        for run in runs(slots, sizes):
+            request, start = pb.CheckRequest(), sum(sizes[: run.start])
+            write_slots(request.packed, LAYOUT, slots[run])
+            request.packed.rows = bytes(rows[run.start * _SIGHTING_BYTES : run.stop * _SIGHTING_BYTES])
+            request.packed.cells = bytes(cells[start : start + sum(sizes[run])])
+            response = self._ask(request.SerializeToString(), deadline)
+            if response.packed.layout != LAYOUT:
+                return False
+            moves = response.packed.rows
+            is_whole = len(moves) == len(indices[run]) * _MOVE_BYTES
+            if not is_whole or read_moves(batch.addresses, batch.phases, moves) != SOUND:  # type: ignore[arg-type]
+                raise FogplanError("it did not give a sound move for each query")
+            _take(
+                batch,
+                [index for index in batch.waiting(INQUIRE) if index not in verdicts],
+                response,
+                verdicts,
+            )
+        return True
+
+    def _check_expanded(self, batch: Batch, verdicts: dict[int, Verdict], deadline: Deadline) -> None:
+        indices = list(batch.waiting(SCREEN))
+        for part, request in split(indices, pb.CheckQuery, lambda out, at: write_check_query(out, batch, at)):
+            _take(batch, part, self._ask(request, deadline), verdicts)
+
+    def _ask(self, request: bytes, deadline: Deadline) -> pb.CheckResponse:
+        response = parse(
+            pb.CheckResponse, ask(self._replicas, "Check", request, deadline, _TIMEOUT), "response"
+        )
+        self._takes_packed = response.packed.layout == LAYOUT
+        return response
+
+
+def _cells_of(batch: Batch, index: int) -> int:
+    seen = batch.slots[index].seen
+    return seen.width * seen.height
+
+
+def _take(batch: Batch, indices: Sequence[int], response: pb.CheckResponse, into: dict[int, Verdict]) -> None:
+    if len(response.verdicts) != len(indices):
+        raise FogplanError(f"{len(response.verdicts)} verdicts for {len(indices)} queries")
+    for index, message in zip(indices, response.verdicts, strict=False):
+        into[index] = decode_verdict(message, batch.belief(index))
+        batch.enter(index, INQUIRE)

@@ -2,11 +2,16 @@
 
 import threading
 from collections.abc import Sequence
+from functools import partial
 
+from fogplan_core.belief.batch import Batch
+from fogplan_core.belief.slot import RANK
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.errors import DeadlineExceeded, FogplanError, RankerUnavailable, Unavailable
-from fogplan_core.ports import Ranking, RankQuery, Scores
+from fogplan_core.ports import RankQuery, candidates_of, scores_of
 from fogplan_core.wire.checks import parse
+from fogplan_core.wire.loading import queries_in
+from fogplan_core.wire.packed import LAYOUT, runs, write_slots
 from fogplan_core.wire.ranking import decode_scores, write_rank_query
 from fogplan_planner.service.upstream import ask
 from fogplan_proto.v1 import ranker_pb2 as pb
@@ -23,63 +28,81 @@ _LONGEST_VERSION = 128
 
 
 class RemoteRanker:
+    """Sends the expanded form, unless the last answer said that the packed one is taken."""
+
     def __init__(self, addresses: str, tls: Tls) -> None:
         self._replicas = Replicas("ranker", addresses, tls)
-        self._down = False
+        self._down = self._takes_packed = False
         self._probing, self._closed = threading.Lock(), threading.Event()
 
-    def score(self, queries: Sequence[RankQuery], deadline: Deadline = NO_DEADLINE) -> Ranking:
+    def rank(self, batch: Batch, deadline: Deadline) -> str:
         if self._down:
             raise RankerUnavailable("no ranker is answering")
+        indices = list(batch.waiting(RANK))
         try:
-            ranking = self._ask(queries, deadline)
+            version = self._rank_packed(batch, indices, deadline) if self._takes_packed else None
+            if version is None:
+                version = self._rank_expanded(batch, indices, deadline)
         except Overloaded as error:
             raise RankerUnavailable(str(error)) from None
         except (Unavailable, DeadlineExceeded) as error:
             # A timeout may be the caller's own haste or a huge batch, so only the probe can confirm it.
-            self._start_probe(queries[:1], None if isinstance(error, DeadlineExceeded) else error)
+            ((_, query),) = split(indices[:1], pb.RankQuery, partial(_write, batch))
+            self._start_probe(query, None if isinstance(error, DeadlineExceeded) else error)
             deadline.check()
             raise RankerUnavailable(str(error)) from None
         except FogplanError as error:
             log.warning("no scores from the ranker", cause=str(error))
             raise RankerUnavailable(str(error)) from None
         deadline.check()
-        return ranking
+        return version
 
     def close(self) -> None:
         self._closed.set()
         with self._probing:
             self._replicas.close()
 
-    def _ask(self, queries: Sequence[RankQuery], deadline: Deadline) -> Ranking:
-        scores: list[Scores] = []
-        version = ""
-        for part, request in split(queries, pb.RankQuery, write_rank_query):
-            answer = ask(self._replicas, "Score", request, deadline, _TIMEOUT)
-            response = parse(pb.ScoreResponse, answer, "response")
-            if len(response.scores) != len(part):
-                raise FogplanError(f"{len(response.scores)} rows of scores for {len(part)} queries")
-            scores += map(decode_scores, response.scores, [len(query.candidates) for query in part])
-            version = response.version[:_LONGEST_VERSION]
-        return Ranking(scores, version)
+    def _rank_packed(self, batch: Batch, indices: list[int], deadline: Deadline) -> str | None:
+        slots, candidates = queries_in(batch, indices), [candidates_of(batch, at).tobytes() for at in indices]
+        for run in runs(slots, map(len, candidates)):
+            request = pb.ScoreRequest()
+            write_slots(request.packed, LAYOUT, slots[run])
+            request.packed.candidates.extend(candidates[run])
+            response = self._ask(request.SerializeToString(), deadline)
+            if response.packed.layout != LAYOUT:
+                return None
+            version = _take(batch, indices[run], response)
+        return version
 
-    def _start_probe(self, queries: Sequence[RankQuery], failure: FogplanError | None) -> None:
+    def _rank_expanded(self, batch: Batch, indices: list[int], deadline: Deadline) -> str:
+        for part, request in split(indices, pb.RankQuery, partial(_write, batch)):
+            version = _take(batch, part, self._ask(request, deadline))
+        return version
+
+    def _ask(self, request: bytes, deadline: Deadline) -> pb.ScoreResponse:
+        response = parse(
+            pb.ScoreResponse, ask(self._replicas, "Score", request, deadline, _TIMEOUT), "response"
+        )
+        self._takes_packed = response.packed.layout == LAYOUT
+        return response
+
+    def _start_probe(self, query: bytes, failure: FogplanError | None) -> None:
         if self._probing.acquire(blocking=False):
             if failure:
                 self._trip(failure)
-            threading.Thread(target=self._probe, args=(queries,), name="ranker probe", daemon=True).start()
+            threading.Thread(target=self._probe, args=(query,), name="ranker probe", daemon=True).start()
 
     def _trip(self, failure: FogplanError) -> None:
         if not self._down:
             self._down = True
             log.warning("ranker down; using the frontier score", cause=str(failure))
 
-    def _probe(self, queries: Sequence[RankQuery]) -> None:
+    def _probe(self, query: bytes) -> None:
         """Repeats a real query until a replica answers it, if only with an error."""
         try:
             while not self._closed.is_set():
                 try:
-                    self._ask(queries, NO_DEADLINE)
+                    self._ask(query, NO_DEADLINE)
                 except (Unavailable, DeadlineExceeded) as error:
                     self._trip(error)
                     self._closed.wait(_PROBE_EVERY)
@@ -92,3 +115,17 @@ class RemoteRanker:
         finally:
             self._down = False
             self._probing.release()
+
+
+def _write(batch: Batch, out: pb.RankQuery, index: int) -> None:
+    query = RankQuery(batch.belief(index), candidates_of(batch, index))
+    write_rank_query(out, query, batch.situations[index].options)
+
+
+def _take(batch: Batch, indices: Sequence[int], response: pb.ScoreResponse) -> str:
+    if len(response.scores) != len(indices):
+        raise FogplanError(f"{len(response.scores)} rows of scores for {len(indices)} queries")
+    for index, data in zip(indices, response.scores, strict=True):
+        scores = scores_of(batch, index)
+        scores[:] = decode_scores(data, len(scores))
+    return response.version[:_LONGEST_VERSION]

@@ -1,31 +1,28 @@
 """The planner as a gRPC service, which calls the other two."""
 
 import queue
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import grpc
 
 from fogplan_core.deadline import Deadline
 from fogplan_core.errors import InvalidInput
-from fogplan_core.planning import Planning, Request, Response
-from fogplan_core.wire.checks import parse_item
-from fogplan_core.wire.planning import decode_request, write_response
+from fogplan_core.wire.checks import at_most, parse_item
 from fogplan_planner.planner import Planner
-from fogplan_planner.service import metrics
+from fogplan_planner.service.expanded import answer_expanded
+from fogplan_planner.service.packed import SLICE, answer_packed
 from fogplan_planner.service.remote_monitor import RemoteMonitor
 from fogplan_planner.service.remote_ranker import RemoteRanker
 from fogplan_planner.service.settings import PlannerSettings
 from fogplan_proto.v1 import planner_pb2 as pb
 from fogplan_serving.address import UNIX
-from fogplan_serving.batches import FRAME_BYTES, pack, unpack
+from fogplan_serving.batches import FRAME_BYTES, pack, size_of, unpack
 from fogplan_serving.dispatch import Service
 from fogplan_serving.tls import Tls
 from fogplan_serving.turns import Turns
 
 # Single steps under way at once, since each search takes memory. The rest wait, undecoded.
 _MOST_STEPS = 8
-# Items planned together. Each slice calls the monitor and the ranker.
-_SLICE = 256
 _INVALID, _FULL = grpc.StatusCode.INVALID_ARGUMENT.value[0], grpc.StatusCode.RESOURCE_EXHAUSTED.value[0]
 _DEFERRED = pb.PlanResult(
     status=pb.ItemStatus(code=_FULL, field="request", problem="the answer was full; send this item again")
@@ -44,7 +41,7 @@ def build(settings: PlannerSettings) -> Service:
 
 
 class PlannerMethods:
-    def __init__(self, planner: Planning, max_response_bytes: int) -> None:
+    def __init__(self, planner: Planner, max_response_bytes: int) -> None:
         self._planner, self._max_response_bytes = planner, max_response_bytes
         # As a semaphore, a queue is much cheaper than threading's.
         self._places, self._turns = queue.SimpleQueue[None](), Turns()
@@ -55,55 +52,56 @@ class PlannerMethods:
         self._places.get()
         try:
             deadline.check()
-            (answer,) = self._answer([decode_request(parse_item(pb.PlanRequest, data))], deadline)
+            return self._one(parse_item(pb.PlanRequest, data), deadline).SerializeToString()
         finally:
             self._places.put(None)
-        if isinstance(answer, InvalidInput):
-            raise answer
+
+    def _one(self, request: pb.PlanRequest, deadline: Deadline) -> pb.PlanResponse:
+        if not request.HasField("packed"):
+            (answer,) = answer_expanded(self._planner, [request], deadline)
+            if isinstance(answer, InvalidInput):
+                raise answer
+            return answer
+        at_most("packed.states", request.packed.states, 1)
         response = pb.PlanResponse()
-        write_response(response, answer)
-        return response.SerializeToString()
+        answer_packed(self._planner, request.packed, response.packed, self._max_response_bytes, deadline)
+        for annex in response.packed.annexes:
+            if annex.field:
+                raise InvalidInput(annex.field, annex.problem)
+        return response
 
     def plan_batch(self, data: bytes, deadline: Deadline) -> bytes:
         """Answers the items in order until the response is full, and defers the rest."""
-        items, results = unpack("requests", data), list[bytes]()
-        room = self._max_response_bytes - len(items) * (len(_DEFERRED) + FRAME_BYTES)
-        with self._turns.admitted(deadline, len(items)) as turn:
-            while len(results) < len(items) and room >= 0:
-                for result in self._results(items[len(results) : len(results) + _SLICE], turn):
-                    room -= len(result) - len(_DEFERRED)
-                    if room < 0:
-                        break
-                    results.append(result)
+        request = unpack("requests", data)
+        with self._turns.admitted(deadline, size_of(request)) as turn:
+            if not request.HasField("packed"):
+                return self._expanded_batch(request.items, turn)
+            response = pb.PlanBatchResponse()
+            answer_packed(self._planner, request.packed, response.packed, self._max_response_bytes, turn)
+            return response.SerializeToString()
+
+    def _expanded_batch(self, items: Sequence[bytes], turn: Deadline) -> bytes:
+        room, results = self._max_response_bytes - len(items) * (len(_DEFERRED) + FRAME_BYTES), []
+        for result in self._results(items, turn):
+            if (room := room - len(result) + len(_DEFERRED)) < 0:
+                break
+            results.append(result)
         return pack(results + [_DEFERRED] * (len(items) - len(results)))
 
-    def _results(self, items: Sequence[bytes], deadline: Deadline) -> list[bytes]:
-        deadline.check()
-        decoded = [_decode(item) for item in items]
-        answers = iter(self._answer([each for each in decoded if isinstance(each, Request)], deadline))
-        return [_result(next(answers) if isinstance(each, Request) else each) for each in decoded]
+    def _results(self, items: Sequence[bytes], turn: Deadline) -> Iterator[bytes]:
+        for first in range(0, len(items), SLICE):
+            for answer in answer_expanded(
+                self._planner, list(map(_parsed, items[first : first + SLICE])), turn
+            ):
+                if isinstance(answer, InvalidInput):
+                    status = pb.ItemStatus(code=_INVALID, field=answer.field, problem=answer.problem)
+                    yield pb.PlanResult(status=status).SerializeToString()
+                else:
+                    yield pb.PlanResult(response=answer).SerializeToString()
 
-    def _answer(self, requests: list[Request], deadline: Deadline) -> list[Response | InvalidInput]:
-        answers = self._planner.plan(requests, deadline)
-        metrics.count(requests, answers)
-        return answers
 
-
-def _decode(item: bytes) -> Request | InvalidInput:
+def _parsed(item: bytes) -> pb.PlanRequest | InvalidInput:
     try:
-        return decode_request(parse_item(pb.PlanRequest, item))
+        return parse_item(pb.PlanRequest, item)
     except InvalidInput as error:
         return error
-
-
-def _result(answer: Response | InvalidInput) -> bytes:
-    result = pb.PlanResult()
-    if isinstance(answer, InvalidInput):
-        result.status.code, result.status.field, result.status.problem = (
-            _INVALID,
-            answer.field,
-            answer.problem,
-        )
-    else:
-        write_response(result.response, answer)
-    return result.SerializeToString()

@@ -1,64 +1,99 @@
 """The ranker as a gRPC service."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fogplan_core.belief import NEVER, Belief, Chart, Plan, Pose
-from fogplan_core.belief.ledger import Ledger
+from fogplan_core.belief import Belief
+from fogplan_core.belief.batch import Batch
+from fogplan_core.belief.slot import RANK
 from fogplan_core.deadline import Deadline
+from fogplan_core.errors import InvalidInput
+from fogplan_core.frontier import frontier_scores
 from fogplan_core.goal import Clause, Goal, Verb
-from fogplan_core.ports import LOOK, RankQuery, Scores
-from fogplan_core.wire.ranking import decode_rank_query, encode_scores
-from fogplan_core.world.tiles import NOTHING
-from fogplan_proto.v1 import ranker_pb2
-from fogplan_ranker.features import features_of
+from fogplan_core.kernel import warm_up
+from fogplan_core.ports import LOOK, Candidates, RankQuery, Scores
+from fogplan_core.wire.checks import under
+from fogplan_core.wire.loading import give_back, load_queries
+from fogplan_core.wire.packed import LAYOUT, Held, read_slots
+from fogplan_core.wire.ranking import candidates_on, decode_slot, encode_scores
+from fogplan_proto.v1 import ranker_pb2 as pb
+from fogplan_proto.v1.envelope_pb2 import Envelope
+from fogplan_ranker.features import features_in
 from fogplan_ranker.load import Model, load_ranker
 from fogplan_ranker.service import metrics
 from fogplan_ranker.service.batching import Batcher
 from fogplan_ranker.service.settings import RankerSettings
-from fogplan_serving.batches import admitted, decoded, unpack
+from fogplan_serving.batches import admitted, decoded, size_of, unpack
 from fogplan_serving.dispatch import Service
 from fogplan_serving.turns import ROOM, Turns, step_aside
+
+_WARM_UP = RankQuery(Belief(goal=Goal.of(Clause(Verb.FACE))), np.array([[0, 0, 1, LOOK, 1, 1]], np.int32))
 
 
 def build(settings: RankerSettings) -> Service:
     ranker = load_ranker(settings.model, settings.device)
-    version = ranker.score([_warm_up_query()]).version
+    version = ranker.score([_WARM_UP]).version
+    warm_up("fogplan_core.belief.storage")
     batcher = None
     if isinstance(ranker, Model):
         batcher = Batcher(ranker.score_batch, settings.max_batch, settings.batch_wait, settings.max_queue)
     turns = Turns(ROOM + settings.max_queue)
     metrics.MODEL.labels(version, ranker.device if isinstance(ranker, Model) else "cpu").set(1)
 
-    def scores_of(queries: Sequence[RankQuery], deadline: Deadline) -> list[Scores]:
+    def scores_of(batch: Batch, candidates: list[Candidates], deadline: Deadline) -> list[Scores]:
         if batcher is None:
             metrics.QUEUE_WAIT.observe(0)
-            with metrics.timed_pass(len(queries)):
-                return ranker.score(queries).scores
-        batch = []
-        for query in queries:
+            with metrics.timed_pass(len(candidates)):
+                return list(map(frontier_scores, candidates))
+        features = []
+        for index, rows in enumerate(candidates):
             deadline.check()
-            batch.append(features_of(query))
+            features.append(features_in(batch, index, rows))
         step_aside(deadline)
-        return batcher.score_batch(batch)
+        return batcher.score_batch(features)
 
     def score(data: bytes, deadline: Deadline) -> bytes:
-        items, response = unpack("queries", data), ranker_pb2.ScoreResponse(version=version)
-        with admitted(turns, data, len(items), deadline) as turn:
+        request, response = unpack("queries", data), pb.ScoreResponse(version=version)
+        response.packed.layout = LAYOUT
+        with admitted(turns, data, size_of(request), deadline) as turn:
             # A large call lines up once for each pass, so that a single step waits for one pass at most.
-            for queries in decoded(items, ranker_pb2.RankQuery, decode_rank_query, settings.max_batch, turn):
-                response.scores.extend(map(encode_scores, scores_of(queries, turn)))
+            for first, queries in _passes(request, settings.max_batch, turn):
+                slots, rows = zip(*queries, strict=True)
+                batch = load_queries(slots, first, RANK, turn)
+                response.scores.extend(
+                    map(encode_scores, scores_of(batch, _checked(batch, rows, first), turn))
+                )
+                give_back(batch)
         return response.SerializeToString()
 
     return Service({"Score": score}, {"ScoreStream": score})
 
 
-def _warm_up_query() -> RankQuery:
-    tiles = np.pad(np.full((1, 1), NOTHING, np.uint8), 1)
-    chart = Chart(tiles, np.full((3, 3), NEVER, np.int32), -1, -1)
-    goal = Goal.of(Clause(Verb.FACE))
-    belief = Belief(
-        chart, Pose(0, 0, 0), NOTHING, (0, 0), 0, 0, 7, "", goal, 0, 0, 0, 0, 0, Plan(), Ledger(), None
-    )
-    return RankQuery(belief, np.array([[0, 0, 1, LOOK, 1, 1]], np.int32))
+def _passes(
+    request: Envelope, size: int, turn: Deadline
+) -> Iterator[tuple[int, Sequence[tuple[tuple[bytes, bytes, bytes], bytes]]]]:
+    """Slots with their candidates, `size` at a time and after the index of the first."""
+    if not request.HasField("packed"):
+        yield from decoded(request.items, pb.RankQuery, _decode, size, turn)
+    elif request.packed.layout == LAYOUT:
+        slots, candidates = read_slots(request.packed), request.packed.candidates
+        if len(candidates) != len(slots):
+            raise InvalidInput("packed.candidates", "each slot needs some")
+        queries = list(zip(slots, candidates, strict=True))
+        for first in range(0, len(queries), size):
+            yield first, queries[first : first + size]
+
+
+def _decode(message: pb.RankQuery) -> tuple[Held, bytes]:
+    return decode_slot(message)[1], message.candidates
+
+
+def _checked(batch: Batch, rows: Sequence[bytes], first: int) -> list[Candidates]:
+    candidates: list[Candidates] = []
+    try:
+        for slot, data in zip(batch.slots, rows, strict=False):
+            candidates.append(candidates_on(slot.now.state, data))
+    except InvalidInput as error:
+        raise under(f"queries[{first + len(candidates)}]", error) from None
+    return candidates

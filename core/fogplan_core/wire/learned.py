@@ -1,0 +1,62 @@
+"""Learned rows and their lore as JSON. Nothing here lists their fields: their annotations check them."""
+
+import json
+from functools import cache
+from typing import Annotated, Any, NamedTuple
+
+from annotated_types import MaxLen
+
+from fogplan_core.belief.ledger import Ledger, Lore
+from fogplan_core.errors import InvalidInput
+from fogplan_core.limits import MAX_RULES
+from fogplan_core.wire.checks import at_most, field_path
+from fogplan_core.wire.recall import Recall
+from fogplan_core.world.model import World
+from fogplan_core.world.rows import Row, said
+from fogplan_core.world.validity import checked_classes, checked_row
+
+MAX_LEARNED_BYTES = 256 << 10
+
+
+class _Learned(NamedTuple):
+    rules: Annotated[tuple[Row, ...], MaxLen(MAX_RULES)] = ()
+    lore: Lore = Lore()
+
+
+def encode_learned(ledger: Ledger) -> str:
+    return json.dumps(_plain(_Learned(ledger.rules, ledger.lore)), separators=(",", ":"))
+
+
+def _plain(value: Any) -> Any:
+    """A named tuple that has defaults becomes an object of the fields that differ from them."""
+    if getattr(value, "_field_defaults", None):
+        return {name: _plain(part) for name, part in said(value).items()}
+    return [_plain(part) for part in value] if isinstance(value, tuple) else value
+
+
+@Recall
+def decode_learned(text: str, world: World) -> Ledger:
+    """A ledger of only these rows and lore."""
+    at_most("learned", text, MAX_LEARNED_BYTES)
+    try:
+        rules, lore = _adapter().validate_json(text)
+    except ValueError as invalid:
+        error = invalid.errors()[0]  # type: ignore[attr-defined]
+        place = ".".join(str(part)[:40] for part in error["loc"])
+        raise InvalidInput("learned", f"{place}: {error['msg']}" if place else error["msg"]) from None
+    for index, row in enumerate(rules):
+        with field_path(f"learned.rules[{index}]"):
+            checked_row(row, world.names)
+    # An example may be half a rule, such as the effect that a lever was seen not to have.
+    for index, example in enumerate(lore.examples):
+        with field_path(f"learned.lore.examples[{index}]"):
+            checked_classes(example.rule, world.names)
+    return Ledger(rules=rules, lore=lore)
+
+
+@cache
+def _adapter() -> Any:
+    # Imported here, so that an episode in which nothing is learned never loads pydantic.
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(_Learned)

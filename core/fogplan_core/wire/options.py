@@ -1,0 +1,72 @@
+"""Options on the wire. Each distinct set is checked, and its world compiled, once."""
+
+from functools import lru_cache
+
+from fogplan_core.belief import Belief
+from fogplan_core.belief.packing import Context
+from fogplan_core.limits import DEFAULT_NODE_BUDGET, MAX_NODE_BUDGET, MAX_STEP
+from fogplan_core.observation import Footing
+from fogplan_core.options import Lessons, Options, with_tile_types
+from fogplan_core.wire.belief import decode_tests, encode_tests
+from fogplan_core.wire.checks import at_most, field_path, member, parse_item, within
+from fogplan_core.wire.context import decode_context, write_context
+from fogplan_core.wire.goal import decode_goal, encode_goal
+from fogplan_core.wire.palette import AS_THEY_ARE, decode_world, encode_world, tile_numbers
+from fogplan_core.wire.recall import Recall
+from fogplan_core.wire.rule_kinds import decode_rules
+from fogplan_core.world.model import World
+from fogplan_proto.v1 import belief_pb2
+from fogplan_proto.v1 import planner_pb2 as pb
+
+_NO_LESSONS = Lessons()
+
+
+@lru_cache(maxsize=256)
+def encode_options(options: Options) -> bytes:
+    """Empty for the defaults."""
+    message = pb.Options(
+        goal=options.goal and encode_goal(options.goal),
+        node_budget=None if options.node_budget == DEFAULT_NODE_BUDGET else options.node_budget,
+        done_actions=options.done_actions,
+        explain=options.explain,
+        world=encode_world(options.world),
+        experiment=options.experiment,
+        costs=options.costs,
+    )
+    if (lessons := options.lessons) != _NO_LESSONS:
+        write_context(message.lessons, Context(ledger=lessons.ledger, palette=lessons.palette), AS_THEY_ARE)
+        message.lessons.tests = encode_tests(lessons.tests)
+    return message.SerializeToString()
+
+
+@Recall
+def decode_options(data: bytes) -> Options:
+    message = parse_item(pb.Options, data, "options")
+    budget = message.node_budget if message.HasField("node_budget") else DEFAULT_NODE_BUDGET
+    with field_path("options"):
+        at_most("tile_types", message.tile_types, 255)
+        footings = {
+            within("tile_types.number", each.number, 11, 255): member(
+                "tile_types.footing", Footing, each.footing
+            )
+            for each in message.tile_types
+        }
+        world = with_tile_types(decode_world(message.world), tuple(sorted(footings.items())))
+        has_lessons = message.HasField("lessons")
+        return Options(
+            goal=decode_goal(message.goal) if message.HasField("goal") else None,
+            node_budget=within("node_budget", budget, 1, MAX_NODE_BUDGET),
+            lessons=_lessons(message.lessons, world) if has_lessons else Lessons(decode_rules(message.rules)),
+            world=world,
+            done_actions=message.done_actions,
+            explain=message.explain,
+            experiment=message.experiment,
+            costs=message.costs,
+        )
+
+
+def _lessons(message: belief_pb2.Belief, world: World) -> Lessons:
+    with field_path("lessons"):
+        context = decode_context(message, world)
+        tests = decode_tests(message.tests, tile_numbers(len(context.palette)), MAX_STEP)
+    return Lessons.of(Belief(ledger=context.ledger, palette=context.palette, tests=tests))

@@ -1,0 +1,112 @@
+"""The packed form: slots as their kernels hold them, with contexts and options as bytes that are cached."""
+
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from fogplan_core.belief import Belief
+from fogplan_core.belief.packing import context_of, packed
+from fogplan_core.belief.situation import Situation
+from fogplan_core.belief.slot import Move, Provenance, Sighting, State, TestRow
+from fogplan_core.errors import InvalidInput
+from fogplan_core.inputs import Input
+from fogplan_core.limits import MAX_BATCH, MAX_MESSAGE_BYTES
+from fogplan_core.options import Options
+from fogplan_core.wire.checks import at_most, field_path, parse_item
+from fogplan_core.wire.context import decode_context, encode_context
+from fogplan_core.wire.options import decode_options, encode_options
+from fogplan_core.wire.recall import Recall
+from fogplan_proto.v1 import belief_pb2
+from fogplan_proto.v1.packed_pb2 import PackedSlots
+
+# Raise it when the packed bytes change their meaning, and no record's fields do.
+_REVISION = 1
+# Tags, lengths and small records take less than this for each slot.
+_SLOT_BYTES = 128
+
+
+def layout_of(*records: Any) -> int:
+    """A digest of these records' fields, and of those that every service reads."""
+
+    def fields(kind: Any) -> list[object]:
+        if not hasattr(kind, "layouts"):
+            return [kind._type_]
+        return [(name, fields(layout.item), layout.length) for name, layout in kind.layouts.items()]
+
+    shared = State, Provenance, TestRow, Input, Sighting, Move
+    return zlib.crc32(repr((_REVISION, *map(fields, (*shared, *records)))).encode()) | 1
+
+
+LAYOUT = layout_of()
+
+
+class Held(NamedTuple):
+    """One slot's belief and options, as they are sent."""
+
+    state: bytes = b""  # empty before an episode's first step
+    context: bytes = b""
+    options: bytes = b""
+
+    @classmethod
+    def of(cls, belief: Belief | None, options: bytes) -> "Held":
+        if belief is None:
+            return cls(options=options)
+        return cls(packed(belief), encode_context(context_of(belief)), options)
+
+
+def _situation_in(context: bytes, options: bytes) -> Situation:
+    chosen, message = decode_options(options), parse_item(belief_pb2.Belief, context, "belief")
+    # That belongs to the state.
+    message.ledger.ClearField("blind_run")
+    with field_path("belief"):
+        return Situation(decode_context(message, chosen.world), chosen)
+
+
+# A world of a few bytes may ground to thousands of rules.
+situation_in = Recall(_situation_in, lambda situation: 8 * len(situation.physics.ground))
+
+
+def encoded(situation: Situation) -> tuple[bytes, bytes]:
+    """Its context, and the options that a monitor or a ranker reads."""
+    if situation.encoded is None:
+        own = situation.options
+        read = Options(world=own.world, done_actions=own.done_actions, experiment=own.experiment)
+        situation.encoded = encode_context(situation.context), encode_options(read)
+    return situation.encoded
+
+
+def write_slots(out: PackedSlots, layout: int, slots: Sequence[tuple[bytes, bytes, bytes]]) -> None:
+    states, contexts, options = zip(*slots, strict=True)
+    distinct = {each: index for index, each in enumerate(dict.fromkeys(options))}
+    out.layout = layout
+    out.states.extend(states)
+    out.contexts.extend(contexts)
+    out.options.extend(distinct)
+    out.choices.extend([distinct[each] for each in options])
+
+
+def read_slots(message: PackedSlots) -> list[tuple[bytes, bytes, bytes]]:
+    """Each as a `Held`'s fields, none of them checked yet."""
+    states, contexts, choices, options = message.states, message.contexts, message.choices, message.options
+    at_most("packed.states", states, MAX_BATCH)
+    if len(options) <= len(states) == len(contexts) == len(choices):
+        distinct = options[:]
+        try:
+            return list(zip(states[:], contexts[:], [distinct[index] for index in choices[:]], strict=True))
+        except IndexError:
+            pass
+    raise InvalidInput("packed", "each slot needs a state, a context and one of the options")
+
+
+def runs(slots: Sequence[tuple[bytes, bytes, bytes]], more: Iterable[int]) -> Iterator[slice]:
+    """The slots in order, in runs that each fit a message. Each slot takes `more` bytes beside its own."""
+    first, size, sent = 0, 0, set[bytes]()
+    for index, ((state, context, options), extra) in enumerate(zip(slots, more, strict=False)):
+        own = len(state) + len(context) + extra + _SLOT_BYTES
+        size += own if options in sent else own + len(options)
+        if index > first and (size > MAX_MESSAGE_BYTES or index - first == MAX_BATCH):
+            yield slice(first, index)
+            first, size, sent = index, own + len(options), set()
+        sent.add(options)
+    if slots:
+        yield slice(first, len(slots))

@@ -1,0 +1,82 @@
+"""Worlds, palettes and tile numbers on the wire."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from fogplan_core.belief.packing import Context
+from fogplan_core.errors import InvalidInput
+from fogplan_core.wire.checks import at_most
+from fogplan_core.wire.recall import Recall
+from fogplan_core.world.model import USUAL_WORLD, World
+from fogplan_core.world.names import NUMBERED
+from fogplan_core.world.tiles import DOOR_STATES, STOCK, STOCK_TILES, TILE_COUNT, UNSEEN, Tile
+from fogplan_proto.v1 import belief_pb2 as pb
+
+# In place of a table of likenesses, for a reader that knows the palette.
+AS_THEY_ARE = bytes(range(TILE_COUNT))
+_parsed = Recall(World.parse)
+
+
+def encode_world(world: World) -> str:
+    return "" if world == USUAL_WORLD else str(world)
+
+
+def decode_world(text: str) -> World:
+    return _parsed(text) if text else USUAL_WORLD
+
+
+def likenesses(context: Context) -> bytes:
+    """For each tile, the stock tile that is most like it."""
+    if not context.palette:
+        return AS_THEY_ARE
+    # Imported here, so that a stock episode never loads the world's compiler.
+    from fogplan_core.belief.situation import physics_in
+
+    return AS_THEY_ARE[:STOCK] + bytes(list(physics_in(context).tables.stock)[STOCK:])
+
+
+def as_stock(tile: int, like: bytes) -> tuple[int, int]:
+    """For a tile's field, and for the `own_` field beside it."""
+    return (tile, 0) if like[tile] == tile else (like[tile], tile)
+
+
+def encode_palette(palette: Iterable[Tile]) -> list[pb.Tile]:
+    return [pb.Tile(**tile._asdict()) for tile in palette]
+
+
+def decode_palette(messages: Sequence[pb.Tile], world: World) -> tuple[Tile, ...]:
+    at_most("palette", messages, TILE_COUNT - STOCK)
+    palette = tuple(Tile(each.kind, each.colour, each.state) for each in messages)
+    for index, tile in enumerate(palette):
+        kinds, states = world.names.kinds - {"unseen", "empty"}, {"", *DOOR_STATES.values()}
+        parts = zip(("type", "colour", "state"), tile, (kinds, world.names.colours, states), strict=True)
+        for channel, name, known in parts:
+            if name not in known and not (name.startswith(channel) and NUMBERED.fullmatch(name)):
+                raise InvalidInput(f"palette[{index}]", f"the world has no {channel} {name[:40]!r}")
+        if tile in palette[:index] or tile in STOCK_TILES.values():
+            raise InvalidInput(f"palette[{index}]", f"the {tile} has a number already")
+    return palette
+
+
+@cache
+def tile_numbers(palette_size: int) -> bytes:
+    return bytes((*STOCK_TILES, *range(STOCK, STOCK + palette_size)))
+
+
+def check_tiles(field: str, tiles: bytes, width: int, height: int, known: bytes) -> None:
+    if len(tiles) != width * height:
+        raise InvalidInput(field, f"{len(tiles)} bytes for {width} x {height} cells")
+    if strangers := tiles.translate(None, known):
+        raise InvalidInput(field, f"{strangers[0]} is not a tile")
+
+
+def tile(field: str, number: int, known: bytes) -> int:
+    if number < TILE_COUNT and number in known:
+        return number
+    raise InvalidInput(field, f"{number} is not a tile")
+
+
+def seen_tile(field: str, number: int, known: bytes) -> int:
+    if number == UNSEEN:
+        raise InvalidInput(field, "it cannot be the unseen tile")
+    return tile(field, number, known)

@@ -1,0 +1,62 @@
+"""Format 1's five kinds of rule, to and from the rows that say the same."""
+
+from collections.abc import Sequence
+from itertools import product
+
+from fogplan_core.belief.evidence import SETTLED, support_of
+from fogplan_core.belief.ledger import Ledger, Lore
+from fogplan_core.errors import InvalidInput
+from fogplan_core.limits import MAX_RULES
+from fogplan_core.wire.checks import at_most, count
+from fogplan_core.world.rows import MAX_STRIDE, MAX_TRIES, Row, Rule, Traits
+from fogplan_core.world.tiles import COLOUR_NAMES
+from fogplan_proto.v1 import belief_pb2 as pb
+
+_BALLS_MOVE = pb.RULE_KIND_BALLS_MOVE
+# By kind, subject and value.
+_ROWS: dict[tuple[pb.RuleKind.ValueType, int, int], Row] = {
+    **{
+        (pb.RULE_KIND_KEY_OPENS, subject, value): Rule(
+            "toggle", f"locked {lock} door", f"{key} key", only=True, becomes="open door"
+        )
+        for (subject, lock), (value, key) in product(enumerate(COLOUR_NAMES), repeat=2)
+    },
+    (pb.RULE_KIND_KEY_USED_UP, 0, 0): Rule(
+        "toggle", "locked door", "same key", becomes="open door", hand="nothing"
+    ),
+    **{(pb.RULE_KIND_TOGGLES, 0, n): Traits("door", tries=n) for n in range(1, MAX_TRIES + 1)},
+    **{(pb.RULE_KIND_STRIDE, 0, n): Rule("step", stride=n) for n in range(1, MAX_STRIDE + 1)},
+    (_BALLS_MOVE, 0, 0): Traits("ball", moves=True),
+}
+_KINDS = {row: key for key, row in _ROWS.items()}
+
+
+def has_kind(row: Row) -> bool:
+    return row in _KINDS
+
+
+def encode_rules(ledger: Ledger) -> list[pb.Rule]:
+    """The rows that have a kind; of those about one subject, the latest."""
+    values = {}
+    for row, support in zip(ledger.rules, support_of(ledger), strict=True):
+        if row in _KINDS:
+            kind, subject, value = _KINDS[row]
+            values[kind, subject] = support.contradicted if kind == _BALLS_MOVE else value
+    return [pb.Rule(kind=kind, subject=subject, value=value) for (kind, subject), value in values.items()]
+
+
+def decode_rules(messages: Sequence[pb.Rule]) -> Ledger:
+    """A ledger of only these rules."""
+    at_most("rules", messages, MAX_RULES)
+    if len({(each.kind, each.subject) for each in messages}) < len(messages):
+        raise InvalidInput("rules", "two have the same kind and subject")
+    rows, support = [], []
+    for each in messages:
+        frames = count("rules.value", each.value) if each.kind == _BALLS_MOVE else 0
+        if (row := _ROWS.get((each.kind, each.subject, each.value - frames))) is None:
+            raise InvalidInput(
+                "rules", f"no rule has kind {each.kind}, subject {each.subject} and value {each.value}"
+            )
+        rows.append(row)
+        support.append(SETTLED._replace(contradicted=frames))
+    return Ledger(rules=tuple(rows), lore=Lore(tuple(support)))

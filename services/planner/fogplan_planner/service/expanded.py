@@ -1,0 +1,45 @@
+"""Answers requests in the expanded form, which is the one that any client may send."""
+
+from collections.abc import Iterator, Sequence
+
+from fogplan_core.belief.packing import belief_of
+from fogplan_core.deadline import Deadline
+from fogplan_core.errors import InvalidInput
+from fogplan_core.planning import Response, input_of
+from fogplan_core.wire.packed import Held
+from fogplan_core.wire.planning import decode_request, write_response
+from fogplan_planner.planner import Planner
+from fogplan_planner.service.stepping import step
+from fogplan_proto.v1 import planner_pb2 as pb
+
+
+def answer_expanded(
+    planner: Planner, messages: Sequence[pb.PlanRequest | InvalidInput], deadline: Deadline
+) -> Iterator[pb.PlanResponse | InvalidInput]:
+    """In order. A bad request fails alone."""
+    slots, inputs, images, missions = list[Held](), bytearray(), bytearray(), {}
+    places: list[int | InvalidInput] = []
+    for message in messages:
+        deadline.check()
+        try:
+            if isinstance(message, InvalidInput):
+                raise message
+            request = decode_request(message)
+        except InvalidInput as error:
+            places.append(error)
+            continue
+        places.append(len(slots))
+        missions[len(slots)] = request.observation.mission
+        slots.append(Held.of(request.belief, message.options.SerializeToString()))
+        inputs += input_of(request, len(images))
+        images += request.observation.image.data
+    if slots:
+        decisions, states, _, errors = step(planner, slots, bytes(inputs), bytes(images), missions, deadline)
+    for message, place in zip(messages, places, strict=True):
+        deadline.check()
+        if isinstance(place, InvalidInput) or isinstance(message, InvalidInput) or place in errors:
+            yield place if isinstance(place, InvalidInput) else errors[place]
+            continue
+        belief, response = belief_of(states[place], decisions.situations[place].context), pb.PlanResponse()
+        write_response(response, Response(decisions.one(place), belief), message)
+        yield response

@@ -1,0 +1,66 @@
+"""One step of slots that have come over the wire, in either form."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from fogplan_core.belief.situation import Situation
+from fogplan_core.deadline import Deadline
+from fogplan_core.errors import InvalidInput
+from fogplan_core.inputs import INPUT, SKIP
+from fogplan_core.limits import MAX_MISSION_LENGTH
+from fogplan_core.wire import loading
+from fogplan_core.wire.checks import at_most
+from fogplan_core.wire.options import decode_options
+from fogplan_core.wire.packed import situation_in
+from fogplan_planner.decisions import Decisions
+from fogplan_planner.planner import Planner
+from fogplan_planner.service import metrics
+
+_IDLE = INPUT.pack(0, 0, 0, 0, 0, 0, SKIP, 0)
+
+
+class Stepped(NamedTuple):
+    decisions: Decisions  # there may be more than slots
+    states: list[bytes]  # empty for a slot that was refused
+    resituated: dict[int, Situation]  # the slots whose context is new
+    errors: dict[int, InvalidInput]
+
+
+def step(
+    planner: Planner,
+    slots: Sequence[tuple[bytes, bytes, bytes]],
+    inputs: bytes,
+    images: bytes,
+    missions: Mapping[int, str],
+    deadline: Deadline,
+) -> Stepped:
+    """The inputs must lie within the images. A slot with no mission given keeps its own."""
+    batch, changes, errors = loading.take(len(slots)), {}, dict[int, InvalidInput]()
+    before: list[Situation | None] = [None] * len(slots)
+    for index, (state, context, options) in enumerate(slots):
+        deadline.check()
+        try:
+            if state:
+                before[index] = situation = situation_in(context, options)
+                batch.load(index, state, situation)
+            else:
+                batch.clear(index)
+            if index in missions or not state:
+                at_most("observation.mission", text := missions.get(index, ""), MAX_MISSION_LENGTH)
+                changes[index] = text, situation.options if state else decode_options(options)
+        except InvalidInput as error:
+            errors[index] = error
+    inputs += _IDLE * (batch.size - len(slots))
+    decisions = planner.step(batch, inputs, images, changes, deadline, errors)
+    states = [b"" if index in errors else batch.packed(index) for index in range(len(slots))]
+    resituated = {
+        index: now
+        for index, (old, now) in enumerate(zip(before, batch.situations, strict=False))
+        if now is not old and index not in errors
+    }
+    metrics.count(decisions, states)
+    for index, now in resituated.items():
+        metrics.count_learning(before[index], now)
+    if not errors:
+        loading.give_back(batch)
+    return Stepped(decisions, states, resituated, errors)
