@@ -5,7 +5,8 @@ import pytest
 
 from fogplan import Agent, InvalidInput, load_belief, save_belief
 from fogplan_core.belief import Pose
-from fogplan_core.belief.ledger import BlindRun, Ledger, Rule, RuleKind, Trial
+from fogplan_core.belief.ledger import BlindRun, Ledger, Trial
+from fogplan_core.world.rows import Rule
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.worlds import from_picture
 from playing import DONE
@@ -34,9 +35,9 @@ def test_a_belief_of_format_1_still_opens():
     assert (belief.pose, belief.step, belief.mission) == (Pose(1, 0, 0), 5, "pick up the red ball")
     assert str(belief.goal.clauses[0].subject) == "red ball"
     assert belief.chart.moved == ((2, 0, 1, -1),) and belief.chart.tried_keys == ((3, 1, 1, -1),)
-    assert belief.ledger == Ledger(
+    assert belief.ledger._replace(lore=Ledger().lore) == Ledger(
         (Trial(2, 1, 2, 8, 2, 1),),
-        (Rule(RuleKind.KEY_OPENS, 4, 2),),
+        (Rule("toggle", "locked yellow door", "blue key", only=True, becomes="open door"),),
         3,
         BlindRun(1, 0, 0, 1, 5),
     )
@@ -65,7 +66,7 @@ def test_a_damaged_or_newer_file_is_refused(tmp_path):
         path.write_bytes(bad)
         with pytest.raises(InvalidInput, match="damaged"):
             load_belief(path)
-    path.write_bytes(gzip.compress(gzip.decompress(data) + b"\x08\x02"))
+    path.write_bytes(gzip.compress(gzip.decompress(data) + b"\x08\x03"))
     with pytest.raises(InvalidInput, match="newer"):
         load_belief(path)
 

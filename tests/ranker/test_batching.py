@@ -14,6 +14,7 @@ from fogplan_ranker.load import model_of
 from fogplan_ranker.service.batching import Batcher
 from fogplan_serving.status import Overloaded
 from fogplan_serving.tls import Tls
+from serving.support import rank_with
 
 
 class Held:
@@ -78,7 +79,7 @@ def test_a_server_batches_concurrent_calls_and_changes_no_score(checkpoint, quer
     ]
     with Server(command) as server, closing(RemoteRanker(server.wait().address, Tls())) as remote:
         with ThreadPoolExecutor(8) as pool:
-            answers = list(pool.map(lambda query: remote.score([query]), queries))
+            answers = list(pool.map(lambda query: rank_with(remote, [query]), queries))
         page = urllib.request.urlopen(f"http://{server.metrics}/metrics").read().decode()
     expected = model_of(checkpoint, "cpu").score(queries).scores
     assert [answer.scores[0].tobytes() for answer in answers] == [scores.tobytes() for scores in expected]

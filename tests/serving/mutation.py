@@ -2,8 +2,9 @@
 
 from google.protobuf.descriptor import FieldDescriptor as Field
 
-from fogplan_core.wire.checks import TILES
+from fogplan_core.wire.palette import tile_numbers
 
+TILES = tile_numbers(6)
 EDGES = (
     0,
     1,

@@ -8,8 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import grpc
+import numpy as np
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from minigrid.wrappers import FullyObsWrapper, ImgObsWrapper, ViewSizeWrapper
@@ -17,8 +19,14 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from fogplan import Agent
 from fogplan.observations import read_observation
+from fogplan_core.belief.batch import Batch
+from fogplan_core.belief.slot import INQUIRE, RANK, SCREEN, Sighting
+from fogplan_core.deadline import NO_DEADLINE
 from fogplan_core.frontier import FrontierRanker
+from fogplan_core.kernel import assign
+from fogplan_core.options import Options
 from fogplan_core.planning import Request
+from fogplan_core.ports import Ranking, scores_of
 from fogplan_core.wire.planning import write_request
 from fogplan_lab.episode import play
 from fogplan_lab.load import channel_to as channel_to
@@ -58,27 +66,68 @@ def expected(scenario, seeds):
     return decisions(Agent("frontier"), scenario, seeds)
 
 
+class Check(NamedTuple):
+    """A slot as it waited for the monitor."""
+
+    belief: Any
+    options: Any
+    view: Any
+    seen: bytes
+
+
+def batch_of_checks(checks):
+    batch = Batch(len(checks))
+    for index, (belief, options, view, seen) in enumerate(checks):
+        batch.put(index, belief, options)
+        batch.show(index, view)
+        assign(batch.slots[index].seen, Sighting.from_buffer_copy(seen))
+        batch.enter(index, SCREEN)
+    return batch
+
+
+def check_with(monitor, checks, deadline=NO_DEADLINE):
+    """For each, its verdict, or else the bytes of its move."""
+    batch = batch_of_checks(checks)
+    verdicts = monitor.check(batch, deadline)
+    assert list(verdicts) == list(batch.waiting(INQUIRE))
+    return [verdicts.get(index) or bytes(slot.move) for index, slot in enumerate(batch.slots)]
+
+
+def rank_with(ranker, queries, deadline=NO_DEADLINE):
+    batch = Batch(len(queries))
+    for index, (belief, candidates) in enumerate(queries):
+        batch.put(index, belief, Options(world=belief.world))
+        np.frombuffer(batch.slots[index].candidates, np.int32)[: candidates.size] = candidates.ravel()
+        batch.slots[index].turn.candidate_count = len(candidates)
+        batch.enter(index, RANK)
+    version = ranker.rank(batch, deadline)
+    return Ranking([scores_of(batch, index).copy() for index in range(len(queries))], version)
+
+
 class Traffic:
     """Stands in for both ports and for the agent, and keeps all that passes through."""
 
     def __init__(self):
         self.requests, self.responses, self.checks, self.ranks = [], [], [], []
-        self._planner = Planner(self, self)
+        self._planner, self.options = Planner(self, self), Options()
 
     def score(self, queries, deadline):
         self.ranks += queries
         return FrontierRanker().score(queries)
 
-    def check(self, queries, deadline):
-        self.checks += queries
-        return LocalMonitor().check(queries)
+    def check(self, batch, deadline):
+        for index in batch.waiting(SCREEN):
+            options, seen = batch.situations[index].options, bytes(batch.slots[index].seen)
+            self.checks.append(Check(batch.belief(index), options, batch.view(index), seen))
+        return LocalMonitor().check(batch)
 
     def reset(self):
         self._belief = None
 
     def act(self, obs, executed_action=None):
         mission = None if isinstance(obs, dict) else "reach the goal"
-        self.requests.append(Request(read_observation(obs, mission, False), self._belief, executed_action))
+        seen = read_observation(obs, mission, False)
+        self.requests.append(Request(seen, self._belief, executed_action, self.options))
         self.responses += self._planner.plan(self.requests[-1:])
         decision, self._belief = self.responses[-1]
         return decision

@@ -16,7 +16,6 @@ import pytest
 from fogplan import Agent, VectorAgent
 from fogplan_core.limits import MAX_BATCH, MAX_MESSAGE_BYTES
 from fogplan_core.wire.checking import write_check_query
-from fogplan_core.wire.checks import MAX_ITEM_BYTES
 from fogplan_lab.bench.replay import record
 from fogplan_lab.load import flood
 from fogplan_lab.scenario import Scenario
@@ -29,7 +28,9 @@ from fogplan_serving.batches import split
 from serving.support import (
     BOSS,
     DOOR_KEY,
+    batch_of_checks,
     channel_to,
+    check_with,
     decisions,
     expected,
     failure_of,
@@ -133,12 +134,15 @@ def test_a_deadline_stops_the_work(loaded):
 
 def test_a_deadline_stops_the_monitor(loaded):
     server = loaded.monitors[0]
-    queries = traffic().checks
+    checks = traffic().checks
+    answers = check_with(LocalMonitor(), checks)
+    queries = [check for check, answer in zip(checks, answers, strict=True) if not isinstance(answer, bytes)]
     hardest = max(
         queries,
-        key=lambda query: min(timeit.repeat(lambda: LocalMonitor().check([query]), number=1, repeat=2)),
+        key=lambda query: min(timeit.repeat(lambda: check_with(LocalMonitor(), [query]), number=1, repeat=2)),
     )
-    _, data = next(split([hardest] * MAX_BATCH, CheckQuery, write_check_query))
+    batch = batch_of_checks([hardest])
+    _, data = next(split([0] * MAX_BATCH, CheckQuery, lambda out, at: write_check_query(out, batch, at)))
     with channel_to(server.address) as channel:
         call, before = channel.unary_unary("/fogplan.v1.MonitorService/Check"), cpu_seconds(server)
         call(data)
@@ -159,7 +163,7 @@ def field(number, payload):
 
 def past_the_limits():
     good = plan_request(traffic().requests[3]).SerializeToString()
-    room = MAX_ITEM_BYTES - 10_000
+    room = MAX_MESSAGE_BYTES // 4 - 10_000
     yield "planner", "Plan", bytes(MAX_MESSAGE_BYTES + 1)
     yield "planner", "Plan", good + field(4, field(3, b"") * (2 * room))
     yield "planner", "Plan", good + field(1, field(5, b"then " * (room // 5)))
@@ -170,6 +174,7 @@ def past_the_limits():
     yield "planner", "PlanBatch", field(1, good) * (MAX_BATCH + 1)
     for service, method in (("planner", "PlanBatch"), ("ranker", "Score"), ("monitor", "Check")):
         yield service, method, field(1, b"") * (2 * room)
+        yield service, method, field(14, field(2, b"") * (2 * room))
 
 
 def test_input_past_a_limit_is_refused_quickly_in_little_memory(loaded):

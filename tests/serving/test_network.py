@@ -10,14 +10,15 @@ from contextlib import closing
 from functools import partial
 
 import grpc
+import numpy as np
 import pytest
 
-from fogplan import Agent, DeadlineExceeded, Tls
-from fogplan.remote import Remote
+from fogplan import Agent, DeadlineExceeded, Tls, VectorAgent
 from fogplan_core.frontier import FrontierRanker
 from fogplan_core.limits import MAX_BATCH, MAX_MESSAGE_BYTES
-from fogplan_core.wire.planning import decode_request
-from fogplan_core.wire.ranking import decode_rank_query, encode_scores
+from fogplan_core.ports import RankQuery
+from fogplan_core.wire.belief import decode_belief
+from fogplan_core.wire.ranking import decode_candidates, encode_scores
 from fogplan_lab.load import EASY, first_step, method
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.servers import SERVE, Server
@@ -36,6 +37,7 @@ from serving.support import (
     impostor,
     metric,
     plan_request,
+    rank_with,
     sized,
     traffic,
     wait_until,
@@ -49,6 +51,10 @@ def planner_before(services, *flags, ranker=None, variables=None):
     return Server([*SERVE, "planner", "--listen", "0", "--metrics", "0", *hops, *flags], variables)
 
 
+def repeated(observation, times):
+    return {key: [value] * times for key, value in observation._asdict().items() if value is not None}
+
+
 def test_a_full_batch_crosses_a_slow_link_once_and_outlasts_its_connections_age(services):
     """Each replica has a link of its own, so the busy one's health check is the slower."""
     request = sized(
@@ -58,12 +64,12 @@ def test_a_full_batch_crosses_a_slow_link_once_and_outlasts_its_connections_age(
         planner_before(services, "--max-connection-age", "1") as server,
         relay(server.wait().address, *SLOW) as one,
         relay(server.address, *SLOW) as other,
-        closing(Remote(f"{one},{other}", None, 60, 0, False)) as remote,
+        VectorAgent.connect(f"{one},{other}", MAX_BATCH, timeout=60, retry_for=0) as agents,
     ):
-        started = time.monotonic()
-        answers = remote.plan([request] * MAX_BATCH)
+        agents.beliefs, started = [request.belief] * MAX_BATCH, time.monotonic()
+        answers = agents.act(repeated(request.observation, MAX_BATCH))
         print(f"{plan_request(request).ByteSize()} bytes a step, {time.monotonic() - started:.1f} s")
-        assert len(answers) == MAX_BATCH and all(answer.decision == answers[0].decision for answer in answers)
+        assert len(answers) == MAX_BATCH and all(answer == answers[0] for answer in answers)
         assert metric(server, "fogplan_rpc_total") == 1
 
 
@@ -84,7 +90,7 @@ def test_a_ranker_behind_a_slow_link_is_waited_for(services):
     queries = (traffic().ranks * 20)[:MAX_BATCH]
     with relay(services.rankers[0].address, *SLOW) as address, closing(RemoteRanker(address, Tls())) as port:
         started = time.monotonic()
-        assert len(port.score(queries).scores) == MAX_BATCH
+        assert len(rank_with(port, queries).scores) == MAX_BATCH
         assert time.monotonic() - started > 3, "a single step's patience would have been enough"
 
 
@@ -93,7 +99,11 @@ def test_a_stock_ranker_is_used_and_keeps_its_one_connection(services):
 
     def score(data, context):
         connections.add(context.peer())
-        queries = list(map(decode_rank_query, ranker_pb2.ScoreRequest.FromString(data).queries))
+        request = ranker_pb2.ScoreRequest.FromString(data)
+        assert request.queries and not request.HasField("packed")
+        queries = [
+            RankQuery(decode_belief(q.belief), decode_candidates(q.candidates)) for q in request.queries
+        ]
         scores, version = FrontierRanker().score(queries)
         return ranker_pb2.ScoreResponse(
             scores=map(encode_scores, scores), version=version
@@ -131,10 +141,12 @@ def test_an_answer_fits_a_stock_client_and_ours_sends_the_rest_again(services):
     assert {result.status.code for result in results[fitted:]} == {
         grpc.StatusCode.RESOURCE_EXHAUSTED.value[0]
     }
-    with closing(Remote(services.address, None, 30, 0, False)) as remote:
-        assert [answer.belief for answer in remote.plan([decode_request(request)] * 1000)] == [
-            alone.belief
-        ] * 1000
+    batches = partial(metric, services.planners[0], "fogplan_rpc_total", method="PlanBatch")
+    with VectorAgent.connect(services.address, 1000) as agents:
+        before, images = batches(), np.frombuffer(bytes(image) * 1000, np.uint8).reshape(1000, 36, 36, 3)
+        answers = agents.act({"image": images, "mission": ["reach the goal"] * 1000})
+        assert {each.reason for each in answers} == {alone.reason} and batches() > before + 1
+        assert str(agents.beliefs[-1]) == str(decode_belief(alone.belief))
 
 
 def test_single_steps_reach_the_ranker_and_the_monitor_on_streams(services):

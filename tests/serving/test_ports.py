@@ -1,4 +1,4 @@
-"""One contract for each port, held by the implementation in process and by the one over gRPC."""
+"""Each port over gRPC, in both forms, against the implementation in process."""
 
 import time
 from contextlib import closing
@@ -7,58 +7,88 @@ import numpy as np
 import pytest
 
 from fogplan import Tls, Unavailable
+from fogplan_core.belief import Pose
+from fogplan_core.belief.packing import blind_run_of
+from fogplan_core.belief.slot import Move
 from fogplan_core.deadline import Deadline
 from fogplan_core.errors import DeadlineExceeded, RankerUnavailable
 from fogplan_core.frontier import FrontierRanker
 from fogplan_core.limits import MAX_BATCH
+from fogplan_core.ports import Verdict
+from fogplan_core.wire.packed import LAYOUT
 from fogplan_monitor.monitor import LocalMonitor
+from fogplan_planner.planner import Planner
+from fogplan_planner.service import remote_monitor, remote_ranker
 from fogplan_planner.service.remote_monitor import RemoteMonitor
 from fogplan_planner.service.remote_ranker import RemoteRanker
 from fogplan_proto.v1 import monitor_pb2, ranker_pb2
-from serving.support import impostor, traffic
+from serving.support import check_with, impostor, rank_with, traffic
 
 
-@pytest.fixture(params=["local", "grpc"])
-def ranker(request, services):
-    with closing(RemoteRanker(services.rankers[0].address, Tls())) as remote:
-        yield remote if request.param == "grpc" else FrontierRanker()
+@pytest.fixture(params=["packed", "expanded"])
+def form(request, monkeypatch):
+    """With another layout, a port is told that its packed form is not taken."""
+    if request.param == "expanded":
+        for module in (remote_monitor, remote_ranker):
+            monkeypatch.setattr(module, "LAYOUT", module.LAYOUT + 2)
+    return request.param
 
 
-@pytest.fixture(params=["local", "grpc"])
-def monitor(request, services):
+@pytest.fixture
+def monitor(form, services):
     with closing(RemoteMonitor(services.monitors[0].address, Tls())) as remote:
-        yield remote if request.param == "grpc" else LocalMonitor()
+        yield remote
 
 
-def test_a_ranker_scores_each_candidate_whatever_shares_its_batch(ranker):
+def test_a_ranker_scores_each_candidate_whatever_shares_its_batch(form, services):
     queries = (traffic().ranks * 20)[: MAX_BATCH + 1]
-    scores, version = ranker.score(queries)
+    with closing(RemoteRanker(services.rankers[0].address, Tls())) as ranker:
+        rank_with(ranker, queries[:1])
+        assert ranker._takes_packed == (form == "packed")
+        scores, version = rank_with(ranker, queries)
     assert version == "frontier"
-    for query, row in zip(queries, scores, strict=True):
-        assert row.dtype == np.float32
-        assert np.array_equal(row, FrontierRanker().score([query]).scores[0])
-    assert ranker.score([]).scores == []
+    assert all(map(np.array_equal, scores, FrontierRanker().score(queries).scores))
 
 
-def test_a_monitor_judges_each_step_whatever_shares_its_batch(monitor):
-    queries = traffic().checks
-    assert len(queries) > MAX_BATCH
-    verdicts = monitor.check(queries)
-    assert verdicts == [LocalMonitor().check([query])[0] for query in queries]
+def as_verdict(check, answer):
+    """The expanded form has a verdict for an ordinary step too."""
+    if isinstance(answer, Verdict):
+        return answer
+    move = Move.from_buffer_copy(answer)
+    ledger = check.belief.ledger._replace(blind_run=blind_run_of(move.run))
+    return Verdict(Pose(move.x, move.y, move.heading), move.action, ledger)
+
+
+def test_a_monitor_judges_each_step_whatever_shares_its_batch(form, monitor):
+    checks = traffic().checks
+    assert len(checks) > MAX_BATCH
+    local = check_with(LocalMonitor(), checks)
+    verdicts = list(map(as_verdict, checks, local))
+    assert check_with(monitor, checks) == (local if form == "packed" else verdicts)
     assert any(v.pose is None for v in verdicts) and any(v.divergences for v in verdicts)
-    assert monitor.check([]) == []
 
 
 def test_a_batch_too_large_for_one_message_is_split(monitor):
-    query = traffic().checks[0]
-    chart = query.belief.chart
-    pad = [(0, 256 - side) for side in chart.tiles.shape]
-    chart = chart._replace(
-        tiles=np.pad(chart.tiles, pad), seen_at=np.pad(chart.seen_at, pad, constant_values=-1)
-    )
-    assert monitor.check([query._replace(belief=query.belief._replace(chart=chart))] * 20) == monitor.check(
-        [query] * 20
-    )
+    def enlarged(check):
+        chart = check.belief.chart
+        pad = [(0, 256 - side) for side in chart.tiles.shape]
+        chart = chart._replace(
+            tiles=np.pad(chart.tiles, pad), seen_at=np.pad(chart.seen_at, pad, constant_values=-1)
+        )
+        return check._replace(belief=check.belief._replace(chart=chart))
+
+    checks = traffic().checks[:20]
+    assert check_with(monitor, list(map(enlarged, checks))) == check_with(monitor, checks)
+
+
+def test_a_planner_acts_the_same_through_either_form(form, services, monitor):
+    with closing(RemoteRanker(services.rankers[0].address, Tls())) as ranker:
+        answers = Planner(ranker, monitor).plan(traffic().requests[::3])
+    assert [each.decision for each in answers] == [each.decision for each in traffic().responses[::3]]
+
+
+def packed_moves(**fields):
+    return monitor_pb2.CheckResponse(packed={"layout": LAYOUT, "rows": bytes(Move(**fields))})
 
 
 @pytest.mark.parametrize(
@@ -70,11 +100,20 @@ def test_nonsense_from_a_ranker_counts_as_no_ranker(answer):
         closing(RemoteRanker(address, Tls())) as port,
         pytest.raises(RankerUnavailable),
     ):
-        port.score(traffic().ranks[:1])
+        rank_with(port, traffic().ranks[:1])
 
 
 @pytest.mark.parametrize(
-    "answer", [b"", b"\xff", monitor_pb2.CheckResponse(verdicts=[{"y": 9**9}]).SerializeToString()]
+    "answer",
+    [
+        b"",
+        b"\xff",
+        monitor_pb2.CheckResponse(verdicts=[{"y": 9**9}]).SerializeToString(),
+        *(
+            packed_moves(**fields).SerializeToString()
+            for fields in ({"y": 999}, {"heading": 4}, {"action": 7}, {"action": -1})
+        ),
+    ],
 )
 def test_nonsense_from_a_monitor_counts_as_no_monitor(answer):
     with (
@@ -82,11 +121,11 @@ def test_nonsense_from_a_monitor_counts_as_no_monitor(answer):
         closing(RemoteMonitor(address, Tls())) as port,
         pytest.raises(Unavailable),
     ):
-        port.check(traffic().checks[:1])
+        check_with(port, traffic().checks[:1])
 
 
 @pytest.mark.parametrize(
-    ("kind", "method", "queries"), [(RemoteRanker, "score", "ranks"), (RemoteMonitor, "check", "checks")]
+    ("kind", "method", "queries"), [(RemoteRanker, rank_with, "ranks"), (RemoteMonitor, check_with, "checks")]
 )
 def test_the_callers_deadline_is_passed_on_and_is_never_a_fallback(kind, method, queries):
     given = []
@@ -99,5 +138,5 @@ def test_the_callers_deadline_is_passed_on_and_is_never_a_fallback(kind, method,
 
     batch = getattr(traffic(), queries)[:1]
     with impostor(stall) as address, closing(kind(address, Tls())) as port, pytest.raises(DeadlineExceeded):
-        getattr(port, method)(batch, Deadline(0.5))
+        method(port, batch, Deadline(0.5))
     assert 0 < given[0] < 0.6

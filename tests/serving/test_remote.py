@@ -70,7 +70,7 @@ def spoiled(path, value):
 BAD = [
     ("observation.image", lambda image: image[:-1], "observation.image"),
     ("observation.width", 128, "observation.image"),
-    ("observation.image", lambda image: image[:1] + b"\6" + image[2:], "observation.image"),
+    ("observation.image", lambda image: b"\4\0\3" + image[3:], "observation.image"),
     ("observation.direction", 4, "observation.direction"),
     ("observation.mission", "frobnicate the key", "observation.mission"),
     ("observation.mission", "\N{ROBOT FACE}" * 512, "observation.mission"),
@@ -79,19 +79,28 @@ BAD = [
     ("options.node_budget", 0, "options.node_budget"),
     ("options.tile_types", {"number": 4, "footing": 1}, "options.tile_types.number"),
     ("options.goal.stages", {}, "options.goal"),
-    ("belief.format", 2, "belief.format"),
+    ("belief.format", 3, "belief.format"),
     ("belief.x", 300, "belief.x"),
     ("belief.heading", 4, "belief.heading"),
-    ("belief.hand", 16, "belief.hand"),
+    ("belief.hand", 104, "belief.hand"),
     ("belief.sight", 8, "belief.sight"),
     ("belief.progress", 256, "belief.progress"),
     ("belief.step", 0, "belief.chart.seen_at"),
     ("belief.chart.width", lambda width: width + 1, "belief.chart.tiles"),
     ("belief.chart.tiles", lambda tiles: b"\10" + tiles[1:], "belief.chart.tiles"),
     ("belief.chart.tiles", lambda tiles: tiles.replace(b"\10", b"\xff"), "belief.chart.tiles"),
-    ("belief.chart.moved", {"x": 300}, "belief.chart.moved.x"),
-    ("belief.plan.actions", b"\7", "belief.plan.actions"),
-    ("belief.ledger.rules", {"kind": 1, "subject": 6}, "belief.ledger.rules.subject"),
+    ("belief.chart.moved", {"x": 2**30}, "belief.chart.moved"),
+    ("belief.chart.handled", {"x": 300}, "belief.chart.handled.x"),
+    ("belief.palette", {"kind": "lever", "colour": "red"}, "belief.palette[0]"),
+    ("belief.tests", b"\11" + bytes(7), "belief.tests[0]"),
+    ("belief.ledger.learned", '{"rules": [{"on": "step", "stride": 99}]}', "belief.ledger.learned"),
+    ("belief.ledger.learned", '{"rules": [{"tile": "lever"}]}', "belief.ledger.learned.rules[0].tile"),
+    ("options.world", "[[rules]]\non = 'togle'", "options.world.rules[1].on"),
+    ("options.lessons.tests", b"odd", "options.lessons.tests"),
+    ("observation.channels", 4, "observation.image"),
+    ("outcome", 9, "outcome"),
+    ("belief.plan.actions", b"\13", "belief.plan.actions"),
+    ("belief.ledger.rules", {"kind": 1, "subject": 6}, "belief.ledger.rules"),
     ("belief.shelved.width", 3, "belief.shelved.width"),
 ]
 
@@ -162,7 +171,7 @@ import sys, numpy, fogplan
 assert "grpc" not in sys.modules
 agent = fogplan.Agent.connect({services.address!r}, mission="reach the goal")
 image = numpy.zeros((3, 3, 3), "uint8"); image[..., 0] = 1
-agent.act(image), str(agent.belief)
+repr(agent.act(image)), str(agent.belief)
 assert not {{"numba", "torch", "minigrid"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True, env={"http_proxy": "http://127.0.0.1:1"})

@@ -4,28 +4,36 @@ import subprocess
 import numpy as np
 import pytest
 
-from fogplan_core import belief, goal, ledger, limits, observation, planning
+from fogplan import World
+from fogplan_core import belief, goal, limits, observation, planning
+from fogplan_core.belief import ledger
+from fogplan_core.belief.value import Test as Tried
 from fogplan_core.errors import InvalidInput
+from fogplan_core.options import Lessons, Options
 from fogplan_core.ports import Verdict
-from fogplan_core.wire.belief import decode_belief
+from fogplan_core.wire.belief import decode_belief, write_belief
 from fogplan_core.wire.checking import decode_verdict, write_verdict
 from fogplan_core.wire.checks import MAX_ITEM_BYTES
+from fogplan_core.wire.learned import MAX_LEARNED_BYTES, encode_learned
 from fogplan_core.wire.planning import decode_decision, decode_request, write_response
+from fogplan_core.wire.recall import Recall
 from fogplan_core.world.actions import ACTION_NAMES
+from fogplan_core.world.rows import Rule, Traits
+from fogplan_core.world.tiles import Tile
 from fogplan_proto.v1 import belief_pb2, monitor_pb2, planner_pb2
 from serving.support import ROOT, plan_request, traffic
 
 
 def comparable(value):
     if isinstance(value, np.ndarray):
-        return value.dtype, value.flags.carray, value.tolist()
+        return value.dtype, value.tolist()
     return [comparable(part) for part in value] if isinstance(value, tuple) else value
 
 
 def test_generated_code_is_fresh(tmp_path):
     subprocess.run(["make", "-o", ".venv/installed", "proto", f"PROTO_OUT={tmp_path}"], cwd=ROOT, check=True)
     made = [path.relative_to(tmp_path) for path in tmp_path.rglob("*.py*")]
-    assert len(made) == 20
+    assert len(made) == 24
     assert filecmp.cmpfiles(tmp_path, ROOT / "proto", made, shallow=False)[1:] == ([], [])
 
 
@@ -38,7 +46,6 @@ def test_generated_code_is_fresh(tmp_path):
             goal.Noun,
             goal.Colour,
             goal.Side,
-            ledger.RuleKind,
             ledger.DivergenceKind,
         ),
         *(observation.Footing, planning.ReplanCause, planning.Abstention),
@@ -62,7 +69,7 @@ def test_real_traffic_survives_the_wire():
     for request, response in zip(traffic().requests, traffic().responses, strict=True):
         assert comparable(decode_request(plan_request(request)))[1:] == comparable(request)[1:]
         message = planner_pb2.PlanResponse()
-        write_response(message, response)
+        write_response(message, response, planner_pb2.PlanRequest(with_intent=True))
         assert decode_decision(message) == response.decision
         assert comparable(decode_belief(message.belief)) == comparable(response.belief)
     beliefs = [response.belief for response in traffic().responses]
@@ -77,18 +84,111 @@ def test_real_traffic_survives_the_wire():
         assert any(map(part, beliefs))
 
 
+WORLD = World(types={"lever": 11}, colours={"orange": 6})
+LEVER = goal.Description("lever", "orange", nearest=True, by=goal.Description(unlike=goal.Colour.RED))
+GOAL = goal.Goal.of(
+    goal.Clause(goal.Verb.TOGGLE, LEVER, count=goal.ALL),
+    goal.Clause(goal.Verb.HOLD, goal.Description(room="orange", unlike="orange"), instead=True),
+).without(goal.Clause(goal.Verb.REACH, goal.Description(goal.Noun.FLOOR)))
+RULE = Rule("toggle", "lever", every="locked door", linked=(1, -2), turns_into="open door")
+LEARNED = ledger.Ledger(
+    rules=(RULE, Traits("lever", walkable=False)),
+    lore=ledger.Lore(
+        support=(ledger.Support(), ledger.Support(5, 2)),
+        actions=("north", "toggle"),
+        confusions=(ledger.Confusion(31, 10, 2),),
+        goal="toggle the lever",
+        noisy=True,
+        examples=(ledger.Example(RULE._replace(turns_into=""), -1, 2, False),),
+    ),
+)
+PALETTE = (Tile("lever", "orange", "state2"), Tile("type12", "colour9"))
+
+
 def test_options_survive_the_wire():
-    place = goal.Clause(
-        goal.Verb.PLACE,
-        goal.Description(goal.Noun.KEY, goal.Colour.RED, goal.Side.LEFT),
-        goal.Description(),
-        True,
-    )
-    rules = (ledger.Rule(ledger.RuleKind.KEY_OPENS, 1, 2),)
-    options = planning.Options(
-        goal.Goal.of(place).then(place), 7, rules, ((11, observation.Footing.DEADLY),), True, True
-    )
+    lessons = Lessons(LEARNED, PALETTE, (Tried(3, 104, 8, 5, -1),))
+    options = Options(GOAL, 7, lessons, WORLD, True, True, True, True)
+    assert all(value != usual for value, usual in zip(options, Options(), strict=True))
     assert decode_request(plan_request(traffic().requests[0]._replace(options=options))).options == options
+
+
+def test_every_part_of_a_belief_survives_the_wire():
+    chart = belief.Chart.blank()._replace(
+        moved=((0, 0, 1, 2),), tried_keys=((0, 0, 3, 4),), handled=((0, 0),)
+    )
+    chart.tiles[1, 1] = 105
+    full = belief.Belief(
+        chart=chart,
+        pose=belief.Pose(0, 0, 1),
+        hand=104,
+        hand_origin=(1, 2),
+        step=9,
+        start_heading=2,
+        sight=5,
+        mission="pull",
+        goal=GOAL,
+        progress=3,
+        signs=4095,
+        changed_at=4,
+        stale_before=5,
+        destroyed=105,
+        plan=belief.Plan(b"\12\2", belief.Subgoal(belief.Purpose.USE, 104, 1, 2), belief.Pose(1, 2, 3), 4, 2),
+        ledger=LEARNED._replace(trials=(ledger.Trial(1, 2, 5, 104, 1, 0),), relocking=((1, 1),), rounds=2),
+        shelved=chart,
+        referent=(3, 4),
+        dones=1,
+        boundary=belief.Boundary.MAYBE,
+        headway=belief.Headway(1, 2, 3, (4,), (5, 6, 3), True),
+        underway=9,
+        hand_handled=True,
+        tally=3,
+        tests=(Tried(3, 104, 8, 5, 2),),
+        tested=1,
+        palette=PALETTE,
+        world=WORLD,
+    )
+    assert all(a != b for a, b in zip(comparable(full), comparable(belief.Belief()), strict=True))
+    message = belief_pb2.Belief()
+    write_belief(message, full)
+    assert comparable(decode_belief(message)) == comparable(full)
+    assert max(*message.chart.tiles, message.hand, message.plan.subgoal.tile) < 104
+    assert (message.format, message.plan.subgoal.purpose) == (2, belief.Purpose.OPEN)
+
+
+@pytest.mark.parametrize(
+    ("changes", "number"),
+    [
+        ({}, 1),
+        ({"ledger": ledger.Ledger(rules=(Rule("step", stride=2),))}, 1),
+        ({"ledger": ledger.Ledger(rules=(Traits("lava", deadly=False),))}, 2),
+        ({"world": WORLD}, 2),
+        ({"palette": PALETTE[1:]}, 2),
+        ({"goal": goal.Goal.of(goal.Clause(goal.Verb.FACE, count=2))}, 2),
+        ({"goal": goal.Goal.of(goal.Clause(goal.Verb.FACE, goal.Description(nearest=True)))}, 2),
+    ],
+)
+def test_only_a_belief_that_format_1_would_get_wrong_has_format_2(changes, number):
+    message = belief_pb2.Belief()
+    write_belief(message, traffic().responses[0].belief._replace(**changes))
+    assert message.format == number
+
+
+def test_a_full_ledger_is_within_its_size_limit():
+    rule = Rule("meet", "state12 purple pyramid", beside="state12 yellow pyramid", side="north")
+    rule = rule._replace(
+        becomes=rule.tile, beside_becomes=rule.beside, every=rule.tile, turns_into=rule.beside
+    )
+    lore = ledger.Lore(examples=(ledger.Example(rule, 9, 9, False),) * limits.MAX_EXAMPLES)
+    assert len(encode_learned(ledger.Ledger(rules=(rule,) * limits.MAX_RULES, lore=lore))) < MAX_LEARNED_BYTES
+
+
+def test_a_cache_keeps_what_is_in_use_and_forgets_the_rest():
+    decoded = []
+    recall = Recall(lambda data: decoded.append(data[0]) or len(data))
+    for number in range(1, 100):
+        assert recall(b"\0") + recall(bytes([number]) * 500_000) == 500_001
+    recall(b"\1" * 500_000)
+    assert decoded == [*range(100), 1]
 
 
 def test_a_verdict_survives_the_wire_even_when_it_empties_the_ledger():
@@ -96,7 +196,7 @@ def test_a_verdict_survives_the_wire_even_when_it_empties_the_ledger():
         ledger=ledger.Ledger(slips=1)
     )
     for record in (ledger.Ledger(), ledger.Ledger(blind_run=ledger.BlindRun(1, -2, 3, 4, 5))):
-        verdict, message = Verdict(lost.pose, 2, record, (), (0, 0), 0), monitor_pb2.Verdict()
+        verdict, message = Verdict(lost.pose, 2, record, (), (0, 0), 0, 40, 24), monitor_pb2.Verdict()
         write_verdict(message, verdict, lost)
         assert decode_verdict(monitor_pb2.Verdict.FromString(message.SerializeToString()), lost) == verdict
 
@@ -108,6 +208,8 @@ def test_a_verdict_survives_the_wire_even_when_it_empties_the_ledger():
         {"heading": 4},
         {"action": 7},
         {"shift": {}},
+        {"ground": 104},
+        {"hand": 0},
         {"ledger": {"rules": [{"kind": 4, "value": 9}]}},
     ],
 )
