@@ -80,6 +80,11 @@ ROWS: dict[str, list[stat.Panel | timeseries.Panel]] = {
         chart("Divergences by kind", "ops", {"{{kind}}": rate("divergences_total", "kind")}),
         chart("Abstentions by reason", "ops", {"{{reason}}": rate("abstentions_total", "reason")}),
     ],
+    "Learning": [
+        chart("Experiments", "ops", {"experiments": rate("experiments_total")}),
+        chart("Rules learned", "ops", {"{{about}}": rate("rules_learned_total", "about")}),
+        chart("Rules withdrawn", "ops", {"{{about}}": rate("rules_withdrawn_total", "about")}),
+    ],
     "Calls": [
         chart("Calls", "reqps", {"{{service}} {{method}}": rate("rpc_total", "service, method")}),
         chart("Errors", "reqps", {"{{service}} {{code}}": rate('rpc_total{code!="OK"}', "service, code")}),

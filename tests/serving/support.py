@@ -18,13 +18,14 @@ from minigrid.wrappers import FullyObsWrapper, ImgObsWrapper, ViewSizeWrapper
 from prometheus_client.parser import text_string_to_metric_families
 
 from fogplan import Agent
-from fogplan.observations import read_observation
+from fogplan.observations import read_observation, read_outcome
 from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.slot import INQUIRE, RANK, SCREEN, Sighting
+from fogplan_core.belief.slot import GOES_ON, INQUIRE, RANK, SCREEN, Sighting
 from fogplan_core.deadline import NO_DEADLINE
 from fogplan_core.frontier import FrontierRanker
+from fogplan_core.goal import Goal
 from fogplan_core.kernel import assign
-from fogplan_core.options import Options
+from fogplan_core.options import Lessons, Options
 from fogplan_core.planning import Request
 from fogplan_core.ports import Ranking, scores_of
 from fogplan_core.wire.planning import write_request
@@ -32,8 +33,10 @@ from fogplan_lab.episode import play
 from fogplan_lab.load import channel_to as channel_to
 from fogplan_lab.scenario import Scenario
 from fogplan_monitor.monitor import LocalMonitor
+from fogplan_planner.mission import compile_mission
 from fogplan_planner.planner import Planner
 from fogplan_proto.v1 import planner_pb2
+from serving.workshop import DESCRIBED, MISSIONS, RENUMBERED, Renumbered, WithLever, episodes
 
 ROOT = Path(__file__).parents[2]
 FULL = bool(os.environ.get("FOGPLAN_FULL_TESTS"))
@@ -109,7 +112,7 @@ class Traffic:
 
     def __init__(self):
         self.requests, self.responses, self.checks, self.ranks = [], [], [], []
-        self._planner, self.options = Planner(self, self), Options()
+        self._planner, self.options, self._belief = Planner(self, self), Options(), None
 
     def score(self, queries, deadline):
         self.ranks += queries
@@ -121,13 +124,18 @@ class Traffic:
             self.checks.append(Check(batch.belief(index), options, batch.view(index), seen))
         return LocalMonitor().check(batch)
 
-    def reset(self):
+    def reset(self, keep_rules=False):
+        if keep_rules and self._belief:
+            self.options = self.options._replace(lessons=Lessons.of(self._belief))
         self._belief = None
 
-    def act(self, obs, executed_action=None):
+    def end_episode(self, obs, reward, terminated):
+        self.act(obs, outcome=read_outcome(reward, terminated))
+
+    def act(self, obs, executed_action=None, reward=None, outcome=GOES_ON):
         mission = None if isinstance(obs, dict) else "reach the goal"
         seen = read_observation(obs, mission, False)
-        self.requests.append(Request(seen, self._belief, executed_action, self.options))
+        self.requests.append(Request(seen, self._belief, executed_action, self.options, False, outcome))
         self.responses += self._planner.plan(self.requests[-1:])
         decision, self._belief = self.responses[-1]
         return decision
@@ -140,6 +148,25 @@ def traffic():
         decisions(recorder, scenario, range(4))
     for wrap in (FullyObsWrapper, partial(ViewSizeWrapper, agent_view_size=3), ImgObsWrapper):
         list(play(wrap(Scenario(DOOR_KEY).make()), recorder, 0))
+    return recorder
+
+
+@cache
+def own_traffic():
+    """In worlds of a user's own."""
+    recorder = Traffic()
+    for env, options in (
+        (WithLever(), Options()),
+        (WithLever(), Options(Goal(), experiment=True, costs=True)),
+        (Renumbered(), Options(world=RENUMBERED, costs=True, explain=True)),
+        *(
+            (FullyObsWrapper(WithLever()), Options(compile_mission(each, DESCRIBED), world=DESCRIBED))
+            for each in MISSIONS
+        ),
+    ):
+        recorder.reset()
+        recorder.options = options
+        episodes(recorder, env, 2, most_steps=60 if options.experiment else 25)
     return recorder
 
 

@@ -12,7 +12,7 @@ from fogplan_core.belief.packing import belief_of
 from fogplan_core.belief.situation import Situation
 from fogplan_core.errors import FogplanError, InvalidInput
 from fogplan_core.frontier import FrontierRanker
-from fogplan_core.inputs import CHANNELS, ENDED, INPUT, OFFSET, SKIP, WIDTH
+from fogplan_core.inputs import CHANNELS, ENDED, HEIGHT, INPUT, OFFSET, SKIP, WIDTH
 from fogplan_core.observation import Observation
 from fogplan_core.options import Options
 from fogplan_core.planning import Decision, Request
@@ -80,12 +80,12 @@ class Remote:
         situations: Any = _Situations(slots)
         decisions, rows = Decisions(len(slots), situations), list(INPUT.iter_unpack(inputs))
         left = [index for index, row in enumerate(rows) if row[ENDED] != SKIP]
-        sizes = [row[WIDTH] * row[WIDTH + 1] * row[CHANNELS] for row in rows]
+        sizes = [row[WIDTH] * row[HEIGHT] * row[CHANNELS] for row in rows]
         while left:
             more = (sizes[at] + (4 * len(changes[at][0]) if at in changes else 0) for at in left)
             part = left if len(left) == 1 else left[next(runs([slots[index] for index in left], more))]
             # One too large to send makes a part by itself.
-            check_sizes(*rows[part[0]][WIDTH:CHANNELS], "")
+            check_sizes(rows[part[0]][WIDTH], rows[part[0]][HEIGHT], "")
             request = pb.PlanRequest() if len(slots) == 1 else pb.PlanBatchRequest()
             out = request.packed
             write_slots(out, PLANNER_LAYOUT, [slots[index] for index in part])

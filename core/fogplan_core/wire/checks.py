@@ -13,7 +13,7 @@ from fogplan_core.limits import MAX_COORDINATE, MAX_STEP
 Part = TypeVar("Part", bound=Message)
 Member = TypeVar("Member", bound=IntEnum)
 
-# The largest valid request, with two charts of the greatest size, is under this.
+# Room for two charts of the greatest size, a world, and a full ledger twice.
 MAX_ITEM_BYTES = 2 << 20
 
 

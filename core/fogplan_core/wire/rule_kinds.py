@@ -12,13 +12,16 @@ from fogplan_core.world.rows import MAX_STRIDE, MAX_TRIES, Row, Rule, Traits
 from fogplan_core.world.tiles import COLOUR_NAMES
 from fogplan_proto.v1 import belief_pb2 as pb
 
+
+def _opening(lock: str, key: str) -> Rule:
+    return Rule("toggle", lock, key, only=True, becomes="open door")
+
+
 _BALLS_MOVE = pb.RULE_KIND_BALLS_MOVE
 # By kind, subject and value.
 _ROWS: dict[tuple[pb.RuleKind.ValueType, int, int], Row] = {
     **{
-        (pb.RULE_KIND_KEY_OPENS, subject, value): Rule(
-            "toggle", f"locked {lock} door", f"{key} key", only=True, becomes="open door"
-        )
+        (pb.RULE_KIND_KEY_OPENS, subject, value): _opening(f"locked {lock} door", f"{key} key")
         for (subject, lock), (value, key) in product(enumerate(COLOUR_NAMES), repeat=2)
     },
     (pb.RULE_KIND_KEY_USED_UP, 0, 0): Rule(
@@ -37,8 +40,11 @@ def has_kind(row: Row) -> bool:
 
 def encode_rules(ledger: Ledger) -> list[pb.Rule]:
     """The rows that have a kind; of those about one subject, the latest."""
+    # A row about keys may be wider than a kind can say. The examples behind it are not.
+    opened = (each.rule for each in ledger.lore.examples if each.confirmed > 0 and each.rule.only)
+    keys = [(_opening(rule.tile, rule.holding), SETTLED) for rule in opened if rule.on == "toggle"]
     values = {}
-    for row, support in zip(ledger.rules, support_of(ledger), strict=True):
+    for row, support in (*keys, *zip(ledger.rules, support_of(ledger), strict=True)):
         if row in _KINDS:
             kind, subject, value = _KINDS[row]
             values[kind, subject] = support.contradicted if kind == _BALLS_MOVE else value

@@ -1,0 +1,101 @@
+"""In a user's own world, embedded and remote learn the same rules and take the same actions."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from minigrid.wrappers import FullyObsWrapper
+
+from fogplan import Agent, VectorAgent, load_belief, remote, save_belief
+from fogplan_lab.scenario import Scenario
+from serving.support import DOOR_KEY, metric
+from serving.workshop import DESCRIBED, MISSIONS, RENUMBERED, Renumbered, WithLever, episodes
+
+CASES = {
+    "undescribed": (WithLever, {}),
+    "experiment": (WithLever, {"experiment": True, "costs": True}),
+    "no mission": (WithLever, {"experiment": True, "mission": ""}),
+    "described": (WithLever, {"world": DESCRIBED}),
+    "full view": (lambda: FullyObsWrapper(WithLever()), {"world": DESCRIBED, "costs": True}),
+    "renumbered": (Renumbered, {"world": RENUMBERED, "costs": True}),
+    "own names": (
+        WithLever,
+        {"world": DESCRIBED, "mission": MISSIONS[0]},
+    ),
+    "tile types": (WithLever, {"tile_types": {11: "solid", 12: "deadly"}}),
+    "shocked": (Scenario(DOOR_KEY, shocks=("other-key", "exchanged-turns")).make, {}),
+}
+
+
+@pytest.fixture(params=["packed", "expanded"])
+def connect(request, services, monkeypatch):
+    """A client of another version has another layout, and so must use the expanded form."""
+    if request.param == "expanded":
+        monkeypatch.setattr(remote, "PLANNER_LAYOUT", remote.PLANNER_LAYOUT + 2)
+    return partial(Agent.connect, services.address, retry_for=0)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_both_decide_and_learn_alike(connect, case):
+    make, options = CASES[case]
+    embedded = Agent("frontier", **options)
+    expected = episodes(embedded, make(), 3)
+    assert expected[-1][1] > 0
+    with connect(**options) as agent:
+        assert episodes(agent, make(), 3) == expected
+        assert (agent.world, agent.belief.ledger) == (embedded.world, embedded.belief.ledger)
+        assert str(agent.belief) == str(embedded.belief)
+    assert bool(agent.belief.ledger.rules) == ("world" not in options)
+
+
+def test_both_explain_alike(connect):
+    def ranked(agent):
+        ((decisions, _),) = episodes(agent, Scenario(DOOR_KEY).make(), 1)
+        return [each.ranked and [part.tolist() for part in each.ranked] for each in decisions]
+
+    with connect(explain=True) as agent:
+        assert ranked(agent) == (expected := ranked(Agent("frontier", explain=True))) and any(expected)
+
+
+def test_vectors_whose_episodes_end_apart_learn_alike(services):
+    def play(agents):
+        envs, taken, actions = [WithLever() for _ in range(agents.n)], [], None
+        seen = [env.reset(seed=0)[0] for env in envs]
+        for step in range(70):
+            batch = {key: [obs[key] for obs in seen] for key in seen[0]}
+            taken.append(list(agents.act(batch, actions)))
+            # Each slot dawdles for as many steps as its index.
+            actions = [0 if step < slot else each.action or 0 for slot, each in enumerate(taken[-1])]
+            seen, rewards, over, *_ = map(list, zip(*map(WithLever.step, envs, actions), strict=True))
+            agents.end_episode(
+                {key: [obs[key] for obs in seen] for key in batch}, rewards, over, None, actions
+            )
+            agents.reset(over, keep_rules=True)
+            for slot in np.flatnonzero(over):
+                seen[slot] = envs[slot].reset()[0]
+        return taken, agents.worlds
+
+    with VectorAgent.connect(services.address, 3) as agents:
+        taken, worlds = play(agents)
+    assert (taken, worlds) == play(VectorAgent(3, "frontier"))
+    assert all(world.declared.rules for world in worlds)
+
+
+def test_experiments_and_rules_are_counted(services):
+    def counts():
+        names = "fogplan_experiments_total", "fogplan_rules_learned_total"
+        return np.array([metric(services.planners[0], name) for name in names])
+
+    with Agent.connect(services.address) as agent:
+        before = counts()
+        ((decisions, _),) = episodes(agent, WithLever(), 1)
+        experiments = sum(each.replanned and each.subgoal.purpose.name == "EXPERIMENT" for each in decisions)
+        assert (counts() - before).tolist() == [experiments, len(agent.belief.ledger.rules)]
+        assert experiments and agent.belief.ledger.rules
+
+
+def test_a_saved_belief_holds_its_world(tmp_path):
+    agent = Agent(world=RENUMBERED)
+    episodes(agent, Renumbered(), 1, most_steps=3)
+    save_belief(agent.belief, tmp_path / "saved")
+    assert "orange lever" in str(agent.belief) == str(load_belief(tmp_path / "saved"))
