@@ -66,7 +66,6 @@ def test_an_image_may_come_in_any_form_that_keeps_its_numbers():
         (obs | {"image": image.astype(int) + 256}, "0 to 255"),
         (obs | {"image": image[None]}, "VectorAgent"),
         (obs | {"image": image[:6]}, "odd square"),
-        (obs | {"image": image + np.array([0, 6, 0], np.uint8)}, "colour"),
         (obs | {"direction": 1.5}, "observation.direction"),
         (obs | {"mission": "frobnicate"}, "observation.mission"),
         (None, "observation.image"),

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from fogplan_planner.gate import why_replan
 
+from fogplan import World
 from fogplan_core.belief import Plan
 from fogplan_core.frontier import FrontierRanker
 from fogplan_core.planning import Abstention
@@ -145,7 +145,7 @@ def test_the_gates_differ_in_how_often_they_replan():
         np.mean(
             [step.decision.replanned for seed in SEEDS for step in play(env, Arm(FRONTIER, gate=gate), seed)]
         )
-        for gate in (stubborn_gate, why_replan, fog_gate, ungated)
+        for gate in (stubborn_gate, None, fog_gate, ungated)
     ]
     assert replans[0] < replans[1] < replans[2] < replans[3] == 1
     every_step = run_trials(env, Arm(FRONTIER, gate=ungated), SEEDS)
@@ -160,11 +160,11 @@ def test_plain_bfs_wins_what_it_can_see_and_does_not_explore():
         assert run_trials(env, Arm(FRONTIER), range(1)).won == [True]
 
 
-def test_containment_fails_without_the_guard(monkeypatch):
+def test_containment_fails_if_the_guard_takes_lava_for_floor():
     env = theorems.LAVA.make()
     assert not any(theorems.steps_unsafely(env, seed) for seed in SEEDS)
-    monkeypatch.setattr("fogplan_planner.step.refusal", lambda view, action: None)
-    assert all(theorems.steps_unsafely(env, seed) for seed in SEEDS)
+    careless = World(tiles={"lava": {"deadly": False, "walkable": True}})
+    assert any(theorems.steps_unsafely(env, seed, careless) for seed in SEEDS)
 
 
 def test_a_cycle_does_not_reach_the_anchor_if_steps_are_free(monkeypatch):

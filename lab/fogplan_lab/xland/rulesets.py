@@ -29,6 +29,7 @@ def _sided(meets: int, nears: int) -> _Conditions:
 
 _RULES: _Conditions = {1: ("lift", ""), 2: ("near", ""), 3: ("meet", ""), **_sided(4, 8)}
 _GOALS: _Conditions = {1: ("lift", ""), 2: ("enter", ""), 3: ("near", ""), 4: ("meet", ""), **_sided(7, 11)}
+_MISSIONS = {1: "pick up the {}", 2: "get to the {}", 5: "open the {}"}
 
 
 class Ruleset(NamedTuple):
@@ -51,6 +52,11 @@ def told_world(ruleset: Ruleset, world: World = XLAND) -> World:
         }
         rules.append(rule._replace(**effects[rule.on]))
     return world.with_rows(rules)
+
+
+def mission_for(goal: tuple[int, ...]) -> str:
+    """The words that MiniGrid has for the goal of a level without a ruleset; none for any other."""
+    return _MISSIONS[goal[0]].format(_name(goal[1:3]).removeprefix("open ")) if goal[0] in _MISSIONS else ""
 
 
 def _condition(row: tuple[int, ...], conditions: _Conditions) -> Rule:
@@ -113,9 +119,8 @@ def _checked(given: Any, place: str) -> Ruleset:
     fields = []
     for name, width in zip(Ruleset._fields, (5, 7, 2), strict=True):
         try:
-            rows = np.array(
-                [given[name]] if name == "goal" else given[name] if len(given[name]) else [[0] * width]
-            )
+            listed = [given[name]] if name == "goal" else given[name]
+            rows = np.array(listed if len(listed) else [[0] * width])
         except (KeyError, TypeError, ValueError, IndexError):
             rows = np.array(())
         if rows.shape[1:] != (width,) or rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() > 255:

@@ -1,8 +1,10 @@
 """xminigrid behind Gymnasium's calls. Its images and action numbers pass through as they are.
 
-Importing this registers each of its levels that has no ruleset, "MiniGrid-X", as "XMiniGrid-X-v0".
+Importing this registers each of its levels that has no ruleset, "MiniGrid-X", as "XMiniGrid-X-v0". Those
+get a mission, as their namesakes in MiniGrid have.
 """
 
+import string
 from functools import cache
 from typing import Any
 
@@ -14,8 +16,11 @@ import xminigrid
 from xminigrid.types import RuleSet
 
 from fogplan_core.errors import InvalidInput
+from fogplan_core.limits import MAX_MISSION_LENGTH
 from fogplan_core.world.names import nearest
-from fogplan_lab.xland.rulesets import Ruleset
+from fogplan_lab.xland.rulesets import Ruleset, mission_for
+
+_MISSIONS = gym.spaces.Text(MAX_MISSION_LENGTH, min_length=0, charset=string.printable)
 
 
 class XMiniGrid(gym.Env[Any, Any]):
@@ -26,13 +31,18 @@ class XMiniGrid(gym.Env[Any, Any]):
             self._params = self._params.replace(ruleset=RuleSet(**arrays))
         self._shape = env.observation_shape(self._params)
         self.action_space = gym.spaces.Discrete(env.num_actions(self._params))
-        self.observation_space = gym.spaces.Dict(
-            image=gym.spaces.Box(0, 255, self._shape, np.uint8), direction=gym.spaces.Discrete(4)
-        )
+        self._told: dict[str, str] | None = None if ruleset else {}
+        spaces: dict[str, gym.Space[Any]] = {
+            "image": gym.spaces.Box(0, 255, self._shape, np.uint8),
+            "direction": gym.spaces.Discrete(4),
+        }
+        self.observation_space = gym.spaces.Dict(spaces if ruleset else spaces | {"mission": _MISSIONS})
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         super().reset(seed=seed)
         self._timestep, report = self._reset(self._params, int(self.np_random.integers(1 << 31)))
+        if self._told is not None:
+            self._told["mission"] = mission_for(tuple(self._timestep.state.goal_encoding.tolist()))
         return self._read(report)[0], {}
 
     def step(self, action: Any) -> Any:
@@ -43,7 +53,8 @@ class XMiniGrid(gym.Env[Any, Any]):
         numbers = np.asarray(report)
         direction, reward, discount, is_last = numbers[:4].tolist()
         image = numbers[4:].astype(np.uint8).reshape(self._shape)
-        return {"image": image, "direction": int(direction)}, reward, not discount, bool(is_last and discount)
+        seen = {"image": image, "direction": int(direction), **(self._told or {})}
+        return seen, reward, not discount, bool(is_last and discount)
 
 
 def level_named(name: str) -> str:

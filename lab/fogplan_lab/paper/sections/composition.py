@@ -101,7 +101,9 @@ def is_understood(setup: Setup, task: str, text: str, seed: int) -> bool:
     except InvalidInput:
         return False
     won = run_episode(scenario.make(), Arm(setup.ranker(), mission=text), seed).success
-    return won and (last.verb, last.subject.noun) == (verb, noun)
+    # In these levels the only square is the goal.
+    named = Noun.GOAL if last.subject.noun == Noun.TILE else last.subject.noun
+    return won and (last.verb, named) == (verb, noun)
 
 
 def interleaving_layout(seed: int) -> Env:

@@ -11,6 +11,7 @@ from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.planning import Decision, ReplanCause
 from fogplan_core.ports import Ranking, RankQuery
 from fogplan_core.world.actions import DONE, FORWARD, LEFT, RIGHT, TOGGLE
+from fogplan_core.world.model import USUAL_WORLD, World
 from fogplan_lab.episode import play
 from fogplan_lab.paper.estimates import mean, rate
 from fogplan_lab.paper.parts.arms import Arm, view_of
@@ -64,9 +65,11 @@ class RandomRanker:
 class _Forger(Arm):
     """Plants a random action, most often a step forward, in a cached plan that the gate never doubts."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, world: World) -> None:
         super().__init__(
-            RandomRanker(seed), gate=lambda belief, _: None if belief.plan.actions else ReplanCause.NO_PLAN
+            RandomRanker(seed),
+            world=world,
+            gate=lambda belief, _: None if belief.plan.actions else ReplanCause.NO_PLAN,
         )
         self._random = np.random.default_rng(seed)
 
@@ -78,7 +81,7 @@ class _Forger(Arm):
         return decision
 
 
-def steps_unsafely(env: Env, seed: int) -> bool:
+def steps_unsafely(env: Env, seed: int, told: World = USUAL_WORLD) -> bool:
     """By the true grid: whether the planner let through a step into lava or into something solid."""
     world: Any = env.unwrapped
     unsafe = []
@@ -89,7 +92,7 @@ def steps_unsafely(env: Env, seed: int) -> bool:
             decision.action == FORWARD and ahead and (ahead.type == "lava" or not ahead.can_overlap())
         )
 
-    for _ in islice(play(env, _Forger(seed), seed, watch=judge), _STEPS):
+    for _ in islice(play(env, _Forger(seed, told), seed, watch=judge), _STEPS):
         pass
     return any(unsafe)
 

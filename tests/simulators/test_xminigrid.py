@@ -1,0 +1,102 @@
+"""The real xminigrid: its levels through the preset alone, and XLand's trials through `eval`."""
+
+import json
+
+import jax
+import numpy as np
+import pytest
+import xminigrid
+from PIL import Image
+
+from fogplan import Agent
+
+LEVEL = "XLand-MiniGrid-R4-13x13"
+BALL, STAR, HEX, KEY, SQUARE = [3, 1], [12, 8], [11, 11], [7, 3], [4, 9]
+NO_RULE = [0] * 7
+# Each kind of condition as a goal, and as a rule that makes what is to be held.
+GOALS = [[1, *BALL, 0, 0], [3, *BALL, 0, 0], *([kind, *BALL, *STAR] for kind in (4, 7, 8, 9, 10))]
+GOALS += [[kind, *BALL, 0, 0] for kind in (11, 12, 13, 14)]
+RULES = [[kind, *BALL, *HEX, 0, 0] for kind in (1, 2, 8, 9, 10, 11)]
+RULES += [[kind, *BALL, *STAR, *HEX] for kind in (3, 4, 5, 6, 7)]
+TILES = [BALL, STAR, KEY, SQUARE]
+RULESETS = {
+    "goals": [{"goal": goal, "rules": [NO_RULE], "init_tiles": TILES} for goal in GOALS],
+    "rules": [{"goal": [1, *HEX, 0, 0], "rules": [rule], "init_tiles": TILES} for rule in RULES],
+}
+
+
+def test_a_level_is_won_from_the_simulators_own_arrays():
+    env, params = xminigrid.make("MiniGrid-DoorKey-8x8")
+    reset, step, agent = (
+        jax.jit(env.reset),
+        jax.jit(env.step),
+        Agent(world="xland", mission="get to the goal"),
+    )
+    for seed in range(10):
+        now = reset(params, jax.random.key(seed))
+        agent.reset()
+        while not now.last():
+            decision = agent.act({"image": now.observation, "direction": now.state.agent.direction})
+            now = step(params, now, decision.action)
+        assert now.reward > 0
+
+
+@pytest.mark.parametrize("level", ["BlockedUnlockPickUp", "LockedRoom"])
+def test_eval_plays_its_levels(fogplan, level):
+    report = fogplan("eval", f"XMiniGrid-{level}", "--world", "xland", "--episodes", 10, "--json")
+    assert json.loads(report)["total"]["successes"] == 10
+
+
+@pytest.fixture
+def trials(fogplan, tmp_path):
+    def run(*arguments, rulesets=RULESETS, group="", fails=False):
+        (path := tmp_path / "rulesets.json").write_text(json.dumps(rulesets))
+        source = "--benchmark", f"{path}{group}"
+        said = fogplan("eval", LEVEL, *source, "--workers", 1, "--json", *arguments, fails=fails)
+        return said if fails else json.loads(said)["benchmarks"]
+
+    return run
+
+
+def test_the_told_agent_wins_with_every_kind_of_rule_and_goal(trials, tmp_path):
+    rows = trials("--trials", 3, "--plot", tmp_path / "plot.png")
+    assert [row["agent"] for row in rows] == ["learns", "is told"] * 2
+    for told in rows[1::2]:
+        assert told["rulesets"] == 11 and min(told["by_ruleset"]) > 0.5
+        assert told["20th_percentile"] == pytest.approx(np.percentile(told["by_ruleset"], 20))
+        assert told["return"] == pytest.approx(np.mean(told["by_trial"]))
+    assert Image.open(tmp_path / "plot.png").width > 500
+
+
+def test_the_learner_keeps_the_goal_between_trials(trials):
+    options = "--trials", 8, "--episodes", 2
+    learner, told = trials(*options, group=":goals")
+    assert learner["last_five"] > 0.9 * told["last_five"] and learner["first_trial"] < told["first_trial"]
+    (second,) = trials(*options, "--seed", 1, "--no-ceiling", group=":goals")
+    assert second["by_ruleset"][0] == learner["by_ruleset"][1]
+
+
+def test_a_benchmark_by_name_is_xminigrids_own_file(fogplan, trials, tmp_path, monkeypatch):
+    chosen = RULESETS["rules"][:2]
+    fields = {"goals": "goal", "rules": "rules", "init_tiles": "init_tiles"}
+    arrays = {name: np.array([each[key] for each in chosen], np.uint8) for name, key in fields.items()}
+    monkeypatch.setattr(xminigrid.benchmarks, "DATA_PATH", str(tmp_path))
+    path = tmp_path / xminigrid.benchmarks.NAME2HFFILENAME["small-1m"]
+    xminigrid.benchmarks.save_bz2_pickle(arrays | {"num_rules": np.ones(2)}, path)
+    named = fogplan("eval", LEVEL, "--benchmark", "small-1m", "--trials", 1, "--workers", 1, "--json")
+    by_file = trials("--trials", 1, rulesets={"small-1m": chosen})
+    assert json.loads(named)["benchmarks"] == by_file
+
+
+def test_bad_input_is_named(fogplan, trials):
+    good = RULESETS["goals"][0]
+    assert "[1] needs `rules`" in trials(rulesets=[good, good | {"rules": [[1, 2]]}], fails=True)
+    assert "kind of goal" in trials(rulesets=[good | {"goal": [99, 0, 0, 0, 0]}], fails=True)
+    assert "neither a list" in trials(rulesets=3, fails=True)
+    assert "only goals, rules" in trials(group=":hard", fails=True)
+    assert "no number 50" in trials("--seed", 50, fails=True)
+    assert "does not end in" in trials("--plot", "plot.txt", fails=True)
+    assert "takes no" in trials("--bot", fails=True)
+    assert "neither a file nor" in fogplan("eval", LEVEL, "--benchmark", "huge", fails=True)
+    assert "need --benchmark" in fogplan("eval", LEVEL, fails=True)
+    assert "did you mean" in fogplan("eval", "XLand-R4-13x13", "--benchmark", "huge", fails=True)
