@@ -28,6 +28,11 @@ ENVIRONMENTS = {
     "slippery": (_DOOR_KEY, _UNLOCK_PICKUP, _MAZE),
     "dropped-actions": (_DOOR_KEY, _UNLOCK_PICKUP, _MAZE),
     "displaced": (_DOOR_KEY, _MAZE),
+    "burdened": (_DOOR_KEY,),
+    "repeated-actions": (_DOOR_KEY, _UNLOCK_PICKUP),
+    # These two only allow more, so they strike an agent that plays by the usual rules seldom or never.
+    "harmless-lava": ("MiniGrid-LavaCrossingS9N2-v0",),
+    "long-reach": (_DOOR_KEY,),
 }
 
 

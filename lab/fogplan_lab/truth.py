@@ -25,6 +25,7 @@ class Physics:
     stuck: list[Any] = field(default_factory=list)  # never lifted
     key_colours: dict[str, str] = field(default_factory=dict)  # by a lock's colour
     keys_per_lock: int = 1
+    lava_kills: bool = True
 
 
 def neighbours(cell: Cell) -> tuple[Cell, ...]:
@@ -77,7 +78,9 @@ def within_reach(world: Any, physics: Physics) -> tuple[set[Cell], list[Any]]:
             elif thing.type == "box" or (thing.can_pickup() and thing not in physics.stuck):
                 had += [each for each in (thing, thing.contains) if each and each not in physics.stuck]
                 waiting.append((x, y))
-            elif thing.type == "door" or (thing.can_overlap() and thing.type != "lava"):
+            elif thing.type == "door" or (
+                thing.can_overlap() and not (physics.lava_kills and thing.type == "lava")
+            ):
                 had.append(thing)
                 if thing.type != "goal":
                     waiting.append((x, y))

@@ -28,7 +28,7 @@ def elsewhere(datasets, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "page", ["missions", "cli", "shocks", "datasets", "environments", "monitor", "stacks"]
+    "page", ["missions", "cli", "shocks", "datasets", "environments", "monitor", "stacks", "simulators"]
 )
 def test_every_command_and_snippet_runs_as_written(page, fogplan):
     assert run_page((ROOT / f"docs/{page}.md").read_text(), fogplan)

@@ -154,3 +154,29 @@ def test_shocks_stack_and_are_rebuilt_from_their_spec(level):
 def test_a_bad_shock_is_refused(shock):
     with pytest.raises(InvalidInput, match="shock"):
         Scenario("MiniGrid-Empty-5x5-v0", shocks=(shock,)).make()
+
+
+def test_harmless_lava_is_crossed():
+    env, _ = shocked(shocks.HarmlessLava, "##### #>~G# #####")
+    assert is_solvable(env) and not is_solvable(env.unwrapped)
+    crossing, arriving = env.step(FORWARD), env.step(FORWARD)
+    assert not crossing[2] and crossing[4]["shocked"] and arriving[1] > 0
+
+
+def test_a_long_reach_lifts_from_afar_and_moves_nobody():
+    env, world = shocked(shocks.LongReach, "####### #>..k.# #######")
+    assert strikes(env, PICKUP, FORWARD, PICKUP) == [False, False, True]
+    assert world.carrying.type == "key" and tuple(world.agent_pos) == (2, 1)
+
+
+@pytest.mark.parametrize(("carrying", "column"), [(None, 7), ("yellow key", 2)])
+def test_speed_depends_on_the_load(carrying, column):
+    env, world = shocked(shocks.Burdened, HALL, carrying=carrying)
+    strikes(env, FORWARD, FORWARD, FORWARD)
+    assert tuple(world.agent_pos) == (column, 1)
+
+
+def test_an_action_must_be_repeated_at_once():
+    env, world = shocked(shocks.RepeatedActions, "#### #>k# ####")
+    assert strikes(env, PICKUP, TOGGLE, PICKUP) == [True] * 3 and world.carrying is None
+    assert strikes(env, PICKUP) == [False] and world.carrying.type == "key"

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from fogplan import ExpertWrapper, World
+from fogplan import Agent, ExpertWrapper, World
 from fogplan_lab.rendering.colours import rgb_of
 from lab.datasets import assert_replays
 from lab.own_worlds import TRACK_WORLD, VAULT_WORLD
@@ -133,3 +133,11 @@ def test_the_wrapper_learns_the_goal_from_rewards():
             ended = terminated or truncated
     learned = env.expert.world.declared
     assert "flag" in learned.goal or any(rule.ends == "won" and "flag" in rule.tile for rule in learned.rules)
+
+
+def test_costs_are_stored_on_request(collect):
+    episode = collect("MiniGrid-DoorKey-5x5-v0", 1, "--costs")[0]
+    first = Agent(costs=True).act(gym.make("MiniGrid-DoorKey-5x5-v0").reset(seed=0)[0])
+    assert episode.infos["costs"].shape == (len(episode) + 1, 7)
+    assert tuple(episode.infos["costs"][0]) == first.costs
+    assert episode.infos["costs_to_goal"][-2] and np.isinf(episode.infos["costs"][-1]).all()

@@ -257,7 +257,8 @@ def test_the_world_says_what_going_to_a_thing_and_avoiding_lava_mean():
 
 WORDS = (
     "go to|open|pick up|up|put|next to|the|red|the ball|door|the goal|it|and|then|,|after you|use|to|"
-    "avoid lava|é|or|don't|not|all|keys|avoid|go to the matching object|cross the room|once you have|open the door|drop it"
+    "avoid lava|é|or|don't|not|all|keys|avoid|"
+    "go to the matching object|cross the room|once you have|open the door|drop it"
 )
 
 

@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 
-from fogplan import World
+from fogplan import DivergenceKind, World
 from fogplan_core.belief import Plan
 from fogplan_core.frontier import FrontierRanker
-from fogplan_core.planning import Abstention
 from fogplan_core.ports import Ranking
 from fogplan_lab.episode import play
 from fogplan_lab.paper.parts import reactive
@@ -25,6 +24,7 @@ from fogplan_lab.paper.sections import composition, controls, exactness, gating,
 from fogplan_lab.paper.trials import DOOR_KEY, GO_TO_OBJ, GO_TO_OBJ_MAZE, JAMMED_DOOR, Setup, run_trials
 from fogplan_lab.true_map import true_tiles
 from fogplan_lab.worlds import from_picture
+from fogplan_ranker.load import checkpoint_named, model_of
 from playing import FORWARD, LEFT, make
 
 FRONTIER, SEEDS = FrontierRanker(), range(6)
@@ -49,7 +49,8 @@ def test_without_the_lock_rule_the_planner_ignores_the_key_and_walks_at_the_door
     env, ablated = composition.interleaving_layout(0), Arm(FRONTIER, world=LOCKS_DO_NOT_BLOCK)
     assert composition.walks_away(env, Arm(FRONTIER))[0]
     assert not composition.walks_away(env, ablated)[0]
-    assert Abstention.GUARD_REFUSED in {step.decision.abstention for step in play(env, ablated, 0)}
+    found = [each.kind for step in play(env, ablated, 0) for each in step.decision.divergences]
+    assert DivergenceKind.BLOCKED_TRANSITION in found
     assert env.unwrapped.carrying is None
 
 
@@ -105,14 +106,14 @@ def test_the_firewall_catches_a_map_that_is_written_in_rollouts(monkeypatch):
 
 
 def test_the_firewall_catches_a_change_in_the_rankers_weights(monkeypatch):
-    ranker = Setup().ranker()
-    score_batch = type(ranker).score_batch
+    ranker = model_of(checkpoint_named("learned"), "cpu")
+    rank = type(ranker).rank
 
-    def drift(self, batch):
-        self._layers[0][0] += 1e-3
-        return score_batch(self, batch)
+    def drift(self, *arguments):
+        self._network.direct[0] += 1e-3
+        return rank(self, *arguments)
 
-    monkeypatch.setattr(type(ranker), "score_batch", drift)
+    monkeypatch.setattr(type(ranker), "rank", drift)
     assert controls.writes_weights(GO_TO_OBJ_MAZE.make(), ranker, 0)
 
 
@@ -160,10 +161,10 @@ def test_plain_bfs_wins_what_it_can_see_and_does_not_explore():
         assert run_trials(env, Arm(FRONTIER), range(1)).won == [True]
 
 
-def test_containment_fails_if_the_guard_takes_lava_for_floor():
+def test_containment_fails_if_the_guard_takes_walls_for_floor():
     env = theorems.LAVA.make()
     assert not any(theorems.steps_unsafely(env, seed) for seed in SEEDS)
-    careless = World(tiles={"lava": {"deadly": False, "walkable": True}})
+    careless = World(tiles={"wall": {"walkable": True}})
     assert any(theorems.steps_unsafely(env, seed, careless) for seed in SEEDS)
 
 

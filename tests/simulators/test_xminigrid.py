@@ -9,6 +9,7 @@ import xminigrid
 from PIL import Image
 
 from fogplan import Agent
+from fogplan_lab.xland.simulator import XMiniGrid
 
 LEVEL = "XLand-MiniGrid-R4-13x13"
 BALL, STAR, HEX, KEY, SQUARE = [3, 1], [12, 8], [11, 11], [7, 3], [4, 9]
@@ -42,9 +43,13 @@ def test_a_level_is_won_from_the_simulators_own_arrays():
 
 
 @pytest.mark.parametrize("level", ["BlockedUnlockPickUp", "LockedRoom"])
-def test_eval_plays_its_levels(fogplan, level):
-    report = fogplan("eval", f"XMiniGrid-{level}", "--world", "xland", "--episodes", 10, "--json")
-    assert json.loads(report)["total"]["successes"] == 10
+def test_eval_loses_only_the_layouts_that_have_no_key(fogplan, level):
+    report = json.loads(fogplan("eval", f"XMiniGrid-{level}", "--world", "xland", "--episodes", 10, "--json"))
+    env, keyless = XMiniGrid(f"MiniGrid-{level}"), []
+    for seed in range(10):
+        env.reset(seed=seed)
+        keyless += [seed] * (KEY[0] not in np.asarray(env.timestep.state.grid)[..., 0])
+    assert [failure["seed"] for failure in report["failures"]] == keyless and len(keyless) < 2
 
 
 @pytest.fixture

@@ -70,7 +70,7 @@ def _draw_frame(scene: Scene, side: int, column: int, height: int) -> Image.Imag
 def _draw_key(scene: Scene, width: int) -> Image.Image:
     """The world's own tiles, with their names."""
     tiles, font = scene.own_tiles, ImageFont.load_default(13)
-    key, x, y = Image.new("RGB", (width, _LINE * len(tiles)), _PAPER), 0, 0
+    key, x, y = Image.new("RGB", (width, _LINE * (len(tiles) + 1)), _PAPER), 0, 0
     for tile in tiles:
         name = scene.physics.legend.name(tile)
         length = 2 * _LINE + round(font.getlength(name))

@@ -1,5 +1,6 @@
 """Wrappers that change a MiniGrid environment's rules under the agent."""
 
+from fogplan_lab.shocks.abilities import Burdened, HarmlessLava, LongReach, RepeatedActions
 from fogplan_lab.shocks.base import Shock
 from fogplan_lab.shocks.doors import JammedDoor, RelockingDoor, SelfClosingDoor, StiffDoor
 from fogplan_lab.shocks.keys import FragileKey, OtherKey, TwoKeys, UsedUpKey
@@ -15,17 +16,21 @@ from fogplan_lab.shocks.objects import HeavyObject, MovingTarget
 
 __all__ = [
     "SHOCKS",
+    "Burdened",
     "Displaced",
     "DroppedActions",
     "ExchangedTurns",
     "FragileKey",
+    "HarmlessLava",
     "HeavyObject",
     "InvisibleWall",
     "JammedDoor",
+    "LongReach",
     "LongStride",
     "MovingTarget",
     "OtherKey",
     "RelockingDoor",
+    "RepeatedActions",
     "SelfClosingDoor",
     "Shock",
     "Slippery",
@@ -51,4 +56,8 @@ SHOCKS: dict[str, type[Shock]] = {
     "slippery": Slippery,
     "dropped-actions": DroppedActions,
     "displaced": Displaced,
+    "harmless-lava": HarmlessLava,
+    "long-reach": LongReach,
+    "burdened": Burdened,
+    "repeated-actions": RepeatedActions,
 }

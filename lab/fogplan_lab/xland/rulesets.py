@@ -133,7 +133,7 @@ def _checked(given: Any, place: str) -> Ruleset:
 
 
 def _padded(groups: dict[str, list[Ruleset]]) -> dict[str, list[Ruleset]]:
-    """The simulator is compiled for each size. Its layouts depend on the number of tiles, so that is fixed."""
+    """The simulator is compiled for each size. Layouts depend on the number of tiles, so that is fixed."""
 
     def filled(rows: Rows, least: int) -> Rows:
         return rows + ((0,) * len(rows[0]),) * (least - len(rows))

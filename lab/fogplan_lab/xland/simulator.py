@@ -40,13 +40,13 @@ class XMiniGrid(gym.Env[Any, Any]):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         super().reset(seed=seed)
-        self._timestep, report = self._reset(self._params, int(self.np_random.integers(1 << 31)))
+        self.timestep, report = self._reset(self._params, int(self.np_random.integers(1 << 31)))
         if self._told is not None:
-            self._told["mission"] = mission_for(tuple(self._timestep.state.goal_encoding.tolist()))
+            self._told["mission"] = mission_for(tuple(self.timestep.state.goal_encoding.tolist()))
         return self._read(report)[0], {}
 
     def step(self, action: Any) -> Any:
-        self._timestep, report = self._step(self._params, self._timestep, int(action))
+        self.timestep, report = self._step(self._params, self.timestep, int(action))
         return *self._read(report), {}
 
     def _read(self, report: Any) -> tuple[dict[str, Any], float, bool, bool]:
