@@ -81,6 +81,18 @@ def test_vectors_whose_episodes_end_apart_learn_alike(services):
     assert all(world.declared.rules for world in worlds)
 
 
+def test_an_episode_that_begins_unannounced_keeps_the_names_of_its_tiles(connect):
+    env = FullyObsWrapper(WithLever())
+    with connect(world=DESCRIBED) as agent:
+        for _ in range(2):
+            (obs, _), over = env.reset(seed=0), False
+            while not over:
+                obs, reward, *ends, _ = env.step(agent.act(obs).action)
+                over = any(ends)
+            assert reward > 0 and "orange lever" in str(agent.belief)
+        assert agent.belief.step == env.unwrapped.step_count - 1
+
+
 def test_experiments_and_rules_are_counted(services):
     def counts():
         names = "fogplan_experiments_total", "fogplan_rules_learned_total"

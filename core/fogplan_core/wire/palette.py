@@ -48,7 +48,7 @@ def decode_palette(messages: Sequence[pb.Tile], world: World) -> tuple[Tile, ...
     at_most("palette", messages, TILE_COUNT - STOCK)
     palette = tuple(Tile(each.kind, each.colour, each.state) for each in messages)
     for index, tile in enumerate(palette):
-        kinds, states = world.names.kinds - {"unseen", "empty"}, {"", *DOOR_STATES.values()}
+        kinds, states = world.names.kinds - {"unseen", "empty", "agent"}, {"", *DOOR_STATES.values()}
         parts = zip(("type", "colour", "state"), tile, (kinds, world.names.colours, states), strict=True)
         for channel, name, known in parts:
             if name not in known and not (name.startswith(channel) and NUMBERED.fullmatch(name)):

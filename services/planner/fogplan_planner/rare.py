@@ -21,6 +21,7 @@ from fogplan_core.planning import Ranked, ReplanCause
 from fogplan_core.ports import Verdict, candidates_of, scores_of
 from fogplan_core.world.actions import DONE, LEFT, NO_ACTION, RIGHT
 from fogplan_core.world.tables import MAY_MOVE
+from fogplan_core.world.tiles import STOCK, TILE_COUNT
 from fogplan_planner.decisions import Decisions
 from fogplan_planner.goals import current_context, first_context
 from fogplan_planner.policy.dead_ends import giving_up
@@ -108,6 +109,18 @@ class Step:
             else Situation(context, options),
         )
 
+    def _begin_at_view(self, batch: Batch, index: int, context: Context, options: Options) -> None:
+        """The view was read by the last episode's palette, so its tiles are numbered anew."""
+        view, names = batch.view(index), batch.situations[index].physics.legend.tiles
+        own = {tile: names[tile] for tile in (*view.tiles.tobytes(), view.hand or 0) if tile >= STOCK}
+        palette = tuple(dict.fromkeys((*context.palette, *own.values())))
+        self._begin(batch, index, context._replace(palette=palette), options)
+        if own:
+            numbers = np.arange(TILE_COUNT, dtype=np.uint8)
+            numbers[list(own)] = [STOCK + palette.index(tile) for tile in own.values()]
+            hand = view.hand and numbers.item(view.hand)
+            batch.show(index, view._replace(tiles=numbers[view.tiles], hand=hand))
+
     def _fail(self, batch: Batch, index: int, error: InvalidInput) -> None:
         if self._errors is None:
             slot = f" (in slot {index})" if len(batch.slots) > 1 else ""
@@ -161,7 +174,7 @@ class Step:
         context = current_context(text, options, situation.context) if slot.renamed else situation.context
         if self._is_new_episode(batch, index, old, verdict, context.mission != old.mission):
             self.decisions.add(index).divergences = () if turn.ended or old.boundary else (_NEW_EPISODE,)
-            self._begin(batch, index, first_context(text, options, situation.context), options)
+            self._begin_at_view(batch, index, first_context(text, options, situation.context), options)
             turn.monitored = False
             return phases.TRACK
         belief = self._judged(batch, index, old, verdict) if verdict else old
