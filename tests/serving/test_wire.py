@@ -206,7 +206,7 @@ def test_a_verdict_survives_the_wire_even_when_it_empties_the_ledger():
     [
         {"x": 10**6},
         {"heading": 4},
-        {"action": 7},
+        {"action": 11},
         {"shift": {}},
         {"ground": 104},
         {"hand": 0},

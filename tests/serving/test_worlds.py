@@ -9,7 +9,7 @@ from minigrid.wrappers import FullyObsWrapper
 from fogplan import Agent, VectorAgent, load_belief, remote, save_belief
 from fogplan_lab.scenario import Scenario
 from serving.support import DOOR_KEY, metric
-from serving.workshop import DESCRIBED, MISSIONS, RENUMBERED, Renumbered, WithLever, episodes
+from serving.workshop import ACTIONS, DESCRIBED, MISSIONS, RENUMBERED, Renumbered, WithLever, episodes
 
 CASES = {
     "undescribed": (WithLever, {}),
@@ -46,6 +46,21 @@ def test_both_decide_and_learn_alike(connect, case):
         assert (agent.world, agent.belief.ledger) == (embedded.world, embedded.belief.ledger)
         assert str(agent.belief) == str(embedded.belief)
     assert bool(agent.belief.ledger.rules) == ("world" not in options)
+
+
+def test_both_learn_what_the_action_numbers_do(connect):
+    def learned(agent):
+        env, executed = Renumbered(), None
+        obs, _ = env.reset(seed=0)
+        for action in (29, 27, 25, 30, 27, 25, 29, 27, 29, 27):
+            agent.act(obs, executed)
+            obs, executed = env.step(action)[0], action
+        return agent.belief.pose, agent.belief.ledger
+
+    options = {"world": RENUMBERED.with_rows((), actions=tuple(ACTIONS[::-1])), "experiment": True}
+    with connect(**options) as agent:
+        assert learned(agent) == learned(Agent("frontier", **options))
+        assert agent.world.parts.actions[25] == "north"
 
 
 def test_both_explain_alike(connect):

@@ -15,7 +15,7 @@ from fogplan_core.wire.ledger import decode_divergences, decode_ledger, encode_d
 from fogplan_core.wire.packed import Held
 from fogplan_core.wire.palette import AS_THEY_ARE, check_tiles, seen_tile, tile_numbers
 from fogplan_core.wire.ranking import decode_slot
-from fogplan_core.world.actions import DONE, NO_ACTION
+from fogplan_core.world.actions import DONE, NO_ACTION, PRIMITIVES
 from fogplan_core.world.tables import ANY
 from fogplan_proto.v1 import monitor_pb2 as pb
 
@@ -102,7 +102,7 @@ def decode_verdict(message: pb.Verdict, belief: Belief) -> Verdict:
         _check_near("shift", belief.shelved, x + shift[0], y + shift[1])
     return Verdict(
         pose,
-        within("action", message.action, 0, DONE),
+        within("action", message.action, 0, PRIMITIVES - 1),
         decode_ledger(message.ledger, belief.world, known) if has("ledger") else belief.ledger,
         decode_divergences(message.divergences),
         shift,

@@ -226,7 +226,7 @@ class Verdict(_message.Message):
     heading: _builtins.int
     """The agent's heading."""
     action: _belief_pb2.Action.ValueType
-    """The action that took effect. ACTION_DONE stands for none."""
+    """The action that took effect. ACTION_DONE stands for none, and 7 plus a heading for a compass move."""
     forget_since: _builtins.int
     """Present when the cells seen from this step on were merged from a wrong pose."""
     hand: _builtins.int
