@@ -1,6 +1,7 @@
 """A VectorAgent on EnvPool's batches as they come, beside a BabyAIBot loop on minigrid."""
 
 import time
+from contextlib import closing
 from typing import Any
 
 import envpool
@@ -64,7 +65,7 @@ def play_batches(envs: Any, agents: VectorAgent, episodes: int) -> tuple[list[bo
 
 
 def _bot_rate(env_id: str, seeds: range) -> float | None:
-    with Scenario(env_id).make() as env:
+    with closing(Scenario(env_id).make()) as env:
         if not bot_plays(env):
             return None
         started = time.process_time()

@@ -51,6 +51,9 @@ def told_world(ruleset: Ruleset, world: World = XLAND) -> World:
             "meet": {"becomes": "empty", "beside_becomes": _name(row[5:7])},
         }
         rules.append(rule._replace(**effects[rule.on]))
+        # xminigrid checks these after a drop too, so a thing that is put down on that side turns at once.
+        if rule.on == "near" and rule.side:
+            rules.append(Rule("drop", "empty", rule.tile, side=rule.side, **effects["near"]))
     return world.with_rows(rules)
 
 
@@ -99,7 +102,7 @@ class _Benchmark:
         return int(self._benchmark.num_rulesets())
 
     def __getitem__(self, number: int) -> dict[str, Any]:
-        return vars(self._benchmark.get_ruleset(number))
+        return dict(vars(self._benchmark.get_ruleset(number)))
 
 
 def _read_file(path: Path, group: str) -> dict[str, Any]:

@@ -28,12 +28,12 @@ class Job(NamedTuple):
     is_told: bool
 
 
-def play_trials(env: Env, agent: Agent, seeds: Sequence[int]) -> list[float]:
+def play_trials(env: Env, agent: Agent, seeds: Sequence[int], keep_rules: bool) -> list[float]:
     """The return of each. The agent gets the view, the direction and the reward."""
     returns = []
     for seed in seeds:
         (seen, _), ended = env.reset(seed=seed), False
-        agent.reset(keep_rules=True)
+        agent.reset(keep_rules=keep_rules)
         while not ended:
             decision = agent.act(seen)
             action = decision.idle_action if decision.action is None else decision.action
@@ -52,7 +52,9 @@ def _play(job: Job) -> list[float]:
     first = job.number * _SEEDS_PER_RULESET
     try:
         with settings.build(**told if job.is_told else {"experiment": True}) as agent:
-            return play_trials(XMiniGrid(job.level, job.ruleset), agent, range(first, first + job.trials))
+            return play_trials(
+                XMiniGrid(job.level, job.ruleset), agent, range(first, first + job.trials), not job.is_told
+            )
     except Exception as error:
         error.add_note(f"in ruleset {job.number} of {job.group}")
         raise
