@@ -25,6 +25,7 @@ from serving.support import (
     expected,
     metric,
     plan_request,
+    rank_with,
     sized,
     traffic,
     wait_until,
@@ -196,7 +197,8 @@ def test_a_replica_added_behind_a_name_gets_traffic(monkeypatch):
     )
     with old, new, closing(RemoteRanker(f"rankers.test:{port}", Tls())) as ranker:
         old.wait(), new.wait()
-        ranker.score(traffic().ranks[:1])
+        rank_with(ranker, traffic().ranks[:1])
         assert (answered(old), answered(new)) == (1, 0)
         hosts.append("127.0.0.2")
-        print(f"found after {wait_until(lambda: ranker.score(traffic().ranks[:1]) and answered(new)):.1f} s")
+        ranks = traffic().ranks[:1]
+        print(f"found after {wait_until(lambda: rank_with(ranker, ranks) and answered(new)):.1f} s")

@@ -15,14 +15,14 @@ from fogplan_core.errors import DeadlineExceeded, RankerUnavailable
 from fogplan_core.frontier import FrontierRanker
 from fogplan_core.limits import MAX_BATCH
 from fogplan_core.ports import Verdict
-from fogplan_core.wire.packed import LAYOUT
+from fogplan_core.wire.packed import LAYOUT, Held
 from fogplan_monitor.monitor import LocalMonitor
 from fogplan_planner.planner import Planner
 from fogplan_planner.service import remote_monitor, remote_ranker
 from fogplan_planner.service.remote_monitor import RemoteMonitor
 from fogplan_planner.service.remote_ranker import RemoteRanker
 from fogplan_proto.v1 import monitor_pb2, ranker_pb2
-from serving.support import check_with, impostor, rank_with, traffic
+from serving.support import check_with, impostor, own_traffic, rank_with, traffic
 
 
 @pytest.fixture(params=["packed", "expanded"])
@@ -37,6 +37,8 @@ def form(request, monkeypatch):
 @pytest.fixture
 def monitor(form, services):
     with closing(RemoteMonitor(services.monitors[0].address, Tls())) as remote:
+        check_with(remote, traffic().checks[:1])
+        assert remote._takes_packed == (form == "packed")
         yield remote
 
 
@@ -83,8 +85,13 @@ def test_a_batch_too_large_for_one_message_is_split(monitor):
 
 def test_a_planner_acts_the_same_through_either_form(form, services, monitor):
     with closing(RemoteRanker(services.rankers[0].address, Tls())) as ranker:
-        answers = Planner(ranker, monitor).plan(traffic().requests[::3])
-    assert [each.decision for each in answers] == [each.decision for each in traffic().responses[::3]]
+        for recorded in (traffic(), own_traffic()):
+            answers = Planner(ranker, monitor).plan(
+                [each._replace(options=each.options._replace(explain=False)) for each in recorded.requests]
+            )
+            for answer, (decision, belief) in zip(answers, recorded.responses, strict=True):
+                assert answer.decision == decision._replace(ranked=None)
+                assert Held.of(answer.belief, b"") == Held.of(belief, b"")
 
 
 def packed_moves(**fields):
@@ -121,6 +128,7 @@ def test_nonsense_from_a_monitor_counts_as_no_monitor(answer):
         closing(RemoteMonitor(address, Tls())) as port,
         pytest.raises(Unavailable),
     ):
+        port._takes_packed = True
         check_with(port, traffic().checks[:1])
 
 

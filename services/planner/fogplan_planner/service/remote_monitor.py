@@ -25,10 +25,10 @@ _SIGHTING_BYTES, _MOVE_BYTES, _USUAL_CELLS = Sighting.size(), Move.size(), 7 * 7
 
 
 class RemoteMonitor:
-    """Sends the packed form, unless the last answer did not say that it is taken."""
+    """Sends the expanded form, unless the last answer said that the packed one is taken."""
 
     def __init__(self, addresses: str, tls: Tls) -> None:
-        self._replicas, self._takes_packed = Replicas("monitor", addresses, tls), True
+        self._replicas, self._takes_packed = Replicas("monitor", addresses, tls), False
         self.close = self._replicas.close
 
     def check(self, batch: Batch, deadline: Deadline = NO_DEADLINE) -> dict[int, Verdict]:
