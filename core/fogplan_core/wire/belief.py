@@ -75,7 +75,8 @@ def write_subgoal(out: pb.Subgoal, subgoal: Subgoal, like: bytes) -> None:
 
 def _write_headway(out: pb.Headway, headway: Headway) -> None:
     out.cells, out.clauses, out.replans, stands, suspect, out.stalled = headway
-    out.stands.extend(stands)
+    if stands:
+        out.stands.extend(stands)
     if suspect:
         out.suspect.x, out.suspect.y, out.suspect.action = suspect  # type: ignore[assignment]
 
@@ -177,8 +178,9 @@ def _decode_headway(message: pb.Headway) -> Headway:
         x, y, action = message.suspect.x, message.suspect.y, message.suspect.action
         field = "headway.suspect"
         suspect = coordinate(field, x), coordinate(field, y), within(field, action, 0, DONE)
-    counts = (count("headway", each) for each in (message.cells, message.clauses, message.replans))
-    return Headway(*counts, tuple(message.stands[:]), suspect, message.stalled)  # type: ignore[call-arg, arg-type]
+    cells, clauses, replans = message.cells, message.clauses, message.replans
+    count("headway", max(cells, clauses, replans))
+    return Headway(cells, clauses, replans, tuple(message.stands[:]), suspect, message.stalled)
 
 
 def decode_tests(data: bytes, known: bytes, step: int) -> tuple[Test, ...]:

@@ -52,8 +52,8 @@ def decode_chart(field: str, message: pb.Chart, step: int, known: bytes) -> Char
         # On arrays this small, argmax takes a fraction of max's time.
         if seen_at.item(seen_at.argmax()) > step or seen_at.item(seen_at.argmin()) < NEVER:
             raise InvalidInput("seen_at", f"each must be from {NEVER} to the belief's step, {step}")
-        at_most("handled", message.handled, MAX_CELLS)
-        handled = tuple((cell.x, cell.y) for cell in message.handled)
+        at_most("handled", marks := message.handled, MAX_CELLS)
+        handled = tuple((cell.x, cell.y) for cell in marks) if marks else ()
         for x, y in handled:
             within("handled.x", x, left, left + width - 1)
             within("handled.y", y, top, top + height - 1)

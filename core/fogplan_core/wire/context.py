@@ -14,7 +14,7 @@ from fogplan_proto.v1 import belief_pb2 as pb
 def write_context(out: pb.Belief, context: Context, like: bytes) -> None:
     """All but its world."""
     out.mission = context.mission
-    out.goal.CopyFrom(encode_goal(context.goal))
+    out.goal.MergeFromString(encode_goal(context.goal))
     if context.ledger != NO_EVIDENCE:
         out.ledger.CopyFrom(encode_ledger(context.ledger, like))
     if context.shelved is not None:

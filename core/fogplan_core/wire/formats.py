@@ -1,9 +1,8 @@
 """Which format a belief is written in: the oldest whose readers get it right."""
 
-from functools import lru_cache
-
 from fogplan_core.belief import Belief
 from fogplan_core.goal import Clause, Colour, Description, Goal, Noun, Verb
+from fogplan_core.wire.recall import by_identity
 from fogplan_core.wire.rule_kinds import has_kind
 from fogplan_core.world.model import USUAL_WORLD
 
@@ -22,7 +21,7 @@ def format_of(belief: Belief, roughly: bool) -> int:
     )
 
 
-@lru_cache(maxsize=1024)
+@by_identity
 def _novelty(goal: Goal) -> int:
     return _BEYOND if goal.never else max(map(_novelty_of_clause, goal.clauses), default=_EXACT)
 

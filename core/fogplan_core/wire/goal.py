@@ -1,22 +1,22 @@
 """Goals on the wire."""
 
-from functools import lru_cache
 from typing import Any
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Clause, Colour, Description, DoorState, Goal, Noun, Side, Verb
 from fogplan_core.limits import MAX_CLAUSES
 from fogplan_core.wire.checks import at_most, member
-from fogplan_core.wire.recall import Recall
+from fogplan_core.wire.recall import Recall, by_identity
 from fogplan_proto.v1 import belief_pb2 as pb
 
 _LONGEST_NAME = 80
 
 
-@lru_cache(maxsize=1024)
-def encode_goal(goal: Goal) -> pb.Goal:
+@by_identity
+def encode_goal(goal: Goal) -> bytes:
+    """Not a message, each of which would keep an arena of its own in the cache."""
     stages = [pb.Stage(clauses=map(_encode_clause, stage)) for stage in goal.stages]
-    return pb.Goal(stages=stages, never=map(_encode_clause, goal.never))
+    return pb.Goal(stages=stages, never=map(_encode_clause, goal.never)).SerializeToString()
 
 
 def _encode_clause(clause: Any) -> pb.Clause:

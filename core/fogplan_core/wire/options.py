@@ -25,7 +25,7 @@ _NO_LESSONS = Lessons()
 def encode_options(options: Options) -> bytes:
     """Empty for the defaults."""
     message = pb.Options(
-        goal=None if options.goal is None else encode_goal(options.goal),
+        goal=None if options.goal is None else belief_pb2.Goal.FromString(encode_goal(options.goal)),
         node_budget=None if options.node_budget == DEFAULT_NODE_BUDGET else options.node_budget,
         done_actions=options.done_actions,
         explain=options.explain,

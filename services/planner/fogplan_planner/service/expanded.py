@@ -15,7 +15,7 @@ from fogplan_proto.v1 import planner_pb2 as pb
 
 def answer_expanded(
     planner: Planner, messages: Sequence[pb.PlanRequest | InvalidInput], deadline: Deadline
-) -> Iterator[pb.PlanResponse | InvalidInput]:
+) -> Iterator[pb.PlanResult | InvalidInput]:
     """In order. A bad request fails alone."""
     slots, inputs, images, missions = list[Held](), bytearray(), bytearray(), {}
     places: list[int | InvalidInput] = []
@@ -36,10 +36,9 @@ def answer_expanded(
     if slots:
         decisions, states, _, errors = step(planner, slots, bytes(inputs), bytes(images), missions, deadline)
     for message, place in zip(messages, places, strict=True):
-        deadline.check()
         if isinstance(place, InvalidInput) or isinstance(message, InvalidInput) or place in errors:
             yield place if isinstance(place, InvalidInput) else errors[place]
             continue
-        belief, response = belief_of(states[place], decisions.situations[place].context), pb.PlanResponse()
-        write_response(response, Response(decisions.one(place), belief), message)
-        yield response
+        belief, result = belief_of(states[place], decisions.situations[place].context), pb.PlanResult()
+        write_response(result.response, Response(decisions.one(place), belief), message)
+        yield result

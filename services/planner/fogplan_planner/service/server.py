@@ -61,7 +61,7 @@ class PlannerMethods:
             (answer,) = answer_expanded(self._planner, [request], deadline)
             if isinstance(answer, InvalidInput):
                 raise answer
-            return answer
+            return answer.response
         at_most("packed.states", request.packed.states, 1)
         response = pb.PlanResponse()
         answer_packed(self._planner, request.packed, response.packed, self._max_response_bytes, deadline)
@@ -97,7 +97,7 @@ class PlannerMethods:
                     status = pb.ItemStatus(code=_INVALID, field=answer.field, problem=answer.problem)
                     yield pb.PlanResult(status=status).SerializeToString()
                 else:
-                    yield pb.PlanResult(response=answer).SerializeToString()
+                    yield answer.SerializeToString()
 
 
 def _parsed(item: bytes) -> pb.PlanRequest | InvalidInput:
