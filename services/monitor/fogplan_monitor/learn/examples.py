@@ -27,6 +27,8 @@ def with_example(ledger: Ledger, rule: Rule, usual: bool, doubts: int = 0) -> Le
 
     `usual` is that the declared world predicts it.
     """
+    if "unseen" in rule:  # fog teaches nothing, and no row may name it
+        return ledger
     rule, examples = in_order(rule), ledger.lore.examples
     old = next((each for each in examples if condition_of(each.rule) == condition_of(rule)), None)
     if old and old.rule == rule:
