@@ -16,6 +16,7 @@ import pytest
 from fogplan import Agent, VectorAgent
 from fogplan_core.limits import MAX_BATCH, MAX_MESSAGE_BYTES
 from fogplan_core.wire.checking import write_check_query
+from fogplan_core.wire.checks import MAX_ITEM_BYTES
 from fogplan_lab.bench.replay import record
 from fogplan_lab.load import flood
 from fogplan_lab.scenario import Scenario
@@ -163,7 +164,7 @@ def field(number, payload):
 
 def past_the_limits():
     good = plan_request(traffic().requests[3]).SerializeToString()
-    room = MAX_MESSAGE_BYTES // 4 - 10_000
+    room = MAX_ITEM_BYTES - 10_000
     yield "planner", "Plan", bytes(MAX_MESSAGE_BYTES + 1)
     yield "planner", "Plan", good + field(4, field(3, b"") * (2 * room))
     yield "planner", "Plan", good + field(1, field(5, b"then " * (room // 5)))

@@ -13,8 +13,8 @@ from fogplan_core.limits import MAX_COORDINATE, MAX_STEP
 Part = TypeVar("Part", bound=Message)
 Member = TypeVar("Member", bound=IntEnum)
 
-# Room for two charts of the greatest size, a world, and a full ledger twice.
-MAX_ITEM_BYTES = 2 << 20
+# Room for two charts of the greatest size. Parsed, a hostile message takes 70 times its own size.
+MAX_ITEM_BYTES = 1 << 20
 
 
 def parse(kind: type[Part], data: bytes, field: str) -> Part:
