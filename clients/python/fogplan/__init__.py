@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from fogplan.agent import Agent
 from fogplan.beliefs import load_belief, save_belief
+from fogplan.learning import learn
 from fogplan.vector import VectorAgent, action_array
 from fogplan_core.belief import Belief, Purpose, Subgoal
 from fogplan_core.belief.ledger import Divergence, DivergenceKind
@@ -56,6 +57,7 @@ __all__ = [
     "Verb",
     "World",
     "action_array",
+    "learn",
     "load_belief",
     "save_belief",
 ]

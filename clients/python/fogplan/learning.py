@@ -1,0 +1,94 @@
+"""Learns a world by playing it."""
+
+import os
+from collections.abc import Callable, Iterator
+from itertools import count
+from random import Random
+from typing import Any, NamedTuple
+
+from fogplan.agent import Agent
+from fogplan.observations import whole_number
+from fogplan_core.belief.ledger import DivergenceKind
+from fogplan_core.limits import MAX_ACTIONS
+from fogplan_core.planning import Decision
+from fogplan_core.world.model import World
+
+# Each action number is tried this often, at random, before the agent relies on the usual numbering.
+_PROBES = 5
+# An episode is given up after this many abstentions in a row, or this many steps.
+_PATIENCE, _LONGEST_EPISODE = 4, 20_000
+
+
+class Played(NamedTuple):
+    won: bool
+    steps: int
+
+
+def learn(
+    env: Any,
+    episodes: int = 20,
+    seed: int = 0,
+    *,
+    world: World | str | os.PathLike[str] | None = None,
+    mission: str | None = None,
+) -> World:
+    """What `episodes` of experiments show, added to `world`. It uses `reset`, `step` and the action space."""
+    student = Student(env, world, mission)
+    for _ in student.study(episodes, seed):
+        pass
+    return student.agent.world
+
+
+class Student:
+    def __init__(self, env: Any, world: World | str | os.PathLike[str] | None = None, mission: str | None = None) -> None:
+        known, self._env = World.named(world or "minigrid"), env
+        self._numbers = whole_number("env.action_space.n", getattr(env.action_space, "n", None), 1, MAX_ACTIONS)
+        self._actions = (known.parts.actions + ("nothing",) * self._numbers)[: self._numbers]
+        if self._actions != known.parts.actions:
+            known = known.with_rows((), actions=self._actions)
+        self.agent = Agent(world=known, mission=mission, experiment=True)
+        self._probes = [] if known.declared.actions and world else list(range(self._numbers)) * _PROBES
+        self._renumbered = False
+
+    def study(self, episodes: int, seed: int) -> Iterator[Played]:
+        Random(seed).shuffle(self._probes)
+        for episode in range(whole_number("episodes", episodes, 1, 1 << 20)):
+            yield play(self._env, self.agent, seed + episode, self._choose)
+
+    def _choose(self, decision: Decision) -> int | None:
+        """A number to try in place of the advice, while the numbering is in doubt."""
+        if not self._probes and self._renumbered and any(each.kind == DivergenceKind.BLOCKED_TRANSITION for each in decision.divergences):
+            self._probes = self._unproven(decision.action)
+        if not self._probes:
+            return None
+        actions = self.agent.world.parts.actions
+        self._renumbered = actions != self._actions
+        # What has proved to be as usual need not be tried again, where it might do harm.
+        if not self._renumbered and {actions[number] for number in self._proven()} >= {"left", "right", "forward"}:
+            self._probes = []
+        return self._probes.pop() if self._probes else None
+
+    def _proven(self) -> set[int]:
+        belief = self.agent.belief
+        return {each.number for each in belief.ledger.lore.confusions} if belief else set()
+
+    def _unproven(self, advised: int | None) -> list[int]:
+        return [] if advised in self._proven() else sorted(set(range(self._numbers)) - self._proven() - {advised})
+
+
+def play(env: Any, agent: Agent, seed: int, choose: Callable[[Decision], int | None] | None = None) -> Played:
+    """One episode. With `choose`, the agent keeps what it has learned and is told how the episode ends."""
+    observation, _ = env.reset(seed=seed)
+    agent.reset(keep_rules=choose is not None)
+    executed, reward, idle = None, 0.0, 0
+    for steps in count(1):
+        decision = agent.act(observation, executed, reward=reward)
+        executed = choose(decision) if choose else None
+        idle = idle + 1 if decision.action is None and executed is None else 0
+        action = next(each for each in (executed, decision.action, decision.idle_action) if each is not None)
+        observation, reward, terminated, truncated, _ = env.step(action)
+        if terminated or truncated or idle == _PATIENCE or steps == _LONGEST_EPISODE:
+            break
+    if choose:
+        agent.end_episode(observation, reward, terminated, executed)
+    return Played(bool(terminated and reward > 0), steps)
