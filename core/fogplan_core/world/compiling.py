@@ -188,6 +188,11 @@ class Physics:
             tables.curious[number] = (
                 events & _curiosity(traits, tile, self.amendments.experiment) & ~tables.forbidden[number]
             )
+        for row in self.ground:
+            # That a toggle does nothing was learned from failures alone, so it stays open to trial.
+            if row.event == t.TOGGLE_IT and row.becomes == ANY and row.source != ANY and self.rules[row.source] in self.amendments.rows:
+                tables.curious[row.tile] |= 1 << t.TOGGLE_IT & ~tables.forbidden[row.tile]
+        tables.has_strangers = any(traits & t.UNDESCRIBED for tile, traits in self.traits.items() if tile >= STOCK)
         tables.is_curious = any(tables.curious)
         tables.stand_in = stock.tile_of(stock.OBSTACLE)
         tables.eventful_steps = bool(tables.events & (1 << t.ENTER | 1 << t.BUMP | 1 << t.NEAR))

@@ -127,6 +127,7 @@ class Tables(Record):
     turns_freely: bool  # both left and right
     eventful_steps: bool  # a step may change the world
     is_curious: bool  # about any tile
+    has_strangers: bool  # the episode has met a type that nobody has described
     has_movers: bool
     counts: bool  # some rule asks for a tally
     tile_count: int

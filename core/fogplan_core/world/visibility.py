@@ -3,17 +3,17 @@
 from typing import Annotated
 
 from fogplan_core.kernel import count_ones, kernel
-from fogplan_core.limits import MAX_CELLS
+from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
 from fogplan_core.record import Bytes, Ints, Record, Words
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.grid import SEEN, TILE, Grid, ahead, traits_of
-from fogplan_core.world.tables import BORDER, DOORWAY, OPAQUE, Tables
+from fogplan_core.world.tables import BORDER, DOORWAY, OPAQUE, WALKABLE, Tables
 from fogplan_core.world.tiles import UNSEEN
 
 # A wider view shows all that this one does, and two rows of this width fit in a word.
 WIDEST = 31
 _HIGH = 32
-FOG, SOLID, _UNSEEN, _WALL_LINE, _DOORWAY = 1, 2, 4, 8, 16
+FOG, SOLID, _UNSEEN, _WALL_LINE, _DOORWAY, _LIT = 1, 2, 4, 8, 16, 32
 # A probable wall is worth less of a look than open ground.
 _WALL_SHARE = 2
 
@@ -32,6 +32,8 @@ class FogMask(Record):
     # For each cell, FOG if it is unseen or stale, and SOLID if it stops light or probably does.
     bits: Annotated[Bytes, MAX_CELLS]
     walls: Annotated[Ints, MAX_CELLS]
+    # How many cells above and to the left of each corner are fog that touches known, clear ground.
+    edges: Annotated[Ints, MAX_CELLS + 2 * MAX_MAP_SIDE]
     # For each cell, the row of a view that is centred on it: along y, and then along x. Bit b of a word's
     # low half is FOG, and of its high half SOLID, for the cell `sight // 2 - b` along.
     rows: Annotated[Words, 2 * MAX_CELLS]
@@ -63,6 +65,7 @@ def fill_mask(mask: FogMask, world: Tables, grid: Grid) -> None:
                 | SOLID * (traits & OPAQUE != 0)
                 | _WALL_LINE * in_line
                 | _DOORWAY * (traits & DOORWAY != 0)
+                | _LIT * ((cell & TILE != UNSEEN) & (traits & (OPAQUE | WALKABLE) != OPAQUE))
             )
             mask.walls[walls] = i << 8 | j
             walls += in_line & (0 < i < width - 1) & (0 < j < height - 1)
@@ -110,6 +113,35 @@ def _fill_rows(mask: FogMask, first: int, step: int, length: int, axis: int) -> 
 
 
 @kernel
+def find_edges(mask: FogMask) -> None:
+    """For a mask of a whole map. Light gets to fog only through the edge of it."""
+    bits, near, edges, width, height = mask.bits, mask.walls, mask.edges, mask.width, mask.height
+    count = width * height
+    near[0] = near[count - 1] = 0
+    # The ring is never lit, so what wraps round from one column to the next adds nothing.
+    for at in range(1, count - 1):
+        near[at] = bits[at - 1] | bits[at] | bits[at + 1]
+    for j in range(height + 1):
+        edges[j] = 0
+    for i in range(width):
+        row, left, right, column = (i + 1) * (height + 1), max(i - 1, 0) * height, min(i + 1, width - 1) * height, 0
+        edges[row] = 0
+        for j in range(height):
+            column += bits[i * height + j] & (near[left + j] | near[i * height + j] | near[right + j]) // _LIT & FOG
+            edges[row + j + 1] = edges[row - height + j] + column
+
+
+@kernel
+def faces_edge(mask: FogMask, i: int, j: int, heading: int) -> bool:
+    """If not, the pose shows no fog, and its `gain` need not be worked out."""
+    half, far, rows = mask.sight // 2, mask.sight - 1, mask.height + 1
+    reach = (far, half, 0, half)
+    left, right = max(i - reach[heading ^ 2], 0) * rows, min(i + reach[heading] + 1, mask.width) * rows
+    top, bottom = max(j - reach[(heading + 1) & 3], 0), min(j + reach[(heading + 3) & 3] + 1, mask.height)
+    return mask.edges[right + bottom] - mask.edges[left + bottom] > mask.edges[right + top] - mask.edges[left + top]
+
+
+@kernel
 def gain(mask: FogMask, i: int, j: int, heading: int, through_front: bool) -> int:
     """The fog cells lit from the map's column i and row j, taking fog to be clear.
 
@@ -142,6 +174,8 @@ def flood_row(lit: int, clear: int, full: int) -> tuple[int, int]:
     source, upwards, downwards = lit & clear, clear, clear
     # Doubling the distance each time covers a row without a branch.
     for shift in (1, 2, 4, 8, 16):
+        if shift == 8 and full < 256:
+            break
         source |= source << shift & upwards | source >> shift & downwards
         upwards, downwards = upwards & upwards << shift, downwards & downwards >> shift
     onward = (source | source << 1 | source >> 1) & full

@@ -105,7 +105,7 @@ class Scree(Mechanic):
     truth = {"tiles": {"scree": {"drifts": "north"}}}
 
     def build(self, room: Room) -> None:
-        for x in range(room.left + 1, room.right):
+        for x in range(room.left + 2, room.right):
             room.put(Lava(), (x, 1))
             room.put(Thing("scree", room.colour, walkable=True), (x, 2))
 

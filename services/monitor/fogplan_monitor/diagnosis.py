@@ -10,12 +10,13 @@ from fogplan_core.belief.signs import KNOWS_HAND
 from fogplan_core.world.actions import ACTION_NAMES, DONE, DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
 from fogplan_core.world.grid import NOWHERE
 from fogplan_core.world.rows import Traits
-from fogplan_core.world.tables import MAY_MOVE, MOVES
+from fogplan_core.world.tables import JUMPS, MAY_MOVE, MOVES
 from fogplan_core.world.tiles import NOTHING
 from fogplan_monitor.inquiry import BLOCKED, CHANGED_EFFECT, INTERACTIONS, POSE_SLIP, WORLD_CHANGED, Inquiry
 from fogplan_monitor.learn import trials
 from fogplan_monitor.learn.motion import learn_stride, learn_turn
 from fogplan_monitor.learn.rows import with_row, without_rows
+from fogplan_monitor.learn.teaching import doubt_own_toggle, text_of
 from fogplan_monitor.localise.placing import Move
 
 # Frames with such a thing in them and none seen to move, after which it no longer counts as moving.
@@ -80,6 +81,9 @@ def _failed(inquiry: Inquiry, action: int) -> None:
     if trials.failures_at(inquiry.ledger, inquiry.cell, action) >= needed:
         detail = f"{ACTION_NAMES[action]} did nothing at the {inquiry.name(inquiry.front_before)}"
         inquiry.diverge(BLOCKED, inquiry.cell, detail)
+    physics, tile = inquiry.physics, inquiry.front_before
+    if any(was == tile and not row.flags & JUMPS for row in physics.ground for was, _ in row.changes):
+        doubt_own_toggle(inquiry, text_of(physics, tile))
 
 
 def _suspect_the_hand(inquiry: Inquiry, sent: int) -> None:

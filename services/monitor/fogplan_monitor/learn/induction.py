@@ -48,7 +48,7 @@ def subjects_of(row: Row, world: World) -> object:
 def induce(examples: Sequence[Example], world: World) -> dict[Row, Support]:
     """Later rows take precedence, as in the ledger."""
     rules: list[Rule] = []
-    for example in examples:
+    for example in sorted(examples, key=lambda each: not has_effect(each.rule)):
         covered = any(_predicts(rule, example.rule, world) for rule in rules)
         if not example.usual and not covered:
             candidates = _generalisations(example.rule, world)
@@ -64,28 +64,28 @@ def induce(examples: Sequence[Example], world: World) -> dict[Row, Support]:
 def _as_rows(rule: Rule, world: World) -> Iterator[Row]:
     """What holds of a tile whatever the agent does is said as a trait."""
     rule = rule if rule.turns_into else rule._replace(every="")
-    plain = not rule.holding and not rule.side
-    if rule.on == "enter" and plain:
-        yield (
-            Traits(rule.tile, deadly=True)
-            if rule.ends == "lost"
-            else Traits(rule.tile, walkable=True, deadly=False)
-        )
-    elif rule.on == "lift":
-        yield Traits(rule.tile, portable=True)
-    if not (
-        plain
-        and rule.on in ("enter", "lift")
-        and not has_effect(
-            rule._replace(ends=rule.ends.replace("lost", "") if rule.on == "enter" else rule.ends)
-        )
-    ):  # type: ignore[arg-type]
-        yield rule
+    if not rule.holding and not rule.side and rule.on in ("enter", "lift"):
+        if rule.on == "lift":
+            yield Traits(rule.tile, portable=True)
+        elif rule.ends == "lost":
+            yield Traits(rule.tile, deadly=True)
+            rule = rule._replace(ends="")
+        else:
+            yield Traits(rule.tile, walkable=True, deadly=False if world.names.read(rule.tile).kind == "lava" else None)
+        if not has_effect(rule):
+            return
+    yield rule
+
+
+def _moves(rule: Rule) -> bool:
+    return bool(rule.slides or rule.carries or rule.lands_on or rule.offset)
 
 
 def _holds(rule: Rule, examples: Sequence[Example], world: World) -> bool:
     verdicts = [(_predicts(rule, each.rule, world), each.rule) for each in examples]
-    if any(verdict is False for verdict, _ in verdicts):
+    # Rooms look alike, so a jump or a slide may once have been taken for a plain step.
+    excused = [each.rule for each in examples if each.confirmed == 1 and not has_effect(each.rule) and _moves(rule)]
+    if any(verdict is False and example not in excused for verdict, example in verdicts):
         return False
     read = world.names.read
     if read(rule.tile).colour or rule.on in ("step", "turn"):

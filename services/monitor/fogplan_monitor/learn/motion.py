@@ -52,9 +52,9 @@ def explain_motion(inquiry: Inquiry) -> Move | None:
     tile, expected, physics = inquiry.front_before, inquiry.expected, inquiry.physics
     if inquiry.sent != FORWARD or inquiry.seen.outcome == LOST:
         return None
-    if expected.flags & JUMPS and expected.flags & INTO_FOG and not inquiry.is_blind:
-        return _landing(inquiry)
     ahead, here = Pose(*inquiry.cell, inquiry.belief.pose.heading), inquiry.belief.pose
+    if expected.flags & JUMPS and expected.flags & INTO_FOG and not inquiry.is_blind:
+        return None if _fits(inquiry, ahead, 0) and inquiry.board.fit(inquiry.view, ahead).landmarks > 1 else _landing(inquiry)
     if not physics.tables.curious[tile] >> ENTER & 1 and not (
         physics.tables.curious[tile] and not physics.traits[tile] & WALKABLE
     ):
@@ -67,10 +67,7 @@ def explain_motion(inquiry: Inquiry) -> Move | None:
         if (outcome := board.predict(FORWARD)).pose != ahead and inquiry.shows(outcome):
             teach(inquiry, rule)
             return _arrived(inquiry, outcome.pose)
-    if (
-        any(_fits(inquiry, pose, 0) for pose in inquiry.board.long_steps())
-        or not physics.traits[tile] & WALKABLE
-    ):
+    if any(_fits(inquiry, pose, 0) for pose in inquiry.board.long_steps()):
         return None
     found = relocate(inquiry, ahead)
     ground = inquiry.belief.chart.at(*found.pose[:2]) if found else tile

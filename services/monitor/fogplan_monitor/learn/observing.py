@@ -240,13 +240,19 @@ def _with_outcome(inquiry: Inquiry, events: list[Event]) -> list[Event]:
         blamed or [event for event in events if not _was_tested(inquiry, event) and event.happened] or events
     )
     if ending == "lost":
-        suspects = [event for event in suspects[:1] if not inquiry.physics.traits[event.tile] & t.ENDS]
+        suspects = [event for event in suspects[:1] if _may_be_fatal(inquiry, event)]
     elif len(suspects) == 1 and learn_all_of_them(inquiry, suspects[0].event, suspects[0].tile):
         return []
     return [
         event._replace(rule=event.rule._replace(ends=ending), happened=True) if event in suspects else event
         for event in events
     ]  # type: ignore[arg-type]
+
+
+def _may_be_fatal(inquiry: Inquiry, event: Event) -> bool:
+    """To lift or toggle one of MiniGrid's own things may fail a mission, but that is no rule of the world."""
+    is_stock = inquiry.physics.legend.tiles[event.tile].kind in KIND_NAMES
+    return not inquiry.physics.traits[event.tile] & t.ENDS and (event.event == t.ENTER or not is_stock)
 
 
 def _was_tested(inquiry: Inquiry, event: Event) -> bool:

@@ -9,7 +9,7 @@ from fogplan_core.ports import LOOK, OPEN_BOX_AHEAD, OPEN_DOOR_AHEAD
 from fogplan_core.world.grid import NO_TOGGLE, NOWHERE, TILE, Grid, index_of, traits_of
 from fogplan_core.world.tables import CONTAINER, ENDS, GAMBLING, LOCK, OPAQUE, WALKABLE, Tables
 from fogplan_core.world.tiles import NOTHING
-from fogplan_core.world.visibility import WIDEST, FogMask, cover, fill_mask, gain
+from fogplan_core.world.visibility import WIDEST, FogMask, cover, faces_edge, fill_mask, find_edges, gain
 from fogplan_planner.search.relevance import way_past
 from fogplan_planner.search.workspace import FAR, NOT_YET, Lookouts, Workspace
 
@@ -45,6 +45,7 @@ def find_candidates(w: Workspace, slot: Slot, containers: bool) -> int:
     """Into the slot, nearest first. Of too many, what opens stays, then the best by the frontier score."""
     found, field, height, turns = w.lookouts, w.relaxed, w.grid.height, slot.turns
     _look_over(w.mask, w.world, slot.now.grid, slot.now.state, 0, MAX_MAP_SIDE)
+    find_edges(w.mask)
     for at in range(w.grid.width * height):
         turns[at] = 0
     found.count = found.gains[w.start] = found.on_the_way[w.start] = 0
@@ -93,7 +94,8 @@ def _most_revealing_way(w: Workspace, slot: Slot, state: int) -> int:
 @kernel
 def _gain_from(w: Workspace, state: int, through_front: bool) -> int:
     i = (state >> 2) // w.grid.height
-    return gain(w.mask, i, (state >> 2) - i * w.grid.height, state & 3, through_front)
+    j = (state >> 2) - i * w.grid.height
+    return gain(w.mask, i, j, state & 3, through_front) if through_front or faces_edge(w.mask, i, j, state & 3) else 0
 
 
 @kernel
@@ -113,11 +115,11 @@ def _is_blind_choice(w: Workspace, at: int) -> bool:
     if way == NOT_YET or not wary:
         return False
     rule = w.world.rules[w.relaxation.operators[w.relaxation.ways[way].operator].rule]
-    spare = 1 if w.hand & TILE == rule.holding else 0
+    tools, locks = 1 if w.hand & TILE == rule.holding else 0, 0
     for index in range(w.thing_count):
         tile = w.cells[w.things[index]] & TILE
-        spare += (tile == rule.holding) - (tile == rule.tile)
-    return rule.hand == NOTHING and spare < 0
+        tools, locks = tools + (tile == rule.holding), locks + (tile == rule.tile)
+    return rule.hand == NOTHING and locks > max(tools, 1)
 
 
 @kernel

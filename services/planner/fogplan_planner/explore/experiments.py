@@ -15,12 +15,14 @@ from fogplan_core.goal.task import (
 from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import DROP, FORWARD, PICKUP, TOGGLE
 from fogplan_core.world.grid import TILE, apart
-from fogplan_core.world.tables import ANY, BUMP, DROP_ON, ENTER, LIFT, MEET, NEAR, TOGGLE_IT
+from fogplan_core.world.tables import ANY, BUMP, DROP_ON, ENTER, LIFT, MEET, NEAR, TOGGLE_IT, UNDESCRIBED
 from fogplan_core.world.tiles import NOTHING, TILE_COUNT
 from fogplan_planner.search.solving import new_errand, run_errand
 from fogplan_planner.search.workspace import FAR, NOT_YET, Workspace
 
 ALL_SIDES = 15
+# Whether unknown tiles can be entered; all events on single things; and those with a second thing too.
+FOOTING, SINGLES, PAIRS = range(3)
 # By event: the action that causes it, and steps that stand for how hard it may be to undo.
 _ACTIONS = (FORWARD, FORWARD, PICKUP, TOGGLE, DROP, FORWARD, DROP)
 _RELUCTANCE = (12, 16, 2, 4, 8, 0, 0)
@@ -37,11 +39,10 @@ def _entry(event: int, tile: int, other: int) -> int:
 
 
 @kernel
-def experiment(w: Workspace, memory: Memory, pairs: bool) -> bool:
-    """On single things, or also with a second thing in hand or beside."""
+def experiment(w: Workspace, memory: Memory, curiosity: int) -> bool:
     count = _take_stock(w, memory)
     for _ in range(_MOST_ATTEMPTS):
-        choice = _cheapest(w, count, pairs)
+        choice = _cheapest(w, count, curiosity)
         if choice == NOT_YET or w.budget <= 0:
             return False
         if _plan(w, choice >> 16, choice >> 8 & TILE, choice & TILE):
@@ -90,12 +91,12 @@ def _is_open(w: Workspace, event: int, tile: int, other: int) -> bool:
 
 
 @kernel
-def _cheapest(w: Workspace, count: int, pairs: bool) -> int:
+def _cheapest(w: Workspace, count: int, curiosity: int) -> int:
     r, choice, least, in_hand = w.relaxation, NOT_YET, FAR, w.hand & TILE
     for one in range(count):
         for two in range(count):
             tile, other = w.subjects[one], w.subjects[two]
-            if other != NOTHING and not pairs:
+            if (other != NOTHING and curiosity != PAIRS) or (curiosity == FOOTING and not w.world.traits[tile] & UNDESCRIBED):
                 continue
             missing = (
                 tile
@@ -111,7 +112,7 @@ def _cheapest(w: Workspace, count: int, pairs: bool) -> int:
                 fetch = r.held[other]
                 steps = fetch.steps + apart(w.grid.height, max(fetch.state, 0) >> 2, r.lying[tile].state >> 2)
                 steps += _PAIRING + _CARRYING * (1 + (in_hand != NOTHING))
-            for event in range(MEET + 1):
+            for event in range(BUMP + 1 if curiosity == FOOTING else MEET + 1):
                 entry = _entry(event, tile, other)
                 if (
                     steps + _RELUCTANCE[event] >= least

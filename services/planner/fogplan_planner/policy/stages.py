@@ -11,7 +11,7 @@ from fogplan_core.world.grid import PICKED, SEEN, traits_of
 from fogplan_core.world.tables import ANY, EVERYTHING, GAMBLING, LOCK, OPENING, RETESTING, SPOILING
 from fogplan_core.world.tiles import NOTHING
 from fogplan_planner.explore.candidates import find_candidates
-from fogplan_planner.explore.experiments import experiment
+from fogplan_planner.explore.experiments import FOOTING, PAIRS, SINGLES, experiment
 from fogplan_planner.explore.visiting import (
     best_scored,
     leap,
@@ -31,7 +31,7 @@ from fogplan_planner.search.workspace import NOT_YET, Workspace
 from fogplan_planner.tracking.progress import close_count, hides_more
 
 (
-    EXPERIMENT_FOR_A_GOAL,
+    SEEK_EXPERIMENTS,
     PURSUE_OR_EXPLORE,
     WAIT_FOR_MOVERS,
     FEEL_THE_HAND,
@@ -137,8 +137,9 @@ def _enter_stage(slot: Slot) -> int:
     """The stage's permits, or _SKIP if it has nothing to offer. A look round makes the map stale."""
     turn, state, setting, stage = slot.turn, slot.now.state, slot.setting, slot.turn.stage
     first, curious = EVERYTHING & ~turn.withheld, setting.world.is_curious
-    if stage == EXPERIMENT_FOR_A_GOAL:
-        return EVERYTHING if setting.experiment and not setting.task.complete else _SKIP
+    if stage == SEEK_EXPERIMENTS:
+        eager = EVERYTHING if not setting.task.complete else first if setting.world.has_strangers else _SKIP
+        return eager if setting.experiment and turn.monitors else _SKIP
     if stage == PURSUE_OR_EXPLORE or (stage == WAIT_FOR_MOVERS and turn.wary):
         return first
     if (
@@ -197,11 +198,18 @@ def _do_chore(w: Workspace, slot: Slot) -> int:
     elif stage == TRY_A_TOOL:
         found = try_a_tool(w, slot.now)
     else:
-        eager = stage == EXPERIMENT_FOR_A_GOAL and slot.now.state.signs & EXPLORED != 0
-        found = experiment(w, slot.now, stage == EXPERIMENT_IN_PAIRS or eager)
+        found = experiment(w, slot.now, _curiosity(slot))
         # Its effect may be out of sight.
         slot.now.state.signs &= ~(LOOKED_AGAIN * found)
     return _ROUTE if found else _NOTHING_FOUND
+
+
+@kernel
+def _curiosity(slot: Slot) -> int:
+    """With a goal, only ground that may be a short cut is tried before the goal is."""
+    if slot.turn.stage != SEEK_EXPERIMENTS:
+        return PAIRS if slot.turn.stage == EXPERIMENT_IN_PAIRS else SINGLES
+    return FOOTING if slot.setting.task.complete else PAIRS if slot.now.state.signs & EXPLORED else SINGLES
 
 
 @kernel

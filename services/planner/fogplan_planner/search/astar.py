@@ -1,6 +1,7 @@
 """The upper level of the search: A* over interactions, with the moves between them priced by fields."""
 
-from fogplan_core.kernel import check_signals, kernel
+from fogplan_core.goal.task import PUT
+from fogplan_core.kernel import check_signals, count_ones, kernel
 from fogplan_core.world.grid import front_of
 from fogplan_planner.search.fields import clear_field, refill
 from fogplan_planner.search.heap import pop, push
@@ -79,6 +80,11 @@ def _begin(w: Workspace, progress: int, want: int, breadth: int, budget: int) ->
         s.is_listed[at] = s.source_of[at] = 0
     for index in range(w.thing_count):
         list_cell(w, w.things[index])
+    s.asked, s.drops_anywhere = 0, False
+    for index in range(w.task.clause_count):
+        clause = w.task.clauses[index]
+        s.asked |= clause.actions * (count_ones(clause.actions) == 1)
+        s.drops_anywhere |= clause.looks == PUT and not clause.target
     clear_field(w, w.exact)
 
 

@@ -9,7 +9,7 @@ from fogplan_core.record import Word
 from fogplan_core.world.actions import COMPASS, FORWARD
 from fogplan_core.world.apply import INTO_FOG, undo
 from fogplan_core.world.grid import AVOID, NO_ENTRY, RELOCKS, TILE, ahead, traits_of
-from fogplan_core.world.tables import BLANK, BUMP, ENDS, ENTER, INERT, JUMPS, LOSES, PLAIN, WALKABLE
+from fogplan_core.world.tables import BUMP, ENDS, ENTER, INERT, JUMPS, LOSES, PLAIN, THING, WALKABLE
 from fogplan_planner.search.heap import pop
 from fogplan_planner.search.legality import attempt, is_eventful, is_passable
 from fogplan_planner.search.relaxation import begin_relaxation, face, note_link, offer
@@ -75,18 +75,20 @@ def _spread(
         if further > reach or (traits_of(world, cells[at]) & ENDS and at != start >> 2):
             continue
         front = at + ahead(state & 3, height)
-        traits, onward = traits_of(world, cells[front]), state
-        if usual and traits & PLAIN and not cells[front] & (NO_ENTRY | AVOID | RELOCKS):
-            onward = front * 4 + (state & 3)
-            if relaxed and not traits & BLANK:
-                face(w, state, state & 3)
-        elif not usual or not traits & INERT:
+        traits = traits_of(world, cells[front])
+        plain = usual & (traits & PLAIN != 0) & (cells[front] & (NO_ENTRY | AVOID | RELOCKS) == 0)
+        if plain & relaxed & (traits & THING != 0):
+            face(w, state, state & 3)
+        if (not plain) & ((not usual) | (traits & INERT == 0)):
             w.queued = tail
             _try_moves(w, field, state, hand, tally, relaxed)
             tail = w.queued
-        for near in (onward, state & ~3 | (state - 1) & 3, state & ~3 | (state + 1) & 3):
-            if usual and steps[near] > further:
-                steps[near], came[near], queue[tail], tail = further, state, near, tail + 1
+        # Which neighbours are new is past foretelling, so selecting beats branching.
+        for near in (front * 4 + (state & 3) if plain else state, state & ~3 | (state - 1) & 3, state & ~3 | (state + 1) & 3):
+            is_new = 0 - (usual & (steps[near] > further))
+            steps[near] ^= (steps[near] ^ further) & is_new
+            came[near] ^= (came[near] ^ state) & is_new
+            queue[tail], tail = near, tail - is_new
     field.reached = taken
     return until != NOT_YET or not (head < tail or w.heaped)
 

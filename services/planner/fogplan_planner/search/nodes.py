@@ -13,6 +13,7 @@ from fogplan_planner.search.workspace import Node, Search, Workspace
 
 ARRIVE = -1  # in place of an action: being there is enough
 NODE_BITS = 20
+LISTED, STAND_HERE, BESIDE_LISTED = 1, 2, 4
 
 
 @kernel
@@ -126,11 +127,14 @@ def is_notable(w: Workspace, cell: Word) -> bool:
 def list_cell(w: Workspace, at: int) -> None:
     """Successors are looked for on and in front of listed cells."""
     s = w.search
-    if s.is_listed[at] & 1 or not is_notable(w, w.cells[at]):
+    if s.is_listed[at] & LISTED or not is_notable(w, w.cells[at]):
         return
-    s.is_listed[at], s.listed[s.listed_count], s.listed_count = s.is_listed[at] | 1, at, s.listed_count + 1
+    s.listed[s.listed_count], s.listed_count, around = at, s.listed_count + 1, BESIDE_LISTED
     for index in range(w.task.clause_count):
         clause = w.task.clauses[index]
-        around = clause.looks == AROUND and tags_of(w.task, w.cells[at]) & clause.subject
-        for heading in range(4 if around and w.cells[at] & TILE != UNSEEN else 0):
-            s.is_listed[at + ahead(heading, w.grid.height)] |= 2
+        around |= STAND_HERE * (clause.looks == AROUND and tags_of(w.task, w.cells[at]) & clause.subject != 0)
+    for heading in range(4):
+        near = at + ahead(heading, w.grid.height)
+        s.is_listed[near] |= around
+        s.is_listed[near + ahead((heading + 1) & 3, w.grid.height)] |= BESIDE_LISTED
+    s.is_listed[at] |= LISTED

@@ -6,12 +6,12 @@ from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import COMPASS, DONE, DROP, FORWARD, PICKUP, TOGGLE
 from fogplan_core.world.apply import ENDED, INTO_FOG, stand, undo
 from fogplan_core.world.grid import front_of, traits_of
-from fogplan_core.world.tables import ANY, BLANK, ENDS, THING, WINS
+from fogplan_core.world.tables import ANY, BLANK, DROP_ON, ENDS, LIFT, MEET, THING, TOGGLE_IT, WINS
 from fogplan_core.world.tiles import NOTHING
 from fogplan_planner.search.legality import attempt, is_eventful
-from fogplan_planner.search.nodes import ARRIVE, add_node
+from fogplan_planner.search.nodes import ARRIVE, LISTED, STAND_HERE, add_node
 from fogplan_planner.search.pruning import PRUNED, begin_expansion, has_a_place, surcharge
-from fogplan_planner.search.workspace import NARROW, Workspace
+from fogplan_planner.search.workspace import NARROW, Node, Workspace
 
 
 @kernel
@@ -20,6 +20,7 @@ def expand(w: Workspace, index: int) -> None:
     s, node, field, height = w.search, w.search.nodes[index], w.exact, w.grid.height
     begin_expansion(w, node.hand)
     placing, broad = node.hand != NOTHING and has_a_place(w, node.hand), s.breadth != NARROW
+    may_drop = node.hand != NOTHING and w.world.numbers[DROP] != ANY
     every_step = w.task.steps_count and not w.world.usual_moves
     for order in range(field.reached):
         state = field.order[order]
@@ -30,21 +31,24 @@ def expand(w: Workspace, index: int) -> None:
         ):
             return
         front = front_of(state, height)
-        if s.is_listed[front] or s.is_listed[state >> 2] or w.eventful[state] or every_step:
+        if (s.is_listed[front] | s.is_listed[state >> 2]) & (LISTED | STAND_HERE) or w.eventful[state] or every_step:
             _interact(w, index, state)
-        elif broad or placing or (s.drops > 0 and node.hand != NOTHING):
-            traits = traits_of(w.world, w.cells[front])
-            if (traits & BLANK and node.hand != NOTHING and (placing or s.drops > 0)) or (
-                broad and traits & THING
-            ):
-                _interact(w, index, state)
+        elif broad and traits_of(w.world, w.cells[front]) & THING:
+            _interact(w, index, state)
+        elif may_drop and (s.drops > 0 or (placing and (s.drops_anywhere or s.is_listed[front]))):
+            if traits_of(w.world, w.cells[front]) & BLANK and not _has_ended(w, node, state):
+                _try(w, index, state, DROP, node.progress, node.cost + field.steps[state])
+
+
+@kernel
+def _has_ended(w: Workspace, node: Node, state: int) -> bool:
+    return traits_of(w.world, w.cells[state >> 2]) & ENDS != 0 and state >> 2 != node.state >> 2
 
 
 @kernel
 def _interact(w: Workspace, index: int, state: int) -> None:
-    s, node, world = w.search, w.search.nodes[index], w.world
+    s, node, world, ended = w.search, w.search.nodes[index], w.world, _has_ended(w, w.search.nodes[index], state)
     arrived, cost = node.progress, node.cost + w.exact.steps[state]
-    ended = traits_of(world, w.cells[state >> 2]) & ENDS != 0 and state >> 2 != node.state >> 2
     if state != node.state:
         stand(w.grid, w.effect, state, node.hand, node.tally)
         arrived = advance(w.task, world, w.grid, w.effect, node.progress)
@@ -54,9 +58,14 @@ def _interact(w: Workspace, index: int, state: int) -> None:
     if ended:
         return
     # A counted thing is marked by the arrival's own node, so what follows it starts from there.
-    arrived = node.progress if w.task.counted else arrived
+    arrived, front = node.progress if w.task.counted else arrived, w.cells[front_of(state, w.grid.height)]
+    # An action that no rule answers is taken only if a clause asks for just that one, or it is `done`.
+    actions = (s.asked | 1 << DONE) * (tags_of(w.task, front) != 0 or state == node.state)
+    events = traits_of(world, front)
+    actions |= (events >> LIFT & 1) << PICKUP | (events >> TOGGLE_IT & 1) << TOGGLE
+    actions |= (events & (1 << DROP_ON | 1 << MEET) != 0 and node.hand != NOTHING) << DROP
     for action in (PICKUP, DROP, TOGGLE, DONE):
-        if world.numbers[action] != ANY:
+        if actions >> action & 1 and world.numbers[action] != ANY:
             _try(w, index, state, action, arrived, cost)
     for move in range(world.move_count if w.eventful[state] or w.task.steps_count else 0):
         if world.moves[move] == FORWARD or world.moves[move] >= COMPASS:
@@ -69,7 +78,7 @@ def _try(w: Workspace, index: int, state: int, action: int, arrived: int, cost: 
     if not attempt(w, state, node.hand, node.tally, action):
         return
     eventful, extra = is_eventful(w), PRUNED
-    progress = advance(w.task, w.world, w.grid, effect, arrived) if eventful or _is_aimed(w) else arrived
+    progress = advance(w.task, w.world, w.grid, effect, arrived) if eventful or (w.search.asked | 1 << DONE) >> effect.action & 1 else arrived
     if effect.flags & (ENDED | WINS | INTO_FOG) and w.search.want & ~progress:
         pass
     elif progress != arrived:
@@ -79,15 +88,6 @@ def _try(w: Workspace, index: int, state: int, action: int, arrived: int, cost: 
     if extra != PRUNED:
         _consider(w, index, state, action, progress, cost + effect.cost + extra)
     undo(w.grid, effect)
-
-
-@kernel
-def _is_aimed(w: Workspace) -> bool:
-    """An action that changes nothing is taken only if it is `done`, or a clause asks for just that one."""
-    effect, asked = w.effect, w.effect.action == DONE
-    for index in range(w.task.clause_count):
-        asked |= w.task.clauses[index].actions == 1 << effect.action
-    return asked and (effect.action == FORWARD or tags_of(w.task, effect.faced) != 0 or effect.action == DONE)
 
 
 @kernel

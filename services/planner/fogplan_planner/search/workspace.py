@@ -118,6 +118,8 @@ class Search(Record):
     best: int  # the cheapest node that meets them, or 0
     loaded: int  # the node whose cells the grid holds
     edit_count: int
+    asked: int  # a bit for each action that a clause asks for by itself
+    drops_anywhere: bool  # a clause may be met by a drop that is next to nothing
     drops: int  # that this expansion may still make in the open,
     tight_drops: int  # and where they block a way
     listed_count: int
