@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from fogplan_cli import bench, collect, envs, evaluate, label, reproduce, run, serve, shocks, train
+from fogplan_cli import bench, collect, envs, evaluate, label, learn, reproduce, run, serve, shocks, train
 from fogplan_cli.extras import advice_on
 from fogplan_cli.variables import settle_parts
 from fogplan_core.errors import FogplanError
@@ -24,6 +24,7 @@ app.command("serve", context_settings=serve.PASS_THROUGH)(serve.serve)
 app.command("shocks")(shocks.shocks)
 app.command("collect")(collect.collect)
 app.command("label")(label.label)
+app.command("learn")(learn.learn)
 app.command("train")(train.train)
 app.command("bench")(bench.bench)
 app.command("reproduce")(reproduce.reproduce)

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from fogplan_core.belief.ledger import Ledger
+from fogplan_core.belief.slot import OUT_OF_REACH
 from fogplan_core.belief.value import NEVER, Belief, Test
 from fogplan_core.goal.algebra import Goal
 from fogplan_core.limits import DEFAULT_NODE_BUDGET
@@ -30,7 +31,11 @@ class Lessons(NamedTuple):
     def of(cls, belief: Belief) -> "Lessons":
         ledger = belief.ledger
         lore = ledger.lore._replace(noisy=ledger.lore.noisy or ledger.slips > 1)
-        tests = tuple(test if test.step == NEVER else test._replace(step=NEVER) for test in belief.tests)
+        tests = tuple(
+            test if test.step == NEVER else test._replace(step=NEVER)
+            for test in belief.tests
+            if test.event < OUT_OF_REACH
+        )
         return cls(Ledger(rules=ledger.rules, lore=lore), belief.palette, tests)
 
 

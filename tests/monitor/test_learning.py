@@ -4,8 +4,9 @@ import pytest
 from minigrid.wrappers import FullyObsWrapper, StochasticActionWrapper
 
 from fogplan import Agent
-from fogplan_core.belief.ledger import MAX_TRIES, DivergenceKind, Rule, RuleKind
+from fogplan_core.belief.ledger import DivergenceKind
 from fogplan_core.planning import Abstention, ReplanCause
+from fogplan_core.world.rows import MAX_TRIES
 from fogplan_lab.episode import run_episode
 from fogplan_lab.shock_table import ENVIRONMENTS
 from fogplan_lab.shocks import JammedDoor, LongStride, OtherKey
@@ -77,7 +78,7 @@ def test_a_door_that_works_after_all_is_cleared_and_teaches_patience():
 def test_a_key_found_by_trial_is_used_at_once_on_the_like_door():
     episode = Episode(make("Fogplan-TwoLocks-v0", "other-key"))
     (rule,) = episode.agent.belief.ledger.rules
-    assert episode.won and rule.kind == RuleKind.KEY_OPENS and str(rule) in episode.last.reason
+    assert episode.won and "keys open" in str(rule) and str(rule) in episode.last.reason
     assert len({found[1:3] for found in episode.divergences}) == 1
 
 
@@ -96,10 +97,10 @@ def test_rules_carry_over_on_request_and_are_dropped_when_contradicted():
             decision = agent.act(observation)
             found += decision.divergences
             observation, _, ended, _, _ = env.step(decision.action)
-        return len(found), agent.belief.ledger.rules
+        return len(found), list(map(str, agent.belief.ledger.rules))
 
-    assert divergences_with_kept_rules(shocked) == (0, (Rule(RuleKind.KEY_USED_UP),))
-    assert divergences_with_kept_rules(make(DOOR_KEY)) == (1, ())
+    assert divergences_with_kept_rules(shocked) == (0, ["unlocking uses the key up"])
+    assert divergences_with_kept_rules(make(DOOR_KEY)) == (1, [])
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 from minigrid.wrappers import FullyObsWrapper
 
 from fogplan import Agent
-from fogplan_core.belief import NEVER, Chart, Plan, Pose
+from fogplan_core.belief import NEVER, Belief, Chart, Plan, Pose
+from fogplan_core.belief.board import Board, Outcome
+from fogplan_core.belief.situation import physics_for
 from fogplan_core.planning import Abstention
 from fogplan_core.ports import Ranking
-from fogplan_core.rules import predict, rule_table
-from fogplan_core.world.tiles import BOX, KIND_NAMES, LAVA, NOTHING, OBSTACLE, UNSEEN, WALL
+from fogplan_core.world.tiles import BOX, KIND_NAMES, LAVA, NOTHING, UNSEEN, WALL
 from fogplan_lab.true_map import true_tiles
 from fogplan_lab.worlds import from_picture
 from playing import DONE, FORWARD, Episode, make, seeded
@@ -64,7 +65,7 @@ def test_the_belief_is_the_true_grid_wherever_it_has_been_seen(level, seed, view
     world, agent, start = env.unwrapped, Agent(monitor=monitor), None
     for decision in wander(env, agent, seed):
         if view == "full" and "Carrying" in level:
-            return  # a full view never shows what is in the hand
+            return  # a full view shows what is in the hand only once that is put down
         belief, truth = agent.belief, np.pad(true_tiles(world), 16, constant_values=WALL << 3)
         start = start or tuple(world.agent_pos)
         chart = belief.chart
@@ -97,13 +98,14 @@ def test_the_transition_function_is_env_step(level, seed):
     for _ in wander(env, Agent(), seed):
         before, action = true_tiles(world), dice.randrange(7)
         pose = Pose(*map(int, world.agent_pos), world.agent_dir)
-        predicted = predict(rule_table(), Chart(before, None, 0, 0), pose, hand_of(world), action)
+        chart = Chart(np.pad(before, 1), np.zeros(np.add(before.shape, 2), np.int32), -1, -1)
+        predicted = Board(Belief(chart, pose, hand_of(world))).predict(action)
         twin = copy.deepcopy(world)
         twin.step(action)
         after = true_tiles(twin)
-        if predicted.touched is not None:
-            opened_box = before[pose.front] >> 3 == BOX and predicted.hand == hand_of(world)
-            before[pose.front] = after[pose.front] if opened_box else predicted.touched
+        for cell, tile in predicted.edits.items():
+            opened_box = before[cell] >> 3 == BOX and predicted.hand == hand_of(world)
+            before[cell] = after[cell] if opened_box else tile
         assert (predicted.pose, predicted.hand) == ((*twin.agent_pos, twin.agent_dir), hand_of(twin))
         assert (before == after).all()
 
@@ -114,16 +116,13 @@ def test_no_plan_crosses_an_unknown_cell_and_every_action_of_it_works(level, see
     agent = Agent()
     for decision in wander(make(level), agent, seed):
         belief = agent.belief
-        chart, pose, hand = belief.chart._replace(tiles=belief.chart.tiles.copy()), belief.pose, belief.hand
+        board, last = Board(belief), Outcome(belief.pose, belief.hand, {})
         for action in decision.plan:
-            if action == FORWARD:
-                assert chart.at(*pose.front) >> 3 not in (UNSEEN, LAVA)
-            outcome = predict(rule_table(), chart, pose, hand, action)
-            assert action == DONE or outcome.pose != pose or outcome.touched is not None
-            if outcome.touched is not None:
-                chart.tiles[pose.front[0] - chart.left, pose.front[1] - chart.top] = outcome.touched
-            pose, hand = outcome.pose, outcome.hand
-        assert not decision.plan or pose == belief.plan.end
+            outcome = board.predict(action, last, keep=True)
+            assert belief.chart.at(*outcome.pose[:2]) >> 3 not in (UNSEEN, LAVA)
+            assert action == DONE or outcome.pose != last.pose or outcome.edits
+            last = outcome
+        assert not decision.plan or last.pose == belief.plan.end
 
 
 class Hostile:
@@ -170,5 +169,5 @@ def test_a_tile_of_unknown_type_is_an_obstacle():
     observation["image"][3, 5] = (42, 0, 0)
     agent = Agent()
     assert agent.act(observation).action != FORWARD
-    assert agent.belief.chart.at(1, 0) >> 3 == OBSTACLE
+    assert physics_for(agent.belief).legend.name(agent.belief.chart.at(1, 0)) == "red type42"
     assert agent.belief.hand == NOTHING

@@ -76,7 +76,7 @@ IMAGE = first_observation().image
         ({"image": IMAGE[:, :5]}, "observation.image", "odd square"),
         ({"image": np.ones((129, 129, 3), np.uint8)}, "observation.image", "from 3 to 127"),
         ({"image": IMAGE[..., 0]}, "observation.image", "[7, 7]"),
-        ({"image": with_pixel(IMAGE, 0, 1, (6, 6, 0))}, "observation.image", "colour 6 at [0, 1]"),
+        ({"image": with_pixel(IMAGE, 0, 1, (4, 0, 9))}, "observation.image", "door state 9 at [0, 1]"),
         ({"image": with_pixel(IMAGE, 0, 1, (4, 0, 3))}, "observation.image", "door state 3"),
         ({"image": with_pixel(IMAGE, 3, 6, (2, 5, 0))}, "observation.image", "what the agent holds"),
         ({"image": with_pixel(IMAGE, slice(2), 0, (10, 0, 0))}, "observation.image", "second agent"),
@@ -110,7 +110,7 @@ def test_a_cached_plan_costs_no_nodes_and_every_replan_has_its_cause():
 
 
 def test_a_ranker_that_is_asked_at_every_step_cannot_turn_the_agent_back_and_forth():
-    planner = Planner(load_ranker("learned"), LocalMonitor(), gate=lambda belief, change: ReplanCause.NO_PLAN)
+    planner = Planner(load_ranker("learned"), LocalMonitor(), gate=lambda belief, cause: ReplanCause.NO_PLAN)
     env = make("MiniGrid-DoorKey-16x16-v0", max_steps=300)
     for seed in range(10):
         observation, belief, ended = env.reset(seed=seed)[0], None, False
@@ -193,23 +193,13 @@ def test_go_to_ends_with_done_and_no_toggle_where_walls_hide_nothing():
 
 
 WARM = """
-import sys
-from numba.core.dispatcher import Dispatcher
-from fogplan_ranker.load import load_ranker
-from playing import Episode, make
-from fogplan_core.frontier import FrontierRanker
-from fogplan_monitor.monitor import LocalMonitor
-from fogplan_planner.planner import Planner
 from fogplan import Agent
+from fogplan_core.kernel import ENTRIES
+from fogplan_lab.episode import load_kernels
+from playing import Episode, make
 
-def compiled():
-    modules = [module for name, module in sys.modules.items() if name.startswith("fogplan")]
-    kernels = [each for module in modules for each in vars(module).values() if isinstance(each, Dispatcher)]
-    return {(each.__name__, str(signature)) for each in kernels for signature in each.signatures}
-
-Planner(FrontierRanker(), None).warm_up()
-LocalMonitor().warm_up()
-warm = compiled()
+load_kernels()
+warm = {id(each) for each in ENTRIES if each.call != each._first_call}
 for level, shock in (
     ("BabyAI-BossLevel-v0", "displaced"),
     ("MiniGrid-Dynamic-Obstacles-16x16-v0", "invisible-wall"),
@@ -217,8 +207,8 @@ for level, shock in (
     ("Fogplan-RandomLayout-v0", "jammed-door"),
 ):
     for seed in (0, 1, 2, 56):
-        Episode(make(level, shock), Agent("frontier"), seed)
-print(sorted(compiled() - warm), len(warm) > 10)
+        Episode(make(level, shock), Agent(), seed)
+print([each.__name__ for each in ENTRIES if each.call != each._first_call and id(each) not in warm], len(warm) > 5)
 """
 
 

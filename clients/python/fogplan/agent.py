@@ -73,13 +73,15 @@ class Agent(Client):
     def _step(self, obs: Any, executed_action: Any, outcome: int) -> Decision:
         task, known = self._tasks[0], self._texts[0]
         image, direction, text = read_observation(obs, task.mission, known is None, task.absent)
+        if executed_action is None and self._sampler:
+            executed_action = self._sampler.drawn[0]
         executed = -1 if executed_action is None else read_action(executed_action)
         inputs = INPUT.pack(0, *image.shape, -1 if direction is None else direction, executed, False, outcome)
         decisions = self._backend.step(
             inputs, image.tobytes(), {} if text == known else {0: (text, task.options)}
         )
         self._texts[0] = text
-        return decisions[0]
+        return self._vary(0, decisions[0]) if self._sampler else decisions[0]
 
     @property
     def belief(self) -> Belief | None:

@@ -1,20 +1,32 @@
 """What one agent and a vector of them share."""
 
-from typing import Self
+from typing import Any, Self
 
 from fogplan.backend import Backend
 from fogplan.beliefs import checked
+from fogplan.observations import whole_number
 from fogplan.options import AgentOptions, Task, read_task
+from fogplan.sampling import Sampler
 from fogplan_core.belief import Belief
 from fogplan_core.belief.ledger import Ledger
 from fogplan_core.goal import Goal
 from fogplan_core.options import Lessons
+from fogplan_core.planning import Decision
 from fogplan_core.world.model import World
 
 
 class Client:
     def _begin(self, backend: Backend, size: int, options: AgentOptions) -> None:
-        self._backend, self._usual_task = backend, read_task(**options)
+        given: Any = dict(options)
+        temperature, seed = (
+            given.pop("temperature", 0),
+            whole_number("seed", given.pop("seed", 0), 0, 1 << 63),
+        )
+        self._sampler = Sampler(temperature, seed, size) if temperature else None
+        self._backend, self._usual_task = (
+            backend,
+            read_task(**given | {"costs": True} if temperature else given),
+        )
         self._tasks = [self._usual_task] * size
         # The mission that the backend has for each slot; None until it has one, and after any change.
         self._texts: list[str | None] = [None] * size
@@ -29,6 +41,15 @@ class Client:
     def _reset(self, slot: int, goal: Goal | None, mission: str | None, keep_rules: bool) -> None:
         self._tasks[slot], self._texts[slot] = self._next_task(slot, goal, mission, keep_rules), None
         self._backend.clear(slot)
+        if self._sampler:
+            self._sampler.drawn[slot] = None
+
+    def _vary(self, slot: int, decision: Decision) -> Decision:
+        assert self._sampler
+        options = self._tasks[slot].options
+        return self._sampler.vary(
+            slot, decision, options.lessons.ledger.lore.actions or options.world.parts.actions
+        )
 
     def _assign(self, beliefs: list[Belief | None]) -> None:
         worlds = (task.options.world for task in self._tasks)

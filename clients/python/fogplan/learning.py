@@ -40,9 +40,13 @@ def learn(
 
 
 class Student:
-    def __init__(self, env: Any, world: World | str | os.PathLike[str] | None = None, mission: str | None = None) -> None:
+    def __init__(
+        self, env: Any, world: World | str | os.PathLike[str] | None = None, mission: str | None = None
+    ) -> None:
         known, self._env = World.named(world or "minigrid"), env
-        self._numbers = whole_number("env.action_space.n", getattr(env.action_space, "n", None), 1, MAX_ACTIONS)
+        self._numbers = whole_number(
+            "env.action_space.n", getattr(env.action_space, "n", None), 1, MAX_ACTIONS
+        )
         self._actions = (known.parts.actions + ("nothing",) * self._numbers)[: self._numbers]
         if self._actions != known.parts.actions:
             known = known.with_rows((), actions=self._actions)
@@ -57,14 +61,22 @@ class Student:
 
     def _choose(self, decision: Decision) -> int | None:
         """A number to try in place of the advice, while the numbering is in doubt."""
-        if not self._probes and self._renumbered and any(each.kind == DivergenceKind.BLOCKED_TRANSITION for each in decision.divergences):
+        if (
+            not self._probes
+            and self._renumbered
+            and any(each.kind == DivergenceKind.BLOCKED_TRANSITION for each in decision.divergences)
+        ):
             self._probes = self._unproven(decision.action)
         if not self._probes:
             return None
         actions = self.agent.world.parts.actions
         self._renumbered = actions != self._actions
         # What has proved to be as usual need not be tried again, where it might do harm.
-        if not self._renumbered and {actions[number] for number in self._proven()} >= {"left", "right", "forward"}:
+        if not self._renumbered and {actions[number] for number in self._proven()} >= {
+            "left",
+            "right",
+            "forward",
+        }:
             self._probes = []
         return self._probes.pop() if self._probes else None
 
@@ -73,7 +85,11 @@ class Student:
         return {each.number for each in belief.ledger.lore.confusions} if belief else set()
 
     def _unproven(self, advised: int | None) -> list[int]:
-        return [] if advised in self._proven() else sorted(set(range(self._numbers)) - self._proven() - {advised})
+        return (
+            []
+            if advised in self._proven()
+            else sorted(set(range(self._numbers)) - self._proven() - {advised})
+        )
 
 
 def play(env: Any, agent: Agent, seed: int, choose: Callable[[Decision], int | None] | None = None) -> Played:

@@ -23,6 +23,8 @@ class AgentOptions(TypedDict, total=False):
     done_actions: bool
     explain: bool
     costs: bool
+    temperature: float
+    seed: int
 
 
 class Task:

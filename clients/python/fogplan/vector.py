@@ -136,6 +136,7 @@ class VectorAgent(Client):
         self, obs: Any, executed: Any, ended: NDArray[np.int32], outcomes: NDArray[Any]
     ) -> Sequence[Decision]:
         reader, tasks, texts = self._reader, self._tasks, self._texts
+        executed = self._sampler.drawn if executed is None and self._sampler else executed
         images, missions = reader.read(obs, executed, tasks, list(self._unknown))
         reader.inputs[:, ENDED], reader.inputs[:, OUTCOME] = ended, outcomes
         new = {slot: text for slot, text in missions.items() if text != texts[slot]}
@@ -145,6 +146,10 @@ class VectorAgent(Client):
         for slot, (text, _) in changes.items():
             texts[slot] = text
         self._unknown = new.keys() - changes.keys()
+        if self._sampler:
+            return [
+                each if ended[slot] == SKIP else self._vary(slot, each) for slot, each in enumerate(decisions)
+            ]
         return decisions
 
     @property

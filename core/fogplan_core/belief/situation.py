@@ -20,11 +20,11 @@ _ENDS_BY_ITSELF = (Verb.REACH, Verb.MATCH, Verb.WIN)
 
 def physics_in(context: Context, experiment: bool = False) -> Physics:
     ledger = context.ledger
-    tentative = tuple(map(is_tentative, support_of(ledger))) if ledger.rules else ()
+
     forbidden = forbidden_by(context.goal) if context.goal.never else ()
     return physics_of(
         context.world,
-        Amendments(context.palette, ledger.rules, tentative, ledger.lore.actions, forbidden, experiment),
+        Amendments(context.palette, ledger.rules, ledger.lore.actions, forbidden, experiment),
     )
 
 
@@ -35,7 +35,7 @@ def physics_for(belief: Belief) -> Physics:
 class Situation:
     """Never changes, so slots and decisions share it. It keeps alive all that its `setting` points to."""
 
-    __slots__ = ("_notes", "context", "encoded", "goal", "options", "physics", "setting")
+    __slots__ = ("_notes", "_tentative", "context", "encoded", "goal", "options", "physics", "setting")
 
     def __init__(self, context: Context, options: Options = _USUAL) -> None:
         """Raises InvalidInput if the palette or the rules pass their limits."""
@@ -64,6 +64,12 @@ class Situation:
         notes += [(x, y, RELOCKING, 0, 0, False) for x, y in ledger.relocking]
         self._notes = setting.notes = array_of(Note, notes)
         setting.shelved_cells = max(int(np.count_nonzero(shelved.tiles)), 1) if shelved else 0
+        learned = [
+            support
+            for row, support in zip(ledger.rules, support_of(ledger), strict=True)
+            if not isinstance(row, Traits)
+        ]
+        self._tentative = setting.tentative = np.array(list(map(is_tentative, learned[::-1])), np.uint8)  # type: ignore[assignment]
         setting.noisy, setting.has_learned = bool(ledger.slips), bool(ledger.rules)
         setting.watched = bool(shelved or ledger.contrary_turns)
         setting.stiff = any(isinstance(row, Traits) and row.tries for row in ledger.rules)

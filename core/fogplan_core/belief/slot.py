@@ -13,6 +13,7 @@ from fogplan_core.world.tables import MAY_MOVE, MOVES, Tables
 
 MOST_STANDS, MOST_CANDIDATES = 256, 32
 NOT_BEGUN = -1
+OUT_OF_REACH = 8  # added to the event of a test that no plan could be found for
 _LEFT, _RIGHT, _FRONT, _BEHIND = map(int, Side)
 RELOCKING = -1  # in place of a note's action
 # How the last action ended the episode, if the caller says so.
@@ -160,6 +161,7 @@ class Setting(Record):
     world: Annotated[Tables, LINK]
     task: Annotated[Task, LINK]
     notes: Array[Note]
+    tentative: Bytes  # by learned rule, the latest first: the monitor still counts its evidence
     budget: int
     shelved_cells: int  # 0 unless the agent is lost
     noisy: bool

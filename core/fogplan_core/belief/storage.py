@@ -6,7 +6,17 @@ is the step that last showed it plus one, times two, plus one if its thing is ha
 
 from fogplan_core.belief.purpose import TO_USE
 from fogplan_core.belief.signs import ALL_SIGNS
-from fogplan_core.belief.slot import MOST_STANDS, READ, Memory, Provenance, Slot, Slots, State, TestRow
+from fogplan_core.belief.slot import (
+    MOST_STANDS,
+    OUT_OF_REACH,
+    READ,
+    Memory,
+    Provenance,
+    Slot,
+    Slots,
+    State,
+    TestRow,
+)
 from fogplan_core.goal.task import CLAUSE_BITS, DEEDS
 from fogplan_core.kernel import assign, copy, entry, inside, kernel
 from fogplan_core.limits import (
@@ -24,7 +34,7 @@ from fogplan_core.record import Bytes
 from fogplan_core.world.actions import DONE, PRIMITIVES
 from fogplan_core.world.grid import HANDLED, SEEN, TILE, index_of
 from fogplan_core.world.rows import MAX_TALLY
-from fogplan_core.world.tables import MEET, Tables
+from fogplan_core.world.tables import Tables
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 
 STATE_BYTES, _ROW, _TEST = State.size(), Provenance.size(), TestRow.size()
@@ -174,7 +184,9 @@ def _has_sound_lists(memory: Memory, world: Tables) -> bool:
             )
     for index in range(state.test_count):
         test = memory.tests[index]
-        sound &= test.event <= MEET and world.traits[test.tile] != 0 and world.traits[test.other] != 0
+        sound &= (
+            test.event < 2 * OUT_OF_REACH and world.traits[test.tile] != 0 and world.traits[test.other] != 0
+        )
         sound &= test.sides < 16 and -1 <= test.step <= state.step
     return sound
 

@@ -101,7 +101,7 @@ class CompiledGoal:
         _fill(task.fit, self._fit.to_bytes(TILE_COUNT * _LANE // 8, "little"))
         if self._nearby:
             _fill(task.nearby, self._nearby.to_bytes(TILE_COUNT * _LANE // 8, "little"))
-        if physics.has_recipes:
+        if physics.tables.has_recipes:
             self._spoils: Bytes = _spoilers(
                 physics, {tile for tile in physics.traits if task.fit[tile]}, self.verbs
             )

@@ -59,7 +59,7 @@ class Amendments(NamedTuple):
 
     palette: tuple[Tile, ...] = ()
     rows: tuple[Row, ...] = ()  # learned; the latest comes last, and takes precedence
-    tentative: tuple[bool, ...] = ()  # for each of those
+
     actions: tuple[str, ...] = ()
     forbidden: tuple[tuple[Tile, int], ...] = ()  # a class, and a bit for each event
     experiment: bool = False
@@ -77,7 +77,7 @@ class Physics:
         self.ground = ground_rules(self.legend, self.rules)
         self.traits = {tile: _own_traits(self.legend, tile) for tile in self.legend.tiles}
         self.actions = amendments.actions or world.parts.actions
-        self.has_recipes = any(row.is_recipe for row in self.ground)
+        self.tables.has_recipes = any(row.is_recipe for row in self.ground)
         self._mark_rules()
         self._mark_risks()
         self._write_rules()
@@ -104,6 +104,7 @@ class Physics:
             traits[row.tile] |= t.WINNING * bool(row.flags & t.WINS and row.event == t.ENTER)
             if row.event == t.TOGGLE_IT and row.becomes != ANY and not traits[row.tile] & t.WALKABLE:
                 traits[row.tile] |= t.SHUT | t.LOCK * (row.tile not in free)
+            traits[row.tile] |= t.INGREDIENT * row.is_recipe
             if row.holding > NOTHING:
                 traits[row.holding] |= t.TOOL
             if not self.is_usual(row):
@@ -138,11 +139,9 @@ class Physics:
 
     def _write_rules(self) -> None:
         tables, rows, changes = self.tables, [], list[tuple[int, int]]()
-        doubted = {
-            row for row, flag in zip(self.amendments.rows, self.amendments.tentative, strict=False) if flag
-        }
+
         for row in self.ground:
-            flags = row.flags | t.TENTATIVE * (row.source != ANY and self.rules[row.source] in doubted)
+            flags = row.flags
             span = len(changes), len(changes) + len(row.changes)
             changes += row.changes
             rows.append((flags, *row[1:7], *row.at, *row[8:11], *span, *row.to, *row[13:]))
@@ -190,9 +189,16 @@ class Physics:
             )
         for row in self.ground:
             # That a toggle does nothing was learned from failures alone, so it stays open to trial.
-            if row.event == t.TOGGLE_IT and row.becomes == ANY and row.source != ANY and self.rules[row.source] in self.amendments.rows:
+            if (
+                row.event == t.TOGGLE_IT
+                and row.becomes == ANY
+                and row.source != ANY
+                and self.rules[row.source] in self.amendments.rows
+            ):
                 tables.curious[row.tile] |= 1 << t.TOGGLE_IT & ~tables.forbidden[row.tile]
-        tables.has_strangers = any(traits & t.UNDESCRIBED for tile, traits in self.traits.items() if tile >= STOCK)
+        tables.has_strangers = any(
+            traits & t.UNDESCRIBED for tile, traits in self.traits.items() if tile >= STOCK
+        )
         tables.is_curious = any(tables.curious)
         tables.stand_in = stock.tile_of(stock.OBSTACLE)
         tables.eventful_steps = bool(tables.events & (1 << t.ENTER | 1 << t.BUMP | 1 << t.NEAR))
@@ -275,7 +281,7 @@ def _write_actions(tables: Tables, actions: Sequence[str]) -> None:
         for index, value in enumerate(values):
             array[index] = value
     tables.action_count, tables.move_count = len(primitives), len(moves)
-    tables.usual_moves = moves == [FORWARD, LEFT, RIGHT] and not tables.events & (1 << t.NEAR | 1 << t.STEP)
+    tables.usual_moves = moves == [FORWARD, LEFT, RIGHT] and not tables.events >> t.STEP & 1
     tables.turns_freely = LEFT in moves and RIGHT in moves
     harmless = ("left", "right", "nothing", "done", PRIMITIVE_NAMES[DROP], PRIMITIVE_NAMES[TOGGLE])
     tables.idle = next((actions.index(name) for name in harmless if name in actions), 0)

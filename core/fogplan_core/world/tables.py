@@ -37,7 +37,8 @@ EVENT_NAMES = ("enter", "bump", "lift", "toggle", "drop", "near", "meet", "step"
     CONTAINER,  # what it becomes cannot be foretold
     WINNING,  # entering it wins
     USEFUL,  # a rule other than the preset's names it
-) = (1 << bit for bit in range(9, 33))
+    INGREDIENT,  # a recipe uses it up
+) = (1 << bit for bit in range(9, 34))
 
 # Flags of a ground rule. An effect has those of every rule that fired.
 (
@@ -52,10 +53,9 @@ EVENT_NAMES = ("enter", "bump", "lift", "toggle", "drop", "near", "meet", "step"
     REVEALS,
     WINS,
     LOSES,
-    TENTATIVE,  # learned, and the monitor still counts the evidence
     PLACED,  # it holds on the cell (x, y) alone
     LINKED,  # it changes the cell (to_x, to_y) alone
-) = (1 << bit for bit in range(14))
+) = (1 << bit for bit in range(13))
 
 ANY, SOMETHING = -1, -2
 
@@ -128,6 +128,7 @@ class Tables(Record):
     eventful_steps: bool  # a step may change the world
     is_curious: bool  # about any tile
     has_strangers: bool  # the episode has met a type that nobody has described
+    has_recipes: bool
     has_movers: bool
     counts: bool  # some rule asks for a tally
     tile_count: int

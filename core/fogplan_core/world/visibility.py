@@ -124,10 +124,17 @@ def find_edges(mask: FogMask) -> None:
     for j in range(height + 1):
         edges[j] = 0
     for i in range(width):
-        row, left, right, column = (i + 1) * (height + 1), max(i - 1, 0) * height, min(i + 1, width - 1) * height, 0
+        row, left, right, column = (
+            (i + 1) * (height + 1),
+            max(i - 1, 0) * height,
+            min(i + 1, width - 1) * height,
+            0,
+        )
         edges[row] = 0
         for j in range(height):
-            column += bits[i * height + j] & (near[left + j] | near[i * height + j] | near[right + j]) // _LIT & FOG
+            column += (
+                bits[i * height + j] & (near[left + j] | near[i * height + j] | near[right + j]) // _LIT & FOG
+            )
             edges[row + j + 1] = edges[row - height + j] + column
 
 
@@ -138,7 +145,10 @@ def faces_edge(mask: FogMask, i: int, j: int, heading: int) -> bool:
     reach = (far, half, 0, half)
     left, right = max(i - reach[heading ^ 2], 0) * rows, min(i + reach[heading] + 1, mask.width) * rows
     top, bottom = max(j - reach[(heading + 1) & 3], 0), min(j + reach[(heading + 3) & 3] + 1, mask.height)
-    return mask.edges[right + bottom] - mask.edges[left + bottom] > mask.edges[right + top] - mask.edges[left + top]
+    return (
+        mask.edges[right + bottom] - mask.edges[left + bottom]
+        > mask.edges[right + top] - mask.edges[left + top]
+    )
 
 
 @kernel

@@ -34,7 +34,12 @@ class Curtain(Mechanic):
 class Lever(Mechanic):
     """Of two levers, the one of the shutter's colour opens it."""
 
-    truth = {"rules": [{"on": "toggle", "tile": "lever", "every": "same closed door", "turns_into": "open door"}, _BY_HAND]}
+    truth = {
+        "rules": [
+            {"on": "toggle", "tile": "lever", "every": "same closed door", "turns_into": "open door"},
+            _BY_HAND,
+        ]
+    }
 
     def build(self, room: Room) -> None:
         room.put(Shutter(room.colour), room.gap)
@@ -49,7 +54,10 @@ class Lever(Mechanic):
 class Plate(Mechanic):
     truth = {
         "tiles": {"plate": {"walkable": True}},
-        "rules": [{"on": "enter", "tile": "plate", "every": "closed door", "turns_into": "open door"}, _BY_HAND],
+        "rules": [
+            {"on": "enter", "tile": "plate", "every": "closed door", "turns_into": "open door"},
+            _BY_HAND,
+        ],
     }
 
     def build(self, room: Room) -> None:
@@ -90,7 +98,11 @@ class Crate(Mechanic):
         room.put(Thing("crate", room.colour), room.gap)
 
     def before(self, course: Course, action: int) -> int:
-        if action == FORWARD and kind_of(course.ahead) == "crate" and course.grid.get(*course.cell_ahead(2)) is None:
+        if (
+            action == FORWARD
+            and kind_of(course.ahead) == "crate"
+            and course.grid.get(*course.cell_ahead(2)) is None
+        ):
             course.grid.set(*course.cell_ahead(2), course.ahead)
             course.grid.set(*course.cell_ahead(), None)
         return action
@@ -114,7 +126,9 @@ class Recipe(Mechanic):
 
     truth = {
         "tiles": {"ore": {"portable": True}, "mould": {"portable": True}},
-        "rules": [{"on": "meet", "tile": "ore", "beside": "mould", "becomes": "empty", "beside_becomes": "same key"}],
+        "rules": [
+            {"on": "meet", "tile": "ore", "beside": "mould", "becomes": "empty", "beside_becomes": "same key"}
+        ],
     }
 
     def build(self, room: Room) -> None:
@@ -124,7 +138,11 @@ class Recipe(Mechanic):
 
     def after(self, course: Course, action: int, moved: bool) -> None:
         (x, y), dropped = course.cell_ahead(), course.ahead
-        for cell in ((x + 1, y), (x, y + 1), (x - 1, y), (x, y - 1)) if action == DROP and kind_of(dropped) in ("ore", "mould") else ():
+        for cell in (
+            ((x + 1, y), (x, y + 1), (x - 1, y), (x, y - 1))
+            if action == DROP and kind_of(dropped) in ("ore", "mould")
+            else ()
+        ):
             if {kind_of(dropped), kind_of(course.grid.get(*cell))} == {"ore", "mould"}:
                 course.grid.set(x, y, None)
                 course.grid.set(*cell, Key(dropped.color))
@@ -149,7 +167,17 @@ class Token(Mechanic):
 
 
 class OneUseKey(Mechanic):
-    truth = {"rules": [{"on": "toggle", "tile": "locked door", "holding": "same key", "becomes": "open door", "hand": "nothing"}]}
+    truth = {
+        "rules": [
+            {
+                "on": "toggle",
+                "tile": "locked door",
+                "holding": "same key",
+                "becomes": "open door",
+                "hand": "nothing",
+            }
+        ]
+    }
 
     def build(self, room: Room) -> None:
         room.put(Door(room.colour, is_locked=True), room.gap)

@@ -55,9 +55,22 @@ class Room:
         """By default on a cell that touches no other thing, and keeps the ways in and out clear."""
         grid = self.course.grid
         if cell is None:
-            cells = [(x, y) for x in range(self.left + 1, self.right) for y in range(1, _HEIGHT - 1) if (x, y) != self.course.start]
+            cells = [
+                (x, y)
+                for x in range(self.left + 1, self.right)
+                for y in range(1, _HEIGHT - 1)
+                if (x, y) != self.course.start
+            ]
             cells = [(x, y) for x, y in cells if not grid.get(x, y)]
-            alone = [(x, y) for x, y in cells if all(kind_of(grid.get(x + i, y + j)) in ("empty", "wall") for i in (-1, 0, 1) for j in (-1, 0, 1))]
+            alone = [
+                (x, y)
+                for x, y in cells
+                if all(
+                    kind_of(grid.get(x + i, y + j)) in ("empty", "wall")
+                    for i in (-1, 0, 1)
+                    for j in (-1, 0, 1)
+                )
+            ]
             cell = self.dice.choice(alone or cells)
         grid.set(*cell, thing)
         return cell
@@ -86,8 +99,14 @@ class Course(MiniGridEnv):
     def __init__(self, mechanics: Sequence[Mechanic], solvable: bool = True, **settings: Any) -> None:
         """Unless it is `solvable`, a wall stands in the last room's way in."""
         self.mechanics, self._solvable, self.ending = mechanics, solvable, ""
-        self._text = next((each.mission for each in mechanics if each.mission != Mechanic.mission), Mechanic.mission)
-        size = {"width": (len(mechanics) + 1) * _WIDTH + 1, "height": _HEIGHT, "max_steps": 600 * len(mechanics)}
+        self._text = next(
+            (each.mission for each in mechanics if each.mission != Mechanic.mission), Mechanic.mission
+        )
+        size = {
+            "width": (len(mechanics) + 1) * _WIDTH + 1,
+            "height": _HEIGHT,
+            "max_steps": 600 * len(mechanics),
+        }
         super().__init__(MissionSpace(lambda: self._text), **size | settings)
 
     @property
@@ -95,11 +114,18 @@ class Course(MiniGridEnv):
         """The description that a user who knows these mechanics would write."""
         keys: dict[str, Any] = {"types": NUMBERS, "tiles": {}, "rules": []}
         for part in (mechanic.truth for mechanic in self.mechanics):
-            keys |= part | {"tiles": keys["tiles"] | part.get("tiles", {}), "rules": keys["rules"] + part.get("rules", [])}
+            keys |= part | {
+                "tiles": keys["tiles"] | part.get("tiles", {}),
+                "rules": keys["rules"] + part.get("rules", []),
+            }
         return World(**keys)
 
     def _gen_grid(self, width: int, height: int) -> None:
-        self.dice, self.grid, self.ending = Random(int(self.np_random.integers(1 << 62))), Grid(width, height), ""
+        self.dice, self.grid, self.ending = (
+            Random(int(self.np_random.integers(1 << 62))),
+            Grid(width, height),
+            "",
+        )
         self.grid.wall_rect(0, 0, width, height)
         self.start = 1, self.dice.randrange(1, height - 1)
         self.agent_pos, self.agent_dir, self.mission = self.start, self.dice.randrange(4), self._text

@@ -35,19 +35,29 @@ class Ice(Mechanic):
 
 
 class Belt(Mechanic):
-    truth = {"tiles": {"belt": {"walkable": True}}, "rules": [{"on": "enter", "tile": "belt", "carries": "south"}]}
+    truth = {
+        "tiles": {"belt": {"walkable": True}},
+        "rules": [{"on": "enter", "tile": "belt", "carries": "south"}],
+    }
 
     def build(self, room: Room) -> None:
         for cell in _column(room):
             room.put(Thing("belt", room.colour, walkable=True), cell)
 
     def after(self, course: Course, action: int, moved: bool) -> None:
-        while moved and kind_of(course.under) == "belt" and course.is_free(south := (course.here[0], course.here[1] + 1)):
+        while (
+            moved
+            and kind_of(course.under) == "belt"
+            and course.is_free(south := (course.here[0], course.here[1] + 1))
+        ):
             course.agent_pos = south
 
 
 class Teleporter(Mechanic):
-    truth = {"tiles": {"pad": {"walkable": True}}, "rules": [{"on": "enter", "tile": "pad", "lands_on": "same pad"}]}
+    truth = {
+        "tiles": {"pad": {"walkable": True}},
+        "rules": [{"on": "enter", "tile": "pad", "lands_on": "same pad"}],
+    }
 
     def build(self, room: Room) -> None:
         room.put(Wall(), room.gap)

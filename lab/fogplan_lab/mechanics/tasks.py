@@ -12,7 +12,9 @@ class Gem(Mechanic):
 
     def build(self, room: Room) -> None:
         room.put(Ball(room.colour))
-        room.course.rooms[-1].put(Thing("gem", room.other_colour(), portable=True), (room.course.width - 2, room.gap[1]))
+        room.course.rooms[-1].put(
+            Thing("gem", room.other_colour(), portable=True), (room.course.width - 2, room.gap[1])
+        )
 
     def after(self, course: Course, action: int, moved: bool) -> None:
         if kind_of(course.carrying) == "gem":

@@ -8,7 +8,7 @@ from fogplan_core.record import Bytes, Record
 from fogplan_core.world.actions import FORWARD, NO_ACTION
 from fogplan_core.world.apply import INTO_FOG, Effect, apply, stand, undo
 from fogplan_core.world.grid import TILE, front_of, place_of, traits_of
-from fogplan_core.world.tables import ANY, DEADLY, LOSES, REVEALS, TENTATIVE, WINS
+from fogplan_core.world.tables import ANY, DEADLY, LOSES, REVEALS, WINS
 
 _MOST_COUNTED = 1 << 15
 
@@ -48,7 +48,8 @@ def _is_ordinary(scratch: Scratch, slot: Slot) -> bool:
     _measure_at(fit, slot, move.x, move.y, move.heading, effect.flags & REVEALS != 0)
     undo(grid, effect)
     if (
-        effect.flags & (TENTATIVE | WINS | LOSES | INTO_FOG)
+        effect.flags & (WINS | LOSES | INTO_FOG)
+        or _is_tentative(slot, effect)
         or on_deadly_ground
         or _has_failed_here(slot, effect)
     ):
@@ -75,6 +76,15 @@ def _measure_at(fit: Fit, slot: Slot, x: int, y: int, heading: int, skip_front: 
     fit.x, fit.y, fit.heading, fit.skip_front = x, y, heading, skip_front
     fit.last_step, fit.seen_before = slot.now.state.step, MAX_STEP + 1
     measure(fit, slot.setting.world, slot.now.grid, slot.seen, slot.tiles)
+
+
+@kernel
+def _is_tentative(slot: Slot, effect: Effect) -> bool:
+    tentative, found = slot.setting.tentative, False
+    for index in range(effect.rule_count):
+        source = slot.setting.world.rules[effect.rules[index]].source
+        found |= 0 <= source < len(tentative) and tentative[source] != 0
+    return found
 
 
 @kernel

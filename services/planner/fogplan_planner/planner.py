@@ -38,7 +38,12 @@ class Planner:
     """
 
     def __init__(
-        self, ranker: Ranker | SlotRanker, monitor: Monitor | None, *, gate: Gate | None = None, threads: int | None = None
+        self,
+        ranker: Ranker | SlotRanker,
+        monitor: Monitor | None,
+        *,
+        gate: Gate | None = None,
+        threads: int | None = None,
     ) -> None:
         self._ranker, self._monitor, self.gate = ranker, monitor, gate
         self._reads_slots, inline = isinstance(ranker, SlotRanker), type(ranker) is FrontierRanker

@@ -9,6 +9,7 @@ from fogplan_core.world.actions import FORWARD, NO_ACTION, RIGHT, TOGGLE
 from fogplan_core.world.apply import INTO_FOG, apply, stand
 from fogplan_core.world.grid import TILE, front_of, place_of
 from fogplan_core.world.tables import DROPS
+from fogplan_core.world.tiles import NOTHING
 from fogplan_planner.search.routes import journal, rewind
 from fogplan_planner.search.workspace import Workspace
 
@@ -86,8 +87,14 @@ def _list_deeds(w: Workspace, slot: Slot, result: Result, last: int) -> None:
         if action > RIGHT and (effect.edit_count or effect.hand != effect.held or action == TOGGLE):
             deed = result.deeds[result.deed_count]
             deed.action, deed.steps = effect.action, index
-            deed.tile = (effect.held if effect.flags & DROPS else effect.faced) & TILE
-            deed.x, deed.y = place_of(grid, front_of(effect.start, grid.height))
+            at, tile = (
+                front_of(effect.start, grid.height),
+                effect.held if effect.flags & DROPS else effect.faced,
+            )
+            if effect.action == FORWARD and tile & TILE == NOTHING and effect.edit_count:
+                at, tile = effect.edits[0].at, effect.edits[0].was
+            deed.tile = tile & TILE
+            deed.x, deed.y = place_of(grid, at)
             result.deed_count += 1
         if result.deed_count == MOST_DEEDS or effect.flags & INTO_FOG:
             break

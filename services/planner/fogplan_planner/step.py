@@ -30,6 +30,7 @@ from fogplan_core.kernel import assign, entry, kernel
 from fogplan_core.planning import Abstention
 from fogplan_core.record import Array, Bytes
 from fogplan_core.world.actions import FORWARD, NO_ACTION
+from fogplan_planner.policy.costs import price_actions
 from fogplan_planner.policy.gate import STANDS, why_replan
 from fogplan_planner.policy.guard import ALLOWED, refusal
 from fogplan_planner.policy.localisation import is_look_due, step_is_in_doubt
@@ -184,6 +185,8 @@ def _respond(w: Workspace, slot: Slot, result: Result) -> int:
             _abstain(slot, _GUARD_REFUSED)
             turn.detail, turn.detail_at = action, refused
     report(w, slot, result)
+    if slot.setting.costs:
+        price_actions(w, slot)
     slot.renamed = False
     return (
         ATTACH

@@ -31,6 +31,8 @@ def _is_local(inquiry: Inquiry, since: list[Test], was: int, now: int, seen_at: 
     """The agent cannot see the tile that it stands on, nor the one behind it."""
     physics = inquiry.physics
     for test in since:
+        if any(row.tile == was == test.tile and row.flags & t.JUMPS for row in physics.ground):
+            return True  # the ground that a jump was only taken to have landed on
         if (
             test.event == t.ENTER
             and test.tile in (was, now)

@@ -4,6 +4,7 @@ An optimistic rule is soon put to use, and so soon narrowed if it is wrong.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import product
 
 from fogplan_core.belief.ledger import Example, Support
@@ -28,10 +29,12 @@ _TRAIT_EVENTS = {"walkable": "enter", "deadly": "enter", "portable": "lift"}
 _EMPTY = Tile("empty")
 
 
+@lru_cache(maxsize=1 << 13)
 def has_effect(rule: Rule) -> bool:
     return any(getattr(rule, field) for field in (*_PRODUCTS, *_PLAIN_EFFECTS))
 
 
+@lru_cache(maxsize=1 << 13)
 def subjects_of(row: Row, world: World) -> object:
     """Examples and rows bear on each other only if these agree."""
     read = world.names.read
@@ -66,15 +69,23 @@ def _as_rows(rule: Rule, world: World) -> Iterator[Row]:
     rule = rule if rule.turns_into else rule._replace(every="")
     if not rule.holding and not rule.side and rule.on in ("enter", "lift"):
         if rule.on == "lift":
-            yield Traits(rule.tile, portable=True)
+            yield from [Traits(rule.tile, portable=True)] * (
+                world.names.read(rule.tile).kind not in _portable_kinds(world)
+            )
         elif rule.ends == "lost":
             yield Traits(rule.tile, deadly=True)
             rule = rule._replace(ends="")
         else:
-            yield Traits(rule.tile, walkable=True, deadly=False if world.names.read(rule.tile).kind == "lava" else None)
+            yield Traits(
+                rule.tile, walkable=True, deadly=False if world.names.read(rule.tile).kind == "lava" else None
+            )
         if not has_effect(rule):
             return
     yield rule
+
+
+def _portable_kinds(world: World) -> set[str]:
+    return {row.tile for row in world.parts.tiles if row.portable}
 
 
 def _moves(rule: Rule) -> bool:
@@ -84,10 +95,15 @@ def _moves(rule: Rule) -> bool:
 def _holds(rule: Rule, examples: Sequence[Example], world: World) -> bool:
     verdicts = [(_predicts(rule, each.rule, world), each.rule) for each in examples]
     # Rooms look alike, so a jump or a slide may once have been taken for a plain step.
-    excused = [each.rule for each in examples if each.confirmed == 1 and not has_effect(each.rule) and _moves(rule)]
+    excused = [
+        each.rule for each in examples if each.confirmed == 1 and not has_effect(each.rule) and _moves(rule)
+    ]
     if any(verdict is False and example not in excused for verdict, example in verdicts):
         return False
     read = world.names.read
+    partners = {read(example.beside or "empty").colour for verdict, example in verdicts if verdict}
+    if rule.on == "meet" and not read(rule.beside).colour and len(partners) < 2:
+        return False
     if read(rule.tile).colour or rule.on in ("step", "turn"):
         return True
     # Among things that come in many colours, and floors, the colour may be the whole meaning.
@@ -102,6 +118,7 @@ def _holds(rule: Rule, examples: Sequence[Example], world: World) -> bool:
     )
 
 
+@lru_cache(maxsize=1 << 15)
 def _predicts(rule: Rule, example: Rule, world: World) -> bool | None:
     """Whether the rule gives the example's effect; None if it says nothing of it."""
     read = world.names.read
@@ -132,7 +149,8 @@ def _predicts(rule: Rule, example: Rule, world: World) -> bool | None:
     return True
 
 
-def _generalisations(example: Rule, world: World) -> Iterator[Rule]:
+@lru_cache(maxsize=1 << 10)
+def _generalisations(example: Rule, world: World) -> list[Rule]:
     """The most general first. The last is the example itself."""
     read = world.names.read
     subject, held = read(example.tile), read(example.holding or "empty")
@@ -152,11 +170,25 @@ def _generalisations(example: Rule, world: World) -> Iterator[Rule]:
     )
     besides = [""] * (not needs_beside) + _classes(example.beside, subject, world)
     everys = _classes(example.every, subject, world)
-    for side, tile, holding, beside, every, relative in product(
-        ("", example.side), tiles, hands, besides, everys, (True, False)
-    ):
-        rule = example._replace(tile=tile, holding=holding, beside=beside, side=side, every=every)
-        yield _with_relative_products(rule, example, world) if relative else rule
+    rules = (
+        example._replace(tile=tile, holding=holding, beside=beside, side=side, every=every)
+        for side, tile, holding, beside, every in product(("", example.side), tiles, hands, besides, everys)
+    )
+    # Where the tile's colour is given, to say "the same" adds nothing.
+    forms = ((_with_relative_products(rule, example, world), rule) for rule in rules)
+    return [
+        rule
+        for pair in forms
+        for rule in pair[bool(read(pair[0].tile).colour) :]
+        if not _says_same_needlessly(rule, world)
+    ]
+
+
+def _says_same_needlessly(rule: Rule, world: World) -> bool:
+    return (
+        bool(world.names.read(rule.tile).colour)
+        and SAME in f"{rule.holding} {rule.beside} {rule.every}".split()
+    )
 
 
 def _classes(text: str, subject: Tile, world: World) -> list[str]:

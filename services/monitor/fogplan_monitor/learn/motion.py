@@ -54,7 +54,11 @@ def explain_motion(inquiry: Inquiry) -> Move | None:
         return None
     ahead, here = Pose(*inquiry.cell, inquiry.belief.pose.heading), inquiry.belief.pose
     if expected.flags & JUMPS and expected.flags & INTO_FOG and not inquiry.is_blind:
-        return None if _fits(inquiry, ahead, 0) and inquiry.board.fit(inquiry.view, ahead).landmarks > 1 else _landing(inquiry)
+        return (
+            None
+            if _fits(inquiry, ahead, 0) and inquiry.board.fit(inquiry.view, ahead).landmarks > 1
+            else _landing(inquiry)
+        )
     if not physics.tables.curious[tile] >> ENTER & 1 and not (
         physics.tables.curious[tile] and not physics.traits[tile] & WALKABLE
     ):

@@ -91,12 +91,7 @@ class _Reading:
                 and (moved or not self._physics.traits[tile] & t.WALKABLE)
             ):
                 yield self._step_at(tile, moved)
-            yield from (
-                self._neighbours(self._pose[:2], t.NEAR)
-                if "near" in inquiry.belief.world.parts.experiments
-                or self._physics.tables.events >> t.NEAR & 1
-                else ()
-            )
+            yield from (self._neighbours(self._pose[:2], t.NEAR) if self._minds_nearness() else ())
         elif inquiry.sent == DROP and tile == NOTHING:
             yield from self._put_down() if self._held != NOTHING else ()
         elif (
@@ -192,18 +187,38 @@ class _Reading:
         )
 
     def _put_down(self) -> Iterator[Event]:
-        inquiry, held = self._inquiry, self._held
+        inquiry, front, ground = self._inquiry, self._inquiry.front, self._physics.ground
         met = any(cell in self._changes for cell in self._around(inquiry.cell))
-        if met or inquiry.front == held:
-            yield from self._neighbours(inquiry.cell, t.MEET)
-        elif inquiry.view.hand is None and inquiry.front != NOTHING:
+        if met or front == self._held:
+            pass
+        elif any(row[1:3] == (t.NEAR, self._held) and row.becomes == front for row in ground):
+            inquiry.hand_before = None if inquiry.shows(inquiry.expected) else front
+            yield self._event(t.NEAR, self._held, NOTHING, self._heading, True, becomes=self._text(front))
+            return
+        elif inquiry.view.hand is None:
             # The hand is hidden, so what is put down shows only now what lifting made of it.
-            lifted = [row.tile for row in self._physics.ground if row.event == t.LIFT and row.hand == held]
-            inquiry.hand_before = inquiry.front
-            made = "" if lifted and inquiry.front == lifted[0] else self._text(inquiry.front)
-            yield self._event(t.LIFT, lifted[0] if lifted else held, NOTHING, 0, True, hand=made)
-        elif inquiry.front != NOTHING:
-            yield self._event(t.DROP_ON, NOTHING, held, 0, True, becomes=self._text(inquiry.front))
+            lifted = next(
+                (row.tile for row in ground if row.event == t.LIFT and row.hand == self._held), self._held
+            )
+            made = "" if front == lifted else self._text(front)
+            if front != NOTHING:
+                teach(
+                    inquiry,
+                    condition(self._physics, t.LIFT, lifted, NOTHING, 0)._replace(hand=made),
+                    usual=not made,
+                )
+                inquiry.hand_before = self._held = front
+        elif front != NOTHING:
+            yield self._event(t.DROP_ON, NOTHING, self._held, 0, True, becomes=self._text(front))
+        if (met or front == self._held) and self._held != NOTHING:
+            yield from self._neighbours(inquiry.cell, t.MEET)
+            if inquiry.seen.outcome == WON and not met and self._minds_nearness():
+                yield self._event(t.NEAR, self._held, NOTHING, self._heading, True)
+
+    def _minds_nearness(self) -> bool:
+        return "near" in self._inquiry.belief.world.parts.experiments or bool(
+            self._physics.tables.events >> t.NEAR & 1
+        )
 
     def _around(self, cell: Cell) -> list[Cell]:
         return [(cell[0] + dx, cell[1] + dy) for dx, dy in zip(AHEAD_X, AHEAD_Y, strict=True)]
@@ -321,7 +336,9 @@ def _is_usual(inquiry: Inquiry, event: Event) -> bool:
         text_of(inquiry.physics, tile) if tile != t.ANY else ""
         for tile in (rows[0].becomes, rows[0].beside_becomes)
     ]
-    same_hand = inquiry.view.hand in (None, outcome.hand)
+    same_hand = inquiry.view.hand == outcome.hand or (
+        inquiry.view.hand is None and bool(rule.hand) == (rows[0].hand != t.ANY)
+    )
     afar = bool(rule.turns_into) <= bool(rows[0].changes)
     return same_hand and afar and rule.ends == ends and made == [rule.becomes, rule.beside_becomes]
 

@@ -43,13 +43,19 @@ def condition(physics: Physics, event: int, tile: int, other: int, side: int) ->
 
 def teach(inquiry: Inquiry, rule: Rule, usual: bool = False, doubts: int = 0) -> None:
     ledger, world = inquiry.ledger, inquiry.belief.world
-    if has_effect(rule) and not usual:
+    is_news = all(each.rule != in_order(rule) for each in ledger.lore.examples)
+    if is_news and has_effect(rule) and not usual:
         for idle in _idle_tests(inquiry.belief, ledger, inquiry.physics, rule):
             ledger = with_example(ledger, idle, usual=True)
-    before, inquiry.ledger = (
-        ledger.rules,
-        revised(with_example(ledger, rule, usual, doubts), world, in_order(rule)),
-    )
+    if is_news and rule.on == "near" and rule.becomes:
+        # With a hidden hand, what nearness did to a thing as it was put down may have been laid to lifting it.
+        lifting = Rule("lift", rule.tile, hand=rule.becomes)
+        if any(each.rule == lifting for each in ledger.lore.examples):
+            ledger = revised(
+                with_example(ledger, lifting._replace(hand=""), usual=True, doubts=-1), world, lifting
+            )
+    before = inquiry.ledger.rules
+    inquiry.ledger = revised(with_example(ledger, rule, usual, doubts), world, in_order(rule))
     if inquiry.ledger.rules != before:
         news = [f"learned that {row}" for row in inquiry.ledger.rules if row not in before]
         news = news or [f"it is not so that {row}" for row in before if row not in inquiry.ledger.rules]

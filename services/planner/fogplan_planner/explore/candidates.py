@@ -95,7 +95,11 @@ def _most_revealing_way(w: Workspace, slot: Slot, state: int) -> int:
 def _gain_from(w: Workspace, state: int, through_front: bool) -> int:
     i = (state >> 2) // w.grid.height
     j = (state >> 2) - i * w.grid.height
-    return gain(w.mask, i, j, state & 3, through_front) if through_front or faces_edge(w.mask, i, j, state & 3) else 0
+    return (
+        gain(w.mask, i, j, state & 3, through_front)
+        if through_front or faces_edge(w.mask, i, j, state & 3)
+        else 0
+    )
 
 
 @kernel

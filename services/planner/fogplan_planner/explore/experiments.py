@@ -1,7 +1,7 @@
 """Events that have never been caused, tried cheapest and most reversible first."""
 
 from fogplan_core.belief.purpose import TO_EXPERIMENT
-from fogplan_core.belief.slot import Memory
+from fogplan_core.belief.slot import OUT_OF_REACH, Memory, Slot, TestRow
 from fogplan_core.goal.task import (
     ACTED_ON,
     ANY_ACTION,
@@ -13,11 +13,23 @@ from fogplan_core.goal.task import (
     PUT,
 )
 from fogplan_core.kernel import kernel
+from fogplan_core.limits import MAX_TESTS
 from fogplan_core.world.actions import DROP, FORWARD, PICKUP, TOGGLE
 from fogplan_core.world.grid import TILE, apart
-from fogplan_core.world.tables import ANY, BUMP, DROP_ON, ENTER, LIFT, MEET, NEAR, TOGGLE_IT, UNDESCRIBED
+from fogplan_core.world.tables import (
+    ANY,
+    BUMP,
+    DROP_ON,
+    ENTER,
+    INGREDIENT,
+    LIFT,
+    MEET,
+    NEAR,
+    TOGGLE_IT,
+    UNDESCRIBED,
+)
 from fogplan_core.world.tiles import NOTHING, TILE_COUNT
-from fogplan_planner.search.solving import new_errand, run_errand
+from fogplan_planner.search.solving import count_instances, new_errand, run_errand
 from fogplan_planner.search.workspace import FAR, NOT_YET, Workspace
 
 ALL_SIDES = 15
@@ -28,9 +40,9 @@ _ACTIONS = (FORWARD, FORWARD, PICKUP, TOGGLE, DROP, FORWARD, DROP)
 _RELUCTANCE = (12, 16, 2, 4, 8, 0, 0)
 _PAIRED = 1 << BUMP | 1 << TOGGLE_IT | 1 << DROP_ON | 1 << MEET
 _ALONE = 1 << ENTER | 1 << BUMP | 1 << LIFT | 1 << TOGGLE_IT | 1 << NEAR
-_CARRYING, _PAIRING = 5, 4
+_CARRYING, _PAIRING, _KNOWN_USE = 5, 4, 120
 _MAKE = MEET + 1  # in place of an event: make a product, to experiment on it
-_MOST_ATTEMPTS = 24
+_MOST_ATTEMPTS, _MOST_INGREDIENTS = 24, 96
 
 
 @kernel
@@ -39,16 +51,45 @@ def _entry(event: int, tile: int, other: int) -> int:
 
 
 @kernel
-def experiment(w: Workspace, memory: Memory, curiosity: int) -> bool:
-    count = _take_stock(w, memory)
+def experiment(w: Workspace, slot: Slot, curiosity: int) -> bool:
+    count = _take_stock(w, slot.now)
     for _ in range(_MOST_ATTEMPTS):
         choice = _cheapest(w, count, curiosity)
         if choice == NOT_YET or w.budget <= 0:
             return False
+        budget = w.budget
         if _plan(w, choice >> 16, choice >> 8 & TILE, choice & TILE):
             return True
+        if w.budget < budget:
+            # A search that fails is dear, so it is not made again in this episode.
+            record_test(slot, OUT_OF_REACH + (choice >> 16), choice >> 8 & TILE, choice & TILE, ALL_SIDES)
         w.tested[choice] = ALL_SIDES
     return False
+
+
+@kernel
+def record_test(slot: Slot, event: int, tile: int, other: int, sides: int) -> None:
+    memory, count, index = slot.now, slot.now.state.test_count, 0
+    while index < count and not _is_about(memory.tests[index], event, tile, other):
+        index += 1
+    if index == MAX_TESTS:
+        return
+    test, slot.lists_differ = memory.tests[index], True
+    if index == count:
+        test.event, test.tile, test.other, test.sides, memory.state.test_count = (
+            event,
+            tile,
+            other,
+            0,
+            count + 1,
+        )
+    memory.state.tested += sides & ~test.sides != 0
+    test.sides, test.step = test.sides | sides, memory.state.step
+
+
+@kernel
+def _is_about(test: TestRow, event: int, tile: int, other: int) -> bool:
+    return test.tile == tile and test.event == event and test.other == other
 
 
 @kernel
@@ -56,24 +97,21 @@ def _take_stock(w: Workspace, memory: Memory) -> int:
     """Lists the tiles within reach or to be made, and marks what has been tried with them."""
     r, count = w.relaxation, 0
     for tile in range(w.world.tile_count):
-        w.instances[tile] = tile == w.hand & TILE
         w.subjects[count] = tile
         count += r.lying[tile].state != NOT_YET and (
             w.world.curious[tile] != 0 or r.held[tile].state != NOT_YET or tile == NOTHING
         )
-    for index in range(w.thing_count):
-        tile = w.cells[w.things[index]] & TILE
-        w.instances[tile] = min(w.instances[tile] + 1, 2)
+    count_instances(w)
     for event in range(_MAKE + 1):
         for one in range(count):
             for other in range(count):
                 w.tested[_entry(event, w.subjects[one], w.subjects[other])] = 0
     for index in range(memory.state.test_count):
         test = memory.tests[index]
-        w.tested[_entry(test.event, test.tile, test.other)] |= test.sides
+        w.tested[_entry(test.event % OUT_OF_REACH, test.tile, test.other)] |= test.sides
         if test.event == MEET:
             w.tested[_entry(MEET, test.other, test.tile)] |= (test.sides << 2 | test.sides >> 2) & ALL_SIDES
-        else:
+        elif test.event < OUT_OF_REACH:
             w.tested[_entry(test.event, test.tile, NOTHING)] |= test.sides
     return count
 
@@ -84,7 +122,7 @@ def _is_open(w: Workspace, event: int, tile: int, other: int) -> bool:
     if not (w.world.curious[tile] & (_ALONE if other == NOTHING else _PAIRED)) >> event & 1:
         return False
     if other != NOTHING and (
-        w.relaxation.held[other].state == NOT_YET or (other == tile and w.instances[tile] < 2)
+        w.relaxation.held[other].state == NOT_YET or (other == tile and not _may_coexist(w, tile, tile))
     ):
         return False
     return w.world.numbers[_ACTIONS[event]] != ANY or (_ACTIONS[event] == FORWARD and not w.world.usual_moves)
@@ -92,61 +130,63 @@ def _is_open(w: Workspace, event: int, tile: int, other: int) -> bool:
 
 @kernel
 def _cheapest(w: Workspace, count: int, curiosity: int) -> int:
-    r, choice, least, in_hand = w.relaxation, NOT_YET, FAR, w.hand & TILE
+    choice, least = NOT_YET, FAR
     for one in range(count):
-        for two in range(count):
-            tile, other = w.subjects[one], w.subjects[two]
-            if (other != NOTHING and curiosity != PAIRS) or (curiosity == FOOTING and not w.world.traits[tile] & UNDESCRIBED):
-                continue
-            missing = (
-                tile
-                if not w.instances[tile]
-                else other
-                if other != NOTHING and not w.instances[other]
-                else NOTHING
-            )
-            steps = r.lying[tile].steps + _CARRYING * (tile == in_hand)
-            if other == in_hand != NOTHING:
-                steps += _PAIRING
-            elif other != NOTHING:
-                fetch = r.held[other]
-                steps = fetch.steps + apart(w.grid.height, max(fetch.state, 0) >> 2, r.lying[tile].state >> 2)
-                steps += _PAIRING + _CARRYING * (1 + (in_hand != NOTHING))
-            for event in range(BUMP + 1 if curiosity == FOOTING else MEET + 1):
+        tile = w.subjects[one]
+        for two in range(count if curiosity != FOOTING or w.world.traits[tile] & UNDESCRIBED else 0):
+            other = w.subjects[two]
+            effort = _effort(w, tile, other) if other == NOTHING or curiosity == PAIRS else FAR
+            for event in range(0 if effort >= least else BUMP + 1 if curiosity == FOOTING else MEET + 1):
                 entry = _entry(event, tile, other)
                 if (
-                    steps + _RELUCTANCE[event] >= least
-                    or w.tested[entry] == ALL_SIDES
+                    w.tested[entry] == ALL_SIDES
+                    or effort + _RELUCTANCE[event] >= least
                     or not _is_open(w, event, tile, other)
                 ):
                     continue
-                if missing == NOTHING:
-                    choice, least = entry, steps + _RELUCTANCE[event]
-                elif w.tested[_entry(_MAKE, missing, NOTHING)] != ALL_SIDES and _may_coexist(
-                    w, missing, tile ^ other ^ missing
-                ):
-                    choice, least = _entry(_MAKE, missing, NOTHING), steps + _RELUCTANCE[event]
+                missing = tile if not w.instances[tile] else other if not w.instances[other] else NOTHING
+                entry = entry if missing == NOTHING else _entry(_MAKE, missing, NOTHING)
+                if missing == NOTHING or (w.tested[entry] != ALL_SIDES and _may_coexist(w, tile, other)):
+                    choice, least = entry, effort + _RELUCTANCE[event]
     return choice
 
 
 @kernel
-def _may_coexist(w: Workspace, product: int, other: int) -> bool:
-    """Whether the other thing is there now, and not used up in making the product."""
-    r, size = w.relaxation, 1
-    w.queue[0] = product
-    for _ in range(32):
+def _effort(w: Workspace, tile: int, other: int) -> int:
+    """About the steps to bring the two together. A thing whose use is known is less likely to have another."""
+    r, in_hand = w.relaxation, w.hand & TILE
+    steps = r.lying[tile].steps + _CARRYING * (tile == in_hand)
+    if other == in_hand != NOTHING:
+        steps += _PAIRING
+    elif other != NOTHING:
+        steps = r.held[other].steps + apart(
+            w.grid.height, max(r.held[other].state, 0) >> 2, r.lying[tile].state >> 2
+        )
+        steps += _PAIRING + _CARRYING * (1 + (in_hand != NOTHING))
+    known = (w.world.traits[tile] & INGREDIENT != 0) + (w.world.traits[other] & INGREDIENT != 0)
+    return steps + known * (_KNOWN_USE if other != NOTHING else _KNOWN_USE // 4)
+
+
+@kernel
+def _may_coexist(w: Workspace, tile: int, other: int) -> bool:
+    """Whether there is enough to make both, by the rules that the relaxation used."""
+    r, size, stock = w.relaxation, 2, w.frame
+    for each in range(w.world.tile_count):
+        stock[each] = w.instances[each]
+    w.queue[0], w.queue[1] = tile, other
+    for _ in range(_MOST_INGREDIENTS):
         size -= 1
-        tile = w.queue[size]
-        if tile == other != NOTHING and w.instances[other] < 2:
+        needed = w.queue[size]
+        if needed > NOTHING and stock[needed]:
+            stock[needed] -= 1
+        elif needed > NOTHING and r.maker[needed] == NOT_YET:
             return False
-        if not w.instances[tile] and r.maker[tile] != NOT_YET:
-            rule = w.world.rules[r.operators[r.maker[tile]].rule]
-            for needed in (rule.tile, rule.beside, rule.holding):
-                w.queue[size] = needed
-                size += needed > NOTHING
+        elif needed > NOTHING:
+            rule = w.world.rules[r.operators[r.maker[needed]].rule]
+            w.queue[size], w.queue[size + 1], size = rule.tile, max(rule.beside, rule.holding), size + 2
         if not size:
-            break
-    return other == NOTHING or w.instances[other] > 0
+            return True
+    return False
 
 
 @kernel

@@ -4,9 +4,9 @@ from fogplan_core.belief.purpose import TO_EXPERIMENT
 from fogplan_core.belief.signs import EXPLORED, KNOWS_HAND, LOOKED_AGAIN, LOOKED_AT_WALLS
 from fogplan_core.belief.slot import DEAD_END, DECIDE, RANK, RESPOND, STOPPED, Slot, mover_traits
 from fogplan_core.frontier import frontier_score
-from fogplan_core.goal.task import CLAUSE_BITS, NEAREST, PUT, due_of, tags_of
+from fogplan_core.goal.task import ACTED_ON, CLAUSE_BITS, NEAREST, PUT, due_of, tags_of
 from fogplan_core.kernel import kernel
-from fogplan_core.world.actions import DROP
+from fogplan_core.world.actions import DROP, PICKUP
 from fogplan_core.world.grid import PICKED, SEEN, traits_of
 from fogplan_core.world.tables import ANY, EVERYTHING, GAMBLING, LOCK, OPENING, RETESTING, SPOILING
 from fogplan_core.world.tiles import NOTHING
@@ -198,9 +198,10 @@ def _do_chore(w: Workspace, slot: Slot) -> int:
     elif stage == TRY_A_TOOL:
         found = try_a_tool(w, slot.now)
     else:
-        found = experiment(w, slot.now, _curiosity(slot))
-        # Its effect may be out of sight.
-        slot.now.state.signs &= ~(LOOKED_AGAIN * found)
+        found = experiment(w, slot, _curiosity(slot))
+        # What a toggle, a bump or a step does may be out of sight.
+        if found and w.errand.clauses[0].looks == ACTED_ON and w.errand.clauses[0].actions != 1 << PICKUP:
+            slot.now.state.signs &= ~LOOKED_AGAIN
     return _ROUTE if found else _NOTHING_FOUND
 
 

@@ -9,9 +9,9 @@ from fogplan_core.record import Word
 from fogplan_core.world.actions import COMPASS, FORWARD
 from fogplan_core.world.apply import INTO_FOG, undo
 from fogplan_core.world.grid import AVOID, NO_ENTRY, RELOCKS, TILE, ahead, traits_of
-from fogplan_core.world.tables import BUMP, ENDS, ENTER, INERT, JUMPS, LOSES, PLAIN, THING, WALKABLE
+from fogplan_core.world.tables import BUMP, ENDS, ENTER, INERT, JUMPS, LOSES, NEAR, PLAIN, THING, WALKABLE
 from fogplan_planner.search.heap import pop
-from fogplan_planner.search.legality import attempt, is_eventful, is_passable
+from fogplan_planner.search.legality import attempt, is_eventful, is_passable, waste
 from fogplan_planner.search.relaxation import begin_relaxation, face, note_link, offer
 from fogplan_planner.search.workspace import FAR, NOT_YET, Field, Workspace
 
@@ -57,7 +57,7 @@ def _spread(
 ) -> bool:
     """Most moves cost one, so a plain queue keeps them sorted; only dearer ones need the heap."""
     world, cells, height, usual = w.world, w.cells, w.grid.height, w.world.usual_moves
-    steps, came, queue = field.steps, field.came, w.queue
+    steps, came, queue, nearness = field.steps, field.came, w.queue, world.events >> NEAR & 1
     steps[start], came[start], queue[0] = 0, start, start
     head, tail, taken, w.heaped = 0, 1, 0, 0
     while (head < tail or w.heaped) and taken < budget:
@@ -77,6 +77,8 @@ def _spread(
         front = at + ahead(state & 3, height)
         traits = traits_of(world, cells[front])
         plain = usual & (traits & PLAIN != 0) & (cells[front] & (NO_ENTRY | AVOID | RELOCKS) == 0)
+        for heading in range(4 if plain and nearness else 0):
+            plain &= traits_of(world, cells[front + ahead(heading, height)]) >> NEAR & 1 == 0
         if plain & relaxed & (traits & THING != 0):
             face(w, state, state & 3)
         if (not plain) & ((not usual) | (traits & INERT == 0)):
@@ -84,7 +86,11 @@ def _spread(
             _try_moves(w, field, state, hand, tally, relaxed)
             tail = w.queued
         # Which neighbours are new is past foretelling, so selecting beats branching.
-        for near in (front * 4 + (state & 3) if plain else state, state & ~3 | (state - 1) & 3, state & ~3 | (state + 1) & 3):
+        for near in (
+            front * 4 + (state & 3) if plain else state,
+            state & ~3 | (state - 1) & 3,
+            state & ~3 | (state + 1) & 3,
+        ):
             is_new = 0 - (usual & (steps[near] > further))
             steps[near] ^= (steps[near] ^ further) & is_new
             came[near] ^= (came[near] ^ state) & is_new
@@ -116,7 +122,7 @@ def _try_moves(w: Workspace, field: Field, state: int, hand: Word, tally: int, r
             undo(w.grid, effect)
             w.eventful[state] |= is_eventful(w)
             if not effect.flags & INTO_FOG and (relaxed or not is_eventful(w)):
-                _reach(w, field, state, effect.state, effect.cost)
+                _reach(w, field, state, effect.state, effect.cost + waste(w, False))
             if relaxed and effect.flags & JUMPS:
                 note_link(w, front, effect.state >> 2)
         elif relaxed and effect.flags & (INTO_FOG | LOSES) == INTO_FOG and w.relaxation.leap == NOT_YET:

@@ -1,6 +1,6 @@
 """Which transitions a search may use: the safe ones that no mark or rule of the goal forbids."""
 
-from fogplan_core.goal.task import FLAGGED
+from fogplan_core.goal.task import ACTED_ON, FLAGGED
 from fogplan_core.kernel import kernel
 from fogplan_core.record import Word
 from fogplan_core.world.actions import COMPASS, DROP, FORWARD, PICKUP, TOGGLE
@@ -19,9 +19,22 @@ from fogplan_core.world.grid import (
     index_of,
     traits_of,
 )
-from fogplan_core.world.tables import DEADLY, FORBIDDEN, LOCK, LOSES, PUSHES, SPOILING, WALKABLE, WINS
+from fogplan_core.world.tables import (
+    ANY,
+    DEADLY,
+    FORBIDDEN,
+    LOCK,
+    LOSES,
+    NEAR,
+    PUSHES,
+    SPOILING,
+    WALKABLE,
+    WINS,
+)
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 from fogplan_planner.search.workspace import Workspace
+
+_WASTE = 16  # more than any way round a single thing
 
 
 @kernel
@@ -58,6 +71,8 @@ def _is_safe(w: Workspace, action: int) -> bool:
     effect, first = w.effect, w.task.clauses[0]
     if effect.flags & (LOSES | TRESPASSES) or effect.crossed & AVOID:
         return False
+    if effect.action == DROP and w.cells[effect.state >> 2] != effect.entered:
+        return False  # a recipe's product would lie under the agent
     if effect.flags & INTO_FOG:
         return first.looks == FLAGGED and first.gains == INTO_FOG
     if not effect.flags & BLOCKED:
@@ -65,7 +80,7 @@ def _is_safe(w: Workspace, action: int) -> bool:
     # A compass move into something solid is how such an agent turns.
     harmless = effect.faced & TILE != UNSEEN and not effect.faced & (NO_BUMP | NO_ENTRY)
     return harmless and (
-        action >= COMPASS or effect.bumped or (w.task.steps_count and first.actions == 1 << FORWARD)
+        action >= COMPASS or effect.bumped or (first.looks == ACTED_ON and first.actions == 1 << FORWARD)
     )
 
 
@@ -110,3 +125,14 @@ def has_tool(w: Workspace, cell: Word, hand: Word) -> bool:
         if same_thing and rule.holding == hand & TILE and traits_of(world, rule.tile) & LOCK:
             return True
     return False
+
+
+@kernel
+def waste(w: Workspace, planned: bool) -> int:
+    """Steps to charge a move that turns a thing it passes into another, unless that one is `planned` for."""
+    cost = 0
+    for index in range(w.effect.rule_count):
+        rule = w.world.rules[w.effect.rules[index]]
+        if rule.event == NEAR and rule.becomes != ANY and not (planned and w.search.helps[rule.becomes]):
+            cost += _WASTE
+    return cost

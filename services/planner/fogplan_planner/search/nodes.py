@@ -6,7 +6,6 @@ from fogplan_core.record import Word
 from fogplan_core.world.actions import DROP
 from fogplan_core.world.grid import IN_THE_WAY, LOOKOUTS, RELEVANT, TILE, ahead
 from fogplan_core.world.tables import DROPS
-from fogplan_core.world.tiles import UNSEEN
 from fogplan_planner.search.heap import push
 from fogplan_planner.search.heuristic import estimate
 from fogplan_planner.search.workspace import Node, Search, Workspace

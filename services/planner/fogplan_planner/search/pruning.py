@@ -8,6 +8,7 @@ from fogplan_core.world.apply import BLOCKED
 from fogplan_core.world.geometry import is_chokepoint
 from fogplan_core.world.grid import RELEVANT, TILE, front_of, traits_of
 from fogplan_core.world.tables import DROPS, MEET, PORTABLE, PUSHES, WALKABLE
+from fogplan_planner.search.legality import waste
 from fogplan_planner.search.nodes import is_notable
 from fogplan_planner.search.workspace import FAR, FULL, NARROW, WIDE, Workspace
 
@@ -46,7 +47,7 @@ def surcharge(w: Workspace) -> int:
     if effect.action == DROP and effect.flags & DROPS and effect.rule_count == 1:
         return _plain_drop(w)
     if effect.action == FORWARD and not effect.flags & (BLOCKED | PUSHES):
-        return 0
+        return waste(w, True) if s.weight else 0
     used = effect.held if effect.action == DROP and effect.flags & DROPS else effect.faced
     # To shut a way is of use only in the rarest plans.
     shuts = effect.edit_count == 1 and traits_of(w.world, used) & WALKABLE != 0

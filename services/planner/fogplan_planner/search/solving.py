@@ -1,12 +1,14 @@
 """Plans for the goal, and for auxiliary goals, by searches that widen until one ends or the budget does."""
 
-from fogplan_core.belief.purpose import TO_HOLD, TO_PLACE
+from fogplan_core.belief.purpose import TO_EXPERIMENT, TO_HOLD, TO_PLACE, TO_USE
 from fogplan_core.belief.slot import Memory
 from fogplan_core.goal.progress import subject_place
 from fogplan_core.goal.task import (
+    ANY_ACTION,
     AROUND,
     CLEARS_WAY,
     DEEDS,
+    MADE,
     PARTNER_TAG,
     PASSED,
     PICKED_TAG,
@@ -23,8 +25,8 @@ from fogplan_core.world.actions import DROP, PICKUP
 from fogplan_core.world.apply import stand
 from fogplan_core.world.geometry import is_chokepoint
 from fogplan_core.world.grid import IN_THE_WAY, LOOKOUTS, NOWHERE, PARTNER, PICKED, TILE, index_of, traits_of
-from fogplan_core.world.tables import PORTABLE, THING
-from fogplan_core.world.tiles import TILE_COUNT
+from fogplan_core.world.tables import INGREDIENT, PORTABLE, THING
+from fogplan_core.world.tiles import NOTHING, TILE_COUNT
 from fogplan_planner.search.astar import search
 from fogplan_planner.search.relevance import mark_relevant, unmark
 from fogplan_planner.search.waypoints import within_reach
@@ -139,7 +141,47 @@ def solve(w: Workspace, progress: int, want: int) -> bool:
     """A plan for the clauses `want` or, if that is slow in coming, one that clears the way for it."""
     if w.loose:
         return _search(w, progress, want, FULL)
-    return _search(w, progress, want, NARROW) or _clear_the_way(w, want) or _search(w, progress, want, WIDE)
+    if (w.world.has_recipes and _make_a_part(w, want)) or _search(w, progress, want, NARROW):
+        return True
+    # Other experiments are waiting, so none is worth a wide search.
+    return w.task.clauses[0].purpose != TO_EXPERIMENT and (
+        _clear_the_way(w, want) or _search(w, progress, want, WIDE)
+    )
+
+
+@kernel
+def _make_a_part(w: Workspace, want: int) -> bool:
+    """A tree of recipes is too deep for one search, so the product that is nearest to hand comes first."""
+    task, r, helps, missing = w.task, w.relaxation, w.search.helps, 0
+    mark_relevant(w, want)
+    unmark(w)
+    count_instances(w)
+    new_errand(
+        w,
+        w.stowing,
+        ANY_ACTION,
+        MADE,
+        task.clauses[0].purpose if task.clauses[0].purpose == TO_EXPERIMENT else TO_USE,
+    )
+    w.stowing.clauses[0].subject = w.stowing.clauses[0].target = PARTNER_TAG
+    for index in range(r.product_count):
+        tile = r.products[index]
+        rule = w.world.rules[r.operators[r.maker[tile]].rule]
+        if helps[tile] and not w.instances[tile] and w.world.traits[rule.tile] & INGREDIENT:
+            ready = w.instances[rule.tile] and w.instances[max(rule.beside, rule.holding, NOTHING)]
+            w.stowing.fit[tile], missing = PARTNER_TAG if ready else 0, missing + 1
+    found = missing > 1 and _search(w, 0, 1, NARROW)
+    w.task = task
+    return found
+
+
+@kernel
+def count_instances(w: Workspace) -> None:
+    for tile in range(w.world.tile_count):
+        w.instances[tile] = tile in (w.hand & TILE, NOTHING)
+    for index in range(w.thing_count):
+        tile = w.cells[w.things[index]] & TILE
+        w.instances[tile] = min(w.instances[tile] + 1, 255)
 
 
 @kernel

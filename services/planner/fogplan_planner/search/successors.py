@@ -31,7 +31,11 @@ def expand(w: Workspace, index: int) -> None:
         ):
             return
         front = front_of(state, height)
-        if (s.is_listed[front] | s.is_listed[state >> 2]) & (LISTED | STAND_HERE) or w.eventful[state] or every_step:
+        if (
+            (s.is_listed[front] | s.is_listed[state >> 2]) & (LISTED | STAND_HERE)
+            or w.eventful[state]
+            or every_step
+        ):
             _interact(w, index, state)
         elif broad and traits_of(w.world, w.cells[front]) & THING:
             _interact(w, index, state)
@@ -47,7 +51,12 @@ def _has_ended(w: Workspace, node: Node, state: int) -> bool:
 
 @kernel
 def _interact(w: Workspace, index: int, state: int) -> None:
-    s, node, world, ended = w.search, w.search.nodes[index], w.world, _has_ended(w, w.search.nodes[index], state)
+    s, node, world, ended = (
+        w.search,
+        w.search.nodes[index],
+        w.world,
+        _has_ended(w, w.search.nodes[index], state),
+    )
     arrived, cost = node.progress, node.cost + w.exact.steps[state]
     if state != node.state:
         stand(w.grid, w.effect, state, node.hand, node.tally)
@@ -78,7 +87,11 @@ def _try(w: Workspace, index: int, state: int, action: int, arrived: int, cost: 
     if not attempt(w, state, node.hand, node.tally, action):
         return
     eventful, extra = is_eventful(w), PRUNED
-    progress = advance(w.task, w.world, w.grid, effect, arrived) if eventful or (w.search.asked | 1 << DONE) >> effect.action & 1 else arrived
+    progress = (
+        advance(w.task, w.world, w.grid, effect, arrived)
+        if eventful or (w.search.asked | 1 << DONE) >> effect.action & 1
+        else arrived
+    )
     if effect.flags & (ENDED | WINS | INTO_FOG) and w.search.want & ~progress:
         pass
     elif progress != arrived:

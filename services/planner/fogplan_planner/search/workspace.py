@@ -196,6 +196,8 @@ class Workspace(Record):
     errand: Task
     stowing: Task
     effect: Effect
+    trial: Effect  # an action that is being priced,
+    saved_state: State  # and the state before it
     route: Route
     cells: Annotated[Words, MAX_CELLS]
     things: Annotated[Ints, MAX_CELLS]
@@ -213,7 +215,7 @@ class Workspace(Record):
     mask: FogMask
     lookouts: Lookouts
     subjects: Annotated[Bytes, TILE_COUNT]  # of experiments
-    instances: Annotated[Bytes, TILE_COUNT]  # none, one, or more
+    instances: Annotated[Bytes, TILE_COUNT]
     tested: Annotated[Bytes, (MEET + 2) * TILE_COUNT * TILE_COUNT]
 
 

@@ -1,9 +1,9 @@
 """Follows what the agent moves, and records what it has tried."""
 
 from fogplan_core.belief.signs import KNOWS_HAND, SURVIVED_LIFT, SURVIVED_TOGGLE
-from fogplan_core.belief.slot import Memory, Provenance, Slot, state_of
+from fogplan_core.belief.slot import Provenance, Slot, state_of
 from fogplan_core.kernel import assign, kernel
-from fogplan_core.limits import MAX_FOLLOWED, MAX_TESTS
+from fogplan_core.limits import MAX_FOLLOWED
 from fogplan_core.record import Array
 from fogplan_core.world.actions import DROP, FORWARD, PICKUP, TOGGLE
 from fogplan_core.world.apply import Effect
@@ -26,7 +26,7 @@ from fogplan_core.world.tables import (
     TOOL,
 )
 from fogplan_core.world.tiles import NOTHING
-from fogplan_planner.explore.experiments import ALL_SIDES
+from fogplan_planner.explore.experiments import ALL_SIDES, record_test
 from fogplan_planner.explore.visiting import was_tried
 from fogplan_planner.search.problem import origin_of
 
@@ -116,28 +116,5 @@ def note_tests(slot: Slot, effect: Effect, action: int) -> None:
 
 @kernel
 def _note_test(slot: Slot, event: int, tile: int, other: int, sides: int) -> None:
-    memory, count = slot.now, slot.now.state.test_count
-    if not slot.setting.world.curious[tile] >> event & 1:
-        return
-    index = 0
-    while index < count and not _is_about(memory, index, event, tile, other):
-        index += 1
-    if index == MAX_TESTS:
-        return
-    test, slot.lists_differ = memory.tests[index], True
-    if index == count:
-        test.event, test.tile, test.other, test.sides, memory.state.test_count = (
-            event,
-            tile,
-            other,
-            0,
-            count + 1,
-        )
-    memory.state.tested += sides & ~test.sides != 0
-    test.sides, test.step = test.sides | sides, memory.state.step
-
-
-@kernel
-def _is_about(memory: Memory, index: int, event: int, tile: int, other: int) -> bool:
-    test = memory.tests[index]
-    return test.tile == tile and test.event == event and test.other == other
+    if slot.setting.world.curious[tile] >> event & 1:
+        record_test(slot, event, tile, other, sides)

@@ -1,0 +1,41 @@
+"""Varied demonstrations: moves drawn by their costs, in place of the cheapest."""
+
+import math
+from collections.abc import Sequence
+from random import Random
+
+from fogplan_core.errors import InvalidInput
+from fogplan_core.planning import Decision, Intent
+from fogplan_core.world.actions import HEADING_NAMES
+
+# Any other action may be fatal or beyond repair, so it is taken only where it is advised.
+_MOVES = {"left", "right", "forward", *HEADING_NAMES}
+
+
+class Sampler:
+    """Slot i draws as an agent of its own would with the seed `seed + i`."""
+
+    def __init__(self, temperature: float, seed: int, size: int) -> None:
+        if not isinstance(temperature, int | float) or not 0 < temperature < math.inf:
+            raise InvalidInput("temperature", f"{temperature!r} is not a number of steps from 0 up")
+        self._temperature, self._dice = temperature, [Random(seed + slot) for slot in range(size)]
+        self.drawn: list[int | None] = [None] * size  # where that was not the planner's own advice
+
+    def vary(self, slot: int, decision: Decision, actions: Sequence[str]) -> Decision:
+        self.drawn[slot], costs = None, decision.costs
+        if decision.action is None or costs is None:
+            return decision
+        numbers = [
+            number for number, name in enumerate(actions) if name in _MOVES or number == decision.action
+        ]
+        weights = [
+            math.exp((costs[decision.action] - costs[number]) / self._temperature) for number in numbers
+        ]
+        (action,) = self._dice[slot].choices(numbers, weights)
+        if action == decision.action:
+            return decision
+        self.drawn[slot] = action
+        intent = Intent((), f"stray, and then {decision.intent.sentence}")
+        return decision._replace(
+            action=action, plan=(action,), reason=f"stray, and then {decision.reason}", intent=intent
+        )

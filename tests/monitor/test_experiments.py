@@ -1,0 +1,83 @@
+"""Worlds that nobody has described."""
+
+import pytest
+
+from fogplan import Agent, World, learn
+from fogplan.learning import Student, play
+from fogplan_lab.mechanics import MECHANICS, course
+from fogplan_lab.shocks import DroppedActions
+from playing import Episode, make
+
+LEARNABLE = [name for name, kind in MECHANICS.items() if kind.learnable]
+FRESH = range(1000, 1020)
+
+
+def results(env, world):
+    played = [play(env, Agent(world=world), seed) for seed in FRESH]
+    return sum(each.won for each in played), sum(each.steps for each in played)
+
+
+@pytest.mark.parametrize("name", ["curtain", "lever", "tool", "pebble", "oneusekey"])
+def test_a_plain_agent_finds_a_harmless_mechanic_out_in_one_episode(name):
+    assert [seed for seed in range(10) if not Episode(course(name), seed=seed).won] == []
+
+
+def test_a_plain_agent_enters_no_unknown_tile_and_says_how_to_go_on():
+    episode = Episode(course("spikes"))
+    assert not episode.steps[-1].terminated and "experiment=True" in episode.last.reason
+
+
+@pytest.mark.parametrize("name", LEARNABLE)
+def test_the_saved_file_wins_other_layouts_nearly_as_fast_as_the_truth(name, tmp_path):
+    env = course(name)
+    learn(env, episodes=20, seed=0).save(tmp_path / "learned.toml")
+    won, steps = results(env, World.load(tmp_path / "learned.toml"))
+    assert won >= 19 and steps <= 1.2 * results(env, env.truth)[1]
+
+
+# DroppedActions itself speaks MiniGrid's numbering, so it cannot wrap a world with another.
+@pytest.mark.parametrize("name", sorted(set(LEARNABLE) - {"renumbered", "compass"}))
+def test_it_survives_one_action_in_ten_being_dropped(name):
+    env = DroppedActions(course(name), chance=0.1)
+    assert results(env, learn(env, episodes=20, seed=0))[0] >= 18
+
+
+@pytest.mark.parametrize("name", ["spikes", "hotfloor"])
+@pytest.mark.parametrize("seed", [0, 100, 200])
+def test_a_hazard_kills_at_most_twice(name, seed):
+    assert sum(not each.won for each in Student(course(name)).study(20, seed)) <= 2
+
+
+@pytest.mark.parametrize(
+    "level",
+    [
+        "MiniGrid-DoorKey-8x8-v0",
+        "MiniGrid-Fetch-8x8-N3-v0",
+        "MiniGrid-LavaCrossingS9N2-v0",
+        "BabyAI-BossLevel-v0",
+        "MiniGrid-ObstructedMaze-1Dlhb-v0",
+    ],
+)
+def test_nothing_is_learned_and_no_action_changes_where_the_usual_rules_hold(level):
+    env = make(level)
+    assert learn(env, episodes=8) == World()
+    for seed in range(3):
+        assert Episode(env, Agent(experiment=True), seed).actions == Episode(env, seed=seed).actions
+
+
+def test_a_rule_that_was_too_wide_is_narrowed():
+    agent, env = Agent(world=World(types={"pickaxe": 23, "rock": 24}), experiment=True), course("tool")
+    for seed in range(6):
+        assert play(env, agent, seed, lambda decision: None).won
+    assert "toggling a rock while holding a pickaxe turns it into nothing" in map(
+        str, agent.belief.ledger.rules
+    )
+
+
+def test_the_command_writes_a_file_and_reports_on_it(fogplan, tmp_path):
+    out = tmp_path / "lever.toml"
+    report = fogplan(
+        "learn", "Fogplan-Mechanics-v0", "--env-arg", "mechanics=lever", "--episodes", 6, "--out", out
+    )
+    assert "into an open door (seen" in report and "Untested:" in report and "wins 20 of 20 fresh" in report
+    assert Episode(course("lever"), Agent(world=out), 77).won

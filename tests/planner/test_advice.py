@@ -1,0 +1,96 @@
+"""What a decision gives beyond its action: costs, varied moves, and what is being done now."""
+
+import copy
+import math
+
+import gymnasium as gym
+import pytest
+from minigrid.wrappers import FullyObsWrapper
+
+from fogplan import Agent, VectorAgent, action_array
+from fogplan_core.world.actions import ACTION_NAMES
+from playing import DROP, FORWARD, PICKUP, TOGGLE, Episode, make
+
+
+def steps_to_win(env, belief, action):
+    agent, env = Agent(), copy.deepcopy(env)
+    agent.belief = belief
+    for steps in range(1, 100):
+        obs, reward, ended, _, _ = env.step(action)
+        if ended or (action := agent.act(obs, action).action) is None:
+            return steps if reward > 0 else math.inf
+    return math.inf
+
+
+@pytest.mark.parametrize(
+    "level", ["MiniGrid-DoorKey-8x8-v0", "MiniGrid-LavaGapS7-v0", "MiniGrid-UnlockPickup-v0"]
+)
+def test_costs_are_the_steps_that_the_agent_then_takes(level):
+    env, agent, right = FullyObsWrapper(make(level)), Agent(costs=True), []
+
+    def check(decision):
+        assert decision.costs_to_goal and decision.costs[decision.action] == min(decision.costs) == len(
+            decision.plan
+        )
+        ahead = env.unwrapped.grid.get(*env.unwrapped.front_pos)
+        refused = ahead is not None and (ahead.type == "lava" or not ahead.can_overlap())
+        assert not refused or decision.costs[FORWARD] == math.inf
+        actions = set(range(7)) - {FORWARD} if refused else range(7)
+        right.extend(decision.costs[action] == steps_to_win(env, agent.belief, action) for action in actions)
+
+    for seed in range(2):
+        assert Episode(env, agent, seed, watch=check).won
+    assert sum(right) >= 0.95 * len(right)
+
+
+def test_costs_change_no_action_and_say_when_they_run_only_to_a_look():
+    env = make("BabyAI-BossLevel-v0")
+    for seed in range(5):
+        priced = Episode(env, Agent(costs=True), seed)
+        assert priced.actions == Episode(env, seed=seed).actions
+        assert all(each.costs[each.action] == min(each.costs) for each in priced.decisions)
+        assert not any(each.costs_to_goal for each in priced.decisions if each.ranker)
+
+
+def test_a_temperature_gives_varied_wins_that_its_seed_repeats():
+    env = make("MiniGrid-Empty-8x8-v0")
+    cool, warm = (
+        [Episode(env, Agent(temperature=heat, seed=seed)) for seed in range(20)] for heat in (0.4, 1.5)
+    )
+    assert all(each.won and not each.divergences for each in cool + warm)
+    assert len({tuple(each.actions) for each in warm}) == 20
+    assert sum(len(each.steps) for each in cool) < sum(len(each.steps) for each in warm)
+    assert Episode(env, Agent(temperature=1.5, seed=3)).actions == warm[3].actions
+
+    envs, agents = gym.make_vec("MiniGrid-Empty-8x8-v0", 2, "sync"), VectorAgent(2, temperature=1.5, seed=2)
+    obs, _ = envs.reset(seed=[0, 0])
+    for step in range(10):
+        actions = action_array(agents.act(obs))
+        assert actions.tolist() == [warm[2].actions[step], warm[3].actions[step]]
+        obs, *_ = envs.step(actions)
+
+
+@pytest.mark.parametrize(
+    "level", ["MiniGrid-DoorKey-8x8-v0", "MiniGrid-BlockedUnlockPickup-v0", "BabyAI-BossLevel-v0"]
+)
+def test_every_interaction_is_the_subgoal_of_the_steps_that_lead_to_it(level):
+    env, checked = make(level), 0
+    for seed in range(15):
+        decisions = Episode(env, seed=seed).decisions
+        for last, made in enumerate(decisions):
+            step = last if made.action in (PICKUP, DROP, TOGGLE) else -1
+            while step >= 0 and last - step < 60 and (step == last or decisions[step].action <= FORWARD):
+                deed = decisions[step].intent.deeds[0]
+                assert (
+                    deed == made.intent.deeds[0]._replace(steps=last - step)
+                    and deed.action == ACTION_NAMES[made.action]
+                )
+                checked, step = checked + 1, -1 if decisions[step].replanned else step - 1
+    assert checked > 100
+
+
+def test_the_sentence_gives_the_chain_of_purposes():
+    seen = FullyObsWrapper(make("MiniGrid-DoorKey-8x8-v0")).reset(seed=0)[0]
+    sentence = Agent(mission="get to the goal").act(seen).intent.sentence
+    assert sentence.startswith("pick up the yellow key, ") and "step" in sentence
+    assert sentence.endswith(", to unlock the yellow door, to reach the green goal")

@@ -1,0 +1,95 @@
+"""World files, as people write them."""
+
+import pickle
+from pathlib import Path
+
+import pytest
+
+from fogplan import Agent, InvalidInput, World
+from fogplan_core.limits import MAX_RULES, MAX_WORLD_BYTES
+from fogplan_lab.mechanics import MECHANICS, course
+from playing import Episode
+
+GALLERY = sorted((Path(__file__).parents[2] / "examples" / "worlds").glob("*.toml"))
+LEVER = next(path for path in GALLERY if path.stem == "lever").read_text()
+
+
+@pytest.mark.parametrize("path", GALLERY, ids=lambda path: path.stem)
+def test_each_file_of_the_gallery_wins_its_world(path):
+    env, agent = course(path.stem), Agent(world=path)
+    for seed in range(10):
+        episode = Episode(env, agent, seed)
+        assert episode.won and not agent.belief.ledger.rules
+
+
+@pytest.mark.parametrize("name", MECHANICS)
+def test_a_world_survives_saving_and_pickling(name, tmp_path):
+    world = course(name).truth
+    world.save(tmp_path / "world.toml")
+    assert World.load(tmp_path / "world.toml") == pickle.loads(pickle.dumps(world)) == world != World()
+
+
+@pytest.mark.parametrize(
+    "retyped",
+    [
+        LEVER.upper().encode(),
+        LEVER.replace("\n", "\r\n").encode("utf-8-sig"),
+        LEVER.replace("\n", "\r").encode(),
+        LEVER.replace("same closed door", " Closed  same_door ").replace("turns_into", "turns-into").encode(),
+        LEVER.replace("closed", "shut").replace("\n", "\n\n").encode(),
+    ],
+)
+def test_spelling_and_line_ends_make_no_difference(retyped, tmp_path):
+    (tmp_path / "world.toml").write_bytes(retyped)
+    assert World.load(tmp_path / "world.toml") == World.parse(LEVER)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "place", "words"),
+    [
+        ('tile = "lever"', 'tile = "levr"', "world.rules[1].tile", "did you mean 'lever'"),
+        ('"toggle"\ntile = "closed', '"togle"\ntile = "closed', "world.rules[2].on", "did you mean 'toggle'"),
+        ("turns_into", "turn_into", "world.rules[1].turn_into", "did you mean 'turns_into'"),
+        ("types", "typs", "world.typs", "did you mean 'types'"),
+        ("= 21", "= 300", "world.types.lever", "255"),
+        ('turns_into = "open door"', "", "world.rules[1].every", "needs 'turns_into'"),
+        (
+            'turns_into = "open door"',
+            'turns_into = "open door"\nslides = true',
+            "world.rules[1].slides",
+            "goes with enter",
+        ),
+        ('"lever"', '"red blue lever"', "world.rules[1].tile", "both 'red' and 'blue'"),
+        ("[[rules]]", "[[rules]", "world", "line 4"),
+        ("types =", "risks = { fatal-lft = false }\ntypes =", "world.risks.fatal-lft", "'fatal-lift'"),
+    ],
+)
+def test_a_mistake_is_named_with_its_place(old, new, place, words):
+    with pytest.raises(InvalidInput) as refusal:
+        World.parse(LEVER.replace(old, new))
+    assert refusal.value.field == place and words in refusal.value.problem
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("#" * (MAX_WORLD_BYTES + 1), "limit"),
+        ('[[rules]]\non = "toggle"\n' * (MAX_RULES + 1), str(MAX_RULES)),
+        ("goal = " + "[" * 5000 + "]" * 5000, "nested"),
+    ],
+    ids=["size", "rules", "nesting"],
+)
+def test_a_file_past_a_limit_is_refused(text, words):
+    with pytest.raises(InvalidInput, match=words):
+        World.parse(text)
+
+
+def test_rules_that_ground_to_too_many_are_refused():
+    world = World(rules=[{"on": "toggle", "holding": "object", "beside": "anything"}])
+    with pytest.raises(InvalidInput, match="rules for single tiles"):
+        Agent(world=world).act(course().reset(seed=0)[0])
+
+
+def test_a_name_that_is_no_preset_and_no_file_gets_a_hint():
+    with pytest.raises(InvalidInput, match="did you mean 'xland'"):
+        Agent(world="xlnd")

@@ -1,0 +1,52 @@
+"""Described worlds, judged by simulators that share nothing with the planner."""
+
+import random
+
+import pytest
+from minigrid.wrappers import FullyObsWrapper
+
+from fogplan import Agent, World
+from fogplan_lab.mechanics import MECHANICS, course
+from fogplan_lab.mechanics.tasks import TASKS
+from fogplan_planner.search.reference import Problem
+from playing import Episode, make
+
+COMBINABLE = [name for name, kind in MECHANICS.items() if kind not in TASKS]
+PAIRS = ["+".join(random.Random(seed).sample(COMBINABLE, 2)) for seed in range(40)]
+
+
+@pytest.mark.parametrize("names", [*MECHANICS, *PAIRS])
+def test_random_layouts_are_won_in_either_view(names):
+    env = course(names)
+    for view in (env, FullyObsWrapper(env)):
+        assert [seed for seed in range(5) if not Episode(view, Agent(world=env.truth), seed).won] == []
+
+
+# The flat search walks on scree, cannot foresee a slime, and takes too long over a recipe or a harvest.
+@pytest.mark.parametrize("name", sorted(MECHANICS.keys() - {"scree", "slime", "recipe", "harvest"}))
+def test_with_all_in_view_it_is_nearly_as_short_as_the_flat_search(name):
+    env, ours, least = FullyObsWrapper(course(name)), 0, 0
+    for seed in range(3):
+        agent = Agent(world=env.unwrapped.truth)
+        agent.act(env.reset(seed=seed)[0])
+        least += len(Problem(agent.belief).flat().actions)
+        ours += len(Episode(env, agent, seed).steps)
+    assert least <= ours <= 1.15 * least
+
+
+@pytest.mark.parametrize("name", MECHANICS)
+def test_an_unsolvable_layout_ends_in_an_abstention(name):
+    env = course(name, solvable=False, max_steps=3000)
+    episode = Episode(env, Agent(world=env.truth))
+    assert episode.last.abstention and not episode.steps[-1].terminated
+
+
+@pytest.mark.parametrize(
+    "level", ["MiniGrid-DistShift1-v0", "MiniGrid-LavaCrossingS11N5-v0", "MiniGrid-LavaGapS7-v0"]
+)
+def test_a_declared_long_stride_never_ends_in_lava(level):
+
+    env, agent = make(level, "long-stride"), Agent(world=World(rules=[{"on": "step", "stride": 2}]))
+    for seed in range(10):
+        episode = Episode(env, agent, seed)
+        assert episode.won or not episode.steps[-1].terminated
