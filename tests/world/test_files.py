@@ -37,6 +37,10 @@ def test_a_world_survives_saving_and_pickling(name, tmp_path):
         LEVER.replace("\n", "\r").encode(),
         LEVER.replace("same closed door", " Closed  same_door ").replace("turns_into", "turns-into").encode(),
         LEVER.replace("closed", "shut").replace("\n", "\n\n").encode(),
+        LEVER.replace(" = ", "\N{NO-BREAK SPACE}= ")
+        .replace("A button", "A\N{LINE SEPARATOR}button")
+        .encode(),
+        LEVER.replace("[[rules]]", "[[rule]]").encode(),
     ],
 )
 def test_spelling_and_line_ends_make_no_difference(retyped, tmp_path):
@@ -62,6 +66,16 @@ def test_spelling_and_line_ends_make_no_difference(retyped, tmp_path):
         ('"lever"', '"red blue lever"', "world.rules[1].tile", "both 'red' and 'blue'"),
         ("[[rules]]", "[[rules]", "world", "line 4"),
         ("types =", "risks = { fatal-lft = false }\ntypes =", "world.risks.fatal-lft", "'fatal-lift'"),
+        ("types = { lever = 21 }", "", "world.rules[1].tile", "goes in 'types'"),
+        ('"open door"', "open door", "world", "'turns_into = open door'"),
+        ('"open door"', '"open door"\ngoal = "pull the lever"', "world.rules[1].goal", "above the first"),
+        ('"toggle"\ntile = "closed', '"pickup"\ntile = "closed', "world.rules[2].on", "did you mean 'lift'"),
+        ("types =", 'actions = ["up"]\ntypes =', "world.actions", "did you mean 'north'"),
+        ("types =", 'actions = "left, right"\ntypes =', "world.actions", "square brackets"),
+        ("types =", "tiles = { key = { solid = true } }\ntypes =", 'world.tiles."key".solid', "walkable"),
+        ("types =", "tiles = { key = {}, 'a key' = {} }\ntypes =", 'world.tiles."a key"', "already"),
+        ("= 21", "= true", "world.types.lever", "its number"),
+        ("= 21", "= 21, a = 22", "world.types.a", "not free"),
     ],
 )
 def test_a_mistake_is_named_with_its_place(old, new, place, words):
@@ -82,6 +96,18 @@ def test_a_mistake_is_named_with_its_place(old, new, place, words):
 def test_a_file_past_a_limit_is_refused(text, words):
     with pytest.raises(InvalidInput, match=words):
         World.parse(text)
+
+
+def test_a_number_that_is_given_a_name_still_stands_for_it():
+    numbered = World(
+        goal="toggle the type21",
+        tiles={"colour7 type21": {"opaque": False}},
+        rules=[{"on": "toggle", "tile": "type21", "becomes": "colour7"}],
+        risks={"mine": {"withholds": "toggle", "tiles": ["type21"]}},
+    )
+    names = "types = { lever = 21 }\ncolours = { teal = 7 }\n"
+    by_name = str(numbered).replace("type21", "lever").replace("colour7", "teal")
+    assert World.parse(names + str(numbered)) == World.parse(names + by_name)
 
 
 def test_rules_that_ground_to_too_many_are_refused():

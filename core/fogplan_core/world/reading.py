@@ -1,9 +1,11 @@
 """From a world file, or the same keys in Python, to rows. A mistake is named with its place."""
 
+import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 
 from annotated_types import Interval, Len, MaxLen
@@ -20,7 +22,25 @@ from fogplan_core.world.validity import checked_row
 Fields = TypeVar("Fields", Traits, Rule, Risk, Encoding)
 
 _KEYS = ("base", "goal", "actions", "experiments", "encoding", "types", "colours", "tiles", "rules", "risks")
-_SPELLINGS = {"colors": "colours", "color": "colour", "rule": "rules", "pick up": "pickup"}
+_SPELLINGS = {"colors": "colours", "color": "colour", "pick up": "pickup"}
+# Words that people bring from elsewhere, and that look most like the wrong one of ours.
+_MEANT = {
+    "pickup": "lift",
+    "push": "bump",
+    "noop": "nothing",
+    "up": "north",
+    "down": "south",
+    "y x": "row column",
+    "yx": "row column",
+}
+# A class of tiles gives these a meaning of their own.
+_TAKEN = ("a", "the", "any", "open", "closed", "locked")
+_SHAPES = {
+    "dict_type": "expected a table, as in { key = value }",
+    "list_type": "expected a list; in a file, begin each with [[rules]]",
+    "tuple_type": "expected a list, in square brackets",
+    "missing": "the list is too short",
+}
 _DEEPEST = 5
 _Number = Annotated[int, Interval(ge=0, le=255)]
 _Table = Annotated[dict[Annotated[str, Len(1, 80)], Any], MaxLen(MAX_RULES)]
@@ -29,21 +49,28 @@ _Table = Annotated[dict[Annotated[str, Len(1, 80)], Any], MaxLen(MAX_RULES)]
 def read_text(text: str) -> Declared:
     if len(text) > MAX_WORLD_BYTES:
         raise InvalidInput("world", f"it is longer than the limit of {MAX_WORLD_BYTES} bytes")
+    # No value in a world depends on its letter case, and TOML's own words are in lower case.
+    lines = re.split(r"\r\n?|\n", unicodedata.normalize("NFKC", text).lstrip("\ufeff").lower())
     try:
-        # No value in a world depends on its letter case, and TOML's own words are in lower case.
-        return read_world(tomllib.loads("\n".join(text.lstrip("\ufeff").lower().splitlines())))
+        return read_world(tomllib.loads("\n".join(lines)))
     except tomllib.TOMLDecodeError as error:
-        raise InvalidInput("world", f"it is not TOML: {error}") from None
+        found = re.search(r"at line (\d+), column \d+\)$", str(error))
+        shown = f": {lines[int(found[1]) - 1][:80]!r}" if found else ""
+        raise InvalidInput("world", f"it is not TOML: {error}{shown}") from None
     except RecursionError:
         raise InvalidInput("world", "its values are nested too deeply") from None
 
 
 def read_world(given: Mapping[str, Any]) -> Declared:
     goal = next((value for key, value in given.items() if plain(key) == "goal"), "")
-    keys = _with_keys("world", _tidied("world", given), _KEYS)
+    tidy = _tidied("world", given)
+    if "rule" in tidy and "rules" not in tidy:
+        tidy["rules"] = tidy.pop("rule")
+    keys = _with_keys("world", tidy, _KEYS)
     base = _value("world.base", str, keys.get("base", "minigrid"))
     if base not in PRESETS:
-        raise InvalidInput("world.base", f"{base!r} is not a preset{nearest(base, PRESETS)}")
+        hint = "; World.load reads a file" if base.endswith(".toml") else nearest(base, PRESETS)
+        raise InvalidInput("world.base", f"{base!r} is not {' or '.join(PRESETS)}{hint}")
     encoding = said(PRESETS[base].encoding) | _value("world.encoding", _Table, keys.get("encoding", {}))
     declared = Declared(
         base,
@@ -57,28 +84,45 @@ def read_world(given: Mapping[str, Any]) -> Declared:
         _read_numbers("world.colours", keys.get("colours", {})),
     )
     named = World.of(declared).with_registered_names()
-    declared, names = named.declared, named.names
-    tiles = [
-        read_row(
-            f'world.tiles."{tile}"',
-            Traits,
-            {**_value(f'world.tiles."{tile}"', _Table, traits), "tile": tile},
-            names,
-        )
-        for tile, traits in _value("world.tiles", _Table, keys.get("tiles", {})).items()
-    ]
     listed = _value("world.rules", Annotated[list[Any], MaxLen(MAX_RULES)], keys.get("rules", []))
-    return _with_risks(declared, keys.get("risks", {}), names)._replace(
-        # The narrower class comes first, wherever it was written.
-        tiles=tuple(sorted(tiles, key=lambda row: -sum(map(bool, names.read(row.tile))))),
+    return _with_risks(named, keys.get("risks", {}))._replace(
+        goal=_by_name(named, declared.goal),
+        tiles=_read_tiles(named, keys.get("tiles", {})),
         rules=tuple(
-            read_row(f"world.rules[{index}]", Rule, rule, names) for index, rule in enumerate(listed, 1)
+            read_row(f"world.rules[{index}]", Rule, _by_name(named, rule), named.names)
+            for index, rule in enumerate(listed, 1)
         ),
     )
 
 
+def _by_name(world: World, given: Any) -> Any:
+    """Once a number has a name, "type11" means that, so a learned file can be given names in one line."""
+    if isinstance(given, dict):
+        return {key: _by_name(world, value) for key, value in given.items()}
+    if not isinstance(given, str):
+        return given
+    types, colours = dict(world.parts.types), dict(world.parts.colours)
+    return re.sub(
+        r"\b(type|colou?r) ?([0-9]{1,3})\b",
+        lambda found: (types if found[1] == "type" else colours).get(int(found[2]), found[0]),
+        given,
+    )
+
+
+def _read_tiles(world: World, given: Any) -> tuple[Traits, ...]:
+    rows: dict[str, Traits] = {}
+    for tile, traits in _value("world.tiles", _Table, given).items():
+        place = f'world.tiles."{tile}"'
+        fields = {**_value(place, _Table, traits), "tile": _by_name(world, tile)}
+        row = read_row(place, Traits, fields, world.names)
+        if rows.setdefault(row.tile, row) is not row:
+            raise InvalidInput(place, f"{row.tile!r} has been described already")
+    # The narrower class comes first, wherever it was written.
+    return tuple(sorted(rows.values(), key=lambda row: -sum(map(bool, world.names.read(row.tile)))))
+
+
 def read_row(place: str, kind: type[Traits | Rule], given: Any, names: Names) -> Any:
-    row: Row = _fields(place, kind, given)  # type: ignore[type-var, assignment]
+    row: Row = _fields(place, kind, given)  # type: ignore[type-var]
     with _at(place):
         return checked_row(row, names)
 
@@ -96,18 +140,20 @@ def _read_encoding(given: Any) -> Encoding:
 def _read_numbers(place: str, given: Any) -> tuple[tuple[int, str], ...]:
     named: dict[tuple[int, bool], str] = {}
     for name, numbers in _value(place, _Table, given).items():
-        if not is_free(name):
+        if not is_free(name) or name in _TAKEN:
             raise InvalidInput(
                 f"{place}.{name}", "a name is letters and digits, and this one is not free to use"
             )
         listed = numbers if isinstance(numbers, list) else [numbers]
+        if any(isinstance(number, bool) for number in listed):
+            raise InvalidInput(f"{place}.{name}", "expected its number in the observation")
         for number in _value(f"{place}.{name}", Annotated[list[_Number], Len(1, 16)], listed):
             if (other := named.setdefault((number, name == "unseen"), name)) != name:
                 raise InvalidInput(f"{place}.{name}", f"{number} is already the number of {other!r}")
     return tuple(sorted((number, name) for (number, _), name in named.items()))
 
 
-def _with_risks(declared: Declared, given: Any, names: Names) -> Declared:
+def _with_risks(world: World, given: Any) -> Declared:
     usual = {risk.name: risk for preset in PRESETS.values() for risk in preset.risks}
     risks, without = [], []
     for key, value in _value("world.risks", Annotated[_Table, MaxLen(16)], given).items():
@@ -123,8 +169,9 @@ def _with_risks(declared: Declared, given: Any, names: Names) -> Declared:
         )
         risk = _fields(place, Risk, fields | {"name": name})
         with _at(f"{place}.tiles"):
-            risks.append(risk._replace(tiles=tuple(str(names.read(tile)) for tile in risk.tiles)))
-    return declared._replace(risks=tuple(risks), without_risks=tuple(without))
+            tiles = tuple(str(world.names.read(_by_name(world, tile))) for tile in risk.tiles)
+        risks.append(risk._replace(tiles=tiles))
+    return world.declared._replace(risks=tuple(risks), without_risks=tuple(without))
 
 
 def _tidied(place: str, given: Any, depth: int = 0) -> Any:
@@ -134,7 +181,7 @@ def _tidied(place: str, given: Any, depth: int = 0) -> Any:
     if isinstance(given, str):
         return _SPELLINGS.get(plain(given), plain(given))
     if isinstance(given, list | tuple):
-        return [_tidied(place, item, depth + 1) for item in given]
+        return [_tidied(f"{place}[{index}]", item, depth + 1) for index, item in enumerate(given, 1)]
     if not isinstance(given, Mapping):
         return given
     tidy = {_tidied(place, key): _tidied(f"{place}.{key}", value, depth + 1) for key, value in given.items()}
@@ -145,8 +192,13 @@ def _tidied(place: str, given: Any, depth: int = 0) -> Any:
 
 def _with_keys(place: str, given: Any, valid: tuple[str, ...]) -> dict[str, Any]:
     keys = {key.replace(" ", "_"): value for key, value in _value(place, _Table, given).items()}
-    for key in keys.keys() - set(valid):
-        raise InvalidInput(f"{place}.{key}", f"there is no such key{nearest(key, valid)}")
+    for key in keys:
+        if key not in valid:
+            misplaced = key in _KEYS and key.removesuffix("s") not in valid
+            hint = " here; put it above the first [heading]" if misplaced else nearest(key, valid)
+            raise InvalidInput(
+                f"{place}.{key}", f"there is no such key{hint or '; the keys are ' + ', '.join(valid)}"
+            )
     return keys
 
 
@@ -157,11 +209,7 @@ def _fields(place: str, kind: type[Fields], given: Any) -> Fields:
     return kind(**{key: _value(f"{place}.{key}", hints[key], value) for key, value in keys.items()})
 
 
-@cache
-def _hints(kind: type) -> dict[str, Any]:
-    return get_type_hints(kind, include_extras=True)
-
-
+_hints: Any = cache(partial(get_type_hints, include_extras=True))
 _adapter: Any = cache(TypeAdapter)
 
 
@@ -172,9 +220,10 @@ def _value(place: str, kind: Any, given: Any) -> Any:
         error = invalid.errors()[0]
         if error["type"] == "literal_error":
             word, valid = str(error["input"])[:80], list(filter(None, _words(kind)))
-            problem = f"{word!r} is not one of {', '.join(valid)}{nearest(word, valid)}"
+            hint = nearest(_MEANT[word] if _MEANT.get(word) in valid else word, valid)
+            problem = f"{word!r} is not one of {', '.join(valid)}{hint}"
         else:
-            problem = error["msg"][0].lower() + error["msg"][1:]
+            problem = _SHAPES.get(error["type"]) or error["msg"][0].lower() + error["msg"][1:]
         raise InvalidInput(place, problem) from None
 
 
@@ -187,6 +236,7 @@ def _at(place: str) -> Iterator[None]:
     try:
         yield
     except InvalidInput as error:
-        raise InvalidInput(f"{place}.{error.field}", error.problem) from None
+        hint = " (a name of your own goes in 'types' or 'colours')" * ("is not a type" in error.problem)
+        raise InvalidInput(f"{place}.{error.field}", error.problem + hint) from None
     except ValueError as error:
         raise InvalidInput(place, str(error)) from None
