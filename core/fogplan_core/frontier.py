@@ -28,7 +28,7 @@ def _score_all(candidates: Array[Candidate], scores: Floats) -> None:
 
 def frontier_scores(candidates: Candidates) -> Scores:
     scores = np.empty(len(candidates), np.float32)
-    _score_all(np.ascontiguousarray(candidates, np.int32), scores)  # type: ignore[arg-type]
+    _score_all(np.ascontiguousarray(candidates, np.int32), scores)
     return scores
 
 

@@ -6,9 +6,10 @@ with no compiler. Both take what their annotations say: whole numbers, booleans,
 
 from collections.abc import Callable
 from functools import update_wrapper
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
 KERNELS: list[Callable[..., Any]] = []
 
@@ -44,10 +45,10 @@ class Entry:
 ENTRIES: list[Entry] = []
 
 
-def entry(function: Function) -> Function:
-    """Compile `function`, and every kernel that it calls, as one unit for Python to call."""
+def entry(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Compile `function`, and every kernel that it calls, as one unit. Any buffer will do for an array."""
     ENTRIES.append(Entry(function))
-    return cast(Function, ENTRIES[-1])
+    return ENTRIES[-1]
 
 
 def warm_up(*packages: str) -> None:

@@ -10,7 +10,7 @@ from fogplan_core.world.tiles import Tiles
 
 
 class Observation(NamedTuple):
-    """MiniGrid's observation. `image` is uint8 [width, height, channels]; a full view has the agent's tile."""
+    """MiniGrid's observation. `image` is uint8 [width, height, channels]; a full view shows the agent."""
 
     image: NDArray[np.uint8]
     direction: int | None

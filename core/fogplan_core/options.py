@@ -1,7 +1,7 @@
 """What a caller may set on a request, usually once for all its steps."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fogplan_core.belief.ledger import Ledger
 from fogplan_core.belief.slot import OUT_OF_REACH
@@ -13,7 +13,7 @@ from fogplan_core.world.model import USUAL_WORLD, World
 from fogplan_core.world.rows import Traits
 from fogplan_core.world.tiles import Tile
 
-_FOOTINGS = {
+_FOOTINGS: dict[Footing, dict[str, Any]] = {
     Footing.SOLID: {"walkable": False},
     Footing.WALKABLE: {"walkable": True},
     Footing.DEADLY: {"deadly": True},

@@ -9,7 +9,6 @@ import numpy as np
 
 from fogplan_core.belief import Belief, Subgoal
 from fogplan_core.belief.ledger import Divergence
-from fogplan_core.belief.packing import Context
 from fogplan_core.belief.slot import GOES_ON
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.errors import InvalidInput
@@ -125,13 +124,6 @@ class Decision:
 
     def _replace(self, **changes: Any) -> "Decision":
         return Decision(**{field.name: getattr(self, field.name) for field in fields(Decision)} | changes)
-
-
-class Packed(NamedTuple):
-    """A belief that nobody has had to open."""
-
-    data: bytes
-    context: Context
 
 
 class Response(NamedTuple):

@@ -46,7 +46,7 @@ class SlotRanker(Protocol):
     """A ranker that reads a batch as it is, so that no belief has to be built for it."""
 
     def rank(self, batch: Batch, deadline: Deadline) -> str:
-        """Fill the `scores` of each slot that waits in RANK, and return the version. Raises as `score` does."""
+        """Fill the `scores` of each slot that waits in RANK, and return the version. Raises as `score`."""
 
 
 def candidates_of(batch: Batch, index: int) -> Candidates:

@@ -12,13 +12,18 @@ from fogplan_core.world.actions import ACTION_NAMES
 from playing import DROP, FORWARD, PICKUP, TOGGLE, Episode, make
 
 
-def steps_to_win(env, belief, action):
+def steps_to_next_clause(env, belief, action):
     agent, env = Agent(), copy.deepcopy(env)
     agent.belief = belief
     for steps in range(1, 100):
         obs, reward, ended, _, _ = env.step(action)
-        if ended or (action := agent.act(obs, action).action) is None:
+        if ended:
             return steps if reward > 0 else math.inf
+        action = agent.act(obs, action).action
+        if agent.belief.progress > belief.progress:
+            return steps
+        if action is None:
+            break
     return math.inf
 
 
@@ -36,7 +41,9 @@ def test_costs_are_the_steps_that_the_agent_then_takes(level):
         refused = ahead is not None and (ahead.type == "lava" or not ahead.can_overlap())
         assert not refused or decision.costs[FORWARD] == math.inf
         actions = set(range(7)) - {FORWARD} if refused else range(7)
-        right.extend(decision.costs[action] == steps_to_win(env, agent.belief, action) for action in actions)
+        right.extend(
+            decision.costs[action] == steps_to_next_clause(env, agent.belief, action) for action in actions
+        )
 
     for seed in range(2):
         assert Episode(env, agent, seed, watch=check).won

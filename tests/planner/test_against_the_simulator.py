@@ -73,9 +73,8 @@ def test_the_belief_is_the_true_grid_wherever_it_has_been_seen(level, seed, view
         assert belief.hand == hand_of(world)
         i, j = np.nonzero(chart.seen_at != NEVER)
         assert len(i) >= 5
-        assert (
-            plain(chart.tiles[i, j]) == truth[i + chart.left + start[0] + 16, j + chart.top + start[1] + 16]
-        ).all()
+        there = truth[i + chart.left + start[0] + 16, j + chart.top + start[1] + 16]
+        assert (plain(chart.tiles[i, j]) == plain(there)).all()
         assert not decision.divergences
 
 

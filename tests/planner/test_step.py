@@ -208,7 +208,8 @@ for level, shock in (
 ):
     for seed in (0, 1, 2, 56):
         Episode(make(level, shock), Agent(), seed)
-print([each.__name__ for each in ENTRIES if each.call != each._first_call and id(each) not in warm], len(warm) > 5)
+late = [each.__name__ for each in ENTRIES if each.call != each._first_call and id(each) not in warm]
+print(late, len(warm) > 5)
 """
 
 

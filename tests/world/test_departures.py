@@ -8,7 +8,7 @@ from minigrid.core.world_object import Door, Key, WorldObj
 from minigrid.wrappers import FullyObsWrapper
 
 from fogplan import Abstention, Agent, InvalidInput, World
-from fogplan_lab.shocks import UsedUpKey
+from fogplan_lab.shocks import FragileKey
 from fogplan_lab.worlds import from_picture
 from playing import PICKUP, Episode, make
 
@@ -108,7 +108,7 @@ ONE_USE = [
 
 
 def test_one_key_for_two_locks_that_hide_what_is_behind_them_is_no_gamble_unless_allowed():
-    env = UsedUpKey(from_picture("####### #>kL.G# #..#### #..L..# #######"))
+    env = FragileKey(from_picture("####### #>kL.G# #..#### #..L..# #######"))
     careful = Episode(env, Agent(world=World(rules=ONE_USE)))
     assert careful.last.abstention == Abstention.BLOCKED and "blind-choice" in careful.last.reason
     assert Episode(env, Agent(world=World(rules=ONE_USE, risks={"blind-choice": False}))).won

@@ -116,7 +116,7 @@ def test_both_searches_agree_and_the_relaxation_rules_out_no_plan(seed):
             flat.ending,
             len(flat.actions),
         )
-    if flat.ending == FOUND and physics_for(belief).tables.relaxable:
+    if flat.ending == FOUND:
         assert problem.relaxed_steps(loose=True) is not None
 
 

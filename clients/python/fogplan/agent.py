@@ -65,7 +65,7 @@ class Agent(Client):
     def end_episode(
         self, obs: Any, reward: float, terminated: bool, executed_action: int | None = None
     ) -> None:
-        """Show the agent an episode's last observation, and how it ended, to learn what wins and what kills."""
+        """Give an episode's last observation and how it ended, which teach what wins and what kills."""
         if self._texts[0] is None and self.belief is None:
             raise InvalidInput("end_episode", "no episode has begun: call act first")
         self._step(obs, executed_action, read_outcome(reward, bool(terminated)))

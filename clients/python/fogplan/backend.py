@@ -18,7 +18,7 @@ class Backend(Protocol):
     def step(
         self, inputs: bytes, images: bytes, changes: dict[int, tuple[str, Options]], /
     ) -> Sequence[Decision]:
-        """As `Planner.step`: an `Input` for each slot, and the mission and options of those where they are new."""
+        """As `Planner.step`: an `Input` for each slot, and each mission and options that are new."""
 
     def belief(self, slot: int, /) -> Belief | None: ...
 

@@ -33,7 +33,7 @@ class BatchReader:
     def read(
         self, obs: Any, executed: Any, tasks: Sequence[Task], unknown: list[int]
     ) -> tuple[bytes, dict[int, str]]:
-        """Fills `inputs`. Returns the images, and the mission of each slot that is `unknown` or may have a new one."""
+        """Fills `inputs`. Returns the images, and the missions that are `unknown` or may be new."""
         if (
             isinstance(obs, list | tuple)
             and len(obs) == self._size

@@ -20,7 +20,7 @@ _ONE_HOT_CHANNELS = 20
 
 
 def read_observation(obs: Any, mission: str | None, first: bool, absent: str | None = None) -> Observation:
-    """`mission` replaces the observation's own, and `absent` a missing one. A `first` image gets slower checks."""
+    """`mission` replaces the observation's own, and `absent` a missing one. A `first` is checked more."""
     if type(obs) is dict or isinstance(obs, Mapping):
         image, direction = obs.get("image"), obs.get("direction")
         if mission is None:
@@ -93,7 +93,7 @@ def read_mission(mission: Any) -> str:
             raise InvalidInput(field, "its bytes are not UTF-8") from None
     if isinstance(mission, list | tuple | np.ndarray):
         raise InvalidInput(field, "it holds word numbers; " + _UNWRAP.format("DictObservationSpaceWrapper"))
-    if type(mission).__str__ is object.__str__ or isinstance(mission, np.number):
+    if type(mission).__str__.__qualname__ == "object.__str__" or isinstance(mission, np.number):
         raise InvalidInput(field, f"expected text, not {type(mission).__name__}")
     return str(mission)
 

@@ -124,7 +124,7 @@ class VectorAgent(Client):
         truncated: ArrayLike | None = None,
         executed_actions: Any = None,
     ) -> None:
-        """As `Agent.end_episode`, for the slots that are `terminated` or `truncated`. The others are left alone."""
+        """As `Agent.end_episode`, for the slots that are `terminated` or `truncated` and no others."""
         over, outcomes = np.full(self.n, SKIP, np.int32), np.full(self.n, CUT_SHORT)
         slots = self._slots(terminated)
         outcomes[slots] = np.where(self._rewarded(reward), WON, LOST)[slots]

@@ -8,7 +8,7 @@ import numpy as np
 
 from fogplan_core.belief.packing import belief_of, context_of, packed
 from fogplan_core.belief.situation import Situation
-from fogplan_core.belief.slot import NOT_BEGUN, READ, Slot, Slots
+from fogplan_core.belief.slot import NOT_BEGUN, READ, Slot
 from fogplan_core.belief.storage import INCONSISTENT, PLAN_A_CELL, UNPACKED, pack, unpack
 from fogplan_core.belief.value import Belief
 from fogplan_core.errors import InvalidInput
@@ -24,7 +24,7 @@ _BLOCK = 256
 
 
 class Batch:
-    """A step works on a batch or on a `part` of one. Each slot has a phase, and the situation that it is in."""
+    """A step works on a batch or on a `part` of one. Each slot has a phase and a situation."""
 
     def __init__(self, size: int) -> None:
         self.slots: list[Slot] = []
@@ -42,8 +42,8 @@ class Batch:
     def _span(self, first: int, last: int) -> None:
         self.first, self.size = first, last - first
         # A memoryview is the quickest buffer to hand to a kernel.
-        self.addresses: Slots = memoryview(self._addresses[first:last])  # type: ignore[assignment]
-        self.phases: Any = memoryview(self._phases[first:last])
+        self.addresses = self._addresses[first:last].data
+        self.phases: Any = self._phases[first:last].data
 
     def part(self, first: int, last: int) -> "Batch":
         """The same slots, under the same indices. Parts that do not overlap may be used at once."""
@@ -120,7 +120,7 @@ class Batch:
     def load(self, index: int, data: bytes, situation: Situation) -> None:
         """Raises InvalidInput, and leaves the slot without a belief, unless the bytes are sound."""
         self.situate(index, situation)
-        while (outcome := unpack(self.slots[index], data)) != UNPACKED:  # type: ignore[arg-type]
+        while (outcome := unpack(self.slots[index], data)) != UNPACKED:
             if outcome == INCONSISTENT:
                 self.clear(index)
                 raise InvalidInput("belief", "its parts do not agree with each other, or with its world")
@@ -133,7 +133,7 @@ class Batch:
         )
 
     def packed(self, index: int) -> bytes:
-        while (size := pack(self.slots[index], self._scratch)) > len(self._scratch):  # type: ignore[arg-type]
+        while (size := pack(self.slots[index], self._scratch)) > len(self._scratch):
             self._scratch = bytearray(2 * size)
         return bytes(memoryview(self._scratch)[:size])
 

@@ -40,7 +40,7 @@ class Board:
         self.belief, self.physics, chart = belief, physics or physics_for(belief), belief.chart
         self.cells = ((chart.seen_at.astype(np.int64) + 1) << SEEN | chart.tiles).ravel()
         self.grid = Grid(*chart.tiles.shape, chart.left, chart.top)
-        self.grid.cells = self.cells  # type: ignore[assignment]
+        self.grid.cells = self.cells
         self._effect = Effect.from_buffer(np.empty(Effect.size(), np.uint8))
 
     def traits(self, tile: int) -> int:
@@ -92,7 +92,7 @@ class Board:
         saved = {at: self.cells.item(at) for at in places}
         for at, tile in places.items():
             self.cells[at] = saved[at] & ~TILE | tile
-        _measure(fit, self.physics.tables, grid, seen, view.tiles)  # type: ignore[arg-type]
+        _measure(fit, self.physics.tables, grid, seen, view.tiles)
         for at, cell in saved.items():
             self.cells[at] = cell
         return fit

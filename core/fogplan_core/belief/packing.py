@@ -87,7 +87,7 @@ def packed(belief: Belief) -> bytes:
     words = (chart.seen_at + 1).astype("<u4") << 1
     for x, y in chart.handled:
         words[x - chart.left, y - chart.top] |= 1
-    lists = (*_rows(_ROW, moved + tried), *map(_STAND.pack, stands), *_rows(_TEST, belief.tests))  # type: ignore[operator]
+    lists = (*_rows(_ROW, moved + tried), *map(_STAND.pack, stands), *_rows(_TEST, belief.tests))
     return b"".join((state, *lists, words.tobytes(), chart.tiles.tobytes(), plan.actions[::-1]))
 
 

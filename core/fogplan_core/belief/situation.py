@@ -69,7 +69,7 @@ class Situation:
             for row, support in zip(ledger.rules, support_of(ledger), strict=True)
             if not isinstance(row, Traits)
         ]
-        self._tentative = setting.tentative = np.array(list(map(is_tentative, learned[::-1])), np.uint8)  # type: ignore[assignment]
+        self._tentative = setting.tentative = np.array(list(map(is_tentative, learned[::-1])), np.uint8)
         setting.noisy, setting.has_learned = bool(ledger.slips), bool(ledger.rules)
         setting.watched = bool(shelved or ledger.contrary_turns)
         setting.stiff = any(isinstance(row, Traits) and row.tries for row in ledger.rules)

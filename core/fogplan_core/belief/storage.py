@@ -144,7 +144,7 @@ def unpack(slot: Slot, data: Bytes) -> int:
         return INCONSISTENT
     count = state.width * state.height
     if count > len(memory.grid.cells) or state.aim.length > len(memory.plan):
-        return max(count, state.aim.length // PLAN_A_CELL + 1)
+        return int(max(count, state.aim.length // PLAN_A_CELL + 1))
     assign(memory.state, state)
     frame(memory)
     slot.lists_differ, slot.first_differing, slot.last_differing = True, 0, MAX_CELLS
@@ -230,16 +230,14 @@ def _is_sound(state: State, world: Tables) -> bool:
         sound &= 0 <= value <= MAX_STEP
     for tile in (state.hand, state.destroyed, aim.tile):
         sound &= world.traits[tile & TILE] != 0
-    places = (
+    for x, y in (
         (state.hand_x, state.hand_y),
         (state.referent_x, state.referent_y),
         (2 * state.left, 2 * state.top),
-    )
-    for x, y in places + (
         (aim.x, aim.y),
         (aim.end_x, aim.end_y),
         (run.x, run.y),
         (watch.suspect_x, watch.suspect_y),
-    ):  # noqa: RUF005
+    ):
         sound &= _is_near(x, y)
     return sound

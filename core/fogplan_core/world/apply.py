@@ -122,10 +122,10 @@ def apply(world: Tables, grid: Grid, effect: Effect, action: int) -> None:
         at = front_of(state, grid.height)
         event = LIFT if action == PICKUP else DROP_ON if action == DROP else TOGGLE_IT
         _trigger(world, grid, effect, event, at, state & 3)
-        for side in range(4 if action == DROP and world.events >> MEET & 1 else 0):
+        for side in range(4 if effect.flags & DROPS and world.events >> MEET & 1 else 0):
             _trigger(world, grid, effect, MEET, at, side)
         # A rule about one side of the agent also answers what is put down on that side.
-        near = _matching(world, grid, effect, NEAR, at, state & 3) if action == DROP else NO_RULE
+        near = _matching(world, grid, effect, NEAR, at, state & 3) if effect.flags & DROPS else NO_RULE
         if near != NO_RULE and world.rules[near].side != ANY:
             _trigger(world, grid, effect, NEAR, at, state & 3)
 

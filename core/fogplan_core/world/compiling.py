@@ -149,6 +149,8 @@ class Physics:
             tables.events |= 1 << row.event
             tables.flags |= flags
             tables.counts |= row.count > 0
+            tables.acts_afar |= bool(row.changes) and not flags & t.JUMPS
+            tables.exhaustible[row.tile] |= (not self.is_usual(row) and row.is_exhaustible) << row.event
             if row.adds > 0:
                 # What is not used up may be used again and again.
                 once = row.becomes != ANY or row.hand != ANY

@@ -50,7 +50,7 @@ def fill_decoder(decoder: Decoder, legend: Legend) -> None:
     for number, name in world.parts.colours:
         colours.setdefault(name, []).append(number)
 
-    codes = {number: AGENT_TILE for number in numbers.get(Tile("agent"), ())}
+    codes = dict.fromkeys(numbers.get(Tile("agent"), ()), AGENT_TILE)
     for index, (kind, colour, state) in legend.tiles.items():
         stated = numbers.get(Tile(kind, state=state), []) if state else []
         state_number = _STATES.index(state) if state in _STATES else sum(_numbered(state, "state"))

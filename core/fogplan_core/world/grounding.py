@@ -44,7 +44,7 @@ class Ground(NamedTuple):
     holding: int = ANY
     beside: int = ANY
     side: int = ANY
-    count: int = 0
+    count: int = 0  # type: ignore[assignment]
     at: tuple[int, int] = (0, 0)
     becomes: int = ANY
     hand: int = ANY
@@ -60,6 +60,13 @@ class Ground(NamedTuple):
     def is_recipe(self) -> bool:
         """It uses a thing up to make another, and may do so in passing."""
         return self.event in (NEAR, MEET, LIFT) and max(self.becomes, self.hand, self.beside_becomes) != ANY
+
+    @property
+    def is_exhaustible(self) -> bool:
+        """Doing it to every such tile comes to an end. Of two states that alternate, only one leads on."""
+        if self.event == LIFT:
+            return self.hand == NOTHING
+        return self.event < DROP_ON and (self.becomes == NOTHING or self.becomes > self.tile)
 
     @property
     def is_conditional(self) -> bool:

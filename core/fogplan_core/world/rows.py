@@ -12,6 +12,7 @@ MAX_STRIDE, MAX_TRIES, MAX_COST, MAX_TALLY = 4, 10, 100, 255
 
 Event: TypeAlias = Literal["enter", "bump", "lift", "toggle", "drop", "near", "meet", "step", "turn"]
 Heading: TypeAlias = Literal["", "east", "south", "west", "north"]
+Ending: TypeAlias = Literal["", "won", "lost"]
 Primitive: TypeAlias = Literal[
     "left",
     "right",
@@ -61,7 +62,8 @@ class Rule(NamedTuple):
     holding: TileClass = ""
     beside: TileClass = ""  # for "meet" the other thing; otherwise the cell beyond the tile
     side: Heading = ""  # the way from the agent to the tile or, for "meet", from the tile to the other
-    count: Annotated[int, Interval(ge=0, le=MAX_TALLY)] = 0  # the tally is at least this
+    # The tally is at least this.
+    count: Annotated[int, Interval(ge=0, le=MAX_TALLY)] = 0  # type: ignore[assignment]
     at: Cell | None = None  # the tile's cell, counted from the start
     only: bool = False  # no later rule applies to this event and tile
 
@@ -79,7 +81,7 @@ class Rule(NamedTuple):
     offset: Cell | None = None
     mirrors: bool = False  # left turns right, and right left
     adds: Annotated[int, Interval(ge=-MAX_TALLY, le=MAX_TALLY)] = 0  # to the tally
-    ends: Literal["", "won", "lost"] = ""
+    ends: Ending = ""
 
     def __str__(self) -> str:
         from fogplan_core.world.wording import rule_in_words  # which imports this module

@@ -123,6 +123,7 @@ class Tables(Record):
     flags: int  # of all rules
     usual_moves: bool  # left, right and forward, and a step on plain ground does nothing more
     relaxable: bool  # single steps and the rules' own moves together reach all that any plan does
+    acts_afar: bool  # a rule changes tiles that no plan may reach
     single_steps: bool  # no rule takes the agent further than one cell
     turns_freely: bool  # both left and right
     eventful_steps: bool  # a step may change the world
@@ -150,4 +151,5 @@ class Tables(Record):
     risky: Annotated[Bytes, TILE_COUNT]  # the permits that govern it
     forbidden: Annotated[Bytes, TILE_COUNT]  # a bit for each event that the goal rules out
     curious: Annotated[Bytes, TILE_COUNT]  # a bit for each event that is worth an experiment
+    exhaustible: Annotated[Bytes, TILE_COUNT]  # a bit for each event that uses the tile up for good
     decoder: Decoder

@@ -13,7 +13,8 @@ UNSEEN, EMPTY, WALL, FLOOR, OPEN_DOOR, KEY, BALL, BOX, GOAL, LAVA, SHUT_DOOR, LO
     13
 )
 KIND_NAMES = (
-    "unseen", "empty", "wall", "floor", "door", "key", "ball", "box", "goal", "lava", "door", "door", "obstacle",
+    "unseen", "empty", "wall", "floor", "door", "key", "ball", "box", "goal", "lava",
+    "door", "door", "obstacle",
 )  # fmt: skip
 KIND_COUNT = len(KIND_NAMES)
 DOOR_STATES = {OPEN_DOOR: "open", SHUT_DOOR: "closed", LOCKED_DOOR: "locked"}

@@ -99,6 +99,7 @@ def _in_short(rule: Rule) -> str | None:
         return f"a step covers {rule.stride} cells"
     if rule == Rule("toggle", "locked door", "same key", becomes="open door", hand="nothing"):
         return "unlocking uses the key up"
-    if rule == Rule("toggle", rule.tile, rule.holding, only=True, becomes="open door") and rule.holding:
+    opens = rule.holding and rule.becomes.startswith("open ")
+    if opens and rule == Rule("toggle", rule.tile, rule.holding, only=True, becomes=rule.becomes):
         return f"{plural(rule.holding)} open {plural(rule.tile.removeprefix('locked '))}"
     return None

@@ -20,4 +20,4 @@ def course(mechanics: str = "lever", **settings: object) -> Course:
     return Course([MECHANICS[name]() for name in names], **settings)  # type: ignore[arg-type]
 
 
-gym.register("Fogplan-Mechanics-v0", course)  # type: ignore[arg-type]
+gym.register("Fogplan-Mechanics-v0", course)

@@ -1,6 +1,6 @@
 """Things that shut the way to the next room."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from minigrid.core.world_object import Door, Key
 
@@ -21,7 +21,7 @@ def _open_shutters(course: Course, colour: str | None = None) -> None:
 
 
 class Curtain(Mechanic):
-    truth = {"rules": [{"on": "toggle", "tile": "curtain", "becomes": "empty"}]}
+    truth: ClassVar = {"rules": [{"on": "toggle", "tile": "curtain", "becomes": "empty"}]}
 
     def build(self, room: Room) -> None:
         room.put(Thing("curtain", room.colour), room.gap)
@@ -34,7 +34,7 @@ class Curtain(Mechanic):
 class Lever(Mechanic):
     """Of two levers, the one of the shutter's colour opens it."""
 
-    truth = {
+    truth: ClassVar = {
         "rules": [
             {"on": "toggle", "tile": "lever", "every": "same closed door", "turns_into": "open door"},
             _BY_HAND,
@@ -52,7 +52,7 @@ class Lever(Mechanic):
 
 
 class Plate(Mechanic):
-    truth = {
+    truth: ClassVar = {
         "tiles": {"plate": {"walkable": True}},
         "rules": [
             {"on": "enter", "tile": "plate", "every": "closed door", "turns_into": "open door"},
@@ -70,7 +70,7 @@ class Plate(Mechanic):
 
 
 class Tool(Mechanic):
-    truth = {
+    truth: ClassVar = {
         "tiles": {"pickaxe": {"portable": True}},
         "rules": [{"on": "toggle", "tile": "rock", "holding": "pickaxe", "becomes": "empty"}],
     }
@@ -85,14 +85,14 @@ class Tool(Mechanic):
 
 
 class Pebble(Mechanic):
-    truth = {"tiles": {"pebble": {"portable": True}}}
+    truth: ClassVar = {"tiles": {"pebble": {"portable": True}}}
 
     def build(self, room: Room) -> None:
         room.put(Thing("pebble", room.colour, portable=True), room.gap)
 
 
 class Crate(Mechanic):
-    truth = {"rules": [{"on": "bump", "tile": "crate", "pushes": True}]}
+    truth: ClassVar = {"rules": [{"on": "bump", "tile": "crate", "pushes": True}]}
 
     def build(self, room: Room) -> None:
         room.put(Thing("crate", room.colour), room.gap)
@@ -109,7 +109,7 @@ class Crate(Mechanic):
 
 
 class Crack(Mechanic):
-    truth = {"rules": [{"on": "bump", "tile": "crack", "becomes": "empty"}]}
+    truth: ClassVar = {"rules": [{"on": "bump", "tile": "crack", "becomes": "empty"}]}
 
     def build(self, room: Room) -> None:
         room.put(Thing("crack", room.colour), room.gap)
@@ -124,7 +124,7 @@ class Crack(Mechanic):
 class Recipe(Mechanic):
     """Ore and a mould, side by side, make a key of their colour."""
 
-    truth = {
+    truth: ClassVar = {
         "tiles": {"ore": {"portable": True}, "mould": {"portable": True}},
         "rules": [
             {"on": "meet", "tile": "ore", "beside": "mould", "becomes": "empty", "beside_becomes": "same key"}
@@ -151,7 +151,7 @@ class Recipe(Mechanic):
 class Token(Mechanic):
     """Walking on a token puts a key in the hand."""
 
-    truth = {
+    truth: ClassVar = {
         "tiles": {"token": {"walkable": True}},
         "rules": [{"on": "enter", "tile": "token", "becomes": "empty", "hand": "same key"}],
     }
@@ -167,7 +167,7 @@ class Token(Mechanic):
 
 
 class OneUseKey(Mechanic):
-    truth = {
+    truth: ClassVar = {
         "rules": [
             {
                 "on": "toggle",
@@ -196,7 +196,7 @@ class Toll(Mechanic):
     """A lock that takes two coins, which are collected by walking on them."""
 
     learnable = False
-    truth = {
+    truth: ClassVar = {
         "tiles": {"coin": {"walkable": True}},
         "rules": [
             {"on": "enter", "tile": "coin", "becomes": "empty", "adds": 1},

@@ -1,4 +1,4 @@
-"""A row of rooms with a goal square in the last. Its mechanics are plain Python, and share nothing with the planner."""
+"""A row of rooms with a goal square in the last. Its mechanics share no code with the planner."""
 
 from collections.abc import Sequence
 from random import Random
@@ -14,13 +14,9 @@ from fogplan import World
 
 Cell = tuple[int, int]
 _WIDTH, _HEIGHT = 6, 7  # of a room, with one wall
-NUMBERS = {
-    name: number
-    for number, name in enumerate(
-        "curtain lever plate pickaxe rock pebble crate ice belt pad spikes grass ore mould crack token coin gem mud scree slime".split(),
-        20,
-    )
-}
+_KINDS = """curtain lever plate pickaxe rock pebble crate ice belt pad spikes grass ore mould crack token coin
+gem mud scree slime"""
+NUMBERS = {name: number for number, name in enumerate(_KINDS.split(), 20)}
 
 
 class Thing(WorldObj):

@@ -1,5 +1,7 @@
 """Ground that carries, hinders or kills."""
 
+from typing import ClassVar
+
 from minigrid.core.world_object import Floor, Lava, Wall
 
 from fogplan_core.world.actions import FORWARD, LEFT, RIGHT
@@ -14,7 +16,7 @@ def _column(room: Room) -> list[Cell]:
 
 
 class Grass(Mechanic):
-    truth = {"tiles": {"grass": {"walkable": True}}}
+    truth: ClassVar = {"tiles": {"grass": {"walkable": True}}}
 
     def build(self, room: Room) -> None:
         for cell in _column(room):
@@ -22,7 +24,10 @@ class Grass(Mechanic):
 
 
 class Ice(Mechanic):
-    truth = {"tiles": {"ice": {"walkable": True}}, "rules": [{"on": "enter", "tile": "ice", "slides": True}]}
+    truth: ClassVar = {
+        "tiles": {"ice": {"walkable": True}},
+        "rules": [{"on": "enter", "tile": "ice", "slides": True}],
+    }
 
     def build(self, room: Room) -> None:
         for x, y in _column(room):
@@ -35,7 +40,7 @@ class Ice(Mechanic):
 
 
 class Belt(Mechanic):
-    truth = {
+    truth: ClassVar = {
         "tiles": {"belt": {"walkable": True}},
         "rules": [{"on": "enter", "tile": "belt", "carries": "south"}],
     }
@@ -54,7 +59,7 @@ class Belt(Mechanic):
 
 
 class Teleporter(Mechanic):
-    truth = {
+    truth: ClassVar = {
         "tiles": {"pad": {"walkable": True}},
         "rules": [{"on": "enter", "tile": "pad", "lands_on": "same pad"}],
     }
@@ -73,7 +78,7 @@ class Teleporter(Mechanic):
 class Spikes(Mechanic):
     """One cell of the column is grass."""
 
-    truth = {"tiles": {"spikes": {"deadly": True}, "grass": {"walkable": True}}}
+    truth: ClassVar = {"tiles": {"spikes": {"deadly": True}, "grass": {"walkable": True}}}
 
     def build(self, room: Room) -> None:
         for index, cell in enumerate(_column(room)):
@@ -85,7 +90,7 @@ class Spikes(Mechanic):
 
 
 class HotFloor(Mechanic):
-    truth = {"tiles": {"red floor": {"deadly": True}}}
+    truth: ClassVar = {"tiles": {"red floor": {"deadly": True}}}
 
     def build(self, room: Room) -> None:
         for index, cell in enumerate(_column(room)):
@@ -97,7 +102,7 @@ class HotFloor(Mechanic):
 
 
 class Mirror(Mechanic):
-    truth = {"rules": [{"on": "turn", "tile": "purple floor", "mirrors": True}]}
+    truth: ClassVar = {"rules": [{"on": "turn", "tile": "purple floor", "mirrors": True}]}
 
     def build(self, room: Room) -> None:
         for _, y in _column(room):
@@ -112,7 +117,7 @@ class Scree(Mechanic):
     """It may slide the agent north, which beside lava is fatal."""
 
     learnable = False
-    truth = {"tiles": {"scree": {"drifts": "north"}}}
+    truth: ClassVar = {"tiles": {"scree": {"drifts": "north"}}}
 
     def build(self, room: Room) -> None:
         for x in range(room.left + 2, room.right):
@@ -129,7 +134,7 @@ class Scree(Mechanic):
 class Slime(Mechanic):
     """It wanders about its room."""
 
-    truth = {"tiles": {"slime": {"moves": True}}}
+    truth: ClassVar = {"tiles": {"slime": {"moves": True}}}
 
     def build(self, room: Room) -> None:
         self._room, self._at = room, room.put(Thing("slime", room.colour))

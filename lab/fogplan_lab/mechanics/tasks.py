@@ -1,5 +1,7 @@
 """Goals that the mission's text does not give, and other ways to act."""
 
+from typing import ClassVar
+
 from minigrid.core.world_object import Ball, Door, Key
 
 from fogplan_core.world.actions import DONE, FORWARD, PRIMITIVE_NAMES
@@ -8,7 +10,7 @@ from fogplan_lab.mechanics.course import Course, Mechanic, Room, Thing, kind_of
 
 class Gem(Mechanic):
     mission, has_goal_square = "grand mission", False
-    truth = {"goal": "pick up the gem", "tiles": {"gem": {"portable": True}}}
+    truth: ClassVar = {"goal": "pick up the gem", "tiles": {"gem": {"portable": True}}}
 
     def build(self, room: Room) -> None:
         room.put(Ball(room.colour))
@@ -23,7 +25,7 @@ class Gem(Mechanic):
 
 class Harvest(Mechanic):
     mission, has_goal_square = "grand mission", False
-    truth = {
+    truth: ClassVar = {
         "goal": "collect all the coins",
         "tiles": {"coin": {"walkable": True}},
         "rules": [{"on": "enter", "tile": "coin", "becomes": "empty"}],
@@ -42,7 +44,7 @@ class Harvest(Mechanic):
 
 class Renumbered(Mechanic):
     _ORDER = (5, 2, 6, 0, 3, 1, 4)
-    truth = {"actions": [PRIMITIVE_NAMES[each] for each in _ORDER]}
+    truth: ClassVar = {"actions": [PRIMITIVE_NAMES[each] for each in _ORDER]}
 
     def build(self, room: Room) -> None:
         room.put(Door(room.colour, is_locked=True), room.gap)
@@ -53,7 +55,7 @@ class Renumbered(Mechanic):
 
 
 class Compass(Mechanic):
-    truth = {"actions": ["east", "south", "west", "north", "pickup", "toggle", "done"]}
+    truth: ClassVar = {"actions": ["east", "south", "west", "north", "pickup", "toggle", "done"]}
 
     def build(self, room: Room) -> None:
         room.put(Door(room.colour), room.gap)

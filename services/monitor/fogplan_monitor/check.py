@@ -8,7 +8,7 @@ from fogplan_monitor.inquiry import POSE_SLIP, Inquiry
 from fogplan_monitor.learn.motion import explain_motion
 from fogplan_monitor.learn.numbering import identify_action
 from fogplan_monitor.learn.observing import learn_from_step
-from fogplan_monitor.localise.placing import Move, align
+from fogplan_monitor.localise.placing import Move, align, is_alignment_due
 from fogplan_monitor.localise.pose import find_agent
 
 
@@ -32,7 +32,7 @@ def inquire(inquiry: Inquiry) -> Verdict:
     if fit.structure:
         inquiry.ledger = inquiry.ledger._replace(jolted=True)
     lost = belief.shelved is not None and inquiry.forget_since is None
-    shift = align(inquiry.board) if lost else None
+    shift = align(inquiry.board) if lost and is_alignment_due(belief) else None
     if shift:
         _translate(inquiry, pose, *shift)
     return _verdict(inquiry, pose, action, shift)

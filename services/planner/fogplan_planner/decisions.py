@@ -102,7 +102,7 @@ class _Unread(Decision):
         )
         situation = source.situations[index]
         if name == "plan":
-            self.plan = tuple(extras.plan or bytes(result.plan)[: result.length])  # type: ignore[call-overload]
+            self.plan = tuple(extras.plan or bytes(result.plan)[: result.length])
         elif name == "reason":
             self.reason = reasons.reason_for(situation, result, extras.reason)
         elif name == "intent":

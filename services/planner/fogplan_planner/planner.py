@@ -90,18 +90,20 @@ class Planner:
         return step.decisions
 
     def _drive(self, step: Step, batch: Batch) -> None:
-        w, deadline, inputs, results = WORKSPACES.take(), step.deadline, step.inputs, step.decisions.results
+        w, deadline = WORKSPACES.take(), step.deadline
+        inputs: bytes | memoryview = step.inputs
+        results: bytearray | memoryview = step.decisions.results
         if batch.size < len(batch.slots):
             inputs, results = (
                 memoryview(inputs)[batch.first * INPUT.size :],
                 memoryview(results)[batch.first * RESULT_BYTES :],
-            )  # type: ignore[assignment]
+            )
         while True:
             if deadline is not NO_DEADLINE:
                 deadline.check()
             waiting = run(
                 w, batch.addresses, batch.phases, inputs, step.images, results, step.stop, self._mode
-            )  # type: ignore[arg-type]
+            )
             if waiting == _DONE:
                 break
             # The ports come last, so that each is called once for as many slots as can be.

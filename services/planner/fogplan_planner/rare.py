@@ -89,7 +89,8 @@ class Step:
             return
         try:
             if not batch.has_begun(index):
-                return self._begin(batch, index, first_context(text, options), options)
+                self._begin(batch, index, first_context(text, options), options)
+                return
             situation = batch.situations[index]
             if situation.options is not options and situation.options != options:
                 batch.situate(index, Situation(situation.context._replace(world=options.world), options))

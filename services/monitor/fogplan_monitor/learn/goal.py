@@ -11,7 +11,7 @@ _VERBS = {t.ENTER: "step on", t.LIFT: "pick up", t.TOGGLE_IT: "toggle"}
 
 
 def learn_all_of_them(inquiry: Inquiry, event: int, tile: int) -> bool:
-    """An event that has won, after doing nothing of the kind in the same episode, wins on the last such thing."""
+    """An event that has won, and did not earlier in the episode, wins on the last such thing."""
     belief, tiles = inquiry.belief, inquiry.physics.legend.tiles
     kind = tiles[tile].kind
     earlier = {
@@ -29,7 +29,8 @@ def learn_all_of_them(inquiry: Inquiry, event: int, tile: int) -> bool:
         return False
     if not (tile in earlier if of_one_colour else earlier and not (left and event == t.LIFT)):
         return False
-    goal = f"{_VERBS[event]} all the {plural(str(Tile(kind, tiles[tile].colour * of_one_colour))).removesuffix(' tiles')}"
+    things = plural(str(Tile(kind, tiles[tile].colour * of_one_colour))).removesuffix(" tiles")
+    goal = f"{_VERBS[event]} all the {things}"
     ledger = without_rows(inquiry.ledger, lambda row: isinstance(row, Rule) and row.ends == "won")
     examples = tuple(each for each in ledger.lore.examples if each.rule.ends != "won")
     inquiry.ledger = ledger._replace(lore=ledger.lore._replace(goal=goal, examples=examples))

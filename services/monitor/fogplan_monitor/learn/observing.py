@@ -10,7 +10,7 @@ from fogplan_core.belief.slot import GOES_ON, LOST, WON
 from fogplan_core.goal import Verb
 from fogplan_core.world import tables as t
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, DROP, FORWARD, PICKUP, TOGGLE
-from fogplan_core.world.rows import Rule, Traits
+from fogplan_core.world.rows import Ending, Rule, Traits
 from fogplan_core.world.tiles import KIND_NAMES, NOTHING
 from fogplan_monitor.inquiry import CHANGED_EFFECT, Cell, Inquiry
 from fogplan_monitor.learn import trials
@@ -44,9 +44,9 @@ def learn_from_step(inquiry: Inquiry, move: Move) -> int | None:
     if sent == DROP and _reveals_hand(inquiry):
         return sent
     before = inquiry.ledger.rules
-    was_sent = move.action == sent or (
-        move.pose == belief.pose and inquiry.interaction() in (None, sent, DONE)
-    )
+    # What another interaction explains by the known rules teaches no new one.
+    in_place = move.pose == belief.pose and inquiry.interaction() in (None, sent, DONE)
+    was_sent = in_place or (move.action == sent == FORWARD)
     if sent in (FORWARD, *_EVENTS) and was_sent and not inquiry.mover_in_the_way():
         events = list(_Reading(inquiry, move.pose, visible).events())
         for event in _with_outcome(inquiry, events):
@@ -246,7 +246,7 @@ def _with_outcome(inquiry: Inquiry, events: list[Event]) -> list[Event]:
     """An ending is put down to the events that the rules blame, or else to those that are new."""
     outcome, goal = inquiry.seen.outcome, inquiry.belief.goal
     own_goal = goal.stages and goal.clauses[0].verb != Verb.WIN
-    ending = "won" if outcome == WON and not own_goal else "lost" if outcome == LOST else ""
+    ending: Ending = "won" if outcome == WON and not own_goal else "lost" if outcome == LOST else ""
     blamed = [event for event in events if _flags(inquiry, event) & (t.WINS | t.LOSES)]
     if not ending:
         # Unless the episode is known to have gone on, an ending that was foretold may have come.
@@ -261,7 +261,7 @@ def _with_outcome(inquiry: Inquiry, events: list[Event]) -> list[Event]:
     return [
         event._replace(rule=event.rule._replace(ends=ending), happened=True) if event in suspects else event
         for event in events
-    ]  # type: ignore[arg-type]
+    ]
 
 
 def _may_be_fatal(inquiry: Inquiry, event: Event) -> bool:

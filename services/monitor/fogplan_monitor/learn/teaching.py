@@ -48,7 +48,7 @@ def teach(inquiry: Inquiry, rule: Rule, usual: bool = False, doubts: int = 0) ->
         for idle in _idle_tests(inquiry.belief, ledger, inquiry.physics, rule):
             ledger = with_example(ledger, idle, usual=True)
     if is_news and rule.on == "near" and rule.becomes:
-        # With a hidden hand, what nearness did to a thing as it was put down may have been laid to lifting it.
+        # With a hidden hand, what nearness did to a dropped thing may have been laid to lifting it.
         lifting = Rule("lift", rule.tile, hand=rule.becomes)
         if any(each.rule == lifting for each in ledger.lore.examples):
             ledger = revised(

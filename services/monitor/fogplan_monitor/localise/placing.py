@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan_core.belief import NEVER, Pose
+from fogplan_core.belief import NEVER, Belief, Pose
 from fogplan_core.belief.board import Board
 from fogplan_core.belief.fit import SAME, STRUCTURE, Fit, difference
 from fogplan_core.kernel import entry
@@ -23,6 +23,7 @@ _TELLING_PATCH = 20
 _TELLING_WALL = 8
 _MOST_PLACEMENTS = 4096
 _MOST_EFFORT = 20_000_000
+_CELLS_A_STEP = 128
 # How far outside the chart the agent may have been when it was lost.
 _MARGIN = 16
 
@@ -76,6 +77,11 @@ def relocate(inquiry: Inquiry, expected: Pose) -> Found | None:
     return _only_best(found)
 
 
+def is_alignment_due(belief: Belief) -> bool:
+    """Its cost grows with the new chart, so a large one is tried less often."""
+    return belief.step % (1 + int(np.count_nonzero(belief.chart.tiles)) // _CELLS_A_STEP) == 0
+
+
 def align(board: Board) -> tuple[int, int] | None:
     """The one shift that lays a lost agent's chart convincingly on the shelved one."""
     chart, shelved = board.belief.chart, board.belief.shelved
@@ -104,7 +110,7 @@ def _placements(board: Board, patch: NDArray[np.int64]) -> list[list[int]]:
     # Walls and landmarks go first: they rule most places out within a few cells.
     pieces = np.ascontiguousarray(patch[np.argsort(patch[:, 2] == NOTHING, kind="stable")], np.int32)
     found = np.empty((_MOST_PLACEMENTS, 6), np.int32)
-    placements: list[list[int]] = found[: _place(board.physics.tables, board.grid, pieces, found)].tolist()  # type: ignore[arg-type]
+    placements: list[list[int]] = found[: _place(board.physics.tables, board.grid, pieces, found)].tolist()
     return placements
 
 

@@ -54,7 +54,7 @@ def _check_packed(message: PackedSlots, out: CheckResponse, turn: Deadline) -> N
         for index, verdict in _MONITOR.check(batch, turn).items():
             write_verdict(out.verdicts.add(), verdict, batch.belief(index))
         moves.append(bytearray(len(part) * _MOVE_BYTES))
-        write_moves(batch.addresses, batch.phases, moves[-1])  # type: ignore[arg-type]
+        write_moves(batch.addresses, batch.phases, moves[-1])
         if first + _SLICE < len(slots):
             cells = cells[sum(slot.seen.width * slot.seen.height for slot in batch.slots) :]
         give_back(batch)
@@ -76,7 +76,7 @@ def _check_expanded(items: Sequence[bytes], out: CheckResponse, turn: Deadline) 
 
 
 def _show(batch: Batch, rows: bytes, cells: bytes, first: int) -> None:
-    while (index := read_views(batch.addresses, rows, cells)) != SOUND:  # type: ignore[arg-type]
+    while (index := read_views(batch.addresses, rows, cells)) != SOUND:
         seen = Sighting.from_buffer_copy(rows, index * _SIGHTING_BYTES)
         if not len(batch.slots[index].tiles) < seen.width * seen.height <= WIDEST_VIEW**2:
             raise InvalidInput(

@@ -52,7 +52,8 @@ def _entry(event: int, tile: int, other: int) -> int:
 
 @kernel
 def experiment(w: Workspace, slot: Slot, curiosity: int) -> bool:
-    count = _take_stock(w, slot.now)
+    # The goal may be to do it to all of them.
+    count = _take_stock(w, slot.now, curiosity == PAIRS and not slot.setting.task.complete)
     for _ in range(_MOST_ATTEMPTS):
         choice = _cheapest(w, count, curiosity)
         if choice == NOT_YET or w.budget <= 0:
@@ -93,7 +94,7 @@ def _is_about(test: TestRow, event: int, tile: int, other: int) -> bool:
 
 
 @kernel
-def _take_stock(w: Workspace, memory: Memory) -> int:
+def _take_stock(w: Workspace, memory: Memory, exhaust: bool) -> int:
     """Lists the tiles within reach or to be made, and marks what has been tried with them."""
     r, count = w.relaxation, 0
     for tile in range(w.world.tile_count):
@@ -108,6 +109,8 @@ def _take_stock(w: Workspace, memory: Memory) -> int:
                 w.tested[_entry(event, w.subjects[one], w.subjects[other])] = 0
     for index in range(memory.state.test_count):
         test = memory.tests[index]
+        if exhaust and w.world.exhaustible[test.tile] >> test.event & 1 and w.instances[test.tile]:
+            continue
         w.tested[_entry(test.event % OUT_OF_REACH, test.tile, test.other)] |= test.sides
         if test.event == MEET:
             w.tested[_entry(MEET, test.other, test.tile)] |= (test.sides << 2 | test.sides >> 2) & ALL_SIDES
@@ -153,7 +156,7 @@ def _cheapest(w: Workspace, count: int, curiosity: int) -> int:
 
 @kernel
 def _effort(w: Workspace, tile: int, other: int) -> int:
-    """About the steps to bring the two together. A thing whose use is known is less likely to have another."""
+    """About the steps to bring the two together. A thing with a known use seldom has another."""
     r, in_hand = w.relaxation, w.hand & TILE
     steps = r.lying[tile].steps + _CARRYING * (tile == in_hand)
     if other == in_hand != NOTHING:

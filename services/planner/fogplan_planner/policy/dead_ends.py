@@ -23,6 +23,7 @@ _FAILURES = {
     TOGGLE: "did not open",
 }
 _MOST_NAMED = 3
+_WAYS_ON = "describe it in a World, or pass experiment=True"
 _BLIND_CHOICE = (
     "blind-choice: unlocking uses the key up, there are more locks than keys, and none shows what it hides"
 )
@@ -89,9 +90,8 @@ def _blocks(belief: Belief, physics: Physics) -> list[str]:
         tries = sum(trial.failures for trial in ledger.trials if trial[:3] == (x, y, action)) + max(
             tools - 1, 0
         )
-        blocks.append(
-            f"the {physics.legend.name(chart.at(x, y))} at {x, y} {_FAILURES.get(action, 'failed')} in {tries} tries"
-        )
+        name, failure = physics.legend.name(chart.at(x, y)), _FAILURES.get(action, "failed")
+        blocks.append(f"the {name} at {x, y} {failure} in {tries} tries")
     return blocks
 
 
@@ -109,7 +109,7 @@ def _doubts(belief: Belief, physics: Physics, due: int) -> list[str]:
         "things have moved, so it cannot tell which one is meant": by_origin and belief.changed_at > 0,
         "it cannot tell which object matches": any(clause.verb == Verb.MATCH for clause in clauses),
         "it cannot tell whether it has found them all": any(not clause.count for clause in clauses),
-        f"it does not know what the {_listed(unknown)} does: describe it in a World, or pass experiment=True": unknown,
+        f"it does not know what the {_listed(unknown)} does: {_WAYS_ON}": unknown,
     }
     return [doubt for doubt, holds in doubts.items() if holds]
 

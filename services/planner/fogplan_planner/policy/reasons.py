@@ -94,14 +94,14 @@ def _deed_in_words(situation: Situation, row: DeedRow) -> str:
     return _DEEDS[action].format(thing)
 
 
+def _steps(count: int) -> str:
+    return f"{_NUMBERS[count] if count < len(_NUMBERS) else count} step{'s' * (count > 1)}"
+
+
 def _bearing(forward: int, right: int) -> str:
     ways = (
         (forward, "ahead" if forward > 0 else "back"),
         (right, "to the right" if right > 0 else "to the left"),
     )
-    parts = [
-        f"{_NUMBERS[abs(steps)] if abs(steps) < len(_NUMBERS) else abs(steps)} step{'s' * (abs(steps) > 1)} {way}"
-        for steps, way in ways
-        if steps
-    ]
+    parts = [f"{_steps(abs(steps))} {way}" for steps, way in ways if steps]
     return " and ".join(parts) or "from here"

@@ -196,7 +196,7 @@ def _do_chore(w: Workspace, slot: Slot) -> int:
     elif stage == LEAP_INTO_FOG:
         found = leap(w)
     elif stage == TRY_A_TOOL:
-        found = try_a_tool(w, slot.now)
+        found = not slot.turn.gambles and try_a_tool(w, slot.now)
     else:
         found = experiment(w, slot, _curiosity(slot))
         # What a toggle, a bump or a step does may be out of sight.

@@ -168,7 +168,7 @@ def _closest(w: Workspace, tile: int, at: int) -> tuple[int, int]:
 
 @kernel
 def between(w: Workspace, source: int, at: int) -> int:
-    """Through the cells that the relaxed field reaches. A source's distances are found when first asked for."""
+    """Through the cells that the relaxed field reaches. Each source's distances are found once."""
     s = w.search
     if not s.source_of[source] and s.source_count < SOURCES:
         s.source_count += 1

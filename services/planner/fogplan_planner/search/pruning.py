@@ -1,6 +1,6 @@
 """Which interactions that meet no clause are worth a node, by the search's breadth."""
 
-from fogplan_core.goal.task import tags_of
+from fogplan_core.goal.task import EMPTY_HANDED, tags_of
 from fogplan_core.kernel import kernel
 from fogplan_core.record import Word
 from fogplan_core.world.actions import DROP, FORWARD
@@ -21,7 +21,8 @@ _CHOKEPOINT_COST = 3
 def begin_expansion(w: Workspace, hand: Word) -> None:
     """List the cells of note, and allow a few drops if anything else may have to be lifted."""
     s = w.search
-    s.notable_count, hand_wanted = 0, tags_of(w.task, hand) != 0
+    s.notable_count = 0
+    hand_wanted = tags_of(w.task, hand) != 0 or w.task.clauses[0].flags & EMPTY_HANDED != 0
     for index in range(s.listed_count):
         cell = w.cells[s.listed[index]]
         if is_notable(w, cell):

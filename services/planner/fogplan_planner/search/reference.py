@@ -15,7 +15,7 @@ from fogplan_planner.search.astar import search
 from fogplan_planner.search.fields import relax
 from fogplan_planner.search.flat import Result, flat_search
 from fogplan_planner.search.problem import pose_problem
-from fogplan_planner.search.waypoints import waypoints
+from fogplan_planner.search.waypoints import is_relaxable, waypoints
 from fogplan_planner.search.workspace import FAR, FOUND, NOT_YET, WORKSPACES, Workspace
 
 
@@ -57,7 +57,7 @@ class Problem:
     def fast(self, breadth: int, budget: int = MAX_NODE_BUDGET, stop: bool = False) -> Result:
         self.relaxed_steps(loose=True)
         w = self._w
-        ending = _search(w, bytearray([stop]), self._progress, self._want, breadth, budget)  # type: ignore[arg-type]
+        ending = _search(w, bytearray([stop]), self._progress, self._want, breadth, budget)
         actions = bytes(w.route.actions)[: w.route.length][::-1] if ending == FOUND else b""
         return Result(ending, min(w.search.spent, budget), actions)
 
@@ -70,7 +70,9 @@ def _relaxed_steps(w: Workspace, slot: Slot, start: int, want: int, loose: bool)
     relax(w, NOT_YET)
     for index in range(w.task.clause_count):
         first, last = waypoints(w, index)
-        if want >> index & 1 and last != NOWHERE:
+        if want >> index & 1 and loose and not is_relaxable(w, w.task.clauses[index]):
+            nearest = 0
+        elif want >> index & 1 and last != NOWHERE:
             nearest = min(nearest, max(w.relaxed.steps[first], w.relaxed.steps[last]))
     return nearest
 

@@ -22,7 +22,7 @@ def add_action(route: Route, action: int) -> bool:
 
 @kernel
 def move_between(w: Workspace, state: int, target: int, hand: Word, tally: int, eventful: bool) -> int:
-    """The move that leads to a state, or NO_ACTION. An `eventful` one will do if asked, and its edits stand."""
+    """The move that leads to a state, or NO_ACTION. If `eventful` ones will do, the edits stand."""
     world = w.world
     for index in range(world.move_count):
         action = world.moves[index]

@@ -29,7 +29,7 @@ from fogplan_core.world.tables import INGREDIENT, PORTABLE, THING
 from fogplan_core.world.tiles import NOTHING, TILE_COUNT
 from fogplan_planner.search.astar import search
 from fogplan_planner.search.relevance import mark_relevant, unmark
-from fogplan_planner.search.waypoints import within_reach
+from fogplan_planner.search.waypoints import is_relaxable, within_reach
 from fogplan_planner.search.workspace import FOUND, FULL, GAVE_UP, NARROW, WIDE, Workspace
 
 # A quick search may spend this many nodes for each state within reach, and then other options get a turn.
@@ -46,8 +46,8 @@ def pursue(w: Workspace, memory: Memory) -> bool:
     goal, progress = w.task, memory.state.progress
     due = due_of(goal, progress)
     whole, begun = within_reach(w, due)
-    if w.loose and not w.world.relaxable:
-        whole = due
+    for index in range(goal.clause_count if w.loose else 0):
+        whole |= due & (not is_relaxable(w, goal.clauses[index])) << index
     if goal.counted and whole:
         _count_on(w, whole, progress, _LOOKAHEAD)
     found = count_ones(whole) > 1 and solve(w, progress, whole)

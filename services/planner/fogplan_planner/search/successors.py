@@ -6,7 +6,7 @@ from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import COMPASS, DONE, DROP, FORWARD, PICKUP, TOGGLE
 from fogplan_core.world.apply import ENDED, INTO_FOG, stand, undo
 from fogplan_core.world.grid import front_of, traits_of
-from fogplan_core.world.tables import ANY, BLANK, DROP_ON, ENDS, LIFT, MEET, THING, TOGGLE_IT, WINS
+from fogplan_core.world.tables import ANY, BLANK, DROP_ON, ENDS, LIFT, THING, TOGGLE_IT, WINS
 from fogplan_core.world.tiles import NOTHING
 from fogplan_planner.search.legality import attempt, is_eventful
 from fogplan_planner.search.nodes import ARRIVE, LISTED, STAND_HERE, add_node
@@ -31,17 +31,21 @@ def expand(w: Workspace, index: int) -> None:
         ):
             return
         front = front_of(state, height)
+        of_note = (s.is_listed[front] | s.is_listed[state >> 2]) & (LISTED | STAND_HERE) != 0
         if (
-            (s.is_listed[front] | s.is_listed[state >> 2]) & (LISTED | STAND_HERE)
+            of_note
             or w.eventful[state]
             or every_step
+            or (broad and traits_of(w.world, w.cells[front]) & THING)
         ):
             _interact(w, index, state)
-        elif broad and traits_of(w.world, w.cells[front]) & THING:
-            _interact(w, index, state)
-        elif may_drop and (s.drops > 0 or (placing and (s.drops_anywhere or s.is_listed[front]))):
-            if traits_of(w.world, w.cells[front]) & BLANK and not _has_ended(w, node, state):
-                _try(w, index, state, DROP, node.progress, node.cost + field.steps[state])
+        elif (
+            may_drop
+            and (s.drops > 0 or (placing and (s.drops_anywhere or s.is_listed[front])))
+            and traits_of(w.world, w.cells[front]) & BLANK
+            and not _has_ended(w, node, state)
+        ):
+            _try(w, index, state, DROP, node.progress, node.cost + field.steps[state])
 
 
 @kernel
@@ -72,7 +76,7 @@ def _interact(w: Workspace, index: int, state: int) -> None:
     actions = (s.asked | 1 << DONE) * (tags_of(w.task, front) != 0 or state == node.state)
     events = traits_of(world, front)
     actions |= (events >> LIFT & 1) << PICKUP | (events >> TOGGLE_IT & 1) << TOGGLE
-    actions |= (events & (1 << DROP_ON | 1 << MEET) != 0 and node.hand != NOTHING) << DROP
+    actions |= (events >> DROP_ON & 1 != 0 and node.hand != NOTHING) << DROP
     for action in (PICKUP, DROP, TOGGLE, DONE):
         if actions >> action & 1 and world.numbers[action] != ANY:
             _try(w, index, state, action, arrived, cost)

@@ -60,6 +60,12 @@ def within_reach(w: Workspace, due: int) -> tuple[int, int]:
 
 
 @kernel
+def is_relaxable(w: Workspace, clause: Predicate) -> bool:
+    """Whether failing the relaxed test proves that the clause cannot be met."""
+    return w.world.relaxable and (not w.world.acts_afar or clause.looks == UNDERFOOT)
+
+
+@kernel
 def nearer(w: Workspace, best: int, state: int) -> int:
     steps = w.relaxed.steps
     if state == NOWHERE or steps[state] == FAR:

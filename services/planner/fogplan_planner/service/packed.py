@@ -26,7 +26,7 @@ def answer_packed(
     if message.layout != PLANNER_LAYOUT:
         return
     slots, inputs, images = read_slots(message), message.rows, message.cells
-    if len(inputs) != len(slots) * INPUT.size or check_inputs(inputs, images) != SOUND:  # type: ignore[arg-type]
+    if len(inputs) != len(slots) * INPUT.size or check_inputs(inputs, images) != SOUND:
         raise InvalidInput("packed.rows", "each slot needs an input, with an image that lies in the cells")
     if not len(message.changed) == len(message.missions) <= len(slots):
         raise InvalidInput("packed.missions", "each slot that has changed needs one")

@@ -50,7 +50,7 @@ class RemoteMonitor:
         indices = list(batch.waiting(SCREEN))
         slots, rows = queries_in(batch, indices), bytearray(len(indices) * _SIGHTING_BYTES)
         cells = bytearray(len(indices) * _USUAL_CELLS)
-        while (size := write_views(batch.addresses, batch.phases, rows, cells)) != len(cells):  # type: ignore[arg-type]
+        while (size := write_views(batch.addresses, batch.phases, rows, cells)) != len(cells):
             cells = bytearray(size)
         # In a call that has to be split, each part carries its own views.
         sizes = [size] if len(slots) == 1 else [_cells_of(batch, index) for index in indices]
@@ -64,7 +64,7 @@ class RemoteMonitor:
                 return False
             moves = response.packed.rows
             is_whole = len(moves) == len(indices[run]) * _MOVE_BYTES
-            if not is_whole or read_moves(batch.addresses, batch.phases, moves) != SOUND:  # type: ignore[arg-type]
+            if not is_whole or read_moves(batch.addresses, batch.phases, moves) != SOUND:
                 raise FogplanError("it did not give a sound move for each query")
             _take(
                 batch,

@@ -25,7 +25,8 @@ def error_for(turn: Turn, physics: Physics, given: Input, image: NDArray[np.uint
         reading.BAD_SIZE: (_IMAGE, f"{size}, but a side must be from 3 to {MAX_VIEW_SIDE}"),
         reading.FEW_CHANNELS: (
             _IMAGE,
-            f"shape {list(image.shape)}, but expected channels for {', '.join(physics.world.parts.encoding.channels)}{_DESCRIBE}",
+            f"shape {list(image.shape)}, but expected channels for "
+            f"{', '.join(physics.world.parts.encoding.channels)}{_DESCRIBE}",
         ),
         reading.NOT_A_SQUARE: (_IMAGE, f"{size} and no agent in it: a partial view is an odd square"),
         reading.TWO_AGENTS: (_IMAGE, f"a second agent at {place}"),
@@ -65,7 +66,8 @@ def new_tiles(physics: Physics, image: NDArray[np.uint8]) -> tuple[Tile, ...]:
         if STOCK + len(physics.legend.palette) + len(found) > TILE_COUNT:
             raise InvalidInput(
                 _IMAGE,
-                f"the episode has shown more than {TILE_COUNT - STOCK} kinds of tile that MiniGrid lacks{_DESCRIBE}",
+                f"the episode has shown more than {TILE_COUNT - STOCK} kinds of tile "
+                f"that MiniGrid lacks{_DESCRIBE}",
             )
     if not found or found.keys() & set(physics.legend.tiles.values()):
         raise InvalidInput(_IMAGE, "it has a number whose name in the world belongs to another")

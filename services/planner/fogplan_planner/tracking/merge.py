@@ -72,7 +72,7 @@ def _regrow(memory: Memory, scratch: Words, left: int, top: int, width: int, hei
 
 @kernel
 def merge(slot: Slot, effect: Effect) -> int:
-    """From the belief's pose, which the map has been grown for. The effect's edits are the agent's own doing."""
+    """From the belief's pose, which the map has room for. The effect's edits are the agent's own doing."""
     memory, seen, view, world = slot.now, slot.seen, slot.tiles, slot.setting.world
     cells, height, heading, here = (
         memory.grid.cells,

@@ -60,7 +60,7 @@ def read(slot: Slot, given: Input, images: Bytes, frame: Bytes) -> int:
     """Fill the slot's view, by way of `frame`. Returns SCREEN, or the rare work that must come first."""
     world, seen, width, height = slot.setting.world, slot.seen, given.width, given.height
     decoder = world.decoder
-    if not (3 <= min(width, height) and max(width, height) <= MAX_VIEW_SIDE):
+    if not (min(width, height) >= 3 and max(width, height) <= MAX_VIEW_SIDE):
         return refuse(slot, BAD_SIZE, 0)
     if given.channels <= max(decoder.type_channel, decoder.colour_channel, decoder.state_channel):
         return refuse(slot, FEW_CHANNELS, 0)
