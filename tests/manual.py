@@ -1,11 +1,14 @@
 """Run what a page of the manual shows."""
 
+import importlib
 import re
 import shlex
 import subprocess
 from pathlib import Path
 
 import pytest
+
+from fogplan import World
 
 ROOT = Path(__file__).parents[1]
 RELEASE = "ec4fb8c"
@@ -18,14 +21,21 @@ def as_released(path):
 
 
 def run_page(text, fogplan, only_parse=()):
-    """Runs its Python and its `fogplan` commands in order, and says how many there were."""
+    """Runs its Python and `fogplan` commands and reads its worlds, in order, and says how many there were.
+
+    A block that begins with a file's name in a comment is written to that file.
+    """
     names, count = {}, 0
-    for language, code in re.findall(r"```(sh|python)\n(.*?)```", text, re.DOTALL):
-        if language == "python":
+    for language, code in re.findall(r"```(sh|python|toml)\n(.*?)```", text, re.DOTALL):
+        if named := re.match(r"# (\w+\.(py|toml))\n", code):
+            Path(named[1]).write_text(code)
+            importlib.invalidate_caches()
+        elif language == "python":
             exec(code, names)
-            count += 1
-            continue
-        for line in re.findall(r"^(?:\.venv/bin/)?fogplan (.*)", code, re.MULTILINE):
+        elif language == "toml":
+            World.parse(code)
+        count += language != "sh"
+        for line in re.findall(r"^(?:\.venv/bin/)?fogplan (.*)", code * (language == "sh"), re.MULTILINE):
             command, _, target = line.partition(" > ")
             # Unknown options are refused before the help is shown.
             output = fogplan(*shlex.split(command), *["--help"] * any(each in line for each in only_parse))

@@ -1,0 +1,46 @@
+import re
+import sys
+
+import gymnasium
+import pytest
+from minigrid.core.constants import OBJECT_TO_IDX
+
+from fogplan_core.world.presets import MINIGRID
+from fogplan_core.world.rows import Encoding, Risk, Rule, Traits
+from manual import ROOT, run_page
+
+WORLDS = (ROOT / "docs/worlds.md").read_text()
+
+
+@pytest.fixture
+def folder(datasets, tmp_path, monkeypatch):
+    """On the path. The names that a page adds to minigrid's tables would reach every later agent."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("FOGPLAN_WORKERS", "1")
+    usual = set(OBJECT_TO_IDX)
+    yield
+    for name in OBJECT_TO_IDX.keys() - usual:
+        del OBJECT_TO_IDX[name]
+    sys.modules.pop("forest", None)
+    gymnasium.registry.pop("Forest-v0", None)
+
+
+@pytest.mark.parametrize("page", ["worlds", "learning", "code"])
+def test_every_command_snippet_and_world_runs_as_written(page, fogplan, folder):
+    assert run_page((ROOT / f"docs/{page}.md").read_text(), fogplan)
+
+
+def test_the_reference_has_every_key_risk_and_example():
+    words = {*Rule._fields, *Traits._fields, *Encoding._fields, *Risk._fields[1:]}
+    words |= {risk.name for risk in MINIGRID.risks}
+    assert [word for word in words if not re.search(rf"^{word} =|`{word}[` ]", WORLDS, re.MULTILINE)] == []
+    assert [path for path in (ROOT / "examples/worlds").iterdir() if f"/{path.name})" not in WORLDS] == []
+
+
+def test_the_map_of_the_code_names_only_files_that_exist():
+    sources = [
+        path.as_posix() for top in ("core", "services", "tests") for path in (ROOT / top).rglob("*.py")
+    ]
+    named = re.findall(r"`([\w/]+\.py)`", (ROOT / "docs/code.md").read_text())
+    assert [name for name in named if not any(path.endswith(f"/{name}") for path in sources)] == []
