@@ -10,7 +10,7 @@ from minigrid.wrappers import FullyObsWrapper
 from fogplan import Abstention, Agent, InvalidInput, World
 from fogplan_lab.shocks import FragileKey
 from fogplan_lab.worlds import from_picture
-from playing import PICKUP, Episode, make
+from playing import PICKUP, TOGGLE, Episode, make
 
 DOOR_KEY = "MiniGrid-DoorKey-8x8-v0"
 
@@ -111,7 +111,8 @@ def test_one_key_for_two_locks_that_hide_what_is_behind_them_is_no_gamble_unless
     env = FragileKey(from_picture("####### #>kL.G# #..#### #..L..# #######"))
     careful = Episode(env, Agent(world=World(rules=ONE_USE)))
     assert careful.last.abstention == Abstention.BLOCKED and "blind-choice" in careful.last.reason
-    assert Episode(env, Agent(world=World(rules=ONE_USE, risks={"blind-choice": False}))).won
+    bold = Episode(env, Agent(world=World(rules=ONE_USE, risks={"blind-choice": False})))
+    assert TOGGLE in bold.actions and TOGGLE not in careful.actions
     assert Episode(FullyObsWrapper(env), Agent(world=World(rules=ONE_USE))).won
 
 
