@@ -48,10 +48,10 @@ class Student:
             "env.action_space.n", getattr(env.action_space, "n", None), 1, MAX_ACTIONS
         )
         self._actions = (known.parts.actions + ("nothing",) * self._numbers)[: self._numbers]
+        self._probes = [] if world and known.declared.actions else list(range(self._numbers)) * _PROBES
         if self._actions != known.parts.actions:
             known = known.with_rows((), actions=self._actions)
         self.agent = Agent(world=known, mission=mission, experiment=True)
-        self._probes = [] if known.declared.actions and world else list(range(self._numbers)) * _PROBES
         self._renumbered = False
 
     def study(self, episodes: int, seed: int) -> Iterator[Played]:

@@ -67,6 +67,7 @@ class VectorAgent(Client):
         self._ending: dict[int, bool] = {}
         # Slots whose next observation may be either that or the next episode's first.
         self._ended = np.zeros(size, np.int32)
+        self._told: set[int] = set()  # slots whose end has been given
 
     def reset(
         self,
@@ -93,7 +94,11 @@ class VectorAgent(Client):
                 self._ended[slot] = True
                 self._unknown.add(slot)
         elif name == "nextstep":
-            self._ending.update(dict.fromkeys(self._slots(ended), keep_rules))
+            for slot in self._slots(ended):
+                # The last observation comes again, and must not count twice.
+                if slot in self._told:
+                    self._reset(slot, None, None, keep_rules)
+                self._ending[slot] = keep_rules
         elif name in ("samestep", "disabled"):
             self.reset(ended, keep_rules=keep_rules)
         else:
@@ -109,7 +114,8 @@ class VectorAgent(Client):
             else np.where(self._rewarded(reward), REWARDED, GOES_ON)
         )
         for slot in self._ending:
-            outcomes[slot] = WON if outcomes[slot] == REWARDED else MAYBE_ENDED
+            ending = WON if outcomes[slot] == REWARDED else MAYBE_ENDED
+            outcomes[slot] = ending if self._texts[slot] is not None else CUT_SHORT
         decisions = self._step(obs, executed_actions, self._ended, outcomes)
         self._ended[:] = False
         for slot, keep_rules in list(self._ending.items()):
@@ -131,6 +137,7 @@ class VectorAgent(Client):
         over[slots + ([] if truncated is None else self._slots(truncated))] = False
         if (over != SKIP).any():
             self._step(obs, executed_actions, over, outcomes)
+            self._told.update(np.flatnonzero(over != SKIP).tolist())
 
     def _step(
         self, obs: Any, executed: Any, ended: NDArray[np.int32], outcomes: NDArray[Any]
@@ -173,6 +180,7 @@ class VectorAgent(Client):
         super()._reset(slot, goal, mission, keep_rules)
         self._ended[slot] = False
         self._ending.pop(slot, None)
+        self._told.discard(slot)
         self._unknown.add(slot)
 
     def _rewarded(self, reward: ArrayLike) -> NDArray[np.bool_]:

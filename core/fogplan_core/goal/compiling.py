@@ -9,16 +9,16 @@ import numpy as np
 from fogplan_core.belief.signs import SAW_AT_REST, SIGNS
 from fogplan_core.goal import task as k
 from fogplan_core.goal.algebra import Clause, Description, DoorState, Goal, Noun, Verb, word_for
+from fogplan_core.goal.recipes import chain_back
 from fogplan_core.goal.task import Task
 from fogplan_core.goal.verbs import FORBIDS, MEANINGS
 from fogplan_core.record import Bytes
 from fogplan_core.world import tables as t
 from fogplan_core.world.actions import DONE
 from fogplan_core.world.compiling import PERMITS, Physics
-from fogplan_core.world.grounding import Ground
 from fogplan_core.world.rows import Risk
 from fogplan_core.world.tables import ANY
-from fogplan_core.world.tiles import KIND_NAMES, NOTHING, TILE_COUNT, Tile
+from fogplan_core.world.tiles import KIND_NAMES, TILE_COUNT, Tile
 
 _STATES = {None: ("",), DoorState.CLOSED: ("closed", "locked"), DoorState.LOCKED: ("locked",)}
 _LANE = 32  # bits of a tile's entry in `fit`
@@ -102,10 +102,16 @@ class CompiledGoal:
         if self._nearby:
             _fill(task.nearby, self._nearby.to_bytes(TILE_COUNT * _LANE // 8, "little"))
         if physics.tables.has_recipes:
-            self._spoils: Bytes = _spoilers(
-                physics, {tile for tile in physics.traits if task.fit[tile]}, self.verbs
-            )
-            task.spoils = self._spoils
+            self._note_recipes()
+
+    def _note_recipes(self) -> None:
+        task, physics = self.task, self._physics
+        wanted = {tile for tile in physics.traits if task.fit[tile]}
+        chain = chain_back(physics, wanted, Verb.WIN in self.verbs)
+        self._spoils: Bytes = np.array([row in chain.spoiling for row in physics.ground], np.uint8)
+        task.spoils = self._spoils
+        for tile in chain.made | chain.carried:
+            task.uses[tile] = k.TO_MAKE * (tile in chain.made) | k.TO_CARRY * (tile in chain.carried)
 
     def _predicate(self, clause: Clause, index: int, needs: int, apart: int, group: int) -> bytes:
         task, (actions, looks, purpose, loses, gains, flags) = self.task, MEANINGS[clause.verb]
@@ -188,23 +194,3 @@ def _blank_task(physics: Physics, verbs: frozenset[Verb], says_done: bool) -> tu
             task.caution_count += 1
     _fill(task.order, bytes(order))
     return bytes(task), risks
-
-
-def _spoilers(physics: Physics, wanted: set[int], verbs: frozenset[Verb]) -> Any:
-    """Chains back from the goal to all that it needs, then marks the recipes that lead elsewhere."""
-    recipes = [(row, *_inputs_and_products(row)) for row in physics.ground if not physics.is_usual(row)]
-    needed, useful, size = set(wanted), set[Ground](), -1
-    while size < len(useful):
-        size = len(useful)
-        for row, inputs, products in recipes:
-            opens = row.changes or any(physics.traits[tile] & t.TOOL for tile in products)
-            if opens or products & needed or (row.flags & t.WINS and Verb.WIN in verbs):
-                useful.add(row)
-                needed |= inputs
-    spoiling = {row for row, inputs, _ in recipes if row.is_recipe and row not in useful and inputs & needed}
-    return np.array([row in spoiling for row in physics.ground], np.uint8)
-
-
-def _inputs_and_products(row: Ground) -> tuple[set[int], set[int]]:
-    inputs, products = (row.tile, row.holding, row.beside), (row.becomes, row.hand, row.beside_becomes)
-    return {tile for tile in inputs if tile > NOTHING}, {tile for tile in products if tile > NOTHING}

@@ -27,6 +27,8 @@ DIAGONAL, SAYS_DONE, STAYS_OPEN, KEEPS_SHUT, CLEARS_WAY, EMPTY_HANDED, MATCHES =
     1 << bit for bit in range(7)
 )
 ANY_ACTION = 0x7F
+# What the recipes that lead to the goal do with a tile.
+TO_MAKE, TO_CARRY = 1, 2
 
 # A tag says that a thing fits one description: two for each clause, and then two for auxiliary goals.
 PICKED_TAG, PARTNER_TAG = 1 << 2 * MAX_CLAUSES, 2 << 2 * MAX_CLAUSES
@@ -78,6 +80,7 @@ class Task(Record):
     cautions: Annotated[Array[Caution], 24]
     order: Annotated[Bytes, 3]  # in which withheld permits are given
     spoils: Bytes  # by ground rule: it uses up something that the goal needs, and gives nothing for it
+    uses: Annotated[Bytes, TILE_COUNT]
     clauses: Annotated[Array[Predicate], MAX_CLAUSES]
     places: Annotated[Words, 2 * MAX_CLAUSES]
     kinds: Annotated[Ints, 2 * MAX_CLAUSES]  # a bit for each stock kind that what fits is most like

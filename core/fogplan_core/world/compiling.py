@@ -82,7 +82,8 @@ class Physics:
         self._mark_risks()
         self._write_rules()
         self._write_tiles()
-        _write_actions(self.tables, self.actions)
+        jumps = any(row.event == t.TOGGLE_IT and row.flags & t.JUMPS for row in self.ground)
+        _write_actions(self.tables, self.actions, jumps)
         self.numbering = bytes(number & 0xFF for number in self.tables.numbers).ljust(256)  # for `translate`
         fill_decoder(self.tables.decoder, self.legend)
 
@@ -275,10 +276,11 @@ def _curiosity(traits: int, tile: Tile, experiment: bool) -> int:
     return events if is_new else 0
 
 
-def _write_actions(tables: Tables, actions: Sequence[str]) -> None:
+def _write_actions(tables: Tables, actions: Sequence[str], toggles_move: bool) -> None:
     primitives = [DONE if name == "nothing" else PRIMITIVE_NAMES.index(name) for name in actions]
     numbers = [actions.index(name) if name in actions else ANY for name in PRIMITIVE_NAMES]
-    moves = [move for move in (FORWARD, LEFT, RIGHT, *range(COMPASS, COMPASS + 4)) if numbers[move] != ANY]
+    moves = [FORWARD, LEFT, RIGHT, *range(COMPASS, COMPASS + 4), *[TOGGLE] * toggles_move]
+    moves = [move for move in moves if numbers[move] != ANY]
     for array, values in ((tables.primitives, primitives), (tables.numbers, numbers), (tables.moves, moves)):
         for index, value in enumerate(values):
             array[index] = value

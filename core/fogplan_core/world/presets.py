@@ -31,8 +31,8 @@ _TILES = (
     Traits("floor", walkable=True),
     Traits("open door", walkable=True, opaque=False),
     Traits("door", opaque=True, doorway=True),
-    Traits("key", portable=True),
-    Traits("ball", portable=True),
+    Traits("key", opaque=False, portable=True),
+    Traits("ball", opaque=False, portable=True),
 )
 DOOR_RULES = (
     Rule("toggle", "open door", becomes="closed door"),
@@ -50,7 +50,7 @@ MINIGRID = Parts(
     tuple(enumerate(COLOUR_NAMES)),
     (
         *_TILES,
-        Traits("box", portable=True),
+        Traits("box", opaque=False, portable=True),
         Traits("goal", walkable=True, ends=True),
         Traits("lava", deadly=True),
     ),

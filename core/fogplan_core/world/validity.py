@@ -56,6 +56,8 @@ def checked_row(row: Row, names: Names) -> Row:
                 raise InvalidInput(field, f"it goes with {' or '.join(_EVENTS[field])}, not with {row.on}")
             if _NEEDS.get(field, field) not in fields:
                 raise InvalidInput(field, f"it needs {_NEEDS[field]!r} as well")
+        if len(rivals := [field for field in ("every", "lands_on", "offset") if field in fields]) > 1:
+            raise InvalidInput(rivals[1], f"one rule cannot have {rivals[0]!r} as well")
         if row.on == "meet" and not row.beside:
             raise InvalidInput("on", "'meet' needs 'beside', the other thing")
     return spelled

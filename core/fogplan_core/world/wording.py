@@ -45,6 +45,7 @@ _TRAITS = {
     "moves": ("move by themselves", "stay where they are"),
     "doorway": ("part rooms", "do not part rooms"),
 }
+_BARE = {"empty": "empty cell", "anything": "tile"}
 _AMOUNTS = {"cost": "cost {} more", "drifts": "may throw the agent {}", "tries": "take {} toggles"}
 
 
@@ -84,7 +85,7 @@ def rule_in_words(rule: Rule) -> str:
         which = (
             f"the {rule.every} at {rule.linked}"
             if rule.linked
-            else f"every {_one(rule.every).partition(' ')[2]}"
+            else f"every {_one(rule.every).partition(' ')[2] or _BARE[rule.every]}"
         )
         effects.append(f"turns {which} into {_one(rule.turns_into)}")
     if rule.ends:

@@ -8,6 +8,7 @@ from fogplan_monitor.inquiry import POSE_SLIP, Inquiry
 from fogplan_monitor.learn.motion import explain_motion
 from fogplan_monitor.learn.numbering import identify_action
 from fogplan_monitor.learn.observing import learn_from_step
+from fogplan_monitor.learn.trials import forget_cleared
 from fogplan_monitor.localise.placing import Move, align, is_alignment_due
 from fogplan_monitor.localise.pose import find_agent
 
@@ -26,6 +27,7 @@ def inquire(inquiry: Inquiry) -> Verdict:
     if action is None:
         action = judge_in_place(inquiry) if pose == belief.pose else judge_move(inquiry, found)
     outcome = inquiry.predict(action)
+    forget_cleared(inquiry, pose, outcome)
     fit = inquiry.board.fit(inquiry.view, pose, outcome.edits, skip_front=pose == belief.pose)
     judge_surroundings(inquiry, fit)
     judge_locks(inquiry, inquiry.board.fit(inquiry.view, pose, outcome.edits))

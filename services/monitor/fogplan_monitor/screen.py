@@ -1,13 +1,24 @@
 """Passes the steps that went as predicted and teach nothing, which is nearly all."""
 
 from fogplan_core.belief.fit import Fit, measure
-from fogplan_core.belief.slot import DELIMIT, INQUIRE, LOST, SCREEN, WON, Run, Slot, Slots, state_of
+from fogplan_core.belief.slot import (
+    DELIMIT,
+    INQUIRE,
+    LOST,
+    MAYBE_ENDED,
+    SCREEN,
+    WON,
+    Run,
+    Slot,
+    Slots,
+    state_of,
+)
 from fogplan_core.kernel import assign, entry, kernel
 from fogplan_core.limits import MAX_STEP
 from fogplan_core.record import Bytes, Record
 from fogplan_core.world.actions import FORWARD, NO_ACTION
 from fogplan_core.world.apply import INTO_FOG, Effect, apply, stand, undo
-from fogplan_core.world.grid import TILE, front_of, place_of, traits_of
+from fogplan_core.world.grid import TILE, front_of, index_of, place_of, traits_of
 from fogplan_core.world.tables import ANY, DEADLY, LOSES, REVEALS, WINS
 
 _MOST_COUNTED = 1 << 15
@@ -37,6 +48,7 @@ def _is_ordinary(scratch: Scratch, slot: Slot) -> bool:
         seen.sent == NO_ACTION
         or setting.watched
         or seen.outcome in (WON, LOST)
+        or (seen.outcome == MAYBE_ENDED and setting.world.has_strangers | setting.experiment)
         or (seen.unadvised and setting.experiment)
     ):
         return False
@@ -90,10 +102,12 @@ def _is_tentative(slot: Slot, effect: Effect) -> bool:
 @kernel
 def _has_failed_here(slot: Slot, effect: Effect) -> bool:
     """Then the ledger has to hear how it went. It also counts the toggles of stiff doors."""
-    notes, failed = slot.setting.notes, False
+    notes, grid, failed = slot.setting.notes, slot.now.grid, False
     for index in range(len(notes)):
-        x, y = place_of(slot.now.grid, front_of(effect.start, slot.now.grid.height))
-        failed |= notes[index].action == effect.action and notes[index].x == x and notes[index].y == y
+        at = index_of(grid, notes[index].x, notes[index].y)
+        failed |= notes[index].action == effect.action and at == front_of(effect.start, grid.height)
+        for edit in range(effect.edit_count if notes[index].action == FORWARD else 0):
+            failed |= effect.edits[edit].at == at
     return failed or (slot.setting.stiff and effect.edit_count > 0)
 
 

@@ -97,6 +97,7 @@ def _blame_from_afar(inquiry: Inquiry, since: list[Test], was: int, now: int) ->
             suspects,
             key=lambda test: (
                 bool(physics.traits[test.tile] & t.PORTABLE),
+                bool(physics.traits[test.tile] & t.WALKABLE) and test.event != t.ENTER,
                 not physics.traits[test.tile] & t.USEFUL,
                 tiles[test.tile].colour != tiles[was].colour,
                 _CAUSES.index(test.event),

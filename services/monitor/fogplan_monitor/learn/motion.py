@@ -5,7 +5,7 @@ from fogplan_core.belief.slot import LOST
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.world.actions import FORWARD, HEADING_NAMES
 from fogplan_core.world.apply import INTO_FOG
-from fogplan_core.world.rows import MAX_STRIDE, Rule
+from fogplan_core.world.rows import MAX_STRIDE, Rule, Traits
 from fogplan_core.world.tables import ENTER, JUMPS, MIRRORS, STEP, THING, TURN, WALKABLE
 from fogplan_core.world.tiles import NOTHING
 from fogplan_monitor.inquiry import CHANGED_EFFECT, POSE_SLIP, Inquiry
@@ -16,6 +16,7 @@ from fogplan_monitor.localise.placing import Move, relocate
 
 # Ground that a jump lands on, if nothing ties it to the map, is charted this far from the rest.
 _FAR_APART = 24
+_TELLING_OVERLAP = 6
 
 
 def learn_turn(inquiry: Inquiry, contrary: bool) -> None:
@@ -50,7 +51,7 @@ def forget_stride(inquiry: Inquiry) -> None:
 def explain_motion(inquiry: Inquiry) -> Move | None:
     """Where a step onto a tile of note has taken the agent, if that is not where its rules say."""
     tile, expected, physics = inquiry.front_before, inquiry.expected, inquiry.physics
-    if inquiry.sent != FORWARD or inquiry.seen.outcome == LOST:
+    if inquiry.seen.outcome == LOST or (inquiry.sent != FORWARD and not expected.flags & JUMPS):
         return None
     ahead, here = Pose(*inquiry.cell, inquiry.belief.pose.heading), inquiry.belief.pose
     if expected.flags & JUMPS and expected.flags & INTO_FOG and not inquiry.is_blind:
@@ -59,6 +60,8 @@ def explain_motion(inquiry: Inquiry) -> Move | None:
             if _fits(inquiry, ahead, 0) and inquiry.board.fit(inquiry.view, ahead).landmarks > 1
             else _landing(inquiry)
         )
+    if inquiry.sent != FORWARD:
+        return None
     if not physics.tables.curious[tile] >> ENTER & 1 and not (
         physics.tables.curious[tile] and not physics.traits[tile] & WALKABLE
     ):
@@ -73,6 +76,8 @@ def explain_motion(inquiry: Inquiry) -> Move | None:
             return _arrived(inquiry, outcome.pose)
     if any(_fits(inquiry, pose, 0) for pose in inquiry.board.long_steps()):
         return None
+    if drifted := _drifted(inquiry, ahead):
+        return drifted
     found = relocate(inquiry, ahead)
     ground = inquiry.belief.chart.at(*found.pose[:2]) if found else tile
     if found and not physics.traits[ground] & THING:
@@ -80,6 +85,23 @@ def explain_motion(inquiry: Inquiry) -> Move | None:
     else:
         teach(inquiry, entering._replace(lands_on=text_of(physics, ground)))
     return _arrived(inquiry, found.pose) if found else _landing(inquiry)
+
+
+def _drifted(inquiry: Inquiry, entered: Pose) -> Move | None:
+    """A shift by one cell that no belt explains comes by chance."""
+    sideways = (entered.heading + 1) & 3, (entered.heading - 1) & 3
+    poses = {way: Pose(*entered._replace(heading=way).front, entered.heading) for way in sideways}
+    ways = [way for way, pose in poses.items() if _fits(inquiry, pose, 0)]
+    if len(ways) != 1 or inquiry.board.fit(inquiry.view, poses[ways[0]]).overlap < _TELLING_OVERLAP:
+        return None
+    tile = text_of(inquiry.physics, inquiry.front_before)
+    kind = tile if tile.endswith("floor") else inquiry.physics.legend.tiles[inquiry.front_before].kind
+    row = Traits(kind, drifts=HEADING_NAMES[ways[0]])  # type: ignore[arg-type]
+    if row not in inquiry.ledger.rules:
+        inquiry.ledger = with_row(inquiry.ledger, row)
+        inquiry.diverge(CHANGED_EFFECT, inquiry.cell, f"learned that {row}")
+        inquiry.use(inquiry.board_under(inquiry.ledger))
+    return _arrived(inquiry, poses[ways[0]])
 
 
 def _fits(inquiry: Inquiry, pose: Pose, slack: int) -> bool:

@@ -8,6 +8,8 @@ from fogplan_core.world.actions import DONE, PRIMITIVE_NAMES, PRIMITIVES
 from fogplan_monitor.inquiry import CHANGED_EFFECT, Inquiry
 from fogplan_monitor.localise.placing import Move
 
+_SPARE = ("drop", "done", "nothing")
+
 
 def identify_action(inquiry: Inquiry) -> Move | None:
     """Only an action that visibly did something is evidence: any may have come to nothing."""
@@ -27,6 +29,7 @@ def identify_action(inquiry: Inquiry) -> Move | None:
             if name == PRIMITIVE_NAMES[best] and not counts[other, best]:
                 actions[other] = actions[number]
         actions[number] = PRIMITIVE_NAMES[best]
+        _guess_the_rest(actions, {number for number, _ in counts})
         inquiry.diverge(
             CHANGED_EFFECT, inquiry.belief.pose[:2], f"learned that action {number} is {actions[number]}"
         )
@@ -38,3 +41,11 @@ def identify_action(inquiry: Inquiry) -> Move | None:
         outcome = inquiry.predict(done)
         return Move(outcome.pose, done, inquiry.fit_of(outcome), 0, explained=True)
     return None
+
+
+def _guess_the_rest(actions: list[str], proven: set[int]) -> None:
+    """No plan tries an action that has no number, so the most useful names go to those still in doubt."""
+    for name in ("toggle", "pickup"):
+        spare = (each for each, was in enumerate(actions) if each not in proven and was in _SPARE)
+        if name not in actions and (number := max(spare, default=None)) is not None:
+            actions[number] = name

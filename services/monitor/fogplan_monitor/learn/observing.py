@@ -6,8 +6,9 @@ from typing import NamedTuple
 from fogplan_core.belief import Pose
 from fogplan_core.belief.evidence import patience
 from fogplan_core.belief.ledger import Ledger
-from fogplan_core.belief.slot import GOES_ON, LOST, WON
+from fogplan_core.belief.slot import GOES_ON, LOST, MAYBE_ENDED, WON
 from fogplan_core.goal import Verb
+from fogplan_core.goal.compiling import compile_goal
 from fogplan_core.world import tables as t
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, DROP, FORWARD, PICKUP, TOGGLE
 from fogplan_core.world.rows import Ending, Rule, Traits
@@ -247,6 +248,8 @@ def _with_outcome(inquiry: Inquiry, events: list[Event]) -> list[Event]:
     outcome, goal = inquiry.seen.outcome, inquiry.belief.goal
     own_goal = goal.stages and goal.clauses[0].verb != Verb.WIN
     ending: Ending = "won" if outcome == WON and not own_goal else "lost" if outcome == LOST else ""
+    if outcome == MAYBE_ENDED and any(_is_first_entry(inquiry, event) for event in events[:1]):
+        ending = "lost"
     blamed = [event for event in events if _flags(inquiry, event) & (t.WINS | t.LOSES)]
     if not ending:
         # Unless the episode is known to have gone on, an ending that was foretold may have come.
@@ -262,6 +265,13 @@ def _with_outcome(inquiry: Inquiry, events: list[Event]) -> list[Event]:
         event._replace(rule=event.rule._replace(ends=ending), happened=True) if event in suspects else event
         for event in events
     ]
+
+
+def _is_first_entry(inquiry: Inquiry, event: Event) -> bool:
+    """Time seldom runs out on the very step that first enters a tile, so that is taken for a death."""
+    physics, goal = inquiry.physics, inquiry.belief.goal
+    is_goal = not goal.stages or compile_goal(physics, goal).task.fit[event.tile]
+    return event.event == t.ENTER and not is_goal and not _was_tested(inquiry, event)
 
 
 def _may_be_fatal(inquiry: Inquiry, event: Event) -> bool:

@@ -1,11 +1,12 @@
 """The ledger's counts for single cells."""
 
 from fogplan_core.belief import Pose
+from fogplan_core.belief.board import Outcome
 from fogplan_core.belief.ledger import Ledger, Trial
 from fogplan_core.belief.packing import blind_run_of
 from fogplan_core.belief.slot import Run
 from fogplan_core.limits import MAX_RECORDS
-from fogplan_core.world.actions import TOGGLE
+from fogplan_core.world.actions import FORWARD, TOGGLE
 from fogplan_core.world.rows import MAX_TRIES, Traits
 from fogplan_core.world.tables import DOORWAY, LOCK, TOOL
 from fogplan_core.world.tiles import NOTHING
@@ -33,6 +34,16 @@ def with_failure(ledger: Ledger, cell: Cell, action: int, tool: int = NOTHING, t
 
 def without_trials(ledger: Ledger, cell: Cell, action: int) -> Ledger:
     return ledger._replace(trials=tuple(trial for trial in ledger.trials if trial[:3] != (*cell, action)))
+
+
+def forget_cleared(inquiry: Inquiry, pose: Pose, outcome: Outcome) -> None:
+    """That a cell could not be entered says nothing once it holds another tile."""
+    blocked = [trial[:2] for trial in inquiry.ledger.trials if trial.action == FORWARD]
+    now = outcome.edits | inquiry.visible(pose) if blocked else {}
+    for cell in blocked:
+        was = inquiry.belief.chart.at(*cell)
+        if was != NOTHING and now.get(cell, was) != was:
+            inquiry.ledger = without_trials(inquiry.ledger, cell, FORWARD)
 
 
 def count_failure(inquiry: Inquiry, action: int) -> None:

@@ -102,7 +102,7 @@ def open_what_is_held(w: Workspace) -> bool:
 @kernel
 def leap(w: Workspace) -> bool:
     """Slide or jump to where the map does not reach."""
-    new_errand(w, w.errand, 1 << FORWARD, FLAGGED, TO_EXPLORE).gains = INTO_FOG
+    new_errand(w, w.errand, 1 << FORWARD | 1 << TOGGLE, FLAGGED, TO_EXPLORE).gains = INTO_FOG
     return run_errand(w)
 
 

@@ -14,7 +14,7 @@ from fogplan_planner.policy.guard import ALLOWED, refusal
 from fogplan_planner.policy.risk import restrict, withheld_by_risks
 from fogplan_planner.search.fields import relax
 from fogplan_planner.search.problem import pose_problem
-from fogplan_planner.search.solving import pursue
+from fogplan_planner.search.pursuit import pursue
 from fogplan_planner.search.workspace import FAR, NOT_YET, Workspace
 from fogplan_planner.tracking.progress import progress_after
 from fogplan_planner.tracking.update import predict, restore

@@ -26,7 +26,8 @@ from fogplan_planner.policy.plans import adopt_route, wait
 from fogplan_planner.policy.risk import restrict, withheld_by_risks
 from fogplan_planner.search.fields import relax
 from fogplan_planner.search.problem import pose_problem
-from fogplan_planner.search.solving import new_errand, pursue, run_errand
+from fogplan_planner.search.pursuit import pursue
+from fogplan_planner.search.solving import new_errand, run_errand
 from fogplan_planner.search.workspace import NOT_YET, Workspace
 from fogplan_planner.tracking.progress import close_count, hides_more
 

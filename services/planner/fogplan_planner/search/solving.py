@@ -1,98 +1,36 @@
-"""Plans for the goal, and for auxiliary goals, by searches that widen until one ends or the budget does."""
+"""Plans for clauses, and for auxiliary goals, by searches that widen until one ends or the budget does."""
 
-from fogplan_core.belief.purpose import TO_EXPERIMENT, TO_HOLD, TO_PLACE, TO_USE
-from fogplan_core.belief.slot import Memory
+from fogplan_core.belief.purpose import TO_EXPERIMENT, TO_PLACE, TO_USE
 from fogplan_core.goal.progress import subject_place
 from fogplan_core.goal.task import (
     ANY_ACTION,
     AROUND,
     CLEARS_WAY,
-    DEEDS,
     MADE,
     PARTNER_TAG,
     PASSED,
     PICKED_TAG,
     PUT,
-    TAKEN,
     UNDERFOOT,
     Predicate,
     Task,
-    due_of,
-    tags_of,
 )
-from fogplan_core.kernel import assign, count_ones, kernel
-from fogplan_core.world.actions import DROP, PICKUP
+from fogplan_core.kernel import kernel
+from fogplan_core.world.actions import DROP
 from fogplan_core.world.apply import stand
 from fogplan_core.world.geometry import is_chokepoint
-from fogplan_core.world.grid import IN_THE_WAY, LOOKOUTS, NOWHERE, PARTNER, PICKED, TILE, index_of, traits_of
+from fogplan_core.world.grid import IN_THE_WAY, LOOKOUTS, PARTNER, PICKED, TILE, traits_of
 from fogplan_core.world.tables import INGREDIENT, PORTABLE, THING
 from fogplan_core.world.tiles import NOTHING, TILE_COUNT
 from fogplan_planner.search.astar import search
 from fogplan_planner.search.relevance import mark_relevant, unmark
-from fogplan_planner.search.waypoints import is_relaxable, within_reach
+from fogplan_planner.search.waypoints import within_reach
 from fogplan_planner.search.workspace import FOUND, FULL, GAVE_UP, NARROW, WIDE, Workspace
 
 # A quick search may spend this many nodes for each state within reach, and then other options get a turn.
 _QUICK, _ALWAYS_ALLOWED = (120, 250), 20_000
 # A plan of a few interactions fills this many fields, however large the map.
 _FIELDS_A_PLAN = 12
-# Of things to be counted, this many are planned for at once.
-_LOOKAHEAD = 8
-
-
-@kernel
-def pursue(w: Workspace, memory: Memory) -> bool:
-    """A plan for as many of the clauses now due as are within reach."""
-    goal, progress = w.task, memory.state.progress
-    due = due_of(goal, progress)
-    whole, begun = within_reach(w, due)
-    for index in range(goal.clause_count if w.loose else 0):
-        whole |= due & (not is_relaxable(w, goal.clauses[index])) << index
-    if goal.counted and whole:
-        _count_on(w, whole, progress, _LOOKAHEAD)
-    found = count_ones(whole) > 1 and solve(w, progress, whole)
-    for index in range(goal.clause_count):
-        found = found or (whole >> index & 1 != 0 and solve(w, progress, 1 << index))
-    if not found and goal.counted and whole:
-        _count_on(w, whole, progress, 1)
-        found = solve(w, progress, whole)
-    w.task = goal
-    for index in range(goal.clause_count):
-        if not found and begun >> index & 1 and goal.clauses[index].looks == PUT:
-            return _take_along(w, memory, goal.clauses[index].carried)
-    return found
-
-
-@kernel
-def _count_on(w: Workspace, whole: int, progress: int, lookahead: int) -> None:
-    """Aim the clause that counts at the next few things that are known."""
-    goal = w.setting.task
-    assign(w.errand, goal)
-    w.task, deeds = w.errand, progress >> DEEDS
-    for index in range(goal.clause_count):
-        clause, available = w.errand.clauses[index], 0
-        if whole >> index & 1 and clause.count != 1:
-            for thing in range(w.thing_count):
-                available += tags_of(goal, w.cells[w.things[thing]]) & clause.subject != 0
-            most = deeds + min(max(available, 1), lookahead)
-            clause.enough = min(most, clause.count) if clause.count else most
-
-
-@kernel
-def _take_along(w: Workspace, memory: Memory, tag: int) -> bool:
-    """Pick up what is to be placed before looking for where, which saves the way back. Only once."""
-    goal = w.task
-    for index in range(memory.state.moved_count):
-        at = index_of(w.grid, memory.moved[index].x, memory.moved[index].y)
-        if at != NOWHERE and tags_of(goal, w.cells[at]) & tag:
-            return False
-    if tags_of(goal, w.hand) & tag:
-        return False
-    for index in range(w.thing_count):
-        w.cells[w.things[index]] |= PICKED * (tags_of(goal, w.cells[w.things[index]]) & tag != 0)
-    clause = new_errand(w, w.errand, 1 << PICKUP, TAKEN, TO_HOLD)
-    clause.carried, clause.target = PICKED_TAG, 0
-    return run_errand(w)
 
 
 @kernel

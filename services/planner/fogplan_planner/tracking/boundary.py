@@ -8,7 +8,7 @@ from fogplan_core.goal import Verb
 from fogplan_core.observation import View
 from fogplan_core.world.actions import FORWARD
 from fogplan_core.world.apply import INTO_FOG
-from fogplan_core.world.tables import REVEALS
+from fogplan_core.world.tables import REVEALS, WINS
 
 
 def follows(old: Belief, actions: Iterable[int], view: View, wary: bool) -> bool:
@@ -33,5 +33,7 @@ def _shows(board: Board, outcome: Outcome, view: View, wary: bool) -> bool:
     fit = board.fit(view, outcome.pose, outcome.edits, skip_front=bool(outcome.flags & REVEALS))
     # Once the goal is met and the episode has gone on, a door may shut as in any other step.
     tolerated = old.progress == (1 << len(clauses)) - 1 and old.advised is None
+    # A rule that was to win may have gone otherwise.
+    tolerated |= bool(outcome.flags & WINS)
     changes = fit.things + (0 if wary else fit.unexpected_movers)
     return bool(outcome.flags & INTO_FOG) or (not fit.structure and changes <= tolerated)

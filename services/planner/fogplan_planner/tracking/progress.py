@@ -1,9 +1,9 @@
 """What a step that has been taken does to the goal."""
 
 from fogplan_core.belief.signs import OWES_DONE
-from fogplan_core.belief.slot import Slot, touch
+from fogplan_core.belief.slot import GOES_ON, Slot, touch
 from fogplan_core.goal.progress import IN_HAND, advance, subject_place
-from fogplan_core.goal.task import CLAUSE_BITS, DEEDS, SAYS_DONE, STAYS_OPEN, tags_of
+from fogplan_core.goal.task import CLAUSE_BITS, DEEDS, FLAGGED, SAYS_DONE, STAYS_OPEN, tags_of
 from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_CELLS
 from fogplan_core.world.actions import DONE, LEFT
@@ -76,6 +76,9 @@ def _advance(w: Workspace, slot: Slot, effect: Effect) -> None:
         touch(slot, effect.edits[index].at, effect.edits[index].at + 1)
     state.hand |= effect.hand & HANDLED * (effect.hand & TILE == state.hand & TILE)
     met = progress & ~state.progress & CLAUSE_BITS
+    # An agent that experiments is told of a win, so a rule that foretold one has been wrong.
+    if task.clauses[0].looks == FLAGGED and slot.setting.experiment and slot.seen.outcome == GOES_ON:
+        return
     if met and task.flags & SAYS_DONE and state.dones + 1 < _DONES * (1 + slot.setting.noisy):
         state.dones += 1
         return

@@ -1,0 +1,36 @@
+"""Which of a world's recipes lead to a goal, and which use up what it needs."""
+
+from typing import NamedTuple
+
+from fogplan_core.world.compiling import Physics
+from fogplan_core.world.grounding import Ground
+from fogplan_core.world.tables import MEET, TOOL, WINS
+from fogplan_core.world.tiles import NOTHING
+
+
+class Chain(NamedTuple):
+    spoiling: set[Ground]
+    made: set[int]  # needed tiles that a recipe gives
+    carried: set[int]  # tiles that have to be brought to another
+
+
+def chain_back(physics: Physics, wanted: set[int], to_win: bool) -> Chain:
+    rows = [(row, *_inputs_and_products(row)) for row in physics.ground if not physics.is_usual(row)]
+    needed, useful, size = set(wanted), set[Ground](), -1
+    while size < len(useful):
+        size = len(useful)
+        for row, inputs, products in rows:
+            opens = row.changes or any(physics.traits[tile] & TOOL for tile in products)
+            if opens or products & needed or (row.flags & WINS and to_win):
+                useful.add(row)
+                needed |= inputs
+    return Chain(
+        {row for row, inputs, _ in rows if row.is_recipe and row not in useful and inputs & needed},
+        {tile for row, _, products in rows if row.is_recipe for tile in products & needed},
+        {row.tile for row in useful if row.event == MEET},
+    )
+
+
+def _inputs_and_products(row: Ground) -> tuple[set[int], set[int]]:
+    inputs, products = (row.tile, row.holding, row.beside), (row.becomes, row.hand, row.beside_becomes)
+    return {tile for tile in inputs if tile > NOTHING}, {tile for tile in products if tile > NOTHING}

@@ -1,0 +1,108 @@
+"""Plans for the goal or, while that is out of reach, for what it is sure to need."""
+
+from fogplan_core.belief.purpose import TO_HOLD, TO_USE
+from fogplan_core.belief.slot import Memory
+from fogplan_core.goal.task import (
+    ANY_ACTION,
+    DEEDS,
+    MADE,
+    PICKED_TAG,
+    PUT,
+    TAKEN,
+    TO_CARRY,
+    TO_MAKE,
+    due_of,
+    tags_of,
+)
+from fogplan_core.kernel import assign, count_ones, kernel
+from fogplan_core.world.actions import PICKUP
+from fogplan_core.world.grid import NOWHERE, PICKED, TILE, index_of, place_of
+from fogplan_core.world.tiles import NOTHING
+from fogplan_planner.search.problem import origin_of
+from fogplan_planner.search.solving import count_instances, new_errand, run_errand, solve
+from fogplan_planner.search.waypoints import is_relaxable, within_reach
+from fogplan_planner.search.workspace import Workspace
+
+# Of things to be counted, this many are planned for at once.
+_LOOKAHEAD = 8
+# Steps within which a part is made, or an ingredient picked up, before exploring on.
+_CLOSE_BY = 14
+
+
+@kernel
+def pursue(w: Workspace, memory: Memory) -> bool:
+    """A plan for as many of the clauses now due as are within reach."""
+    goal, progress = w.task, memory.state.progress
+    due = due_of(goal, progress)
+    whole, begun = within_reach(w, due)
+    for index in range(goal.clause_count if w.loose else 0):
+        whole |= due & (not is_relaxable(w, goal.clauses[index])) << index
+    if goal.counted and whole:
+        _count_on(w, whole, progress, _LOOKAHEAD)
+    found = count_ones(whole) > 1 and solve(w, progress, whole)
+    for index in range(goal.clause_count):
+        found = found or (whole >> index & 1 != 0 and solve(w, progress, 1 << index))
+    if not found and goal.counted and whole:
+        _count_on(w, whole, progress, 1)
+        found = solve(w, progress, whole)
+    w.task = goal
+    for index in range(goal.clause_count):
+        if not found and begun >> index & 1 and goal.clauses[index].looks == PUT:
+            found = _take_along(w, memory, goal.clauses[index].carried, 0)
+    return found or (w.world.has_recipes and not whole and not w.loose and _prepare(w, memory))
+
+
+@kernel
+def _count_on(w: Workspace, whole: int, progress: int, lookahead: int) -> None:
+    """Aim the clause that counts at the next few things that are known."""
+    goal = w.setting.task
+    assign(w.errand, goal)
+    w.task, deeds = w.errand, progress >> DEEDS
+    for index in range(goal.clause_count):
+        clause, available = w.errand.clauses[index], 0
+        if whole >> index & 1 and clause.count != 1:
+            for thing in range(w.thing_count):
+                available += tags_of(goal, w.cells[w.things[thing]]) & clause.subject != 0
+            most = deeds + min(max(available, 1), lookahead)
+            clause.enough = min(most, clause.count) if clause.count else most
+
+
+@kernel
+def _prepare(w: Workspace, memory: Memory) -> bool:
+    """Make a part of what the goal needs, or pick up an ingredient, while it is close by."""
+    goal, r, parts = w.task, w.relaxation, 0
+    count_instances(w)
+    new_errand(w, w.errand, ANY_ACTION, MADE, TO_USE)
+    for index in range(r.product_count):
+        tile = r.products[index]
+        if goal.uses[tile] & TO_MAKE and not w.instances[tile] and r.lying[tile].steps <= _CLOSE_BY:
+            w.errand.fit[tile], parts = PICKED_TAG, parts + 1
+    if parts and run_errand(w):
+        return True
+    w.task = goal
+    return w.hand == NOTHING and _take_along(w, memory, 0, TO_CARRY)
+
+
+@kernel
+def _take_along(w: Workspace, memory: Memory, tag: int, use: int) -> bool:
+    """Pick up what is to be placed before looking for where, which saves the way back. Only once."""
+    for index in range(memory.state.moved_count):
+        at = index_of(w.grid, memory.moved[index].x, memory.moved[index].y)
+        if at != NOWHERE and tags_of(w.task, w.cells[at]) & tag:
+            return False
+    if tags_of(w.task, w.hand) & tag:
+        return False
+    for index in range(w.thing_count):
+        at = w.things[index]
+        wanted = tags_of(w.task, w.cells[at]) & tag != 0 or _is_worth_carrying(w, memory, at, use)
+        w.cells[at] |= PICKED * wanted
+    clause = new_errand(w, w.errand, 1 << PICKUP, TAKEN, TO_HOLD)
+    clause.carried, clause.target = PICKED_TAG, 0
+    return run_errand(w)
+
+
+@kernel
+def _is_worth_carrying(w: Workspace, memory: Memory, at: int, use: int) -> bool:
+    tile, (x, y) = w.cells[at] & TILE, place_of(w.grid, at)
+    unmoved = origin_of(memory, x, y) == (x, y)
+    return w.task.uses[tile] & use != 0 and unmoved and w.relaxation.lying[tile].steps <= _CLOSE_BY
