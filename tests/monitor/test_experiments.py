@@ -1,11 +1,13 @@
 """Worlds that nobody has described."""
 
+import gymnasium as gym
 import pytest
 
-from fogplan import Agent, World, learn
+from fogplan import Abstention, Agent, VectorAgent, World, action_array, learn
 from fogplan.learning import Student, play
 from fogplan_lab.mechanics import MECHANICS, course
 from fogplan_lab.shocks import DroppedActions
+from fogplan_lab.worlds import from_picture
 from playing import Episode, make
 
 LEARNABLE = [name for name, kind in MECHANICS.items() if kind.learnable]
@@ -36,7 +38,7 @@ def test_the_saved_file_wins_other_layouts_nearly_as_fast_as_the_truth(name, tmp
 
 
 # DroppedActions itself speaks MiniGrid's numbering, so it cannot wrap a world with another.
-@pytest.mark.parametrize("name", sorted(set(LEARNABLE) - {"renumbered", "compass"}))
+@pytest.mark.parametrize("name", sorted(set(LEARNABLE) - {"renumbered", "abridged", "compass"}))
 def test_it_survives_one_action_in_ten_being_dropped(name):
     env = DroppedActions(course(name), chance=0.1)
     assert results(env, learn(env, episodes=20, seed=0))[0] >= 18
@@ -81,3 +83,32 @@ def test_the_command_writes_a_file_and_reports_on_it(fogplan, tmp_path):
     )
     assert "into an open door (seen" in report and "Untested:" in report and "wins 20 of 20 fresh" in report
     assert Episode(course("lever"), Agent(world=out), 77).won
+
+
+def test_a_world_that_names_only_types_still_has_its_actions_tried():
+    env = course("abridged")
+    assert learn(env, world=World(types={"gem": 11})).parts.actions == env.truth.parts.actions
+
+
+@pytest.mark.parametrize(("told", "rewarded"), [(True, False), (False, True), (True, True)])
+def test_a_vector_learns_what_kills_under_the_default_autoreset(told, rewarded):
+    envs = gym.make_vec("Fogplan-Mechanics-v0", 2, "sync", mechanics="spikes")
+    agents, (obs, _), reward, deaths = VectorAgent(2, experiment=True), envs.reset(seed=0), None, 0
+    for _ in range(300):
+        actions = action_array(agents.act(obs, reward=reward if rewarded else None))
+        obs, reward, terminated, truncated, _ = envs.step(actions)
+        deaths += (terminated & (reward <= 0)).sum()
+        if told:
+            agents.end_episode(obs, reward, terminated, truncated)
+        agents.finish(terminated | truncated, envs.metadata["autoreset_mode"], keep_rules=True)
+    assert 0 < deaths <= 2
+
+
+def test_a_foretold_win_that_does_not_come_is_neither_a_met_goal_nor_a_new_episode():
+    wrong = World(rules=[{"on": "toggle", "tile": "key", "becomes": "ball", "ends": "won"}])
+    episode = Episode(
+        from_picture("####### #>.k#G# #######"), Agent(world=wrong, mission="level 1", experiment=True)
+    )
+    assert not episode.steps[-1].truncated
+    assert Abstention.GOAL_MET not in {decision.abstention for decision in episode.decisions}
+    assert "a new episode has begun" not in {found.detail for found in episode.divergences}

@@ -7,9 +7,12 @@ from minigrid.wrappers import FullyObsWrapper
 
 from fogplan import Agent, World
 from fogplan_lab.mechanics import MECHANICS, course
+from fogplan_lab.mechanics.course import NUMBERS
 from fogplan_lab.mechanics.tasks import TASKS
+from fogplan_lab.shocks import Shock
+from fogplan_lab.worlds import from_picture
 from fogplan_planner.search.reference import Problem
-from playing import Episode, make
+from playing import TOGGLE, Episode, make
 
 COMBINABLE = [name for name, kind in MECHANICS.items() if kind not in TASKS]
 PAIRS = ["+".join(random.Random(seed).sample(COMBINABLE, 2)) for seed in range(40)]
@@ -45,8 +48,27 @@ def test_an_unsolvable_layout_ends_in_an_abstention(name):
     "level", ["MiniGrid-DistShift1-v0", "MiniGrid-LavaCrossingS11N5-v0", "MiniGrid-LavaGapS7-v0"]
 )
 def test_a_declared_long_stride_never_ends_in_lava(level):
-
     env, agent = make(level, "long-stride"), Agent(world=World(rules=[{"on": "step", "stride": 2}]))
     for seed in range(10):
         episode = Episode(env, agent, seed)
         assert episode.won or not episode.steps[-1].terminated
+
+
+class Lift(Shock):
+    """Toggling a ball moves the agent three cells east."""
+
+    def before(self, action):
+        if action == TOGGLE and getattr(self.ahead, "type", "") == "ball":
+            self.world.agent_pos = (self.world.agent_pos[0] + 3, 1)
+        return action
+
+
+@pytest.mark.parametrize("jump", [{"offset": [3, 0]}, {"lands_on": "floor"}])
+def test_a_jump_by_toggle_is_made_into_fog(jump):
+    env = Lift(from_picture("######## #>.o#fG# ########", legend={"f": "blue floor"}))
+    assert Episode(env, Agent(world=World(rules=[{"on": "toggle", "tile": "ball", **jump}]))).won
+
+
+def test_a_cell_that_could_not_be_entered_is_tried_again_once_its_tile_is_gone():
+    env, wrong = course("curtain"), World(types=NUMBERS, tiles={"curtain": {"walkable": True}})
+    assert [seed for seed in range(5) if not Episode(env, Agent(world=wrong), seed).won] == []

@@ -10,9 +10,14 @@ MOST_PATIENCE = 4  # once actions have been seen to slip
 SETTLED = Support(3, 0)
 
 
+def is_noisy(ledger: Ledger) -> bool:
+    """Whether an action has been seen to slip, in this episode or in one that it has learned from."""
+    return bool(ledger.slips or ledger.lore.noisy)
+
+
 def patience(ledger: Ledger) -> int:
     """One failure may be a dropped action, so it takes two in a row, and more where slips were seen."""
-    return MOST_PATIENCE if ledger.slips or ledger.lore.noisy else _PATIENCE
+    return MOST_PATIENCE if is_noisy(ledger) else _PATIENCE
 
 
 def toggles_needed(ledger: Ledger, world: World) -> int:

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from minigrid.core.world_object import Door, Key
+from minigrid.core.world_object import Door, Floor, Key
 
 from fogplan_core.world.actions import DONE, DROP, FORWARD, TOGGLE
 from fogplan_lab.mechanics.course import Course, Mechanic, Room, Thing, kind_of
@@ -66,6 +66,25 @@ class Plate(Mechanic):
 
     def after(self, course: Course, action: int, moved: bool) -> None:
         if moved and kind_of(course.under) == "plate":
+            _open_shutters(course)
+
+
+class Mat(Mechanic):
+    """A plate that is one of MiniGrid's own floors."""
+
+    truth: ClassVar = {
+        "rules": [
+            {"on": "enter", "tile": "yellow floor", "every": "closed door", "turns_into": "open door"},
+            _BY_HAND,
+        ],
+    }
+
+    def build(self, room: Room) -> None:
+        room.put(Shutter(room.colour), room.gap)
+        room.put(Floor("yellow"))
+
+    def after(self, course: Course, action: int, moved: bool) -> None:
+        if moved and kind_of(course.under) == "floor" and course.under.color == "yellow":
             _open_shutters(course)
 
 
@@ -221,4 +240,4 @@ class Toll(Mechanic):
             course.grid.set(*course.here, None)
 
 
-BARRIERS = (Curtain, Lever, Plate, Tool, Pebble, Crate, Crack, Recipe, Token, OneUseKey, Toll)
+BARRIERS = (Curtain, Lever, Plate, Mat, Tool, Pebble, Crate, Crack, Recipe, Token, OneUseKey, Toll)

@@ -1,9 +1,11 @@
 """A row of rooms with a goal square in the last. Its mechanics share no code with the planner."""
 
 from collections.abc import Sequence
+from itertools import product
 from random import Random
 from typing import Any, ClassVar
 
+from gymnasium.spaces import Discrete
 from minigrid.core.constants import COLOR_NAMES, COLOR_TO_IDX
 from minigrid.core.grid import Grid
 from minigrid.core.mission import MissionSpace
@@ -49,27 +51,23 @@ class Room:
 
     def put(self, thing: Any, cell: Cell | None = None) -> Cell:
         """By default on a cell that touches no other thing, and keeps the ways in and out clear."""
-        grid = self.course.grid
-        if cell is None:
-            cells = [
-                (x, y)
-                for x in range(self.left + 1, self.right)
-                for y in range(1, _HEIGHT - 1)
-                if (x, y) != self.course.start
-            ]
-            cells = [(x, y) for x, y in cells if not grid.get(x, y)]
-            alone = [
-                (x, y)
-                for x, y in cells
-                if all(
-                    kind_of(grid.get(x + i, y + j)) in ("empty", "wall")
-                    for i in (-1, 0, 1)
-                    for j in (-1, 0, 1)
-                )
-            ]
-            cell = self.dice.choice(alone or cells)
-        grid.set(*cell, thing)
+        cell = cell or self._free_cell()
+        self.course.grid.set(*cell, thing)
         return cell
+
+    def _free_cell(self) -> Cell:
+        grid, entries = self.course.grid, [room.gap for room in self.course.rooms]
+        # What is pushed in through a gap needs two cells to be out of the way.
+        taken = {self.course.start, *((x + 2, y) for x, y in entries)}
+        inner = product(range(self.left + 1, self.right), range(1, _HEIGHT - 1))
+        cells = [cell for cell in inner if cell not in taken and not grid.get(*cell)]
+        around = list(product((-1, 0, 1), repeat=2))
+        alone = [
+            (x, y)
+            for x, y in cells
+            if all(kind_of(grid.get(x + i, y + j)) in ("empty", "wall") for i, j in around)
+        ]
+        return self.dice.choice(alone or cells)
 
     def other_colour(self) -> str:
         return str(self.dice.choice([colour for colour in COLOR_NAMES if colour != self.colour]))
@@ -104,6 +102,7 @@ class Course(MiniGridEnv):
             "max_steps": 600 * len(mechanics),
         }
         super().__init__(MissionSpace(lambda: self._text), **size | settings)
+        self.action_space = Discrete(len(self.truth.parts.actions))
 
     @property
     def truth(self) -> World:

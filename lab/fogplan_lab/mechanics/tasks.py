@@ -33,7 +33,7 @@ class Harvest(Mechanic):
 
     def build(self, room: Room) -> None:
         for _ in range(3):
-            room.put(Thing("coin", room.colour, walkable=True))
+            room.put(Thing("coin", room.other_colour(), walkable=True))
         room.put(Thing("coin", room.colour, walkable=True), (room.course.width - 2, room.gap[1]))
 
     def after(self, course: Course, action: int, moved: bool) -> None:
@@ -43,15 +43,22 @@ class Harvest(Mechanic):
 
 
 class Renumbered(Mechanic):
-    _ORDER = (5, 2, 6, 0, 3, 1, 4)
-    truth: ClassVar = {"actions": [PRIMITIVE_NAMES[each] for each in _ORDER]}
+    order: tuple[int, ...] = (5, 2, 6, 0, 3, 1, 4)
+    truth: ClassVar = {"actions": [PRIMITIVE_NAMES[each] for each in order]}
 
     def build(self, room: Room) -> None:
         room.put(Door(room.colour, is_locked=True), room.gap)
         room.put(Key(room.colour))
 
     def before(self, course: Course, action: int) -> int:
-        return self._ORDER[action]
+        return self.order[action]
+
+
+class Abridged(Renumbered):
+    """Five actions, in an order in which the usual names leave `toggle` out."""
+
+    order = (2, 5, 1, 3, 0)
+    truth: ClassVar = {"actions": [PRIMITIVE_NAMES[each] for each in order]}
 
 
 class Compass(Mechanic):
@@ -66,4 +73,4 @@ class Compass(Mechanic):
         return (FORWARD, FORWARD, FORWARD, FORWARD, 3, 5, DONE)[action]
 
 
-TASKS = (Gem, Harvest, Renumbered, Compass)
+TASKS = (Gem, Harvest, Renumbered, Abridged, Compass)

@@ -8,6 +8,7 @@ import numpy as np
 from fogplan_core.belief import Belief, Headway, Plan, Purpose, Subgoal
 from fogplan_core.belief import slot as phases
 from fogplan_core.belief.batch import Batch
+from fogplan_core.belief.evidence import is_noisy
 from fogplan_core.belief.ledger import Divergence, DivergenceKind
 from fogplan_core.belief.packing import Context, context_of
 from fogplan_core.belief.signs import LOOKED_AGAIN
@@ -301,8 +302,8 @@ def _second_thoughts(belief: Belief, batch: Batch, index: int) -> Belief | None:
     if goal := loosened(batch, index):
         return belief._replace(goal=goal)
     refuted = any(each.rule.every and not each.rule.turns_into for each in ledger.lore.examples)
-    doubtful = ledger.slips or ledger.lore.noisy or refuted or any(test.step < 0 for test in belief.tests)
-    if belief.tests and doubtful and ledger.rounds < _MOST_ROUNDS and belief.goal.stages:
+    stale = refuted or any(test.step < 0 for test in belief.tests)
+    if belief.tests and (is_noisy(ledger) or (stale and belief.goal.stages)) and ledger.rounds < _MOST_ROUNDS:
         return belief._replace(
             tests=(), signs=belief.signs & ~LOOKED_AGAIN, ledger=ledger._replace(rounds=ledger.rounds + 1)
         )

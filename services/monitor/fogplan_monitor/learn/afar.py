@@ -1,5 +1,6 @@
 """Puts a change that is found late down to an event since its cell was last seen."""
 
+from fogplan_core.belief.evidence import is_noisy
 from fogplan_core.belief.value import Test
 from fogplan_core.world import tables as t
 from fogplan_core.world.tiles import NOTHING
@@ -8,6 +9,7 @@ from fogplan_monitor.learn.teaching import condition, doubt_own_toggle, teach, t
 
 # The likelier causes come first.
 _CAUSES = (t.TOGGLE_IT, t.ENTER, t.BUMP, t.DROP_ON, t.LIFT)
+_RETRIES = 2
 
 
 def explain_late_changes(inquiry: Inquiry, visible: dict[Cell, int]) -> None:
@@ -22,30 +24,28 @@ def explain_late_changes(inquiry: Inquiry, visible: dict[Cell, int]) -> None:
         ):
             continue
         explained.add((was, now))
-        since = [test for test in belief.tests if test.step >= seen_at]
-        if not _is_local(inquiry, since, was, now, seen_at) and seen_at < belief.step:
-            _blame_from_afar(inquiry, [test for test in since if test.step > seen_at], was, now)
+        if not _is_local(inquiry, was, now, seen_at) and seen_at < belief.step:
+            _blame_from_afar(inquiry, [test for test in belief.tests if test.step > seen_at], was, now)
 
 
-def _is_local(inquiry: Inquiry, since: list[Test], was: int, now: int, seen_at: int) -> bool:
+def _is_local(inquiry: Inquiry, was: int, now: int, seen_at: int) -> bool:
     """The agent cannot see the tile that it stands on, nor the one behind it."""
     physics = inquiry.physics
-    for test in since:
+    for test in (test for test in inquiry.belief.tests if test.step >= 0):
         if any(row.tile == was == test.tile and row.flags & t.JUMPS for row in physics.ground):
             return True  # the ground that a jump was only taken to have landed on
-        if (
-            test.event == t.ENTER
-            and test.tile in (was, now)
-            and (test.step == seen_at or NOTHING in (was, now))
-        ):
-            _amend(inquiry, test, {"becomes": "" if test.tile == now else text_of(physics, now)})
+        # The agent may have stood there for some steps, and seen nothing of it.
+        underfoot = test.step == seen_at or (
+            NOTHING in (was, now) and (test.step > seen_at or was == test.tile)
+        )
+        if test.event == t.ENTER and test.tile in (was, now) and underfoot:
+            _amend(inquiry, test, {"becomes": text_of(physics, now)})
             return True
-        if test.event == t.NEAR and test.tile == was and not physics.traits[was] >> t.NEAR & 1:
+        untold = test.step >= seen_at and not physics.traits[was] >> t.NEAR & 1
+        if test.event == t.NEAR and test.tile == was and untold:
             side = (test.sides & -test.sides).bit_length() - 1
-            teach(
-                inquiry,
-                condition(physics, t.NEAR, was, NOTHING, side)._replace(becomes=text_of(physics, now)),
-            )
+            near = condition(physics, t.NEAR, was, NOTHING, side)
+            teach(inquiry, near._replace(becomes=text_of(physics, now)))
             return True
     return False
 
@@ -68,7 +68,9 @@ def _amend(inquiry: Inquiry, test: Test, effects: dict[str, str]) -> None:
         if each.rule[:2] != rule[:2] or each.rule.every or not effects.get("becomes")
     )
     inquiry.ledger = inquiry.ledger._replace(lore=lore._replace(examples=examples))
-    teach(inquiry, rule._replace(**effects))  # type: ignore[arg-type]
+    # A toggle or a bump that was dropped looks like one that had no effect afar.
+    unsure = effects.get("turns_into") == "" and test.event != t.ENTER and is_noisy(inquiry.ledger)
+    teach(inquiry, rule._replace(**effects), doubts=_RETRIES * unsure)  # type: ignore[arg-type]
 
 
 def _blame_from_afar(inquiry: Inquiry, since: list[Test], was: int, now: int) -> None:

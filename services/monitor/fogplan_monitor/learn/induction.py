@@ -67,6 +67,7 @@ def induce(examples: Sequence[Example], world: World) -> dict[Row, Support]:
 def _as_rows(rule: Rule, world: World) -> Iterator[Row]:
     """What holds of a tile whatever the agent does is said as a trait."""
     rule = rule if rule.turns_into else rule._replace(every="")
+    rule = rule._replace(becomes="") if rule.becomes == rule.tile else rule
     if not rule.holding and not rule.side and rule.on in ("enter", "lift"):
         if rule.on == "lift":
             yield from [Traits(rule.tile, portable=True)] * (
@@ -142,6 +143,9 @@ def _predicts(rule: Rule, example: Rule, world: World) -> bool | None:
             made = made if rule.every and is_of_class(was, read(rule.every), subject) else ""
         was = subject if was == _EMPTY and field == "hand" else was
         seen = getattr(example, field)
+        if (example.on, field) == ("enter", "becomes"):
+            # The ground under the agent is hidden, so an example says what became of it only once seen.
+            made, seen = (made or example.tile, seen) if seen else ("", "")
         if bool(made) != bool(seen) or (
             made and turned(read(made), was, subject) != turned(read(seen), was, subject)
         ):
@@ -174,14 +178,8 @@ def _generalisations(example: Rule, world: World) -> list[Rule]:
         example._replace(tile=tile, holding=holding, beside=beside, side=side, every=every)
         for side, tile, holding, beside, every in product(("", example.side), tiles, hands, besides, everys)
     )
-    # Where the tile's colour is given, to say "the same" adds nothing.
-    forms = ((_with_relative_products(rule, example, world), rule) for rule in rules)
-    return [
-        rule
-        for pair in forms
-        for rule in pair[bool(read(pair[0].tile).colour) :]
-        if not _says_same_needlessly(rule, world)
-    ]
+    forms = (form for rule in rules for form in (_with_relative_products(rule, example, world), rule))
+    return [rule for rule in dict.fromkeys(forms) if not _says_same_needlessly(rule, world)]
 
 
 def _says_same_needlessly(rule: Rule, world: World) -> bool:
@@ -205,7 +203,9 @@ def _with_relative_products(rule: Rule, example: Rule, world: World) -> Rule:
     read, subject = world.names.read, world.names.read(example.tile)
     for field, source in _PRODUCTS.items():
         made, was = read(getattr(example, field) or "empty"), read(getattr(example, source) or "empty")
-        if made != _EMPTY and made.colour in (was.colour, subject.colour):
-            kept = made.colour == was.colour and field != "lands_on"
+        kept = made.colour == was.colour and field != "lands_on"
+        # Where the tile's colour is given, only what changes afar may come in others.
+        is_open = not read(rule.tile).colour or (kept and field == "turns_into")
+        if made != _EMPTY and made.colour in (was.colour, subject.colour) and is_open:
             rule = rule._replace(**{field: str(made._replace(colour="" if kept else SAME))})  # type: ignore[arg-type]
     return rule

@@ -66,7 +66,9 @@ def explain_motion(inquiry: Inquiry) -> Move | None:
         physics.tables.curious[tile] and not physics.traits[tile] & WALKABLE
     ):
         return None
-    if any(_fits(inquiry, pose, slack) for pose, slack in ((expected.pose, 2), (here, 0), (ahead, 2))):
+    if inquiry.shows(expected) or _fits(inquiry, here, 0):
+        return None
+    if any(_may_be_at(inquiry, pose) for pose in (expected.pose, ahead)):
         return None
     entering = condition(physics, ENTER, tile, inquiry.belief.hand, 0)
     for rule in (entering._replace(slides=True), *(entering._replace(carries=way) for way in HEADING_NAMES)):  # type: ignore[arg-type]
@@ -104,6 +106,15 @@ def _drifted(inquiry: Inquiry, entered: Pose) -> Move | None:
     return _arrived(inquiry, poses[ways[0]])
 
 
+def _may_be_at(inquiry: Inquiry, pose: Pose) -> bool:
+    """A step may change a thing or two. One that appears on bare ground speaks for another room."""
+    at, expected = inquiry.belief.chart.at, (NOTHING, inquiry.front_before)  # which may have been pushed
+    appeared = any(
+        at(*cell) == NOTHING and tile not in expected for cell, tile in inquiry.visible(pose).items()
+    )
+    return _fits(inquiry, pose, 0 if appeared and not inquiry.board.fit(inquiry.view, pose).landmarks else 2)
+
+
 def _fits(inquiry: Inquiry, pose: Pose, slack: int) -> bool:
     fit = inquiry.board.fit(inquiry.view, pose)
     return (
@@ -124,6 +135,8 @@ def _landing(inquiry: Inquiry) -> Move | None:
     if not jumps or not jumps[0].changes:
         return _arrived(inquiry, expected.pose) if _fits(inquiry, expected.pose, 2) else None
     found, (width, height) = relocate(inquiry, expected.pose), chart.tiles.shape
+    # Rooms look alike, and the map has no such tile to land on.
+    found = None if found and chart.at(*found.pose[:2]) else found
     pose = (
         found.pose
         if found

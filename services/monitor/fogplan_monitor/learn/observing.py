@@ -120,9 +120,8 @@ class _Reading:
         inquiry, near = self._inquiry, set(self._around(self._pose[:2]))
         if self._physics.tables.curious[tile] or self._physics.traits[tile] & t.USEFUL:
             for cell, now in self._changes.items():
-                if inquiry.seen_at(cell) == inquiry.belief.step and (
-                    cell not in near or inquiry.sent != FORWARD
-                ):
+                in_sight = inquiry.seen_at(cell) == inquiry.belief.step and self._at(*cell) != NOTHING
+                if in_sight and (cell not in near or inquiry.sent != FORWARD):
                     del self._changes[cell]
                     return {"every": self._text(self._at(*cell)), "turns_into": self._text(now)}
             for cell in inquiry.expected.edits.keys() - near - {inquiry.cell}:

@@ -2,6 +2,7 @@
 
 from fogplan_core.belief import Pose
 from fogplan_core.belief.board import Outcome
+from fogplan_core.belief.evidence import is_noisy
 from fogplan_core.belief.ledger import Ledger, Trial
 from fogplan_core.belief.packing import blind_run_of
 from fogplan_core.belief.slot import Run
@@ -59,7 +60,7 @@ def count_success(inquiry: Inquiry, action: int) -> None:
     failures = sum(trial.failures for trial in here if trial.hand in (inquiry.belief.hand, NOTHING))
     if action == TOGGLE and inquiry.board.traits(front) & DOORWAY:
         ledger = without_rows(ledger, lambda row: isinstance(row, Traits) and row.tries is not None)
-        if failures and not ledger.slips and not ledger.lore.noisy:
+        if failures and not is_noisy(ledger):
             kind = inquiry.physics.legend.tiles[front].kind
             ledger = with_row(ledger, Traits(kind, tries=min(failures + 1, MAX_TRIES)))
     elif failures:

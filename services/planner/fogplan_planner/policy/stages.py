@@ -1,6 +1,6 @@
 """The order in which a replan tries things, from the safest to the last resort."""
 
-from fogplan_core.belief.purpose import TO_EXPERIMENT
+from fogplan_core.belief.purpose import TO_EXPERIMENT, TO_LOOK_AGAIN
 from fogplan_core.belief.signs import EXPLORED, KNOWS_HAND, LOOKED_AGAIN, LOOKED_AT_WALLS
 from fogplan_core.belief.slot import DEAD_END, DECIDE, RANK, RESPOND, STOPPED, Slot, mover_traits
 from fogplan_core.frontier import frontier_score
@@ -29,6 +29,7 @@ from fogplan_planner.search.problem import pose_problem
 from fogplan_planner.search.pursuit import pursue
 from fogplan_planner.search.solving import new_errand, run_errand
 from fogplan_planner.search.workspace import NOT_YET, Workspace
+from fogplan_planner.tracking.merge import CHANGED, NEW_WANTED, NEW_WAY
 from fogplan_planner.tracking.progress import close_count, hides_more
 
 (
@@ -116,14 +117,24 @@ def _run_stage(w: Workspace, slot: Slot) -> int:
         return _NOTHING_FOUND
     if _PURSUING >> stage & 1:
         turn.restrictions = w.restrictions
+        w.hurried = stage < GAMBLE and _has_been_stuck(slot)
         if (is_news or stage != OPEN_CONTAINERS) and pursue(w, slot.now):
             return _ROUTE
+        w.hurried = False
     if not _LOOKING >> stage & 1:
         return _do_chore(w, slot)
     containers = (
         _PURSUING >> stage & 1 != 0 and permits & OPENING != 0 and (stage >= OPEN_CONTAINERS or _any(w, LOCK))
     )
     return _CANDIDATES if w.budget > 0 and find_candidates(w, slot, containers) else _NOTHING_FOUND
+
+
+@kernel
+def _has_been_stuck(slot: Slot) -> bool:
+    """The old plan was a last resort, and has shown nothing new."""
+    turn = slot.turn
+    no_news = not turn.diverged and not turn.news & (CHANGED | NEW_WANTED | NEW_WAY)
+    return no_news and slot.now.state.aim.purpose in (TO_EXPERIMENT, TO_LOOK_AGAIN)
 
 
 @kernel

@@ -35,7 +35,7 @@ def pose_problem(w: Workspace, slot: Slot) -> None:
     for at in range(grid.width * grid.height):
         cells[at], things[count] = source[at] & (TILE | HANDLED), at
         count += traits_of(world, source[at]) & THING != 0
-    w.thing_count = count
+    w.thing_count, w.hurried = count, False
     if w.task.has_places:
         _place_things(w, memory)
 

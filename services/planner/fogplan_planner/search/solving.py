@@ -28,7 +28,7 @@ from fogplan_planner.search.waypoints import within_reach
 from fogplan_planner.search.workspace import FOUND, FULL, GAVE_UP, NARROW, WIDE, Workspace
 
 # A quick search may spend this many nodes for each state within reach, and then other options get a turn.
-_QUICK, _ALWAYS_ALLOWED = (120, 250), 20_000
+_QUICK, _TRIAL, _HURRIED, _ALWAYS_ALLOWED = (120, 250), 60, 30, 20_000
 # A plan of a few interactions fills this many fields, however large the map.
 _FIELDS_A_PLAN = 12
 
@@ -82,9 +82,9 @@ def solve(w: Workspace, progress: int, want: int) -> bool:
     if (w.world.has_recipes and _make_a_part(w, want)) or _search(w, progress, want, NARROW):
         return True
     # Other experiments are waiting, so none is worth a wide search.
-    return w.task.clauses[0].purpose != TO_EXPERIMENT and (
-        _clear_the_way(w, want) or _search(w, progress, want, WIDE)
-    )
+    if w.hurried or w.task.clauses[0].purpose == TO_EXPERIMENT:
+        return False
+    return _clear_the_way(w, want) or _search(w, progress, want, WIDE)
 
 
 @kernel
@@ -154,7 +154,8 @@ def _search(w: Workspace, progress: int, want: int, breadth: int) -> bool:
     allowed = left - left // 4
     if breadth != FULL:
         least = max(_ALWAYS_ALLOWED, _FIELDS_A_PLAN * reached)
-        allowed = min(_QUICK[breadth] * reached, max(left // 12, min(left, least)))
+        effort = _TRIAL if w.task.clauses[0].purpose == TO_EXPERIMENT else _QUICK[breadth]
+        allowed = min((_HURRIED if w.hurried else effort) * reached, max(left // 12, min(left, least)))
     if allowed <= 0 or w.stop[0]:
         return False
     ending = search(w, progress, want, breadth, allowed)

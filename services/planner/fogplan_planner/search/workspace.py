@@ -186,6 +186,7 @@ class Workspace(Record):
     permits: int
     restrictions: int  # how many marks they left
     loose: bool  # the relaxed field misses nothing that a plan could reach, and searches are complete
+    hurried: bool  # the search has failed before and little has changed, so it gets few nodes
     budget: int  # what is left of the step's
     gave_up: bool
     thing_count: int
