@@ -1,25 +1,31 @@
 """How CPU per step grows with the map."""
 
+from itertools import islice
+from statistics import fmean
+
 from fogplan_lab.bench import Row, Settings
-from fogplan_lab.episode import AgentSettings, run_episode
-from fogplan_lab.evaluation.summary import outcome_figures
+from fogplan_lab.episode import AgentSettings, play
 from fogplan_lab.worlds import Maze
 
-_SIZES = 25, 79  # ten times the cells
+_SIZES = 25, 79, 251  # ten times the cells, and ten times again
+_MOST_STEPS = 20_000
 
 
 def measure(settings: Settings) -> list[Row]:
-    mazes = [Maze(size) for size in _SIZES]
-    seeds = settings.seeds(10)
+    costs: dict[int, list[tuple[bool, int]]] = {size: [] for size in _SIZES}
     with AgentSettings(settings.ranker).build() as agent:
-        run_episode(mazes[0], agent, seeds.stop)
-        rounds = [[run_episode(maze, agent, seed) for maze in mazes] for seed in seeds]
-    figures = [outcome_figures(outcomes) for outcomes in zip(*rounds, strict=True)]
+        for seed in settings.seeds(5):
+            for size, found in costs.items():
+                steps = islice(play(Maze(size), agent, seed), 1, _MOST_STEPS)
+                found += [(step.decision.replanned, step.cpu_ns) for step in steps]
+    kept = {size: fmean(ns for replanned, ns in found if not replanned) for size, found in costs.items()}
     return [
         {
             "cells": size * size,
-            **{name: each[name] for name in ("success", "steps", "cpu_us", "slowest_ms")},
-            "ratio_to_smallest": each["cpu_us"] / figures[0]["cpu_us"],
+            "steps": len(found),
+            "cpu_us": fmean(ns for _, ns in found) / 1000,
+            "kept_plan_us": kept[size] / 1000,
+            "ratio_to_smallest": kept[size] / kept[_SIZES[0]],
         }
-        for size, each in zip(_SIZES, figures, strict=True)
+        for size, found in costs.items()
     ]

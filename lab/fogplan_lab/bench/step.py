@@ -13,26 +13,30 @@ _ENVS = "BabyAI-GoToObjMaze-v0", "BabyAI-GoTo-v0", "BabyAI-BossLevel-v0"
 
 
 def measure(settings: Settings) -> list[Row]:
-    with AgentSettings(settings.ranker).build() as agent:
-        return [_measure(env_id, agent, settings.seeds(50)) for env_id in settings.envs or _ENVS]
+    agents = AgentSettings(settings.ranker)
+    with agents.build() as agent, agents.build(costs=True) as pricing:
+        return [_measure(env_id, agent, pricing, settings.seeds(50)) for env_id in settings.envs or _ENVS]
 
 
-def _measure(env_id: str, agent: Expert, seeds: range) -> Row:
-    ours, bots, simulator = [], [], []
+def _measure(env_id: str, agent: Expert, pricing: Expert, seeds: range) -> Row:
+    ours, priced, bots, simulator = [], [], [], []
     with Scenario(env_id).make() as env:
         run_episode(env, agent, seeds.stop)
         for seed in seeds:
             ours.append(run_episode(env, agent, seed))
             simulator.append(_replay(env, ours[-1]))
+            priced.append(run_episode(env, pricing, seed))
             if bot_plays(env):
                 bots.append(run_bot(env, seed))
-    our_us, bot_us = cpu_us(ours), cpu_us(bots)
+    our_us, bot_us, step_us = cpu_us(ours), cpu_us(bots), cpu_us(simulator)
     return {
         "env": env_id,
         "episodes": len(seeds),
         "fogplan_us": our_us,
+        "with_costs_us": cpu_us(priced),
         "bot_us": bot_us,
-        "env_step_us": cpu_us(simulator),
+        "env_step_us": step_us,
+        "ratio_to_env_step": our_us and step_us and our_us / step_us,
         "ratio_to_bot": our_us and bot_us and our_us / bot_us,
         "slowest_ms": max(outcome.slowest_ns for outcome in ours) / 1e6,
     }
