@@ -1,13 +1,15 @@
-"""CPU per step, with the agent, the bot and the bare simulator taking turns on each seed."""
+"""CPU per step, with the agent and the simulator taking turns on each step, and the bot on each seed."""
 
 import time
+from typing import Any
+
+import gymnasium as gym
 
 from fogplan_lab.bench import Row, Settings
-from fogplan_lab.episode import AgentSettings, Expert, Outcome, run_episode
+from fogplan_lab.episode import AgentSettings, Expert, run_episode
 from fogplan_lab.evaluation.bot import bot_plays, run_bot
 from fogplan_lab.evaluation.summary import cpu_us
 from fogplan_lab.scenario import Scenario
-from fogplan_lab.shocks.base import Env
 
 _ENVS = "BabyAI-GoToObjMaze-v0", "BabyAI-GoTo-v0", "BabyAI-BossLevel-v0"
 
@@ -19,16 +21,16 @@ def measure(settings: Settings) -> list[Row]:
 
 
 def _measure(env_id: str, agent: Expert, pricing: Expert, seeds: range) -> Row:
-    ours, priced, bots, simulator = [], [], [], []
+    ours, priced, bots = [], [], []
     with Scenario(env_id).make() as env:
         run_episode(env, agent, seeds.stop)
+        timed = _Timed(env)
         for seed in seeds:
-            ours.append(run_episode(env, agent, seed))
-            simulator.append(_replay(env, ours[-1]))
+            ours.append(run_episode(timed, agent, seed))
             priced.append(run_episode(env, pricing, seed))
             if bot_plays(env):
                 bots.append(run_bot(env, seed))
-    our_us, bot_us, step_us = cpu_us(ours), cpu_us(bots), cpu_us(simulator)
+    our_us, bot_us, step_us = cpu_us(ours), cpu_us(bots), timed.cpu_ns / timed.steps / 1000
     return {
         "env": env_id,
         "episodes": len(seeds),
@@ -36,15 +38,17 @@ def _measure(env_id: str, agent: Expert, pricing: Expert, seeds: range) -> Row:
         "with_costs_us": cpu_us(priced),
         "bot_us": bot_us,
         "env_step_us": step_us,
-        "ratio_to_env_step": our_us and step_us and our_us / step_us,
+        "ratio_to_env_step": our_us and our_us / step_us,
         "ratio_to_bot": our_us and bot_us and our_us / bot_us,
         "slowest_ms": max(outcome.slowest_ns for outcome in ours) / 1e6,
     }
 
 
-def _replay(env: Env, played: Outcome) -> Outcome:
-    env.reset(seed=played.seed)
-    started = time.thread_time_ns()
-    for action in played.actions:
-        env.step(action)
-    return Outcome(played.seed, steps=played.steps, cpu_ns=time.thread_time_ns() - started)
+class _Timed(gym.Wrapper[Any, Any, Any, Any]):
+    cpu_ns = steps = 0
+
+    def step(self, action: Any) -> Any:
+        started = time.thread_time_ns()
+        result = self.env.step(action)
+        self.cpu_ns, self.steps = self.cpu_ns + time.thread_time_ns() - started, self.steps + 1
+        return result
