@@ -17,7 +17,10 @@ from fogplan_planner.search.workspace import FAR, NOT_YET, Lookouts, Workspace
 _HORIZON = 20
 _CONTAINER_GAIN = 10  # about what a look round a corner shows
 # More than the frontier scores of poses within the horizon differ by, so that what opens is never cut.
-_OPENING_BONUS = 8
+_OPENING_BONUS = 10
+# The best pose of each heading in each square of this side comes next, so that a ranker which expects
+# something in one direction has a long way to go there.
+_SQUARE, _SPREAD_BONUS = 3, 2
 _BLIND = -1  # in place of what a route shows: it makes a blind choice
 
 
@@ -42,7 +45,7 @@ def gain_left(w: Workspace, slot: Slot) -> int:
 
 @kernel
 def find_candidates(w: Workspace, slot: Slot, containers: bool) -> int:
-    """Into the slot, nearest first. Of too many, what opens stays, then the best by the frontier score."""
+    """Into the slot, nearest first. Of too many, what opens stays, then a spread of the best."""
     found, field, height, turns = w.lookouts, w.relaxed, w.grid.height, slot.turns
     _look_over(w.mask, w.world, slot.now.grid, slot.now.state, 0, MAX_MAP_SIDE)
     find_edges(w.mask)
@@ -144,11 +147,33 @@ def _worth(candidate: Candidate) -> int:
 
 
 @kernel
+def _square_of(grid: Grid, candidate: Candidate) -> int:
+    i, j = (candidate.x - grid.left) // _SQUARE, (candidate.y - grid.top) // _SQUARE
+    return (i * grid.height + j) * 4 + candidate.heading
+
+
+@kernel
+def _weigh(found: Lookouts, grid: Grid) -> None:
+    """The gains have been noted by now, so their room is free to hold each square's best."""
+    worth, best = found.worth, found.gains
+    for index in range(found.count):
+        worth[index], best[_square_of(grid, found.found[index])] = _worth(found.found[index]), index
+    for index in range(found.count):
+        square = _square_of(grid, found.found[index])
+        if (worth[index], best[square]) > (worth[best[square]], index):
+            best[square] = index
+    for index in range(found.count):
+        worth[index] += (best[_square_of(grid, found.found[index])] == index) * _SPREAD_BONUS << 32
+
+
+@kernel
 def _keep_best(found: Lookouts, slot: Slot) -> int:
     top, worth, ties, kept = found.top, found.worth, 0, 0
     too_many = found.count > MOST_CANDIDATES
+    if too_many:
+        _weigh(found, slot.now.grid)
     for index in range(found.count if too_many else 0):
-        worth[index], at = _worth(found.found[index]), min(index, MOST_CANDIDATES)
+        at = min(index, MOST_CANDIDATES)
         while at and top[at - 1] < worth[index]:
             top[at], at = top[at - 1], at - 1
         top[at] = worth[index]
