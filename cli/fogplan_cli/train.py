@@ -9,7 +9,9 @@ import typer
 from fogplan_cli import options
 from fogplan_cli.options import option
 from fogplan_core.errors import InvalidInput
-from fogplan_ranker.shapes import SIZES
+from fogplan_ranker.models.shapes import SIZES
+
+_EPOCHS, _ROUND_EPISODES, _FEWEST_ROUND_EPISODES = 6, 256, 12
 
 
 def train(
@@ -21,10 +23,18 @@ def train(
     ),
     size: Annotated[str, option("--size", "The model.", metavar="|".join(SIZES), parser=str.lower)] = "tiny",
     seed: Annotated[int, option("--seed", "Of the weights and the episodes.", min=0, max=2**32)] = 0,
-    labelled: Annotated[int, option("--labelled", "Labelled episodes an environment.", min=1)] = 300,
-    epochs: Annotated[int, option("--epochs", "Passes over the labelled episodes.", min=0)] = 6,
+    start: Annotated[
+        str, option("--start", "The weights to begin with.", metavar="learned|frontier|FILE")
+    ] = "learned",
+    layouts: Annotated[int, option("--layouts", "Layouts an environment for the atlas.", min=2)] = 2000,
+    labelled: Annotated[int, option("--labelled", "Labelled episodes an environment.", min=1)] = 100,
+    epochs: Annotated[
+        int | None, option("--epochs", "Passes over those; 6 for new weights, and else none.", min=0)
+    ] = None,
     rounds: Annotated[int, option("--rounds", "Rounds of tuning on episode length.", min=0)] = 100,
-    round_episodes: Annotated[int, option("--round-episodes", "Sweeps an environment a round.", min=1)] = 20,
+    round_episodes: Annotated[
+        int | None, option("--round-episodes", "Episodes an environment a round; 256 over all.", min=1)
+    ] = None,
     episodes: Annotated[int, option("--episodes", "Episodes an environment to judge it on.", min=1)] = 100,
     mission: options.Mission = None,
     world: options.WorldName = None,
@@ -47,14 +57,18 @@ def train(
     from fogplan_lab.scenario import match_environments
     from fogplan_lab.training.recipe import DEFAULT_ENVS, Recipe, Task
     from fogplan_lab.training.report import compare
-    from fogplan_lab.training.run import Run
+    from fogplan_lab.training.run import Run, starting_point
 
     envs = tuple(match_environments(patterns or ())) or DEFAULT_ENVS
     task = Task(str(World.named(world)) if world else "", mission)
-    run = Run(Recipe(size, envs, seed, labelled, epochs, rounds, round_episodes, task), out, device, workers)
+    if epochs is None:
+        epochs = 0 if starting_point(start, size) else _EPOCHS
+    each_round = round_episodes or max(_ROUND_EPISODES // len(envs), _FEWEST_ROUND_EPISODES)
+    recipe = Recipe(size, envs, seed, labelled, epochs, rounds, each_round, layouts, start, task)
+    run = Run(recipe, out, device, workers)
     with progress_bar(run.episodes + 2 * episodes * len(envs)) as advance:
         checkpoint = run.train(advance)
-        rows = compare({checkpoint.version: checkpoint}, envs, range(episodes), workers, advance, task)
+        rows = compare(checkpoint, envs, range(episodes), workers, advance, task)
     if as_json:
         print(json.dumps({"format": FORMAT_VERSION, "checkpoint": str(out), "rankers": rows}))
     else:

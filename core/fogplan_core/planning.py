@@ -16,6 +16,7 @@ from fogplan_core.inputs import INPUT
 from fogplan_core.observation import Observation
 from fogplan_core.options import Options
 from fogplan_core.ports import Candidates, Scores
+from fogplan_core.prediction import Prediction
 
 
 class Request(NamedTuple):
@@ -105,6 +106,7 @@ class Decision:
     intent: Intent = Intent()  # noqa: RUF009 (a tuple)
     costs: tuple[float, ...] | None = None  # only with Options.costs: by action number
     costs_to_goal: bool = False  # they run to a clause of the goal, not to a look
+    prediction: Prediction | None = None  # with `ranked`, from a ranker that makes one
 
     @property
     def replanned(self) -> bool:

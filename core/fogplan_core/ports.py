@@ -11,6 +11,7 @@ from fogplan_core.belief.ledger import Divergence, Ledger
 from fogplan_core.belief.slot import MOST_CANDIDATES
 from fogplan_core.belief.value import Belief, Pose
 from fogplan_core.deadline import NO_DEADLINE, Deadline
+from fogplan_core.prediction import Prediction
 
 # Columns of a candidate: the pose to look from, what to do there, the steps it is expected to take,
 # and the cells it may reveal (at least 1).
@@ -47,6 +48,14 @@ class SlotRanker(Protocol):
 
     def rank(self, batch: Batch, deadline: Deadline) -> str:
         """Fill the `scores` of each slot that waits in RANK, and return the version. Raises as `score`."""
+
+
+@runtime_checkable
+class Predictor(Protocol):
+    """A ranker that can show what it expects in the fog, for a caller that wants a step explained."""
+
+    def predict(self, batch: Batch, index: int, deadline: Deadline) -> Prediction | None:
+        """None if it has nothing to say of this world, or cannot be reached."""
 
 
 def candidates_of(batch: Batch, index: int) -> Candidates:

@@ -56,6 +56,11 @@ def _shared_agent(settings: AgentSettings, stamp: object) -> "Agent":
     return agent
 
 
+def worker_pool(count: int) -> ProcessPoolExecutor:
+    # gRPC does not survive a fork.
+    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _follow_parent)
+
+
 def in_order(
     work: Callable[[Job], Result], jobs: Iterable[Job], workers: int | None, joining: bool = False
 ) -> Generator[Result, None, None]:
@@ -69,8 +74,7 @@ def in_order(
         yield from map(work, jobs)
         return
     others = workers - joining
-    # gRPC does not survive a fork.
-    pool = ProcessPoolExecutor(others, multiprocessing.get_context("spawn"), _follow_parent)
+    pool = worker_pool(others)
     running: deque[Future[Result]] = deque()
     try:
         for job in jobs:

@@ -97,7 +97,20 @@ def test_an_environment_need_not_be_minigrids(fogplan, collect):
 
 
 def test_a_ranker_is_trained_in_a_world(fogplan):
-    sizes = "--labelled", 6, "--epochs", 1, "--rounds", 1, "--round-episodes", 2, "--episodes", 3
+    sizes = [
+        "--layouts",
+        "30",
+        "--labelled",
+        "6",
+        "--epochs",
+        "1",
+        "--rounds",
+        "1",
+        "--round-episodes",
+        "2",
+        "--episodes",
+        "3",
+    ]
     report = json.loads(fogplan("train", *VAULT, *sizes, "--json"))
     assert report["rankers"][-1]["success"] == 1
 

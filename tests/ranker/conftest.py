@@ -3,14 +3,15 @@ import torch
 
 from fogplan_lab.bench import Settings
 from fogplan_lab.bench.ranker import real_queries
-from fogplan_ranker.accelerated import checkpoint_of
-from fogplan_ranker.networks import NETWORKS
+from fogplan_ranker.load import checkpoint_named
+from fogplan_ranker.models.accelerated import checkpoint_of
+from fogplan_ranker.models.networks import NETWORKS
 
 
 @pytest.fixture(scope="package")
 def queries():
     return real_queries(
-        Settings(("BabyAI-BossLevel-v0", "BabyAI-GoToObjS4-v0", "MiniGrid-KeyCorridorS3R2-v0"), 4)
+        Settings(("BabyAI-BossLevel-v0", "BabyAI-GoToObjS4-v0", "MiniGrid-KeyCorridorS4R3-v0"), 4)
     )
 
 
@@ -21,4 +22,4 @@ def checkpoint(request):
     network = NETWORKS[request.param]().requires_grad_(False)
     for weight in network.parameters():
         weight += 0.03 * torch.randn_like(weight)
-    return checkpoint_of(request.param, network)
+    return checkpoint_of(request.param, network, checkpoint_named("learned").atlas)

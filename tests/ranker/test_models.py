@@ -13,22 +13,24 @@ from fogplan_core.frontier import FrontierRanker
 from fogplan_lab.bench import Settings
 from fogplan_lab.bench.ranker import real_queries
 from fogplan_lab.training.recipe import MULTI_ROOM
-from fogplan_ranker.accelerated import TorchRanker, checkpoint_of
 from fogplan_ranker.checkpoint import FORMAT, Checkpoint, load_checkpoint, save_checkpoint
-from fogplan_ranker.features import FEATURE_COUNT, features_of
+from fogplan_ranker.features import FEATURE_COUNT, FEATURE_NAMES
+from fogplan_ranker.features.describing import features_of
 from fogplan_ranker.load import SHIPPED, checkpoint_named, load_ranker, model_of
-from fogplan_ranker.networks import NETWORKS
+from fogplan_ranker.models.accelerated import TorchRanker, checkpoint_of
+from fogplan_ranker.models.networks import NETWORKS
 from playing import Episode, make
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
 def test_features_are_of_the_order_of_one_and_each_of_them_varies():
-    envs = "BabyAI-SynthSeq-v0", "BabyAI-KeyInBox-v0", "MiniGrid-LockedRoom-v0"
-    features = np.concatenate([features_of(query) for query in real_queries(Settings(envs, 20))])
+    envs = "BabyAI-SynthSeq-v0", "BabyAI-KeyInBox-v0", "MiniGrid-LockedRoom-v0", "MiniGrid-MemoryS7-v0"
+    atlas = load_ranker("learned").atlas
+    features = np.concatenate([features_of(atlas, query) for query in real_queries(Settings(envs, 20))])
     assert features.shape[1] == FEATURE_COUNT
     assert np.abs(features).max() <= 10
-    assert features.std(axis=0).all()
+    assert not [name for name, spread in zip(FEATURE_NAMES, features.std(axis=0), strict=True) if not spread]
 
 
 @pytest.mark.parametrize("size", NETWORKS)
@@ -90,8 +92,8 @@ def test_a_checkpoint_comes_back_whole(checkpoint, tmp_path):
 def rewritten(**changes):
     def write(path):
         good = checkpoint_named("learned")
-        metadata = {"format": FORMAT, "features": "1", "size": "tiny", "sha256": good.digest}
-        save_file(good.weights, path, metadata | changes)
+        metadata = {"format": FORMAT, "features": "2", "size": "tiny", "sha256": good.digest}
+        save_file(good.arrays, path, metadata | changes)
 
     return write
 
@@ -100,6 +102,15 @@ def with_nan(path):
     weights = copy.deepcopy(checkpoint_named("learned").weights)
     weights["head.bias"][0] = np.nan
     save_checkpoint(Checkpoint("tiny", weights), path)
+
+
+def with_atlas(**changes):
+    def write(path):
+        good = checkpoint_named("learned")
+        parts = {name: change(getattr(good.atlas, name)) for name, change in changes.items()}
+        save_checkpoint(good._replace(atlas=good.atlas._replace(**parts)), path)
+
+    return write
 
 
 @pytest.mark.parametrize(
@@ -113,6 +124,10 @@ def with_nan(path):
         (rewritten(features="0"), "feature version 0"),
         (rewritten(size="mini"), "size 'mini'"),
         (with_nan, "not finite"),
+        (with_atlas(costs=lambda costs: costs[1:]), "atlas"),
+        (with_atlas(sheets=lambda sheets: -sheets), "atlas"),
+        (with_atlas(facts=lambda facts: facts.astype(np.int32)), "atlas"),
+        (with_atlas(codes=lambda codes: codes * np.inf), "not finite"),
     ],
 )
 def test_a_wrong_or_damaged_checkpoint_is_refused_by_name(write, cause, tmp_path):
@@ -129,7 +144,7 @@ def test_the_shipped_model_is_small_and_shortens_episodes():
         sum(len(Episode(env, Agent(ranker), seed).actions) for env in envs for seed in range(40))
         for ranker in ("learned", "frontier")
     )
-    assert learned < frontier
+    assert learned < 0.98 * frontier
 
 
 def test_the_shipped_model_runs_without_torch():

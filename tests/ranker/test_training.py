@@ -7,14 +7,20 @@ import pytest
 from fogplan import Agent
 from fogplan_core.errors import InvalidInput
 from fogplan_core.ports import LOOK
+from fogplan_lab.training.crew import Crew
 from fogplan_lab.training.hindsight import Hindsight
-from fogplan_lab.training.recipe import Recipe
+from fogplan_lab.training.layouts import draw_layouts
+from fogplan_lab.training.recipe import USUAL_TASK, Recipe
+from fogplan_lab.training.report import compare
+from fogplan_lab.training.rollouts import Policy, plays_of, roll_out
 from fogplan_lab.training.run import Run
+from fogplan_lab.training.simulator import can_sweep
 from fogplan_lab.true_map import true_tiles
 from fogplan_lab.worlds import from_picture
+from fogplan_ranker.load import checkpoint_named
 from playing import Episode, make
 
-RECIPE = Recipe("tiny", ("BabyAI-GoToObjMazeS5-v0",), 3, 12, 2, 2, 6)
+RECIPE = Recipe("tiny", ("BabyAI-GoToObjMazeS5-v0", "BabyAI-MiniBossLevel-v0"), 3, 6, 2, 2, 2, 30)
 
 
 def test_hindsight_marks_what_lies_on_the_way_to_the_unseen_target():
@@ -28,13 +34,51 @@ def test_hindsight_marks_what_lies_on_the_way_to_the_unseen_target():
 
 def test_training_beats_the_frontier_score_at_telling_relevant_candidates(fogplan, tmp_path):
     out = tmp_path / "own.safetensors"
-    budget = "--labelled 120 --epochs 6 --rounds 0 --episodes 40 --workers 1 --device cpu"
+    budget = "--start frontier --layouts 200 --labelled 80 --rounds 0 --episodes 30 --workers 1 --device cpu"
     report = json.loads(fogplan("train", "babyai-gotoobjmaze-v0", "--out", out, "--json", *budget.split()))
     distance, frontier, trained = report["rankers"]
     assert trained["auc"] > max(frontier["auc"], distance["auc"]) + 0.03
     assert Episode(make(RECIPE.envs[0]), Agent(str(out))).decisions[0].ranker == trained["ranker"]
     assert "exists" in fogplan("train", "--out", out, fails=True)
     assert [path.name for path in tmp_path.iterdir()] == [out.name]
+
+
+def test_a_short_run_learns_where_a_new_world_keeps_its_goal(tmp_path):
+    recipe = Recipe("tiny", ("Fogplan-Orchard-v0",), 0, 10, 0, 4, 32, 400)
+    trained, shipped = (
+        compare(checkpoint, recipe.envs, range(30), 1, lambda count: None)[-1]
+        for checkpoint in (
+            Run(recipe, tmp_path / "own", "cpu", 1).train(lambda count: None),
+            checkpoint_named("learned"),
+        )
+    )
+    assert trained["success"] == 1 and trained["steps_ratio"] < 0.85 * shipped["steps_ratio"]
+
+
+def played(plays):
+    return roll_out(plays, Policy(checkpoint_named("learned")), Crew(1), lambda count: None)
+
+
+def simulated(env_id, seeds):
+    layouts = draw_layouts((env_id, seeds, USUAL_TASK))
+    return [play._replace(layout=each) for play, each in zip(plays_of([env_id], seeds), layouts, strict=True)]
+
+
+@pytest.mark.parametrize("env_id", ["BabyAI-Unlock-v1", "BabyAI-UnblockPickup-v0", "MiniGrid-FourRooms-v0"])
+def test_the_simulator_plays_as_the_environment_does(env_id):
+    real, compiled = played(plays_of([env_id], range(12))), played(simulated(env_id, range(12)))
+    assert np.array_equal(real.features, compiled.features)
+    assert np.array_equal(real.episodes, compiled.episodes)
+
+
+def test_a_sweep_costs_what_episodes_do_on_average_and_varies_less():
+    plays = simulated("BabyAI-FindObjS7-v0", range(300))
+    assert all(can_sweep(play.layout) for play in plays)
+    real, swept = (
+        played([play._replace(sweep=sweep) for play in plays]).episodes[:, 1] for sweep in (False, True)
+    )
+    assert swept.mean() == pytest.approx(real.mean(), rel=0.12)
+    assert swept.std() < real.std() / 2
 
 
 class Stop(Exception):
@@ -54,16 +98,16 @@ def stopping_after(episodes):
 def test_a_stopped_run_resumes_to_the_same_weights(tmp_path):
     whole = Run(RECIPE, tmp_path / "whole", "cpu", 1).train(lambda count: None)
     with pytest.raises(Stop):
-        Run(RECIPE, tmp_path / "parts", "cpu", 1).train(stopping_after(12 + 8))
+        Run(RECIPE, tmp_path / "parts", "cpu", 1).train(stopping_after(12 + 12))
     with pytest.raises(InvalidInput, match="other settings"):
         Run(replace(RECIPE, seed=4), tmp_path / "parts", "cpu", 1).train(lambda count: None)
     counts = []
     assert Run(RECIPE, tmp_path / "parts", "cpu", 1).train(counts.append).digest == whole.digest
-    assert counts == [12, 8, 2, 6]
+    assert counts == [12, 12, 2, 10]
 
 
 def test_training_never_meets_an_evaluation_seed():
-    assert min(RECIPE.seeds(None)) > 10**9
+    assert min(*RECIPE.layout_seeds, *RECIPE.seeds(None)) > 10**9
     assert not set(RECIPE.seeds(None)) & set(RECIPE.seeds(0)) | set(RECIPE.seeds(0)) & set(RECIPE.seeds(1))
 
 

@@ -90,7 +90,7 @@ def test_a_planner_acts_the_same_through_either_form(form, services, monitor):
                 [each._replace(options=each.options._replace(explain=False)) for each in recorded.requests]
             )
             for answer, (decision, belief) in zip(answers, recorded.responses, strict=True):
-                assert answer.decision == decision._replace(ranked=None)
+                assert answer.decision == decision._replace(ranked=None, prediction=None)
                 assert Held.of(answer.belief, b"") == Held.of(belief, b"")
 
 

@@ -33,7 +33,7 @@ def comparable(value):
 def test_generated_code_is_fresh(tmp_path):
     subprocess.run(["make", "-o", ".venv/installed", "proto", f"PROTO_OUT={tmp_path}"], cwd=ROOT, check=True)
     made = [path.relative_to(tmp_path) for path in tmp_path.rglob("*.py*")]
-    assert len(made) == 24
+    assert len(made) == 28
     assert filecmp.cmpfiles(tmp_path, ROOT / "proto", made, shallow=False)[1:] == ([], [])
 
 

@@ -15,7 +15,13 @@ from fogplan_core.wire.checks import at_most, member, within
 from fogplan_core.wire.ledger import decode_divergences, encode_divergences
 from fogplan_core.wire.options import decode_options, encode_options
 from fogplan_core.wire.palette import AS_THEY_ARE
-from fogplan_core.wire.ranking import decode_candidates, decode_scores, encode_scores
+from fogplan_core.wire.ranking import (
+    decode_candidates,
+    decode_prediction,
+    decode_scores,
+    encode_scores,
+    write_prediction,
+)
 from fogplan_proto.v1 import planner_pb2 as pb
 
 _USUAL_CHANNELS = 3
@@ -84,6 +90,7 @@ def write_response(out: pb.PlanResponse, response: Response, request: pb.PlanReq
         work.ranker, work.ranker_fallback = decision.ranker, decision.ranker_fallback
     if (ranked := decision.ranked) is not None:
         out.ranked.candidates, out.ranked.scores = ranked.candidates.tobytes(), encode_scores(ranked.scores)
+        write_prediction(out.ranked.prediction, decision.prediction)
     if decision.costs is not None:
         out.costs.extend(decision.costs)
         out.costs_to_goal = decision.costs_to_goal
@@ -111,6 +118,7 @@ def decode_decision(message: pb.PlanResponse) -> Decision:
         intent=Intent(tuple(deeds), message.intent.sentence),
         costs=tuple(message.costs) or None,
         costs_to_goal=message.costs_to_goal,
+        prediction=decode_prediction(message.ranked.prediction),
     )
 
 

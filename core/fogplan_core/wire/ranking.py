@@ -5,14 +5,15 @@ import numpy as np
 from fogplan_core.belief import Belief
 from fogplan_core.belief.slot import State
 from fogplan_core.errors import InvalidInput
-from fogplan_core.limits import MAX_CANDIDATES, MAX_STEP
+from fogplan_core.limits import MAX_CANDIDATES, MAX_CELLS, MAX_STEP
 from fogplan_core.options import Options
 from fogplan_core.ports import CANDIDATE_COLUMNS, OPEN_BOX_AHEAD, Candidates, RankQuery, Scores
+from fogplan_core.prediction import PLANES, Prediction
 from fogplan_core.wire.belief import decode_belief, write_belief
 from fogplan_core.wire.chart import INT32
 from fogplan_core.wire.options import encode_options
 from fogplan_core.wire.packed import Held
-from fogplan_proto.v1 import monitor_pb2
+from fogplan_proto.v1 import monitor_pb2, prediction_pb2
 from fogplan_proto.v1 import ranker_pb2 as pb
 
 _FLOAT32 = np.dtype("<f4")
@@ -55,6 +56,19 @@ def candidates_on(state: State, data: bytes) -> Candidates:
             f"{candidates[row, column]} is not from {low[column]} to {high[column]}",
         )
     return candidates
+
+
+def write_prediction(out: prediction_pb2.Prediction, prediction: Prediction | None) -> None:
+    if prediction:
+        out.left, out.top, out.height, out.cells, out.peak = prediction
+
+
+def decode_prediction(message: prediction_pb2.Prediction) -> Prediction | None:
+    if not (cells := message.cells):
+        return None
+    if not message.height or len(cells) % (PLANES * message.height) or len(cells) > PLANES * MAX_CELLS:
+        raise InvalidInput("prediction.cells", f"{len(cells)} bytes for {message.height} rows")
+    return Prediction(message.left, message.top, message.height, cells, message.peak)
 
 
 def encode_scores(scores: Scores) -> bytes:

@@ -12,11 +12,14 @@ from fogplan_core.ports import Ranking, RankQuery
 from fogplan_lab.bench import Row, Settings
 from fogplan_lab.episode import run_episode
 from fogplan_lab.scenario import Scenario
-from fogplan_ranker.accelerated import checkpoint_of
+from fogplan_ranker.atlas.sheets import OpenAtlas
 from fogplan_ranker.checkpoint import Checkpoint
-from fogplan_ranker.features import Features, features_of
-from fogplan_ranker.load import Model, checkpoint_named, model_of
-from fogplan_ranker.networks import Mini
+from fogplan_ranker.features import Features
+from fogplan_ranker.features.describing import features_of
+from fogplan_ranker.load import checkpoint_named, model_of
+from fogplan_ranker.models.accelerated import checkpoint_of
+from fogplan_ranker.models.model import Model
+from fogplan_ranker.models.networks import Mini
 
 _BATCH_SIZES = {"cpu": (1, 8, 64), "cuda": (1, 8, 64, 256, 1024)}
 _SECONDS = 0.5
@@ -41,11 +44,13 @@ def real_queries(settings: Settings) -> list[RankQuery]:
 
 
 def checkpoints() -> list[Checkpoint]:
-    return [checkpoint_named("learned"), checkpoint_of("mini", Mini())]
+    shipped = checkpoint_named("learned")
+    return [shipped, checkpoint_of("mini", Mini(), shipped.atlas)]
 
 
 def measure(settings: Settings) -> list[Row]:
-    features = [features_of(query) for query in real_queries(settings)]
+    atlas = OpenAtlas(checkpoint_named("learned").atlas)
+    features = [features_of(atlas, query) for query in real_queries(settings)]
     if not features:
         return []
     torch.set_num_threads(1)

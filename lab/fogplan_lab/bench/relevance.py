@@ -9,4 +9,4 @@ from fogplan_ranker.load import checkpoint_named
 def measure(settings: Settings) -> list[Row]:
     checkpoint = checkpoint_named(settings.ranker or "learned")
     envs = settings.envs or MULTI_ROOM
-    return compare({checkpoint.version: checkpoint}, envs, settings.seeds(50), None, lambda count: None)
+    return compare(checkpoint, envs, settings.seeds(50), None, lambda count: None)

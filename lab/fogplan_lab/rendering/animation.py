@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from fogplan_core.world.compiling import Physics
 from fogplan_core.world.tiles import NOTHING
 from fogplan_lab.rendering.colours import Rgb
+from fogplan_lab.rendering.heat import HOT
 from fogplan_lab.rendering.scene import Panel, Scene
 from fogplan_lab.rendering.sprites import sprite
 from fogplan_lab.truth import Cell
@@ -22,6 +23,7 @@ _MARKS: dict[str, Rgb] = {
     "belief": (255, 255, 255),
     "plan": _PLAN,
     "candidates": _CANDIDATE,
+    "prediction": HOT,
     "divergence": _DIVERGENCE,
 }
 _FRAME_MS, _LAST_FRAME_MS, _MOST_FRAMES = 150, 2000, 600
@@ -86,6 +88,8 @@ def _draw_thoughts(pen: ImageDraw.ImageDraw, scene: Scene, side: int) -> None:
     def centre(cell: Cell) -> tuple[float, float]:
         return (cell[0] + 0.5) * side, (cell[1] + 0.5) * side
 
+    for (x, y), colour in scene.heat.items():
+        pen.rectangle((x * side, y * side, (x + 1) * side - 1, (y + 1) * side - 1), colour)
     pen.line([centre(cell) for cell in [scene.belief.pose[:2], *scene.plan]], _PLAN, 2)
     best = max(scene.scores.values(), default=0)
     for cell, score in scene.scores.items():

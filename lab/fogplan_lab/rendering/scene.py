@@ -12,6 +12,8 @@ from fogplan_core.planning import Decision
 from fogplan_core.ports import X, Y
 from fogplan_core.world.compiling import Physics
 from fogplan_core.world.tiles import NOTHING, STOCK, Tiles
+from fogplan_lab.rendering.colours import Rgb
+from fogplan_lab.rendering.heat import heat_map
 from fogplan_lab.true_map import decoded
 from fogplan_lab.truth import Cell, cell_of
 
@@ -35,6 +37,7 @@ class Scene(NamedTuple):
     divergences: list[Cell]  # so far in the episode
     experiments: list[Cell]  # likewise
     captions: list[str]
+    heat: dict[Cell, Rgb]  # the colour of the ranker's prediction, for cells still in the fog
 
     @property
     def own_tiles(self) -> list[int]:
@@ -50,6 +53,7 @@ class SceneBuilder:
         self._env = env if isinstance(env, MiniGridEnv) else None
         self._start: Cell | None = None
         self._scores: dict[Cell, float] = {}
+        self._heat: dict[Cell, Rgb] = {}
         self._divergences: list[Cell] = []
         self._experiments: list[Cell] = []
         self._last_divergence = ""
@@ -73,6 +77,7 @@ class SceneBuilder:
                 [(x + dx, y + dy) for x, y in self._divergences],
                 [(x + dx, y + dy) for x, y in self._experiments],
                 [],
+                {(x + dx, y + dy): rgb for (x, y), rgb in self._heat.items() if not belief.chart.at(x, y)},
             ),
         )
         said = f"step {belief.step}, {action}: {decision.reason}"
@@ -81,12 +86,12 @@ class SceneBuilder:
     def last_scene(self, ending: str) -> Scene:
         """The world after the episode's last action, beside the belief that chose it."""
         world, physics = self._world(self._belief)
-        scene = self._last._replace(physics=physics, world=world, plan=[], scores={})
+        scene = self._last._replace(physics=physics, world=world, plan=[], scores={}, heat={})
         return self._captioned(scene, f"step {self._belief.step + 1}: {ending}", "")
 
     def _note(self, belief: Belief, decision: Decision) -> None:
         if decision.replanned:
-            self._scores = {}
+            self._scores, self._heat = {}, heat_map(decision.prediction) if decision.prediction else {}
         if decision.ranked:
             candidates, scores = decision.ranked
             for i in np.argsort(-scores, kind="stable"):

@@ -19,7 +19,8 @@ _KIND_STYLES = {UNSEEN: "grey23 on grey15", WALL: "grey50 on grey50", LAVA: "bla
 def draw_in_terminal(scene: Scene) -> Group:
     physics, marks = scene.physics, dict.fromkeys(scene.plan, PLAN_SYMBOL)
     marks |= {cell: f"{rank:2}" for rank, cell in enumerate(list(scene.scores)[:5], 1)}
-    alarms = dict.fromkeys(scene.divergences, "bold white on magenta")
+    alarms = {cell: "grey23 on rgb({},{},{})".format(*colour) for cell, colour in scene.heat.items()}
+    alarms |= dict.fromkeys(scene.divergences, "bold white on magenta")
     alarms |= dict.fromkeys(scene.experiments, "bold black on pale_green1")
     panels = {"world": _draw_map(physics, scene.world, {}, {})} if scene.world else {}
     panels["belief"] = _draw_map(physics, scene.belief, marks, alarms)

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 
 from fogplan_lab.training.batches import Batch, Decisions
-from fogplan_ranker.features import FRONTIER_SCORE
-from fogplan_ranker.networks import Linear
+from fogplan_ranker.features.rows import FRONTIER_SCORE
+from fogplan_ranker.models.networks import Linear
 
 BATCH_SIZE = 256
 TEMPERATURE = 0.25

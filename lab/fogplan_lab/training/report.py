@@ -1,41 +1,47 @@
 """Judges rankers on seeds that no training run uses."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fogplan_lab.training.crew import Crew
 from fogplan_lab.training.recipe import USUAL_TASK, Task
-from fogplan_lab.training.rollouts import Policy, Rollouts, roll_out
+from fogplan_lab.training.rollouts import Policy, Rollouts, frontier_with, plays_of, roll_out
 from fogplan_ranker.checkpoint import Checkpoint
-from fogplan_ranker.features import FEATURE_NAMES, FRONTIER_SCORE
+from fogplan_ranker.features.rows import FEATURE_NAMES, FRONTIER_SCORE
 from fogplan_ranker.load import model_of
 
 
 def compare(
-    checkpoints: Mapping[str, Checkpoint],
+    checkpoint: Checkpoint,
     envs: Sequence[str],
     seeds: range,
     workers: int | None,
     advance: Callable[[int], None],
     task: Task = USUAL_TASK,
 ) -> list[dict[str, Any]]:
-    """A row for each ranker, the frontier score and plain distance among them.
+    """A row each for plain distance, the frontier score and the model.
 
     `steps_ratio` is the geometric mean over environments of mean steps against the frontier score's.
     `auc` is on the states that the frontier score led to, where nothing that is due has been seen.
     """
-    baseline = roll_out(envs, seeds, Policy(label=True, task=task), workers, advance)
+    with Crew(workers) as crew:
+        baseline, played = (
+            roll_out(plays_of(envs, seeds), policy, crew, advance)
+            for policy in (
+                Policy(frontier_with(checkpoint), label=True, task=task),
+                Policy(checkpoint, task=task),
+            )
+        )
     decisions = np.split(baseline.features, np.cumsum(baseline.counts)[:-1]) if len(baseline.counts) else []
     distance = FEATURE_NAMES.index("log_distance")
     rows = [
         {"ranker": "distance", "auc": _auc(baseline, [-each[:, distance] for each in decisions])},
         _row("frontier", baseline, baseline, [each[:, FRONTIER_SCORE] for each in decisions]),
+        _row(checkpoint.version, played, baseline, model_of(checkpoint, "cpu").score_batch(decisions)),
     ]
-    for name, checkpoint in checkpoints.items():
-        played = roll_out(envs, seeds, Policy(checkpoint, task=task), workers, advance)
-        rows.append(_row(name, played, baseline, model_of(checkpoint, "cpu").score_batch(decisions)))
     return [dict.fromkeys(rows[-1]) | row for row in rows]
 
 

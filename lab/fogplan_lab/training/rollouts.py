@@ -1,52 +1,55 @@
 """Plays episodes and records each ranking that the planner asked for."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan import Agent, World
-from fogplan_core.deadline import NO_DEADLINE, Deadline
-from fogplan_core.frontier import frontier_scores
-from fogplan_core.ports import Ranking, RankQuery, Scores
-from fogplan_lab.episode import play
-from fogplan_lab.scenario import Scenario, need_minigrid
+from fogplan.options import read_task
+from fogplan_core.belief.batch import Batch
+from fogplan_core.belief.slot import MOST_CANDIDATES, RANK, Slots
+from fogplan_core.deadline import Deadline
+from fogplan_core.kernel import entry
+from fogplan_core.ports import candidates_of, scores_of
+from fogplan_core.record import Floats, Words
+from fogplan_lab.training.crew import Crew
+from fogplan_lab.training.games import Environments, Games, Play
 from fogplan_lab.training.hindsight import Hindsight
 from fogplan_lab.training.recipe import USUAL_TASK, Task
-from fogplan_lab.training.sweeps import sweep
+from fogplan_lab.training.simulator import Simulated
 from fogplan_lab.true_map import decoded
 from fogplan_lab.truth import cell_of
-from fogplan_lab.workers import in_order
+from fogplan_monitor.monitor import LocalMonitor
+from fogplan_planner.planner import Planner
 from fogplan_ranker.checkpoint import Checkpoint
-from fogplan_ranker.features import FEATURE_COUNT, Features, features_of
-from fogplan_ranker.load import Model, model_of
+from fogplan_ranker.features.rows import FEATURE_COUNT, FRONTIER_SCORE, Features
+from fogplan_ranker.load import model_of
+from fogplan_ranker.models.compiled import CompiledRanker
 
-TRUTH_COUNT = 5
-_SEEDS_PER_JOB = 32
-# An agent that has abstained this often in a row will not finish.
-_PATIENCE = 4
+TRUTH_COUNT = 2
+_PLAYS_A_JOB = {False: 64, True: 384}  # by whether they are simulated
 
 
 class Rollouts(NamedTuple):
-    """Decisions, in the order played. The first two arrays have a row for each candidate."""
+    """Decisions, episode by episode. `features` and `relevant` have a row for each candidate."""
 
     features: Features
     relevant: NDArray[np.bool_]  # all false unless labels were asked for
     counts: NDArray[np.int64]  # candidates
     choices: NDArray[np.int64]
     log_chances: NDArray[np.float32]  # of the choices
-    truths: NDArray[np.float32]  # [decisions, TRUTH_COUNT], by full sight
+    truths: NDArray[np.float32]  # [decisions, TRUTH_COUNT]: a sweep's `unfound` and `copies`
     costs: NDArray[np.float32]  # steps until the next decision or the end
     is_last: NDArray[np.bool_]  # of its episode
-    sources: NDArray[np.int64]  # twice the environment's index, and one more in a sweep
-    # A row for each episode: its environment, its steps, and whether it was won.
+    sources: NDArray[np.int64]  # twice the level's index, and one more in a sweep
+    # A row for each episode: its level, its steps, and whether it was won.
     episodes: NDArray[np.float64]
 
     def mean_steps(self) -> NDArray[np.float64]:
-        """By environment."""
-        envs = self.episodes[:, 0].astype(np.int64)
-        return np.bincount(envs, self.episodes[:, 1]) / np.bincount(envs)
+        """By level."""
+        levels = self.episodes[:, 0].astype(np.int64)
+        return np.bincount(levels, self.episodes[:, 1]) / np.bincount(levels)
 
     @classmethod
     def joined(cls, parts: Iterable["Rollouts"]) -> "Rollouts":
@@ -54,144 +57,152 @@ class Rollouts(NamedTuple):
 
 
 class Policy(NamedTuple):
-    checkpoint: Checkpoint | None = None  # None is the frontier score
+    checkpoint: Checkpoint
     temperature: float = 0  # above 0, choices are drawn from the softmax of the scores over it
-    label: bool = False
-    sweep: bool = False  # hide the target, and count expected steps
+    label: bool = False  # only in real environments
     task: Task = USUAL_TASK
 
 
-class _Job(NamedTuple):
-    env_index: int
-    env_id: str
-    seeds: range
-    policy: Policy
+def frontier_with(checkpoint: Checkpoint) -> Checkpoint:
+    """The frontier score as a model, which sees the features that `checkpoint` would."""
+    weights = 2 * np.eye(1, FEATURE_COUNT, FRONTIER_SCORE, np.float32)
+    return Checkpoint("linear", {"direct.weight": weights}, checkpoint.atlas)
 
 
-def roll_out(
-    envs: Sequence[str], seeds: range, policy: Policy, workers: int | None, advance: Callable[[int], None]
-) -> Rollouts:
+def plays_of(envs: Sequence[str], seeds: range) -> list[Play]:
+    return [Play(level, env_id, seed) for level, env_id in enumerate(envs) for seed in seeds]
+
+
+def roll_out(plays: Sequence[Play], policy: Policy, crew: Crew, advance: Callable[[int], None]) -> Rollouts:
     """The result does not depend on the number of workers."""
-    jobs = [
-        _Job(index, env_id, seeds[first : first + _SEEDS_PER_JOB], policy)
-        for index, env_id in enumerate(envs)
-        for first in range(0, len(seeds), _SEEDS_PER_JOB)
-    ]
+    jobs = []
+    for simulated, size in _PLAYS_A_JOB.items():
+        alike = [play for play in plays if bool(play.layout) == simulated]
+        jobs += [(alike[first : first + size], policy) for first in range(0, len(alike), size)]
     parts = []
-    for part in in_order(_play_job, jobs, workers):
+    for part in crew.map(_play, jobs):
         parts.append(part)
         advance(len(part.episodes))
     return Rollouts.joined(parts)
 
 
-class _Decision(NamedTuple):
-    features: Features
-    relevant: NDArray[np.bool_]
-    choice: int
-    log_chance: float
-    truth: tuple[float, ...]
-    step: int
+def _play(job: tuple[Sequence[Play], Policy]) -> Rollouts:
+    plays, policy = job
+    task = read_task(**policy.task.agent_options())
+    games = Simulated(plays) if plays[0].layout else Environments(plays, task)
+    recorder, batch = _Recorder(games, policy, plays[0].seed), Batch(len(plays))
+    planner = Planner(recorder, LocalMonitor() if games.is_monitored else None, threads=1)
+    changes = {index: (text, task.options) for index, text in enumerate(games.missions)}
+    while not games.are_over:
+        games.step(batch, planner.step(batch, games.inputs.tobytes(), games.images, changes).actions())
+        changes = {}
+    return recorder.rollouts(plays)
 
 
 class _Recorder:
-    """A ranker for one episode. The simulator stands still while it is called."""
+    """A ranker that draws its choices. The games stand still while it is called."""
 
-    def __init__(self, world: Any, policy: Policy, model: Model | None, seed: int) -> None:
-        self._world, self._policy, self._model = world, policy, model
-        self._random = np.random.default_rng(seed)
-        self._codes: NDArray[np.uint8] | None = None
-        self.decisions: list[_Decision] = []
-
-    def score(self, queries: Sequence[RankQuery], deadline: Deadline = NO_DEADLINE) -> Ranking:
-        return Ranking([self._score(query) for query in queries], "training")
-
-    def _score(self, query: RankQuery) -> Scores:
-        belief, candidates = query
-        features = features_of(query)
-        scores = self._model.score_batch([features])[0] if self._model else frontier_scores(candidates)
-        if len(candidates) == 1:
-            return scores
-        log_chance = 0.0
-        if self._policy.temperature:
-            logits = scores / self._policy.temperature
-            scores = (logits + self._random.gumbel(size=len(logits))).astype(np.float32)
-            log_chance = logits[scores.argmax()] - np.logaddexp.reduce(logits)
-        truth, relevant = ((), None) if self._policy.sweep else self._look_behind_the_fog(query)
-        if relevant is None:
-            relevant = np.zeros(len(candidates), np.bool_)
-        self.decisions.append(
-            _Decision(features, relevant, int(scores.argmax()), log_chance, truth, belief.step)
+    def __init__(self, games: Games, policy: Policy, seed: int) -> None:
+        self._games, self._policy, self._random = games, policy, np.random.default_rng(seed)
+        self._model = model = model_of(policy.checkpoint, "cpu")
+        self._compiled = (
+            model if isinstance(model, CompiledRanker) else CompiledRanker(frontier_with(policy.checkpoint))
         )
-        return scores
+        self._log = np.empty((len(games.spent) * MOST_CANDIDATES, FEATURE_COUNT), np.float32)
+        self._calls: list[tuple[NDArray[Any], ...]] = []
+        self._note(np.zeros(0, np.int64))
 
-    def _look_behind_the_fog(self, query: RankQuery) -> tuple[tuple[float, ...], NDArray[np.bool_] | None]:
-        belief, candidates = query
-        if self._codes is None:
-            self._codes = self._world.grid.encode()
-        grid, belief = decoded(self._codes, belief)
-        hindsight = Hindsight(belief, grid, cell_of(self._world.agent_pos))
-        steps = hindsight.steps_to_target()
-        unmet = len(belief.goal.clauses) - belief.progress.bit_count()
-        truth = (
-            steps is None,
-            min(steps or 0, 100) / 20,
-            np.log1p(steps or 0) / 3,
-            hindsight.unseen / 200,
-            unmet / 2,
+    def rank(self, batch: Batch, deadline: Deadline) -> str:
+        self._compiled.rank(batch, deadline, self._log)
+        self._note(np.flatnonzero(np.asarray(batch.phases) == RANK), batch)
+        return "training"
+
+    def _note(self, indices: NDArray[np.int64], batch: Batch | None = None) -> None:
+        games, counts, choices = self._games, np.zeros_like(indices), np.zeros_like(indices)
+        log_chances, labels = np.zeros(len(indices), np.float32), [np.zeros(0, np.bool_)]
+        if batch:
+            if self._model is not self._compiled:
+                self._score_again(batch, indices)
+            noise = self._random.gumbel(size=len(indices) * MOST_CANDIDATES).astype(np.float32)
+            _draw(batch.addresses, indices, self._policy.temperature, noise, counts, choices, log_chances)
+            labels = (
+                [self._relevant(batch, index) for index in indices]
+                if self._policy.label
+                else [np.zeros(counts.sum(), np.bool_)]
+            )
+        truths = np.column_stack([games.unfound[indices], np.log1p(games.copies[indices])])
+        features = self._log[: counts.sum()].copy()
+        self._calls.append(
+            (
+                features,
+                np.concatenate(labels),
+                counts,
+                choices,
+                log_chances,
+                truths,
+                games.spent[indices],
+                indices,
+            )
         )
-        return truth, hindsight.relevant(candidates) if self._policy.label else None
+
+    def _score_again(self, batch: Batch, indices: NDArray[np.int64]) -> None:
+        rows = [scores_of(batch, index) for index in indices]
+        features = np.split(self._log, np.cumsum(list(map(len, rows))))[:-1]
+        for row, scores in zip(rows, self._model.score_batch(features), strict=True):
+            row[:] = scores
+
+    def _relevant(self, batch: Batch, index: int) -> NDArray[np.bool_]:
+        assert isinstance(self._games, Environments)
+        level: Any = self._games.envs[index].unwrapped
+        grid, belief = decoded(level.grid.encode(), batch.belief(index))
+        return Hindsight(belief, grid, cell_of(level.agent_pos)).relevant(candidates_of(batch, index))
+
+    def rollouts(self, plays: Sequence[Play]) -> Rollouts:
+        features, relevant, counts, *columns, owners = map(np.concatenate, zip(*self._calls, strict=True))
+        order = np.argsort(owners, kind="stable")
+        order = order[counts[order] > 1]
+        kept, owners, games = counts[order], owners[order], self._games
+        rows = np.repeat(np.cumsum(counts)[order] - np.cumsum(kept), kept) + np.arange(kept.sum())
+        choices, log_chances, truths, spent = (column[order] for column in columns)
+        is_last = owners != np.append(owners[1:], -1)[: len(owners)]
+        # A lost episode counts double.
+        costs = np.where(is_last, (games.spent * (2 - games.won))[owners], np.roll(spent, -1)) - spent
+        levels, sweeps = np.array([(play.level, play.sweep) for play in plays]).T
+        return Rollouts(
+            features[rows],
+            relevant[rows],
+            kept,
+            choices,
+            log_chances,
+            truths,
+            costs.astype(np.float32),
+            is_last,
+            (2 * levels + sweeps)[owners],
+            np.column_stack([levels, games.spent, games.won]),
+        )
 
 
-def _play_job(job: _Job) -> Rollouts:
-    policy = job.policy
-    model = policy.checkpoint and model_of(policy.checkpoint, "cpu")
-    decisions, costs, is_last, episodes = [], [], [], []
-    world = World.parse(policy.task.world) if policy.task.world else None
-    with Scenario(job.env_id).make() as env:
-        need_minigrid(env, "training")
-        for seed in job.seeds:
-            recorder = _Recorder(env.unwrapped, policy, model, seed)
-            if policy.sweep:
-                step_costs, won = list(sweep(env.unwrapped, Agent(recorder), seed)), True
-                made = [
-                    each._replace(truth=(0, 0, step_costs[each.step] ** 2, 2 * step_costs[each.step], 0))
-                    for each in recorder.decisions
-                    if each.step < len(step_costs)
-                ]
-            else:
-                steps, won = _finish(
-                    play(env, Agent(recorder, world=world, mission=policy.task.mission), seed)
-                )
-                step_costs, made = [1.0] * steps, recorder.decisions
-            episodes.append((job.env_index, sum(step_costs), won))
-            spent = np.cumsum([0, *step_costs])
-            # A lost episode counts double.
-            costs += np.diff([*(spent[each.step] for each in made), spent[-1] * (2 - won)]).tolist()
-            is_last += [index == len(made) - 1 for index in range(len(made))]
-            decisions += made
-
-    def column(values: Iterable[Any], dtype: type, *shape: int) -> NDArray[Any]:
-        return np.array(list(values), dtype).reshape(-1, *shape)
-
-    return Rollouts(
-        np.concatenate([column((), np.float32, FEATURE_COUNT), *(each.features for each in decisions)]),
-        np.concatenate([column((), np.bool_), *(each.relevant for each in decisions)]),
-        column((len(each.features) for each in decisions), np.int64),
-        column((each.choice for each in decisions), np.int64),
-        column((each.log_chance for each in decisions), np.float32),
-        column((each.truth for each in decisions), np.float32, TRUTH_COUNT),
-        column(costs, np.float32),
-        column(is_last, np.bool_),
-        np.full(len(decisions), 2 * job.env_index + policy.sweep),
-        column(episodes, np.float64, 3),
-    )
-
-
-def _finish(steps: Iterator[Any]) -> tuple[int, bool]:
-    count = abstentions = 0
-    for step in steps:
-        count += 1
-        abstentions = abstentions + 1 if step.decision.action is None else 0
-        if abstentions == _PATIENCE:
-            break
-    return count, step.terminated and step.reward > 0
+@entry
+def _draw(
+    slots: Slots,
+    indices: Words,
+    temperature: float,
+    noise: Floats,
+    counts: Words,
+    choices: Words,
+    log_chances: Floats,
+) -> None:
+    """Adds Gumbel noise to the scores, so that the planner's best is a draw from their softmax."""
+    for row in range(len(indices)):
+        scores, count = slots[indices[row]].scores, slots[indices[row]].turn.candidate_count
+        top, total, chosen, chosen_score = scores[0], 0.0, 0, scores[0]
+        for index in range(count):
+            top = max(top, scores[index])
+        for index in range(count):
+            score = scores[index]
+            total += np.exp((score - top) / max(temperature, 1e-6))
+            scores[index] = score + temperature * noise[row * MOST_CANDIDATES + index]
+            if scores[index] > scores[chosen]:
+                chosen, chosen_score = index, score
+        counts[row], choices[row] = count, chosen
+        log_chances[row] = (chosen_score - top) / max(temperature, 1e-6) - np.log(total)

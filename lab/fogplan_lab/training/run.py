@@ -12,14 +12,19 @@ from torch import Tensor
 
 from fogplan_core.errors import InvalidInput
 from fogplan_lab.training.batches import Decisions
+from fogplan_lab.training.cartography import fit_atlas
 from fogplan_lab.training.contrastive import TEMPERATURE, train_epoch
-from fogplan_lab.training.recipe import SWEEPS_PER_EPISODE, USUAL_TASK, Recipe
-from fogplan_lab.training.rollouts import Policy, Rollouts, roll_out
+from fogplan_lab.training.crew import Crew
+from fogplan_lab.training.curriculum import Curriculum
+from fogplan_lab.training.recipe import Recipe
+from fogplan_lab.training.rollouts import Policy, Rollouts, frontier_with, plays_of, roll_out
 from fogplan_lab.training.tuning import Critic, Round
-from fogplan_ranker.accelerated import checkpoint_of, choose_device
+from fogplan_ranker.atlas.sheets import CODE_WIDTH
 from fogplan_ranker.checkpoint import Checkpoint, save_checkpoint
 from fogplan_ranker.features import FEATURE_VERSION
-from fogplan_ranker.networks import NETWORKS
+from fogplan_ranker.load import checkpoint_named
+from fogplan_ranker.models.accelerated import checkpoint_of, choose_device, network_of
+from fogplan_ranker.models.networks import NETWORKS, Linear
 
 # Learning rates at the start of each stage; both fall to nothing by its end.
 _RATES = {"linear": (2e-2, 1e-2), "tiny": (3e-3, 1.2e-3), "mini": (3e-4, 3e-5)}
@@ -27,6 +32,8 @@ _CRITIC_RATE = 1e-3
 _CRITIC_WARM_UP = 8
 # Environments count by their relative saving, except that very short ones count as this long.
 _SHORTEST = 20
+# Rounds played without the sheets' codes keep the network of use as a start for other atlases.
+_NAMELESS_EVERY = 6
 
 
 class Run:
@@ -36,7 +43,7 @@ class Run:
         self._folder = out.with_name(out.name + ".run")
         self._stamp = f"{recipe} with features {FEATURE_VERSION}"
         torch.manual_seed(recipe.seed)
-        self._network = NETWORKS[recipe.size]().to(self._device)
+        self._network = _first_network(recipe).to(self._device)
         self._critic = Critic(len(recipe.envs)).to(self._device)
         self._optimisers = [
             torch.optim.Adam(each.parameters(), _CRITIC_RATE) for each in (self._network, self._critic)
@@ -49,62 +56,60 @@ class Run:
         return len(recipe.envs) * recipe.labelled_episodes + recipe.rounds * recipe.played_in_a_round
 
     def train(self, advance: Callable[[int], None]) -> Checkpoint:
-        recipe, (optimiser, critic_optimiser) = self._recipe, self._optimisers
-        rollouts = self._labelled(advance)
-        labelled = Decisions(rollouts, self._device)
-        if not len(labelled.contrasted):
-            raise InvalidInput(
-                "env", "the agent never had to choose where to look, so there is nothing to learn"
-            )
-        usual = np.maximum(rollouts.mean_steps(), _SHORTEST)
-        usual_steps = torch.tensor(usual, dtype=torch.float32, device=self._device)
-
-        done = self._resume()
-        advance(recipe.played_in_a_round * max(done - recipe.epochs, 0))
-        for stage in range(done, recipe.epochs + recipe.rounds):
-            random = np.random.default_rng([recipe.seed, stage])
-            first_rate, tuning_rate = _RATES[recipe.size]
-            if stage < recipe.epochs:
-                optimiser.param_groups[0]["lr"] = first_rate * (1 - stage / recipe.epochs)
-                train_epoch(self._network, optimiser, labelled, random)
-            else:
-                index = stage - recipe.epochs
-                policy = Policy(checkpoint_of(recipe.size, self._network), TEMPERATURE, task=recipe.task)
-                seeds = recipe.seeds(index)
-                fresh = Rollouts.joined(
-                    roll_out(recipe.envs, own_seeds, own_policy, self._workers, advance)
-                    for own_seeds, own_policy in (
-                        (seeds[::SWEEPS_PER_EPISODE], policy),
-                        # A sweep knows only MiniGrid's rules and the level's own mission.
-                        (seeds, policy._replace(sweep=recipe.task == USUAL_TASK)),
-                    )
+        recipe, done = self._recipe, self._resume()
+        with Crew(self._workers) as crew:
+            self._crew, self._advance = crew, advance
+            self._curriculum = Curriculum(recipe, crew)
+            self._atlas = fit_atlas(self._curriculum.layouts, recipe.seed)
+            rollouts = self._labelled()
+            labelled = Decisions(rollouts, self._device)
+            if not len(labelled.contrasted):
+                raise InvalidInput(
+                    "env", "the agent never had to choose where to look, so there is nothing to learn"
                 )
-                if len(fresh.counts):
-                    played = Round(fresh, usual_steps, self._device)
-                    for _ in range(_CRITIC_WARM_UP if index == 0 else 1):
-                        savings = played.fit_critic(self._critic, critic_optimiser, random)
-                    optimiser.param_groups[0]["lr"] = tuning_rate * (1 - index / recipe.rounds)
-                    played.improve(self._network, optimiser, savings, labelled, random)
-            self._save("state", self._state() | {"done": torch.tensor(stage + 1)})
+            usual_steps = torch.tensor(np.maximum(rollouts.mean_steps(), _SHORTEST)).float().to(self._device)
+            advance(recipe.played_in_a_round * max(done - recipe.epochs, 0))
+            for stage in range(done, recipe.epochs + recipe.rounds):
+                random, optimiser = np.random.default_rng([recipe.seed, stage]), self._optimisers[0]
+                first_rate, tuning_rate = _RATES[recipe.size]
+                if stage < recipe.epochs:
+                    optimiser.param_groups[0]["lr"] = first_rate * (1 - stage / recipe.epochs)
+                    train_epoch(self._network, optimiser, labelled, random)
+                else:
+                    optimiser.param_groups[0]["lr"] = tuning_rate * (
+                        1 - (stage - recipe.epochs) / recipe.rounds
+                    )
+                    self._tune(stage - recipe.epochs, labelled, usual_steps, random)
+                self._save("state", self._state() | {"done": torch.tensor(stage + 1)})
 
-        checkpoint = checkpoint_of(recipe.size, self._network)
+        checkpoint = checkpoint_of(recipe.size, self._network, self._atlas)
         save_checkpoint(checkpoint, self._out, str(recipe))
         shutil.rmtree(self._folder)
         return checkpoint
 
-    def _labelled(self, advance: Callable[[int], None]) -> Rollouts:
+    def _tune(
+        self, index: int, labelled: Decisions, usual_steps: Tensor, random: np.random.Generator
+    ) -> None:
+        recipe, atlas, (optimiser, critic_optimiser) = self._recipe, self._atlas, self._optimisers
+        if index % _NAMELESS_EVERY == _NAMELESS_EVERY - 1 and len(recipe.envs) > 1:
+            atlas = atlas._replace(codes=0 * atlas.codes)
+        policy = Policy(checkpoint_of(recipe.size, self._network, atlas), TEMPERATURE, task=recipe.task)
+        fresh = roll_out(self._curriculum.round(index, random), policy, self._crew, self._advance)
+        if len(fresh.counts):
+            played = Round(fresh, usual_steps, self._device)
+            for _ in range(_CRITIC_WARM_UP if index == 0 else 1):
+                savings = played.fit_critic(self._critic, critic_optimiser, random)
+            played.improve(self._network, optimiser, savings, labelled, random)
+
+    def _labelled(self) -> Rollouts:
         recipe = self._recipe
         if saved := self._load("labelled"):
-            advance(len(saved["episodes"]))
+            self._advance(len(saved["episodes"]))
             return Rollouts(*(saved[name].numpy() for name in Rollouts._fields))
         self._folder.mkdir(exist_ok=True)
-        rollouts = roll_out(
-            recipe.envs,
-            recipe.seeds(None),
-            Policy(None, TEMPERATURE, True, task=recipe.task),
-            self._workers,
-            advance,
-        )
+        frontier = frontier_with(checkpoint_of(recipe.size, self._network, self._atlas))
+        policy = Policy(frontier, TEMPERATURE, True, recipe.task)
+        rollouts = roll_out(plays_of(recipe.envs, recipe.seeds(None)), policy, self._crew, self._advance)
         self._save("labelled", {name: torch.from_numpy(array) for name, array in rollouts._asdict().items()})
         return rollouts
 
@@ -155,3 +160,19 @@ class Run:
                 return {key: file.get_tensor(key).clone() for key in file.keys()}  # noqa: SIM118
         except SafetensorError as error:
             raise InvalidInput(str(path), f"damaged ({error}); delete it to do that part again") from None
+
+
+def starting_point(name: str, size: str) -> Checkpoint | None:
+    """None for new weights, which give the frontier score. A model of another size has none to lend."""
+    start = None if name.strip().lower() == "frontier" else checkpoint_named(name)
+    return start if start and start.size == size else None
+
+
+def _first_network(recipe: Recipe) -> Linear:
+    if not (start := starting_point(recipe.start, recipe.size)):
+        return NETWORKS[recipe.size]()
+    weights = {name: weight.copy() for name, weight in start.weights.items()}
+    # Its codes named the sheets of its own atlas.
+    for name in weights.keys() & {"direct.weight", "embed.weight"}:
+        weights[name][:, -CODE_WIDTH:] = 0
+    return network_of(start._replace(weights=weights))

@@ -1,4 +1,4 @@
-"""The second stage: shorten episodes, by proximal policy optimisation with a critic that has full sight."""
+"""The second stage: shorten episodes, by proximal policy optimisation with a learned baseline."""
 
 import numpy as np
 import torch
@@ -8,17 +8,19 @@ from fogplan_lab.training.batches import Batch, Decisions
 from fogplan_lab.training.contrastive import BATCH_SIZE, TEMPERATURE, descend, masked, misordered
 from fogplan_lab.training.rollouts import TRUTH_COUNT, Rollouts
 from fogplan_ranker.features import FEATURE_COUNT
-from fogplan_ranker.networks import Linear
+from fogplan_ranker.models.networks import Linear
 
 _CLIP = 0.2
 _TRACE_DECAY = 0.93
-_PASSES = 2
+_PASSES = 1
+# The weight of the choices' entropy, without which they would soon stop varying.
+_CURIOSITY = 0.0
 _BATCH_SIZE = 512
 _CRITIC_WIDTH = 128
 # Keeps the order of the candidates that are never chosen meaningful.
 _RELEVANCE_SHARE = 0.1
-# Real episodes are far noisier than sweeps, and would drown them.
-_REAL_EPISODE_SHARE = 0.3
+# Each source's savings are divided by their spread plus this, so that the noisy ones drown no other.
+_LEAST_SPREAD = 0.1
 
 
 class Critic(nn.Module):
@@ -35,7 +37,8 @@ class Critic(nn.Module):
 
     def forward(self, summaries: Tensor, sources: Tensor) -> Tensor:
         values: Tensor = self.rest(self.first(summaries) + self.source(sources))
-        return values[:, 0]
+        # What is left of a sweep counts only by the chance that the target has not been found.
+        return values[:, 0] * summaries[:, -TRUTH_COUNT]
 
 
 class Round:
@@ -86,8 +89,11 @@ class Round:
         labelled: Decisions,
         random: np.random.Generator,
     ) -> None:
-        savings = torch.where(self._sources % 2 == 1, savings, _REAL_EPISODE_SHARE * savings)
-        savings = (savings - savings.mean()) / (savings.std(correction=0) + 1e-6)
+        savings = savings.clone()
+        for source in set(self._sources.tolist()):
+            own = savings[self._sources == source]
+            savings[self._sources == source] = (own - own.mean()) / (own.std(correction=0) + _LEAST_SPREAD)
+        savings /= savings.std(correction=0) + 1e-6
         for _ in range(_PASSES):
             for batch in self.decisions.batches(self.decisions.everything, _BATCH_SIZE, random):
                 logits = masked(network(batch.features, batch.mask) / TEMPERATURE, batch.mask).log_softmax(
@@ -96,7 +102,8 @@ class Round:
                 chosen = logits.gather(1, self._choices[batch.rows, None])[:, 0]
                 ratio, saved = (chosen - self._log_chances[batch.rows]).exp(), savings[batch.rows]
                 loss = -torch.minimum(ratio * saved, ratio.clamp(1 - _CLIP, 1 + _CLIP) * saved).mean()
-                anchor = labelled.batch(random.choice(labelled.contrasted, _BATCH_SIZE // 8))
+                loss += _CURIOSITY * (logits.exp() * logits).sum(dim=1).mean()
+                anchor = labelled.batch(random.choice(labelled.contrasted, _BATCH_SIZE // 16))
                 relevance = misordered(network(anchor.features, anchor.mask), anchor)
                 descend(optimiser, loss + _RELEVANCE_SHARE * relevance)
 

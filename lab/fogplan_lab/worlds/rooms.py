@@ -1,9 +1,9 @@
-"""Layouts that stay solvable when a door or a key fails."""
+"""Layouts of a few rooms."""
 
 from typing import Any
 
 from minigrid.core.constants import COLOR_NAMES
-from minigrid.core.world_object import Door, Goal, Key
+from minigrid.core.world_object import Door, Goal, Key, Wall
 
 from fogplan_lab.worlds.base import World
 
@@ -41,3 +41,23 @@ class TwoLocks(World):
             self.place_obj(Key(colour), size=(side - 1, height))
         self.place_obj(Goal(), (2 * side + 2, 0))
         self.place_agent(size=(side, height))
+
+
+class Orchard(World):
+    """Scattered trees, and a goal somewhere along the wall that the agent starts with its back to.
+
+    Nothing shows that pattern, so it is there for `fogplan train` to find.
+    """
+
+    def __init__(self, width: int = 21, height: int = 17, **settings: Any) -> None:
+        super().__init__(width, height, **settings)
+
+    def _gen_grid(self, width: int, height: int) -> None:
+        self.wall_in()
+        for x in range(2, width - 2, 2):
+            for y in range(2, height - 2, 2):
+                if self._rand_float(0, 1) < 0.3:
+                    self.put_obj(Wall(), x, y)
+        self.place_agent((4, 4), (width - 8, height - 8))
+        tops = (1, 1), (1, 1), (width - 3, 1), (1, height - 3)
+        self.place_obj(Goal(), tops[self.agent_dir], (width, 2) if self.agent_dir % 2 else (2, height))

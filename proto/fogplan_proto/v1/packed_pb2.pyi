@@ -9,6 +9,7 @@ takes the expanded form, which is stable.
 
 from collections import abc as _abc
 from fogplan_proto.v1 import belief_pb2 as _belief_pb2
+from fogplan_proto.v1 import prediction_pb2 as _prediction_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
@@ -155,6 +156,7 @@ class Annex(_message.Message):
     CANDIDATES_FIELD_NUMBER: _builtins.int
     SCORES_FIELD_NUMBER: _builtins.int
     COSTS_FIELD_NUMBER: _builtins.int
+    PREDICTION_FIELD_NUMBER: _builtins.int
     slot: _builtins.int
     """Its index."""
     context: _builtins.bytes
@@ -183,6 +185,10 @@ class Annex(_message.Message):
     def costs(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """As in PlanResponse."""
 
+    @_builtins.property
+    def prediction(self) -> _prediction_pb2.Prediction:
+        """As in Ranked."""
+
     def __init__(
         self,
         *,
@@ -198,10 +204,11 @@ class Annex(_message.Message):
         candidates: _builtins.bytes = ...,
         scores: _builtins.bytes = ...,
         costs: _abc.Iterable[_builtins.float] | None = ...,
+        prediction: _prediction_pb2.Prediction | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_context", b"_context", "context", b"context"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_context", b"_context", "context", b"context", "prediction", b"prediction"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_context", b"_context", "candidates", b"candidates", "context", b"context", "costs", b"costs", "divergences", b"divergences", "field", b"field", "plan", b"plan", "problem", b"problem", "ranker", b"ranker", "ranker_fallback", b"ranker_fallback", "reason", b"reason", "scores", b"scores", "slot", b"slot"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_context", b"_context", "candidates", b"candidates", "context", b"context", "costs", b"costs", "divergences", b"divergences", "field", b"field", "plan", b"plan", "prediction", b"prediction", "problem", b"problem", "ranker", b"ranker", "ranker_fallback", b"ranker_fallback", "reason", b"reason", "scores", b"scores", "slot", b"slot"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__context: _TypeAlias = _typing.Literal["context"]  # noqa: Y015
     _WhichOneofArgType__context: _TypeAlias = _typing.Literal["_context", b"_context"]  # noqa: Y015

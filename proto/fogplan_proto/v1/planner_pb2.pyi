@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from fogplan_proto.v1 import belief_pb2 as _belief_pb2
 from fogplan_proto.v1 import packed_pb2 as _packed_pb2
+from fogplan_proto.v1 import prediction_pb2 as _prediction_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
@@ -461,19 +462,25 @@ class Ranked(_message.Message):
 
     CANDIDATES_FIELD_NUMBER: _builtins.int
     SCORES_FIELD_NUMBER: _builtins.int
+    PREDICTION_FIELD_NUMBER: _builtins.int
     candidates: _builtins.bytes
     """Laid out as in RankQuery."""
     scores: _builtins.bytes
     """A little-endian float32 a candidate."""
+    @_builtins.property
+    def prediction(self) -> _prediction_pb2.Prediction:
+        """Absent if the ranker makes none, or finds the world unlike its training."""
+
     def __init__(
         self,
         *,
         candidates: _builtins.bytes = ...,
         scores: _builtins.bytes = ...,
+        prediction: _prediction_pb2.Prediction | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["prediction", b"prediction"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "scores", b"scores"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "prediction", b"prediction", "scores", b"scores"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -14,21 +14,22 @@ _sym_db = _symbol_database.Default()
 
 from fogplan_proto.v1 import belief_pb2 as fogplan__proto_dot_v1_dot_belief__pb2
 from fogplan_proto.v1 import packed_pb2 as fogplan__proto_dot_v1_dot_packed__pb2
+from fogplan_proto.v1 import prediction_pb2 as fogplan__proto_dot_v1_dot_prediction__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x66ogplan_proto/v1/ranker.proto\x12\nfogplan.v1\x1a\x1d\x66ogplan_proto/v1/belief.proto\x1a\x1d\x66ogplan_proto/v1/packed.proto\"s\n\x0cScoreRequest\x12&\n\x07queries\x18\x01 \x03(\x0b\x32\x15.fogplan.v1.RankQuery\x12\x12\n\nrequest_id\x18\x0f \x01(\t\x12\'\n\x06packed\x18\x0e \x01(\x0b\x32\x17.fogplan.v1.PackedSlots\"m\n\tRankQuery\x12\"\n\x06\x62\x65lief\x18\x01 \x01(\x0b\x32\x12.fogplan.v1.Belief\x12\x12\n\ncandidates\x18\x02 \x01(\x0c\x12\x12\n\nexperiment\x18\x03 \x01(\x08\x12\x14\n\x0c\x64one_actions\x18\x04 \x01(\x08\"Z\n\rScoreResponse\x12\x0e\n\x06scores\x18\x01 \x03(\x0c\x12\x0f\n\x07version\x18\x02 \x01(\t\x12(\n\x06packed\x18\x0e \x01(\x0b\x32\x18.fogplan.v1.PackedAnswer2\x95\x01\n\rRankerService\x12<\n\x05Score\x12\x18.fogplan.v1.ScoreRequest\x1a\x19.fogplan.v1.ScoreResponse\x12\x46\n\x0bScoreStream\x12\x18.fogplan.v1.ScoreRequest\x1a\x19.fogplan.v1.ScoreResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x66ogplan_proto/v1/ranker.proto\x12\nfogplan.v1\x1a\x1d\x66ogplan_proto/v1/belief.proto\x1a\x1d\x66ogplan_proto/v1/packed.proto\x1a!fogplan_proto/v1/prediction.proto\"s\n\x0cScoreRequest\x12&\n\x07queries\x18\x01 \x03(\x0b\x32\x15.fogplan.v1.RankQuery\x12\x12\n\nrequest_id\x18\x0f \x01(\t\x12\'\n\x06packed\x18\x0e \x01(\x0b\x32\x17.fogplan.v1.PackedSlots\"~\n\tRankQuery\x12\"\n\x06\x62\x65lief\x18\x01 \x01(\x0b\x32\x12.fogplan.v1.Belief\x12\x12\n\ncandidates\x18\x02 \x01(\x0c\x12\x12\n\nexperiment\x18\x03 \x01(\x08\x12\x14\n\x0c\x64one_actions\x18\x04 \x01(\x08\x12\x0f\n\x07predict\x18\x05 \x01(\x08\"\x86\x01\n\rScoreResponse\x12\x0e\n\x06scores\x18\x01 \x03(\x0c\x12\x0f\n\x07version\x18\x02 \x01(\t\x12*\n\nprediction\x18\x03 \x01(\x0b\x32\x16.fogplan.v1.Prediction\x12(\n\x06packed\x18\x0e \x01(\x0b\x32\x18.fogplan.v1.PackedAnswer2\x95\x01\n\rRankerService\x12<\n\x05Score\x12\x18.fogplan.v1.ScoreRequest\x1a\x19.fogplan.v1.ScoreResponse\x12\x46\n\x0bScoreStream\x12\x18.fogplan.v1.ScoreRequest\x1a\x19.fogplan.v1.ScoreResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'fogplan_proto.v1.ranker_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_SCOREREQUEST']._serialized_start=107
-  _globals['_SCOREREQUEST']._serialized_end=222
-  _globals['_RANKQUERY']._serialized_start=224
-  _globals['_RANKQUERY']._serialized_end=333
-  _globals['_SCORERESPONSE']._serialized_start=335
-  _globals['_SCORERESPONSE']._serialized_end=425
-  _globals['_RANKERSERVICE']._serialized_start=428
-  _globals['_RANKERSERVICE']._serialized_end=577
+  _globals['_SCOREREQUEST']._serialized_start=142
+  _globals['_SCOREREQUEST']._serialized_end=257
+  _globals['_RANKQUERY']._serialized_start=259
+  _globals['_RANKQUERY']._serialized_end=385
+  _globals['_SCORERESPONSE']._serialized_start=388
+  _globals['_SCORERESPONSE']._serialized_end=522
+  _globals['_RANKERSERVICE']._serialized_start=525
+  _globals['_RANKERSERVICE']._serialized_end=674
 # @@protoc_insertion_point(module_scope)

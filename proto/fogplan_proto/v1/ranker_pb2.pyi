@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from fogplan_proto.v1 import belief_pb2 as _belief_pb2
 from fogplan_proto.v1 import packed_pb2 as _packed_pb2
+from fogplan_proto.v1 import prediction_pb2 as _prediction_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
@@ -64,6 +65,7 @@ class RankQuery(_message.Message):
     CANDIDATES_FIELD_NUMBER: _builtins.int
     EXPERIMENT_FIELD_NUMBER: _builtins.int
     DONE_ACTIONS_FIELD_NUMBER: _builtins.int
+    PREDICT_FIELD_NUMBER: _builtins.int
     candidates: _builtins.bytes
     """From 1 to 64 rows, nearest first, each of six little-endian int32: the x, y and heading to look
     from; the kind (0 look, 1 open the door ahead, 2 open the box ahead); the steps to get there;
@@ -73,6 +75,8 @@ class RankQuery(_message.Message):
     """As in Options."""
     done_actions: _builtins.bool
     """As in Options."""
+    predict: _builtins.bool
+    """Return the prediction too. It counts only in the first query of a request."""
     @_builtins.property
     def belief(self) -> _belief_pb2.Belief:
         """With the latest observation merged. Required."""
@@ -84,10 +88,11 @@ class RankQuery(_message.Message):
         candidates: _builtins.bytes = ...,
         experiment: _builtins.bool = ...,
         done_actions: _builtins.bool = ...,
+        predict: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["belief", b"belief"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["belief", b"belief", "candidates", b"candidates", "done_actions", b"done_actions", "experiment", b"experiment"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["belief", b"belief", "candidates", b"candidates", "done_actions", b"done_actions", "experiment", b"experiment", "predict", b"predict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -101,6 +106,7 @@ class ScoreResponse(_message.Message):
 
     SCORES_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
+    PREDICTION_FIELD_NUMBER: _builtins.int
     PACKED_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """Names the model that gave them."""
@@ -111,6 +117,10 @@ class ScoreResponse(_message.Message):
         """
 
     @_builtins.property
+    def prediction(self) -> _prediction_pb2.Prediction:
+        """For a query with `predict`. Absent if the model makes none, or finds the world unlike its training."""
+
+    @_builtins.property
     def packed(self) -> _packed_pb2.PackedAnswer:
         """For fogplan's own processes."""
 
@@ -119,11 +129,12 @@ class ScoreResponse(_message.Message):
         *,
         scores: _abc.Iterable[_builtins.bytes] | None = ...,
         version: _builtins.str = ...,
+        prediction: _prediction_pb2.Prediction | None = ...,
         packed: _packed_pb2.PackedAnswer | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["packed", b"packed"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["packed", b"packed", "prediction", b"prediction"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["packed", b"packed", "scores", b"scores", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["packed", b"packed", "prediction", b"prediction", "scores", b"scores", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -3,7 +3,7 @@
 from fogplan_core.wire.ledger import decode_divergences, encode_divergences
 from fogplan_core.wire.packed import layout_of
 from fogplan_core.wire.planning import decode_ranked
-from fogplan_core.wire.ranking import encode_scores
+from fogplan_core.wire.ranking import decode_prediction, encode_scores, write_prediction
 from fogplan_planner.decisions import Extras
 from fogplan_planner.results import Result
 from fogplan_proto.v1.packed_pb2 import Annex
@@ -18,6 +18,7 @@ def write_extras(out: Annex, extras: Extras) -> None:
     out.costs.extend(extras.costs or ())
     if extras.ranked is not None:
         out.candidates, out.scores = extras.ranked.candidates.tobytes(), encode_scores(extras.ranked.scores)
+        write_prediction(out.prediction, extras.prediction)
 
 
 def decode_extras(message: Annex) -> Extras:
@@ -28,5 +29,6 @@ def decode_extras(message: Annex) -> Extras:
         ranker=message.ranker,
         fell_back=message.ranker_fallback,
         ranked=decode_ranked(message.candidates, message.scores),
+        prediction=decode_prediction(message.prediction),
         costs=tuple(message.costs) or None,
     )

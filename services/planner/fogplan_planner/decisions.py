@@ -12,6 +12,7 @@ from fogplan_core.belief import Purpose, Subgoal
 from fogplan_core.belief.ledger import Divergence
 from fogplan_core.belief.situation import Situation
 from fogplan_core.planning import Abstention, Decision, Ranked, ReplanCause
+from fogplan_core.prediction import Prediction
 from fogplan_planner.policy import reasons
 from fogplan_planner.results import Result
 
@@ -30,6 +31,7 @@ class Extras:
     ranker: str = ""
     fell_back: bool = False
     ranked: Ranked | None = None
+    prediction: Prediction | None = None
     costs: tuple[float, ...] | None = None
 
 
@@ -124,6 +126,7 @@ class _Unread(Decision):
             extras.fell_back,
         )
         self.ranker = (extras.ranker or self._source.ranker) if result.ranked else ""
+        self.prediction = extras.prediction
         self.idle_action, self.costs = situation.physics.tables.idle, extras.costs
         self.costs_to_goal = extras.costs is not None and result.purpose in reasons.FOR_THE_GOAL
 

@@ -17,7 +17,7 @@ from fogplan_core.inputs import INPUT
 from fogplan_core.kernel import warm_up
 from fogplan_core.options import Options
 from fogplan_core.planning import ReplanCause, Request, Response, input_of
-from fogplan_core.ports import Monitor, Ranker, RankQuery, SlotRanker, candidates_of, scores_of
+from fogplan_core.ports import Monitor, Predictor, Ranker, RankQuery, SlotRanker, candidates_of, scores_of
 from fogplan_planner.decisions import RESULT_BYTES, Decisions
 from fogplan_planner.rare import RARE, Step
 from fogplan_planner.search.workspace import WORKSPACES
@@ -46,6 +46,7 @@ class Planner:
         threads: int | None = None,
     ) -> None:
         self._ranker, self._monitor, self.gate = ranker, monitor, gate
+        self.predictor = ranker if isinstance(ranker, Predictor) else None
         self._reads_slots, inline = isinstance(ranker, SlotRanker), type(ranker) is FrontierRanker
         self._mode = MONITORED * (monitor is not None) | FRONTIER * inline | OWN_GATE * (gate is not None)
         ports = [port for port in (None if inline else ranker, monitor) if port is not None]

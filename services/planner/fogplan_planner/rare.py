@@ -266,6 +266,8 @@ class Step:
             )
         if slot.turn.ranked and slot.setting.explain:
             extras.ranked = Ranked(candidates_of(batch, index), np.fmax(scores_of(batch, index), -np.inf))
+            if (predictor := self._planner.predictor) and not extras.fell_back:
+                extras.prediction = predictor.predict(batch, index, self.deadline)
         if slot.setting.costs:
             extras.costs = tuple(slot.costs[: tables.action_count])  # type: ignore[index, arg-type]
         return phases.FINISHED

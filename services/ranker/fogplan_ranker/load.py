@@ -1,30 +1,19 @@
 """Rankers by name, for the embedded agent and the server alike. Importing this loads none of them."""
 
-from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from typing import TYPE_CHECKING
 
 from fogplan_core.errors import InvalidInput
-from fogplan_core.ports import Ranker, Scores
+from fogplan_core.ports import Ranker
 
 if TYPE_CHECKING:
     from fogplan_ranker.checkpoint import Checkpoint
-    from fogplan_ranker.features import Features
+    from fogplan_ranker.models.model import Model
 
 DEFAULT_RANKER = "learned"
 DEVICES = ("auto", "cpu", "cuda")
 SHIPPED = Path(__file__).with_name("tiny.safetensors")
-
-
-@runtime_checkable
-class Model(Ranker, Protocol):
-    """A learned ranker."""
-
-    version: str
-    device: str
-
-    def score_batch(self, batch: Sequence["Features"]) -> list[Scores]: ...
 
 
 def load_ranker(name: str, device: str = "auto") -> Ranker:
@@ -55,14 +44,14 @@ def _shipped() -> "Checkpoint":
     return load_checkpoint(SHIPPED)
 
 
-def model_of(checkpoint: "Checkpoint", device: str) -> Model:
+def model_of(checkpoint: "Checkpoint", device: str) -> "Model":
     """With "auto", only `mini` goes to a GPU: the others take less time than the copy there would."""
     if device not in DEVICES:
         raise InvalidInput("device", f"{device!r} is not one of {', '.join(DEVICES)}")
     if checkpoint.size == "mini" or device == "cuda":
-        from fogplan_ranker.accelerated import TorchRanker
+        from fogplan_ranker.models.accelerated import TorchRanker
 
         return TorchRanker(checkpoint, device)
-    from fogplan_ranker.compiled import CompiledRanker
+    from fogplan_ranker.models.compiled import CompiledRanker
 
     return CompiledRanker(checkpoint)

@@ -15,7 +15,7 @@ _OPEN, _SHUT = 4, 8
 
 
 class Region(Record):
-    size: int
+    area: int
     on_edge: int  # sides of its cells that lie on the map's edge
     fog_beside: int
     open_doors: int
@@ -31,21 +31,26 @@ class Regions(Record):
 
 @kernel
 def find_regions(regions: Regions, world: Tables, grid: Grid, mask: FogMask) -> None:
-    """Labels runs down each column, and joins those that touch. The mask must cover the whole map."""
-    width, height, kinds, labels, parents, count = (
-        grid.width,
-        grid.height,
-        regions.kinds,
-        regions.labels,
-        regions.parents,
-        0,
-    )
-    for at in range(width * height):
+    """The mask must cover the whole map."""
+    kinds = regions.kinds
+    for at in range(grid.width * grid.height):
         traits = traits_of(world, grid.cells[at])
         kinds[at] = mask.bits[at] & (FOG | SOLID) | (traits & DOORWAY != 0) * (
             _OPEN if traits & WALKABLE else _SHUT
         )
-    parents[NO_REGION] = NO_REGION
+    for label in range(label_regions(kinds, regions.labels, regions.parents, grid.width, grid.height)):
+        row = regions.rows[label]
+        row.area = row.on_edge = row.fog_beside = row.open_doors = row.shut_doors = 0
+    _add_up(regions, grid.width, grid.height)
+
+
+@kernel
+def label_regions(kinds: Bytes, labels: Ints, parents: Ints, width: int, height: int) -> int:
+    """Numbers the patches of kind 0 and of kind 1 from 1 on, and returns one more than the last number.
+
+    It labels runs down each column, and joins those that touch.
+    """
+    count = parents[NO_REGION] = NO_REGION
     for i in range(width):
         for at in range(i * height, (i + 1) * height):
             continues = at > i * height and kinds[at - 1] == kinds[at]
@@ -61,10 +66,13 @@ def find_regions(regions: Regions, world: Tables, grid: Grid, mask: FogMask) -> 
             ):
                 one, other = _root(parents, count), _root(parents, labels[at - height])
                 parents[max(one, other)] = min(one, other)
+    patches = 0
     for label in range(count + 1):
-        row, parents[label] = regions.rows[label], parents[parents[label]]
-        row.size = row.on_edge = row.fog_beside = row.open_doors = row.shut_doors = 0
-    _add_up(regions, width, height)
+        is_root = parents[label] == label
+        parents[label], patches = patches if is_root else parents[parents[label]], patches + is_root
+    for at in range(width * height):
+        labels[at] = parents[labels[at]]
+    return patches
 
 
 @kernel
@@ -81,11 +89,10 @@ def _add_up(regions: Regions, width: int, height: int) -> None:
     for i in range(width):
         for j in range(height):
             at = i * height + j
-            labels[at] = regions.parents[labels[at]]
             if labels[at] == NO_REGION:
                 continue
             row, own = regions.rows[labels[at]], kinds[at]
-            row.size += 1
+            row.area += 1
             row.on_edge += (i == 0) + (i == width - 1) + (j == 0) + (j == height - 1)
             around = (
                 kinds[at - height] if i else own,

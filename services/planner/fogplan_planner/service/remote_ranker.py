@@ -9,10 +9,11 @@ from fogplan_core.belief.slot import RANK
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.errors import DeadlineExceeded, FogplanError, RankerUnavailable, Unavailable
 from fogplan_core.ports import RankQuery, candidates_of, scores_of
+from fogplan_core.prediction import Prediction
 from fogplan_core.wire.checks import parse
 from fogplan_core.wire.loading import queries_in
 from fogplan_core.wire.packed import LAYOUT, runs, write_slots
-from fogplan_core.wire.ranking import decode_scores, write_rank_query
+from fogplan_core.wire.ranking import decode_prediction, decode_scores, write_rank_query
 from fogplan_planner.service.upstream import ask
 from fogplan_proto.v1 import ranker_pb2 as pb
 from fogplan_serving.batches import split
@@ -56,6 +57,15 @@ class RemoteRanker:
             raise RankerUnavailable(str(error)) from None
         deadline.check()
         return version
+
+    def predict(self, batch: Batch, index: int, deadline: Deadline) -> Prediction | None:
+        request = pb.ScoreRequest()
+        _write(batch, request.queries.add(predict=True), index)
+        try:
+            return decode_prediction(self._ask(request.SerializeToString(), deadline).prediction)
+        except FogplanError:
+            deadline.check()
+            return None
 
     def close(self) -> None:
         self._closed.set()

@@ -16,11 +16,12 @@ from fogplan_core.ports import LOOK, Candidates, RankQuery, Scores
 from fogplan_core.wire.checks import under
 from fogplan_core.wire.loading import give_back, load_queries
 from fogplan_core.wire.packed import LAYOUT, Held, read_slots
-from fogplan_core.wire.ranking import candidates_on, decode_slot, encode_scores
+from fogplan_core.wire.ranking import candidates_on, decode_slot, encode_scores, write_prediction
 from fogplan_proto.v1 import ranker_pb2 as pb
 from fogplan_proto.v1.envelope_pb2 import Envelope
-from fogplan_ranker.features import features_in
-from fogplan_ranker.load import Model, load_ranker
+from fogplan_ranker.features.describing import features_in
+from fogplan_ranker.load import load_ranker
+from fogplan_ranker.models.model import Model
 from fogplan_ranker.service import metrics
 from fogplan_ranker.service.batching import Batcher
 from fogplan_ranker.service.settings import RankerSettings
@@ -34,7 +35,7 @@ _WARM_UP = RankQuery(Belief(goal=Goal.of(Clause(Verb.FACE))), np.array([[0, 0, 1
 def build(settings: RankerSettings) -> Service:
     ranker = load_ranker(settings.model, settings.device)
     version = ranker.score([_WARM_UP]).version
-    warm_up("fogplan_core.belief.storage")
+    warm_up("fogplan_core.belief.storage", "fogplan_ranker.features")
     batcher = None
     if isinstance(ranker, Model):
         batcher = Batcher(ranker.score_batch, settings.max_batch, settings.batch_wait, settings.max_queue)
@@ -42,14 +43,14 @@ def build(settings: RankerSettings) -> Service:
     metrics.MODEL.labels(version, ranker.device if isinstance(ranker, Model) else "cpu").set(1)
 
     def scores_of(batch: Batch, candidates: list[Candidates], deadline: Deadline) -> list[Scores]:
-        if batcher is None:
+        if batcher is None or not isinstance(ranker, Model):
             metrics.QUEUE_WAIT.observe(0)
             with metrics.timed_pass(len(candidates)):
                 return list(map(frontier_scores, candidates))
         features = []
         for index, rows in enumerate(candidates):
             deadline.check()
-            features.append(features_in(batch, index, rows))
+            features.append(features_in(ranker.atlas, batch, index, rows))
         step_aside(deadline)
         return batcher.score_batch(features)
 
@@ -64,6 +65,8 @@ def build(settings: RankerSettings) -> Service:
                 response.scores.extend(
                     map(encode_scores, scores_of(batch, _checked(batch, rows, first), turn))
                 )
+                if not first and isinstance(ranker, Model) and _asks_for_prediction(request):
+                    write_prediction(response.prediction, ranker.predict(batch, 0))
                 give_back(batch)
         return response.SerializeToString()
 
@@ -83,6 +86,10 @@ def _passes(
         queries = list(zip(slots, candidates, strict=True))
         for first in range(0, len(queries), size):
             yield first, queries[first : first + size]
+
+
+def _asks_for_prediction(request: Envelope) -> bool:
+    return not request.HasField("packed") and pb.RankQuery.FromString(request.items[0]).predict
 
 
 def _decode(message: pb.RankQuery) -> tuple[Held, bytes]:

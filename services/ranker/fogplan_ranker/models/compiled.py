@@ -7,22 +7,26 @@ import numpy as np
 
 from fogplan_core.belief.batch import Batch
 from fogplan_core.belief.slot import RANK, Slots
-from fogplan_core.deadline import NO_DEADLINE, Deadline
+from fogplan_core.deadline import Deadline
 from fogplan_core.kernel import entry, inside, kernel
 from fogplan_core.limits import MAX_CANDIDATES
-from fogplan_core.ports import Ranking, RankQuery, Scores
+from fogplan_core.ports import Scores
 from fogplan_core.record import Bytes, Floats, Pool, Record
+from fogplan_ranker.atlas.sheets import Book
 from fogplan_ranker.checkpoint import Checkpoint
-from fogplan_ranker.features import FEATURE_COUNT, SCRATCH, Features, Scratch, describe, features_of
-from fogplan_ranker.shapes import TINY_WIDTH as WIDTH
-
-_Layer = Annotated[Floats, (WIDTH + 1) * WIDTH]  # a row for each input, then the bias
+from fogplan_ranker.features.describing import SCRATCH, Scratch, describe
+from fogplan_ranker.features.rows import FEATURE_COUNT, FIRST_SHARED, FRONTIER_SCORE, UNFAMILIAR, Features
+from fogplan_ranker.models.model import Model
+from fogplan_ranker.models.shapes import TINY_WIDTH as WIDTH
+from fogplan_ranker.precision import single
 
 
 class Network(Record):
-    embed: _Layer
-    own: _Layer
-    context: _Layer
+    """A layer has a row for each input, and then its bias."""
+
+    embed: Annotated[Floats, (FEATURE_COUNT + 1) * WIDTH]
+    own: Annotated[Floats, (WIDTH + 1) * WIDTH]
+    context: Annotated[Floats, (WIDTH + 1) * WIDTH]
     direct: Annotated[Floats, FEATURE_COUNT]
     head: Annotated[Floats, WIDTH + 1]
     is_linear: bool
@@ -37,15 +41,17 @@ class Activations(Record):
 
 
 _ACTIVATIONS = Pool(Activations)
+_NO_LOG = np.zeros(0, np.float32)
 
 
-class CompiledRanker:
+class CompiledRanker(Model):
     """Each query is scored alone, so its scores cannot depend on its batch."""
 
     device, is_thread_safe = "cpu", True
 
     def __init__(self, checkpoint: Checkpoint) -> None:
-        self.version, weights = checkpoint.version, checkpoint.weights
+        super().__init__(checkpoint)
+        weights = checkpoint.weights
         self._network = network = Network.many(1)[0]
         network.is_linear = checkpoint.size == "linear"
         np.frombuffer(network.direct, np.float32)[:] = weights["direct.weight"].ravel()  # type: ignore[call-overload]
@@ -53,33 +59,43 @@ class CompiledRanker:
             layer = np.vstack([weights[f"{name}.weight"].T, weights[f"{name}.bias"]]).ravel()
             np.frombuffer(getattr(network, name), np.float32)[: layer.size] = layer
 
-    def rank(self, batch: Batch, deadline: Deadline) -> str:
+    def rank(self, batch: Batch, deadline: Deadline, log: Features = _NO_LOG) -> str:
+        """A `log` gets the features of all the candidates, one after the other."""
         scratch, activations = SCRATCH.take(), _ACTIVATIONS.take()
-        _rank(self._network, scratch, activations, batch.addresses, batch.phases)
+        _rank(self._network, self.atlas.book, scratch, activations, batch.addresses, batch.phases, log)
         SCRATCH.give_back(scratch)
         _ACTIVATIONS.give_back(activations)
         return self.version
-
-    def score(self, queries: Sequence[RankQuery], deadline: Deadline = NO_DEADLINE) -> Ranking:
-        return Ranking(self.score_batch([features_of(query) for query in queries]), self.version)
 
     def score_batch(self, batch: Sequence[Features]) -> list[Scores]:
         activations, scores = _ACTIVATIONS.take(), [np.empty(len(features), np.float32) for features in batch]
         for features, row in zip(batch, scores, strict=True):
             if features.shape[1:] != (FEATURE_COUNT,) or len(features) > MAX_CANDIDATES:
                 raise ValueError(f"features of shape {features.shape} are not those of one query")
-            _score(self._network, activations, np.ascontiguousarray(features, np.float32), row)  # type: ignore[arg-type]
+            _score(self._network, activations, np.ascontiguousarray(features, np.float32), row)
         _ACTIVATIONS.give_back(activations)
         return scores
 
 
 @entry
-def _rank(network: Network, scratch: Scratch, activations: Activations, slots: Slots, phases: Bytes) -> None:
+def _rank(
+    network: Network,
+    book: Book,
+    scratch: Scratch,
+    activations: Activations,
+    slots: Slots,
+    phases: Bytes,
+    log: Floats,
+) -> None:
+    logged = 0
     for index in range(len(slots)):
         if phases[index] == RANK:
             slot, count = slots[index], slots[index].turn.candidate_count
-            describe(scratch, slot, slot.candidates, count, activations.features)
-            _forward(network, activations, activations.features, count, slot.scores)
+            has_room = logged + count * FEATURE_COUNT <= len(log)
+            features = inside(log, logged, log) if has_room else activations.features
+            describe(scratch, book, slot, slot.candidates, count, features)
+            _forward(network, activations, features, count, slot.scores)
+            logged += count * FEATURE_COUNT
 
 
 @entry
@@ -91,25 +107,41 @@ def _score(network: Network, activations: Activations, features: Floats, scores:
 def _forward(
     network: Network, activations: Activations, features: Floats, count: int, scores: Floats
 ) -> None:
-    most, second, zero = activations.most, activations.second, np.float32(0)
+    unfamiliar = count > 0 and features[UNFAMILIAR] > 0
     for row in range(count):
-        total = zero
-        for column in range(FEATURE_COUNT):
-            total += features[row * FEATURE_COUNT + column] * network.direct[column]
-        scores[row] = total
-    if network.is_linear:
+        scores[row] = 2 * features[row * FEATURE_COUNT + FRONTIER_SCORE] if unfamiliar else 0
+    if unfamiliar or not count:
         return
+    for column in range(FEATURE_COUNT):
+        for row in range(count):
+            scores[row] += features[row * FEATURE_COUNT + column] * network.direct[column]
+    if not network.is_linear:
+        _embed(network, activations, features, count)
+        _add_head(network, activations, count, scores)
+
+
+@kernel
+def _embed(network: Network, activations: Activations, features: Floats, count: int) -> None:
+    most, shared, zero = activations.most, activations.shared, single(0)
     for column in range(WIDTH):
         most[column] = 0
+    _dense(network.embed, features, FIRST_SHARED, FEATURE_COUNT, _bias(network.embed), shared)
     for row in range(count):
         first = inside(activations.first, row * WIDTH, most)
-        _dense(network.embed, inside(features, row * FEATURE_COUNT, most), FEATURE_COUNT, first)
+        _dense(network.embed, inside(features, row * FEATURE_COUNT, most), 0, FIRST_SHARED, shared, first)
         for column in range(WIDTH):
             first[column] = first[column] if first[column] > 0 else zero
             most[column] = first[column] if first[column] > most[column] else most[column]
-    _dense(network.context, most, WIDTH, activations.shared)
+
+
+@kernel
+def _add_head(network: Network, activations: Activations, count: int, scores: Floats) -> None:
+    most, second, zero = activations.most, activations.second, single(0)
+    _dense(network.context, most, 0, WIDTH, _bias(network.context), activations.shared)
     for row in range(count):
-        _dense(network.own, inside(activations.first, row * WIDTH, most), WIDTH, second)
+        _dense(
+            network.own, inside(activations.first, row * WIDTH, most), 0, WIDTH, _bias(network.own), second
+        )
         for column in range(WIDTH):
             value = second[column] + activations.shared[column]
             second[column] = (value if value > 0 else zero) * network.head[column]
@@ -120,11 +152,17 @@ def _forward(
 
 
 @kernel
-def _dense(layer: Floats, inputs: Floats, count: int, outputs: Floats) -> None:
+def _bias(layer: Floats) -> Floats:
+    bias: Floats = inside(layer, len(layer) - WIDTH, layer)
+    return bias
+
+
+@kernel
+def _dense(layer: Floats, inputs: Floats, start: int, stop: int, bias: Floats, outputs: Floats) -> None:
     """Eight inputs a pass keep the sums in registers. They are added in order, so every CPU agrees."""
     for column in range(WIDTH):
-        outputs[column] = layer[count * WIDTH + column]
-    for first in range(0, count, 8):
+        outputs[column] = bias[column]
+    for first in range(start, stop, 8):
         values = (
             inputs[first], inputs[first + 1], inputs[first + 2], inputs[first + 3],
             inputs[first + 4], inputs[first + 5], inputs[first + 6], inputs[first + 7],

@@ -9,12 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.errors import InvalidInput
-from fogplan_core.ports import Ranking, RankQuery, Scores
+from fogplan_core.ports import Scores
+from fogplan_ranker.atlas.sheets import NO_ATLAS, Atlas
 from fogplan_ranker.checkpoint import Checkpoint
-from fogplan_ranker.features import FEATURE_COUNT, Features, features_of
-from fogplan_ranker.networks import NETWORKS, Linear
+from fogplan_ranker.features import FEATURE_COUNT, Features
+from fogplan_ranker.models.model import Model
+from fogplan_ranker.models.networks import NETWORKS, Linear
 
 Forward: TypeAlias = Callable[[Tensor, Tensor], Tensor]
 
@@ -34,9 +35,9 @@ def network_of(checkpoint: Checkpoint) -> Linear:
     return network
 
 
-def checkpoint_of(size: str, network: Linear) -> Checkpoint:
+def checkpoint_of(size: str, network: Linear, atlas: Atlas = NO_ATLAS) -> Checkpoint:
     return Checkpoint(
-        size, {name: value.cpu().numpy().copy() for name, value in network.state_dict().items()}
+        size, {name: value.cpu().numpy().copy() for name, value in network.state_dict().items()}, atlas
     )
 
 
@@ -49,9 +50,10 @@ def padded(batch: Sequence[Features], rows: int, tokens: int) -> tuple[Tensor, T
     return torch.from_numpy(features), torch.from_numpy(mask)
 
 
-class TorchRanker:
+class TorchRanker(Model):
     def __init__(self, checkpoint: Checkpoint, device: str) -> None:
-        self.version, self.device = checkpoint.version, choose_device(device)
+        super().__init__(checkpoint)
+        self.device = choose_device(device)
         self._network = network_of(checkpoint).to(self.device).eval().requires_grad_(False)
         # Destroying a graph frees the cuBLAS workspace of every graph that was captured on its stream.
         # So these have a stream to themselves, and none is dropped before the rest.
@@ -59,9 +61,6 @@ class TorchRanker:
         self._stream = torch.cuda.Stream() if self.device == "cuda" else None  # type: ignore[no-untyped-call]
         # A CUDA graph replays into buffers of its own.
         self._lock = threading.Lock()
-
-    def score(self, queries: Sequence[RankQuery], deadline: Deadline = NO_DEADLINE) -> Ranking:
-        return Ranking(self.score_batch([features_of(query) for query in queries]), self.version)
 
     def score_batch(self, batch: Sequence[Features]) -> list[Scores]:
         # A query's own size chooses its padding, so that what shares its batch cannot change its rounding.

@@ -1,14 +1,15 @@
 """The scorers as torch modules: features [batch, candidates, features] and a mask, to scores.
 
-Each adds what it learns to a linear path that starts out as the frontier score.
+Each adds what it learns to a linear path that starts out as the frontier score, and gives that score
+alone in a world that its atlas does not know.
 """
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from fogplan_ranker.features import FEATURE_COUNT, FRONTIER_SCORE
-from fogplan_ranker.shapes import MINI_FEED_FORWARD, MINI_HEADS, MINI_LAYERS, MINI_WIDTH, TINY_WIDTH
+from fogplan_ranker.features.rows import FEATURE_COUNT, FRONTIER_SCORE, UNFAMILIAR
+from fogplan_ranker.models.shapes import MINI_FEED_FORWARD, MINI_HEADS, MINI_LAYERS, MINI_WIDTH, TINY_WIDTH
 
 
 class Linear(nn.Module):
@@ -20,7 +21,11 @@ class Linear(nn.Module):
 
     def forward(self, features: Tensor, mask: Tensor) -> Tensor:
         """`mask` is true for real candidates; the scores of the others mean nothing."""
-        return _dot(features, self.direct)
+        learned = _dot(features, self.direct) + self.correction(features, mask)
+        return torch.where(features[..., UNFAMILIAR] > 0, 2 * features[..., FRONTIER_SCORE], learned)
+
+    def correction(self, features: Tensor, mask: Tensor) -> Tensor | float:
+        return 0.0
 
 
 class Tiny(Linear):
@@ -32,11 +37,11 @@ class Tiny(Linear):
         self.own, self.context = nn.Linear(TINY_WIDTH, TINY_WIDTH), nn.Linear(TINY_WIDTH, TINY_WIDTH)
         self.head = _silent_head(TINY_WIDTH)
 
-    def forward(self, features: Tensor, mask: Tensor) -> Tensor:
+    def correction(self, features: Tensor, mask: Tensor) -> Tensor:
         first = self.embed(features).relu()
         context = (first * mask[..., None]).amax(dim=1, keepdim=True)
         second = (self.own(first) + self.context(context)).relu()
-        return super().forward(features, mask) + _dot(second, self.head)
+        return _dot(second, self.head)
 
 
 class Mini(Linear):
@@ -48,11 +53,11 @@ class Mini(Linear):
         self.blocks = nn.ModuleList(_Block() for _ in range(MINI_LAYERS))
         self.head = _silent_head(MINI_WIDTH)
 
-    def forward(self, features: Tensor, mask: Tensor) -> Tensor:
+    def correction(self, features: Tensor, mask: Tensor) -> Tensor:
         tokens = self.embed(features)
         for block in self.blocks:
             tokens = block(tokens, mask)
-        return super().forward(features, mask) + _dot(_normalised(tokens), self.head)
+        return _dot(_normalised(tokens), self.head)
 
 
 class _Block(nn.Module):

@@ -1,0 +1,64 @@
+"""Levels as full sight shows them at reset. They teach the atlas, and are what the simulator plays."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fogplan import Agent
+from fogplan_core.belief import Belief
+from fogplan_core.belief.batch import Batch
+from fogplan_core.belief.situation import physics_for
+from fogplan_core.options import Options
+from fogplan_core.world.tables import LOCK, TOOL, WINNING
+from fogplan_core.world.tiles import NOTHING, Tiles
+from fogplan_lab.scenario import Scenario, need_minigrid
+from fogplan_lab.training.hindsight import with_full_sight
+from fogplan_lab.training.recipe import Task
+from fogplan_lab.true_map import decoded
+from fogplan_lab.truth import cell_of
+from fogplan_planner.search.reference import Problem
+from fogplan_ranker.atlas.sheets import WANTED_PLACE, WANTED_TOOL
+from fogplan_ranker.atlas.truth import Truth, truth_of
+
+
+class Layout(NamedTuple):
+    tiles: Tiles
+    start: tuple[int, int, int]  # column, row and heading
+    mission: str
+    max_steps: int
+    truth: Truth
+    wanted: NDArray[np.uint8]  # by cell, a bit for the kind of wanted thing that it holds
+
+
+def draw_layouts(job: tuple[str, range, Task]) -> list[Layout]:
+    env_id, seeds, task = job
+    agent, batch, layouts = Agent("frontier", False, **task.agent_options()), Batch(1), []
+    with Scenario(env_id).make() as env:
+        need_minigrid(env, "training")
+        for seed in seeds:
+            agent.reset()
+            agent.act(env.reset(seed=seed)[0])
+            assert agent.belief
+            layouts.append(_layout(env.unwrapped, agent.belief, batch))
+    return layouts
+
+
+def _layout(level: Any, first: Belief, batch: Batch) -> Layout:
+    position, (tiles, first) = cell_of(level.agent_pos), decoded(level.grid.encode(), first)
+    belief = with_full_sight(first, tiles, position)
+    batch.put(0, belief, Options(world=belief.world))
+    truth, wanted, physics = truth_of(batch.slots[0]), np.zeros(tiles.shape, np.uint8), physics_for(belief)
+    for x, y in Problem(belief).named_cells():
+        cell = x + position[0], y + position[1]
+        wanted[cell] = truth.wants[cell]
+    traits = np.ctypeslib.as_array(physics.tables.traits)[tiles]
+    colours = np.ctypeslib.as_array(physics.tables.colour)[tiles]
+    if not wanted.any():
+        wanted[traits & WINNING != 0] = 1 << WANTED_PLACE
+    tools = (traits & TOOL != 0) & np.isin(colours, colours[traits & LOCK != 0])
+    if tools.any():
+        bare = with_full_sight(first, np.where(tools, NOTHING, tiles), position)
+        if any(Problem(bare, 1 << index).relaxed_steps() is None for index in range(len(first.goal.clauses))):
+            wanted[tools] |= 1 << WANTED_TOOL
+    return Layout(tiles, (*position, first.start_heading), first.mission, level.max_steps, truth, wanted)

@@ -1,0 +1,129 @@
+"""What the seen map says of one candidate."""
+
+from fogplan_core.belief.slot import Candidate, Slot, State, sides_of
+from fogplan_core.kernel import count_ones, kernel
+from fogplan_core.ports import OPEN_BOX_AHEAD, OPEN_DOOR_AHEAD
+from fogplan_core.record import Array
+from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
+from fogplan_core.world.grid import traits_of
+from fogplan_core.world.tables import LOCK
+from fogplan_core.world.visibility import SOLID, gain
+from fogplan_ranker.features.rows import FeatureRow
+from fogplan_ranker.features.survey import FAR, Survey, fog_share, log_of, room_at
+from fogplan_ranker.regions import NO_REGION
+
+
+@kernel
+def describe_sight(
+    survey: Survey, slot: Slot, candidates: Array[Candidate], count: int, index: int, row: FeatureRow
+) -> None:
+    _errand(survey, slot, candidates[index], row)
+    _view(survey, slot, candidates[index], row)
+    _place(survey, slot, candidates[index], row)
+    _company(candidates, count, index, row)
+
+
+@kernel
+def _errand(survey: Survey, slot: Slot, candidate: Candidate, row: FeatureRow) -> None:
+    state, grid, dx, dy = (
+        slot.now.state,
+        slot.now.grid,
+        AHEAD_X[candidate.heading],
+        AHEAD_Y[candidate.heading],
+    )
+    own_dx, own_dy, x, y = (
+        AHEAD_X[state.heading],
+        AHEAD_Y[state.heading],
+        candidate.x - state.x,
+        candidate.y - state.y,
+    )
+    row.extra_distance = min(candidate.distance - survey.stock.nearest, 80) / 10
+    row.log_distance, row.log_gain = log_of(survey, candidate.distance), log_of(survey, candidate.gain)
+    row.detour = log_of(survey, candidate.distance - abs(x) - abs(y))
+    row.ahead_of_agent, row.same_heading = (
+        min(max(x * own_dx + y * own_dy, -8), 8) / 8,
+        dx * own_dx + dy * own_dy,
+    )
+    front = grid.cells[(candidate.x + dx - grid.left) * grid.height + candidate.y + dy - grid.top]
+    row.opens_door, row.opens_box = candidate.kind == OPEN_DOOR_AHEAD, candidate.kind == OPEN_BOX_AHEAD
+    row.opens_lock = candidate.kind == OPEN_DOOR_AHEAD and traits_of(slot.setting.world, front) & LOCK != 0
+
+
+@kernel
+def _view(survey: Survey, slot: Slot, candidate: Candidate, row: FeatureRow) -> None:
+    grid, mask, dx, dy = slot.now.grid, survey.mask, AHEAD_X[candidate.heading], AHEAD_Y[candidate.heading]
+    x, y, width, height, opens = (
+        candidate.x - grid.left,
+        candidate.y - grid.top,
+        grid.width,
+        grid.height,
+        candidate.kind == OPEN_DOOR_AHEAD,
+    )
+    for depth in range(mask.sight):
+        mask.shown[depth] = 0
+    gain(mask, x, y, candidate.heading, opens)
+    sides = survey.stock.sides * (
+        room_at(survey, grid, x, y, candidate.heading) == survey.stock.start_room and not opens
+    )
+    lit, wall, within, on_side, patch = 0, 0, 0, 0, NO_REGION
+    for depth in range(mask.sight):
+        shown = mask.shown[depth]
+        while shown:
+            across, shown = mask.sight // 2 - count_ones(shown - 1 & ~shown), shown & shown - 1
+            i, j = x + depth * dx + across * abs(dy), y + depth * dy + across * abs(dx)
+            at = min(max(i, 0), width - 1) * height + min(max(j, 0), height - 1)
+            solid = mask.bits[at] & SOLID != 0
+            survey.lit[lit].x, survey.lit[lit].y = i + grid.left, j + grid.top
+            lit, wall, patch = lit + 1, wall + solid, patch if patch else survey.regions.labels[at]
+            within += (not solid) & (i > 0) & (i < width - 1) & (j > 0) & (j < height - 1)
+            on_side += sides != 0 and sides_of(slot.now.state, i + grid.left, j + grid.top) & sides != 0
+    survey.lit_count = lit
+    row.ground_lit, row.wall_lit = log_of(survey, lit - wall), log_of(survey, wall)
+    row.lit_within_chart, row.lit_on_wanted_side = log_of(survey, within), log_of(survey, on_side)
+    row.patch_size = log_of(survey, survey.regions.rows[patch].area)
+    row.patch_is_enclosed = patch != NO_REGION and survey.regions.rows[patch].on_edge == 0
+    row.fog_near, row.fog_far = (
+        fog_share(survey, grid, x + 3 * dx, y + 3 * dy, 3),
+        fog_share(survey, grid, x + 4 * dx, y + 4 * dy, 8),
+    )
+
+
+@kernel
+def _place(survey: Survey, slot: Slot, candidate: Candidate, row: FeatureRow) -> None:
+    grid, stock, heading = slot.now.grid, survey.stock, candidate.heading
+    x, y = candidate.x - grid.left, candidate.y - grid.top
+    along, along_span, aside, aside_span = (
+        (y, grid.height, x, grid.width) if heading & 1 else (x, grid.width, y, grid.height)
+    )
+    ahead, label = along if heading & 2 else along_span - 1 - along, room_at(survey, grid, x, y, heading)
+    row.chart_ahead, row.chart_behind = min(ahead, 24) / 8, min(along_span - 1 - ahead, 24) / 8
+    row.chart_narrow_side = min(aside, aside_span - 1 - aside, 24) / 8
+    row.chart_wide_side = min(max(aside, aside_span - 1 - aside), 24) / 8
+    room, row.in_agent_room, row.in_start_room = (
+        survey.regions.rows[label],
+        label == stock.agent_room,
+        label == stock.start_room,
+    )
+    row.room_size, row.room_fog = log_of(survey, room.area), log_of(survey, room.fog_beside)
+    row.room_open_doors, row.room_shut_doors = min(room.open_doors, 6) / 2, min(room.shut_doors, 6) / 2
+    x, y = x + 3 * AHEAD_X[heading], y + 3 * AHEAD_Y[heading]
+    row.towards_due = _nearer_by(slot.now.state, x, y, stock.due_i, stock.due_j)
+    row.towards_later = _nearer_by(slot.now.state, x, y, stock.later_i, stock.later_j)
+
+
+@kernel
+def _nearer_by(state: State, i: int, j: int, target_i: int, target_j: int) -> float:
+    now = abs(state.x - state.left - target_i) + abs(state.y - state.top - target_j)
+    return 0.0 if target_i == FAR else (now - abs(i - target_i) - abs(j - target_j)) / 8
+
+
+@kernel
+def _company(candidates: Array[Candidate], count: int, index: int, row: FeatureRow) -> None:
+    x, y, near, to_door, to_doors, doors = candidates[index].x, candidates[index].y, 0, 24, 0, 0
+    for other in range(count):
+        away = abs(candidates[other].x - x) + abs(candidates[other].y - y)
+        is_door = (candidates[other].kind == OPEN_DOOR_AHEAD) & (other != index)
+        near, to_door = near + (away <= 4), min(to_door, away if is_door else to_door)
+        to_doors, doors = to_doors + away * is_door, doors + is_door
+    row.candidates_near, row.to_other_door = near / count, to_door / 12
+    row.to_all_doors = min(to_doors / doors, 36.0) / 12 if doors else 0.0

@@ -1,0 +1,1 @@
+"""The networks that score candidates, and the two ways to run them."""
