@@ -45,7 +45,7 @@ def test_an_unsolvable_layout_ends_in_an_abstention(name):
 
 
 @pytest.mark.parametrize(
-    "level", ["MiniGrid-DistShift1-v0", "MiniGrid-LavaCrossingS11N5-v0", "MiniGrid-LavaGapS7-v0"]
+    "level", ["MiniGrid-DistShift1-v0", "MiniGrid-MazeLavaS11-v0", "MiniGrid-LavaCrossingS11N5-v0"]
 )
 def test_a_declared_long_stride_never_ends_in_lava(level):
     env, agent = make(level, "long-stride"), Agent(world=World(rules=[{"on": "step", "stride": 2}]))

@@ -60,13 +60,8 @@ def corner_of(seen: Sighting, x: int, y: int, heading: int) -> tuple[int, int]:
 
 @kernel
 def measure(fit: Fit, world: Tables, grid: Grid, seen: Sighting, view: Bytes) -> None:
-    dx, dy, width, height, cells = (
-        AHEAD_X[fit.heading],
-        AHEAD_Y[fit.heading],
-        grid.width,
-        grid.height,
-        grid.cells,
-    )
+    dx, dy, width = AHEAD_X[fit.heading], AHEAD_Y[fit.heading], grid.width
+    height, cells = grid.height, grid.cells
     first_x, first_y = corner_of(seen, fit.x - grid.left, fit.y - grid.top, fit.heading)
     rows, skipped = seen.height, seen.column * seen.height + seen.row - 1 if fit.skip_front else -1
     latest, last_stamp = fit.seen_before, fit.last_step + 1

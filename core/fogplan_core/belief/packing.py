@@ -50,11 +50,8 @@ def context_of(belief: Belief) -> Context:
 
 def packed(belief: Belief) -> bytes:
     chart, plan, headway = belief.chart, belief.plan, belief.headway
-    moved, tried, stands = (
-        chart.moved[-MAX_FOLLOWED:],
-        chart.tried_keys[-MAX_FOLLOWED:],
-        headway.stands[-MOST_STANDS:],
-    )
+    moved, tried = chart.moved[-MAX_FOLLOWED:], chart.tried_keys[-MAX_FOLLOWED:]
+    stands = headway.stands[-MOST_STANDS:]
     state = State(
         belief.step,
         *belief.pose,

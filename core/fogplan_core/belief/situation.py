@@ -47,11 +47,8 @@ class Situation:
         self.goal = goal = compile_goal(physics, context.goal, options.done_actions)
         self.setting = setting = Setting(budget=options.node_budget)
         setting.world, setting.task = physics.tables, goal.task
-        setting.done_actions, setting.experiment, setting.costs = (
-            options.done_actions,
-            options.experiment,
-            options.costs,
-        )
+        setting.done_actions = options.done_actions
+        setting.experiment, setting.costs = options.experiment, options.costs
         setting.explain = options.explain
         if context.mission and goal.can_say_done and not options.done_actions:
             setting.may_want_done = goal.verbs.isdisjoint(_ENDS_BY_ITSELF)

@@ -287,10 +287,8 @@ def mover_traits(task: Task, signs: int) -> int:
 @kernel
 def touch(slot: Slot, first: int, last: int) -> None:
     """Note that cells from `first` to before `last` are about to change."""
-    slot.first_differing, slot.last_differing = (
-        min(slot.first_differing, first),
-        max(slot.last_differing, last),
-    )
+    slot.first_differing = min(slot.first_differing, first)
+    slot.last_differing = max(slot.last_differing, last)
 
 
 @kernel

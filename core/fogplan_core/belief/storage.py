@@ -101,10 +101,8 @@ def _exchange_lists(memory: Memory, data: Bytes, packing: bool) -> int:
         other = inside(data, at, rows)
         copy(other if packing else rows, rows if packing else other, 0, count)
         at += _ROW * count
-    stands, tests = (
-        inside(data, at, memory.stands),
-        inside(data, at + 4 * state.watch.stand_count, memory.tests),
-    )
+    stands = inside(data, at, memory.stands)
+    tests = inside(data, at + 4 * state.watch.stand_count, memory.tests)
     copy(
         stands if packing else memory.stands, memory.stands if packing else stands, 0, state.watch.stand_count
     )
@@ -120,11 +118,8 @@ def pack(slot: Slot, data: Bytes) -> int:
         return packed_size(state)
     assign(inside(data, 0, state), state)
     at, count = _exchange_lists(memory, data, True), state.width * state.height
-    words, tiles, cells = (
-        inside(data, at, memory.stands),
-        inside(data, at + 4 * count, data),
-        memory.grid.cells,
-    )
+    words, tiles = inside(data, at, memory.stands), inside(data, at + 4 * count, data)
+    cells = memory.grid.cells
     for index in range(count):
         words[index], tiles[index] = cells[index] >> SEEN << 1 | (cells[index] & HANDLED != 0), cells[index]
     copy(inside(data, at + 5 * count, data), memory.plan, 0, state.aim.length)

@@ -25,33 +25,10 @@ from fogplan_core.world.model import World
 from fogplan_core.world.presets import PRESETS
 from fogplan_core.world.rows import MAX_TALLY, Row, Rule, Traits
 from fogplan_core.world.tables import ANY, Change, GroundRule, Tables
-from fogplan_core.world.tiles import COLOUR_NAMES, NOTHING, STOCK, UNSEEN, Tile
+from fogplan_core.world.tiles import COLOUR_NAMES, NOTHING, STOCK, Tile
+from fogplan_core.world.traits import curiosity, derived_traits, most_like, own_traits, underfoot
 
-_DECLARED = {
-    "walkable": t.WALKABLE,
-    "opaque": t.OPAQUE,
-    "portable": t.PORTABLE,
-    "deadly": t.DEADLY,
-    "ends": t.ENDS,
-    "moves": t.MOVES,
-    "doorway": t.DOORWAY,
-    "drifts": t.DRIFTS,
-}
 PERMITS = {"lift": t.LIFTING, "toggle": t.TOGGLING, "open": t.OPENING, "gamble": t.GAMBLING}
-# Other tiles are most like the first of these kinds whose traits they all have.
-_LIKENESSES = (
-    (t.DOORWAY | t.WALKABLE, stock.OPEN_DOOR),
-    (t.DOORWAY | t.LOCK, stock.LOCKED_DOOR),
-    (t.DOORWAY, stock.SHUT_DOOR),
-    (t.DEADLY, stock.LAVA),
-    (t.ENDS, stock.GOAL),
-    (t.WALKABLE, stock.FLOOR),
-    (t.PORTABLE | t.CONTAINER, stock.BOX),
-    (t.PORTABLE | t.TOOL, stock.KEY),
-    (t.PORTABLE, stock.BALL),
-    (t.BORDER, stock.WALL),
-    (0, stock.OBSTACLE),
-)
 
 
 class Amendments(NamedTuple):
@@ -75,7 +52,7 @@ class Physics:
         traits = (*(row for row in learned if isinstance(row, Traits)), *world.parts.tiles)
         self.legend = Legend(world, traits, amendments.palette)
         self.ground = ground_rules(self.legend, self.rules)
-        self.traits = {tile: _own_traits(self.legend, tile) for tile in self.legend.tiles}
+        self.traits = {tile: own_traits(self.legend, tile) for tile in self.legend.tiles}
         self.actions = amendments.actions or world.parts.actions
         self.tables.has_recipes = any(row.is_recipe for row in self.ground)
         self._mark_rules()
@@ -173,7 +150,7 @@ class Physics:
         colours = {name: index for index, name in enumerate(COLOUR_NAMES)}
         events = sum(1 << t.EVENT_NAMES.index(name) for name in set(self.world.parts.experiments)) & 0x7F
         for number, tile in legend.tiles.items():
-            said, traits = legend.traits(number), _derived(self.traits[number], number, legend)
+            said, traits = legend.traits(number), derived_traits(self.traits[number], number, legend)
             self.traits[number] = tables.traits[number] = traits
             tables.has_movers |= bool(traits & t.MOVES)
             tables.cost[number] = int(str(said.get("cost", 0)))
@@ -182,13 +159,10 @@ class Physics:
             tables.family[number] = families.setdefault(tile[:2], len(families))
             tables.kind[number] = kinds.setdefault(tile.kind, len(kinds))
             tables.colour[number] = colour = colours.setdefault(tile.colour, len(colours))
-            like = next(kind for wanted, kind in _LIKENESSES if traits & wanted == wanted)
-            tables.stock[number] = (
-                number if number < STOCK else stock.tile_of(like, colour % stock.COLOUR_COUNT)
-            )
-            tables.underfoot[number] = _underfoot(legend, number, traits)
+            tables.stock[number] = number if number < STOCK else most_like(traits, colour)
+            tables.underfoot[number] = underfoot(legend, number, traits)
             tables.curious[number] = (
-                events & _curiosity(traits, tile, self.amendments.experiment) & ~tables.forbidden[number]
+                events & curiosity(traits, tile, self.amendments.experiment) & ~tables.forbidden[number]
             )
         for row in self.ground:
             # That a toggle does nothing was learned from failures alone, so it stays open to trial.
@@ -211,69 +185,6 @@ class Physics:
 def physics_of(world: World, amendments: Amendments) -> Physics:
     """Raises InvalidInput if the palette or the rules pass their limits."""
     return Physics(world, amendments)
-
-
-def _own_traits(legend: Legend, number: int) -> int:
-    if number == UNSEEN:
-        return 0
-    said, kind = legend.traits(number), legend.tiles[number].kind
-    traits = sum(bit for name, bit in _DECLARED.items() if said.get(name))
-    if "walkable" not in said and (traits & (t.DEADLY | t.ENDS | t.DRIFTS) or said.get("cost")):
-        traits |= t.WALKABLE
-    # To take a clear tile for an opaque one only makes a look show more than was hoped.
-    if "opaque" not in said and not traits & (t.WALKABLE | t.PORTABLE | t.MOVES):
-        traits |= t.OPAQUE
-    if (
-        not said.keys() & {"walkable", "portable", "deadly", "ends", "doorway", "cost", "drifts"}
-        and kind != "wall"
-    ):
-        traits |= t.UNDESCRIBED
-    return traits | t.BLANK * (number == NOTHING) | t.BORDER * (kind == "wall")
-
-
-def _derived(traits: int, number: int, legend: Legend) -> int:
-    if number == UNSEEN:
-        return t.INERT
-    own_type = legend.tiles[number].kind not in stock.KIND_NAMES
-    if traits & t.DOORWAY and not traits & t.WALKABLE:
-        traits |= t.SHUT
-    if traits & (t.PORTABLE | t.BLANK | t.MOVES) or legend.tiles[number].kind == "goal":
-        traits |= t.LOOSE
-    if own_type and not traits & t.DOORWAY and (traits & t.UNDESCRIBED or not traits & t.DEADLY):
-        traits |= t.LOOSE
-    if traits & (t.LOOSE | t.DOORWAY) and not traits & (t.BLANK | t.BORDER):
-        traits |= t.LANDMARK
-    if not traits & (t.BLANK | t.BORDER):
-        traits |= t.THING
-    hazards = t.DEADLY | t.FORBIDDEN | 1 << t.ENTER
-    if traits & t.WALKABLE and not traits & hazards and not legend.traits(number).get("cost"):
-        traits |= t.PLAIN
-    return traits if traits & (t.WALKABLE | t.THING) else traits | t.INERT
-
-
-def _underfoot(legend: Legend, number: int, traits: int) -> int:
-    if traits & (t.WALKABLE | t.UNDESCRIBED | 1 << t.ENTER):
-        return number
-    kind, colour, _ = legend.tiles[number]
-    opened = legend.matching(Tile(kind, colour, "open")) if traits & t.DOORWAY else []
-    return opened[0] if opened else NOTHING
-
-
-def _curiosity(traits: int, tile: Tile, experiment: bool) -> int:
-    """Without `experiment`, only what cannot kill by any known rule, and only on what is new."""
-    if not traits & t.THING or traits & (t.DEADLY | t.ENDS | t.MOVES | t.DOORWAY):
-        if traits & (t.ENDS | t.DEADLY) == t.ENDS:
-            return experiment << t.ENTER
-        return (1 << t.TOGGLE_IT) * bool(experiment and traits & t.LOCK)
-    events = 1 << t.LIFT | 1 << t.TOGGLE_IT
-    if traits & t.WALKABLE:
-        events = 1 << t.ENTER | 1 << t.TOGGLE_IT
-    elif not traits & t.UNDESCRIBED or experiment:
-        events |= 1 << t.BUMP
-    if experiment:
-        return events | 1 << t.NEAR | 1 << t.MEET | 1 << t.DROP_ON
-    is_new = tile.kind not in stock.KIND_NAMES or tile.kind in ("floor", "obstacle")
-    return events if is_new else 0
 
 
 def _write_actions(tables: Tables, actions: Sequence[str], toggles_move: bool) -> None:

@@ -171,10 +171,8 @@ def _renumbered(
     preset: Iterable[tuple[int, str]], own: Sequence[tuple[int, str]]
 ) -> tuple[tuple[int, str], ...]:
     """A name that is given a number loses its old one. "unseen" may share its number with "empty"."""
-    kinds, numbers = (
-        {named_type(name).kind for _, name in own},
-        {number for number, name in own if name != "empty"},
-    )
+    kinds = {named_type(name).kind for _, name in own}
+    numbers = {number for number, name in own if name != "empty"}
     shared = {number for number, name in own if name == "empty"}
     kept = (
         (number, name)

@@ -64,10 +64,8 @@ class Names:
             r"\b(type|colou?r|state) ?(\d+)", lambda m: _SPELLINGS.get(m[1], m[1]) + m[2], plain(text)
         )
         words = [word if word in self._parts else _SPELLINGS.get(word, word) for word in spaced.split()]
-        words, found = (
-            [word for word in words if word not in ("a", "the", "any", "anything")],
-            dict[str, str](),
-        )
+        words = [word for word in words if word not in ("a", "the", "any", "anything")]
+        found = dict[str, str]()
         while words:
             phrases = (" ".join(words[:length]) for length in range(len(words), 0, -1))
             phrase = next((each for each in phrases if each in self._parts), words[0])

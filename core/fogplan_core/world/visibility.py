@@ -124,12 +124,8 @@ def find_edges(mask: FogMask) -> None:
     for j in range(height + 1):
         edges[j] = 0
     for i in range(width):
-        row, left, right, column = (
-            (i + 1) * (height + 1),
-            max(i - 1, 0) * height,
-            min(i + 1, width - 1) * height,
-            0,
-        )
+        row, left = (i + 1) * (height + 1), max(i - 1, 0) * height
+        right, column = min(i + 1, width - 1) * height, 0
         edges[row] = 0
         for j in range(height):
             column += (

@@ -1,4 +1,4 @@
-"""CPU per step, with the agent and the simulator taking turns on each step, and the bot on each seed."""
+"""CPU per step, with the agent and the simulator taking turns, and then the bot on the same seeds."""
 
 import time
 from typing import Any
@@ -17,19 +17,16 @@ _ENVS = "BabyAI-GoToObjMaze-v0", "BabyAI-GoTo-v0", "BabyAI-BossLevel-v0"
 def measure(settings: Settings) -> list[Row]:
     agents = AgentSettings(settings.ranker)
     with agents.build() as agent, agents.build(costs=True) as pricing:
-        return [_measure(env_id, agent, pricing, settings.seeds(50)) for env_id in settings.envs or _ENVS]
+        return [_measure(env_id, agent, pricing, settings.seeds(100)) for env_id in settings.envs or _ENVS]
 
 
 def _measure(env_id: str, agent: Expert, pricing: Expert, seeds: range) -> Row:
-    ours, priced, bots = [], [], []
     with Scenario(env_id).make() as env:
         run_episode(env, agent, seeds.stop)
         timed = _Timed(env)
-        for seed in seeds:
-            ours.append(run_episode(timed, agent, seed))
-            priced.append(run_episode(env, pricing, seed))
-            if bot_plays(env):
-                bots.append(run_bot(env, seed))
+        ours = [run_episode(timed, agent, seed) for seed in seeds]
+        priced = [run_episode(env, pricing, seed) for seed in seeds]
+        bots = [run_bot(env, seed) for seed in seeds] if bot_plays(env) else []
     our_us, bot_us, step_us = cpu_us(ours), cpu_us(bots), timed.cpu_ns / timed.steps / 1000
     return {
         "env": env_id,

@@ -14,7 +14,7 @@ _ROUNDS = 150
 
 
 def measure(settings: Settings) -> list[Row]:
-    usual = {"ranker": settings.ranker or DEFAULT_RANKER, "threads": 1}
+    usual: dict[str, Any] = {"ranker": settings.ranker or DEFAULT_RANKER, "threads": 1}
     variants: dict[str, dict[str, Any]] = {
         "one thread": usual,
         "every core": usual | {"threads": None},

@@ -116,11 +116,8 @@ class Course(MiniGridEnv):
         return World(**keys)
 
     def _gen_grid(self, width: int, height: int) -> None:
-        self.dice, self.grid, self.ending = (
-            Random(int(self.np_random.integers(1 << 62))),
-            Grid(width, height),
-            "",
-        )
+        self.dice = Random(int(self.np_random.integers(1 << 62)))
+        self.grid, self.ending = Grid(width, height), ""
         self.grid.wall_rect(0, 0, width, height)
         self.start = 1, self.dice.randrange(1, height - 1)
         self.agent_pos, self.agent_dir, self.mission = self.start, self.dice.randrange(4), self._text

@@ -19,10 +19,8 @@ def first_context(text: str, options: Options, old: Context | None = None) -> Co
     """For an episode that begins. `old` is the one before it, if nobody called `reset`."""
     lessons = options.lessons
     if old is not None and old.goal.stages and not (text and old.mission) and options.goal is None:
-        text, options = (
-            old.mission,
-            options if old.mission or is_by_default(old) else options._replace(goal=old.goal),
-        )
+        text = old.mission
+        options = options if old.mission or is_by_default(old) else options._replace(goal=old.goal)
     mission, goal = _goal_for(text, options, lessons.ledger)
     return Context(mission, goal, lessons.ledger, None, lessons.palette, options.world)
 

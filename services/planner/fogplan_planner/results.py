@@ -53,12 +53,8 @@ def report(w: Workspace, slot: Slot, result: Result) -> None:
     result.action = world.numbers[plan[aim.length - 1]] if aim.length else NO_ACTION
     result.action_or_idle = result.action if aim.length else world.idle
     result.nodes, result.length, result.x, result.y = turn.spent, aim.length, aim.x, aim.y
-    result.abstention, result.cause, result.purpose, result.tile = (
-        turn.abstention,
-        turn.cause,
-        aim.purpose,
-        aim.tile,
-    )
+    result.abstention, result.cause = turn.abstention, turn.cause
+    result.purpose, result.tile = aim.purpose, aim.tile
     result.risked, result.remarks, result.ranked = aim.risked, turn.remarks, turn.ranked
     result.refused, result.refused_for, last_deed = turn.detail, turn.detail_at, -1
     for index in range(min(aim.length, INLINE_PLAN)):
@@ -66,10 +62,8 @@ def report(w: Workspace, slot: Slot, result: Result) -> None:
         result.plan[index] = world.numbers[action]
         last_deed = index if action > FORWARD or (action == FORWARD and world.eventful_steps) else last_deed
     _list_deeds(w, slot, result, last_deed)
-    state, (x, y) = (
-        slot.now.state,
-        (result.deeds[0].x, result.deeds[0].y) if result.deed_count else (aim.x, aim.y),
-    )
+    state = slot.now.state
+    (x, y) = (result.deeds[0].x, result.deeds[0].y) if result.deed_count else (aim.x, aim.y)
     offsets = (x - state.x, y - state.y, state.x - x, state.y - y)
     result.forward, result.right = offsets[state.heading], offsets[(state.heading + 1) & 3]
 
@@ -87,10 +81,8 @@ def _list_deeds(w: Workspace, slot: Slot, result: Result, last: int) -> None:
         if action > RIGHT and (effect.edit_count or effect.hand != effect.held or action == TOGGLE):
             deed = result.deeds[result.deed_count]
             deed.action, deed.steps = effect.action, index
-            at, tile = (
-                front_of(effect.start, grid.height),
-                effect.held if effect.flags & DROPS else effect.faced,
-            )
+            at = front_of(effect.start, grid.height)
+            tile = effect.held if effect.flags & DROPS else effect.faced
             if effect.action == FORWARD and tile & TILE == NOTHING and effect.edit_count:
                 at, tile = effect.edits[0].at, effect.edits[0].was
             deed.tile = tile & TILE

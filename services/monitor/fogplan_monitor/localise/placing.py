@@ -88,10 +88,8 @@ def align(board: Board) -> tuple[int, int] | None:
     assert shelved is not None
     i, j = np.nonzero(chart.seen_at != NEVER)
     patch = np.stack([i + chart.left, j + chart.top, chart.tiles[i, j]], axis=1)
-    known, earlier = (
-        np.count_nonzero(shelved.tiles),
-        Board(board.belief._replace(chart=shelved), board.physics),
-    )
+    known = np.count_nonzero(shelved.tiles)
+    earlier = Board(board.belief._replace(chart=shelved), board.physics)
     found = [
         (landmarks - changes, (x, y))
         for x, y, overlap, landmarks, features, changes in _placements(earlier, patch)

@@ -77,13 +77,8 @@ def record_test(slot: Slot, event: int, tile: int, other: int, sides: int) -> No
         return
     test, slot.lists_differ = memory.tests[index], True
     if index == count:
-        test.event, test.tile, test.other, test.sides, memory.state.test_count = (
-            event,
-            tile,
-            other,
-            0,
-            count + 1,
-        )
+        test.event, test.tile, test.other = event, tile, other
+        test.sides, memory.state.test_count = 0, count + 1
     memory.state.tested += sides & ~test.sides != 0
     test.sides, test.step = test.sides | sides, memory.state.step
 
@@ -199,10 +194,8 @@ def _plan(w: Workspace, event: int, tile: int, other: int) -> bool:
     else:
         looks = AROUND if event == NEAR else PUT if event == MEET else ACTED_ON
         clause = new_errand(w, w.errand, 1 << _ACTIONS[event], looks, TO_EXPERIMENT)
-        clause.sides, clause.flags = (
-            ~w.tested[_entry(event, tile, other)] & ALL_SIDES,
-            EMPTY_HANDED * (event == LIFT),
-        )
+        clause.sides = ~w.tested[_entry(event, tile, other)] & ALL_SIDES
+        clause.flags = EMPTY_HANDED * (event == LIFT)
         w.errand.steps_count = _ACTIONS[event] == FORWARD
     w.errand.fit[tile] |= PICKED_TAG
     if other != NOTHING:

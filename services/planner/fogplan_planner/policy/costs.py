@@ -50,12 +50,8 @@ def _steps_after(w: Workspace, slot: Slot, action: int) -> int:
         effect.edit_count or effect.state != effect.start or action >= COMPASS
     ):
         state.x, state.y = place_of(slot.now.grid, effect.state >> 2)
-        state.heading, state.hand, state.tally, state.progress = (
-            effect.state & 3,
-            hand,
-            effect.tally,
-            progress,
-        )
+        state.heading, state.hand, state.tally = effect.state & 3, hand, effect.tally
+        state.progress = progress
         steps = _steps_from_here(w, slot)
     restore(slot, effect)
     assign(state, w.saved_state)

@@ -90,10 +90,8 @@ def _gather_wishes(wishes: Wishes, task: Task, progress: int) -> None:
 @kernel
 def _marks(w: Workspace, cell: Word) -> int:
     wishes, tags, traits = w.wishes, tags_of(w.task, cell), traits_of(w.world, cell)
-    withheld, marks = (
-        w.world.risky[cell & TILE] & ~w.permits,
-        w.world.forbidden[cell & TILE] << BARRED & (NO_BUMP | NO_LIFT | NO_TOGGLE),
-    )
+    withheld = w.world.risky[cell & TILE] & ~w.permits
+    marks = w.world.forbidden[cell & TILE] << BARRED & (NO_BUMP | NO_LIFT | NO_TOGGLE)
     if traits & wishes.movers:
         marks |= NO_BUMP | NO_LIFT * (wishes.wary and not tags & wishes.to_lift)
     if withheld & LIFTING and not tags & wishes.to_lift:

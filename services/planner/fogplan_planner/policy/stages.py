@@ -2,12 +2,11 @@
 
 from fogplan_core.belief.purpose import TO_EXPERIMENT, TO_LOOK_AGAIN
 from fogplan_core.belief.signs import EXPLORED, KNOWS_HAND, LOOKED_AGAIN, LOOKED_AT_WALLS
-from fogplan_core.belief.slot import DEAD_END, DECIDE, RANK, RESPOND, STOPPED, Slot, mover_traits
+from fogplan_core.belief.slot import DEAD_END, DECIDE, RANK, RESPOND, STOPPED, Slot
 from fogplan_core.frontier import frontier_score
-from fogplan_core.goal.task import ACTED_ON, CLAUSE_BITS, NEAREST, PUT, due_of, tags_of
+from fogplan_core.goal.task import ACTED_ON
 from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import DROP, PICKUP
-from fogplan_core.world.grid import PICKED, SEEN, traits_of
 from fogplan_core.world.tables import ANY, EVERYTHING, GAMBLING, LOCK, OPENING, RETESTING, SPOILING
 from fogplan_core.world.tiles import NOTHING
 from fogplan_planner.explore.candidates import find_candidates
@@ -21,16 +20,21 @@ from fogplan_planner.explore.visiting import (
     visit,
     walk_to,
 )
+from fogplan_planner.policy.chores import (
+    any_thing,
+    call_it_explored,
+    feel_the_hand,
+    may_carry_something,
+    wait_for_movers,
+)
 from fogplan_planner.policy.gate import keep_to_the_lookout
-from fogplan_planner.policy.plans import adopt_route, wait
+from fogplan_planner.policy.plans import adopt_route
 from fogplan_planner.policy.risk import restrict, withheld_by_risks
 from fogplan_planner.search.fields import relax
 from fogplan_planner.search.problem import pose_problem
 from fogplan_planner.search.pursuit import pursue
-from fogplan_planner.search.solving import new_errand, run_errand
 from fogplan_planner.search.workspace import NOT_YET, Workspace
 from fogplan_planner.tracking.merge import CHANGED, NEW_WANTED, NEW_WAY
-from fogplan_planner.tracking.progress import close_count, hides_more
 
 (
     SEEK_EXPERIMENTS,
@@ -123,9 +127,8 @@ def _run_stage(w: Workspace, slot: Slot) -> int:
         w.hurried = False
     if not _LOOKING >> stage & 1:
         return _do_chore(w, slot)
-    containers = (
-        _PURSUING >> stage & 1 != 0 and permits & OPENING != 0 and (stage >= OPEN_CONTAINERS or _any(w, LOCK))
-    )
+    containers = _PURSUING >> stage & 1 != 0 and permits & OPENING != 0
+    containers = containers and (stage >= OPEN_CONTAINERS or any_thing(w, LOCK))
     return _CANDIDATES if w.budget > 0 and find_candidates(w, slot, containers) else _NOTHING_FOUND
 
 
@@ -160,7 +163,7 @@ def _enter_stage(slot: Slot) -> int:
         and not state.signs & KNOWS_HAND
         and state.hand == NOTHING
     ):
-        return first if setting.world.numbers[DROP] != ANY and _carries_something(slot) else _SKIP
+        return first if setting.world.numbers[DROP] != ANY and may_carry_something(slot) else _SKIP
     if stage == LOOK_FOR_WHAT_MOVED and state.changed_at > state.stale_before:
         state.stale_before, state.signs = state.changed_at, state.signs & ~(LOOKED_AGAIN | LOOKED_AT_WALLS)
         return first
@@ -186,23 +189,14 @@ def _enter_stage(slot: Slot) -> int:
 
 
 @kernel
-def _carries_something(slot: Slot) -> bool:
-    """Whether the goal is about something that could be in the hand, or something could not be lifted."""
-    task, carried = slot.setting.task, len(slot.setting.notes)
-    for index in range(task.clause_count):
-        carried |= task.clauses[index].carried
-    return carried != 0 or slot.seen.row < slot.seen.height - 1
-
-
-@kernel
 def _do_chore(w: Workspace, slot: Slot) -> int:
     stage = slot.turn.stage
     if stage == WAIT_FOR_MOVERS:
-        return _wait_for_movers(w, slot)
+        return _DECIDED if wait_for_movers(w, slot) else _NOTHING_FOUND
     if stage == CALL_IT_EXPLORED:
-        return _call_it_explored(w, slot)
+        return _DECIDED if call_it_explored(w, slot) else _NOTHING_FOUND
     if stage == FEEL_THE_HAND:
-        found = _feel_the_hand(w)
+        found = feel_the_hand(w)
     elif stage == OPEN_WHAT_IS_HELD:
         found = open_what_is_held(w)
     elif stage == LEAP_INTO_FOG:
@@ -223,54 +217,6 @@ def _curiosity(slot: Slot) -> int:
     if slot.turn.stage != SEEK_EXPERIMENTS:
         return PAIRS if slot.turn.stage == EXPERIMENT_IN_PAIRS else SINGLES
     return FOOTING if slot.setting.task.complete else PAIRS if slot.now.state.signs & EXPLORED else SINGLES
-
-
-@kernel
-def _any(w: Workspace, traits: int) -> bool:
-    found = False
-    for index in range(w.thing_count):
-        found |= traits_of(w.world, w.cells[w.things[index]]) & traits != 0
-    return found
-
-
-@kernel
-def _wait_for_movers(w: Workspace, slot: Slot) -> int:
-    """One in view may go away. If it stays through a turn, it is scenery and can be lifted."""
-    state = slot.now.state
-    for index in range(w.thing_count):
-        cell = slot.now.grid.cells[w.things[index]]
-        if traits_of(w.world, cell) & mover_traits(w.task, state.signs) and cell >> SEEN == state.step + 1:
-            wait(slot)
-            return _DECIDED
-    slot.turn.wary = not _any(w, mover_traits(w.task, state.signs))
-    return _NOTHING_FOUND
-
-
-@kernel
-def _feel_the_hand(w: Workspace) -> bool:
-    """A hand that the view hides may have been full from the start. A drop on an empty cell tells."""
-    clause = new_errand(w, w.errand, 1 << DROP, PUT, TO_EXPERIMENT)
-    clause.carried, clause.target, w.hand = clause.subject, 0, w.world.stand_in | PICKED
-    return run_errand(w)
-
-
-@kernel
-def _call_it_explored(w: Workspace, slot: Slot) -> int:
-    """With nothing left to look at, the nearest thing is the nearest known, and "all" is all that are."""
-    state, task = slot.now.state, w.task
-    is_news, state.signs = not state.signs & EXPLORED, state.signs | EXPLORED
-    due, places = due_of(task, state.progress), 0
-    for index in range(task.clause_count):
-        clause, left = task.clauses[index], tags_of(task, w.hand) & task.clauses[index].subject
-        places |= task.places[2 * index] | task.places[2 * index + 1]
-        for thing in range(w.thing_count):
-            left |= tags_of(task, w.cells[w.things[thing]]) & clause.subject
-        is_last = (state.progress | clause.group) & CLAUSE_BITS == task.complete
-        if due >> index & 1 and not clause.count and not left and not (is_last and hides_more(w)):
-            close_count(slot, state.progress & CLAUSE_BITS | clause.group)
-            slot.turn.progressed = True
-            return _DECIDED
-    return _DECIDED if is_news and (places & NEAREST or not task.complete) else _NOTHING_FOUND
 
 
 @kernel

@@ -39,10 +39,8 @@ def after_step(slot: Slot, was_advised: bool) -> None:
 
 @kernel
 def _suspect_front(watch: Watch, turn: Turn, action: int) -> None:
-    watch.suspect_x, watch.suspect_y = (
-        turn.from_x + AHEAD_X[turn.from_heading],
-        turn.from_y + AHEAD_Y[turn.from_heading],
-    )
+    watch.suspect_x = turn.from_x + AHEAD_X[turn.from_heading]
+    watch.suspect_y = turn.from_y + AHEAD_Y[turn.from_heading]
     watch.suspect_action = action
 
 

@@ -112,12 +112,8 @@ def _trace(w: Workspace) -> bool:
     """Write the route to the best node. Fields are not kept, so each leg is found again, last first."""
     s, route, index = w.search, w.route, w.search.best
     last = s.nodes[index]
-    route.length, route.end, route.tile, route.at = (
-        0,
-        last.state,
-        last.tile,
-        front_of(last.origin, w.grid.height),
-    )
+    route.length, route.end, route.tile = 0, last.state, last.tile
+    route.at = front_of(last.origin, w.grid.height)
     while index:
         node, parent = s.nodes[index], s.nodes[s.nodes[index].parent]
         if node.parent != s.loaded and not _enter(w, node.parent, node.cost - parent.cost):

@@ -20,10 +20,8 @@ def _surroundings(w: Workspace, at: int) -> int:
         across, down = ahead(heading, w.grid.height), ahead((heading + 1) & 3, w.grid.height)
         traits, unseen = 0, False
         for near in (at + across, at + down, at + across + down):
-            traits, unseen = (
-                traits | traits_of(w.world, w.cells[near]),
-                unseen or w.cells[near] & TILE == UNSEEN,
-            )
+            traits = traits | traits_of(w.world, w.cells[near])
+            unseen = unseen or w.cells[near] & TILE == UNSEEN
         if not traits & (BORDER | DOORWAY | UNDESCRIBED):
             if not unseen:
                 return _IN_ROOM

@@ -31,21 +31,10 @@ def add_node(w: Workspace, parent: int, origin: int, action: int, progress: int,
         s.made = s.room
         return
     node, notable = s.nodes[s.made], s.notable_count
-    node.parent, node.origin, node.action, node.state, node.tally = (
-        parent,
-        origin,
-        action,
-        effect.state,
-        effect.tally,
-    )
-    node.progress, node.cost, node.to_go, node.hand, node.digest, node.key = (
-        progress,
-        cost,
-        0,
-        effect.hand,
-        digest,
-        key,
-    )
+    node.parent, node.origin, node.action = parent, origin, action
+    node.state, node.tally = effect.state, effect.tally
+    node.progress, node.cost, node.to_go = progress, cost, 0
+    node.hand, node.digest, node.key = effect.hand, digest, key
     node.tile = (effect.held if action == DROP and effect.flags & DROPS else effect.faced) & TILE
     node.first_edit, node.last_edit = s.edit_count, s.edit_count + effect.edit_count
     for index in range(effect.edit_count):

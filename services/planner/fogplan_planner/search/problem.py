@@ -24,12 +24,8 @@ from fogplan_planner.search.workspace import FAR, Workspace
 def pose_problem(w: Workspace, slot: Slot) -> None:
     memory, grid, world = slot.now, w.grid, slot.setting.world
     w.world, w.setting, w.task, w.surveyed = world, slot.setting, slot.setting.task, 0
-    grid.width, grid.height, grid.left, grid.top = (
-        memory.grid.width,
-        memory.grid.height,
-        memory.grid.left,
-        memory.grid.top,
-    )
+    grid.width, grid.height = memory.grid.width, memory.grid.height
+    grid.left, grid.top = memory.grid.left, memory.grid.top
     w.start, w.hand, w.tally, grid.cells = state_of(memory), memory.state.hand, memory.state.tally, w.cells
     cells, source, things, count = w.cells, memory.grid.cells, w.things, 0
     for at in range(grid.width * grid.height):

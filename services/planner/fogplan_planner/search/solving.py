@@ -36,12 +36,8 @@ _FIELDS_A_PLAN = 12
 @kernel
 def new_errand(w: Workspace, errand: Task, actions: int, looks: int, purpose: int) -> Predicate:
     """Make an auxiliary goal the task. Its subject is the things marked PICKED, which are to be gone to."""
-    errand.clause_count, errand.counted, errand.steps_count, errand.spoils = (
-        0,
-        0,
-        False,
-        w.setting.task.spoils,
-    )
+    errand.clause_count, errand.counted, errand.steps_count = 0, 0, False
+    errand.spoils = w.setting.task.spoils
     for tile in range(TILE_COUNT):
         errand.fit[tile] = 0
     w.task = errand

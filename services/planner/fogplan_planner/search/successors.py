@@ -55,12 +55,8 @@ def _has_ended(w: Workspace, node: Node, state: int) -> bool:
 
 @kernel
 def _interact(w: Workspace, index: int, state: int) -> None:
-    s, node, world, ended = (
-        w.search,
-        w.search.nodes[index],
-        w.world,
-        _has_ended(w, w.search.nodes[index], state),
-    )
+    s, node, world = w.search, w.search.nodes[index], w.world
+    ended = _has_ended(w, w.search.nodes[index], state)
     arrived, cost = node.progress, node.cost + w.exact.steps[state]
     if state != node.state:
         stand(w.grid, w.effect, state, node.hand, node.tally)

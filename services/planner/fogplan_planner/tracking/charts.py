@@ -32,10 +32,8 @@ def amended(belief: Belief, verdict: Verdict, view: View) -> tuple[Belief, Pose,
         )
     elif verdict.shift is not None and belief.shelved is not None:
         (dx, dy), (x, y, heading) = verdict.shift, belief.pose
-        chart, pose = (
-            overlay(belief.shelved, belief.chart, dx, dy),
-            Pose(pose.x + dx, pose.y + dy, pose.heading),
-        )
+        chart = overlay(belief.shelved, belief.chart, dx, dy)
+        pose = Pose(pose.x + dx, pose.y + dy, pose.heading)
         belief = belief._replace(chart=chart, shelved=None, pose=Pose(x + dx, y + dy, heading))
     if verdict.ground is not None:
         spot = Chart.blank(pose.x, pose.y)
@@ -55,10 +53,8 @@ def with_map_begun_again(belief: Belief) -> Belief:
 
 
 def _without(chart: Chart, doubted: np.ndarray[tuple[int, ...], np.dtype[np.bool_]], pose: Pose) -> Chart:
-    tiles, seen_at = (
-        np.where(doubted, np.uint8(UNSEEN), chart.tiles),
-        np.where(doubted, np.int32(NEVER), chart.seen_at),
-    )
+    tiles = np.where(doubted, np.uint8(UNSEEN), chart.tiles)
+    seen_at = np.where(doubted, np.int32(NEVER), chart.seen_at)
     here = pose.x - chart.left, pose.y - chart.top
     tiles[here] = chart.tiles[here] or NOTHING
     return chart._replace(tiles=tiles, seen_at=seen_at)

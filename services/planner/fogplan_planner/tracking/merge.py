@@ -35,11 +35,8 @@ def make_fit(slot: Slot, scratch: Words) -> int:
         for j in range(seen.height):
             if slot.tiles[i * seen.height + j] != UNSEEN:
                 low_i, high_i, low_j, high_j = min(low_i, i), max(high_i, i), min(low_j, j), max(high_j, j)
-    (x, y), dx, dy = (
-        corner_of(seen, move.x, move.y, move.heading),
-        AHEAD_X[move.heading],
-        AHEAD_Y[move.heading],
-    )
+    (x, y), dx = corner_of(seen, move.x, move.y, move.heading), AHEAD_X[move.heading]
+    dy = AHEAD_Y[move.heading]
     one_x, one_y = x - low_i * dy - low_j * dx, y + low_i * dx - low_j * dy
     other_x, other_y = x - high_i * dy - high_j * dx, y + high_i * dx - high_j * dy
     left, top = min(state.left, one_x - 1, other_x - 1), min(state.top, one_y - 1, other_y - 1)
@@ -74,22 +71,12 @@ def _regrow(memory: Memory, scratch: Words, left: int, top: int, width: int, hei
 def merge(slot: Slot, effect: Effect) -> int:
     """From the belief's pose, which the map has room for. The effect's edits are the agent's own doing."""
     memory, seen, view, world = slot.now, slot.seen, slot.tiles, slot.setting.world
-    cells, height, heading, here = (
-        memory.grid.cells,
-        memory.grid.height,
-        memory.state.heading,
-        state_of(memory) >> 2,
-    )
-    forward, right, stamp = (
-        ahead(heading, height),
-        ahead((heading + 1) & 3, height),
-        memory.state.step + 1 << SEEN,
-    )
-    first, rows, own = (
-        here + seen.row * forward - seen.column * right,
-        seen.height,
-        seen.column * seen.height + seen.row,
-    )
+    cells, height, heading = memory.grid.cells, memory.grid.height, memory.state.heading
+    here = state_of(memory) >> 2
+    forward, right = ahead(heading, height), ahead((heading + 1) & 3, height)
+    stamp = memory.state.step + 1 << SEEN
+    first, rows = here + seen.row * forward - seen.column * right, seen.height
+    own = seen.column * seen.height + seen.row
     news, lowest, highest = 0, here, here
     for i in range(seen.width):
         for j in range(rows):

@@ -97,22 +97,10 @@ def _begin(w: Workspace, slot: Slot) -> None:
     assign(state, w.blank_state)
     assign(move.run, state.run)
     state.heading = state.start_heading = move.heading = max(slot.seen.direction, 0)
-    state.width, state.height, state.left, state.top, state.hand, state.test_count = (
-        3,
-        3,
-        -1,
-        -1,
-        NOTHING,
-        tests,
-    )
-    state.step, state.boundary, move.x, move.y, move.action, memory.known = (
-        NOT_BEGUN,
-        slot.turn.ended,
-        0,
-        0,
-        DONE,
-        0,
-    )
+    state.width, state.height, state.left = 3, 3, -1
+    state.top, state.hand, state.test_count = -1, NOTHING, tests
+    state.step, state.boundary, move.x = NOT_BEGUN, slot.turn.ended, 0
+    move.y, move.action, memory.known = 0, DONE, 0
     forgive(state.watch)
     frame(memory)
     for at in range(9):

@@ -1,0 +1,100 @@
+"""What follows for one tile from the rows about it."""
+
+from fogplan_core.world import tables as t
+from fogplan_core.world import tiles as stock
+from fogplan_core.world.legend import Legend
+from fogplan_core.world.tiles import NOTHING, UNSEEN, Tile
+
+_DECLARED = {
+    "walkable": t.WALKABLE,
+    "opaque": t.OPAQUE,
+    "portable": t.PORTABLE,
+    "deadly": t.DEADLY,
+    "ends": t.ENDS,
+    "moves": t.MOVES,
+    "doorway": t.DOORWAY,
+    "drifts": t.DRIFTS,
+}
+# Other tiles are most like the first of these kinds whose traits they all have.
+_LIKENESSES = (
+    (t.DOORWAY | t.WALKABLE, stock.OPEN_DOOR),
+    (t.DOORWAY | t.LOCK, stock.LOCKED_DOOR),
+    (t.DOORWAY, stock.SHUT_DOOR),
+    (t.DEADLY, stock.LAVA),
+    (t.ENDS, stock.GOAL),
+    (t.WALKABLE, stock.FLOOR),
+    (t.PORTABLE | t.CONTAINER, stock.BOX),
+    (t.PORTABLE | t.TOOL, stock.KEY),
+    (t.PORTABLE, stock.BALL),
+    (t.BORDER, stock.WALL),
+    (0, stock.OBSTACLE),
+)
+
+
+def own_traits(legend: Legend, number: int) -> int:
+    if number == UNSEEN:
+        return 0
+    said, kind = legend.traits(number), legend.tiles[number].kind
+    traits = sum(bit for name, bit in _DECLARED.items() if said.get(name))
+    if "walkable" not in said and (traits & (t.DEADLY | t.ENDS | t.DRIFTS) or said.get("cost")):
+        traits |= t.WALKABLE
+    # To take a clear tile for an opaque one only makes a look show more than was hoped.
+    if "opaque" not in said and not traits & (t.WALKABLE | t.PORTABLE | t.MOVES):
+        traits |= t.OPAQUE
+    if (
+        not said.keys() & {"walkable", "portable", "deadly", "ends", "doorway", "cost", "drifts"}
+        and kind != "wall"
+    ):
+        traits |= t.UNDESCRIBED
+    return traits | t.BLANK * (number == NOTHING) | t.BORDER * (kind == "wall")
+
+
+def derived_traits(traits: int, number: int, legend: Legend) -> int:
+    if number == UNSEEN:
+        return t.INERT
+    own_type = legend.tiles[number].kind not in stock.KIND_NAMES
+    if traits & t.DOORWAY and not traits & t.WALKABLE:
+        traits |= t.SHUT
+    if traits & (t.PORTABLE | t.BLANK | t.MOVES) or legend.tiles[number].kind == "goal":
+        traits |= t.LOOSE
+    if own_type and not traits & t.DOORWAY and (traits & t.UNDESCRIBED or not traits & t.DEADLY):
+        traits |= t.LOOSE
+    if traits & (t.LOOSE | t.DOORWAY) and not traits & (t.BLANK | t.BORDER):
+        traits |= t.LANDMARK
+    if not traits & (t.BLANK | t.BORDER):
+        traits |= t.THING
+    hazards = t.DEADLY | t.FORBIDDEN | 1 << t.ENTER
+    if traits & t.WALKABLE and not traits & hazards and not legend.traits(number).get("cost"):
+        traits |= t.PLAIN
+    return traits if traits & (t.WALKABLE | t.THING) else traits | t.INERT
+
+
+def underfoot(legend: Legend, number: int, traits: int) -> int:
+    if traits & (t.WALKABLE | t.UNDESCRIBED | 1 << t.ENTER):
+        return number
+    kind, colour, _ = legend.tiles[number]
+    opened = legend.matching(Tile(kind, colour, "open")) if traits & t.DOORWAY else []
+    return opened[0] if opened else NOTHING
+
+
+def curiosity(traits: int, tile: Tile, experiment: bool) -> int:
+    """Without `experiment`, only what cannot kill by any known rule, and only on what is new."""
+    if not traits & t.THING or traits & (t.DEADLY | t.ENDS | t.MOVES | t.DOORWAY):
+        if traits & (t.ENDS | t.DEADLY) == t.ENDS:
+            return experiment << t.ENTER
+        return (1 << t.TOGGLE_IT) * bool(experiment and traits & t.LOCK)
+    events = 1 << t.LIFT | 1 << t.TOGGLE_IT
+    if traits & t.WALKABLE:
+        events = 1 << t.ENTER | 1 << t.TOGGLE_IT
+    elif not traits & t.UNDESCRIBED or experiment:
+        events |= 1 << t.BUMP
+    if experiment:
+        return events | 1 << t.NEAR | 1 << t.MEET | 1 << t.DROP_ON
+    is_new = tile.kind not in stock.KIND_NAMES or tile.kind in ("floor", "obstacle")
+    return events if is_new else 0
+
+
+def most_like(traits: int, colour: int) -> int:
+    """The stock tile that stands in for one with these traits."""
+    kind = next(kind for wanted, kind in _LIKENESSES if traits & wanted == wanted)
+    return stock.tile_of(kind, colour % stock.COLOUR_COUNT)
