@@ -26,6 +26,7 @@ def collect(
         str, option("--view", "What to store: symbols, image, full, pixels, pixel-image or full-pixels.")
     ] = "symbols",
     noise: options.Noise = 0,
+    temperature: options.Temperature = 0,
     keep_failures: Annotated[bool, option("--keep-failures", "Keep the episodes that fail.")] = False,
     keep_abstentions: Annotated[
         bool | None,
@@ -73,7 +74,7 @@ def collect(
     recipe = Recipe(
         playable(patterns, env_args, shocks, wfc_patterns),
         seed,
-        AgentSettings(ranker, monitor, connect, node_budget, mission, world, costs),
+        AgentSettings(ranker, monitor, connect, node_budget, mission, world, costs, temperature),
         float(noise),
         view.lower(),
         keep_failures,

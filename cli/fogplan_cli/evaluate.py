@@ -21,6 +21,7 @@ def evaluate(
     env_args: options.EnvArgs = None,
     shocks: options.Shocks = None,
     noise: options.Noise = 0,
+    temperature: options.Temperature = 0,
     wfc_patterns: options.WfcPatterns = None,
     connect: options.Connect = None,
     ranker: options.RankerName = None,
@@ -61,11 +62,11 @@ def evaluate(
 
     if as_json and as_csv:
         raise InvalidInput("csv", "choose --json or --csv")
-    agent = AgentSettings(ranker, monitor, connect, node_budget, mission, world)
+    agent = AgentSettings(ranker, monitor, connect, node_budget, mission, world, temperature=temperature)
     if benchmark:
-        if bot or env_args or shocks or noise or mission or merge or shards > 1:
+        if bot or env_args or shocks or noise or temperature or mission or merge or shards > 1:
             raise InvalidInput(
-                "benchmark", "it takes no bot, env-arg, shock, noise, mission, merge or shards"
+                "benchmark", "it takes no bot, env-arg, shock, noise, temperature, mission, merge or shards"
             )
         numbers = range(seed, seed + episodes)
         rows = xland.run_trials(patterns, benchmark, numbers, trials, agent, ceiling, plot, workers)

@@ -39,6 +39,9 @@ Noise = Annotated[
     float,
     option("--noise", "The share of steps on which a random action runs; the agent is told.", min=0, max=1),
 ]
+Temperature = Annotated[
+    float, option("--temperature", "Draw each move by its cost; 0 always takes the cheapest.", min=0)
+]
 RankerName = Annotated[str | None, option("--ranker", "learned, frontier or a checkpoint.", metavar="NAME")]
 Device = Annotated[
     str, option("--device", "Where the model runs.", metavar="auto|cpu|cuda", parser=str.lower)

@@ -18,6 +18,7 @@ def run(
     env_args: options.EnvArgs = None,
     shocks: options.Shocks = None,
     noise: options.Noise = 0,
+    temperature: options.Temperature = 0,
     wfc_patterns: options.WfcPatterns = None,
     connect: options.Connect = None,
     ranker: options.RankerName = None,
@@ -50,7 +51,7 @@ def run(
         options.check_picture("gif", gif, _ANIMATIONS)
         from fogplan_lab.rendering.animation import save_animation
     scenario = Scenario(find_environment(env), tuple(env_args or ()), tuple(shocks or ()), wfc_patterns)
-    settings = AgentSettings(ranker, monitor, connect, node_budget, mission, world)
+    settings = AgentSettings(ranker, monitor, connect, node_budget, mission, world, temperature=temperature)
     seeds = range(seed, seed + episodes)
     if watch or gif:
         with scenario.make() as level, settings.build(explain=True) as agent:

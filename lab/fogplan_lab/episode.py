@@ -36,6 +36,7 @@ class AgentSettings:
     mission: str | None = None
     world: str | None = None  # a preset or a file
     costs: bool = False
+    temperature: float = 0
 
     def load_world(self) -> World:
         return (World.named(self.world) if self.world else USUAL_WORLD).with_registered_names()
@@ -50,6 +51,7 @@ class AgentSettings:
             "mission": self.mission,
             "world": self.load_world(),
             "costs": self.costs,
+            "temperature": self.temperature,
             "done_actions": bool(use_done_actions),
             **overrides,
         }
@@ -65,7 +67,7 @@ class AgentSettings:
 
     def flags(self) -> str:
         words = [] if self.monitor else ["--no-monitor"]
-        for name in ("ranker", "connect", "node_budget", "mission", "world"):
+        for name in ("ranker", "connect", "node_budget", "mission", "world", "temperature"):
             if getattr(self, name) != getattr(AgentSettings, name):
                 words += ["--" + name.replace("_", "-"), str(getattr(self, name))]
         return shlex.join(words)
@@ -107,6 +109,9 @@ def play(
     """
     observation, _ = env.reset(seed=seed)
     expert.reset()
+    # So that an episode is the same whichever were played before it.
+    if reseed := getattr(expert, "reseed", None):
+        reseed(seed)
     random = np.random.default_rng([seed, 1]) if noise else None
     executed = None
     while True:

@@ -119,3 +119,19 @@ def test_the_policy_refuses_an_environment_that_it_cannot_follow():
     assert policy.predict(own.reset(seed=0)[0])[0].shape == ()
     with pytest.raises(InvalidInput, match="own env"):
         evaluate_policy(policy, other, 1)
+
+
+def test_copies_of_an_environment_draw_apart_and_a_seed_repeats_the_draws():
+    def varied():
+        return ExpertWrapper(gym.make("MiniGrid-Empty-8x8-v0"), temperature=1.5)
+
+    def routes():
+        (_, info), taken = envs.reset(seed=5), []
+        for _ in range(10):
+            taken.append(info["expert_action"])
+            *_, info = envs.step(taken[-1])
+        return [tuple(route) for route in np.transpose(taken)]
+
+    envs = gym.vector.SyncVectorEnv([varied] * 3)
+    first = routes()
+    assert len(set(first)) == 3 and routes() == first

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 import time
@@ -172,3 +173,17 @@ def test_another_players_dataset_gets_the_advice_that_dagger_would(fogplan, coll
     assert "pixels" in fogplan("label", "pixels-v0", "--dataset", "no-v0", fails=True)
     assert "nowhere-v0" in fogplan("label", "nowhere-v0", "--dataset", "no-v0", fails=True)
     assert "no-v0" not in minari.list_local_datasets()
+
+
+def test_a_temperature_varies_the_routes_and_each_seed_repeats_its_own(collect, fogplan):
+    level, warm = "MiniGrid-Empty-8x8-v0", ("--temperature", 1)
+    dataset = collect(level, 20, *warm, "--workers", 1)
+    routes = [episode.actions.tolist() for episode in dataset]
+    assert len(set(map(tuple, routes))) == 20 and "costs" not in dataset[0].infos
+    assert_replays(dataset)
+    assert dataset.storage.metadata["ref_max_score"] > max(e.rewards.sum() for e in dataset)
+
+    (alone,) = json.loads(fogplan("run", level, "--seed", 17, *warm, "--json"))["episodes"]
+    assert alone["actions"] == routes[17]
+    report = json.loads(fogplan("eval", level, "--episodes", 20, *warm, "--workers", 1, "--json"))
+    assert report["total"]["steps"] == pytest.approx(np.mean([len(route) for route in routes]))

@@ -1,6 +1,7 @@
 """World files, as people write them."""
 
 import pickle
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -119,3 +120,10 @@ def test_rules_that_ground_to_too_many_are_refused():
 def test_a_name_that_is_no_preset_and_no_file_gets_a_hint():
     with pytest.raises(InvalidInput, match="did you mean 'xland'"):
         Agent(world="xlnd")
+
+
+@pytest.mark.parametrize("make_agent", [Agent, partial(Agent.connect, "127.0.0.1:1")])
+def test_a_goal_that_is_not_understood_is_refused_when_the_agent_is_made(make_agent):
+    with pytest.raises(InvalidInput, match=r"world\.goal: .*'flag'"):
+        make_agent(world=World(goal="get to the flag"))
+    make_agent(world=World(goal="get to the flag", types={"flag": 11})).close()

@@ -69,6 +69,11 @@ class Client:
         learned = {name: value for name in ("goal", "actions") if (value := getattr(ledger.lore, name))}
         return world.with_rows(ledger.rules[::-1], **learned)
 
+    def reseed(self, offset: int) -> None:
+        """Begin a temperature's draws again, from `seed + offset`: pass it an episode's own seed."""
+        if self._sampler:
+            self._sampler.reseed(whole_number("offset", offset, 0, 1 << 64))
+
     def close(self) -> None:
         self._backend.close()
 

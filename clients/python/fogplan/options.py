@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TypedDict
 
 from fogplan.observations import read_mission, whole_number
+from fogplan_core.belief.ledger import Ledger
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
 from fogplan_core.limits import DEFAULT_NODE_BUDGET, MAX_NODE_BUDGET
@@ -77,6 +78,11 @@ def read_task(
         for number, footing in dict(tile_types or {}).items()
     ]
     named = (USUAL_WORLD if world is None else World.named(world)).with_registered_names()
+    if named.parts.goal:
+        # Imported here, so that a remote agent loads the grammar only if it must.
+        from fogplan_planner.goals import default_goal
+
+        default_goal(named, Ledger())
     options = Options(
         goal=goal,
         node_budget=whole_number("node_budget", node_budget, 1, MAX_NODE_BUDGET),

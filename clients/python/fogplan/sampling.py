@@ -18,8 +18,12 @@ class Sampler:
     def __init__(self, temperature: float, seed: int, size: int) -> None:
         if not isinstance(temperature, int | float) or not 0 < temperature < math.inf:
             raise InvalidInput("temperature", f"{temperature!r} is not a number of steps from 0 up")
-        self._temperature, self._dice = temperature, [Random(seed + slot) for slot in range(size)]
+        self._temperature, self._seed = temperature, seed
         self.drawn: list[int | None] = [None] * size  # where that was not the planner's own advice
+        self.reseed(0)
+
+    def reseed(self, offset: int) -> None:
+        self._dice = [Random(self._seed + offset + slot) for slot in range(len(self.drawn))]
 
     def vary(self, slot: int, decision: Decision, actions: Sequence[str]) -> Decision:
         self.drawn[slot], costs = None, decision.costs

@@ -39,6 +39,8 @@ class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         observation, info = self.env.reset(seed=seed, options=options)
+        if seed is not None:
+            self.expert.reseed(seed)
         return observation, info | self._advise(self._begin(observation))
 
     def step(self, action: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import packages_distributions, version
 from statistics import fmean
@@ -48,9 +49,9 @@ def requirements(levels: Sequence[Env], layout: Layout) -> list[str]:
 
 
 def reference_scores(recipe: Recipe, ranker: str, episodes: int | None) -> dict[str, Any]:
-    """Minari's mean returns of a random policy and of the expert without noise, on the first seeds."""
+    """Minari's mean returns of a random policy and of the expert at its best, on the first seeds."""
     lowest: list[float] = []
-    highest, steps = [], 0
+    highest, steps, expert = [], 0, shared_agent(replace(recipe.agent, temperature=0))
     with recipe.tapes() as tapes:
         for seed in range(recipe.first_seed, recipe.first_seed + (episodes or _MOST_REFERENCES)):
             if not episodes and steps >= _RANDOM_STEPS and len(lowest) % len(tapes) == 0:
@@ -59,9 +60,7 @@ def reference_scores(recipe: Recipe, ranker: str, episodes: int | None) -> dict[
             rewards = _play_at_random(env, seed)
             steps += len(rewards)
             lowest.append(sum(rewards))
-            highest.append(
-                with_ranker(ranker, partial(run_episode, env, shared_agent(recipe.agent), seed, 0)).reward
-            )
+            highest.append(with_ranker(ranker, partial(run_episode, env, expert, seed, 0)).reward)
     return {
         "ref_min_score": fmean(lowest),
         "ref_max_score": fmean(highest),

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TypeVar
 
 from fogplan import Decision, FogplanError, Unavailable
@@ -40,7 +39,7 @@ def with_ranker(version: str | None, play_episode: Callable[[Watcher], Result]) 
 
 def sample_agent(settings: AgentSettings) -> dict[str, str]:
     """The ranker's version and a digest of one episode, which is all that a server shows of its own."""
-    plain = replace(settings, node_budget=AgentSettings.node_budget, mission=None, world=None, costs=False)
+    plain = AgentSettings(settings.ranker, settings.monitor, settings.connect)
     with plain.build() as agent, _NEEDS_RANKING.make() as env:
         steps = with_ranker(None, lambda watch: list(play(env, agent, 0, watch=watch)))
     return {

@@ -46,7 +46,7 @@ def is_by_default(context: Context) -> bool:
     return (
         bool(has_own)
         and _understood(context.mission, context.world) is None
-        and context.goal == _default_goal(context.world, context.ledger)
+        and context.goal == default_goal(context.world, context.ledger)
     )
 
 
@@ -56,7 +56,7 @@ def _goal_for(text: str, options: Options, ledger: Ledger) -> tuple[str, Goal]:
         return "", options.goal
     if goal := _understood(text, world):
         return text, goal
-    goal = _default_goal(world, ledger)
+    goal = default_goal(world, ledger)
     if not goal.stages and not options.experiment:
         try:
             compile_mission(text, world)
@@ -74,7 +74,8 @@ def _understood(text: str, world: World) -> Goal | None:
     return goal if goal.stages else None
 
 
-def _default_goal(world: World, ledger: Ledger) -> Goal:
+def default_goal(world: World, ledger: Ledger) -> Goal:
+    """For an episode with no mission that is understood. It has no stages if the world gives none."""
     if text := ledger.lore.goal or world.parts.goal:
         try:
             return compile_mission(text, world)
