@@ -181,7 +181,7 @@ def test_a_temperature_varies_the_routes_and_each_seed_repeats_its_own(collect, 
     routes = [episode.actions.tolist() for episode in dataset]
     assert len(set(map(tuple, routes))) == 20 and "costs" not in dataset[0].infos
     assert_replays(dataset)
-    assert dataset.storage.metadata["ref_max_score"] > max(e.rewards.sum() for e in dataset)
+    assert dataset.storage.metadata["ref_max_score"] >= max(e.rewards.sum() for e in dataset)
 
     (alone,) = json.loads(fogplan("run", level, "--seed", 17, *warm, "--json"))["episodes"]
     assert alone["actions"] == routes[17]

@@ -80,6 +80,23 @@ def test_a_dataset_records_its_world_and_speaks_in_its_terms(fogplan, collect):
     )
 
 
+@pytest.mark.parametrize("level", [VAULT, TRACK])
+def test_label_keeps_a_datasets_own_world_and_mission_and_none_of_its_advice(fogplan, collect, level):
+    source = first = collect(level[0], 2, *level[1:], "--sentences", "--costs")
+    for name in ("once-v0", "twice-v0"):
+        fogplan("label", source.id, "--dataset", name)
+        source = minari.load_dataset(name)
+        assert source.storage.metadata["fogplan"]["world"] == first.storage.metadata["fogplan"]["world"]
+        for episode in source:
+            assert np.array_equal(episode.infos["advised_action"][:-1], episode.actions)
+            assert not {"sentence", "costs", "costs_to_goal"} & episode.infos.keys()
+
+
+def test_pixels_are_refused_where_an_object_cannot_be_drawn(fogplan, datasets):
+    command = "collect", *VAULT, "--episodes", 1, "--dataset", "pixels-v0", "--view", "pixels"
+    assert "`render`" in fogplan(*command, fails=True)
+
+
 def test_an_environment_need_not_be_minigrids(fogplan, collect):
     dataset = collect(TRACK[0], 3, *TRACK[1:])
     assert_replays(dataset)

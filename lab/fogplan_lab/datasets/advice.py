@@ -14,6 +14,7 @@ from fogplan_core.world.tiles import TILE_COUNT
 
 NO_ADVICE = -1
 _NUMBERS = "advised_action", "subgoal_purpose", "subgoal_object", "subgoal_cell", "costs", "costs_to_goal"
+ADVICE_NAMES = *_NUMBERS, "sentence"
 LEGENDS = {"subgoal_purposes": [purpose.name.lower() for purpose in Purpose]}
 
 

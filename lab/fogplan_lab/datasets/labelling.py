@@ -7,8 +7,8 @@ from typing import Any
 import minari
 from minari.data_collector import EpisodeBuffer
 
-from fogplan import Agent, Decision, InvalidInput
-from fogplan_lab.datasets.advice import LEGENDS, advice_columns, as_infos
+from fogplan import Agent, Decision, InvalidInput, World
+from fogplan_lab.datasets.advice import ADVICE_NAMES, LEGENDS, advice_columns, as_infos
 from fogplan_lab.datasets.destination import Destination
 from fogplan_lab.datasets.layout import Layout
 from fogplan_lab.datasets.metadata import about_expert
@@ -38,14 +38,31 @@ def label(
     sentences: bool,
     advance: Callable[[int], None],
 ) -> None:
+    """A dataset of fogplan's own keeps its world and its mission, unless `agent` has others."""
     origin = origin_of((), agent)
     metadata = {name: value for name, value in source.storage.metadata.items() if name not in _NOT_COPIED}
-    about = metadata.get("fogplan", {}) | about_expert(origin) | {"labels_of": source.id}
+    recorded = metadata.get("fogplan", {})
+    about = recorded | about_expert(origin) | {"labels_of": source.id}
+    about["done_actions"] |= recorded.get("done_actions", False)
+    if not agent.world:
+        about["world"] = recorded.get("world", about["world"])
+    about["mission"] = agent.mission or _mission_of(recorded)
+    options = {name: about[name] for name in ("done_actions", "mission")} | {
+        "world": World.parse(about["world"])
+    }
     metadata |= {"dataset_id": destination.id, "fogplan": about}
     layout = Layout(source.observation_space, source.action_space, source.env_spec)
-    with agent.build() as expert, destination.staged() as folder:
+    with agent.build(**options) as expert, destination.staged() as folder:
         episodes = _labelled(source, expert, origin["ranker"], sentences, agent.costs, advance)
         write_dataset(folder, layout, "hdf5", episodes, metadata)
+
+
+def _mission_of(recorded: dict[str, Any]) -> str | None:
+    """What was given in place of the environment's own, to `label` or to `collect`."""
+    mission: str | None = recorded.get("mission") or recorded.get("recipe", {}).get("agent", {}).get(
+        "mission"
+    )
+    return mission
 
 
 def _labelled(
@@ -59,6 +76,8 @@ def _labelled(
         except InvalidInput as error:
             error.add_note(f"in episode {episode.id} of {source.id}")
             raise
+        # Earlier advice that is not replaced would contradict the new.
+        others = {name: each for name, each in (episode.infos or {}).items() if name not in ADVICE_NAMES}
         yield EpisodeBuffer(
             seed=about.get("seed"),
             options=about.get("options", {}) | LEGENDS,
@@ -67,8 +86,7 @@ def _labelled(
             rewards=episode.rewards,
             terminations=episode.terminations,
             truncations=episode.truncations,
-            infos=(episode.infos or {})
-            | as_infos(advice_columns(decisions, expert.belief, sentences, costs)),
+            infos=others | as_infos(advice_columns(decisions, expert.belief, sentences, costs)),
         )
         advance(1)
 

@@ -41,6 +41,11 @@ class StoredView(gym.ObservationWrapper[Any, Any, Any], gym.utils.RecordConstruc
         self.observation_space = env.observation_space
 
     def observation(self, observation: Any) -> Any:
-        for wrapper in self._wrappers:
-            observation = wrapper.observation(observation)  # type: ignore[attr-defined]
+        try:
+            for wrapper in self._wrappers:
+                observation = wrapper.observation(observation)  # type: ignore[attr-defined]
+        except NotImplementedError as error:
+            raise InvalidInput(
+                "view", "pixels need a `render` method on each of the level's objects"
+            ) from error
         return observation
