@@ -60,6 +60,8 @@ def _amend(inquiry: Inquiry, test: Test, effects: dict[str, str]) -> None:
         if same
         else rule
     )
+    if "every" in effects and (rule.lands_on or rule.offset):
+        return  # after a jump, the pose is likelier to be wrong
     lore = inquiry.ledger.lore
     # What was seen of it earlier was incomplete, and must not count against the whole.
     examples = tuple(

@@ -50,11 +50,8 @@ def count_replan(slot: Slot) -> bool:
     state, watch, turn = slot.now.state, slot.now.state.watch, slot.turn
     cells = slot.now.known + slot.setting.shelved_cells
     # Each thing counted, and each experiment made, is as good as a clause.
-    clauses = (
-        (count_ones(state.progress & CLAUSE_BITS) << 20)
-        + (state.progress >> DEEDS)
-        + min(state.tested, 1 << 19)
-    )
+    clauses = (count_ones(state.progress & CLAUSE_BITS) << 20) + min(state.tested, 1 << 19)
+    clauses += min(state.progress >> DEEDS, cells)  # more than that, and things have come back
     if cells > watch.cells or clauses > watch.clauses:
         watch.cells, watch.clauses = max(cells, watch.cells), max(clauses, watch.clauses)
         forgive(watch)
