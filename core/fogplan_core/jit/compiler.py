@@ -10,12 +10,14 @@ from typing import Any, get_type_hints
 import numba
 from llvmlite import binding
 from numba.core import codegen, compiler, types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.core.typing import templates
 from numba.extending import lower_builtin
 
 import fogplan_core.jit.intrinsics  # noqa: F401 (registers them)
 from fogplan_core.jit.cache import KernelCache
+from fogplan_core.jit.frontend import LeanPipeline, in_haste
 from fogplan_core.jit.interrupts import interrupted_between_passes
 from fogplan_core.jit.records import type_of
 from fogplan_core.kernel import KERNELS
@@ -29,7 +31,7 @@ def compiled(function: Callable[..., Any]) -> tuple[Callable[..., Any], bool]:
     options = {"nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy", "_nrt": False}
     dispatcher = numba.njit(pipeline_class=_Pipeline, no_rewrites=True, **options)(function)
     dispatcher._cache = KernelCache(function)
-    with interrupted_between_passes():
+    with interrupted_between_passes(), global_compiler_lock, in_haste():
         call = dispatcher.compile(_parameters(function))
     _KEPT.append(dispatcher)
     return call, bool(dispatcher.stats.cache_hits)
@@ -70,7 +72,7 @@ class _Whole(codegen.JITCodeLibrary):
         passes.run(self._final_module, builder)
 
 
-class _Pipeline(compiler.Compiler):
+class _Pipeline(LeanPipeline):
     def define_pipelines(self) -> Any:
         for function in KERNELS:
             _register(function)
@@ -88,7 +90,9 @@ def _lowered(function: Callable[..., Any]) -> Any:
     flags.error_model, flags.nrt = "numpy", False
     typing, target = cpu_target.typing_context, cpu_target.target_context
     library = _Part(target.codegen(), function.__name__)
-    result = compiler.compile_extra(typing, target, function, _parameters(function), None, flags, {}, library)
+    result = compiler.compile_extra(
+        typing, target, function, _parameters(function), None, flags, {}, library, LeanPipeline
+    )
     library.symbol = result.fndesc.llvm_func_name
     library._ensure_finalized()
     return result

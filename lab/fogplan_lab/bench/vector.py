@@ -32,7 +32,7 @@ def measure(settings: Settings) -> list[Row]:
 def _many_rules() -> World:
     """Rules of five kinds about ten more types, of which the level has none."""
     types = {f"thing{letter}": number for number, letter in enumerate("abcdefghij", 11)}
-    kinds = (
+    kinds: tuple[dict[str, Any], ...] = (
         {"on": "toggle", "holding": "key", "becomes": "empty"},
         {"on": "bump", "pushes": True},
         {"on": "lift", "hand": "key"},
