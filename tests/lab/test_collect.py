@@ -187,3 +187,10 @@ def test_a_temperature_varies_the_routes_and_each_seed_repeats_its_own(collect, 
     assert alone["actions"] == routes[17]
     report = json.loads(fogplan("eval", level, "--episodes", 20, *warm, "--workers", 1, "--json"))
     assert report["total"]["steps"] == pytest.approx(np.mean([len(route) for route in routes]))
+
+
+def test_labels_have_a_row_for_each_observation_that_was_kept(collect, fogplan):
+    fogplan("label", collect(LOCAL, 2, "--no-last-observation").id, "--dataset", "labelled-v0", "--sentences")
+    for episode in minari.load_dataset("labelled-v0"):
+        assert np.array_equal(episode.infos["advised_action"], episode.actions)
+        assert len(episode.infos["sentence"]) == len(episode.actions)

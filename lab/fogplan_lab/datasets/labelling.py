@@ -78,15 +78,18 @@ def _labelled(
             raise
         # Earlier advice that is not replaced would contradict the new.
         others = {name: each for name, each in (episode.infos or {}).items() if name not in ADVICE_NAMES}
+        advice = as_infos(advice_columns(decisions, expert.belief, sentences, costs))
+        seen = episode.observations
+        rows = len(seen["image"] if isinstance(seen, dict) else seen)  # the last may have been left out
         yield EpisodeBuffer(
             seed=about.get("seed"),
             options=about.get("options", {}) | LEGENDS,
-            observations=episode.observations,
+            observations=seen,
             actions=episode.actions,
             rewards=episode.rewards,
             terminations=episode.terminations,
             truncations=episode.truncations,
-            infos=others | as_infos(advice_columns(decisions, expert.belief, sentences, costs)),
+            infos=others | {name: column[:rows] for name, column in advice.items()},
         )
         advance(1)
 
