@@ -41,6 +41,7 @@ _NEW_EPISODE = Divergence(DivergenceKind.POSE_SLIP, 0, 0, "a new episode has beg
 _ASTRAY = (DivergenceKind.POSE_SLIP, DivergenceKind.CHANGED_EFFECT)
 # Noise may have spoiled an experiment, so all are made again, this often at most.
 _MOST_ROUNDS = 3
+_FEW_TESTS = 8
 
 
 class Step:
@@ -305,7 +306,9 @@ def _second_thoughts(belief: Belief, batch: Batch, index: int) -> Belief | None:
         return belief._replace(goal=goal)
     refuted = any(each.rule.every and not each.rule.turns_into for each in ledger.lore.examples)
     stale = refuted or any(test.step < 0 for test in belief.tests)
-    if belief.tests and (is_noisy(ledger) or (stale and belief.goal.stages)) and ledger.rounds < _MOST_ROUNDS:
+    # Without a goal, the record is kept for as long as episodes still add to it.
+    stale &= bool(belief.goal.stages) or belief.tested < _FEW_TESTS
+    if belief.tests and (is_noisy(ledger) or stale) and ledger.rounds < _MOST_ROUNDS:
         return belief._replace(
             tests=(), signs=belief.signs & ~LOOKED_AGAIN, ledger=ledger._replace(rounds=ledger.rounds + 1)
         )

@@ -79,7 +79,7 @@ def record_test(slot: Slot, event: int, tile: int, other: int, sides: int) -> No
     if index == count:
         test.event, test.tile, test.other = event, tile, other
         test.sides, memory.state.test_count = 0, count + 1
-    memory.state.tested += sides & ~test.sides != 0
+    memory.state.tested += event < OUT_OF_REACH and sides & ~test.sides != 0
     test.sides, test.step = test.sides | sides, memory.state.step
 
 
