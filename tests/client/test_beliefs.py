@@ -6,10 +6,11 @@ import pytest
 from fogplan import Agent, InvalidInput, load_belief, save_belief
 from fogplan_core.belief import Pose
 from fogplan_core.belief.ledger import BlindRun, Ledger, Trial
+from fogplan_core.belief.slot import OUT_OF_REACH
 from fogplan_core.world.rows import Rule
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.worlds import from_picture
-from playing import DONE
+from playing import DONE, Episode, make
 from serving.support import BOSS
 
 # Written by format 1. Never write it again: every later release must open it.
@@ -83,3 +84,10 @@ def test_an_inconsistent_belief_is_refused_when_embedded_too(tmp_path):
             agent.belief = bad
     with pytest.raises(InvalidInput, match="first step"):
         save_belief(agent.belief, tmp_path / "none")
+
+
+def test_a_belief_opens_after_an_experiment_that_was_out_of_reach(tmp_path):
+    belief = Episode(make("MiniGrid-KeyCorridorS3R2-v0"), Agent(experiment=True, mission="")).agent.belief
+    tests = tuple(test._replace(event=test.event + OUT_OF_REACH) for test in belief.tests)
+    save_belief(belief._replace(tests=tests), tmp_path / "curious.belief")
+    assert tests and load_belief(tmp_path / "curious.belief").tests == tests

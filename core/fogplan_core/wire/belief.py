@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from fogplan_core.belief import NEVER, Belief, Boundary, Headway, Plan, Pose, Purpose, Subgoal
 from fogplan_core.belief.packing import Context
 from fogplan_core.belief.signs import ALL_SIGNS
+from fogplan_core.belief.slot import OUT_OF_REACH
 from fogplan_core.belief.value import Test
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal.task import DEEDS, PASSAGE
@@ -188,6 +189,7 @@ def decode_tests(data: bytes, known: bytes, step: int) -> tuple[Test, ...]:
         raise InvalidInput("tests", f"{len(data)} bytes are not up to {MAX_TESTS} rows of {_TEST.size}")
     tests = tuple(map(Test._make, _TEST.iter_unpack(data)))
     for index, (event, thing, other, sides, last) in enumerate(tests):
-        if not (event <= MEET and thing in known and other in known and sides < 16 and NEVER <= last <= step):
+        is_event = event % OUT_OF_REACH <= MEET and event < 2 * OUT_OF_REACH
+        if not (is_event and thing in known and other in known and sides < 16 and NEVER <= last <= step):
             raise InvalidInput(f"tests[{index}]", f"a part of {tests[index]} is out of range")
     return tests
