@@ -37,6 +37,15 @@ def test_a_forgotten_reset_changes_no_action(level, shown_the_last_view):
             forgetful.act(last)
 
 
+@pytest.mark.parametrize("seed", [703, 745, 786])
+def test_a_new_episode_is_not_taken_for_a_slip(seed):
+    """Each begins with a view that some other action would have given."""
+    env, forgetful = make("MiniGrid-RedBlueDoors-6x6-v0"), Agent()
+    actions_until_the_end(env, forgetful, env.reset(seed=seed - 1)[0])
+    actions, _ = actions_until_the_end(env, forgetful, env.reset(seed=seed)[0])
+    assert actions == Episode(env, seed=seed).actions
+
+
 @pytest.mark.parametrize("max_steps", [64, 5])
 @pytest.mark.parametrize("mode", [AutoresetMode.SAME_STEP, AutoresetMode.NEXT_STEP])
 def test_finish_without_a_mode_acts_as_with_it(mode, max_steps):

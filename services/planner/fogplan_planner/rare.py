@@ -198,8 +198,9 @@ class Step:
             return False
         if turn.ended and renamed:
             return True
-        # Any action may have run in place of the one sent. After an abstention, callers turn or wait.
-        actions = (LEFT, RIGHT, DONE) if sent == NO_ACTION else (sent,) if turn.ended else range(DONE + 1)
+        # After an abstention, callers turn or wait. Once actions have slipped, any may have run.
+        others = () if turn.ended else range(DONE + 1) if is_noisy(old.ledger) else (DONE,)
+        actions = (LEFT, RIGHT, DONE) if sent == NO_ACTION else (sent, *others)
         wary = bool(mover_traits(slot.setting.task, old.signs) & MAY_MOVE)
         return bool(turn.ended or renamed or turn.detail) and not boundary.follows(
             old, actions, batch.view(index), wary
