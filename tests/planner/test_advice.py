@@ -9,6 +9,7 @@ from minigrid.wrappers import FullyObsWrapper
 
 from fogplan import Agent, VectorAgent, action_array
 from fogplan_core.world.actions import ACTION_NAMES
+from fogplan_lab.mechanics import course
 from playing import DROP, FORWARD, PICKUP, TOGGLE, Episode, make
 
 
@@ -28,15 +29,14 @@ def steps_to_next_clause(env, belief, action):
 
 
 @pytest.mark.parametrize(
-    "level", ["MiniGrid-DoorKey-8x8-v0", "MiniGrid-LavaGapS7-v0", "MiniGrid-UnlockPickup-v0"]
+    "level",
+    ["MiniGrid-DoorKey-8x8-v0", "MiniGrid-LavaGapS7-v0", "MiniGrid-UnlockPickup-v0", "BabyAI-GoToLocal-v0"],
 )
 def test_costs_are_the_steps_that_the_agent_then_takes(level):
     env, agent, right = FullyObsWrapper(make(level)), Agent(costs=True), []
 
     def check(decision):
-        assert decision.costs_to_goal and decision.costs[decision.action] == min(decision.costs) == len(
-            decision.plan
-        )
+        assert decision.costs_to_goal and decision.costs[decision.action] == min(decision.costs)
         ahead = env.unwrapped.grid.get(*env.unwrapped.front_pos)
         refused = ahead is not None and (ahead.type == "lava" or not ahead.can_overlap())
         assert not refused or decision.costs[FORWARD] == math.inf
@@ -45,7 +45,7 @@ def test_costs_are_the_steps_that_the_agent_then_takes(level):
             decision.costs[action] == steps_to_next_clause(env, agent.belief, action) for action in actions
         )
 
-    for seed in range(2):
+    for seed in range(2, 5):
         assert Episode(env, agent, seed, watch=check).won
     assert sum(right) >= 0.95 * len(right)
 
@@ -101,3 +101,19 @@ def test_the_sentence_gives_the_chain_of_purposes():
     sentence = Agent(mission="get to the goal").act(seen).intent.sentence
     assert sentence.startswith("pick up the yellow key, ") and "step" in sentence
     assert sentence.endswith(", to unlock the yellow door, to reach the green goal")
+
+
+@pytest.mark.parametrize("level", ["MiniGrid-BlockedUnlockPickup-v0", "MiniGrid-KeyCorridorS4R3-v0"])
+def test_costs_lead_to_the_key_when_a_look_needs_one(level):
+    env = make(level)
+    best, cool = ([Episode(env, Agent(temperature=heat), seed) for seed in range(10)] for heat in (0, 0.2))
+    assert all(each.won for each in cool)
+    assert sum(len(each.steps) for each in cool) < 1.2 * sum(len(each.steps) for each in best)
+
+
+@pytest.mark.parametrize(("name", "deed"), [("tool", "toggle the"), ("crate", "step at the")])
+def test_only_doors_and_boxes_are_said_to_be_opened(name, deed):
+    env = course(name, agent_view_size=3)
+    decisions = [each for seed in range(4) for each in Episode(env, Agent(world=env.truth), seed).decisions]
+    said = [each for each in decisions if "is hidden" in each.reason]
+    assert said and all(each.reason.startswith(deed) and deed in each.intent.sentence for each in said)

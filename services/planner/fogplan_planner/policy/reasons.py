@@ -5,7 +5,7 @@ from fogplan_core.belief.situation import Situation
 from fogplan_core.planning import Abstention, Deed, Intent
 from fogplan_core.world.actions import COMPASS, FORWARD, PRIMITIVE_NAMES
 from fogplan_core.world.compiling import PERMITS
-from fogplan_core.world.tables import LOCK, WALKABLE
+from fogplan_core.world.tables import DROP_ON, LOCK, WALKABLE
 from fogplan_planner.results import DeedRow, Result
 
 _AIMS = {
@@ -26,12 +26,13 @@ _AIMS = {
 }
 FOR_THE_GOAL = {*range(Purpose.REACH, Purpose.EXPLORE), Purpose.CLOSE, Purpose.USE, Purpose.CONFIRM}
 _DEEDS = {
-    "pickup": "pick up the {}",
-    "drop": "put the {} down",
-    "toggle": "toggle the {}",
-    "forward": "step at the {}",
+    "pickup": "pick up the {thing}",
+    "drop": "put the {thing} down",
+    "toggle": "toggle the {thing}",
+    "forward": "step at the {thing}",
 }
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_OPENED = ("door", "box")
 _MOST_RULES = 3
 DONE_OPTION = "under BABYAI_DONE_ACTIONS, which wants `done` after each clause, pass done_actions=True"
 
@@ -62,9 +63,17 @@ def _core_reason(situation: Situation, result: Result) -> str:
         )
     if result.abstention:
         return "the goal is met"
-    return "".join(_AIMS.get(Purpose(result.purpose), ("follow the plan",))).format(
-        thing=name(result.tile), cell=(result.x, result.y)
-    )
+    return "".join(_aim(situation, result)).format(thing=name(result.tile), cell=(result.x, result.y))
+
+
+def _aim(situation: Situation, result: Result) -> tuple[str, ...]:
+    """What is done, where, and what for. Only doors and boxes are said to be opened."""
+    aim, physics = _AIMS.get(Purpose(result.purpose), ("follow the plan",)), situation.physics
+    if result.purpose != Purpose.OPEN_TO_LOOK or physics.legend.tiles[result.tile].kind in _OPENED:
+        return aim
+    last = result.deeds[max(result.deed_count - 1, 0)]
+    is_last = result.deed_count and last.steps == result.length - 1
+    return _verb(situation, last) if is_last else "act on the {thing}", aim[1], " to see what is hidden"
 
 
 def intent_of(situation: Situation, result: Result, given: str) -> Intent:
@@ -72,11 +81,11 @@ def intent_of(situation: Situation, result: Result, given: str) -> Intent:
         return Intent((), given or _core_reason(situation, result))
     rows, name = [result.deeds[index] for index in range(result.deed_count)], situation.physics.legend.name
     deeds = tuple(Deed(PRIMITIVE_NAMES[row.action], name(row.tile), row.x, row.y, row.steps) for row in rows)
-    aim = "".join(_AIMS.get(Purpose(result.purpose), ("follow the plan",))[::2]).format(
-        thing=name(result.tile)
-    )
+    aim = "".join(_aim(situation, result)[::2]).format(thing=name(result.tile))
     # The plan's last action is its subgoal, so that is said once.
-    links = [_deed_in_words(situation, row) for row in rows if row.steps < result.length - 1]
+    links = [
+        _verb(situation, row).format(thing=name(row.tile)) for row in rows if row.steps < result.length - 1
+    ]
     first, *purposes = (*links, aim)
     where = (
         ""
@@ -86,12 +95,15 @@ def intent_of(situation: Situation, result: Result, given: str) -> Intent:
     return Intent(deeds, first + where + "".join(f", to {purpose}" for purpose in purposes))
 
 
-def _deed_in_words(situation: Situation, row: DeedRow) -> str:
-    physics, action = situation.physics, PRIMITIVE_NAMES[row.action]
-    traits, thing = physics.traits[row.tile], physics.legend.name(row.tile)
-    if action == "toggle" and physics.legend.tiles[row.tile].kind in ("door", "box"):
-        return f"{'unlock' if traits & LOCK else 'close' if traits & WALKABLE else 'open'} the {thing}"
-    return _DEEDS[action].format(thing)
+def _verb(situation: Situation, row: DeedRow) -> str:
+    action, traits = PRIMITIVE_NAMES[row.action], situation.physics.traits[row.tile]
+    if action == "toggle" and situation.physics.legend.tiles[row.tile].kind in _OPENED:
+        return ("unlock" if traits & LOCK else "close" if traits & WALKABLE else "open") + " the {thing}"
+    return (
+        "drop what is in hand on the {thing}"
+        if action == "drop" and traits >> DROP_ON & 1
+        else _DEEDS[action]
+    )
 
 
 def _steps(count: int) -> str:
