@@ -24,7 +24,7 @@ def train(
     size: Annotated[str, option("--size", "The model.", metavar="|".join(SIZES), parser=str.lower)] = "tiny",
     seed: Annotated[int, option("--seed", "Of the weights and the episodes.", min=0, max=2**32)] = 0,
     start: Annotated[
-        str, option("--start", "The weights to begin with.", metavar="learned|frontier|FILE")
+        str, option("--start", "The model to begin as, or to copy.", metavar="learned|frontier|FILE")
     ] = "learned",
     layouts: Annotated[int, option("--layouts", "Layouts an environment for the atlas.", min=2)] = 2000,
     labelled: Annotated[int, option("--labelled", "Labelled episodes an environment.", min=1)] = 100,
@@ -62,13 +62,14 @@ def train(
     envs = tuple(match_environments(patterns or ())) or DEFAULT_ENVS
     task = Task(str(World.named(world)) if world else "", mission)
     if epochs is None:
-        epochs = 0 if starting_point(start, size) else _EPOCHS
+        lender = starting_point(start)
+        epochs = 0 if lender and lender.size == size else _EPOCHS
     each_round = round_episodes or max(_ROUND_EPISODES // len(envs), _FEWEST_ROUND_EPISODES)
     recipe = Recipe(size, envs, seed, labelled, epochs, rounds, each_round, layouts, start, task)
     run = Run(recipe, out, device, workers)
     with progress_bar(run.episodes + 2 * episodes * len(envs)) as advance:
         checkpoint = run.train(advance)
-        rows = compare(checkpoint, envs, range(episodes), workers, advance, task)
+        rows = compare(checkpoint, envs, range(episodes), workers, advance, task, device)
     if as_json:
         print(json.dumps({"format": FORMAT_VERSION, "checkpoint": str(out), "rankers": rows}))
     else:

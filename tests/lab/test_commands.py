@@ -162,6 +162,7 @@ def test_the_shock_table_sets_naive_beside_monitored(fogplan):
         ("teach", 20, "steps"),
         ("peek", 5, "steps"),
         ("ways", 3, "PlanBatch"),
+        ("exploration", 3, "full_sight"),
     ],
 )
 def test_each_benchmark_measures_something(fogplan, section, episodes, figure):

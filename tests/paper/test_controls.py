@@ -20,8 +20,16 @@ from fogplan_lab.paper.parts.arms import (
 )
 from fogplan_lab.paper.parts.frozen_map import FrozenMap
 from fogplan_lab.paper.parts.prior import WithPrior
-from fogplan_lab.paper.sections import composition, controls, exactness, gating, probe, theorems
-from fogplan_lab.paper.trials import DOOR_KEY, GO_TO_OBJ, GO_TO_OBJ_MAZE, JAMMED_DOOR, Setup, run_trials
+from fogplan_lab.paper.sections import composition, controls, exactness, gating, probe, proposers, theorems
+from fogplan_lab.paper.trials import (
+    DOOR_KEY,
+    GO_TO_OBJ,
+    GO_TO_OBJ_MAZE,
+    JAMMED_DOOR,
+    Setup,
+    Trials,
+    run_trials,
+)
 from fogplan_lab.true_map import true_tiles
 from fogplan_lab.worlds import from_picture
 from fogplan_ranker.load import checkpoint_named, model_of
@@ -115,6 +123,15 @@ def test_the_firewall_catches_a_change_in_the_rankers_weights(monkeypatch):
 
     monkeypatch.setattr(type(ranker), "rank", drift)
     assert controls.writes_weights(GO_TO_OBJ_MAZE.make(), ranker, 0)
+
+
+def test_a_tight_limit_is_the_one_that_the_baseline_misses_in_three_of_eight():
+    def trials(steps):
+        return Trials([True] * 8, steps, [0] * 8, [False] * 8)
+
+    baseline = trials(list(range(10, 18)))
+    assert proposers.gain_under_limit(trials([14] * 8), baseline).value == 0.375
+    assert proposers.gain_under_limit(trials([15] * 8), baseline).value == -0.625
 
 
 def test_plans_through_a_lock_or_into_fog_are_hallucinations():

@@ -55,6 +55,12 @@ def test_a_short_run_learns_where_a_new_world_keeps_its_goal(tmp_path):
     assert trained["success"] == 1 and trained["steps_ratio"] < 0.85 * shipped["steps_ratio"]
 
 
+def test_a_model_of_another_size_begins_by_copying_the_one_that_it_starts_from(tmp_path):
+    recipe = Recipe("linear", ("MiniGrid-Empty-16x16-v0",), 0, 300, 6, 0, 1, 20)
+    copy = Run(recipe, tmp_path / "own", "cpu", 1).train(lambda count: None)
+    assert compare(copy, recipe.envs, range(1), 1, lambda count: None)[-1]["steps_ratio"] < 0.8
+
+
 def played(plays):
     return roll_out(plays, Policy(checkpoint_named("learned")), Crew(1), lambda count: None)
 
@@ -64,7 +70,7 @@ def simulated(env_id, seeds):
     return [play._replace(layout=each) for play, each in zip(plays_of([env_id], seeds), layouts, strict=True)]
 
 
-@pytest.mark.parametrize("env_id", ["BabyAI-Unlock-v1", "BabyAI-UnblockPickup-v0", "MiniGrid-FourRooms-v0"])
+@pytest.mark.parametrize("env_id", ["BabyAI-BossLevel-v0", "BabyAI-GoTo-v0", "MiniGrid-FourRooms-v0"])
 def test_the_simulator_plays_as_the_environment_does(env_id):
     real, compiled = played(plays_of([env_id], range(12))), played(simulated(env_id, range(12)))
     assert np.array_equal(real.features, compiled.features)
@@ -79,6 +85,17 @@ def test_a_sweep_costs_what_episodes_do_on_average_and_varies_less():
     )
     assert swept.mean() == pytest.approx(real.mean(), rel=0.12)
     assert swept.std() < real.std() / 2
+
+
+def test_a_level_without_labels_trains_and_one_without_choices_is_refused(tmp_path):
+    boxed_keys, one_view = (
+        Run(replace(RECIPE, envs=(env_id,), rounds=1), tmp_path / env_id, "cpu", 1)
+        for env_id in ("MiniGrid-ObstructedMaze-2Dlh-v0", "MiniGrid-Empty-5x5-v0")
+    )
+    assert boxed_keys.train(lambda count: None).digest != checkpoint_named("learned").digest
+    with pytest.raises(InvalidInput, match="nothing to learn"):
+        one_view.train(lambda count: None)
+    assert len(list(tmp_path.iterdir())) == 1
 
 
 class Stop(Exception):

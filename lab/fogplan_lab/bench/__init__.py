@@ -16,6 +16,7 @@ SECTIONS = {
     "transport": "CPU per remote step over all processes, in empty gRPC calls",
     "ranker": "queries a second through each size of model, by batch size, on one CPU core and any GPU",
     "ways": "CPU per step by each way in, on small, large, cluttered and shocked worlds, in env.steps",
+    "exploration": "steps with a learned ranker, the frontier score and full sight",
     "relevance": "path-relevance AUC of a learned ranker, the frontier score and plain distance",
     "batching": "a ranker server under 64 callers, with and without batching",
     "fairness": "a single step's time beside 12 callers that send heavy work without pause",
@@ -26,7 +27,18 @@ SECTIONS = {
     "peek": "success of one learner cloned from our demonstrations, and from a full-sight expert's",
 }
 # These take minutes, so they run only when named.
-SLOW = ("ways", "relevance", "batching", "fairness", "overload", "collect", "envpool", "teach", "peek")
+SLOW = (
+    "ways",
+    "exploration",
+    "relevance",
+    "batching",
+    "fairness",
+    "overload",
+    "collect",
+    "envpool",
+    "teach",
+    "peek",
+)
 
 
 class Settings(NamedTuple):

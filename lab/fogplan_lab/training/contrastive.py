@@ -1,4 +1,4 @@
-"""The first stage: tell the candidates that lie on the way to the target from those that do not."""
+"""The first stage, for new weights: learn which candidates lie on the way, or copy another model."""
 
 import numpy as np
 import torch
@@ -25,22 +25,32 @@ def info_nce(scores: Tensor, batch: Batch) -> Tensor:
     return (losses.sum(dim=1) / batch.relevant.sum(dim=1)).mean()
 
 
-def misordered(scores: Tensor, batch: Batch) -> Tensor:
-    """A smooth share of the pairs in the wrong order. Unlike InfoNCE, it lets one bold choice pass."""
-    pairs = batch.relevant[:, :, None] & (batch.mask & ~batch.relevant)[:, None, :]
-    wrong = (2 * (scores[:, None, :] - scores[:, :, None])).sigmoid() * pairs
-    return (wrong.sum(dim=(1, 2)) / pairs.sum(dim=(1, 2))).mean()
-
-
 def train_epoch(
     network: Linear, optimiser: torch.optim.Optimizer, labelled: Decisions, random: np.random.Generator
 ) -> None:
     for batch in labelled.batches(labelled.contrasted, BATCH_SIZE, random):
         scores = network(batch.features, batch.mask)
         # Relevance alone favours safe little moves that show nothing, so the first choice is kept bold.
-        frontier = masked(2 * batch.features[..., FRONTIER_SCORE] / TEMPERATURE, batch.mask).softmax(dim=1)
-        imitation = torch.nn.functional.cross_entropy(masked(scores / TEMPERATURE, batch.mask), frontier)
+        imitation = _imitation(scores, 2 * batch.features[..., FRONTIER_SCORE], batch)
         descend(optimiser, info_nce(scores, batch) + _IMITATION_SHARE * imitation)
+
+
+def distil_epoch(
+    network: Linear,
+    teacher: Linear,
+    optimiser: torch.optim.Optimizer,
+    played: Decisions,
+    random: np.random.Generator,
+) -> None:
+    for batch in played.batches(played.everything, BATCH_SIZE, random):
+        with torch.no_grad():
+            taught = teacher(batch.features, batch.mask)
+        descend(optimiser, _imitation(network(batch.features, batch.mask), taught, batch))
+
+
+def _imitation(scores: Tensor, taught: Tensor, batch: Batch) -> Tensor:
+    ours, theirs = (masked(each / TEMPERATURE, batch.mask) for each in (scores, taught))
+    return torch.nn.functional.cross_entropy(ours, theirs.softmax(dim=1))
 
 
 def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:

@@ -26,6 +26,12 @@ _SMALL_ROOMS = tuple(
     f"BabyAI-{level}-v0" for level in ("GoToLocal", "GoToObj", "OpenDoor", "MiniBossLevel", "OneRoomS16")
 )
 DEFAULT_ENVS = (*MULTI_ROOM, *PATTERNED, *_SMALL_ROOMS, "MiniGrid-DoorKey-8x8-v0")
+# Patterns for the families that the shipped model has never met.
+HELD_OUT = (
+    "MiniGrid-ObstructedMaze-*-v1", "MiniGrid-Maze*", "MiniGrid-Memory*", "MiniGrid-MultiRoom-*",
+    "BabyAI-PutNextS*", "BabyAI-MoveTwoAcross*", "Fogplan-Maze-v0", "Fogplan-RandomLayout-v0",
+    "Fogplan-Orchard-v0", "Fogplan-Two*",
+)  # fmt: skip
 # These have no rules but MiniGrid's, and a target that is as likely in one place as in another.
 SIMULATED = frozenset((*MULTI_ROOM, *_SMALL_ROOMS, "MiniGrid-FourRooms-v0"))
 SIMULATED_PER_EPISODE = 5

@@ -21,6 +21,7 @@ def compare(
     workers: int | None,
     advance: Callable[[int], None],
     task: Task = USUAL_TASK,
+    device: str = "cpu",
 ) -> list[dict[str, Any]]:
     """A row each for plain distance, the frontier score and the model.
 
@@ -32,7 +33,7 @@ def compare(
             roll_out(plays_of(envs, seeds), policy, crew, advance)
             for policy in (
                 Policy(frontier_with(checkpoint), label=True, task=task),
-                Policy(checkpoint, task=task),
+                Policy(checkpoint, task=task, device=device),
             )
         )
     decisions = np.split(baseline.features, np.cumsum(baseline.counts)[:-1]) if len(baseline.counts) else []
@@ -40,7 +41,7 @@ def compare(
     rows = [
         {"ranker": "distance", "auc": _auc(baseline, [-each[:, distance] for each in decisions])},
         _row("frontier", baseline, baseline, [each[:, FRONTIER_SCORE] for each in decisions]),
-        _row(checkpoint.version, played, baseline, model_of(checkpoint, "cpu").score_batch(decisions)),
+        _row(checkpoint.version, played, baseline, model_of(checkpoint, device).score_batch(decisions)),
     ]
     return [dict.fromkeys(rows[-1]) | row for row in rows]
 

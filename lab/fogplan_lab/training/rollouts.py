@@ -61,6 +61,7 @@ class Policy(NamedTuple):
     temperature: float = 0  # above 0, choices are drawn from the softmax of the scores over it
     label: bool = False  # only in real environments
     task: Task = USUAL_TASK
+    device: str = "cpu"
 
 
 def frontier_with(checkpoint: Checkpoint) -> Checkpoint:
@@ -104,46 +105,36 @@ class _Recorder:
 
     def __init__(self, games: Games, policy: Policy, seed: int) -> None:
         self._games, self._policy, self._random = games, policy, np.random.default_rng(seed)
-        self._model = model = model_of(policy.checkpoint, "cpu")
+        self._model = model = model_of(policy.checkpoint, policy.device)
         self._compiled = (
             model if isinstance(model, CompiledRanker) else CompiledRanker(frontier_with(policy.checkpoint))
         )
         self._log = np.empty((len(games.spent) * MOST_CANDIDATES, FEATURE_COUNT), np.float32)
         self._calls: list[tuple[NDArray[Any], ...]] = []
-        self._note(np.zeros(0, np.int64))
+        # So that there is something to join, if no episode ever has to look.
+        nobody = np.zeros(0, np.int64)
+        self._note(nobody, np.zeros(0, np.bool_), nobody, nobody, np.zeros(0, np.float32))
 
     def rank(self, batch: Batch, deadline: Deadline) -> str:
+        indices = np.flatnonzero(np.asarray(batch.phases) == RANK)
         self._compiled.rank(batch, deadline, self._log)
-        self._note(np.flatnonzero(np.asarray(batch.phases) == RANK), batch)
+        if self._model is not self._compiled:
+            self._score_again(batch, indices)
+        counts, choices, log_chances = (
+            np.zeros(len(indices), kind) for kind in (np.int64, np.int64, np.float32)
+        )
+        noise = self._random.gumbel(size=len(indices) * MOST_CANDIDATES).astype(np.float32)
+        _draw(batch.addresses, indices, self._policy.temperature, noise, counts, choices, log_chances)
+        relevant = np.zeros(counts.sum(), np.bool_)
+        if self._policy.label:
+            relevant = np.concatenate([self._relevant(batch, index) for index in indices.tolist()])
+        self._note(indices, relevant, counts, choices, log_chances)
         return "training"
 
-    def _note(self, indices: NDArray[np.int64], batch: Batch | None = None) -> None:
-        games, counts, choices = self._games, np.zeros_like(indices), np.zeros_like(indices)
-        log_chances, labels = np.zeros(len(indices), np.float32), [np.zeros(0, np.bool_)]
-        if batch:
-            if self._model is not self._compiled:
-                self._score_again(batch, indices)
-            noise = self._random.gumbel(size=len(indices) * MOST_CANDIDATES).astype(np.float32)
-            _draw(batch.addresses, indices, self._policy.temperature, noise, counts, choices, log_chances)
-            labels = (
-                [self._relevant(batch, index) for index in indices]
-                if self._policy.label
-                else [np.zeros(counts.sum(), np.bool_)]
-            )
+    def _note(self, indices: NDArray[np.int64], relevant: NDArray[np.bool_], *drawn: NDArray[Any]) -> None:
+        games, features = self._games, self._log[: len(relevant)].copy()
         truths = np.column_stack([games.unfound[indices], np.log1p(games.copies[indices])])
-        features = self._log[: counts.sum()].copy()
-        self._calls.append(
-            (
-                features,
-                np.concatenate(labels),
-                counts,
-                choices,
-                log_chances,
-                truths,
-                games.spent[indices],
-                indices,
-            )
-        )
+        self._calls.append((features, relevant, *drawn, truths, games.spent[indices], indices))
 
     def _score_again(self, batch: Batch, indices: NDArray[np.int64]) -> None:
         rows = [scores_of(batch, index) for index in indices]

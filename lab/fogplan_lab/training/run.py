@@ -13,7 +13,7 @@ from torch import Tensor
 from fogplan_core.errors import InvalidInput
 from fogplan_lab.training.batches import Decisions
 from fogplan_lab.training.cartography import fit_atlas
-from fogplan_lab.training.contrastive import TEMPERATURE, train_epoch
+from fogplan_lab.training.contrastive import TEMPERATURE, distil_epoch, train_epoch
 from fogplan_lab.training.crew import Crew
 from fogplan_lab.training.curriculum import Curriculum
 from fogplan_lab.training.recipe import Recipe
@@ -27,7 +27,7 @@ from fogplan_ranker.models.accelerated import checkpoint_of, choose_device, netw
 from fogplan_ranker.models.networks import NETWORKS, Linear
 
 # Learning rates at the start of each stage; both fall to nothing by its end.
-_RATES = {"linear": (2e-2, 1e-2), "tiny": (3e-3, 1.2e-3), "mini": (3e-4, 3e-5)}
+_RATES = {"linear": (2e-2, 1e-2), "tiny": (3e-3, 7e-4), "mini": (3e-4, 3e-5)}
 _CRITIC_RATE = 1e-3
 _CRITIC_WARM_UP = 8
 # Environments count by their relative saving, except that very short ones count as this long.
@@ -43,7 +43,11 @@ class Run:
         self._folder = out.with_name(out.name + ".run")
         self._stamp = f"{recipe} with features {FEATURE_VERSION}"
         torch.manual_seed(recipe.seed)
-        self._network = _first_network(recipe).to(self._device)
+        start = starting_point(recipe.start)
+        # A model of another size has no weights to lend, so it teaches.
+        self._teacher = start if start and start.size != recipe.size else None
+        network = network_of(start) if start and not self._teacher else NETWORKS[recipe.size]()
+        self._network = network.to(self._device)
         self._critic = Critic(len(recipe.envs)).to(self._device)
         self._optimisers = [
             torch.optim.Adam(each.parameters(), _CRITIC_RATE) for each in (self._network, self._critic)
@@ -63,7 +67,8 @@ class Run:
             self._atlas = fit_atlas(self._curriculum.layouts, recipe.seed)
             rollouts = self._labelled()
             labelled = Decisions(rollouts, self._device)
-            if not len(labelled.contrasted):
+            if not len(labelled.everything):
+                shutil.rmtree(self._folder)
                 raise InvalidInput(
                     "env", "the agent never had to choose where to look, so there is nothing to learn"
                 )
@@ -74,12 +79,12 @@ class Run:
                 first_rate, tuning_rate = _RATES[recipe.size]
                 if stage < recipe.epochs:
                     optimiser.param_groups[0]["lr"] = first_rate * (1 - stage / recipe.epochs)
-                    train_epoch(self._network, optimiser, labelled, random)
+                    self._study(labelled, random)
                 else:
                     optimiser.param_groups[0]["lr"] = tuning_rate * (
                         1 - (stage - recipe.epochs) / recipe.rounds
                     )
-                    self._tune(stage - recipe.epochs, labelled, usual_steps, random)
+                    self._tune(stage - recipe.epochs, usual_steps, random)
                 self._save("state", self._state() | {"done": torch.tensor(stage + 1)})
 
         checkpoint = checkpoint_of(recipe.size, self._network, self._atlas)
@@ -87,19 +92,28 @@ class Run:
         shutil.rmtree(self._folder)
         return checkpoint
 
-    def _tune(
-        self, index: int, labelled: Decisions, usual_steps: Tensor, random: np.random.Generator
-    ) -> None:
+    def _study(self, labelled: Decisions, random: np.random.Generator) -> None:
+        if self._teacher:
+            teacher = network_of(self._teacher).to(self._device)
+            distil_epoch(self._network, teacher, self._optimisers[0], labelled, random)
+        else:
+            train_epoch(self._network, self._optimisers[0], labelled, random)
+
+    def _policy(self, checkpoint: Checkpoint, label: bool = False) -> Policy:
+        device = "cpu" if self._device == "cpu" else "auto"
+        return Policy(checkpoint, TEMPERATURE, label, self._recipe.task, device)
+
+    def _tune(self, index: int, usual_steps: Tensor, random: np.random.Generator) -> None:
         recipe, atlas, (optimiser, critic_optimiser) = self._recipe, self._atlas, self._optimisers
         if index % _NAMELESS_EVERY == _NAMELESS_EVERY - 1 and len(recipe.envs) > 1:
             atlas = atlas._replace(codes=0 * atlas.codes)
-        policy = Policy(checkpoint_of(recipe.size, self._network, atlas), TEMPERATURE, task=recipe.task)
+        policy = self._policy(checkpoint_of(recipe.size, self._network, atlas))
         fresh = roll_out(self._curriculum.round(index, random), policy, self._crew, self._advance)
         if len(fresh.counts):
             played = Round(fresh, usual_steps, self._device)
             for _ in range(_CRITIC_WARM_UP if index == 0 else 1):
                 savings = played.fit_critic(self._critic, critic_optimiser, random)
-            played.improve(self._network, optimiser, savings, labelled, random)
+            played.improve(self._network, optimiser, savings, random)
 
     def _labelled(self) -> Rollouts:
         recipe = self._recipe
@@ -107,8 +121,11 @@ class Run:
             self._advance(len(saved["episodes"]))
             return Rollouts(*(saved[name].numpy() for name in Rollouts._fields))
         self._folder.mkdir(exist_ok=True)
-        frontier = frontier_with(checkpoint_of(recipe.size, self._network, self._atlas))
-        policy = Policy(frontier, TEMPERATURE, True, recipe.task)
+        if self._teacher:
+            policy = self._policy(self._teacher._replace(atlas=self._atlas))
+        else:
+            frontier = frontier_with(checkpoint_of(recipe.size, self._network, self._atlas))
+            policy = self._policy(frontier, label=recipe.epochs > 0)
         rollouts = roll_out(plays_of(recipe.envs, recipe.seeds(None)), policy, self._crew, self._advance)
         self._save("labelled", {name: torch.from_numpy(array) for name, array in rollouts._asdict().items()})
         return rollouts
@@ -162,17 +179,13 @@ class Run:
             raise InvalidInput(str(path), f"damaged ({error}); delete it to do that part again") from None
 
 
-def starting_point(name: str, size: str) -> Checkpoint | None:
-    """None for new weights, which give the frontier score. A model of another size has none to lend."""
-    start = None if name.strip().lower() == "frontier" else checkpoint_named(name)
-    return start if start and start.size == size else None
-
-
-def _first_network(recipe: Recipe) -> Linear:
-    if not (start := starting_point(recipe.start, recipe.size)):
-        return NETWORKS[recipe.size]()
+def starting_point(name: str) -> Checkpoint | None:
+    """None for new weights, which give the frontier score."""
+    if name.strip().lower() == "frontier":
+        return None
+    start = checkpoint_named(name)
     weights = {name: weight.copy() for name, weight in start.weights.items()}
     # Its codes named the sheets of its own atlas.
-    for name in weights.keys() & {"direct.weight", "embed.weight"}:
-        weights[name][:, -CODE_WIDTH:] = 0
-    return network_of(start._replace(weights=weights))
+    for layer in weights.keys() & {"direct.weight", "embed.weight"}:
+        weights[layer][:, -CODE_WIDTH:] = 0
+    return start._replace(weights=weights)

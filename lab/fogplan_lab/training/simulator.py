@@ -17,6 +17,7 @@ from fogplan_core.goal.task import CLAUSE_BITS
 from fogplan_core.inputs import HEIGHT, OFFSET, SKIP, WIDTH, Input
 from fogplan_core.kernel import entry, inside, kernel
 from fogplan_core.record import Array, Bytes, Floats, Record, Words, array_of
+from fogplan_core.world.actions import DONE
 from fogplan_core.world.apply import Effect, apply, stand
 from fogplan_core.world.grid import TILE, Grid, ahead, traits_of
 from fogplan_core.world.tables import OPAQUE, Tables
@@ -149,7 +150,7 @@ def _step_all(
         is_swept = game.copies > 0 and (
             unfound[index] <= _NEGLIGIBLE or state.stale_before > 0 or not state.aim.length
         )
-        won[index] = is_swept or _is_met(slots[index])
+        won[index] = is_swept or actions[index] == DONE or _is_met(slots[index])
         if won[index] or not state.aim.length or not game.steps_left:
             given.ended = SKIP
             continue

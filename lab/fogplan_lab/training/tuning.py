@@ -5,20 +5,17 @@ import torch
 from torch import Tensor, nn
 
 from fogplan_lab.training.batches import Batch, Decisions
-from fogplan_lab.training.contrastive import BATCH_SIZE, TEMPERATURE, descend, masked, misordered
+from fogplan_lab.training.contrastive import BATCH_SIZE, TEMPERATURE, descend, masked
 from fogplan_lab.training.rollouts import TRUTH_COUNT, Rollouts
 from fogplan_ranker.features import FEATURE_COUNT
 from fogplan_ranker.models.networks import Linear
 
 _CLIP = 0.2
-_TRACE_DECAY = 0.93
-_PASSES = 1
+_TRACE_DECAY = 0.75
 # The weight of the choices' entropy, without which they would soon stop varying.
-_CURIOSITY = 0.0
-_BATCH_SIZE = 512
+_CURIOSITY = 0.014
+_BATCH_SIZE = 1024
 _CRITIC_WIDTH = 128
-# Keeps the order of the candidates that are never chosen meaningful.
-_RELEVANCE_SHARE = 0.1
 # Each source's savings are divided by their spread plus this, so that the noisy ones drown no other.
 _LEAST_SPREAD = 0.1
 
@@ -73,12 +70,11 @@ class Round:
             onward = 0 if self._is_last[index] else expected[index + 1] + _TRACE_DECAY * excess[index + 1]
             excess[index] = costs[index] + onward - expected[index]
         targets = values + values.new_tensor(excess)
-        for _ in range(_PASSES):
-            for rows in torch.split(torch.from_numpy(random.permutation(len(costs))), BATCH_SIZE):
-                descend(
-                    optimiser,
-                    nn.functional.mse_loss(critic(self._summaries[rows], self._sources[rows]), targets[rows]),
-                )
+        for rows in torch.split(torch.from_numpy(random.permutation(len(costs))), BATCH_SIZE):
+            descend(
+                optimiser,
+                nn.functional.mse_loss(critic(self._summaries[rows], self._sources[rows]), targets[rows]),
+            )
         return values - targets
 
     def improve(
@@ -86,7 +82,6 @@ class Round:
         network: Linear,
         optimiser: torch.optim.Optimizer,
         savings: Tensor,
-        labelled: Decisions,
         random: np.random.Generator,
     ) -> None:
         savings = savings.clone()
@@ -94,18 +89,13 @@ class Round:
             own = savings[self._sources == source]
             savings[self._sources == source] = (own - own.mean()) / (own.std(correction=0) + _LEAST_SPREAD)
         savings /= savings.std(correction=0) + 1e-6
-        for _ in range(_PASSES):
-            for batch in self.decisions.batches(self.decisions.everything, _BATCH_SIZE, random):
-                logits = masked(network(batch.features, batch.mask) / TEMPERATURE, batch.mask).log_softmax(
-                    dim=1
-                )
-                chosen = logits.gather(1, self._choices[batch.rows, None])[:, 0]
-                ratio, saved = (chosen - self._log_chances[batch.rows]).exp(), savings[batch.rows]
-                loss = -torch.minimum(ratio * saved, ratio.clamp(1 - _CLIP, 1 + _CLIP) * saved).mean()
-                loss += _CURIOSITY * (logits.exp() * logits).sum(dim=1).mean()
-                anchor = labelled.batch(random.choice(labelled.contrasted, _BATCH_SIZE // 16))
-                relevance = misordered(network(anchor.features, anchor.mask), anchor)
-                descend(optimiser, loss + _RELEVANCE_SHARE * relevance)
+        for batch in self.decisions.batches(self.decisions.everything, _BATCH_SIZE, random):
+            logits = masked(network(batch.features, batch.mask) / TEMPERATURE, batch.mask).log_softmax(dim=1)
+            chosen = logits.gather(1, self._choices[batch.rows, None])[:, 0]
+            ratio, saved = (chosen - self._log_chances[batch.rows]).exp(), savings[batch.rows]
+            loss = -torch.minimum(ratio * saved, ratio.clamp(1 - _CLIP, 1 + _CLIP) * saved).mean()
+            loss += _CURIOSITY * (logits.exp() * logits).sum(dim=1).mean()
+            descend(optimiser, loss)
 
 
 def _pooled(batch: Batch) -> Tensor:

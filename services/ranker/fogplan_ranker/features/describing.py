@@ -57,10 +57,11 @@ def _describe(
 
 @kernel
 def look_ahead(scratch: Scratch, book: Book, slot: Slot) -> bool:
-    """Whether there is a forecast."""
+    """Whether there is a forecast. An atlas says nothing without a goal, or of things that have moved."""
     assign(scratch.survey.shared, scratch.blank)
     take_survey(scratch.survey, slot, scratch.forecast.lack)
-    return len(book.sheets) > 0 and predict(scratch.forecast, book, slot)
+    applies = slot.setting.task.clause_count > 0 and not slot.now.state.stale_before
+    return applies and predict(scratch.forecast, book, slot)
 
 
 @kernel
