@@ -24,7 +24,7 @@ from fogplan_ranker.checkpoint import Checkpoint, save_checkpoint
 from fogplan_ranker.features import FEATURE_VERSION
 from fogplan_ranker.load import checkpoint_named
 from fogplan_ranker.models.accelerated import checkpoint_of, choose_device, network_of
-from fogplan_ranker.models.networks import NETWORKS, Linear
+from fogplan_ranker.models.networks import NETWORKS
 
 # Learning rates at the start of each stage; both fall to nothing by its end.
 _RATES = {"linear": (2e-2, 1e-2), "tiny": (3e-3, 7e-4), "mini": (3e-4, 3e-5)}
