@@ -1,4 +1,4 @@
-"""A real ranker server on one thread of the CPU, with 64 callers that each send one query at a time."""
+"""A real ranker server on one thread and any GPU, with 64 callers that each send one query at a time."""
 
 import tempfile
 import time
@@ -43,18 +43,7 @@ def _request(query: RankQuery) -> bytes:
 
 def _rates(model: Path, requests: list[bytes]) -> list[float]:
     """Calls a second of the server's CPU time, for a batch limit of 1 and of 64, in alternating rounds."""
-    command = [
-        *SERVE,
-        "ranker",
-        "--listen",
-        "0",
-        "--device",
-        "cpu",
-        "--max-in-flight",
-        "128",
-        "--model",
-        str(model),
-    ]
+    command = [*SERVE, "ranker", "--listen", "0", "--max-in-flight", "128", "--model", str(model)]
     with ExitStack() as running:
         callers = running.enter_context(ThreadPoolExecutor(_CALLERS))
         servers = [
