@@ -472,7 +472,8 @@ class Belief(_message.Message):
     """The text of the world's file. Empty for MiniGrid's. A planner goes by the request's options instead."""
     tests: _builtins.bytes
     """The events that have been caused, at most 2048. Each is a byte for the event, its tile, the tile in
-    hand or beside, and a bit for each heading; then a little-endian int32, the step or -1.
+    hand or beside, and a bit for each heading; then a little-endian int32, the step or -1. An event that
+    proved to be out of reach has 8 added.
     """
     tested: _builtins.int
     """Steps of this episode that tried something new."""
