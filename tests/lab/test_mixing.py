@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import signal
 import subprocess
 import sys
@@ -205,12 +204,9 @@ def test_a_damaged_part_is_recorded_again(collect, datasets, damage):
 @pytest.mark.parametrize("room", [2_000, 50_000])
 def test_a_full_disk_gets_one_line_and_the_run_resumes(collect, datasets, room):
     collect(LOCAL, 2)
-    done = subprocess.run(
-        [*FOGPLAN, "collect", LOCAL, "--episodes", "16", "--dataset", "demos/set-v0", "--overwrite"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
-        capture_output=True,
-        text=True,
-    )
+    command = [*FOGPLAN, "collect", LOCAL, "--episodes", "16", "--dataset", "demos/set-v0", "--overwrite"]
+    # Not by `preexec_fn`, whose fork would run the handlers of any gRPC in this process.
+    done = subprocess.run(["prlimit", f"--fsize={room}", *command], capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1) and "File too large" in done.stderr
     assert len(minari.load_dataset("demos/set-v0")) == 2
     assert len(collect(LOCAL, 16, "--overwrite")) == 16

@@ -92,7 +92,7 @@ BAD = [
     ("belief.chart.moved", {"x": 2**30}, "belief.chart.moved"),
     ("belief.chart.handled", {"x": 300}, "belief.chart.handled.x"),
     ("belief.palette", {"kind": "lever", "colour": "red"}, "belief.palette[0]"),
-    ("belief.tests", b"\11" + bytes(7), "belief.tests[0]"),
+    ("belief.tests", b"\77" + bytes(7), "belief.tests[0]"),
     ("belief.ledger.learned", '{"rules": [{"on": "step", "stride": 99}]}', "belief.ledger.learned"),
     ("belief.ledger.learned", '{"rules": [{"tile": "lever"}]}', "belief.ledger.learned.rules[0].tile"),
     ("options.world", "[[rules]]\non = 'togle'", "options.world.rules[1].on"),
