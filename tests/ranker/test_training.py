@@ -3,12 +3,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from minigrid.wrappers import ImgObsWrapper
 
 from fogplan import Agent
 from fogplan_core.errors import InvalidInput
 from fogplan_core.ports import LOOK
 from fogplan_lab.training.crew import Crew
-from fogplan_lab.training.hindsight import Hindsight
+from fogplan_lab.training.hindsight import Hindsight, true_view
 from fogplan_lab.training.layouts import draw_layouts
 from fogplan_lab.training.recipe import USUAL_TASK, Recipe
 from fogplan_lab.training.report import compare
@@ -30,6 +31,23 @@ def test_hindsight_marks_what_lies_on_the_way_to_the_unseen_target():
     west, east = [-1, 0, 2, LOOK, 2, 1], [1, 0, 0, LOOK, 2, 1]
     assert hindsight.steps_to_target() == 6
     assert hindsight.relevant(np.array([west, east], np.int32)).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("heading", range(4))
+def test_full_sight_is_turned_as_the_map_of_an_agent_that_is_not_told_its_direction(heading):
+    env = from_picture(f"######### #G......# #..#.{'>v<^'[heading]}..# #....#..# #.......# #########")
+    agent = Agent(mission="get to the green goal square")
+    agent.act(ImgObsWrapper(env).reset(seed=0)[0])
+    belief, grid, (x, y) = true_view(env.unwrapped, agent.belief)
+    seen = np.argwhere(belief.chart.tiles) + np.array([belief.chart.left, belief.chart.top])
+    assert len(seen) > 15 and grid.shape == ((6, 9) if heading % 2 else (9, 6))
+    assert all(
+        belief.chart.at(i, j) == grid[x + i, y + j] for i, j in seen.tolist() if _is_on(grid, x + i, y + j)
+    )
+
+
+def _is_on(grid, x, y):
+    return 0 <= x < grid.shape[0] and 0 <= y < grid.shape[1]
 
 
 def test_training_beats_the_frontier_score_at_telling_relevant_candidates(fogplan, tmp_path):

@@ -1,12 +1,27 @@
 """What full sight says of a ranking query. It makes labels and baselines, never the model's inputs."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from fogplan_core.belief import NEVER, Belief, Chart, Plan, Pose
 from fogplan_core.ports import DISTANCE, HEADING, KIND, LOOK, Candidates
 from fogplan_core.world.tiles import Tiles
+from fogplan_lab.true_map import decoded
+from fogplan_lab.truth import Cell, cell_of
 from fogplan_planner.search.reference import Problem
+
+
+def true_view(level: Any, belief: Belief) -> tuple[Belief, Tiles, Cell]:
+    """The belief with the level's tiles in its palette, the level's grid, and the agent's place on that.
+
+    An agent that is not told its direction calls its first one east, so the grid is turned to match.
+    """
+    (grid, belief), (x, y) = decoded(level.grid.encode(), belief), cell_of(level.agent_pos)
+    for _ in range((level.agent_dir - belief.pose.heading) % 4):
+        grid, x, y = np.rot90(grid, -1), y, len(grid) - 1 - x
+    return belief, np.ascontiguousarray(grid), (x, y)
 
 
 def with_full_sight(belief: Belief, grid: Tiles, position: tuple[int, int]) -> Belief:

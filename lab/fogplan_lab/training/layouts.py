@@ -13,10 +13,8 @@ from fogplan_core.options import Options
 from fogplan_core.world.tables import LOCK, TOOL, WINNING
 from fogplan_core.world.tiles import NOTHING, Tiles
 from fogplan_lab.scenario import Scenario, need_minigrid
-from fogplan_lab.training.hindsight import with_full_sight
+from fogplan_lab.training.hindsight import true_view, with_full_sight
 from fogplan_lab.training.recipe import Task
-from fogplan_lab.true_map import decoded
-from fogplan_lab.truth import cell_of
 from fogplan_planner.search.reference import Problem
 from fogplan_ranker.atlas.sheets import WANTED_PLACE, WANTED_TOOL
 from fogplan_ranker.atlas.truth import Truth, truth_of
@@ -45,7 +43,7 @@ def draw_layouts(job: tuple[str, range, Task]) -> list[Layout]:
 
 
 def _layout(level: Any, first: Belief, batch: Batch) -> Layout:
-    position, (tiles, first) = cell_of(level.agent_pos), decoded(level.grid.encode(), first)
+    first, tiles, position = true_view(level, first)
     belief = with_full_sight(first, tiles, position)
     batch.put(0, belief, Options(world=belief.world))
     truth, wanted, physics = truth_of(batch.slots[0]), np.zeros(tiles.shape, np.uint8), physics_for(belief)

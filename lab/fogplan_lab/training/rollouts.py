@@ -15,11 +15,9 @@ from fogplan_core.ports import candidates_of, scores_of
 from fogplan_core.record import Floats, Words
 from fogplan_lab.training.crew import Crew
 from fogplan_lab.training.games import Environments, Games, Play
-from fogplan_lab.training.hindsight import Hindsight
+from fogplan_lab.training.hindsight import Hindsight, true_view
 from fogplan_lab.training.recipe import USUAL_TASK, Task
 from fogplan_lab.training.simulator import Simulated
-from fogplan_lab.true_map import decoded
-from fogplan_lab.truth import cell_of
 from fogplan_monitor.monitor import LocalMonitor
 from fogplan_planner.planner import Planner
 from fogplan_ranker.checkpoint import Checkpoint
@@ -144,9 +142,8 @@ class _Recorder:
 
     def _relevant(self, batch: Batch, index: int) -> NDArray[np.bool_]:
         assert isinstance(self._games, Environments)
-        level: Any = self._games.envs[index].unwrapped
-        grid, belief = decoded(level.grid.encode(), batch.belief(index))
-        return Hindsight(belief, grid, cell_of(level.agent_pos)).relevant(candidates_of(batch, index))
+        hindsight = Hindsight(*true_view(self._games.envs[index].unwrapped, batch.belief(index)))
+        return hindsight.relevant(candidates_of(batch, index))
 
     def rollouts(self, plays: Sequence[Play]) -> Rollouts:
         features, relevant, counts, *columns, owners = map(np.concatenate, zip(*self._calls, strict=True))
