@@ -141,6 +141,14 @@ def test_a_stopped_run_resumes_to_the_same_weights(tmp_path):
     assert counts == [12, 12, 2, 10]
 
 
+def test_a_run_deletes_only_its_own_files(tmp_path):
+    folder = tmp_path / "own.run"
+    folder.mkdir()
+    (folder / "notes.txt").write_text("mine")
+    Run(replace(RECIPE, rounds=0), tmp_path / "own", "cpu", 1).train(lambda count: None)
+    assert [path.name for path in folder.iterdir()] == ["notes.txt"]
+
+
 def test_training_never_meets_an_evaluation_seed():
     assert min(*RECIPE.layout_seeds, *RECIPE.seeds(None)) > 10**9
     assert not set(RECIPE.seeds(None)) & set(RECIPE.seeds(0)) | set(RECIPE.seeds(0)) & set(RECIPE.seeds(1))

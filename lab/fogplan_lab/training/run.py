@@ -1,7 +1,7 @@
 """A training run, which can be stopped at any time and taken up where it last saved."""
 
-import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -68,7 +68,7 @@ class Run:
             rollouts = self._labelled()
             labelled = Decisions(rollouts, self._device)
             if not len(labelled.everything):
-                shutil.rmtree(self._folder)
+                self._tidy()
                 raise InvalidInput(
                     "env", "the agent never had to choose where to look, so there is nothing to learn"
                 )
@@ -89,7 +89,7 @@ class Run:
 
         checkpoint = checkpoint_of(recipe.size, self._network, self._atlas)
         save_checkpoint(checkpoint, self._out, str(recipe))
-        shutil.rmtree(self._folder)
+        self._tidy()
         return checkpoint
 
     def _study(self, labelled: Decisions, random: np.random.Generator) -> None:
@@ -162,6 +162,13 @@ class Run:
         partial = self._folder / "partial"
         save_file(tensors, partial, {"recipe": self._stamp})
         partial.replace(self._folder / name)
+
+    def _tidy(self) -> None:
+        """The folder may have been there before, with someone else's files in it."""
+        for name in ("labelled", "state", "partial"):
+            (self._folder / name).unlink(missing_ok=True)
+        with suppress(OSError):
+            self._folder.rmdir()
 
     def _load(self, name: str) -> dict[str, Tensor]:
         path = self._folder / name
