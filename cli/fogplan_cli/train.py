@@ -1,12 +1,14 @@
 """`fogplan train`."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from fogplan_cli import options
+from fogplan_cli.levels import playable
 from fogplan_cli.options import option
 from fogplan_core.errors import InvalidInput
 from fogplan_ranker.models.shapes import SIZES
@@ -36,6 +38,7 @@ def train(
         int | None, option("--round-episodes", "Episodes an environment a round; 256 over all.", min=1)
     ] = None,
     episodes: Annotated[int, option("--episodes", "Episodes an environment to judge it on.", min=1)] = 100,
+    env_args: options.EnvArgs = None,
     mission: options.Mission = None,
     world: options.WorldName = None,
     device: options.Device = "auto",
@@ -54,13 +57,12 @@ def train(
     from fogplan_cli.output import print_table, progress_bar
     from fogplan_core.world.model import World
     from fogplan_lab.evaluation import FORMAT_VERSION
-    from fogplan_lab.scenario import match_environments
-    from fogplan_lab.training.recipe import DEFAULT_ENVS, Recipe, Task
+    from fogplan_lab.training.recipe import Recipe, Task
     from fogplan_lab.training.report import compare
     from fogplan_lab.training.run import Run, starting_point
 
-    envs = tuple(match_environments(patterns or ())) or DEFAULT_ENVS
-    task = Task(str(World.named(world)) if world else "", mission)
+    envs = _trainable(patterns, env_args)
+    task = Task(str(World.named(world)) if world else "", mission, tuple(env_args or ()))
     if epochs is None:
         lender = starting_point(start)
         epochs = 0 if lender and lender.size == size else _EPOCHS
@@ -75,3 +77,19 @@ def train(
     else:
         print_table(rows)
         print(f"\nwrote {out}; use it with --ranker {out}")
+
+
+def _trainable(patterns: list[str] | None, env_args: list[str] | None) -> tuple[str, ...]:
+    from fogplan_lab.training.layouts import fits_an_atlas
+    from fogplan_lab.training.recipe import DEFAULT_ENVS
+    from fogplan_ranker.atlas.sheets import LONGEST_SIDE
+
+    scenarios = playable(patterns or list(DEFAULT_ENVS), env_args, None, None)
+    for scenario in scenarios:
+        if not fits_an_atlas(scenario):
+            print(
+                f"fogplan: {scenario.env_id} is over {LONGEST_SIDE} cells a side, "
+                "so the model will not learn where it keeps things",
+                file=sys.stderr,
+            )
+    return tuple(scenario.env_id for scenario in scenarios)

@@ -8,9 +8,10 @@ from minigrid.wrappers import ImgObsWrapper
 from fogplan import Agent
 from fogplan_core.errors import InvalidInput
 from fogplan_core.ports import LOOK
+from fogplan_lab.scenario import Scenario
 from fogplan_lab.training.crew import Crew
 from fogplan_lab.training.hindsight import Hindsight, true_view
-from fogplan_lab.training.layouts import draw_layouts
+from fogplan_lab.training.layouts import draw_layouts, fits_an_atlas
 from fogplan_lab.training.recipe import USUAL_TASK, Recipe
 from fogplan_lab.training.report import compare
 from fogplan_lab.training.rollouts import Policy, plays_of, roll_out
@@ -59,6 +60,28 @@ def test_training_beats_the_frontier_score_at_telling_relevant_candidates(fogpla
     assert Episode(make(RECIPE.envs[0]), Agent(str(out))).decisions[0].ranker == trained["ranker"]
     assert "exists" in fogplan("train", "--out", out, fails=True)
     assert [path.name for path in tmp_path.iterdir()] == [out.name]
+
+
+def test_a_level_is_trained_on_and_judged_with_its_arguments(fogplan, tmp_path):
+    out, budget = tmp_path / "own", "--layouts 4 --labelled 2 --rounds 1 --round-episodes 2 --episodes 1"
+    # At its usual size this level is all in view, and would be refused.
+    level = "MiniGrid-Empty-5x5-v0", "--env-arg", "size=20"
+    report = json.loads(fogplan("train", *level, "--out", out, "--json", "--workers", "1", *budget.split()))
+    assert checkpoint_named(str(out)).atlas.sheets.tolist() == [[20, 20, 1]]
+    assert report["rankers"][-1]["steps_ratio"] < 0.9
+
+
+def test_levels_that_cannot_be_learned_are_named_before_any_work(fogplan, tmp_path):
+    empty, out = "MiniGrid-Empty-5x5-v0", ("--out", tmp_path / "own")
+    assert [fits_an_atlas(Scenario(empty, (f"size={side}",))) for side in (62, 63, 254)] == [
+        True,
+        False,
+        False,
+    ]
+    assert "up to 254 cells a side, not 255" in fogplan(
+        "train", empty, "--env-arg", "size=255", *out, fails=True
+    )
+    assert "no pattern was given" in fogplan("train", "", *out, fails=True)
 
 
 def test_a_short_run_learns_where_a_new_world_keeps_its_goal(tmp_path):

@@ -13,7 +13,7 @@ from fogplan.observations import read_observation
 from fogplan.options import Task
 from fogplan_core.belief.batch import Batch
 from fogplan_core.inputs import CHANNELS, DIRECTION, ENDED, EXECUTED, OFFSET, OUTCOME, SKIP
-from fogplan_lab.scenario import Scenario, need_minigrid
+from fogplan_lab.scenario import Scenario
 from fogplan_lab.shocks.base import Env
 from fogplan_lab.training.layouts import Layout
 
@@ -52,12 +52,12 @@ class Games(ABC):
 class Environments(Games):
     is_monitored = True
 
-    def __init__(self, plays: Sequence[Play], task: Task) -> None:
+    def __init__(self, plays: Sequence[Play], task: Task, env_args: tuple[str, ...]) -> None:
         super().__init__(len(plays))
         self._task, self._images, self._idle = task, [b""] * len(plays), [0] * len(plays)
         self.envs, used = list[Env](), Counter[str]()
         for index, play in enumerate(plays):
-            self.envs.append(_environment(play.env_id, used[play.env_id]))
+            self.envs.append(_environment(Scenario(play.env_id, env_args), used[play.env_id]))
             used[play.env_id] += 1
             self.missions.append(self._note(index, self.envs[index].reset(seed=play.seed)[0]))
         self.inputs[1:, OFFSET] = np.cumsum(list(map(len, self._images)))[:-1]
@@ -84,7 +84,5 @@ class Environments(Games):
 
 
 @cache
-def _environment(env_id: str, copy: int) -> Env:
-    env = Scenario(env_id).make()
-    need_minigrid(env, "training")
-    return env
+def _environment(scenario: Scenario, copy: int) -> Env:
+    return scenario.make()

@@ -9,6 +9,8 @@ from fogplan import Agent
 from fogplan_core.belief import Belief
 from fogplan_core.belief.batch import Batch
 from fogplan_core.belief.situation import physics_for
+from fogplan_core.errors import InvalidInput
+from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.options import Options
 from fogplan_core.world.tables import LOCK, TOOL, WINNING
 from fogplan_core.world.tiles import NOTHING, Tiles
@@ -16,8 +18,10 @@ from fogplan_lab.scenario import Scenario, need_minigrid
 from fogplan_lab.training.hindsight import true_view, with_full_sight
 from fogplan_lab.training.recipe import Task
 from fogplan_planner.search.reference import Problem
-from fogplan_ranker.atlas.sheets import WANTED_PLACE, WANTED_TOOL
+from fogplan_ranker.atlas.sheets import LONGEST_SIDE, WANTED_PLACE, WANTED_TOOL
 from fogplan_ranker.atlas.truth import Truth, truth_of
+
+_LONGEST_MAP_SIDE = MAX_MAP_SIDE - 2  # without its ring
 
 
 class Layout(NamedTuple):
@@ -29,11 +33,23 @@ class Layout(NamedTuple):
     wanted: NDArray[np.uint8]  # by cell, a bit for the kind of wanted thing that it holds
 
 
+def fits_an_atlas(scenario: Scenario) -> bool:
+    """Raises InvalidInput if the level cannot be trained on at all."""
+    with scenario.make() as env:
+        need_minigrid(env, "training")
+        level: Any = env.unwrapped
+        side: int = max(level.width, level.height)
+    if side > _LONGEST_MAP_SIDE:
+        raise InvalidInput(
+            scenario.env_id, f"training takes grids of up to {_LONGEST_MAP_SIDE} cells a side, not {side}"
+        )
+    return side <= LONGEST_SIDE
+
+
 def draw_layouts(job: tuple[str, range, Task]) -> list[Layout]:
     env_id, seeds, task = job
     agent, batch, layouts = Agent("frontier", False, **task.agent_options()), Batch(1), []
-    with Scenario(env_id).make() as env:
-        need_minigrid(env, "training")
+    with Scenario(env_id, task.env_args).make() as env:
         for seed in seeds:
             agent.reset()
             agent.act(env.reset(seed=seed)[0])

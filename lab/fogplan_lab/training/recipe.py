@@ -42,10 +42,11 @@ _SEEDS_PER_RUN = 1 << 24
 
 
 class Task(NamedTuple):
-    """What the agent is told beside the observations."""
+    """What the agent is told beside the observations, and what the environments are made with."""
 
     world: str = ""  # the text of a world file
     mission: str | None = None
+    env_args: tuple[str, ...] = ()
 
     def agent_options(self) -> dict[str, Any]:
         return {"world": World.parse(self.world) if self.world else None, "mission": self.mission}

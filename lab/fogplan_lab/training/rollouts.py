@@ -88,7 +88,7 @@ def roll_out(plays: Sequence[Play], policy: Policy, crew: Crew, advance: Callabl
 def _play(job: tuple[Sequence[Play], Policy]) -> Rollouts:
     plays, policy = job
     task = read_task(**policy.task.agent_options())
-    games = Simulated(plays) if plays[0].layout else Environments(plays, task)
+    games = Simulated(plays) if plays[0].layout else Environments(plays, task, policy.task.env_args)
     recorder, batch = _Recorder(games, policy, plays[0].seed), Batch(len(plays))
     planner = Planner(recorder, LocalMonitor() if games.is_monitored else None, threads=1)
     changes = {index: (text, task.options) for index, text in enumerate(games.missions)}
