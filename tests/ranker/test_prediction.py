@@ -9,9 +9,14 @@ import pytest
 from minigrid.core.world_object import Goal
 
 from fogplan import Agent
+from fogplan_core.belief import Belief
+from fogplan_core.belief.situation import physics_for
+from fogplan_core.prediction import Prediction
+from fogplan_core.world.tiles import UNSEEN
 from fogplan_lab.episode import play
-from fogplan_lab.rendering.heat import HOT
+from fogplan_lab.rendering.heat import HOT, heat_map
 from fogplan_lab.rendering.scene import SceneBuilder
+from fogplan_lab.rendering.sprites import sprite
 from fogplan_lab.servers import cluster
 from fogplan_lab.truth import cell_of, things_in
 from fogplan_ranker.load import load_ranker
@@ -117,3 +122,8 @@ def test_the_heat_map_glows_where_the_goal_is_expected_and_covers_fog_alone():
     assert scenes[0].heat[14, 14] == HOT != scenes[0].heat[15, 14]
     inside = [(scene, cell) for scene in scenes for cell in scene.heat if 0 <= min(cell) <= max(cell) < 16]
     assert not any(scene.belief.tiles[cell] for scene, cell in inside)
+
+
+def test_a_faint_chance_is_drawn_almost_as_the_fog_around_it():
+    (faint,) = heat_map(Prediction(0, 0, 1, bytes([1, 0, 1]), 0.001)).values()
+    assert faint == pytest.approx(sprite(physics_for(Belief()), UNSEEN, 4)[0, 0].tolist(), abs=2)

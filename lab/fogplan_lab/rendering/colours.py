@@ -10,6 +10,8 @@ from rich.color import Color, ColorParseError
 
 Rgb = tuple[int, int, int]
 
+FOG = 44, 52, 72
+
 # Those that a terminal has under another name, or that would not show on a dark ground.
 _COMMON = {"orange": (255, 140, 0), "brown": (160, 82, 45), "pink": (255, 105, 180), "black": (60, 60, 60)}
 

@@ -12,11 +12,10 @@ from PIL import Image, ImageDraw, ImageFont
 from fogplan_core.world.compiling import Physics
 from fogplan_core.world.tables import PORTABLE, WALKABLE
 from fogplan_core.world.tiles import COLOUR_NAMES, DOOR_STATES, KIND_NAMES, OBSTACLE, Tile
-from fogplan_lab.rendering.colours import Rgb, rgb_of
+from fogplan_lab.rendering.colours import FOG, Rgb, rgb_of
 
 Pixels = NDArray[np.uint8]
 
-_FOG = 44, 52, 72
 _GREEN, _GREY = COLOUR_NAMES.index("green"), COLOUR_NAMES.index("grey")
 _SUBDIVISIONS = 3
 
@@ -34,7 +33,7 @@ def sprite(physics: Physics, number: int, side: int, heading: int | None = None)
 @cache
 def _picture(tile: Tile, rgb: Rgb, traits: int, side: int) -> Pixels:
     if tile.kind == "unseen":
-        return np.full((side, side, 3), _FOG, np.uint8)
+        return np.full((side, side, 3), FOG, np.uint8)
     if tile.kind not in KIND_NAMES[:OBSTACLE]:
         return _lettered(tile, rgb, traits, side)
     states, kind = list(DOOR_STATES.values()), KIND_NAMES.index(tile.kind)

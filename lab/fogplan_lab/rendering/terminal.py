@@ -7,19 +7,20 @@ from rich.text import Text
 from fogplan_core.belief.drawing import AGENT_SYMBOLS, PLAN_SYMBOL, tile_symbol
 from fogplan_core.world.compiling import Physics
 from fogplan_core.world.tiles import FLOOR, LANDMARKS, LAVA, NOTHING, STOCK, UNSEEN, WALL
-from fogplan_lab.rendering.colours import rgb_of
+from fogplan_lab.rendering.colours import FOG, rgb_of
 from fogplan_lab.rendering.scene import Panel, Scene
 from fogplan_lab.truth import Cell
 
 # Brighter than MiniGrid's own, to be read as letters.
 _COLOURS = {"blue": "dodger_blue1", "purple": "medium_purple1", "grey": "grey70"}
-_KIND_STYLES = {UNSEEN: "grey23 on grey15", WALL: "grey50 on grey50", LAVA: "black on dark_orange"}
+_FOGGY = "grey35 on rgb({},{},{})"
+_KIND_STYLES = {UNSEEN: _FOGGY.format(*FOG), WALL: "grey50 on grey50", LAVA: "black on dark_orange"}
 
 
 def draw_in_terminal(scene: Scene) -> Group:
     physics, marks = scene.physics, dict.fromkeys(scene.plan, PLAN_SYMBOL)
     marks |= {cell: f"{rank:2}" for rank, cell in enumerate(list(scene.scores)[:5], 1)}
-    alarms = {cell: "grey23 on rgb({},{},{})".format(*colour) for cell, colour in scene.heat.items()}
+    alarms = {cell: _FOGGY.format(*colour) for cell, colour in scene.heat.items()}
     alarms |= dict.fromkeys(scene.divergences, "bold white on magenta")
     alarms |= dict.fromkeys(scene.experiments, "bold black on pale_green1")
     panels = {"world": _draw_map(physics, scene.world, {}, {})} if scene.world else {}
