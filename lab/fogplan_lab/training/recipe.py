@@ -25,7 +25,7 @@ PATTERNED = tuple(
 _SMALL_ROOMS = tuple(
     f"BabyAI-{level}-v0" for level in ("GoToLocal", "GoToObj", "OpenDoor", "MiniBossLevel", "OneRoomS16")
 )
-DEFAULT_ENVS = (*MULTI_ROOM, *PATTERNED, *_SMALL_ROOMS, "MiniGrid-DoorKey-8x8-v0")
+DEFAULT_ENVS = (*MULTI_ROOM, *PATTERNED, *_SMALL_ROOMS, "MiniGrid-DoorKey-8x8-v0", "Fogplan-Hall-v0")
 # Patterns for the families that the shipped model has never met.
 HELD_OUT = (
     "MiniGrid-ObstructedMaze-*-v1", "MiniGrid-Maze*", "MiniGrid-Memory*", "MiniGrid-MultiRoom-*",
@@ -33,8 +33,8 @@ HELD_OUT = (
     "Fogplan-Orchard-v0", "Fogplan-Two*",
 )  # fmt: skip
 # These have no rules but MiniGrid's, and a target that is as likely in one place as in another.
-SIMULATED = frozenset((*MULTI_ROOM, *_SMALL_ROOMS, "MiniGrid-FourRooms-v0"))
-SIMULATED_PER_EPISODE = 5
+SIMULATED = frozenset((*MULTI_ROOM, *_SMALL_ROOMS, "MiniGrid-FourRooms-v0", "Fogplan-Hall-v0"))
+SIMULATED_PER_EPISODE = 8
 
 # Evaluation counts seeds from 0, so it meets none of these.
 _FIRST_TRAINING_SEED = 1 << 30

@@ -27,7 +27,7 @@ from fogplan_ranker.models.accelerated import checkpoint_of, choose_device, netw
 from fogplan_ranker.models.networks import NETWORKS
 
 # Learning rates at the start of each stage; both fall to nothing by its end.
-_RATES = {"linear": (2e-2, 1e-2), "tiny": (3e-3, 7e-4), "mini": (3e-4, 3e-5)}
+_RATES = {"linear": (2e-2, 1e-2), "tiny": (3e-3, 5e-4), "mini": (3e-4, 3e-5)}
 _CRITIC_RATE = 1e-3
 _CRITIC_WARM_UP = 8
 # Environments count by their relative saving, except that very short ones count as this long.

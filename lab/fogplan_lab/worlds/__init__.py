@@ -5,9 +5,9 @@ import gymnasium as gym
 from fogplan_lab.worlds.layouts import RandomLayout
 from fogplan_lab.worlds.maze import Maze
 from fogplan_lab.worlds.picture import from_picture
-from fogplan_lab.worlds.rooms import Orchard, TwoLocks, TwoRoutes
+from fogplan_lab.worlds.rooms import Hall, Orchard, TwoLocks, TwoRoutes
 
-__all__ = ["Maze", "Orchard", "RandomLayout", "TwoLocks", "TwoRoutes", "from_picture"]
+__all__ = ["Hall", "Maze", "Orchard", "RandomLayout", "TwoLocks", "TwoRoutes", "from_picture"]
 
-for _world in (Maze, Orchard, RandomLayout, TwoLocks, TwoRoutes):
+for _world in (Hall, Maze, Orchard, RandomLayout, TwoLocks, TwoRoutes):
     gym.register(f"Fogplan-{_world.__name__}-v0", f"{__name__}:{_world.__name__}")

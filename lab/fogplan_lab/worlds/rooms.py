@@ -61,3 +61,21 @@ class Orchard(World):
         self.place_agent((4, 4), (width - 8, height - 8))
         tops = (1, 1), (1, 1), (width - 3, 1), (1, height - 3)
         self.place_obj(Goal(), tops[self.agent_dir], (width, 2) if self.agent_dir % 2 else (2, height))
+
+
+class Hall(World):
+    """An empty room that begins as MiniGrid's Empty and Crossing levels do, but whose goal is anywhere.
+
+    It teaches the shipped ranker to look about on its way to the far corner.
+    """
+
+    SIZES = 8, 9, 11, 16
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(max(self.SIZES), max(self.SIZES), **settings)
+
+    def _gen_grid(self, width: int, height: int) -> None:
+        self.width = self.height = self._rand_elem(self.SIZES)
+        self.wall_in()
+        self.agent_pos, self.agent_dir = (1, 1), 0
+        self.place_obj(Goal())
