@@ -69,7 +69,7 @@ class Hall(World):
     It teaches the shipped ranker to look about on its way to the far corner.
     """
 
-    SIZES = 7, 8, 9, 11, 16, 16
+    SIZES = 7, 8, 8, 8, 9, 11, 16, 16
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(max(self.SIZES), max(self.SIZES), **settings)
