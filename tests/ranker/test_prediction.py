@@ -75,6 +75,15 @@ def test_a_prediction_is_acted_on(level, most):
     assert np.mean([len(each.actions) for each in episodes]) <= most
 
 
+def test_a_room_that_only_looks_like_empty_costs_little():
+    env = make("Fogplan-Hall-v0")
+    learned, frontier = (
+        sum(len(Episode(env, agent, seed).actions) for seed in range(300))
+        for agent in (Agent(), Agent("frontier"))
+    )
+    assert learned < 1.1 * frontier
+
+
 def test_in_a_world_unlike_its_training_it_acts_as_the_frontier_score_does():
     env = make("MiniGrid-MemoryS13-v0")
     for seed in range(5):
