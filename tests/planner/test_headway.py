@@ -147,6 +147,16 @@ def test_invisible_walls_with_no_landmark_in_sight_are_got_past(seed):
     assert Episode(InvisibleWall(gym.make("BabyAI-OneRoomS20-v0")), seed=seed).won
 
 
+@pytest.mark.parametrize("ranker", ["learned", "frontier"])
+@pytest.mark.parametrize(
+    ("level", "seeds"),
+    [("MiniGrid-Empty-16x16-v0", (14, 28, 56, 83)), ("BabyAI-OneRoomS20-v0", (15, 17, 28, 40))],
+)
+def test_a_corner_of_invisible_walls_is_left(level, seeds, ranker):
+    env = InvisibleWall(gym.make(level))
+    assert all(Episode(env, Agent(ranker), seed).won for seed in seeds)
+
+
 class Leaping(Shock):
     """A step covers two cells, and passes over a goal square."""
 

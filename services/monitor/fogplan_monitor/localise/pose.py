@@ -10,7 +10,7 @@ from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, FORWARD, LEFT, RI
 from fogplan_core.world.apply import INTO_FOG
 from fogplan_core.world.rows import MAX_STRIDE
 from fogplan_core.world.tables import THING, USEFUL, WALKABLE
-from fogplan_monitor.inquiry import BLOCKED, INTERACTIONS, POSE_SLIP, Inquiry
+from fogplan_monitor.inquiry import BLOCKED, INTERACTIONS, POSE_SLIP, Cell, Inquiry
 from fogplan_monitor.learn.motion import forget_stride, learn_stride
 from fogplan_monitor.learn.trials import with_failure
 from fogplan_monitor.localise.placing import Move, relocate
@@ -42,9 +42,7 @@ def find_agent(inquiry: Inquiry) -> Move | Pose | None:
         return move
 
     inquiry.diverge(POSE_SLIP, near[:2], "the view fits no one place on the map")
-    inquiry.ledger = inquiry.ledger._replace(
-        trials=_suspects(inquiry, run, near) if run else (), relocking=()
-    )
+    inquiry.ledger = inquiry.ledger._replace(trials=_suspects(inquiry, run, near), relocking=())
     if run:
         # A stride that was wrongly learned would lose the agent again and again.
         forget_stride(inquiry)
@@ -60,11 +58,14 @@ def _is_own_doing(inquiry: Inquiry, move: Move) -> bool:
     return bool(of_note and acted and 2 * move.fit.structure < move.fit.features)
 
 
-def _suspects(inquiry: Inquiry, run: BlindRun, near: Pose) -> tuple[Trial, ...]:
-    """Lost where a blind run ended, the agent was likely blocked there. Its new chart has it on (0, 0)."""
-    if run[:2] != near[:2]:
+def _suspects(inquiry: Inquiry, run: BlindRun | None, near: Pose) -> tuple[Trial, ...]:
+    """What probably blocks an agent that is lost. Its new chart has it on (0, 0)."""
+    ledger = inquiry.ledger
+    if run and run[:2] == near[:2]:
+        ledger = with_failure(ledger, Pose(*run[:3]).front, FORWARD, times=_MOST_BLAMED)
+    elif inquiry.sent not in (LEFT, RIGHT):
+        # Only a turn has surely left it beside what it was beside.
         return ()
-    ledger = with_failure(inquiry.ledger, Pose(*run[:3]).front, FORWARD, times=_MOST_BLAMED)
     moved = (trial._replace(x=trial.x - near.x, y=trial.y - near.y) for trial in ledger.trials)
     return tuple(trial for trial in moved if trial.action == FORWARD and abs(trial.x) + abs(trial.y) == 1)
 
@@ -84,7 +85,7 @@ def _is_plausible(fit: Fit, drifted: bool) -> bool:
 def _outcomes(inquiry: Inquiry) -> list[tuple[int, Outcome]]:
     """Likeliest first."""
     belief, sent, expected = inquiry.belief, inquiry.sent, inquiry.expected
-    if sent == FORWARD and _is_known_to_fail(inquiry) and inquiry.is_blind:
+    if sent == FORWARD and inquiry.cell in _unseen_walls(inquiry) and inquiry.is_blind:
         return [(DONE, inquiry.predict(DONE))]
     outcomes = [(LEFT if sent is None else sent, expected)]
     outcomes += [(action, inquiry.predict(action)) for action in (DONE, LEFT, RIGHT, FORWARD)]
@@ -121,12 +122,13 @@ def _moves(inquiry: Inquiry) -> list[Move]:
     return moves
 
 
-def _is_known_to_fail(inquiry: Inquiry) -> bool:
+def _unseen_walls(inquiry: Inquiry) -> set[Cell]:
     ledger, world = inquiry.ledger, inquiry.belief.world
-    return any(
-        trial[:3] == (*inquiry.cell, FORWARD) and is_falsified(ledger, world, trial)
+    return {
+        (trial.x, trial.y)
         for trial in ledger.trials
-    )
+        if trial.action == FORWARD and is_falsified(ledger, world, trial)
+    }
 
 
 def _after_drift(inquiry: Inquiry, run: BlindRun, near: Pose, seen_before: int) -> Pose | None:
@@ -155,7 +157,20 @@ def _after_drift(inquiry: Inquiry, run: BlindRun, near: Pose, seen_before: int) 
         learn_stride(inquiry, 1 + max(drift, 0) // length, pose)
         return pose
     cell = run.x + (drift + 1) * dx, run.y + (drift + 1) * dy
-    inquiry.ledger = with_failure(inquiry.ledger, cell, FORWARD, times=min(-drift, _MOST_BLAMED))
-    inquiry.diverge(BLOCKED, cell, "forward did nothing at the empty cell")
+    _blame(inquiry, cell, run.heading, -drift)
     inquiry.forget_since = run.first_step
     return pose
+
+
+def _blame(inquiry: Inquiry, cell: Cell, heading: int, times: int) -> None:
+    """For steps into the cell that failed unseen."""
+    ledger, (x, y), dx, dy = inquiry.ledger, cell, AHEAD_X[heading], AHEAD_Y[heading]
+    walls = _unseen_walls(inquiry)
+    # Among such walls, even one failure is no slip. A blind retry would pass for a success.
+    ledger = with_failure(ledger, cell, FORWARD, times=_MOST_BLAMED if walls else min(times, _MOST_BLAMED))
+    for across, down in ((dy, dx), (-dy, -dx)):
+        # It may be the wall beside it again, if the step aside failed too. So go no further that way.
+        if (x - across, y - down) in walls:
+            ledger = with_failure(ledger, (x - dx + across, y - dy + down), FORWARD, times=_MOST_BLAMED)
+    inquiry.ledger = ledger
+    inquiry.diverge(BLOCKED, cell, "forward did nothing at the empty cell")
