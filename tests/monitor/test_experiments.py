@@ -63,7 +63,7 @@ def test_a_hazard_kills_at_most_twice(name, seed):
 def test_nothing_is_learned_and_no_action_changes_where_the_usual_rules_hold(level):
     env = make(level)
     assert learn(env, episodes=8) == World()
-    for seed in range(3):
+    for seed in range(25):
         assert Episode(env, Agent(experiment=True), seed).actions == Episode(env, seed=seed).actions
 
 

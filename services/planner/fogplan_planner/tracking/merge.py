@@ -116,9 +116,8 @@ def _news_of(slot: Slot, was: int, tile: int, own_doing: bool) -> int:
     news = NEW_CELLS if was == UNSEEN else CHANGED
     slot.now.known += was == UNSEEN
     news |= NEW_WANTED * (slot.setting.task.fit[tile] != 0)
-    news |= NEW_WAY * (
-        new & (DOORWAY | TOOL | USEFUL) != 0 or (slot.setting.experiment and world.curious[tile] != 0)
-    )
+    is_eager = slot.setting.experiment and (world.has_strangers or not slot.setting.task.complete)
+    news |= NEW_WAY * (new & (DOORWAY | TOOL | USEFUL) != 0 or (is_eager and world.curious[tile] != 0))
     news |= SAW_DOORWAY * (new & DOORWAY != 0) | SAW_LOCK_OR_OBJECT * (new & (PORTABLE | LOCK) != 0)
     for traits in (old, new):
         if was != UNSEEN and not own_doing and traits & (LOOSE | BLANK) == LOOSE:
