@@ -150,7 +150,11 @@ def test_invisible_walls_with_no_landmark_in_sight_are_got_past(seed):
 @pytest.mark.parametrize("ranker", ["learned", "frontier"])
 @pytest.mark.parametrize(
     ("level", "seeds"),
-    [("MiniGrid-Empty-16x16-v0", (14, 28, 56, 83)), ("BabyAI-OneRoomS20-v0", (15, 17, 28, 40))],
+    [
+        ("MiniGrid-Empty-16x16-v0", (14, 28, 56, 83)),
+        ("BabyAI-OneRoomS20-v0", (15, 17, 28, 40)),
+        ("MiniGrid-DoorKey-16x16-v0", (102, 175)),
+    ],
 )
 def test_a_corner_of_invisible_walls_is_left(level, seeds, ranker):
     env = InvisibleWall(gym.make(level))

@@ -2,12 +2,12 @@
 
 from fogplan_core.belief import Pose
 from fogplan_core.belief.board import Outcome
-from fogplan_core.belief.evidence import is_noisy
+from fogplan_core.belief.evidence import is_falsified, is_noisy
 from fogplan_core.belief.ledger import Ledger, Trial
 from fogplan_core.belief.packing import blind_run_of
 from fogplan_core.belief.slot import Run
 from fogplan_core.limits import MAX_RECORDS
-from fogplan_core.world.actions import FORWARD, TOGGLE
+from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, FORWARD, TOGGLE
 from fogplan_core.world.rows import MAX_TRIES, Traits
 from fogplan_core.world.tables import DOORWAY, LOCK, TOOL
 from fogplan_core.world.tiles import NOTHING
@@ -16,6 +16,8 @@ from fogplan_monitor.learn.rows import with_row, without_rows
 from fogplan_monitor.screen import extend_run
 
 _MOST_COUNTED = 1 << 15
+# Failures charged for a run of unseen ones: enough to avoid the cell, few enough to leave it retests.
+MOST_BLAMED = 4
 
 
 def with_slip(ledger: Ledger) -> Ledger:
@@ -47,10 +49,31 @@ def forget_cleared(inquiry: Inquiry, pose: Pose, outcome: Outcome) -> None:
             inquiry.ledger = without_trials(inquiry.ledger, cell, FORWARD)
 
 
+def unseen_walls(inquiry: Inquiry) -> set[Cell]:
+    ledger, world = inquiry.ledger, inquiry.belief.world
+    return {
+        (trial.x, trial.y)
+        for trial in ledger.trials
+        if trial.action == FORWARD and is_falsified(ledger, world, trial)
+    }
+
+
+def doubt_step_aside(inquiry: Inquiry, cell: Cell, heading: int) -> None:
+    """A wall beside a known one may be the same, if a blind step aside failed. Go no further that way."""
+    (x, y), dx, dy, walls = cell, AHEAD_X[heading], AHEAD_Y[heading], unseen_walls(inquiry)
+    for across, down in ((dy, dx), (-dy, -dx)):
+        if (x - across, y - down) in walls:
+            onward = x - dx + across, y - dy + down
+            inquiry.ledger = with_failure(inquiry.ledger, onward, FORWARD, times=MOST_BLAMED)
+
+
 def count_failure(inquiry: Inquiry, action: int) -> None:
     traits, hand = inquiry.board.traits, inquiry.belief.hand
     at_lock = action == TOGGLE and traits(inquiry.front_before) & LOCK and traits(hand) & TOOL
     inquiry.ledger = with_failure(inquiry.ledger, inquiry.cell, action, hand if at_lock else NOTHING)
+    run, pose = inquiry.ledger.blind_run, inquiry.belief.pose
+    if action == FORWARD and run and run[:2] == pose[:2] and inquiry.cell in unseen_walls(inquiry):
+        doubt_step_aside(inquiry, inquiry.cell, pose.heading)
 
 
 def count_success(inquiry: Inquiry, action: int) -> None:

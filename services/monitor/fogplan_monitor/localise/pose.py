@@ -2,7 +2,6 @@
 
 from fogplan_core.belief import Pose
 from fogplan_core.belief.board import Outcome
-from fogplan_core.belief.evidence import is_falsified
 from fogplan_core.belief.fit import Fit
 from fogplan_core.belief.ledger import BlindRun, Trial
 from fogplan_core.limits import MAX_STEP
@@ -10,16 +9,14 @@ from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, FORWARD, LEFT, RI
 from fogplan_core.world.apply import INTO_FOG
 from fogplan_core.world.rows import MAX_STRIDE
 from fogplan_core.world.tables import THING, USEFUL, WALKABLE
-from fogplan_monitor.inquiry import BLOCKED, INTERACTIONS, POSE_SLIP, Cell, Inquiry
+from fogplan_monitor.inquiry import BLOCKED, INTERACTIONS, POSE_SLIP, Inquiry
 from fogplan_monitor.learn.motion import forget_stride, learn_stride
-from fogplan_monitor.learn.trials import with_failure
+from fogplan_monitor.learn.trials import MOST_BLAMED, doubt_step_aside, unseen_walls, with_failure
 from fogplan_monitor.localise.placing import Move, relocate
 
 # One wall or door that differs is the world's doing only if this many cells agree.
 _SURE_OVERLAP = 8
 _LONGEST_DRIFT = 64
-# Failures charged for a run of unseen ones: enough to avoid the cell, few enough to leave it retests.
-_MOST_BLAMED = 4
 
 
 def find_agent(inquiry: Inquiry) -> Move | Pose | None:
@@ -62,7 +59,7 @@ def _suspects(inquiry: Inquiry, run: BlindRun | None, near: Pose) -> tuple[Trial
     """What probably blocks an agent that is lost. Its new chart has it on (0, 0)."""
     ledger = inquiry.ledger
     if run and run[:2] == near[:2]:
-        ledger = with_failure(ledger, Pose(*run[:3]).front, FORWARD, times=_MOST_BLAMED)
+        ledger = with_failure(ledger, Pose(*run[:3]).front, FORWARD, times=MOST_BLAMED)
     elif inquiry.sent not in (LEFT, RIGHT):
         # Only a turn has surely left it beside what it was beside.
         return ()
@@ -85,7 +82,7 @@ def _is_plausible(fit: Fit, drifted: bool) -> bool:
 def _outcomes(inquiry: Inquiry) -> list[tuple[int, Outcome]]:
     """Likeliest first."""
     belief, sent, expected = inquiry.belief, inquiry.sent, inquiry.expected
-    if sent == FORWARD and inquiry.cell in _unseen_walls(inquiry) and inquiry.is_blind:
+    if sent == FORWARD and inquiry.cell in unseen_walls(inquiry) and inquiry.is_blind:
         return [(DONE, inquiry.predict(DONE))]
     outcomes = [(LEFT if sent is None else sent, expected)]
     outcomes += [(action, inquiry.predict(action)) for action in (DONE, LEFT, RIGHT, FORWARD)]
@@ -122,15 +119,6 @@ def _moves(inquiry: Inquiry) -> list[Move]:
     return moves
 
 
-def _unseen_walls(inquiry: Inquiry) -> set[Cell]:
-    ledger, world = inquiry.ledger, inquiry.belief.world
-    return {
-        (trial.x, trial.y)
-        for trial in ledger.trials
-        if trial.action == FORWARD and is_falsified(ledger, world, trial)
-    }
-
-
 def _after_drift(inquiry: Inquiry, run: BlindRun, near: Pose, seen_before: int) -> Pose | None:
     """The pose, if the run's steps were blocked or long and only that makes the view fit what came before."""
     dx, dy, fit_at = AHEAD_X[run.heading], AHEAD_Y[run.heading], inquiry.board.fit
@@ -157,20 +145,10 @@ def _after_drift(inquiry: Inquiry, run: BlindRun, near: Pose, seen_before: int) 
         learn_stride(inquiry, 1 + max(drift, 0) // length, pose)
         return pose
     cell = run.x + (drift + 1) * dx, run.y + (drift + 1) * dy
-    _blame(inquiry, cell, run.heading, -drift)
+    # Among unseen walls even one failure is no slip, and a blind retry would pass for a success.
+    times = MOST_BLAMED if unseen_walls(inquiry) else min(-drift, MOST_BLAMED)
+    doubt_step_aside(inquiry, cell, run.heading)
+    inquiry.ledger = with_failure(inquiry.ledger, cell, FORWARD, times=times)
+    inquiry.diverge(BLOCKED, cell, "forward did nothing at the empty cell")
     inquiry.forget_since = run.first_step
     return pose
-
-
-def _blame(inquiry: Inquiry, cell: Cell, heading: int, times: int) -> None:
-    """For steps into the cell that failed unseen."""
-    ledger, (x, y), dx, dy = inquiry.ledger, cell, AHEAD_X[heading], AHEAD_Y[heading]
-    walls = _unseen_walls(inquiry)
-    # Among such walls, even one failure is no slip. A blind retry would pass for a success.
-    ledger = with_failure(ledger, cell, FORWARD, times=_MOST_BLAMED if walls else min(times, _MOST_BLAMED))
-    for across, down in ((dy, dx), (-dy, -dx)):
-        # It may be the wall beside it again, if the step aside failed too. So go no further that way.
-        if (x - across, y - down) in walls:
-            ledger = with_failure(ledger, (x - dx + across, y - dy + down), FORWARD, times=_MOST_BLAMED)
-    inquiry.ledger = ledger
-    inquiry.diverge(BLOCKED, cell, "forward did nothing at the empty cell")

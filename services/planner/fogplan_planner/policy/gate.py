@@ -29,11 +29,12 @@ def why_replan(w: Workspace, slot: Slot) -> int:
         return _EXHAUSTED
     if turn.progressed or news & CHANGED:
         return _SUBGOAL_MOVED
+    straight = abs(aim.end_x - state.x) + abs(aim.end_y - state.y)
+    # A look round ends in a step aside, which nothing seen on the way makes pointless.
+    if aim.purpose == TO_LOOK_AGAIN and straight <= 2 and not (news & NEW_WANTED and state.stale_before):
+        return STANDS
     if news & NEW_WANTED:
         return _FOG
-    straight = abs(aim.end_x - state.x) + abs(aim.end_y - state.y)
-    if aim.purpose == TO_LOOK_AGAIN and straight <= 2:
-        return STANDS  # a look round, which nothing else seen on the way makes pointless
     if news & NEW_WAY and (aim.purpose in _LOOKING or news & NEW_CELLS):
         return _FOG
     if aim.purpose in _LOOKING:
