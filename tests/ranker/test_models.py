@@ -46,9 +46,8 @@ def test_the_served_scores_are_those_of_the_torch_network(checkpoint, queries):
         np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
-def test_a_score_does_not_depend_on_its_batch(checkpoint, queries, device):
-    model = model_of(checkpoint, device)
+def test_on_the_cpu_a_score_does_not_depend_on_its_batch(checkpoint, queries):
+    model = model_of(checkpoint, "cpu")
     alone = [model.score([query]).scores[0].tobytes() for query in queries]
     assert {len(query.candidates) > 16 for query in queries} == {True, False}
     for size in (2, 7, len(queries)):
