@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+import torch
 from prometheus_client.parser import text_string_to_metric_families
 
 from fogplan_lab.servers import SERVE, Server
@@ -77,7 +78,8 @@ def test_a_server_batches_concurrent_calls_and_changes_no_score(checkpoint, quer
         "--model",
         tmp_path / "mini",
     ]
-    with Server(command) as server, closing(RemoteRanker(server.wait().address, Tls())) as remote:
+    threads = {"OMP_NUM_THREADS": str(torch.get_num_threads())}
+    with Server(command, threads) as server, closing(RemoteRanker(server.wait().address, Tls())) as remote:
         with ThreadPoolExecutor(8) as pool:
             answers = list(pool.map(lambda query: rank_with(remote, [query]), queries))
         page = urllib.request.urlopen(f"http://{server.metrics}/metrics").read().decode()

@@ -94,11 +94,11 @@ def test_in_a_world_unlike_its_training_it_acts_as_the_frontier_score_does():
 
 
 def test_a_likeness_is_given_up_once_the_goal_is_not_where_it_always_was():
-    env, agent = make("MiniGrid-Empty-16x16-v0"), Agent(explain=True)
-    env.reset(seed=0)
+    env, agent = make("MiniGrid-DoorKey-16x16-v0"), Agent(explain=True)
+    env.reset(seed=2)
     level, predicted, over = env.unwrapped, [], False
     level.grid.set(14, 14, None)
-    level.grid.set(1, 14, Goal())
+    level.grid.set(14, 1, Goal())
     observation = level.gen_obs()
     while not over:
         decision = agent.act(observation)

@@ -156,12 +156,12 @@ def stopping_after(episodes):
 def test_a_stopped_run_resumes_to_the_same_weights(tmp_path):
     whole = Run(RECIPE, tmp_path / "whole", "cpu", 1).train(lambda count: None)
     with pytest.raises(Stop):
-        Run(RECIPE, tmp_path / "parts", "cpu", 1).train(stopping_after(12 + 12))
+        Run(RECIPE, tmp_path / "parts", "cpu", 1).train(stopping_after(12 + RECIPE.played_in_a_round))
     with pytest.raises(InvalidInput, match="other settings"):
         Run(replace(RECIPE, seed=4), tmp_path / "parts", "cpu", 1).train(lambda count: None)
     counts = []
     assert Run(RECIPE, tmp_path / "parts", "cpu", 1).train(counts.append).digest == whole.digest
-    assert counts == [12, 12, 2, 10]
+    assert counts == [12, 18, 2, 16]
 
 
 def test_a_run_deletes_only_its_own_files(tmp_path):
