@@ -7,7 +7,7 @@ from fogplan_core.belief.slot import Slot, state_of
 from fogplan_core.goal.task import due_of
 from fogplan_core.kernel import assign, kernel
 from fogplan_core.world.actions import COMPASS, DONE, FORWARD
-from fogplan_core.world.apply import ENDED, INTO_FOG, apply, stand, undo
+from fogplan_core.world.apply import ENDED, INTO_FOG, Effect, apply, stand, undo
 from fogplan_core.world.grid import NOWHERE, index_of, place_of
 from fogplan_core.world.tables import EVERYTHING, WINS
 from fogplan_planner.policy.guard import ALLOWED, refusal
@@ -44,13 +44,18 @@ def _without_done(length: int, last: int) -> int:
 
 
 @kernel
+def _is_deed(effect: Effect) -> bool:
+    return effect.edit_count > 0 or effect.hand != effect.held
+
+
+@kernel
 def _first_deed(w: Workspace, slot: Slot) -> tuple[int, int]:
     """The state in which the plan first changes something, and its steps from there; 0 if it only moves."""
     memory, effect, at = slot.now, w.trial, state_of(slot.now)
     for index in range(memory.state.aim.length - 1, -1, -1):
         stand(memory.grid, effect, at, memory.state.hand, memory.state.tally)
         apply(slot.setting.world, memory.grid, effect, memory.plan[index])
-        is_deed = effect.edit_count > 0 or effect.hand != effect.held or effect.flags & INTO_FOG != 0
+        is_deed = _is_deed(effect) or effect.flags & INTO_FOG != 0
         undo(memory.grid, effect)
         if is_deed:
             return at, index + 1
@@ -63,7 +68,7 @@ def _steps_after(w: Workspace, slot: Slot, action: int, stop: int, rest: int) ->
     state, effect, aim = slot.now.state, w.trial, slot.now.state.aim
     assign(w.saved_state, state)
     predict(slot, effect, action)
-    is_deed = effect.edit_count > 0 or effect.hand != effect.held
+    is_deed = _is_deed(effect)
     hand, due = effect.hand, due_of(slot.setting.task, state.progress)
     progress, steps = progress_after(w, slot, effect), _without_done(aim.length, slot.now.plan[0]) or 1
     if progress & due == due != 0:

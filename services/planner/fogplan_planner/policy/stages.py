@@ -34,7 +34,7 @@ from fogplan_planner.search.fields import relax
 from fogplan_planner.search.problem import pose_problem
 from fogplan_planner.search.pursuit import pursue
 from fogplan_planner.search.workspace import NOT_YET, Workspace
-from fogplan_planner.tracking.merge import CHANGED, NEW_WANTED, NEW_WAY
+from fogplan_planner.tracking.merge import CHANGED, NEW_WANTED, NEW_WAY, is_eager
 
 (
     SEEK_EXPERIMENTS,
@@ -153,8 +153,8 @@ def _enter_stage(slot: Slot) -> int:
     turn, state, setting, stage = slot.turn, slot.now.state, slot.setting, slot.turn.stage
     first, curious = EVERYTHING & ~turn.withheld, setting.world.is_curious
     if stage == SEEK_EXPERIMENTS:
-        eager = EVERYTHING if not setting.task.complete else first if setting.world.has_strangers else _SKIP
-        return eager if setting.experiment and turn.monitors else _SKIP
+        permits = first if setting.task.complete else EVERYTHING
+        return permits if is_eager(setting) and turn.monitors else _SKIP
     if stage == PURSUE_OR_EXPLORE or (stage == WAIT_FOR_MOVERS and turn.wary):
         return first
     if (

@@ -2,7 +2,7 @@
 
 from fogplan_core.belief.fit import corner_of
 from fogplan_core.belief.signs import SAW_DOORWAY, SAW_LOCK_OR_OBJECT, SAW_OCCLUSION
-from fogplan_core.belief.slot import Memory, Slot, state_of, touch
+from fogplan_core.belief.slot import Memory, Setting, Slot, state_of, touch
 from fogplan_core.belief.storage import frame
 from fogplan_core.kernel import copy, kernel
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
@@ -110,14 +110,20 @@ def _is_edited(effect: Effect, at: int) -> bool:
 
 
 @kernel
+def is_eager(setting: Setting) -> bool:
+    """Whether experiments come before the goal: there is none yet, or a type is undescribed."""
+    return setting.experiment and (setting.world.has_strangers or not setting.task.complete)
+
+
+@kernel
 def _news_of(slot: Slot, was: int, tile: int, own_doing: bool) -> int:
     world = slot.setting.world
     old, new = world.traits[was], world.traits[tile]
     news = NEW_CELLS if was == UNSEEN else CHANGED
     slot.now.known += was == UNSEEN
     news |= NEW_WANTED * (slot.setting.task.fit[tile] != 0)
-    is_eager = slot.setting.experiment and (world.has_strangers or not slot.setting.task.complete)
-    news |= NEW_WAY * (new & (DOORWAY | TOOL | USEFUL) != 0 or (is_eager and world.curious[tile] != 0))
+    to_be_tried = is_eager(slot.setting) and world.curious[tile] != 0
+    news |= NEW_WAY * (new & (DOORWAY | TOOL | USEFUL) != 0 or to_be_tried)
     news |= SAW_DOORWAY * (new & DOORWAY != 0) | SAW_LOCK_OR_OBJECT * (new & (PORTABLE | LOCK) != 0)
     for traits in (old, new):
         if was != UNSEEN and not own_doing and traits & (LOOSE | BLANK) == LOOSE:
