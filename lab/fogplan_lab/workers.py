@@ -6,9 +6,10 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
@@ -56,9 +57,16 @@ def _shared_agent(settings: AgentSettings, stamp: object) -> "Agent":
     return agent
 
 
-def worker_pool(count: int) -> ProcessPoolExecutor:
+@contextmanager
+def worker_pool(count: int) -> Iterator[ProcessPoolExecutor]:
     # gRPC does not survive a fork.
-    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _follow_parent)
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _follow_parent)
+    try:
+        yield pool
+    except BrokenProcessPool as error:
+        raise FogplanError("a worker process died") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def in_order(
@@ -74,9 +82,8 @@ def in_order(
         yield from map(work, jobs)
         return
     others = workers - joining
-    pool = worker_pool(others)
     running: deque[Future[Result]] = deque()
-    try:
+    with worker_pool(others) as pool:
         for job in jobs:
             if joining and sum(not each.done() for each in running) >= others * _JOBS_IN_HAND:
                 running.append(Future())
@@ -87,10 +94,6 @@ def in_order(
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
-    except BrokenProcessPool as error:
-        raise FogplanError("a worker process died") from error
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _follow_parent() -> None:

@@ -1,27 +1,16 @@
 """Worker processes that last for a whole run, since a round is shorter than their start."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures.process import BrokenProcessPool
-from typing import Self
+from contextlib import ExitStack
 
-from fogplan_core.errors import FogplanError
 from fogplan_lab.workers import Job, Result, core_count, worker_pool
 
 
-class Crew:
+class Crew(ExitStack):
     def __init__(self, workers: int | None) -> None:
+        super().__init__()
         count = workers or core_count()
-        self._pool = worker_pool(count) if count > 1 else None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+        self._pool = self.enter_context(worker_pool(count)) if count > 1 else None
 
     def map(self, work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
-        try:
-            yield from self._pool.map(work, jobs) if self._pool else map(work, jobs)
-        except BrokenProcessPool as error:
-            raise FogplanError("a worker process died") from error
+        return self._pool.map(work, jobs) if self._pool else map(work, jobs)
