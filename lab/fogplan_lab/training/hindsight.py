@@ -43,7 +43,6 @@ class Hindsight:
         truth.chart.tiles[x[inside], y[inside]] = chart.tiles[i[inside], j[inside]]
 
         self._problem, self._chart = Problem(truth), truth.chart
-        self.unseen = grid.size - int(inside.sum())
 
     def steps_to_target(self, pose: Pose | None = None) -> int | None:
         """By default from the agent's own pose. None where even full sight shows no way."""

@@ -32,7 +32,7 @@ def compare(
         baseline, played = (
             roll_out(plays_of(envs, seeds), policy, crew, advance)
             for policy in (
-                Policy(frontier_with(checkpoint), label=True, task=task),
+                Policy(frontier_with(checkpoint.atlas), label=True, task=task),
                 Policy(checkpoint, task=task, device=device),
             )
         )

@@ -20,6 +20,7 @@ from fogplan_lab.training.recipe import USUAL_TASK, Task
 from fogplan_lab.training.simulator import Simulated
 from fogplan_monitor.monitor import LocalMonitor
 from fogplan_planner.planner import Planner
+from fogplan_ranker.atlas.sheets import Atlas
 from fogplan_ranker.checkpoint import Checkpoint
 from fogplan_ranker.features.rows import FEATURE_COUNT, FRONTIER_SCORE, Features
 from fogplan_ranker.load import model_of
@@ -62,10 +63,10 @@ class Policy(NamedTuple):
     device: str = "cpu"
 
 
-def frontier_with(checkpoint: Checkpoint) -> Checkpoint:
-    """The frontier score as a model, which sees the features that `checkpoint` would."""
+def frontier_with(atlas: Atlas) -> Checkpoint:
+    """The frontier score as a model, which sees the features that one with this atlas would."""
     weights = 2 * np.eye(1, FEATURE_COUNT, FRONTIER_SCORE, np.float32)
-    return Checkpoint("linear", {"direct.weight": weights}, checkpoint.atlas)
+    return Checkpoint("linear", {"direct.weight": weights}, atlas)
 
 
 def plays_of(envs: Sequence[str], seeds: range) -> list[Play]:
@@ -105,7 +106,9 @@ class _Recorder:
         self._games, self._policy, self._random = games, policy, np.random.default_rng(seed)
         self._model = model = model_of(policy.checkpoint, policy.device)
         self._compiled = (
-            model if isinstance(model, CompiledRanker) else CompiledRanker(frontier_with(policy.checkpoint))
+            model
+            if isinstance(model, CompiledRanker)
+            else CompiledRanker(frontier_with(policy.checkpoint.atlas))
         )
         self._log = np.empty((len(games.spent) * MOST_CANDIDATES, FEATURE_COUNT), np.float32)
         self._calls: list[tuple[NDArray[Any], ...]] = []

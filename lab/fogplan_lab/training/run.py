@@ -124,8 +124,7 @@ class Run:
         if self._teacher:
             policy = self._policy(self._teacher._replace(atlas=self._atlas))
         else:
-            frontier = frontier_with(checkpoint_of(recipe.size, self._network, self._atlas))
-            policy = self._policy(frontier, label=recipe.epochs > 0)
+            policy = self._policy(frontier_with(self._atlas), label=recipe.epochs > 0)
         rollouts = roll_out(plays_of(recipe.envs, recipe.seeds(None)), policy, self._crew, self._advance)
         self._save("labelled", {name: torch.from_numpy(array) for name, array in rollouts._asdict().items()})
         return rollouts
