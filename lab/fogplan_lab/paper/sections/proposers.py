@@ -77,15 +77,14 @@ def rows(setup: Setup) -> Iterator[Row]:
     yield Row(
         5, "nodes with D over nodes with the ranker", 6.7, ratio(real.nodes, ranked.nodes), Better.HIGHER
     )
-    maze = GO_TO_OBJ_MAZE.make()
-    plain, learned = (run_trials(maze, Arm(each), seeds).nodes for each in (frontier, setup.ranker()))
+    scenarios = {"GoToObj": GO_TO_OBJ, "GoToObjMaze": GO_TO_OBJ_MAZE, "DoorKey-16x16": _LARGE_DOOR_KEY}
+    pairs = {
+        name: [run_trials(scenario.make(), Arm(each), seeds) for each in (setup.ranker(), frontier)]
+        for name, scenario in scenarios.items()
+    }
+    learned, plain = (each.nodes for each in pairs["GoToObjMaze"])
     yield Row(5, "nodes, frontier score over ranker, GoToObjMaze", 6.7, ratio(plain, learned), Better.HIGHER)
-    for name, scenario in (
-        ("GoToObj", GO_TO_OBJ),
-        ("GoToObjMaze", GO_TO_OBJ_MAZE),
-        ("DoorKey-16x16", _LARGE_DOOR_KEY),
-    ):
-        arms = (run_trials(scenario.make(), Arm(each), seeds) for each in (setup.ranker(), frontier))
+    for name, arms in pairs.items():
         claim = f"ranker minus frontier score under a tight step limit, {name}"
         yield Row(5, claim, _RANKERS_GAIN, gain_under_limit(*arms), Better.HIGHER)
 
