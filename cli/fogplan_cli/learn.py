@@ -37,13 +37,13 @@ def learn(
     student, won = Student(env, world, mission), 0
     with progress_bar(episodes) as advance:
         for played in student.study(episodes, seed):
-            won += played.won
+            won += bool(played.won)
             advance(1)
     student.agent.world.save(out)
     print(f"Won {won} of {episodes} episodes while learning.", describe_findings(student.agent), sep="\n")
     try:
         expert = Agent(world=World.load(out), mission=mission)
-        fresh = sum(play(env, expert, seed + _FRESH + trial).won for trial in range(trials))
+        fresh = sum(bool(play(env, expert, seed + _FRESH + trial).won) for trial in range(trials))
         print(f"With {out}, it wins {fresh} of {trials} fresh episodes.")
     except InvalidInput as error:
         print(f"With {out}, it cannot play yet: {error}")

@@ -130,7 +130,7 @@ class Traffic:
         self._belief = None
 
     def end_episode(self, obs, reward, terminated):
-        self.act(obs, outcome=read_outcome(reward, terminated))
+        self.act(obs, outcome=read_outcome(reward > 0, terminated))
 
     def act(self, obs, executed_action=None, reward=None, outcome=GOES_ON):
         mission = None if isinstance(obs, dict) else "reach the goal"

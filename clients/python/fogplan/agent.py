@@ -1,13 +1,18 @@
 """One agent, for one environment."""
 
+from collections.abc import Mapping
+from copy import copy
 from typing import Any, Self, Unpack
 
 from fogplan.backend import RETRY_FOR, TIMEOUT, Embedded, connect
 from fogplan.client import Client
-from fogplan.observations import read_action, read_observation, read_outcome
+from fogplan.last_step import LastStep
+from fogplan.observations import read_action, read_observation, read_outcome, read_reward
 from fogplan.options import AgentOptions
+from fogplan.rewards import RewardHistory
+from fogplan.success import stated_verdict
 from fogplan_core.belief import Belief
-from fogplan_core.belief.slot import GOES_ON
+from fogplan_core.belief.slot import CUT_SHORT, GOES_ON, REWARDED
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
 from fogplan_core.inputs import INPUT
@@ -60,28 +65,61 @@ class Agent(Client):
 
         A call that raises changes nothing, so it can be made again.
         """
-        return self._step(obs, executed_action, GOES_ON if reward is None else read_outcome(reward))
+        if reward is None:
+            decision = self._step(obs, executed_action, GOES_ON)
+        else:
+            # No step led to an episode's first observation, so its reward is a placeholder.
+            paid, history, is_first = read_reward(reward), self._history(0), self._texts[0] is None
+            decision = self._step(obs, executed_action, REWARDED if history.bonus(paid) > 0 else GOES_ON)
+            if not is_first:
+                history.add(paid)
+        return self._vary(0, decision) if self._sampler else decision
 
     def end_episode(
-        self, obs: Any, reward: float, terminated: bool, executed_action: int | None = None
-    ) -> None:
-        """Give an episode's last observation and how it ended, which teach what wins and what kills."""
+        self,
+        obs: Any,
+        reward: float,
+        terminated: bool,
+        executed_action: int | None = None,
+        *,
+        success: bool | None = None,
+        info: Mapping[str, Any] | None = None,
+    ) -> bool | None:
+        """Give an episode's last observation and how it ended, which teach what wins and what kills.
+
+        Returns whether it was won: by `success`, or else by the last step's `info`, or else by inference.
+        None means that it cannot be told, and then no ending is learned.
+        """
         if self._texts[0] is None and self.belief is None:
             raise InvalidInput("end_episode", "no episode has begun: call act first")
-        self._step(obs, executed_action, read_outcome(reward, bool(terminated)))
+        paid, won = read_reward(reward), stated_verdict(success, info)
+        if won is None:
+            won = self._infer(0, self.review(obs, executed_action), paid, bool(terminated))
+        decision = self._step(obs, executed_action, read_outcome(won, bool(terminated)))
+        if self._sampler:
+            self._vary(0, decision)
+        return won
+
+    def review(self, obs: Any, executed_action: int | None = None) -> LastStep:
+        """What the agent makes of the step to `obs`, taken as the episode's last. The belief is unchanged."""
+        executed = self._executed(executed_action)
+        return self._review({0: executed}, lambda: self._step(obs, executed, CUT_SHORT))[0]
+
+    def _executed(self, action: Any) -> int | None:
+        if action is None and self._sampler:
+            action = self._sampler.drawn[0]
+        return None if action is None else read_action(action)
 
     def _step(self, obs: Any, executed_action: Any, outcome: int) -> Decision:
         task, known = self._tasks[0], self._texts[0]
         image, direction, text = read_observation(obs, task.mission, known is None, task.absent)
-        if executed_action is None and self._sampler:
-            executed_action = self._sampler.drawn[0]
-        executed = -1 if executed_action is None else read_action(executed_action)
+        executed = -1 if (action := self._executed(executed_action)) is None else action
         inputs = INPUT.pack(0, *image.shape, -1 if direction is None else direction, executed, False, outcome)
         decisions = self._backend.step(
             inputs, image.tobytes(), {} if text == known else {0: (text, task.options)}
         )
         self._texts[0] = text
-        return self._vary(0, decisions[0]) if self._sampler else decisions[0]
+        return decisions[0]
 
     @property
     def belief(self) -> Belief | None:
@@ -91,6 +129,11 @@ class Agent(Client):
     @belief.setter
     def belief(self, belief: Belief | None) -> None:
         self._assign([belief])
+
+    @property
+    def reward_history(self) -> RewardHistory:
+        """Statistics of the rewards given since the last `reset` without `keep_rules`."""
+        return copy(self._rewards.get(0, RewardHistory()))
 
     @property
     def world(self) -> World:

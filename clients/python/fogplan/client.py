@@ -1,12 +1,16 @@
 """What one agent and a vector of them share."""
 
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 from fogplan.backend import Backend
 from fogplan.beliefs import checked
+from fogplan.last_step import LastStep, classify
 from fogplan.observations import whole_number
 from fogplan.options import AgentOptions, Task, read_task
+from fogplan.rewards import RewardHistory
 from fogplan.sampling import Sampler
+from fogplan.success import infer
 from fogplan_core.belief import Belief
 from fogplan_core.belief.ledger import Ledger
 from fogplan_core.goal import Goal
@@ -30,19 +34,47 @@ class Client:
         self._tasks = [self._usual_task] * size
         # The mission that the backend has for each slot; None until it has one, and after any change.
         self._texts: list[str | None] = [None] * size
+        # For each slot that has been given rewards. Like learned rules, they last while `keep_rules` is set.
+        self._rewards: dict[int, RewardHistory] = {}
 
     def _next_task(self, slot: int, goal: Goal | None, mission: str | None, keep_rules: bool) -> Task:
         lessons = self._tasks[slot].options.lessons if keep_rules else None
         if keep_rules and (belief := self._backend.belief(slot)):
             lessons = Lessons.of(belief)
         self._usual_task = self._usual_task.with_registered_names()
-        return self._usual_task.varied(goal, mission, lessons)
+        task = self._usual_task.varied(goal, mission, lessons)
+        if not keep_rules:
+            self._rewards.pop(slot, None)
+        return task
 
     def _reset(self, slot: int, goal: Goal | None, mission: str | None, keep_rules: bool) -> None:
         self._tasks[slot], self._texts[slot] = self._next_task(slot, goal, mission, keep_rules), None
         self._backend.clear(slot)
         if self._sampler:
             self._sampler.drawn[slot] = None
+
+    def _history(self, slot: int) -> RewardHistory:
+        return self._rewards.get(slot) or self._rewards.setdefault(slot, RewardHistory())
+
+    def _review(self, executed: Mapping[int, int | None], step: Callable[[], object]) -> dict[int, LastStep]:
+        """Classify the last step of the slots in `executed`, by taking `step` and then undoing it."""
+        before = {slot: (self._backend.belief(slot), self._texts[slot]) for slot in executed}
+        step()
+        found = dict.fromkeys(executed, LastStep.UNEXPLAINED)
+        for slot, (belief, text) in before.items():
+            after, self._texts[slot] = self._backend.belief(slot), text
+            if belief and after:
+                self._backend.put(slot, belief, self._tasks[slot].options)
+                found[slot] = classify(belief, after, executed[slot])
+            else:
+                self._backend.clear(slot)
+        return found
+
+    def _infer(self, slot: int, last: LastStep, reward: float, terminated: bool) -> bool | None:
+        if slot not in self._rewards:
+            # A caller that passes no reward to `act` thereby says that those steps paid nothing.
+            self._history(slot).add(0)
+        return infer(last, reward, terminated, self._rewards[slot])
 
     def _vary(self, slot: int, decision: Decision) -> Decision:
         assert self._sampler

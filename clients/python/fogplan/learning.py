@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from fogplan.agent import Agent
 from fogplan.observations import whole_number
+from fogplan.success import SuccessTest, load_test, run_test
 from fogplan_core.belief.ledger import DivergenceKind
 from fogplan_core.limits import MAX_ACTIONS
 from fogplan_core.planning import Decision
@@ -20,7 +21,7 @@ _PATIENCE, _LONGEST_EPISODE = 4, 20_000
 
 
 class Played(NamedTuple):
-    won: bool
+    won: bool | None  # None if it cannot be told
     steps: int
 
 
@@ -31,9 +32,13 @@ def learn(
     *,
     world: World | str | os.PathLike[str] | None = None,
     mission: str | None = None,
+    success: SuccessTest | str | None = None,
 ) -> World:
-    """What `episodes` of experiments show, added to `world`. It uses `reset`, `step` and the action space."""
-    student = Student(env, world, mission)
+    """What `episodes` of experiments show, added to `world`. It uses `reset`, `step` and the action space.
+
+    `success` is the user's own test of whether an episode was won.
+    """
+    student = Student(env, world, mission, success)
     for _ in student.study(episodes, seed):
         pass
     return student.agent.world
@@ -41,8 +46,13 @@ def learn(
 
 class Student:
     def __init__(
-        self, env: Any, world: World | str | os.PathLike[str] | None = None, mission: str | None = None
+        self,
+        env: Any,
+        world: World | str | os.PathLike[str] | None = None,
+        mission: str | None = None,
+        success: SuccessTest | str | None = None,
     ) -> None:
+        self._success = load_test(success)
         known, self._env = World.named(world or "minigrid"), env
         self._numbers = whole_number(
             "env.action_space.n", getattr(env.action_space, "n", None), 1, MAX_ACTIONS
@@ -57,7 +67,7 @@ class Student:
     def study(self, episodes: int, seed: int) -> Iterator[Played]:
         Random(seed).shuffle(self._probes)
         for episode in range(whole_number("episodes", episodes, 1, 1 << 20)):
-            yield play(self._env, self.agent, seed + episode, self._choose)
+            yield play(self._env, self.agent, seed + episode, self._choose, self._success)
 
     def _choose(self, decision: Decision) -> int | None:
         """A number to try in place of the advice, while the numbering is in doubt."""
@@ -92,8 +102,14 @@ class Student:
         )
 
 
-def play(env: Any, agent: Agent, seed: int, choose: Callable[[Decision], int | None] | None = None) -> Played:
-    """One episode. With `choose`, the agent keeps what it has learned and is told how the episode ends."""
+def play(
+    env: Any,
+    agent: Agent,
+    seed: int,
+    choose: Callable[[Decision], int | None] | None = None,
+    success: SuccessTest | None = None,
+) -> Played:
+    """Play one episode. With `choose`, which may replace each advised action, the agent keeps its rules."""
     observation, _ = env.reset(seed=seed)
     agent.reset(keep_rules=choose is not None)
     executed, reward, idle = None, 0.0, 0
@@ -102,9 +118,10 @@ def play(env: Any, agent: Agent, seed: int, choose: Callable[[Decision], int | N
         executed = choose(decision) if choose else None
         idle = idle + 1 if decision.action is None and executed is None else 0
         action = next(each for each in (executed, decision.action, decision.idle_action) if each is not None)
-        observation, reward, terminated, truncated, _ = env.step(action)
+        observation, reward, terminated, truncated, info = result = env.step(action)
         if terminated or truncated or idle == _PATIENCE or steps == _LONGEST_EPISODE:
             break
-    if choose:
-        agent.end_episode(observation, reward, terminated, executed)
-    return Played(bool(terminated and reward > 0), steps)
+    stated = run_test(success, env, result)
+    return Played(
+        agent.end_episode(observation, reward, terminated, executed, success=stated, info=info), steps
+    )

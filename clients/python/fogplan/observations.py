@@ -1,6 +1,5 @@
 """From what a simulator returns to what the planner takes, or to an error that says what to change."""
 
-import math
 import operator
 from collections.abc import Mapping
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan_core.belief.slot import CUT_SHORT, GOES_ON, LOST, REWARDED, WON
+from fogplan_core.belief.slot import CUT_SHORT, LOST, WON
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_ACTIONS
 from fogplan_core.observation import Observation
@@ -102,15 +101,16 @@ def read_action(action: Any) -> int:
     return whole_number("executed_action", action, 0, MAX_ACTIONS - 1)
 
 
-def read_outcome(reward: Any, terminated: Any = None) -> int:
-    """`terminated` is None while the episode goes on."""
+def read_reward(reward: Any) -> float:
     try:
-        rewarded = not math.isnan(value := float(reward or 0)) and value > 0
+        return float(reward or 0)
     except (TypeError, ValueError):
         raise InvalidInput("reward", f"expected a number, not {type(reward).__name__}") from None
-    if terminated is None:
-        return REWARDED if rewarded else GOES_ON
-    return CUT_SHORT if not terminated else WON if rewarded else LOST
+
+
+def read_outcome(won: bool | None, terminated: bool) -> int:
+    """The outcome that the planner is sent for a verdict. It learns no ending from CUT_SHORT."""
+    return CUT_SHORT if won is None or not terminated else WON if won else LOST
 
 
 def whole_number(field: str, given: Any, low: int, high: int) -> int:

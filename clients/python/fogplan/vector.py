@@ -1,6 +1,6 @@
 """Many agents in one pass, for vector environments."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -9,13 +9,15 @@ from numpy.typing import ArrayLike, NDArray
 from fogplan.backend import RETRY_FOR, TIMEOUT, Backend, Embedded, connect
 from fogplan.batches import BatchReader
 from fogplan.client import Client
-from fogplan.observations import whole_number
+from fogplan.last_step import LastStep
+from fogplan.observations import read_outcome, whole_number
 from fogplan.options import AgentOptions
+from fogplan.success import INFO_KEYS, stated_verdict
 from fogplan_core.belief import Belief
-from fogplan_core.belief.slot import CUT_SHORT, GOES_ON, LOST, MAYBE_ENDED, REWARDED, WON
+from fogplan_core.belief.slot import CUT_SHORT, MAYBE_ENDED, REWARDED, WON
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
-from fogplan_core.inputs import ENDED, OUTCOME, SKIP
+from fogplan_core.inputs import ENDED, EXECUTED, OUTCOME, SKIP
 from fogplan_core.planning import Decision
 from fogplan_core.ports import Ranker
 from fogplan_core.world.model import World
@@ -108,15 +110,25 @@ class VectorAgent(Client):
         self, obs: Any, executed_actions: Any = None, *, reward: ArrayLike | None = None
     ) -> Sequence[Decision]:
         """A decision for each slot. A call that raises changes no slot."""
-        outcomes = (
-            np.zeros(self.n, np.int32)
-            if reward is None
-            else np.where(self._rewarded(reward), REWARDED, GOES_ON)
-        )
+        outcomes, paid = np.zeros(self.n, np.int32), [] if reward is None else self._read_rewards(reward)
+        histories = list(map(self._history, range(len(paid))))
+        # Steps within an episode. No step led to a first observation, so its reward is a placeholder.
+        ordinary = [slot for slot in range(len(paid)) if self._texts[slot] is not None]
+        if paid:
+            outcomes[[slot for slot, each in enumerate(paid) if histories[slot].bonus(each) > 0]] = REWARDED
         for slot in self._ending:
-            ending = WON if outcomes[slot] == REWARDED else MAYBE_ENDED
-            outcomes[slot] = ending if self._texts[slot] is not None else CUT_SHORT
-        decisions = self._step(obs, executed_actions, self._ended, outcomes)
+            outcomes[slot] = MAYBE_ENDED if self._texts[slot] is not None else CUT_SHORT
+        # A verdict matters only to a slot that keeps what it learns.
+        judged = [
+            slot for slot, keeps in self._ending.items() if paid and keeps and self._texts[slot] is not None
+        ]
+        for slot, last in self._review_slots(judged, obs, executed_actions).items():
+            won = self._infer(slot, last, paid[slot], True)
+            outcomes[slot] = CUT_SHORT if won is None else WON if won else MAYBE_ENDED
+        decisions = self._varied(self._step(obs, executed_actions, self._ended, outcomes), self._ended)
+        for slot in ordinary:
+            if slot not in self._ending:
+                histories[slot].add(paid[slot])
         self._ended[:] = False
         for slot, keep_rules in list(self._ending.items()):
             self._reset(slot, None, None, keep_rules)
@@ -129,15 +141,50 @@ class VectorAgent(Client):
         terminated: ArrayLike,
         truncated: ArrayLike | None = None,
         executed_actions: Any = None,
-    ) -> None:
-        """As `Agent.end_episode`, for the slots that are `terminated` or `truncated` and no others."""
-        over, outcomes = np.full(self.n, SKIP, np.int32), np.full(self.n, CUT_SHORT)
-        slots = self._slots(terminated)
-        outcomes[slots] = np.where(self._rewarded(reward), WON, LOST)[slots]
-        over[slots + ([] if truncated is None else self._slots(truncated))] = False
-        if (over != SKIP).any():
-            self._step(obs, executed_actions, over, outcomes)
-            self._told.update(np.flatnonzero(over != SKIP).tolist())
+        *,
+        success: Sequence[bool | None] | NDArray[Any] | None = None,
+        info: Mapping[str, Any] | None = None,
+    ) -> list[bool | None]:
+        """As `Agent.end_episode`, for the slots that are `terminated` or `truncated` and no others.
+
+        `success` has a verdict or None for each slot, and `info` is a vector environment's. Returns each
+        slot's verdict, which is None also for a slot whose episode goes on.
+        """
+        paid, ends = self._read_rewards(reward), set(self._slots(terminated))
+        slots = sorted(ends.union(() if truncated is None else self._slots(truncated)))
+        if success is not None and np.asarray(success, object).shape != (self.n,):
+            raise InvalidInput("success", f"expected {self.n} verdicts, one for each slot")
+        verdicts: list[bool | None] = [None] * self.n
+        for slot in slots:
+            verdicts[slot] = stated_verdict(None if success is None else success[slot], _info_of(slot, info))
+        unstated = [slot for slot in slots if verdicts[slot] is None]
+        for slot, last in self._review_slots(unstated, obs, executed_actions).items():
+            verdicts[slot] = self._infer(slot, last, paid[slot], slot in ends)
+        if slots:
+            over, outcomes = self._only(slots), np.full(self.n, CUT_SHORT)
+            outcomes[slots] = [read_outcome(verdicts[slot], slot in ends) for slot in slots]
+            self._varied(self._step(obs, executed_actions, over, outcomes), over)
+            self._told.update(slots)
+        return verdicts
+
+    def _only(self, slots: list[int]) -> NDArray[np.int32]:
+        """The `ended` column of a step that skips all other slots."""
+        ended = np.full(self.n, SKIP, np.int32)
+        ended[slots] = False
+        return ended
+
+    def _review_slots(self, slots: list[int], obs: Any, executed: Any) -> dict[int, LastStep]:
+        """`Agent.review`, for some slots."""
+        actions: dict[int, int | None] = dict.fromkeys(slots)
+
+        def step() -> None:
+            self._step(obs, executed, self._only(slots), np.full(self.n, CUT_SHORT))
+            self._unknown.update(slots)
+            for slot in slots:
+                action = int(self._reader.inputs[slot, EXECUTED])
+                actions[slot] = None if action < 0 else action
+
+        return self._review(actions, step) if slots else {}
 
     def _step(
         self, obs: Any, executed: Any, ended: NDArray[np.int32], outcomes: NDArray[Any]
@@ -153,6 +200,9 @@ class VectorAgent(Client):
         for slot, (text, _) in changes.items():
             texts[slot] = text
         self._unknown = new.keys() - changes.keys()
+        return decisions
+
+    def _varied(self, decisions: Sequence[Decision], ended: NDArray[np.int32]) -> Sequence[Decision]:
         if self._sampler:
             return [
                 each if ended[slot] == SKIP else self._vary(slot, each) for slot, each in enumerate(decisions)
@@ -183,11 +233,12 @@ class VectorAgent(Client):
         self._told.discard(slot)
         self._unknown.add(slot)
 
-    def _rewarded(self, reward: ArrayLike) -> NDArray[np.bool_]:
+    def _read_rewards(self, reward: ArrayLike) -> list[float]:
         rewards = np.asarray(reward)
         if rewards.shape != (self.n,) or rewards.dtype.kind not in "biuf":
             raise InvalidInput("reward", f"expected {self.n} numbers, one for each slot")
-        return rewards > 0
+        paid: list[float] = rewards.astype(np.float64).tolist()
+        return paid
 
     def _slots(self, mask: ArrayLike) -> list[int]:
         flags = np.asarray(mask)
@@ -195,6 +246,20 @@ class VectorAgent(Client):
             raise InvalidInput("mask", f"expected {self.n} booleans, one for each slot")
         slots: list[int] = np.flatnonzero(flags).tolist()
         return slots
+
+
+def _info_of(slot: int, info: Mapping[str, Any] | None) -> dict[str, Any]:
+    """One slot's success keys. `_key` masks each key, and SAME_STEP moves them to `final_info`."""
+    if info is None:
+        return {}
+    if "final_info" in info and info["_final_info"][slot]:
+        final = info["final_info"]
+        return _info_of(slot, final) if isinstance(final, Mapping) else dict(final[slot])
+    return {
+        key: info[key][slot]
+        for key in INFO_KEYS
+        if key in info and (f"_{key}" not in info or info[f"_{key}"][slot])
+    }
 
 
 def action_array(decisions: Sequence[Decision]) -> NDArray[np.int64]:

@@ -8,6 +8,7 @@ from minigrid.envs.babyai.core.verifier import use_done_actions
 from minigrid.wrappers import FullyObsWrapper, ViewSizeWrapper
 
 from fogplan.agent import Agent
+from fogplan.success import SuccessTest, load_test, run_test
 from fogplan_core.planning import Decision
 
 NO_ADVICE = -1
@@ -19,15 +20,23 @@ class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
     It is -1 on an abstention and on an episode's last observation. Stepping with an abstention's -1 takes
     the world's most harmless action. `options` are those of `Agent`, or with `connect` of `Agent.connect`.
     With `keep_rules`, what the agent learns, from rewards and deaths too, carries over between episodes.
+    `success` is then the user's own test of whether an episode was won.
     """
 
     def __init__(
-        self, env: gym.Env[Any, Any], connect: str | None = None, keep_rules: bool = False, **options: Any
+        self,
+        env: gym.Env[Any, Any],
+        connect: str | None = None,
+        keep_rules: bool = False,
+        *,
+        success: SuccessTest | str | None = None,
+        **options: Any,
     ) -> None:
         gym.utils.RecordConstructorArgs.__init__(
-            self, connect=connect, keep_rules=keep_rules, _disable_deepcopy=True, **options
+            self, connect=connect, keep_rules=keep_rules, success=success, _disable_deepcopy=True, **options
         )
         gym.Wrapper.__init__(self, env)
+        self._success = load_test(success)
         options.setdefault("done_actions", bool(use_done_actions))
         self.expert = Agent.connect(connect, **options) if connect else Agent(**options)
         self.decision: Decision | None = None  # on the latest observation, unless that ended its episode
@@ -46,10 +55,11 @@ class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
     def step(self, action: Any) -> Any:
         if action == NO_ADVICE and self.decision and self.decision.action is None:
             action = self.decision.idle_action
-        observation, reward, terminated, truncated, info = self.env.step(action)
+        observation, reward, terminated, truncated, info = result = self.env.step(action)
         if terminated or truncated:
             if self._keep_rules and self.decision:
-                self.expert.end_episode(self._symbols(observation), float(reward), terminated, int(action))
+                won, seen = run_test(self._success, self.env, result), self._symbols(observation)
+                self.expert.end_episode(seen, float(reward), terminated, int(action), success=won, info=info)
             decision = None
         elif self.decision is None:  # a wrapper beneath has reset by itself
             decision = self._begin(observation)
@@ -63,7 +73,7 @@ class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
 
     def _begin(self, observation: Any) -> Decision:
         self.expert.reset(keep_rules=self._keep_rules)
-        return self.expert.act(self._symbols(observation))
+        return self.expert.act(self._symbols(observation), reward=0)
 
     def _advise(self, decision: Decision | None) -> dict[str, Any]:
         self.decision = decision

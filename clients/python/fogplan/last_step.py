@@ -1,0 +1,91 @@
+"""What an agent's own world and belief say of an episode's last step."""
+
+from enum import Enum, auto
+
+import numpy as np
+
+from fogplan_core.belief import Belief
+from fogplan_core.belief.situation import physics_for
+from fogplan_core.goal import ALL, Verb
+from fogplan_core.goal.compiling import tiles_fitting
+from fogplan_core.world.actions import DONE, NO_ACTION
+from fogplan_core.world.compiling import Physics
+from fogplan_core.world.rows import Rule
+from fogplan_core.world.tables import DEADLY, ENDS, LOSES
+from fogplan_core.world.tiles import NOTHING
+
+
+class LastStep(Enum):
+    DIED = auto()  # it entered a deadly tile, or fired a rule that loses
+    WRONG_PICKUP = auto()  # the goal asks for an object, and it picked up one that the goal does not name
+    MET = auto()  # it completed the goal
+    MET_EARLIER = auto()  # the goal was already complete, and that had not ended the episode
+    UNMET = auto()  # the goal that the agent was given is not complete
+    UNEXPLAINED = auto()  # there is no goal, or only a learned one, which may be too narrow
+
+
+def classify(before: Belief, after: Belief, executed_action: int | None) -> LastStep:
+    """Classify the step between two beliefs. `executed_action` is None if the advised action ran."""
+    physics = physics_for(after)
+    action = before.advised if executed_action is None else physics.tables.primitives[executed_action]
+    underfoot = after.chart.at(after.pose.x, after.pose.y)
+    if _died(before, after, physics, action, underfoot):
+        return LastStep.DIED
+    if _is_complete(after):
+        is_news = not _is_complete(before) or action == DONE or before.step == 0
+        return LastStep.MET if is_news else LastStep.MET_EARLIER
+    # `dones` counts each `done` that was said to the goal's subject.
+    if after.dones > before.dones or _counted_the_last(before, after, physics):
+        return LastStep.MET
+    if not _has_given_goal(after):
+        on_goal = physics.traits[underfoot] & ENDS and physics.legend.tiles[underfoot].kind == "goal"
+        return LastStep.MET if on_goal else LastStep.UNEXPLAINED
+    return LastStep.WRONG_PICKUP if _is_wrong_pickup(before, after, physics) else LastStep.UNMET
+
+
+def _died(before: Belief, after: Belief, physics: Physics, action: int | None, underfoot: int) -> bool:
+    on_deadly_tile = bool(physics.traits[underfoot] & DEADLY)
+    may_lose = on_deadly_tile or any(
+        isinstance(row, Rule) and row.ends == "lost"
+        for row in (*after.world.parts.rules, *after.ledger.rules)
+    )
+    if not may_lose or action is None or action == NO_ACTION:
+        return on_deadly_tile
+    # Imported here, so that a remote agent loads the transition function only if it must.
+    from fogplan_core.belief.board import Board
+
+    predicted = Board(before).predict(action)
+    # A rule may make a deadly tile safe. A cell that was unseen, or a step that slipped, has no prediction.
+    was_foreseen = predicted.pose == after.pose and before.chart.at(after.pose.x, after.pose.y)
+    return bool(predicted.flags & LOSES) if was_foreseen else on_deadly_tile
+
+
+def _is_complete(belief: Belief) -> bool:
+    return belief.progress == (1 << len(belief.goal.clauses)) - 1 != 0
+
+
+def _counted_the_last(before: Belief, after: Belief, physics: Physics) -> bool:
+    """Whether the step dealt with the last known subject of an "all" clause, the only clause still unmet."""
+    unmet = [clause for index, clause in enumerate(after.goal.clauses) if not after.progress >> index & 1]
+    if len(unmet) != 1 or unmet[0].count != ALL or after.underway <= before.underway:
+        return False
+    chart = after.chart
+    cells = np.argwhere(np.isin(chart.tiles, tiles_fitting(physics, unmet[0].subject))).tolist()
+    return all((i + chart.left, j + chart.top) in chart.handled for i, j in cells)
+
+
+def _has_given_goal(belief: Belief) -> bool:
+    """Whether the goal came from a mission or the declared world, and was not learned."""
+    if not belief.goal.stages or belief.ledger.lore.goal:
+        return False
+    learned_win = any(isinstance(row, Rule) and row.ends == "won" for row in belief.ledger.rules)
+    return belief.goal.clauses[0].verb != Verb.WIN or not learned_win
+
+
+def _is_wrong_pickup(before: Belief, after: Belief, physics: Physics) -> bool:
+    clauses = after.goal.clauses
+    if after.hand in (NOTHING, before.hand) or all(
+        each.verb not in (Verb.HOLD, Verb.PLACE) for each in clauses
+    ):
+        return False
+    return all(after.hand not in tiles_fitting(physics, each.subject) for each in clauses)
