@@ -12,6 +12,7 @@ from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import DEFAULT_NODE_BUDGET
 from fogplan_core.planning import Decision
 from fogplan_core.world.model import USUAL_WORLD, World
+from fogplan_lab.referee import Referee, Transition
 from fogplan_lab.shocks.base import Env
 from fogplan_lab.truth import is_solvable
 
@@ -94,13 +95,20 @@ class Step(NamedTuple):
     truncated: bool
     disturbed: bool  # by noise or by a shock
     cpu_ns: int  # of this thread, in the expert alone
+    won: bool | None = False  # the verdict, on an episode's last step; None if it cannot be told
 
 
 Watcher = Callable[[Decision], None]
+_UNCALIBRATED = Referee()
 
 
 def play(
-    env: Env, expert: Expert, seed: int, noise: float = 0, watch: Watcher | None = None
+    env: Env,
+    expert: Expert,
+    seed: int,
+    noise: float = 0,
+    watch: Watcher | None = None,
+    referee: Referee = _UNCALIBRATED,
 ) -> Iterator[Step]:
     """Play one episode. An abstention steps with the world's most harmless action.
 
@@ -113,7 +121,7 @@ def play(
     if reseed := getattr(expert, "reseed", None):
         reseed(seed)
     random = np.random.default_rng([seed, 1]) if noise else None
-    executed = None
+    executed, episode = None, []
     while True:
         started = time.thread_time_ns()
         decision = expert.act(observation, executed_action=executed)
@@ -124,10 +132,21 @@ def play(
         if random and random.random() < noise:
             action = int(random.integers(env.action_space.n))  # type: ignore[attr-defined]
         executed = None if action == decision.action else action
-        following, reward, terminated, truncated, info = env.step(action)
+        following, reward, terminated, truncated, info = result = env.step(action)
         disturbed = action != intended or info.get("shocked", False)
+        episode.append(Transition(observation, action, float(reward)))
+        won = referee.judge(env, expert, episode, result) if terminated or truncated else False
         yield Step(
-            observation, decision, action, following, float(reward), terminated, truncated, disturbed, cpu_ns
+            observation,
+            decision,
+            action,
+            following,
+            float(reward),
+            terminated,
+            truncated,
+            disturbed,
+            cpu_ns,
+            won,
         )
         if terminated or truncated:
             return
@@ -150,15 +169,21 @@ class Outcome:
     cpu_ns: int = 0
     slowest_ns: int = 0
     actions: list[int] = field(default_factory=list)
+    judged: bool = True  # False if it cannot be told whether it was won; `success` is then False
 
 
 def run_episode(
-    env: Env, expert: Expert, seed: int, noise: float = 0, watch: Watcher | None = None
+    env: Env,
+    expert: Expert,
+    seed: int,
+    noise: float = 0,
+    watch: Watcher | None = None,
+    referee: Referee = _UNCALIBRATED,
 ) -> Outcome:
     outcome = Outcome(seed)
     disturbed = []
     try:
-        for step in play(env, expert, seed, noise, watch):
+        for step in play(env, expert, seed, noise, watch, referee):
             outcome.actions.append(step.action)
             disturbed.append(step.disturbed)
             outcome.reward += step.reward
@@ -174,8 +199,10 @@ def run_episode(
             raise
         outcome.ending = f"refused: {error}"
     outcome.steps, outcome.disturbances = len(disturbed), sum(disturbed)
-    outcome.success = step.terminated and step.reward > 0
-    if not outcome.success:
+    outcome.success, outcome.judged = bool(step.won), step.won is not None
+    if not outcome.judged:
+        outcome.ending = _ending(step)
+    elif not outcome.success:
         outcome.ending = outcome.ending or _ending(step)
         killed = step.terminated and step.disturbed
         provable = _plays_as_minigrid(env, expert)

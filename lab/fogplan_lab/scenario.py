@@ -37,6 +37,7 @@ class Scenario:
     env_args: tuple[str, ...] = ()  # each NAME=VALUE
     shocks: tuple[str, ...] = ()  # each NAME or NAME:ARGUMENT=VALUE,...; the first is innermost
     wfc_patterns: str | None = None
+    success: str | None = None  # the user's success test, as MODULE:FUNCTION
 
     def make(self) -> Env:
         arguments = _parse_arguments("env-arg", self.env_args)
@@ -68,6 +69,7 @@ class Scenario:
             ("--env-arg", self.env_args),
             ("--shock", self.shocks),
             ("--wfc-patterns", patterns),
+            ("--success", [self.success] if self.success else []),
         ):
             words += [word for value in values for word in (flag, value)]
         return shlex.join(words)

@@ -52,7 +52,7 @@ def compare_teachers(
 def _demonstrate(env: Env, teacher: Expert, seed: int) -> Demonstration | None:
     with suppress(BotFailed):
         steps = list(play(env, teacher, seed))
-        if steps[-1].reward > 0:
+        if steps[-1].won:
             actions = np.array([step.action for step in steps])
             images = np.array([step.observation["image"] for step in steps])
             return Demonstration(steps[0].observation["mission"], images, actions, actions)

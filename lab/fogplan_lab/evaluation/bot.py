@@ -9,6 +9,7 @@ from fogplan_core.belief import Subgoal
 from fogplan_core.errors import InvalidInput
 from fogplan_core.planning import Decision
 from fogplan_lab.episode import Outcome, run_episode
+from fogplan_lab.referee import Referee
 from fogplan_lab.shocks.base import Env
 from fogplan_lab.truth import is_solvable
 
@@ -62,8 +63,8 @@ def bot_plays(env: Env) -> bool:
     return isinstance(env.unwrapped, RoomGridLevel)
 
 
-def run_bot(env: Env, seed: int, noise: float = 0) -> Outcome:
+def run_bot(env: Env, seed: int, noise: float = 0, referee: Referee | None = None) -> Outcome:
     try:
-        return run_episode(env, Bot(env), seed, noise)
+        return run_episode(env, Bot(env), seed, noise, referee=referee or Referee())
     except BotFailed as failure:
         return Outcome(seed, solvable=is_solvable(env), ending=str(failure))

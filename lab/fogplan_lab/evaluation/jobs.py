@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
+from fogplan_lab.calibration import referee_for
 from fogplan_lab.episode import AgentSettings, Outcome, run_episode
 from fogplan_lab.evaluation.bot import bot_plays, run_bot
 from fogplan_lab.origin import Origin
@@ -72,20 +73,27 @@ def evaluate(
 def play_seed(scenario: Scenario, agent: AgentSettings, noise: float, seed: int) -> Outcome:
     """A job of one episode, which keeps its actions."""
     with closing(scenario.make()) as env:
-        return run_episode(env, shared_agent(agent), seed, noise)
+        return run_episode(env, shared_agent(agent), seed, noise, referee=referee_for(scenario, agent))
 
 
 def _play_job(job: Job) -> list[Record]:
     evaluation = job.evaluation
     scenario, agent = evaluation.scenarios[job.scenario], shared_agent(evaluation.agent)
     ranker, records = (evaluation.origin or {}).get("ranker"), []
+    referee = referee_for(scenario, evaluation.agent)
     with scenario.make() as env:
         for seed in job.seeds:
             try:
-                ours = with_ranker(ranker, partial(run_episode, env, agent, seed, evaluation.noise))
+                ours = with_ranker(
+                    ranker, partial(run_episode, env, agent, seed, evaluation.noise, referee=referee)
+                )
             except Exception as error:
                 error.add_note(f"in: {evaluation.replay_command(scenario, seed)}")
                 raise
-            bot = run_bot(env, seed, evaluation.noise) if evaluation.with_bot and bot_plays(env) else None
+            bot = (
+                run_bot(env, seed, evaluation.noise, referee)
+                if evaluation.with_bot and bot_plays(env)
+                else None
+            )
             records.append(Record(job.scenario, replace(ours, actions=[]), bot and replace(bot, actions=[])))
     return records

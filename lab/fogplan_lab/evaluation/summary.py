@@ -9,6 +9,7 @@ from fogplan_lab.episode import Outcome
 from fogplan_lab.evaluation.jobs import FORMAT_VERSION, Evaluation, Record
 
 Row = dict[str, Any]
+_BY_VERDICT = "successes", "success", "success_low", "success_high", "steps"
 
 
 def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
@@ -20,7 +21,7 @@ def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
 
 
 def summarise(evaluation: Evaluation, records: Sequence[Record]) -> dict[str, Any]:
-    """A row for each environment, the totals, and each failed episode."""
+    """A row for each environment, the totals, and each episode that failed or has no verdict."""
     by_scenario: dict[int, list[Record]] = {}
     for record in records:
         by_scenario.setdefault(record.scenario, []).append(record)
@@ -38,6 +39,7 @@ def summarise(evaluation: Evaluation, records: Sequence[Record]) -> dict[str, An
             "env": evaluation.scenarios[index].env_id,
             "seed": ours.seed,
             "solvable": ours.solvable,
+            "judged": ours.judged,
             "ending": ours.ending,
             "replay": evaluation.replay_command(evaluation.scenarios[index], ours.seed),
         }
@@ -48,12 +50,15 @@ def summarise(evaluation: Evaluation, records: Sequence[Record]) -> dict[str, An
 
 
 def outcome_figures(outcomes: Sequence[Outcome]) -> Row:
-    """Success is over the solvable episodes, and steps over the successful ones."""
+    """Success is over the solvable episodes, and steps over the successful ones.
+
+    If any episode has no verdict, the figures that depend on verdicts are None.
+    """
     won = [outcome for outcome in outcomes if outcome.success]
     solvable = sum(outcome.solvable for outcome in outcomes)
     steps = sum(outcome.steps for outcome in outcomes)
     low, high = wilson_interval(len(won), solvable)
-    return {
+    figures: Row = {
         "episodes": len(outcomes),
         "unsolvable": len(outcomes) - solvable,
         "successes": len(won),
@@ -68,6 +73,7 @@ def outcome_figures(outcomes: Sequence[Outcome]) -> Row:
         "cpu_us": cpu_us(outcomes),
         "slowest_ms": max(outcome.slowest_ns for outcome in outcomes) / 1e6,
     }
+    return figures if all(outcome.judged for outcome in outcomes) else figures | dict.fromkeys(_BY_VERDICT)
 
 
 def _bot_figures(records: Sequence[Record]) -> Row:
@@ -77,7 +83,7 @@ def _bot_figures(records: Sequence[Record]) -> Row:
     solvable = sum(bot.solvable for bot in played)
     both = [(ours.steps, bot.steps) for _, ours, bot in records if bot and bot.success and ours.success]
     return {
-        "bot_success": len(won) / solvable if solvable else None,
+        "bot_success": len(won) / solvable if solvable and all(bot.judged for bot in played) else None,
         "bot_steps": fmean(bot.steps for bot in won) if won else None,
         "bot_cpu_us": cpu_us(played),
         "step_ratio": sum(ours for ours, _ in both) / sum(bot for _, bot in both) if both else None,

@@ -9,10 +9,11 @@ from typing import Any
 
 from minigrid.envs.babyai.core.verifier import use_done_actions
 
+from fogplan.success import load_test
 from fogplan_lab.episode import AgentSettings
 from fogplan_lab.origin.environment import fingerprint
 from fogplan_lab.origin.ranker import sample_agent
-from fogplan_lab.origin.sources import digest_files, digest_package
+from fogplan_lab.origin.sources import digest_files, digest_modules, digest_package
 from fogplan_lab.scenario import Scenario
 
 Origin = dict[str, Any]
@@ -24,12 +25,14 @@ _OWN = "fogplan", "fogplan_core", "fogplan_planner", "fogplan_monitor", "fogplan
 def origin_of(scenarios: Sequence[Scenario], agent: AgentSettings) -> Origin:
     """JSON values, under names that an error can quote."""
     named = [Path(each) for each in astuple(agent) if isinstance(each, str) and os.path.isfile(each)]
+    tests = {load_test(scenario.success).__module__ for scenario in scenarios if scenario.success}
     return {
         **{f"{name} version": version(name) for name in _LIBRARIES},
         "BABYAI_DONE_ACTIONS": bool(use_done_actions),
         **sample_agent(agent),
         "world": str(agent.load_world()),
         "files named in options": digest_files(named),
+        **({"success test": digest_modules(tests)} if tests else {}),
         "fogplan code": "".join(digest_package(name)[:4] for name in _OWN),
         **{scenario.command_line(): fingerprint(scenario) for scenario in scenarios},
     }

@@ -124,7 +124,7 @@ def walks_away(env: Env, arm: Arm) -> tuple[bool, int]:
     away = any(
         step.action == PICKUP and far > distances[0] for step, far in zip(steps, distances, strict=True)
     )
-    return away and steps[-1].reward > 0, len(steps)
+    return away and bool(steps[-1].won), len(steps)
 
 
 def hands_of_a_win(env: Env, arm: Arm, seed: int) -> list[bool]:
@@ -132,4 +132,4 @@ def hands_of_a_win(env: Env, arm: Arm, seed: int) -> list[bool]:
     steps = list(play(env, arm, seed))
     frames = [steps[0].observation, *(step.next_observation for step in steps)]
     hands = [full for full, _ in groupby(view_of(frame).hand != NOTHING for frame in frames)]
-    return hands if steps[-1].reward > 0 else []
+    return hands if steps[-1].won else []
