@@ -3,12 +3,11 @@
 import gzip
 import os
 import struct
-import uuid
 import zlib
-from pathlib import Path
 
 from fogplan_core.belief import Belief
 from fogplan_core.errors import InvalidInput
+from fogplan_core.files import write_file
 from fogplan_core.limits import MAX_MESSAGE_BYTES
 from fogplan_core.wire.belief import decode_belief, write_belief
 from fogplan_core.wire.checks import parse
@@ -18,15 +17,7 @@ from fogplan_proto.v1 import belief_pb2 as pb
 
 def save_belief(belief: Belief | None, path: str | os.PathLike[str]) -> None:
     """The file is replaced whole or not at all."""
-    data = gzip.compress(_encode(belief).SerializeToString(), mtime=0)
-    draft = Path(path).with_name(f".{uuid.uuid4().hex}.belief")
-    try:
-        draft.write_bytes(data)
-        draft.replace(path)
-    except OSError as error:
-        raise type(error)(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        draft.unlink(missing_ok=True)
+    write_file(path, gzip.compress(_encode(belief).SerializeToString(), mtime=0))
 
 
 def load_belief(path: str | os.PathLike[str]) -> Belief:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fogplan_core.errors import InvalidInput
+from fogplan_core.files import write_file
 from fogplan_core.limits import MAX_WORLD_BYTES
 from fogplan_core.world.names import Names, is_free, named_type, nearest, plain
 from fogplan_core.world.presets import PRESETS, Parts
@@ -105,7 +106,8 @@ class World:
         return cls.load(given)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        Path(path).write_text(str(self), encoding="utf-8")
+        """Write the world file. An existing file is replaced whole or not at all."""
+        write_file(path, str(self).encode())
 
     @cached_property
     def parts(self) -> Parts:

@@ -54,7 +54,12 @@ class Destination:
             create_namespace(namespace)
         if self.path.exists():
             self.path.rename(staging / "old")
-        (staging / "new").rename(self.path)
+        try:
+            (staging / "new").rename(self.path)
+        except BaseException:
+            if (staging / "old").exists() and not self.path.exists():
+                (staging / "old").rename(self.path)
+            raise
 
 
 def _check_id(dataset_id: str) -> None:

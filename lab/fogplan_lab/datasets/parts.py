@@ -1,6 +1,7 @@
 """The folder of a collection's unfinished work, which holds the blocks of one recipe and one origin."""
 
 import json
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,7 +11,10 @@ from typing import Any
 from filelock import FileLock, ReadWriteLock, Timeout
 
 from fogplan import FogplanError, InvalidInput
+from fogplan_core.files import write_file
 from fogplan_lab.origin import differences
+
+_OWN_FILES = re.compile(r"recipe\.json|\d+\.npz|.*\.draft")
 
 
 @contextmanager
@@ -32,7 +36,7 @@ def claimed(folder: Path, identity: dict[str, Any], overwrite: bool, alone: bool
             if changed := list(differences(json.loads(text), _read(note))):
                 with users.write_lock():
                     _clear(folder, changed, overwrite)
-                    note.write_text(text)
+                    write_file(note, text.encode())
             held.enter_context(users.write_lock() if alone else users.read_lock())
         yield
 
@@ -44,6 +48,10 @@ def _read(note: Path) -> Any:
 
 
 def _clear(folder: Path, changed: list[str], overwrite: bool) -> None:
+    if not (folder / "recipe.json").exists() and not all(
+        _OWN_FILES.fullmatch(each.name) for each in folder.glob("*")
+    ):
+        raise InvalidInput("parts", f"{folder} holds files that are not a collection's; name another folder")
     if any(folder.glob("*.npz")) and not overwrite:
         names = ", ".join(changed) or "its recipe.json is damaged"
         raise InvalidInput(

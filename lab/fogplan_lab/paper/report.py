@@ -9,6 +9,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from fogplan_core.files import atomic_writer, write_file
 from fogplan_lab.paper.rows import Row
 
 _COLOURS = {"reproduced": "#009e73", "better": "#0072b2", "not reproduced": "#d55e00"}
@@ -17,13 +18,12 @@ _SVG_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "fogplan", "font.size":
 
 
 def write_report(rows: Sequence[Row], folder: Path) -> None:
-    (folder / "rows.json").write_text(json.dumps([row.as_json() for row in rows]) + "\n")
-    (folder / "table.md").write_text(markdown_table(rows))
+    write_file(folder / "rows.json", (json.dumps([row.as_json() for row in rows]) + "\n").encode())
+    write_file(folder / "table.md", markdown_table(rows).encode())
     with matplotlib.rc_context(_SVG_SETTINGS):  # type: ignore[arg-type]
         for section, group in groupby(rows, lambda row: row.section):
-            _figure(list(group)).savefig(
-                folder / f"section-{section}.svg", metadata={"Date": None, "Creator": None}
-            )
+            with atomic_writer(folder / f"section-{section}.svg") as file:
+                _figure(list(group)).savefig(file, format="svg", metadata={"Date": None, "Creator": None})
 
 
 def markdown_table(rows: Sequence[Row]) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from fogplan_core.files import atomic_writer
 from fogplan_core.world.compiling import Physics
 from fogplan_core.world.tiles import NOTHING
 from fogplan_lab.rendering.colours import Rgb
@@ -42,7 +43,8 @@ def save_animation(scenes: Sequence[Scene], path: Path) -> None:
     # A key and learned rules make some frames taller.
     tallest = max(frame.height for frame in frames)
     first, *rest = (ImageOps.expand(frame, (0, 0, 0, tallest - frame.height), _PAPER) for frame in frames)
-    first.save(path, save_all=True, append_images=rest, duration=durations, loop=0)
+    with atomic_writer(path) as file:
+        first.save(file, path.suffix[1:], save_all=True, append_images=rest, duration=durations, loop=0)
 
 
 def _draw_frame(scene: Scene, side: int, column: int, height: int) -> Image.Image:

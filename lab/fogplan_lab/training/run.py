@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor
 
 from fogplan_core.errors import InvalidInput
+from fogplan_core.files import atomic_writer
 from fogplan_lab.training.batches import Decisions
 from fogplan_lab.training.cartography import fit_atlas
 from fogplan_lab.training.contrastive import TEMPERATURE, distil_epoch, train_epoch
@@ -34,6 +35,7 @@ _CRITIC_WARM_UP = 8
 _SHORTEST = 20
 # Rounds played without the sheets' codes keep the network of use as a start for other atlases.
 _NAMELESS_EVERY = 6
+_DRAFT = ".draft"
 
 
 class Run:
@@ -158,13 +160,12 @@ class Run:
         return done
 
     def _save(self, name: str, tensors: dict[str, Tensor]) -> None:
-        partial = self._folder / "partial"
-        save_file(tensors, partial, {"recipe": self._stamp})
-        partial.replace(self._folder / name)
+        with atomic_writer(self._folder / name, _DRAFT) as file:
+            file.write(save(tensors, {"recipe": self._stamp}))
 
     def _tidy(self) -> None:
         """The folder may have been there before, with someone else's files in it."""
-        for name in ("labelled", "state", "partial"):
+        for name in ("labelled", "state", _DRAFT):
             (self._folder / name).unlink(missing_ok=True)
         with suppress(OSError):
             self._folder.rmdir()

@@ -7,6 +7,7 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from fogplan_core.files import atomic_writer
 from fogplan_lab.xland.trials import CEILING
 
 
@@ -24,4 +25,5 @@ def save_plot(rows: Sequence[dict[str, Any]], title: str, path: Path) -> None:
     axes.set(title=title, xlabel="trial", ylabel="mean return", ylim=(0, 1))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     figure.legend(loc="outside right center", frameon=False)
-    figure.savefig(path)
+    with atomic_writer(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower())

@@ -10,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from fogplan_core.errors import InvalidInput
+from fogplan_core.files import write_file
 from fogplan_ranker.atlas.sheets import NO_ATLAS, Atlas
 from fogplan_ranker.features import FEATURE_COUNT, FEATURE_VERSION
 from fogplan_ranker.migration import STEPS, Arrays
@@ -56,9 +57,7 @@ def save_checkpoint(checkpoint: Checkpoint, path: Path, recipe: str = "") -> Non
         "sha256": checkpoint.digest,
         "recipe": recipe,
     }
-    partial = path.with_name(path.name + ".partial")
-    partial.write_bytes(save({name: array.copy() for name, array in checkpoint.arrays.items()}, metadata))
-    partial.replace(path)
+    write_file(path, save({name: array.copy() for name, array in checkpoint.arrays.items()}, metadata))
 
 
 def load_checkpoint(path: Path) -> Checkpoint:
