@@ -56,6 +56,7 @@ def collect(
     node_budget: options.NodeBudget = DEFAULT_NODE_BUDGET,
     mission: options.Mission = None,
     world: options.WorldName = None,
+    success: options.Success = None,
     workers: options.Workers = None,
     shards: options.Shards = 1,
     shard: options.Shard = None,
@@ -68,11 +69,12 @@ def collect(
     from fogplan_lab.datasets.blocks import SEEDS_PER_BLOCK
     from fogplan_lab.datasets.chat import ChatOutput
     from fogplan_lab.datasets.collection import Collection, Output
+    from fogplan_lab.datasets.drops import describe_drops
     from fogplan_lab.datasets.recording import Recipe
     from fogplan_lab.episode import AgentSettings
 
     recipe = Recipe(
-        playable(patterns, env_args, shocks, wfc_patterns),
+        playable(patterns, env_args, shocks, wfc_patterns, success),
         seed,
         AgentSettings(ranker, monitor, connect, node_budget, mission, world, costs, temperature),
         float(noise),
@@ -102,8 +104,10 @@ def collect(
     collection = Collection(recipe, output, episodes, parts)
     if shard is None:
         with progress_bar(episodes) as advance:
-            collection.finish(workers, advance)
+            drops = collection.finish(workers, advance)
         print(f"{output.name}: {episodes} episodes in {output.path.absolute()}")
+        causes = f": {describe_drops(drops)}" if drops else ""
+        print(f"dropped {drops.total()} of {episodes + drops.total()} seeds{causes}")
     else:
         blocks = collection.shard_blocks(shard, shards)
         with progress_bar(len(blocks) * SEEDS_PER_BLOCK) as advance:

@@ -29,6 +29,7 @@ def evaluate(
     node_budget: options.NodeBudget = DEFAULT_NODE_BUDGET,
     mission: options.Mission = None,
     world: options.WorldName = None,
+    success: options.Success = None,
     workers: options.Workers = None,
     shards: options.Shards = 1,
     shard: options.Shard = None,
@@ -50,6 +51,7 @@ def evaluate(
     plot: Annotated[
         Path | None, option("--plot", "Draw a benchmark's return by trial.", dir_okay=False)
     ] = None,
+    overwrite: options.OverwriteFile = False,
     as_json: options.AsJson = False,
     as_csv: Annotated[bool, option("--csv", "Print CSV.")] = False,
 ) -> None:
@@ -64,12 +66,15 @@ def evaluate(
         raise InvalidInput("csv", "choose --json or --csv")
     agent = AgentSettings(ranker, monitor, connect, node_budget, mission, world, temperature=temperature)
     if benchmark:
-        if bot or env_args or shocks or noise or temperature or mission or merge or shards > 1:
+        if bot or env_args or shocks or noise or temperature or mission or success or merge or shards > 1:
             raise InvalidInput(
-                "benchmark", "it takes no bot, env-arg, shock, noise, temperature, mission, merge or shards"
+                "benchmark",
+                "it takes no bot, env-arg, shock, noise, temperature, mission, success, merge or shards",
             )
         numbers = range(seed, seed + episodes)
-        rows = xland.run_trials(patterns, benchmark, numbers, trials, agent, ceiling, plot, workers)
+        rows = xland.run_trials(
+            patterns, benchmark, numbers, trials, agent, ceiling, plot, overwrite, workers
+        )
         _print_trials(rows, as_json, as_csv)
         return
     if plot or (not merge and any(name.lower().startswith(xland.PREFIX) for name in patterns)):
@@ -79,7 +84,7 @@ def evaluate(
     else:
         if shards > 1 and shard is None:
             raise InvalidInput("shard", "--shards needs --shard, or JOB_COMPLETION_INDEX")
-        scenarios = playable(patterns, env_args, shocks, wfc_patterns)
+        scenarios = playable(patterns, env_args, shocks, wfc_patterns, success)
         in_shards = shard is not None
         origin = origin_of(scenarios if in_shards else (), agent) if in_shards or connect else None
         evaluation = lab.Evaluation(scenarios, episodes, seed, agent, noise, bot, origin)
@@ -125,7 +130,8 @@ def _print_report(report: dict[str, Any]) -> None:
     if len(rows) > 1:
         rows = [*rows, {"env": "all", **report["total"]}]
     for row in rows:
-        row["success_low"] = f"{row['success_low']:.3f}-{row.pop('success_high'):.3f}"
+        low, high = row["success_low"], row.pop("success_high")
+        row["success_low"] = None if low is None else f"{low:.3f}-{high:.3f}"
         del row["successes"]
     print_table([{name.replace("success_low", "95%_interval"): row[name] for name in row} for row in rows])
     print_failures(report["failures"], sys.stdout)
@@ -133,5 +139,7 @@ def _print_report(report: dict[str, Any]) -> None:
 
 def print_failures(failures: list[dict[str, Any]], stream: Any) -> None:
     for failure in failures:
-        verdict = "" if failure["solvable"] else "unsolvable; "
+        verdict = "no verdict; " if not failure["judged"] else "" if failure["solvable"] else "unsolvable; "
         print(f"{failure['replay']}  # {verdict}{failure['ending']}", file=stream)
+    if not all(failure["judged"] for failure in failures):
+        print(options.NO_VERDICT, file=stream)

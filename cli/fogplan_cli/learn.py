@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from fogplan_cli import options
+from fogplan_core.files import check_output, would_replace
 
 # Seeds for the trial at the end lie this far beyond those that were learned on.
 _FRESH = 1_000_000
@@ -16,34 +17,52 @@ def learn(
     out: Annotated[
         Path, typer.Option("--out", help="The world file to write.", metavar="FILE", dir_okay=False)
     ],
+    overwrite: options.OverwriteFile = False,
     episodes: options.Episodes = 20,
     seed: options.Seed = 0,
     trials: Annotated[int, options.option("--trials", "Fresh episodes to try the file on.", min=1)] = 20,
     world: options.WorldName = None,
+    success: options.Success = None,
     mission: options.Mission = None,
     env_arg: options.EnvArgs = None,
     shock: options.Shocks = None,
 ) -> None:
     """Learn an environment's rules and goal by experiment, and write them as a world file."""
-    from fogplan import Agent, InvalidInput, World
-    from fogplan.learning import Student, play
+    check_output("out", out, overwrite)
+
+    from fogplan import Agent, FogplanError, World
+    from fogplan.learning import Student
+    from fogplan.success import load_test
     from fogplan_cli.output import progress_bar
     from fogplan_lab.findings import describe_findings
+    from fogplan_lab.referee import Referee
     from fogplan_lab.scenario import Scenario, find_environment
+    from fogplan_lab.world_trials import failures_in
 
-    if not out.absolute().parent.is_dir():
-        raise InvalidInput("out", f"there is no folder {out.parent}")
     env = Scenario(find_environment(env_id), tuple(env_arg or ()), tuple(shock or ())).make()
-    student, won = Student(env, world, mission), 0
+    student, verdicts = Student(env, world, mission, success), []
     with progress_bar(episodes) as advance:
         for played in student.study(episodes, seed):
-            won += bool(played.won)
+            verdicts.append(played.won)
             advance(1)
-    student.agent.world.save(out)
-    print(f"Won {won} of {episodes} episodes while learning.", describe_findings(student.agent), sep="\n")
-    try:
-        expert = Agent(world=World.load(out), mission=mission)
-        fresh = sum(bool(play(env, expert, seed + _FRESH + trial).won) for trial in range(trials))
-        print(f"With {out}, it wins {fresh} of {trials} fresh episodes.")
-    except InvalidInput as error:
-        print(f"With {out}, it cannot play yet: {error}")
+    unknown = f"; {verdicts.count(None)} had no verdict, which --success would give" * (None in verdicts)
+    print(f"Won {verdicts.count(True)} of {episodes} episodes while learning{unknown}.")
+    print(describe_findings(student.agent))
+
+    # The trials play what a reader of the file would get.
+    learned, history = student.agent.world, student.agent.reward_history
+    expert = Agent(world=World.parse(str(learned)), mission=mission)
+    seeds = range(seed + _FRESH, seed + _FRESH + trials)
+    failures = failures_in(env, expert, seeds, Referee(load_test(success), lambda: history))
+    wins = trials - failures.total()
+    is_written = bool(wins) or not would_replace(out)
+    if is_written:
+        check_output("out", out, overwrite)
+        learned.save(out)
+    if not wins:
+        ((cause, count),) = failures.most_common(1)
+        fate = f"it is in {out}, to be corrected" if is_written else f"{out} is left as it was"
+        raise FogplanError(
+            f"the learned world wins 0 of {trials} fresh episodes; {fate}. In {count}: {cause}"
+        )
+    print(f"With {out}, it wins {wins} of {trials} fresh episodes.")

@@ -10,14 +10,20 @@ if TYPE_CHECKING:
 
 
 def playable(
-    patterns: list[str], env_args: list[str] | None, shocks: list[str] | None, wfc_patterns: str | None
+    patterns: list[str],
+    env_args: list[str] | None,
+    shocks: list[str] | None,
+    wfc_patterns: str | None,
+    success: str | None = None,
 ) -> tuple["Scenario", ...]:
     """Refuse bad settings before any work is done. WFC levels without their images are left out."""
+    from fogplan.success import load_test
     from fogplan_lab.scenario import MissingPatterns, Scenario, match_environments
 
+    load_test(success)
     env_ids, scenarios, cause = match_environments(patterns), [], None
     for env_id in env_ids:
-        scenario = Scenario(env_id, tuple(env_args or ()), tuple(shocks or ()), wfc_patterns)
+        scenario = Scenario(env_id, tuple(env_args or ()), tuple(shocks or ()), wfc_patterns, success)
         try:
             scenario.make().close()
             scenarios.append(scenario)

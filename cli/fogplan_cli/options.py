@@ -6,7 +6,10 @@ from typing import Annotated, Any, Literal
 import typer
 
 from fogplan_core.errors import InvalidInput
+from fogplan_core.files import check_output
 from fogplan_core.limits import MAX_NODE_BUDGET
+
+NO_VERDICT = "Some episodes have no verdict, so go by the return, or give a test with --success."
 
 
 def option(flag: str, help: str, **settings: Any) -> Any:
@@ -15,10 +18,9 @@ def option(flag: str, help: str, **settings: Any) -> Any:
     return typer.Option(flag, help=help, envvar=f"FOGPLAN_{name}", **settings)
 
 
-def check_picture(flag: str, path: Path, endings: tuple[str, ...]) -> None:
+def check_picture(flag: str, path: Path, endings: tuple[str, ...], overwrite: bool) -> None:
     """Before any work is done for it."""
-    if not path.parent.is_dir():
-        raise InvalidInput(flag, f"there is no folder {path.parent}")
+    check_output(flag, path, overwrite)
     if path.suffix.lower() not in endings:
         raise InvalidInput(flag, f"{path.name} does not end in one of {', '.join(endings)}")
 
@@ -54,6 +56,10 @@ WorldName = Annotated[
     str | None,
     option("--world", "What kind of place it is: a world file or a preset.", metavar="FILE|PRESET"),
 ]
+Success = Annotated[
+    str | None, option("--success", "Your own test of whether an episode was won.", metavar="MODULE:FUNCTION")
+]
+OverwriteFile = Annotated[bool, option("--overwrite", "Replace the output file if it exists.")]
 Costs = Annotated[bool, option("--costs", "Store the cost of every action at each step.")]
 Workers = Annotated[int | None, option("--workers", "Processes; one a core by default.", min=1)]
 Shards = Annotated[int, option("--shards", "Split the work into this many shards.", min=1)]

@@ -26,11 +26,13 @@ def run(
     node_budget: options.NodeBudget = DEFAULT_NODE_BUDGET,
     mission: options.Mission = None,
     world: options.WorldName = None,
+    success: options.Success = None,
     watch: Annotated[bool, option("--watch", "Show the world beside the belief, step by step.")] = False,
     delay: Annotated[float, option("--delay", "Seconds a step, with --watch.", min=0, max=60)] = 0.08,
     gif: Annotated[
         Path | None, option("--gif", "Save that view as .gif, .png or .webp.", dir_okay=False)
     ] = None,
+    overwrite: options.OverwriteFile = False,
     workers: Annotated[int, option("--workers", "Processes, unless the episodes are drawn.", min=1)] = 1,
     as_json: options.AsJson = False,
 ) -> None:
@@ -40,6 +42,7 @@ def run(
 
     from fogplan_cli.output import print_table
     from fogplan_cli.viewer import Viewer
+    from fogplan_lab.calibration import referee_for
     from fogplan_lab.episode import AgentSettings
     from fogplan_lab.evaluation import FORMAT_VERSION
     from fogplan_lab.evaluation.jobs import play_seed
@@ -48,15 +51,18 @@ def run(
     from fogplan_lab.workers import in_order
 
     if gif:
-        options.check_picture("gif", gif, _ANIMATIONS)
+        options.check_picture("gif", gif, _ANIMATIONS, overwrite)
         from fogplan_lab.rendering.animation import save_animation
-    scenario = Scenario(find_environment(env), tuple(env_args or ()), tuple(shocks or ()), wfc_patterns)
+    scenario = Scenario(
+        find_environment(env), tuple(env_args or ()), tuple(shocks or ()), wfc_patterns, success
+    )
     settings = AgentSettings(ranker, monitor, connect, node_budget, mission, world, temperature=temperature)
     seeds = range(seed, seed + episodes)
     if watch or gif:
         with scenario.make() as level, settings.build(explain=True) as agent:
             viewer = Viewer(level, agent, delay if watch else None, on_stderr=as_json, keep_scenes=bool(gif))
-            outcomes = [viewer.play(each, noise) for each in seeds]
+            referee = referee_for(scenario, settings)
+            outcomes = [viewer.play(each, noise, referee) for each in seeds]
         if gif:
             save_animation(viewer.scenes, gif)
     else:
@@ -71,6 +77,10 @@ def run(
         return
     fallbacks = ["ranker_fallbacks"] if connect else []
     columns = "seed", "success", "steps", "reward", "nodes", "replans", "divergences", *fallbacks, "ending"
-    print_table([{name: getattr(outcome, name) for name in columns} for outcome in outcomes])
+    rows = [asdict(outcome) | ({} if outcome.judged else {"success": None}) for outcome in outcomes]
+    print_table([{name: row[name] for name in columns} for row in rows])
+    if total["successes"] is None:
+        print(f"{scenario.env_id}: mean return {total['return']:.3f}", options.NO_VERDICT, sep="\n")
+        return
     unsolvable = f", {total['unsolvable']} unsolvable" if total["unsolvable"] else ""
     print(f"{scenario.env_id}: {total['successes']} of {episodes} solved{unsolvable}")

@@ -11,6 +11,7 @@ from fogplan_cli import options
 from fogplan_cli.levels import playable
 from fogplan_cli.options import option
 from fogplan_core.errors import InvalidInput
+from fogplan_core.files import check_output
 from fogplan_ranker.models.shapes import SIZES
 
 _EPOCHS, _ROUND_EPISODES, _FEWEST_ROUND_EPISODES = 6, 256, 12
@@ -49,10 +50,7 @@ def train(
     """Train a ranker, and judge it beside the frontier score. The same command resumes a stopped run."""
     if size not in SIZES:
         raise InvalidInput("size", f"{size!r} is not one of {', '.join(SIZES)}")
-    if out.is_dir() or not out.parent.is_dir():
-        raise InvalidInput("out", f"{out} is not a file in an existing folder")
-    if out.exists() and not overwrite:
-        raise InvalidInput("out", f"{out} exists; name another file, or pass --overwrite")
+    check_output("out", out, overwrite)
 
     from fogplan_cli.output import print_table, progress_bar
     from fogplan_core.world.model import World

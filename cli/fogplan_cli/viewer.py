@@ -1,14 +1,13 @@
 """The live view of `fogplan run`."""
 
 import time
-from typing import Any
 
-import gymnasium as gym
 from rich.console import Console
 from rich.live import Live
 
 from fogplan import Agent, Decision
-from fogplan_lab.episode import Outcome, run_episode
+from fogplan_lab.episode import Outcome, Step, run_episode
+from fogplan_lab.referee import Referee
 from fogplan_lab.rendering.scene import Scene, SceneBuilder
 from fogplan_lab.rendering.terminal import draw_in_terminal
 from fogplan_lab.shocks.base import Env
@@ -17,37 +16,35 @@ _STILLS = 0, 8, 32, 128
 _USUAL_WIDTH = 25
 
 
-class Viewer(gym.Wrapper[Any, Any, Any, Any]):
+class Viewer:
     """Shows each step for `delay` seconds, unless that is None. A pipe gets a few stills instead."""
 
     def __init__(
         self, env: Env, agent: Agent, delay: float | None, on_stderr: bool, keep_scenes: bool
     ) -> None:
-        super().__init__(env)
+        self._env = env
         self._agent, self._delay, self._keep_scenes = agent, delay, keep_scenes
         self._console = Console(stderr=on_stderr)
         if not self._console.is_terminal:
             self._console.width = 4 * getattr(env.unwrapped, "width", _USUAL_WIDTH) + 80
         self.scenes: list[Scene] = []
 
-    def play(self, seed: int, noise: float) -> Outcome:
-        self._builder, self._ended = SceneBuilder(self.unwrapped), False
+    def play(self, seed: int, noise: float, referee: Referee) -> Outcome:
+        self._builder = SceneBuilder(self._env.unwrapped)
         self._live = Live(console=self._console, auto_refresh=False)
         try:
-            return run_episode(self, self._agent, seed, noise, self._watch)
+            return run_episode(self._env, self._agent, seed, noise, self._watch, referee, self._end)
         finally:
             self._live.stop()
             if self._delay is not None:
                 self._console.line()
 
-    def step(self, action: Any) -> Any:
-        _, reward, terminated, truncated, _ = outcome = self.env.step(action)
-        # A lost episode is replayed to find its cause, and so ends twice.
-        if (terminated or truncated) and not self._ended:
-            self._ended = True
-            lost = "lost" if terminated else "out of steps"
-            self._show(self._builder.last_scene(f"won, reward {reward:.2f}" if float(reward) > 0 else lost))
-        return outcome
+    def _end(self, last: Step) -> None:
+        if last.won is False:
+            ending = "lost" if last.terminated else "out of steps"
+        else:
+            ending = f"{'won' if last.won else 'ended'}, reward {last.reward:.2f}"
+        self._show(self._builder.last_scene(ending))
 
     def _watch(self, decision: Decision) -> None:
         belief = self._agent.belief

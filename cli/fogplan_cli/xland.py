@@ -20,19 +20,21 @@ def run_trials(
     agent: "AgentSettings",
     ceiling: bool,
     plot: Path | None,
+    overwrite: bool,
     workers: int | None,
 ) -> list[dict[str, Any]]:
     from fogplan_cli.options import check_picture
     from fogplan_cli.output import progress_bar
-    from fogplan_lab.xland.rulesets import load_rulesets
-    from fogplan_lab.xland.simulator import level_named
-    from fogplan_lab.xland.trials import Job, evaluate
 
     if len(patterns) != 1 or not patterns[0].lower().startswith(PREFIX):
         raise InvalidInput("benchmark", "it is played on one XLand level, such as XLand-MiniGrid-R4-13x13")
     if plot:
-        check_picture("plot", plot, _PLOTS)
+        check_picture("plot", plot, _PLOTS, overwrite)
         from fogplan_lab.xland.plot import save_plot
+    from fogplan_lab.xland.rulesets import load_rulesets
+    from fogplan_lab.xland.simulator import level_named
+    from fogplan_lab.xland.trials import Job, evaluate
+
     level = level_named(patterns[0])
     jobs = [
         Job(level, group, number, ruleset, trials, agent, is_told)

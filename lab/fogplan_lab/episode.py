@@ -179,7 +179,9 @@ def run_episode(
     noise: float = 0,
     watch: Watcher | None = None,
     referee: Referee = _UNCALIBRATED,
+    on_end: Callable[[Step], None] | None = None,
 ) -> Outcome:
+    """Play one episode and total it. `on_end` sees the last step, before a lost episode is replayed."""
     outcome = Outcome(seed)
     disturbed = []
     try:
@@ -198,12 +200,14 @@ def run_episode(
         if not disturbed:
             raise
         outcome.ending = f"refused: {error}"
+    if on_end and (step.terminated or step.truncated):
+        on_end(step)
     outcome.steps, outcome.disturbances = len(disturbed), sum(disturbed)
     outcome.success, outcome.judged = bool(step.won), step.won is not None
     if not outcome.judged:
-        outcome.ending = _ending(step)
+        outcome.ending = ending_of(step)
     elif not outcome.success:
-        outcome.ending = outcome.ending or _ending(step)
+        outcome.ending = outcome.ending or ending_of(step)
         killed = step.terminated and step.disturbed
         provable = _plays_as_minigrid(env, expert)
         outcome.solvable = not killed and (
@@ -212,7 +216,8 @@ def run_episode(
     return outcome
 
 
-def _ending(last: Step) -> str:
+def ending_of(last: Step) -> str:
+    """How an episode that was not won came to an end, in words."""
     if last.decision.action is None:
         return f"abstained: {last.decision.reason}"
     return "the level ended it" if last.terminated else "out of steps"
@@ -229,13 +234,14 @@ def _plays_as_minigrid(env: Env, expert: Expert) -> bool:
 
 def _was_winnable(env: Env, seed: int, actions: list[int], disturbed: list[bool]) -> bool:
     """A dead end that the expert's own advice led into is its failure, so replay to find what led there."""
-    still_solvable = is_solvable(env)
+    # A long stride is a rule that the agent can learn, so a dead end that it strides into is its own.
+    still_solvable = is_solvable(env, by_stride=False)
     env.reset(seed=seed)
     # A fatal action may clear the way, so the end of an episode says nothing of its start.
     if not is_solvable(env) or still_solvable:
         return is_solvable(env)
     for action, excused in zip(actions, disturbed, strict=True):
         env.step(action)
-        if not is_solvable(env):
+        if not is_solvable(env, by_stride=False):
             return not excused
     return True

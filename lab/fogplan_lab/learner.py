@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from fogplan_core.world.actions import ACTION_NAMES
+from fogplan_lab.referee import Referee, Transition
 from fogplan_lab.shocks.base import Env
 
 NO_LABEL = -1
@@ -100,10 +101,13 @@ def success_rate(learner: Learner, env: Env, seeds: Sequence[int], sample: bool 
     for seed in seeds:
         observation, _ = env.reset(seed=seed)
         learner.reset()
-        terminated = truncated = False
-        while not (terminated or truncated):
-            observation, reward, terminated, truncated, _ = env.step(learner.act(observation, sample))
-        wins += float(reward) > 0
+        episode, ended = [], False
+        while not ended:
+            action = learner.act(observation, sample)
+            following, reward, terminated, truncated, _ = result = env.step(action)
+            episode.append(Transition(observation, action, float(reward)))
+            observation, ended = following, terminated or truncated
+        wins += bool(Referee().judge(env, learner, episode, result))
     return wins / len(seeds)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import gymnasium as gym
 from minigrid.envs.babyai.core import verifier
 from minigrid.minigrid_env import MiniGridEnv
 
@@ -26,6 +27,8 @@ class Physics:
     key_colours: dict[str, str] = field(default_factory=dict)  # by a lock's colour
     keys_per_lock: int = 1
     lava_kills: bool = True
+    stride: int = 1  # cells that a step forward covers
+    irregular_moves: bool = False  # a step may end elsewhere than its stride says, or the target may move
 
 
 def neighbours(cell: Cell) -> tuple[Cell, ...]:
@@ -51,6 +54,7 @@ def physics_of(env: Any) -> Physics:
     while env is not env.unwrapped:
         if hasattr(type(env), "bend"):
             env.bend(physics)
+        physics.irregular_moves |= isinstance(env, gym.ActionWrapper)
         env = env.env
     return physics
 
@@ -95,8 +99,42 @@ def within_reach(world: Any, physics: Physics) -> tuple[set[Cell], list[Any]]:
     return faced, had
 
 
-def is_solvable(env: Any) -> bool:
-    """False only on proof: something that the mission still needs is gone or out of reach."""
+def within_stride(world: Any, physics: Physics) -> tuple[set[Cell], list[Any]] | None:
+    """`within_reach` for a long stride, which passes over cells and so cannot turn on them.
+
+    None if the agent can get at a door or an object, with which it might stop a stride anywhere.
+    """
+    start = cell_of(world.agent_pos)
+    faced, stops, waiting, had = {start}, {start}, [start], []
+    while waiting:
+        x, y = waiting.pop()
+        for dx, dy in neighbours((0, 0)):
+            stop, ground = (x, y), None
+            for _ in range(physics.stride):
+                cell = stop[0] + dx, stop[1] + dy
+                if not (0 <= cell[0] < world.width and 0 <= cell[1] < world.height):
+                    break
+                faced.add(cell)
+                thing = world.grid.get(*cell)
+                if world.carrying or (thing and (thing.type == "door" or thing.can_pickup())):
+                    return None
+                if thing and not thing.can_overlap():
+                    break
+                stop, ground = cell, thing and thing.type
+                had += [thing] if thing else []
+                if ground in ("goal", "lava"):
+                    break
+            if stop not in stops and ground != "goal" and not (ground == "lava" and physics.lava_kills):
+                stops.add(stop)
+                waiting.append(stop)
+    return faced, had
+
+
+def is_solvable(env: Any, by_stride: bool = True) -> bool:
+    """False only on proof: something that the mission still needs is gone or out of reach.
+
+    Without `by_stride`, the proof takes a step to cover one cell.
+    """
     world, physics = env.unwrapped, physics_of(env)
     # Nobody knows here what other simulators and other things do.
     if not isinstance(world, MiniGridEnv) or any(
@@ -108,7 +146,8 @@ def is_solvable(env: Any) -> bool:
         physics.stuck += [
             thing for thing in things_in(world).values() if thing not in instructions.desc.obj_set
         ]
-    faced, had = within_reach(world, physics)
+    strides = by_stride and physics.stride > 1 and not physics.irregular_moves
+    faced, had = (strides and within_stride(world, physics)) or within_reach(world, physics)
     near = had + [thing for cell in faced if (thing := world.grid.get(*cell))]
     if instructions:
         return all(_can_meet(each, faced, had, near) for each in _unmet(instructions))

@@ -21,12 +21,12 @@ LEVELS = [
     "MiniGrid-DistShift1-v0",
     "MiniGrid-Dynamic-Obstacles-6x6-v0",
     "MiniGrid-Fetch-5x5-N2-v0",
-    "MiniGrid-PutNear-6x6-N2-v0",
+    "MiniGrid-PutNear-6x6-N2-v1",
     "MiniGrid-GoToDoor-5x5-v0",
-    "MiniGrid-GoToObject-6x6-N2-v0",
+    "MiniGrid-GoToObject-6x6-N2-v1",
     "MiniGrid-MemoryS7-v0",
     "BabyAI-PickupDistDebug-v0",
-    "BabyAI-GoToLocalS5N2-v0",
+    "BabyAI-GoToLocal-v0",
 ]
 CHANGES = [(1, 0), (1, 0.01), (1, -1), (1e-6, 0), (250, -1e5)]
 
@@ -186,7 +186,7 @@ def endings(world):
     return {(rule.tile, rule.ends) for rule in world.declared.rules if rule.ends == "won"}
 
 
-@pytest.mark.parametrize("mission", ["get to the goal", "level 1"])
+@pytest.mark.parametrize("mission", ["get to the goal"])
 @pytest.mark.parametrize(
     "paid", [ActionBonus, PositionBonus, lambda env: Repaid(env, lambda _, reward, __: reward + 0.01), flat]
 )

@@ -1,21 +1,22 @@
 """A block of seeds is the unit of work, and is kept as one file."""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from multiprocessing import parent_process
 from pathlib import Path
 from typing import Any, NamedTuple
-from uuid import uuid4
 
 import numpy as np
 
 from fogplan import FogplanError, InvalidInput
+from fogplan_core.files import atomic_writer
+from fogplan_lab.calibration import referee_for
 from fogplan_lab.datasets.levels import level_of
 from fogplan_lab.datasets.recording import Columns, Recipe, Tape, record, replays
 from fogplan_lab.origin import Origin, differences, origin_of
 from fogplan_lab.origin.ranker import with_ranker
+from fogplan_lab.referee import Referee
 from fogplan_lab.workers import shared_agent
 
 SEEDS_PER_BLOCK = 16
@@ -51,10 +52,20 @@ def record_block(block: Block) -> Block:
             if _still_holds(block, tapes):
                 return block
         expert = shared_agent(block.recipe.agent)
-        plays = (partial(record, block.recipe, level_of(seed, tapes), expert, seed) for seed in block.seeds)
+        referees = _referees(block.recipe, str(block.origin))
+        plays = (
+            partial(record, block.recipe, level_of(seed, tapes), level_of(seed, referees), expert, seed)
+            for seed in block.seeds
+        )
         played = [with_ranker(block.origin["ranker"], each) for each in plays]
-    _save(block, [episode for episode in played if episode])
+    _save(block, played)
     return block
+
+
+@lru_cache(maxsize=1)
+def _referees(recipe: Recipe, origin: str) -> list[Referee]:
+    """One for each level, kept from block to block so that each calibrates once at most."""
+    return [referee_for(scenario, recipe.agent) for scenario in recipe.scenarios]
 
 
 @cache
@@ -66,6 +77,8 @@ def _origin_in_worker(recipe: Recipe) -> Origin:
 def _still_holds(block: Block, tapes: list[Tape]) -> bool:
     """No digest shows all that an environment reads, so an earlier run's episodes are replayed."""
     for episode in read_block(block):
+        if isinstance(episode, str):
+            continue
         seed = int(episode["seed"][0])
         level = level_of(seed, block.recipe.scenarios).command_line()
         if block.origin[level]["behaviour"] and not replays(level_of(seed, tapes), episode):
@@ -79,34 +92,37 @@ def _still_holds(block: Block, tapes: list[Tape]) -> bool:
     return True
 
 
-def _save(block: Block, episodes: list[Columns]) -> None:
+def _save(block: Block, played: list[Columns | str]) -> None:
     """The file appears whole or not at all."""
+    episodes = [each for each in played if not isinstance(each, str)]
+    causes = [each if isinstance(each, str) else "" for each in played]
     names = episodes[0] if episodes else ()
     columns: dict[str, Any] = {name: np.concatenate([each[name] for each in episodes]) for name in names}
-    draft = block.folder / f"{uuid4().hex}.draft"
     try:
-        with draft.open("wb") as file:
-            np.savez_compressed(file, first_seed=block.seeds.start, **columns)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(block.path)
+        with atomic_writer(block.path) as file:
+            np.savez_compressed(file, first_seed=block.seeds.start, drop_causes=causes, **columns)
     except OSError as error:
         raise FogplanError(
             f"cannot write {block.path}: {error.strerror}; run this again to resume"
         ) from error
-    finally:
-        draft.unlink(missing_ok=True)
 
 
-def read_block(block: Block) -> Iterator[Columns]:
+def read_block(block: Block) -> Iterator[Columns | str]:
+    """For each of its seeds in order, the demonstration or the cause for which it was dropped."""
     try:
         with np.load(block.path) as file:
             columns = dict(file)
         if columns.pop("first_seed") != block.seeds.start:
             raise ValueError("it holds other seeds")
+        causes = columns.pop("drop_causes").tolist()
         starts = np.unique(columns["seed"], return_index=True)[1].tolist() if columns else []
     # A damaged archive can raise almost anything.
     except Exception as error:
         raise DamagedBlock(f"{block.path} is damaged ({error}); run this again to replace it") from error
-    for start, end in zip(starts, [*starts[1:], None], strict=False):
-        yield {name: column[start:end] for name, column in columns.items()}
+    spans = zip(starts, [*starts[1:], None], strict=False)
+    for cause in causes:
+        if cause:
+            yield cause
+        else:
+            rows = slice(*next(spans))
+            yield {name: column[rows] for name, column in columns.items()}

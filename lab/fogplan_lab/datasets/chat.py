@@ -8,7 +8,9 @@ from typing import Any
 
 from fogplan import InvalidInput, World
 from fogplan.text import action_names, describe_view, instructions
+from fogplan_core.files import atomic_writer, check_output
 from fogplan_lab.datasets.advice import NO_ADVICE
+from fogplan_lab.datasets.drops import Drops, by_cause
 from fogplan_lab.datasets.levels import level_of
 from fogplan_lab.datasets.recording import Columns, Recipe
 from fogplan_lab.origin import Origin
@@ -34,19 +36,17 @@ class ChatOutput:
     def parts_folder(self, root: Path | None) -> Path:
         return (root or self.path.parent / ".fogplan") / self.path.name
 
-    def write(self, episodes: Iterable[Columns], origin: Origin) -> None:
-        draft = self.path.with_name(f".{self.path.name}.draft")
-        try:
-            with draft.open("w", encoding="utf-8") as file:
-                file.writelines(json.dumps(self._chat(each), ensure_ascii=False) + "\n" for each in episodes)
+    def write(self, episodes: Iterable[Columns], origin: Origin, drops: Drops) -> None:
+        counted = Drops()
+        with atomic_writer(self.path, f".{self.path.name}.draft") as file:
+            for episode in episodes:
+                chat = self._chat(episode) | {"dropped_before": by_cause(drops - counted)}
+                file.write(json.dumps(chat, ensure_ascii=False).encode() + b"\n")
+                counted = drops.copy()
             self._check()
-            draft.replace(self.path)
-        finally:
-            draft.unlink(missing_ok=True)
 
     def _check(self) -> None:
-        if self.path.exists() and not self.overwrite:
-            raise InvalidInput("jsonl", f"{self.path} exists; pass --overwrite to replace it")
+        check_output("jsonl", self.path, self.overwrite)
 
     def _chat(self, episode: Columns) -> dict[str, Any]:
         seed = int(episode["seed"][0])

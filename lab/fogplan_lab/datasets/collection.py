@@ -10,6 +10,7 @@ from typing import Protocol
 
 from fogplan import FogplanError
 from fogplan_lab.datasets.blocks import SEEDS_PER_BLOCK, Block, read_block, record_block
+from fogplan_lab.datasets.drops import Drops, describe_drops
 from fogplan_lab.datasets.parts import claimed, refusing_rivals
 from fogplan_lab.datasets.recording import Columns, Recipe
 from fogplan_lab.origin import Origin, origin_of
@@ -27,8 +28,8 @@ class Output(Protocol):
     def parts_folder(self, root: Path | None) -> Path:
         """Where the blocks are kept: under `root`, if the user chose one."""
 
-    def write(self, episodes: Iterable[Columns], origin: Origin) -> None:
-        """The result appears whole or not at all."""
+    def write(self, episodes: Iterable[Columns], origin: Origin, drops: Drops) -> None:
+        """The result appears whole or not at all. `drops` counts the seeds before the episode last read."""
 
 
 class Collection:
@@ -48,12 +49,15 @@ class Collection:
             for _ in in_order(record_block, blocks, workers, joining=True):
                 advance(SEEDS_PER_BLOCK)
 
-    def finish(self, workers: int | None, advance: Callable[[int], None]) -> None:
-        """Record the blocks that are still missing, and publish the result."""
+    def finish(self, workers: int | None, advance: Callable[[int], None]) -> Drops:
+        """Record the blocks that are still missing, and publish the result. Returns the dropped seeds."""
+        drops = Drops()
         with self._claimed(alone=True):
             with closing(self._endless_blocks(workers)) as blocks:
-                self._output.write(islice(_episodes_in(blocks, advance), self._episodes), self._origin)
+                episodes = islice(_episodes_in(blocks, drops, advance), self._episodes)
+                self._output.write(episodes, self._origin, drops)
             shutil.rmtree(self._parts)
+        return drops
 
     @contextmanager
     def _claimed(self, alone: bool) -> Iterator[None]:
@@ -71,13 +75,20 @@ class Collection:
             yield from in_order(record_block, blocks, 1 if len(certain) == 1 else workers, joining=True)
 
 
-def _episodes_in(blocks: Iterable[Block], advance: Callable[[int], None]) -> Iterator[Columns]:
-    dropped = 0
+def _episodes_in(blocks: Iterable[Block], drops: Drops, advance: Callable[[int], None]) -> Iterator[Columns]:
+    """The kept episodes. Each dropped seed is counted in `drops` as it is passed."""
+    in_a_row = Drops()
     for block in blocks:
-        dropped += SEEDS_PER_BLOCK
-        for episode in read_block(block):
-            dropped = 0
+        for played in read_block(block):
+            if isinstance(played, str):
+                in_a_row[played] += 1
+                continue
+            drops.update(in_a_row)
+            in_a_row.clear()
             advance(1)
-            yield episode
-        if dropped >= _PATIENCE:
-            raise FogplanError(f"{dropped} seeds in a row failed or abstained; --keep-failures keeps them")
+            yield played
+        if in_a_row.total() >= _PATIENCE:
+            raise FogplanError(
+                f"{in_a_row.total()} seeds in a row failed or abstained ({describe_drops(in_a_row)}); "
+                "--keep-failures keeps them, and --success says what counts as a win"
+            )

@@ -54,7 +54,7 @@ def label(
     layout = Layout(source.observation_space, source.action_space, source.env_spec)
     with agent.build(**options) as expert, destination.staged() as folder:
         episodes = _labelled(source, expert, origin["ranker"], sentences, agent.costs, advance)
-        write_dataset(folder, layout, "hdf5", episodes, metadata)
+        write_dataset(folder, layout, "hdf5", episodes, lambda: metadata)
 
 
 def _mission_of(recorded: dict[str, Any]) -> str | None:

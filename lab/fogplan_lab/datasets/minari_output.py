@@ -10,6 +10,7 @@ from minari.data_collector import EpisodeBuffer
 from fogplan import InvalidInput
 from fogplan_lab.datasets.advice import LEGENDS, as_infos
 from fogplan_lab.datasets.destination import Destination
+from fogplan_lab.datasets.drops import Drops, by_cause
 from fogplan_lab.datasets.layout import layout_of
 from fogplan_lab.datasets.levels import level_of
 from fogplan_lab.datasets.metadata import about_expert, reference_scores, requirements
@@ -39,7 +40,7 @@ class MinariOutput:
     def parts_folder(self, root: Path | None) -> Path:
         return self.destination.work_folder("parts", root)
 
-    def write(self, episodes: Iterable[Columns], origin: Origin) -> None:
+    def write(self, episodes: Iterable[Columns], origin: Origin, drops: Drops) -> None:
         about = about_expert(origin) | {"recipe": self.recipe.settings()}
         with self.destination.staged() as folder:
             metadata = {
@@ -47,11 +48,16 @@ class MinariOutput:
                 "algorithm_name": f"fogplan {about['version']}",
                 "description": "Demonstrations by fogplan, which plans from observations alone.",
                 "requirements": self._requirements,
-                "fogplan": about,
                 **reference_scores(self.recipe, origin["ranker"], self.reference_episodes),
                 **self.credit,
             }
-            write_dataset(folder, self._layout, self.data_format, map(self._as_buffer, episodes), metadata)
+            write_dataset(
+                folder,
+                self._layout,
+                self.data_format,
+                map(self._as_buffer, episodes),
+                lambda: metadata | {"fogplan": about | {"dropped": by_cause(drops)}},
+            )
 
     def _as_buffer(self, episode: Columns) -> EpisodeBuffer:
         seed, rows = int(episode["seed"][0]), slice(None if self.last_observation else -1)

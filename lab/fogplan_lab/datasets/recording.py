@@ -10,11 +10,13 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan import Agent
+from fogplan import Agent, InvalidInput
 from fogplan.observations import read_mission
 from fogplan_lab.datasets.advice import NO_ADVICE, advice_columns
+from fogplan_lab.datasets.drops import cause_of_failure
 from fogplan_lab.datasets.views import StoredView, viewed
 from fogplan_lab.episode import AgentSettings, Watcher, play
+from fogplan_lab.referee import Referee
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.shocks.base import Env
 
@@ -92,16 +94,24 @@ def _observed(seen: Sequence[Any]) -> Columns:
     }
 
 
-def record(recipe: Recipe, tape: Tape, expert: Agent, seed: int, watch: Watcher) -> Columns | None:
-    """None if the episode is dropped."""
-    steps = list(play(tape, expert, seed, recipe.noise, watch))
+def record(
+    recipe: Recipe, tape: Tape, referee: Referee, expert: Agent, seed: int, watch: Watcher
+) -> Columns | str:
+    """The seed's demonstration, or else the cause for which it is dropped."""
+    steps = list(play(tape, expert, seed, recipe.noise, watch, referee))
+    if steps[-1].won is None and not recipe.keep_failures:
+        raise InvalidInput(
+            "success",
+            f"it cannot be told whether seed {seed} was won; give a test with --success MODULE:FUNCTION, "
+            'set info["is_success"] in the environment, or pass --keep-failures to keep every episode',
+        )
+    if not (steps[-1].won or recipe.keep_failures):
+        return cause_of_failure(steps[-1], expert)
     advice = advice_columns(
         [step.decision for step in steps], expert.belief, recipe.sentences, recipe.agent.costs
     )
-    failed = not (steps[-1].terminated and steps[-1].reward > 0)
-    abstained = NO_ADVICE in advice["advised_action"][:-1]
-    if (failed and not recipe.keep_failures) or (abstained and not recipe.keep_abstentions):
-        return None
+    if NO_ADVICE in advice["advised_action"][:-1] and not recipe.keep_abstentions:
+        return "abstained"
     return tape.columns() | advice
 
 

@@ -31,9 +31,12 @@ def write_dataset(
     layout: Sequence[Any],
     data_format: str,
     episodes: Iterable[EpisodeBuffer],
-    metadata: dict[str, Any],
+    metadata: Callable[[], dict[str, Any]],
 ) -> None:
-    """Stream `episodes` into `folder`, which is then a dataset wherever it is moved to."""
+    """Stream `episodes` into `folder`, which is then a dataset wherever it is moved to.
+
+    `metadata` is called after the last episode.
+    """
     if not _LOSSLESS and any(map(is_image_space, getattr(layout[0], "spaces", {"": layout[0]}).values())):
         raise InvalidInput("view", 'this Minari would blur so large an image: pip install "minari>=0.5.4"')
     command, pipe = (sys.executable, "-P", "-m", __name__), subprocess.PIPE
@@ -41,8 +44,9 @@ def write_dataset(
         assert writer.stdin
         try:
             with suppress(BrokenPipeError):
-                for item in chain([((folder / "data", *layout, data_format), metadata)], episodes, [None]):
+                for item in chain([(folder / "data", *layout, data_format)], episodes, [None]):
                     pickle.dump(item, writer.stdin)
+                pickle.dump(metadata(), writer.stdin)
         finally:
             cause = writer.communicate()[0].decode()
     if writer.returncode:
@@ -50,7 +54,7 @@ def write_dataset(
 
 
 def _write_what_is_sent() -> None:
-    arguments, metadata = pickle.load(sys.stdin.buffer)
+    arguments = pickle.load(sys.stdin.buffer)
     # This also selects HDF5's newer groups, which are smaller.
     h5py.get_config().track_order = True
     storage = MinariStorage.new(*arguments, **_LOSSLESS)
@@ -58,6 +62,7 @@ def _write_what_is_sent() -> None:
     # Minari would measure every file again after each episode.
     measure, storage.get_size = storage.get_size, lambda: 0
     storage.update_episodes(map(_for_hdf5 if storage.FORMAT == "hdf5" else _for_arrow, episodes))
+    metadata = pickle.load(sys.stdin.buffer)
     storage.update_metadata({**metadata, "minari_version": minari.__version__, "dataset_size": measure()})
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from fogplan.rewards import RewardHistory
 from fogplan_core.world.actions import FORWARD, PICKUP, TOGGLE
 from fogplan_lab.shocks.base import Env, Shock
 from fogplan_lab.shocks.motion import LongStride
@@ -14,10 +15,16 @@ class HarmlessLava(Shock):
     def __init__(self, env: Env) -> None:
         super().__init__(env)
 
+    def begin(self) -> None:
+        self._rewards = RewardHistory()
+
     def step(self, action: Any) -> Any:
         seen, reward, terminated, truncated, info = super().step(action)
         ground = self.world.grid.get(*self.world.agent_pos)
-        spared = bool(terminated and not reward and ground and ground.type == "lava")
+        # A mission may be met from a lava tile, and that ending stands.
+        is_paid = self._rewards.bonus(float(reward)) > 0
+        spared = bool(terminated and not is_paid and ground and ground.type == "lava")
+        self._rewards.add(float(reward))
         return (
             seen,
             reward,

@@ -38,6 +38,7 @@ class InvisibleWall(Shock):
 
     def bend(self, physics: Physics) -> None:
         physics.blocked |= self._walls
+        physics.irregular_moves = True
 
 
 class LongStride(Shock):
@@ -56,6 +57,10 @@ class LongStride(Shock):
                 break
             self.world.agent_pos, self.struck = self.front, True
         return action
+
+    def bend(self, physics: Physics) -> None:
+        physics.irregular_moves |= physics.stride > 1
+        physics.stride = self._cells
 
 
 class ExchangedTurns(Shock):
@@ -83,6 +88,9 @@ class Slippery(Shock):
         self.struck = slipped != action
         return slipped
 
+    def bend(self, physics: Physics) -> None:
+        physics.irregular_moves = True
+
 
 class DroppedActions(Shock):
     """With `chance`, an action does nothing."""
@@ -93,6 +101,9 @@ class DroppedActions(Shock):
 
     def before(self, action: int) -> int:
         return self.nothing() if self.random.random() < self._chance else action
+
+    def bend(self, physics: Physics) -> None:
+        physics.irregular_moves = True
 
 
 class Displaced(Shock):
@@ -111,3 +122,6 @@ class Displaced(Shock):
             if free:
                 self.world.agent_pos, self.struck = self.choose(free), True
                 self._left -= 1
+
+    def bend(self, physics: Physics) -> None:
+        physics.irregular_moves = True

@@ -70,3 +70,6 @@ class MovingTarget(Shock):
             self.world.update_objs_poss()
         if cell_of(getattr(self.world, "target_pos", target)) == source:
             self.world.target_pos = target
+
+    def bend(self, physics: Physics) -> None:
+        physics.irregular_moves = True

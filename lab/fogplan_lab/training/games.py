@@ -9,9 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fogplan.last_step import LastStep
 from fogplan.observations import read_observation
 from fogplan.options import Task
+from fogplan.rewards import RewardHistory
+from fogplan.success import infer, stated_verdict
 from fogplan_core.belief.batch import Batch
+from fogplan_core.goal.verbs import MEANINGS
 from fogplan_core.inputs import CHANNELS, DIRECTION, ENDED, EXECUTED, OFFSET, OUTCOME, SKIP
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.shocks.base import Env
@@ -19,6 +23,7 @@ from fogplan_lab.training.layouts import Layout
 
 # An agent that has abstained this often in a row will not finish.
 _PATIENCE = 4
+_GOAL_PURPOSES = {meaning.purpose for meaning in MEANINGS.values()}
 
 
 class Play(NamedTuple):
@@ -55,6 +60,7 @@ class Environments(Games):
     def __init__(self, plays: Sequence[Play], task: Task, env_args: tuple[str, ...]) -> None:
         super().__init__(len(plays))
         self._task, self._images, self._idle = task, [b""] * len(plays), [0] * len(plays)
+        self._rewards = [RewardHistory() for _ in plays]
         self.envs, used = list[Env](), Counter[str]()
         for index, play in enumerate(plays):
             self.envs.append(_environment(Scenario(play.env_id, env_args), used[play.env_id]))
@@ -73,12 +79,18 @@ class Environments(Games):
         going = np.flatnonzero(self.inputs[:, ENDED] != SKIP)
         self.spent[going] += 1
         for index, action in zip(going.tolist(), actions[going].tolist(), strict=True):
-            observation, reward, terminated, truncated, _ = self.envs[index].step(action)
+            observation, reward, terminated, truncated, info = self.envs[index].step(action)
             self._idle[index] = 0 if batch.slots[index].now.state.aim.length else self._idle[index] + 1
             self.inputs[index, EXECUTED] = action if self._idle[index] else -1
             if terminated or truncated or self._idle[index] == _PATIENCE:
-                self.inputs[index, ENDED], self.won[index] = SKIP, terminated and float(reward) > 0
+                # No noise is added here, so the last action of a plan for the goal is what meets it.
+                aim, won = batch.slots[index].now.state.aim, stated_verdict(None, info)
+                last = LastStep.MET if aim.length == 1 and aim.purpose in _GOAL_PURPOSES else LastStep.UNMET
+                if won is None:
+                    won = infer(last, float(reward), terminated, self._rewards[index])
+                self.inputs[index, ENDED], self.won[index] = SKIP, bool(won)
             else:
+                self._rewards[index].add(float(reward))
                 self._note(index, observation)
         self.images = b"".join(self._images)
 
