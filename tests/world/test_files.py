@@ -127,3 +127,53 @@ def test_a_goal_that_is_not_understood_is_refused_when_the_agent_is_made(make_ag
     with pytest.raises(InvalidInput, match=r"world\.goal: .*'flag'"):
         make_agent(world=World(goal="get to the flag"))
     make_agent(world=World(goal="get to the flag", types={"flag": 11})).close()
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ('adds = "-2"', {"adds": -2}),
+        ('adds = " -2 "', {"adds": -2}),
+        ('adds = "\N{MINUS SIGN}2"', {"adds": -2}),
+        ('adds = "\N{EN DASH}2"', {"adds": -2}),
+        ('adds = "-2.0"', {"adds": -2}),
+        ('adds = "+2"', {"adds": 2}),
+        ('offset = ["-3", "0"]', {"offset": (-3, 0)}),
+        ('at = ["1", "-4"]', {"at": (1, -4)}),
+        ('every = "key"\nturns_into = "ball"\nlinked = ["-1", "-1"]', {"linked": (-1, -1)}),
+        ('only = "False"', {"only": False}),
+        ('only = "yes"', {"only": True}),
+    ],
+)
+def test_a_quoted_value_means_what_it_says(typed, meant):
+    world = World.parse(f'[[rules]]\non = "toggle"\n{typed}')
+    (rule,) = world.declared.rules
+    assert {key: getattr(rule, key) for key in meant} == meant and World.parse(str(world)) == world
+
+
+@pytest.mark.parametrize(
+    ("given", "place"),
+    [
+        ({"rules": [{"on": "toggle", "adds": "2-"}]}, "world.rules[1].adds"),
+        ({"rules": [{"on": "toggle", "adds": True}]}, "world.rules[1].adds"),
+        ({"rules": [{"on": "toggle", "count": "-1"}]}, "world.rules[1].count"),
+        ({"rules": [{"on": "toggle", "only": "-1"}]}, "world.rules[1].only"),
+        ({"rules": [{"on": "step", "stride": "-2"}]}, "world.rules[1].stride"),
+        ({"rules": [{"on": "toggle", "offset": [True, 0]}]}, "world.rules[1].offset"),
+        ({"rules": [{"on": "toggle", "offset": {3, 0}}]}, "world.rules[1].offset"),
+        ({"tiles": {"floor": {"cost": "-5"}}}, 'world.tiles."floor".cost'),
+        ({"tiles": {"floor": {"cost": True}}}, 'world.tiles."floor".cost'),
+        ({"tiles": {"floor": {"tile": "red floor", "deadly": True}}}, 'world.tiles."floor".tile'),
+        ({"types": {"lever": "-21"}}, "world.types.lever"),
+        ({"actions": {"left", "right", "forward"}}, "world.actions"),
+    ],
+)
+def test_a_value_that_could_be_misread_is_refused(given, place):
+    with pytest.raises(InvalidInput) as refusal:
+        World(**given)
+    assert refusal.value.field == place
+
+
+@pytest.mark.parametrize("off", ["false", '"false"', '"no"', "0"])
+def test_a_risk_is_turned_off_as_any_boolean_is_written(off):
+    assert World.parse(f"risks = {{ lost-box = {off} }}").declared.without_risks == ("lost-box",)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.files import write_file
@@ -13,6 +13,9 @@ from fogplan_core.limits import MAX_WORLD_BYTES
 from fogplan_core.world.names import Names, is_free, named_type, nearest, plain
 from fogplan_core.world.presets import PRESETS, Parts
 from fogplan_core.world.rows import Encoding, Risk, Row, Rule, Traits
+
+# The (name, number) items of minigrid's OBJECT_TO_IDX, and those of its COLOR_TO_IDX.
+NameTables: TypeAlias = tuple[tuple[tuple[str, int], ...], tuple[tuple[str, int], ...]]
 
 
 class Declared(NamedTuple):
@@ -137,14 +140,16 @@ class World:
         rules = tuple(row for row in rows if isinstance(row, Rule) and row not in own.rules)
         return World.of(own._replace(tiles=tiles + own.tiles, rules=rules + own.rules, **changes))
 
-    def with_registered_names(self) -> "World":
-        """This world, with the types and colours that the user has added to minigrid's own tables."""
-        tables = sys.modules.get("minigrid.core.constants")
+    def with_registered_names(self, tables: NameTables | None = None) -> "World":
+        """This world, with the types and colours that the user has added to minigrid's own tables.
+
+        By default the tables are those of this process, if it has imported minigrid.
+        """
+        if tables is None and (constants := sys.modules.get("minigrid.core.constants")):
+            tables = tuple(constants.OBJECT_TO_IDX.items()), tuple(constants.COLOR_TO_IDX.items())
         if tables is None or self.declared.base != "minigrid":
             return self
-        return (
-            _with_names(self, tuple(tables.OBJECT_TO_IDX.items()), tuple(tables.COLOR_TO_IDX.items())) or self
-        )
+        return _with_names(self, *tables) or self
 
     @cached_property
     def _text(self) -> str:

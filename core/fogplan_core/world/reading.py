@@ -3,7 +3,7 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from functools import cache, partial
 from typing import Annotated, Any, TypeVar, get_args, get_type_hints
@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_ACTIONS, MAX_MISSION_LENGTH, MAX_RULES, MAX_WORLD_BYTES
-from fogplan_core.world.model import Declared, World
+from fogplan_core.world.model import Declared, NameTables, World
 from fogplan_core.world.names import Names, is_free, nearest, plain
 from fogplan_core.world.presets import PRESETS
 from fogplan_core.world.rows import Encoding, Event, Primitive, Risk, Row, Rule, Traits, said
@@ -35,6 +35,7 @@ _MEANT = {
 }
 # A class of tiles gives these a meaning of their own.
 _TAKEN = ("a", "the", "any", "open", "closed", "locked")
+_ORDERED = ("actions", "rules", "rule", "channels", "directions", "at", "linked", "offset")
 _SHAPES = {
     "dict_type": "expected a table, as in { key = value }",
     "list_type": "expected a list; in a file, begin each with [[rules]]",
@@ -42,17 +43,20 @@ _SHAPES = {
     "missing": "the list is too short",
 }
 _DEEPEST = 5
+# Text with a digit and no letter is a number in quotes, in which a hyphen is a sign and not a space.
+_NUMERAL = re.compile(r"[\W_]*\d[\W\d_]*")
+_MINUS_SIGNS = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{HYPHEN}", "-"))
 _Number = Annotated[int, Interval(ge=0, le=255)]
 _Table = Annotated[dict[Annotated[str, Len(1, 80)], Any], MaxLen(MAX_RULES)]
 
 
-def read_text(text: str) -> Declared:
+def read_text(text: str, registered: NameTables | None = None) -> Declared:
     if len(text) > MAX_WORLD_BYTES:
         raise InvalidInput("world", f"it is longer than the limit of {MAX_WORLD_BYTES} bytes")
     # No value in a world depends on its letter case, and TOML's own words are in lower case.
     lines = re.split(r"\r\n?|\n", unicodedata.normalize("NFKC", text).lstrip("\ufeff").lower())
     try:
-        return read_world(tomllib.loads("\n".join(lines)))
+        return read_world(tomllib.loads("\n".join(lines)), registered)
     except tomllib.TOMLDecodeError as error:
         found = re.search(r"at line (\d+), column \d+\)$", str(error))
         shown = f": {lines[int(found[1]) - 1][:80]!r}" if found else ""
@@ -61,7 +65,8 @@ def read_text(text: str) -> Declared:
         raise InvalidInput("world", "its values are nested too deeply") from None
 
 
-def read_world(given: Mapping[str, Any]) -> Declared:
+def read_world(given: Mapping[str, Any], registered: NameTables | None = None) -> Declared:
+    """Validate a world's keys. `registered` is as for `World.with_registered_names`."""
     goal = next((value for key, value in given.items() if plain(key) == "goal"), "")
     tidy = _tidied("world", given)
     if "rule" in tidy and "rules" not in tidy:
@@ -83,7 +88,7 @@ def read_world(given: Mapping[str, Any]) -> Declared:
         _read_numbers("world.types", keys.get("types", {})),
         _read_numbers("world.colours", keys.get("colours", {})),
     )
-    named = World.of(declared).with_registered_names()
+    named = World.of(declared).with_registered_names(registered)
     listed = _value("world.rules", Annotated[list[Any], MaxLen(MAX_RULES)], keys.get("rules", []))
     return _with_risks(named, keys.get("risks", {}))._replace(
         goal=_by_name(named, declared.goal),
@@ -113,7 +118,11 @@ def _read_tiles(world: World, given: Any) -> tuple[Traits, ...]:
     rows: dict[str, Traits] = {}
     for tile, traits in _value("world.tiles", _Table, given).items():
         place = f'world.tiles."{tile}"'
-        fields = {**_value(place, _Table, traits), "tile": _by_name(world, tile)}
+        if "tile" in (listed := _value(place, _Table, traits)):
+            raise InvalidInput(
+                f"{place}.tile", "there is no such key; the class of tiles is the table's name"
+            )
+        fields = {**listed, "tile": _by_name(world, tile)}
         row = read_row(place, Traits, fields, world.names)
         if rows.setdefault(row.tile, row) is not row:
             raise InvalidInput(place, f"{row.tile!r} has been described already")
@@ -145,7 +154,7 @@ def _read_numbers(place: str, given: Any) -> tuple[tuple[int, str], ...]:
                 f"{place}.{name}", "a name is letters and digits, and this one is not free to use"
             )
         listed = numbers if isinstance(numbers, list) else [numbers]
-        if any(isinstance(number, bool) for number in listed):
+        if _has_boolean(listed):
             raise InvalidInput(f"{place}.{name}", "expected its number in the observation")
         for number in _value(f"{place}.{name}", Annotated[list[_Number], Len(1, 16)], listed):
             if (other := named.setdefault((number, name == "unseen"), name)) != name:
@@ -161,6 +170,8 @@ def _with_risks(world: World, given: Any) -> Declared:
         place = f"world.risks.{name}"
         if name not in usual and not isinstance(value, dict):
             raise InvalidInput(place, f"there is no such risk{nearest(name, usual)}")
+        if not isinstance(value, dict):
+            value = _value(place, bool, value)
         if value is False:
             without.append(name)
             continue
@@ -179,15 +190,28 @@ def _tidied(place: str, given: Any, depth: int = 0) -> Any:
     if depth > _DEEPEST:
         raise InvalidInput(place, "it is nested too deeply")
     if isinstance(given, str):
-        return _SPELLINGS.get(plain(given), plain(given))
+        return given.translate(_MINUS_SIGNS) if _NUMERAL.fullmatch(given) else _word(given)
+    if isinstance(given, Set):
+        return _tidied_set(place, given, depth)
     if isinstance(given, list | tuple):
         return [_tidied(f"{place}[{index}]", item, depth + 1) for index, item in enumerate(given, 1)]
     if not isinstance(given, Mapping):
         return given
-    tidy = {_tidied(place, key): _tidied(f"{place}.{key}", value, depth + 1) for key, value in given.items()}
+    tidy = {_word(key): _tidied(f"{place}.{key}", value, depth + 1) for key, value in given.items()}
     if len(tidy) < len(given):
         raise InvalidInput(place, "two of its keys differ only in spelling")
     return tidy
+
+
+def _word(given: Any) -> Any:
+    return _SPELLINGS.get(plain(given), plain(given)) if isinstance(given, str) else given
+
+
+def _tidied_set(place: str, given: Set[Any], depth: int) -> Any:
+    """A Python set as a sorted list, unless the order of the key's items has a meaning."""
+    if _word(place.rpartition(".")[2]) in _ORDERED:
+        raise InvalidInput(place, "a set has no order; give a list, in square brackets")
+    return _tidied(place, sorted(given, key=str), depth)
 
 
 def _with_keys(place: str, given: Any, valid: tuple[str, ...]) -> dict[str, Any]:
@@ -215,7 +239,7 @@ _adapter: Any = cache(TypeAdapter)
 
 def _value(place: str, kind: Any, given: Any) -> Any:
     try:
-        return _adapter(kind).validate_python(given)
+        value = _adapter(kind).validate_python(given)
     except ValidationError as invalid:
         error = invalid.errors()[0]
         if error["type"] == "literal_error":
@@ -225,6 +249,14 @@ def _value(place: str, kind: Any, given: Any) -> Any:
         else:
             problem = _SHAPES.get(error["type"]) or error["msg"][0].lower() + error["msg"][1:]
         raise InvalidInput(place, problem) from None
+    # pydantic reads true as 1 where it expects a number.
+    if _has_boolean(given) and not _has_boolean(value):
+        raise InvalidInput(place, "expected a number, not true or false")
+    return value
+
+
+def _has_boolean(value: Any) -> bool:
+    return any(isinstance(item, bool) for item in (value if isinstance(value, list | tuple) else [value]))
 
 
 def _words(kind: Any) -> list[str]:
