@@ -11,6 +11,7 @@ from fogplan_core.files import write_file
 from fogplan_core.limits import MAX_MESSAGE_BYTES
 from fogplan_core.wire.belief import decode_belief, write_belief
 from fogplan_core.wire.checks import parse
+from fogplan_core.wire.resuming import decode_resumed
 from fogplan_core.world.model import World
 from fogplan_proto.v1 import belief_pb2 as pb
 
@@ -33,8 +34,8 @@ def load_belief(path: str | os.PathLike[str]) -> Belief:
 
 
 def checked(belief: Belief | None, world: World) -> Belief | None:
-    """A copy in this world that has passed a server's checks, since compiled code will index with it."""
-    return None if belief is None else decode_belief(_encode(belief), world)
+    """A copy that has passed a server's checks. Raises InvalidInput for a belief of another world."""
+    return None if belief is None else decode_resumed(_encode(belief), world)
 
 
 def _encode(belief: Belief | None) -> pb.Belief:

@@ -4,7 +4,8 @@ from functools import lru_cache
 
 from fogplan_core.belief import Belief
 from fogplan_core.belief.packing import Context
-from fogplan_core.limits import DEFAULT_NODE_BUDGET, MAX_NODE_BUDGET, MAX_STEP
+from fogplan_core.errors import InvalidInput
+from fogplan_core.limits import DEFAULT_NODE_BUDGET, MAX_NODE_BUDGET, MAX_RULES, MAX_STEP
 from fogplan_core.observation import Footing
 from fogplan_core.options import Lessons, Options, with_tile_types
 from fogplan_core.wire.belief import decode_tests, encode_tests
@@ -19,6 +20,7 @@ from fogplan_proto.v1 import belief_pb2
 from fogplan_proto.v1 import planner_pb2 as pb
 
 _NO_LESSONS = Lessons()
+_SEND_NAMES = "; or send registered names as options.type_names and colour_names"
 
 
 @lru_cache(maxsize=256)
@@ -51,7 +53,7 @@ def decode_options(data: bytes) -> Options:
             )
             for each in message.tile_types
         }
-        world = with_tile_types(decode_world(message.world), tuple(sorted(footings.items())))
+        world = with_tile_types(_world(message), tuple(sorted(footings.items())))
         has_lessons = message.HasField("lessons")
         return Options(
             goal=decode_goal(message.goal) if message.HasField("goal") else None,
@@ -63,6 +65,24 @@ def decode_options(data: bytes) -> Options:
             experiment=message.experiment,
             costs=message.costs,
         )
+
+
+def _world(message: pb.Options) -> World:
+    """The request's world, with the names that the caller's simulator has registered."""
+    at_most("type_names", message.type_names, MAX_RULES)
+    at_most("colour_names", message.colour_names, MAX_RULES)
+    try:
+        if not (message.type_names or message.colour_names):
+            return decode_world(message.world)
+        # Imported here, so that a preset never loads pydantic.
+        from fogplan_core.world.reading import read_text
+
+        tables = tuple(sorted(message.type_names.items())), tuple(sorted(message.colour_names.items()))
+        return World.of(read_text(message.world, tables))
+    except InvalidInput as error:
+        if "is not a type" not in error.problem:
+            raise
+        raise InvalidInput(error.field, error.problem + _SEND_NAMES) from None
 
 
 def _lessons(message: belief_pb2.Belief, world: World) -> Lessons:

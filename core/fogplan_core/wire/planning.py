@@ -9,7 +9,7 @@ from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_ACTIONS, MAX_MISSION_LENGTH, MAX_VIEW_SIDE
 from fogplan_core.observation import Observation
 from fogplan_core.planning import Abstention, Decision, Deed, Intent, Ranked, ReplanCause, Request, Response
-from fogplan_core.wire.belief import decode_belief, decode_subgoal, write_belief, write_subgoal
+from fogplan_core.wire.belief import decode_subgoal, write_belief, write_subgoal
 from fogplan_core.wire.chart import UINT8
 from fogplan_core.wire.checks import at_most, member, within
 from fogplan_core.wire.ledger import decode_divergences, encode_divergences
@@ -22,6 +22,7 @@ from fogplan_core.wire.ranking import (
     encode_scores,
     write_prediction,
 )
+from fogplan_core.wire.resuming import decode_resumed
 from fogplan_proto.v1 import planner_pb2 as pb
 
 _USUAL_CHANNELS = 3
@@ -61,7 +62,7 @@ def decode_request(message: pb.PlanRequest) -> Request:
     options = decode_options(message.options.SerializeToString())
     return Request(
         Observation(np.ndarray(shape, UINT8, bytearray(image)), direction, seen.mission),
-        decode_belief(message.belief, options.world) if has("belief") else None,
+        decode_resumed(message.belief, options.world) if has("belief") else None,
         within("executed_action", message.executed_action, 0, MAX_ACTIONS - 1)
         if has("executed_action")
         else None,

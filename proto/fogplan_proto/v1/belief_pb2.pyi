@@ -469,7 +469,7 @@ class Belief(_message.Message):
     boundary: Global___Boundary.ValueType
     """Whether the next observation begins another episode."""
     world: _builtins.str
-    """The text of the world's file. Empty for MiniGrid's. A planner goes by the request's options instead."""
+    """The text of the world's file. Empty for MiniGrid's. A planner refuses options with another world."""
     tests: _builtins.bytes
     """The events that have been caused, at most 2048. Each is a byte for the event, its tile, the tile in
     hand or beside, and a bit for each heading; then a little-endian int32, the step or -1. An event that

@@ -232,6 +232,46 @@ class Options(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class TypeNamesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class ColourNamesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     GOAL_FIELD_NUMBER: _builtins.int
     NODE_BUDGET_FIELD_NUMBER: _builtins.int
     RULES_FIELD_NUMBER: _builtins.int
@@ -242,6 +282,8 @@ class Options(_message.Message):
     EXPERIMENT_FIELD_NUMBER: _builtins.int
     COSTS_FIELD_NUMBER: _builtins.int
     LESSONS_FIELD_NUMBER: _builtins.int
+    TYPE_NAMES_FIELD_NUMBER: _builtins.int
+    COLOUR_NAMES_FIELD_NUMBER: _builtins.int
     node_budget: _builtins.int
     """The most states that this call may take off its queues, from 1 to 10,000,000. Absent means
     1,000,000.
@@ -274,6 +316,16 @@ class Options(_message.Message):
         read, so the rest may be left out.
         """
 
+    @_builtins.property
+    def type_names(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """The simulator's type numbers by name, as in minigrid's OBJECT_TO_IDX, which may be sent whole. The
+        world file and the mission may then use these names without listing them under `types`.
+        """
+
+    @_builtins.property
+    def colour_names(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """The same for colours, as in minigrid's COLOR_TO_IDX."""
+
     def __init__(
         self,
         *,
@@ -287,10 +339,12 @@ class Options(_message.Message):
         experiment: _builtins.bool = ...,
         costs: _builtins.bool = ...,
         lessons: _belief_pb2.Belief | None = ...,
+        type_names: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        colour_names: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_node_budget", b"_node_budget", "goal", b"goal", "lessons", b"lessons", "node_budget", b"node_budget"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_node_budget", b"_node_budget", "costs", b"costs", "done_actions", b"done_actions", "experiment", b"experiment", "explain", b"explain", "goal", b"goal", "lessons", b"lessons", "node_budget", b"node_budget", "rules", b"rules", "tile_types", b"tile_types", "world", b"world"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_node_budget", b"_node_budget", "colour_names", b"colour_names", "costs", b"costs", "done_actions", b"done_actions", "experiment", b"experiment", "explain", b"explain", "goal", b"goal", "lessons", b"lessons", "node_budget", b"node_budget", "rules", b"rules", "tile_types", b"tile_types", "type_names", b"type_names", "world", b"world"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__node_budget: _TypeAlias = _typing.Literal["node_budget"]  # noqa: Y015
     _WhichOneofArgType__node_budget: _TypeAlias = _typing.Literal["_node_budget", b"_node_budget"]  # noqa: Y015
