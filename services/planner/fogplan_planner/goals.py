@@ -5,14 +5,19 @@ from functools import lru_cache
 from fogplan_core.belief.ledger import Ledger
 from fogplan_core.belief.packing import Context
 from fogplan_core.errors import InvalidInput
-from fogplan_core.goal import Clause, Goal, Verb
+from fogplan_core.goal import Clause, Description, Goal, Noun, Verb
+from fogplan_core.limits import MAX_MISSION_LENGTH
 from fogplan_core.options import Options
 from fogplan_core.world.model import World
 from fogplan_core.world.rows import Rule
 from fogplan_planner.mission import compile_mission
+from fogplan_planner.mission.compiling import parse_mission
+from fogplan_planner.mission.prohibitions import prohibited_things
+from fogplan_planner.mission.things import is_deadly
 
 _WIN = Goal.of(Clause(Verb.WIN))
 _WAYS_ON = "; to go on, pass mission= or goal=, or give the world a goal"
+_KEEP_PROHIBITION = "; no other goal stands in for a mission with a prohibition, so pass mission= or goal="
 
 
 def first_context(text: str, options: Options, old: Context | None = None) -> Context:
@@ -58,11 +63,34 @@ def _goal_for(text: str, options: Options, ledger: Ledger) -> tuple[str, Goal]:
         return text, goal
     goal = default_goal(world, ledger)
     if not goal.stages and not options.experiment:
-        try:
-            compile_mission(text, world)
-        except InvalidInput as error:
-            raise InvalidInput(error.field, error.problem + _WAYS_ON) from None
+        _refuse(text, world, _WAYS_ON)
+    elif _drops_prohibition(text, goal, world):
+        _refuse(text, world, _KEEP_PROHIBITION)
     return text, goal
+
+
+def _refuse(text: str, world: World, advice: str) -> None:
+    """Raise the error that compiling the text gives, with advice. Blank text gives none."""
+    try:
+        compile_mission(text, world)
+    except InvalidInput as error:
+        raise InvalidInput(error.field, error.problem + advice) from None
+
+
+@lru_cache(maxsize=4096)
+def _drops_prohibition(text: str, goal: Goal, world: World) -> bool:
+    """Whether to pursue `goal` in place of a mission that does not compile would ignore what it forbids."""
+    kept = [clause.subject for clause in goal.never]
+    return any(
+        not is_deadly(thing, world) and not any(_covers(each, thing) for each in kept)
+        for thing in prohibited_things(text[:MAX_MISSION_LENGTH], world)
+    )
+
+
+def _covers(kept: Description, thing: Description) -> bool:
+    """A thing whose colour was not understood may be the one that is kept."""
+    nouns = kept.noun == thing.noun or {kept.noun, thing.noun} == {Noun.TILE, Noun.FLOOR}
+    return nouns and (None in (kept.colour, thing.colour) or kept.colour == thing.colour)
 
 
 @lru_cache(maxsize=4096)
@@ -78,7 +106,8 @@ def default_goal(world: World, ledger: Ledger) -> Goal:
     """For an episode with no mission that is understood. It has no stages if the world gives none."""
     if text := ledger.lore.goal or world.parts.goal:
         try:
-            return compile_mission(text, world)
+            # A learned goal may rest on learned rules, which the world does not have.
+            return (parse_mission if ledger.lore.goal else compile_mission)(text, world)
         except InvalidInput as error:
             raise InvalidInput("world.goal", error.problem) from None
     wins = any(isinstance(row, Rule) and row.ends == "won" for row in (*ledger.rules, *world.parts.rules))

@@ -9,6 +9,7 @@ from fogplan_core.goal import Clause, Goal, Verb
 from fogplan_core.limits import MAX_MISSION_LENGTH
 from fogplan_core.world.model import USUAL_WORLD, World
 from fogplan_planner.mission.clauses import HAVING, Said, looks_back, read_clause
+from fogplan_planner.mission.feasibility import check_feasible
 from fogplan_planner.mission.grammar import parse
 from fogplan_planner.mission.lexer import LINKS, read_phrases, refusal
 from fogplan_planner.mission.things import may_end
@@ -22,6 +23,15 @@ _NOTHING = "the mission names nothing to do"
 
 def compile_mission(text: str, world: World = USUAL_WORLD) -> Goal:
     """The goal that `text` states; blank text states none. Raises InvalidInput with the word at fault."""
+    goal = parse_mission(text, world)
+    for clause in goal.clauses:
+        if isinstance(clause.subject.noun, str):
+            check_feasible(clause, world)
+    return goal
+
+
+def parse_mission(text: str, world: World) -> Goal:
+    """As `compile_mission`, but without checking that the world allows what the mission asks for."""
     if len(text) > MAX_MISSION_LENGTH:
         raise refusal(f"{len(text)} characters, but the limit is {MAX_MISSION_LENGTH}")
     try:

@@ -19,10 +19,16 @@ def refusal(problem: str) -> InvalidInput:
     return InvalidInput(MISSION_FIELD, problem)
 
 
+def split_words(text: str) -> list[str]:
+    """The words and punctuation marks of a mission, in lower case."""
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    return _WORD.findall(plain)
+
+
 def read_phrases(text: str, world: World) -> list[Phrase]:
     """The longest phrases that the world's vocabulary has, without fillers."""
-    plain = unicodedata.normalize("NFKC", text).casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    known, words = vocabulary_of(world, bool(_DIGIT.search(plain))), _WORD.findall(plain)
+    words = split_words(text)
+    known = vocabulary_of(world, bool(_DIGIT.search("".join(words))))
     phrases: list[Phrase] = []
     start, count = 0, len(words)
     while start < count:

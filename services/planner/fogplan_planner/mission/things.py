@@ -9,7 +9,7 @@ from fogplan_core.goal import ALL, Description, Noun
 from fogplan_core.goal.algebra import word_for
 from fogplan_core.world.compiling import Amendments, physics_of
 from fogplan_core.world.model import World
-from fogplan_core.world.tables import ENDS, ENTER, WALKABLE
+from fogplan_core.world.tables import DEADLY, ENDS, ENTER, WALKABLE
 from fogplan_core.world.tiles import Tile
 from fogplan_planner.mission.grammar import Shape
 from fogplan_planner.mission.lexer import refusal
@@ -76,6 +76,17 @@ def is_ground(thing: Description, world: World) -> bool:
 
 def may_end(thing: Description, world: World) -> bool:
     return thing.noun in (Noun.GOAL, Noun.TILE) or bool(_traits(thing, world) & ENDS)
+
+
+def is_deadly(thing: Description, world: World) -> bool:
+    """Whether the world says that every such tile kills, so that the agent never enters one."""
+    colours = sorted(world.names.colours) if thing.colour is None else [word_for(thing.colour)]
+    if thing.noun in (Noun.OBJECT, Noun.TILE, Noun.DOOR):
+        return False
+    tiles = tuple(Tile(word_for(thing.noun), colour) for colour in colours[:_MOST_COLOURS])
+    physics = physics_of(world, Amendments(() if isinstance(thing.noun, Noun) else tiles))
+    numbers = physics.legend.matching(Tile(word_for(thing.noun), word_for(thing.colour)))
+    return bool(numbers) and all(physics.traits[number] & DEADLY for number in numbers)
 
 
 def is_guarded(thing: Description, world: World) -> bool:

@@ -1,5 +1,7 @@
 """Decisions in words."""
 
+import re
+
 from fogplan_core.belief import Purpose
 from fogplan_core.belief.situation import Situation
 from fogplan_core.planning import Abstention, Deed, Intent
@@ -34,7 +36,14 @@ _DEEDS = {
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _OPENED = ("door", "box")
 _MOST_RULES = 3
-DONE_OPTION = "under BABYAI_DONE_ACTIONS, which wants `done` after each clause, pass done_actions=True"
+DONE_OPTION = "if this is a BabyAI level under BABYAI_DONE_ACTIONS, pass done_actions=True"
+# The language of minigrid.envs.babyai.core.verifier.
+_BABYAI_THING = (
+    "(a|the) ((red|green|blue|purple|yellow|grey) )?(key|ball|box|door|object)"
+    "( in front of you| behind you| on your (left|right))?"
+)
+_BABYAI_CLAUSE = f"(go to|pick up|open|put {_BABYAI_THING} next to) {_BABYAI_THING}"
+_BABYAI_SEQUENCE = re.compile(f"{_BABYAI_CLAUSE}((, then| after you| and) {_BABYAI_CLAUSE})+")
 
 
 def reason_for(situation: Situation, result: Result, given: str) -> str:
@@ -46,7 +55,14 @@ def reason_for(situation: Situation, result: Result, given: str) -> str:
     if rules:
         more = f"; and {len(rules) - _MOST_RULES} more" * (len(rules) > _MOST_RULES)
         reason += f" (learned: {'; '.join(map(str, rules[-_MOST_RULES:]))}{more})"
-    return f"{reason}; {DONE_OPTION}" if result.remarks else reason
+    return f"{reason}; {DONE_OPTION}" if result.remarks and _may_be_babyai(situation) else reason
+
+
+def _may_be_babyai(situation: Situation) -> bool:
+    """Whether the mission is a BabyAI instruction of several clauses, which one closing `done` cannot win."""
+    context = situation.context
+    is_stock = not context.palette and not context.world.declared.rules
+    return is_stock and _BABYAI_SEQUENCE.fullmatch(context.mission) is not None
 
 
 def _core_reason(situation: Situation, result: Result) -> str:
