@@ -9,11 +9,13 @@ import xminigrid
 from PIL import Image
 
 from fogplan import Agent
+from fogplan_core.world.tiles import NOTHING
+from fogplan_lab.xland.rulesets import Ruleset, told_world
 from fogplan_lab.xland.simulator import XMiniGrid
 
 LEVEL = "XLand-MiniGrid-R4-13x13"
 BALL, STAR, HEX, KEY, SQUARE = [3, 1], [12, 8], [11, 11], [7, 3], [4, 9]
-NO_RULE = [0] * 7
+FLOOR, NO_RULE = [1, 7], [0] * 7
 # Each kind of condition as a goal, and as a rule that makes what is to be held.
 GOALS = [[1, *BALL, 0, 0], [3, *BALL, 0, 0], *([kind, *BALL, *STAR] for kind in (4, 7, 8, 9, 10))]
 GOALS += [[kind, *BALL, 0, 0] for kind in (11, 12, 13, 14)]
@@ -105,3 +107,30 @@ def test_bad_input_is_named(fogplan, trials):
     assert "neither a file nor" in fogplan("eval", LEVEL, "--benchmark", "huge", fails=True)
     assert "need --benchmark" in fogplan("eval", LEVEL, fails=True)
     assert "did you mean" in fogplan("eval", "XLand-R4-13x13", "--benchmark", "huge", fails=True)
+
+
+@pytest.mark.parametrize("level", ["MemoryS8", "MemoryS16"])
+def test_the_memory_levels_have_a_mission_and_are_won(fogplan, level):
+    options = "--world", "xland", "--episodes", 20, "--workers", 1, "--json"
+    assert json.loads(fogplan("eval", f"XMiniGrid-{level}", *options))["total"]["successes"] == 20
+
+
+def test_the_told_agent_knows_that_a_floor_product_fills_the_pocket():
+    ruleset = Ruleset((1, *STAR, 0, 0), ((1, *BALL, *FLOOR, 0, 0),), tuple(map(tuple, TILES)))
+    env, agent = XMiniGrid(LEVEL, ruleset), Agent(world=told_world(ruleset))
+    for seed in range(5):
+        # Another agent picks the ball up, while the told one watches.
+        guide = Agent(world="xland", mission="pick up the red ball")
+        (seen, _), action, ended = env.reset(seed=seed), None, False
+        agent.reset()
+        while not env.timestep.state.agent.pocket[0]:
+            agent.act(seen, action)
+            action = guide.act(seen).action
+            seen, *_ = env.step(action)
+        assert env.timestep.state.agent.pocket.tolist() == FLOOR
+        while not ended:
+            decision = agent.act(seen, action)
+            assert (agent.belief.hand != NOTHING) == bool(env.timestep.state.agent.pocket[0])
+            assert not decision.divergences
+            seen, reward, ended, _, _ = env.step(action := decision.action)
+        assert reward > 0

@@ -16,6 +16,7 @@ from fogplan_core.world.rows import Event, Heading, Rule
 Rows = tuple[tuple[int, ...], ...]
 XLAND = World("xland")
 _LEAST_TILES = 16
+_HELD_FLOOR = "grey floor"
 
 _SIDES: tuple[Heading, ...] = ("north", "east", "south", "west")
 # By the number that begins a row.
@@ -46,7 +47,7 @@ def told_world(ruleset: Ruleset, world: World = XLAND) -> World:
     for row in (row for row in ruleset.rules if row[0]):
         rule = _condition(row, _RULES)
         effects: dict[str, Any] = {
-            "lift": {"hand": _name(row[3:5])},
+            "lift": {"hand": _held_name(row[3:5])},
             "near": {"becomes": _name(row[3:5])},
             "meet": {"becomes": "empty", "beside_becomes": _name(row[5:7])},
         }
@@ -54,6 +55,8 @@ def told_world(ruleset: Ruleset, world: World = XLAND) -> World:
         # xminigrid checks these after a drop too, so a thing that is put down on that side turns at once.
         if rule.on == "near" and rule.side:
             rules.append(Rule("drop", "empty", rule.tile, side=rule.side, **effects["near"]))
+    if any(rule.hand == _HELD_FLOOR for rule in rules):
+        rules.append(Rule("drop", "empty", _HELD_FLOOR, becomes="empty"))
     return world.with_rows(rules)
 
 
@@ -70,6 +73,13 @@ def _condition(row: tuple[int, ...], conditions: _Conditions) -> Rule:
 def _name(numbers: tuple[int, ...]) -> str:
     tile = tile_for(XLAND, numbers[0] | numbers[1] << 8)
     return "empty" if tile.kind == "empty" else str(tile)
+
+
+def _held_name(numbers: tuple[int, ...]) -> str:
+    """The name of a product in the pocket. Only type 0 empties it: floor stays until it is dropped."""
+    if numbers[0] == 0:
+        return "empty"
+    return _HELD_FLOOR if _name(numbers) == "empty" else _name(numbers)
 
 
 def load_rulesets(source: str, chosen: range) -> dict[str, list[Ruleset]]:

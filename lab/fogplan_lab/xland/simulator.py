@@ -13,6 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import xminigrid
+from xminigrid.envs.minigrid.memory import Memory
 from xminigrid.types import RuleSet
 
 from fogplan_core.errors import InvalidInput
@@ -21,6 +22,8 @@ from fogplan_core.world.names import nearest
 from fogplan_lab.xland.rulesets import Ruleset, mission_for
 
 _MISSIONS = gym.spaces.Text(MAX_MISSION_LENGTH, min_length=0, charset=string.printable)
+# xminigrid's Memory checks for success in its own `step`, and encodes no goal.
+_MEMORY_MISSION = "go to the matching object at the end of the hallway"
 
 
 class XMiniGrid(gym.Env[Any, Any]):
@@ -29,6 +32,7 @@ class XMiniGrid(gym.Env[Any, Any]):
         if ruleset:
             arrays = {field: jnp.array(rows, jnp.uint8) for field, rows in ruleset._asdict().items()}
             self._params = self._params.replace(ruleset=RuleSet(**arrays))
+        self._is_memory = isinstance(env, Memory)
         self._shape = env.observation_shape(self._params)
         self.action_space = gym.spaces.Discrete(env.num_actions(self._params))
         self._told: dict[str, str] | None = None if ruleset else {}
@@ -42,7 +46,8 @@ class XMiniGrid(gym.Env[Any, Any]):
         super().reset(seed=seed)
         self.timestep, report = self._reset(self._params, int(self.np_random.integers(1 << 31)))
         if self._told is not None:
-            self._told["mission"] = mission_for(tuple(self.timestep.state.goal_encoding.tolist()))
+            goal = tuple(self.timestep.state.goal_encoding.tolist())
+            self._told["mission"] = _MEMORY_MISSION if self._is_memory else mission_for(goal)
         return self._read(report)[0], {}
 
     def step(self, action: Any) -> Any:
