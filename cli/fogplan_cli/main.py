@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,6 +10,9 @@ from fogplan_cli import bench, collect, envs, evaluate, label, learn, reproduce,
 from fogplan_cli.extras import advice_on
 from fogplan_cli.variables import settle_parts
 from fogplan_core.errors import FogplanError
+
+# The base class of typer's errors, which it exports as TyperException only from 0.27.2.
+_ParserError: Any = next(kind for kind in typer.BadParameter.__mro__ if Exception in kind.__bases__)
 
 app = typer.Typer(
     add_completion=False,
@@ -54,7 +57,7 @@ def main() -> None:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="fogplan", standalone_mode=False))
-    except typer.TyperException as error:
+    except _ParserError as error:
         _fail(error.format_message(), error.exit_code)
     except Exception as error:
         if advice := advice_on(error):

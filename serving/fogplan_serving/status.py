@@ -1,12 +1,12 @@
 """Errors as gRPC statuses, and back."""
 
 from contextvars import ContextVar
+from dataclasses import dataclass
 
 import grpc
 from google.protobuf.any_pb2 import Any
 from google.rpc.error_details_pb2 import BadRequest
 from google.rpc.status_pb2 import Status
-from grpc_status import rpc_status
 
 from fogplan_core.errors import DeadlineExceeded, FogplanError, InvalidInput, Unavailable
 
@@ -21,6 +21,18 @@ _LONGEST_REQUEST_ID = 64
 
 class Overloaded(Unavailable):
     """A server refused the call for lack of room."""
+
+
+@dataclass
+class _Status(grpc.Status):
+    """A status with its google.rpc.Status attached.
+
+    grpcio-status would build this, but each of its releases pins protobuf, and users' own libraries pin it.
+    """
+
+    code: grpc.StatusCode
+    details: str
+    trailing_metadata: tuple[tuple[str, str | bytes], ...]
 
 
 def name_request(identity: str) -> None:
@@ -40,7 +52,8 @@ def status_of(error: Exception) -> grpc.Status:
         code, text = grpc.StatusCode.RESOURCE_EXHAUSTED, str(error)
     elif isinstance(error, Unavailable):
         code, text = grpc.StatusCode.UNAVAILABLE, str(error)
-    return rpc_status.to_status(Status(code=code.value[0], message=text, details=details))
+    rich = Status(code=code.value[0], message=text, details=details)
+    return _Status(code, text, (("grpc-status-details-bin", rich.SerializeToString()),))
 
 
 def error_of(failure: grpc.RpcError, peer: str) -> FogplanError:

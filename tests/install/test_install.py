@@ -5,8 +5,11 @@ import re
 import subprocess
 import sys
 import tomllib
+from email import message_from_bytes
+from zipfile import ZipFile
 
 import pytest
+from packaging.requirements import Requirement
 
 from fogplan_lab.servers import Server
 from install.place import ROOT, Place
@@ -44,8 +47,9 @@ def oldest(stack, wheel):
 
 def test_the_wheel_changes_nothing_of_an_old_stack_and_brings_no_extra(stack):
     _, brought = stack
-    assert {"fogplan", "numba", "grpcio-status"} < brought
+    assert {"fogplan", "numba", "grpcio-reflection"} < brought
     assert not brought & {"minigrid", "gymnasium", "numpy", "protobuf", "torch", "minari", "matplotlib"}
+    assert "grpcio-status" not in brought
 
 
 def test_the_floors_play_evaluate_and_serve(oldest):
@@ -90,3 +94,35 @@ def test_the_wheel_holds_every_package_with_its_types(oldest):
 def test_a_git_install_plays(oldest):
     oldest.install("--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}")
     assert "1 of 1 solved" in oldest.run(oldest.command, "run", DOOR_KEY)
+
+
+@pytest.mark.parametrize(
+    ("platform", "machine", "python", "wanted"),
+    [
+        ("linux", "x86_64", "3.11", True),
+        ("linux", "aarch64", "3.14", True),
+        ("darwin", "arm64", "3.12", True),
+        ("win32", "AMD64", "3.13", True),
+        ("darwin", "x86_64", "3.12", False),
+        ("win32", "ARM64", "3.12", False),
+        ("linux", "ppc64le", "3.12", False),
+        ("linux", "x86_64", "3.15", False),
+    ],
+)
+def test_all_asks_for_envpool_only_where_it_has_a_wheel(wheel, platform, machine, python, wanted):
+    with ZipFile(wheel) as archive:
+        (name,) = (each for each in archive.namelist() if each.endswith("/METADATA"))
+        required = map(Requirement, message_from_bytes(archive.read(name)).get_all("Requires-Dist"))
+    where = {"sys_platform": platform, "platform_machine": machine, "python_version": python, "extra": "all"}
+    assert any(each.name == "envpool" and each.marker.evaluate(where) for each in required) == wanted
+
+
+def test_the_bounds_admit_what_colab_has():
+    installed = {"numba": "0.61.2", "typer": "0.27.1", "grpcio-status": "1.71.2"}
+    required = [each for each in map(Requirement, REQUIRED) if each.name in installed]
+    assert required and all(installed[each.name] in each.specifier for each in required)
+
+
+def test_the_floors_name_a_mistake_in_a_command(oldest):
+    said = oldest.run(oldest.command, "run", DOOR_KEY, "--sed", "1", fails=True)
+    assert re.fullmatch("fogplan: No such option.*--sed.*\n", said)
