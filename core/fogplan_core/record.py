@@ -7,7 +7,8 @@ keeps it alive. Kernels widen every whole number that they read to 64 bits.
 
 import ctypes
 import mmap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import (
     TYPE_CHECKING,
     Annotated,
@@ -93,6 +94,11 @@ def _span(name: str, item: Any) -> property:
         return (item * span.length).from_address(span.address)
 
     return property(read, lambda self, array: setattr(self, name, (address_of(array), len(array))))
+
+
+def linking(record: "Record", name: str, array: Any) -> Callable[[], None]:
+    """A call that points one of a record's array fields at `array`, and runs no Python bytecode."""
+    return partial(setattr, record, f"_{name}", (address_of(array), len(array)))
 
 
 class _RecordType(type(ctypes.Structure)):  # type: ignore[misc]

@@ -135,3 +135,19 @@ for setting in (True, False):
     assert all(solved) == setting, solved
 """
     subprocess.run([sys.executable, "-c", script], check=True, env=os.environ | {"BABYAI_DONE_ACTIONS": "1"})
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.uint8, "U4"])
+def test_a_mission_that_is_an_array_is_read_by_its_own_str(dtype):
+    class Tokens(np.ndarray):
+        def __str__(self):
+            return "pick up the key"
+
+    obs, _ = Scenario(DOOR_KEY).make().reset(seed=0)
+    obs["mission"] = np.array([3, 1], dtype).view(Tokens)
+    agent, agents = Agent(), VectorAgent(2)
+    agent.act(obs)
+    agents.act({key: [value, value] for key, value in obs.items()})
+    assert {belief.mission for belief in (agent.belief, *agents.beliefs)} == {"pick up the key"}
+    with pytest.raises(InvalidInput, match="word numbers"):
+        agent.act(obs | {"mission": np.ma.array([3, 1])})

@@ -70,4 +70,4 @@ def test_the_dataset_is_labelled_under_its_recorded_world(fogplan, datasets):
     )
     assert len(labelled) == 4
     for episode in labelled:
-        assert np.array_equal(episode.infos["expert_action"][:-1], episode.actions)
+        assert np.array_equal(episode.infos["advised_action"][:-1], episode.actions)

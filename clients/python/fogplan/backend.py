@@ -1,7 +1,7 @@
 """Where an agent's steps are planned: in this process, or behind the same methods on a server."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from fogplan_core.belief import Belief
 from fogplan_core.options import Options
@@ -9,20 +9,30 @@ from fogplan_core.planning import Decision
 from fogplan_core.ports import Ranker
 from fogplan_serving.tls import Tls
 
+if TYPE_CHECKING:
+    from fogplan_ranker.checkpoint import Checkpoint
+
 TIMEOUT, RETRY_FOR = 30.0, 15.0
 
 
 class Backend(Protocol):
-    """Holds the beliefs of an agent's slots."""
+    """Holds the beliefs of an agent's slots. It can be pickled and deep-copied, with those beliefs."""
 
     def step(
         self, inputs: bytes, images: bytes, changes: dict[int, tuple[str, Options]], /
     ) -> Sequence[Decision]:
         """As `Planner.step`: an `Input` for each slot, and each mission and options that are new."""
 
+    def mark(self) -> Any:
+        """A token for `undo`, to be taken before a step."""
+
+    def undo(self, mark: Any, /) -> None:
+        """Undo the one step made since `mark`, if any, and any `clear` that followed it."""
+
     def belief(self, slot: int, /) -> Belief | None: ...
 
-    def put(self, slot: int, belief: Belief, options: Options, /) -> None: ...
+    def assign(self, beliefs: Sequence[Belief | None], options: Sequence[Options], /) -> None:
+        """Replace every slot's belief. A call that raises replaces none."""
 
     def clear(self, slot: int, /) -> None: ...
 
@@ -30,30 +40,67 @@ class Backend(Protocol):
 
 
 class Embedded:
-    def __init__(self, size: int, ranker: str | Ranker, monitor: bool, threads: int | None = None) -> None:
+    """Plans in this process."""
+
+    def __init__(
+        self, size: int, ranker: "str | Ranker | Checkpoint", monitor: bool, threads: int | None = None
+    ) -> None:
         # Imported here, so that a remote agent never loads the planner.
         from fogplan_core.belief.batch import Batch
         from fogplan_monitor.monitor import LocalMonitor
         from fogplan_planner.planner import Planner
-        from fogplan_ranker.load import load_ranker
+        from fogplan_ranker.checkpoint import Checkpoint
+        from fogplan_ranker.load import checkpoint_named, is_built_in, load_ranker, model_of
 
-        port = load_ranker(ranker) if isinstance(ranker, str) else ranker
-        self.planner, self._batch = (
-            Planner(port, LocalMonitor() if monitor else None, threads=threads),
-            Batch(size),
-        )
-        self.put, self.clear = self._batch.put, self._batch.clear
+        # A copy gets the weights themselves, since the file may have changed or be on another machine.
+        if isinstance(ranker, str) and not is_built_in(ranker):
+            ranker = checkpoint_named(ranker)
+        self._arguments = size, ranker, monitor, threads
+        if isinstance(ranker, str):
+            ranker = load_ranker(ranker)
+        elif isinstance(ranker, Checkpoint):
+            ranker = model_of(ranker, "auto")
+        self.planner = Planner(ranker, LocalMonitor() if monitor else None, threads=threads)
+        self._batch = Batch(size)
 
     def step(
         self, inputs: bytes, images: bytes, changes: dict[int, tuple[str, Options]]
     ) -> Sequence[Decision]:
         return self.planner.step(self._batch, inputs, images, changes)
 
+    def mark(self) -> Any:
+        return self._batch.situations
+
+    def undo(self, mark: Any) -> None:
+        self._batch.undo_step(mark)
+
     def belief(self, slot: int) -> Belief | None:
         return self._batch.belief(slot) if self._batch.has_begun(slot) else None
 
+    def assign(self, beliefs: Sequence[Belief | None], options: Sequence[Options]) -> None:
+        batch = type(self._batch)(len(beliefs))
+        for slot, belief in enumerate(beliefs):
+            if belief is not None:
+                batch.put(slot, belief, options[slot])
+        self._batch = batch
+
+    def clear(self, slot: int) -> None:
+        self._batch.clear(slot)
+
     def close(self) -> None:
         pass
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A batch holds pointers, so a copy is built anew from the beliefs."""
+        beliefs = [self.belief(slot) for slot in range(self._batch.size)]
+        return (
+            Embedded,
+            self._arguments,
+            (beliefs, [each and each.options for each in self._batch.situations]),
+        )
+
+    def __setstate__(self, state: tuple[list[Belief | None], list[Options]]) -> None:
+        self.assign(*state)
 
 
 def connect(

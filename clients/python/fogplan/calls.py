@@ -1,6 +1,7 @@
 """Calls to a planner, which are repeated for a while if no server takes them."""
 
 import random
+from typing import Any
 
 from tenacity import Retrying, retry_if_exception_type, wait_exponential
 
@@ -24,11 +25,16 @@ class Calls:
             raise InvalidInput(
                 "timeout", "it must be a positive number of seconds, and retry_for not negative"
             )
+        self._arguments = addresses, tls, timeout, retry_for, stream
         self._replicas = Replicas("planner", addresses, tls or Tls.from_environment())
         self.peer, self.close = self._replicas.peer, self._replicas.close
         self._timeout, self._retry_for = timeout, retry_for
         self._stream_method = "PlanStream" if stream else None
         self._patience = min(retry_for, _FIRST_CONTACT_SECONDS)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy opens connections of its own."""
+        return Calls, self._arguments
 
     def plan(self, data: bytes) -> bytes:
         return self._call("Plan", data, self._stream_method)

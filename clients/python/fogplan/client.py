@@ -84,13 +84,10 @@ class Client:
         )
 
     def _assign(self, beliefs: list[Belief | None]) -> None:
-        worlds = (task.options.world for task in self._tasks)
-        for slot, belief in enumerate(list(map(checked, beliefs, worlds))):
-            options, self._texts[slot] = self._tasks[slot].options, None
-            if belief is None:
-                self._backend.clear(slot)
-            else:
-                self._backend.put(slot, belief, options)
+        tasks = [task.with_registered_names() for task in self._tasks]
+        options = [task.options for task in tasks]
+        self._backend.assign(list(map(checked, beliefs, (each.world for each in options))), options)
+        self._tasks, self._texts = tasks, [None] * len(tasks)
 
     def _ledger(self, slot: int) -> Ledger:
         belief = self._backend.belief(slot)

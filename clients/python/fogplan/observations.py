@@ -83,6 +83,8 @@ def read_mission(mission: Any) -> str:
     field = "observation.mission"
     if mission is None:
         raise InvalidInput(field, "the observation has none; pass mission= or goal= to the agent or to reset")
+    if isinstance(mission, list | tuple | np.ndarray) and _has_own_str(mission):
+        return str(mission)
     if isinstance(mission, np.ndarray) and (mission.dtype == UINT8 or mission.dtype.kind in "SUO"):
         mission = mission.tobytes() if mission.dtype == UINT8 else mission.item() if mission.size == 1 else []
     if isinstance(mission, bytes | bytearray):
@@ -95,6 +97,12 @@ def read_mission(mission: Any) -> str:
     if type(mission).__str__.__qualname__ == "object.__str__" or isinstance(mission, np.number):
         raise InvalidInput(field, f"expected text, not {type(mission).__name__}")
     return str(mission)
+
+
+def _has_own_str(sequence: Any) -> bool:
+    """Whether its class defines `__str__` anew. NumPy's own classes only list the items."""
+    owner = next(kind for kind in type(sequence).__mro__ if "__str__" in vars(kind))
+    return owner.__module__.partition(".")[0] not in ("builtins", "numpy")
 
 
 def read_action(action: Any) -> int:

@@ -13,6 +13,8 @@ from fogplan_core.observation import Footing
 from fogplan_core.options import Lessons, Options, with_tile_types
 from fogplan_core.world.model import USUAL_WORLD, World
 
+_NO_LESSONS = Lessons()
+
 
 class AgentOptions(TypedDict, total=False):
     node_budget: int
@@ -48,6 +50,21 @@ class Task:
             if options.experiment or parts.goal or any(rule.ends == "won" for rule in parts.rules)
             else None
         )
+
+    def options_to_send(self) -> Options:
+        """The options for a step that sends the mission. Raises InvalidInput if `mission` is not understood.
+
+        The planner cannot tell it from an observation's mission, for which another goal may stand in.
+        """
+        if self.mission and (self.absent is not None or self.options.lessons != _NO_LESSONS):
+            # Imported here, so that a remote agent loads the grammar only if it must.
+            from fogplan_planner.mission import compile_mission
+
+            try:
+                compile_mission(self.mission, self.options.world)
+            except InvalidInput as error:
+                raise InvalidInput("mission", error.problem) from None
+        return self.options
 
     def varied(self, goal: Goal | None, mission: str | None, lessons: Lessons | None) -> "Task":
         """This task with what has been learned so far, and with another goal or mission if one is given."""

@@ -62,10 +62,17 @@ class Remote:
             _check_mission(text)
             slots[index] = (*slots[index][:2], encode_options(options))
         decisions = self._step(slots, inputs, images, changes)
-        self._slots = slots.copy()
+        worlds = self._worlds.copy() if changes else self._worlds
         for index, (_, options) in changes.items():
-            self._worlds[index] = options.world
+            worlds[index] = options.world
+        self._slots, self._worlds = slots.copy(), worlds
         return decisions
+
+    def mark(self) -> Any:
+        return self._slots, self._worlds
+
+    def undo(self, mark: Any) -> None:
+        self._slots, self._worlds = mark
 
     def _step(self, slots: list[Slot], inputs: bytes, images: bytes, changes: Changes) -> Sequence[Decision]:
         if self._is_packed:
@@ -163,9 +170,9 @@ class Remote:
         belief = _opened(self._slots[slot])
         return belief and belief._replace(world=self._worlds[slot])
 
-    def put(self, slot: int, belief: Belief, options: Options) -> None:
-        self._slots[slot] = Held.of(belief, encode_options(options))
-        self._worlds[slot] = options.world
+    def assign(self, beliefs: Sequence[Belief | None], options: Sequence[Options]) -> None:
+        slots: list[Slot] = list(map(Held.of, beliefs, map(encode_options, options)))
+        self._slots, self._worlds = slots, [each.world for each in options]
 
     def clear(self, slot: int) -> None:
         self._slots[slot] = Held()

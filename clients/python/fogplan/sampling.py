@@ -23,7 +23,23 @@ class Sampler:
         self.reseed(0)
 
     def reseed(self, offset: int) -> None:
-        self._dice = [Random(self._seed + offset + slot) for slot in range(len(self.drawn))]
+        slots = range(len(self.drawn))
+        dice = [Random(self._seed + offset + slot) for slot in slots]
+        self._offset, self._dice, self._draws = offset, dice, [0] * len(slots)
+
+    def mark(self) -> tuple[list[int], list[int | None]]:
+        """A token for `undo`. It counts the draws, which is cheaper than to copy each generator's state."""
+        return self._draws.copy(), self.drawn.copy()
+
+    def undo(self, mark: tuple[list[int], list[int | None]]) -> None:
+        """Take back the draws made since `mark`."""
+        draws, drawn = mark
+        for slot, count in enumerate(draws):
+            if count != self._draws[slot]:
+                self._dice[slot].seed(self._seed + self._offset + slot)
+                for _ in range(count):
+                    self._dice[slot].choices((0,), (1,))
+        self._draws, self.drawn = draws, drawn
 
     def vary(self, slot: int, decision: Decision, actions: Sequence[str]) -> Decision:
         self.drawn[slot], costs = None, decision.costs
@@ -35,6 +51,7 @@ class Sampler:
         weights = [
             math.exp((costs[decision.action] - costs[number]) / self._temperature) for number in numbers
         ]
+        self._draws[slot] += 1
         (action,) = self._dice[slot].choices(numbers, weights)
         if action == decision.action:
             return decision

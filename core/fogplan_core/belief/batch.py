@@ -1,7 +1,9 @@
 """Episodes side by side, in memory that kernels change in place."""
 
 import copy
+import operator
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,13 +11,13 @@ import numpy as np
 from fogplan_core.belief.packing import belief_of, context_of, packed
 from fogplan_core.belief.situation import Situation
 from fogplan_core.belief.slot import NOT_BEGUN, READ, Slot
-from fogplan_core.belief.storage import INCONSISTENT, PLAN_A_CELL, UNPACKED, pack, unpack
+from fogplan_core.belief.storage import INCONSISTENT, PLAN_A_CELL, UNPACKED, pack, roll_back, unpack
 from fogplan_core.belief.value import Belief
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_CELLS
 from fogplan_core.observation import View
 from fogplan_core.options import Options
-from fogplan_core.record import address_of
+from fogplan_core.record import address_of, linking
 from fogplan_core.world.tables import ANY
 
 _LEAST_ROOM = 640
@@ -74,12 +76,16 @@ class Batch:
         self.phases[:], self.situations = self._unread, self.situations.copy()
         return self.situations
 
-    def restore(self, situations: list[Any]) -> None:
-        self.situations = situations
+    def undo_step(self, situations: list[Any]) -> None:
+        """Undo the latest step, finished or not, given the `situations` from before it. Idempotent."""
+        if self.situations is situations:
+            return
+        roll_back(self.addresses, self.phases)
         for slot, situation in zip(self.slots, situations, strict=True):
             slot.renamed = False
             if situation:
                 slot.setting = situation.setting
+        self.situations = situations
 
     def pass_on(self, phase: int, to: int) -> None:
         self.phases[:] = bytes(self.phases).replace(bytes([phase]), bytes([to]))
@@ -109,9 +115,13 @@ class Batch:
         arrays = [np.empty(length, kind) for _, _, kind, length in parts]
         for array, old in zip(arrays, self._rooms[index] or (), strict=False):
             array[: len(old)] = old
-        self._rooms[index] = arrays
-        for (owner, name, _, _), array in zip(parts, arrays, strict=True):
-            setattr(owner, name, array)
+        links = [
+            linking(owner, name, array) for (owner, name, _, _), array in zip(parts, arrays, strict=True)
+        ]
+        links.append(partial(operator.setitem, self._rooms, index, arrays))
+        # Python raises KeyboardInterrupt only between bytecodes, and this line's calls run none. So the slot
+        # never points to arrays of two sizes, nor to any that have been freed.
+        list(map(operator.call, links))
 
     def room(self) -> int:
         """How many cells all its slots can hold."""

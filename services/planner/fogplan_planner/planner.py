@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
 from fogplan_core.belief import Belief
 from fogplan_core.belief.batch import Batch
 from fogplan_core.belief.slot import FINISHED, RANK, RESUME, SCREEN
-from fogplan_core.belief.storage import roll_back
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.errors import InvalidInput, RankerUnavailable
 from fogplan_core.frontier import FrontierRanker
@@ -85,8 +84,7 @@ class Planner:
                 self._drive_in_parts(step, batch)
         except BaseException:
             step.abandon()
-            roll_back(batch.addresses, batch.phases)
-            batch.restore(before)
+            batch.undo_step(before)
             raise
         return step.decisions
 
@@ -122,10 +120,22 @@ class Planner:
         first, *others = (
             batch.part(batch.size * part // count, batch.size * (part + 1) // count) for part in range(count)
         )
-        step.running = [_threads(os.getpid()).submit(self._drive, step, part) for part in others]
+        # The futures come first, so that a Ctrl-C inside `submit` leaves no thread that `abandon` cannot see.
+        step.running = [Future() for _ in others]
+        for future, part in zip(step.running, others, strict=True):
+            _threads(os.getpid()).submit(self._drive_for, future, step, part)
         self._drive(step, first)
         for future in step.running:
             future.result()
+
+    def _drive_for(self, future: Future[None], step: Step, part: Batch) -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                self._drive(step, part)
+            except BaseException as error:
+                future.set_exception(error)
+            else:
+                future.set_result(None)
 
     def _rank(self, step: Step, batch: Batch) -> None:
         ranker: Any = self._ranker

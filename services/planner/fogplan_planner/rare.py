@@ -83,7 +83,7 @@ class Step:
     def abandon(self) -> None:
         """Stop the other threads, and wait until they have let go of the batch."""
         self.stop[0] = bool(self.running)
-        wait(self.running)
+        wait([future for future in self.running if not future.cancel()])
 
     def admit(self, index: int, text: str, options: Options) -> None:
         batch = self._batch

@@ -27,6 +27,11 @@ def load_ranker(name: str, device: str = "auto") -> Ranker:
     return FrontierRanker()
 
 
+def is_built_in(name: str) -> bool:
+    """Whether `name` names a ranker that fogplan ships, and not a file."""
+    return name.strip().lower() in ("frontier", "learned", "tiny")
+
+
 def checkpoint_named(name: str) -> "Checkpoint":
     from fogplan_ranker.checkpoint import load_checkpoint
 
