@@ -217,7 +217,10 @@ DECORATIONS = [lambda: Box("grey"), lambda: Floor("purple"), lambda: Ball("grey"
 )
 def test_things_off_the_route_change_no_outcome(level, seed):
     assert Episode(make(level), seed=seed).won
-    episode = Episode(furnished(make(level).unwrapped, seed, corners, DECORATIONS), seed=seed)
+    # A second thing that fits the mission would be no decoration.
+    mission = make(level).reset(seed=seed)[0]["mission"]
+    things = [each for each in DECORATIONS if f"{each().color} {each().type}" not in mission]
+    episode = Episode(furnished(make(level).unwrapped, seed, corners, things), seed=seed)
     assert episode.won, episode.last.reason
 
 

@@ -36,12 +36,10 @@ def prohibited_things(text: str, world: World) -> list[Description]:
             goals.append(parse_mission(" ".join(reading), world))
     if goals:
         return [clause.subject for goal in goals for clause in goal.never]
-    # "Lever" is one letter from "never", so here a correction may not be what begins a prohibition.
+    # Only names are corrected here, since other words are too easily mistaken: "lever" is not "never".
     corrected = [
-        max(each, key=lambda word: _terminal(known, word) in ("NOUN", "NOUNS", "COLOUR"))
-        if not any(_terminal(known, word) in ("NOT", "AVOID") for word in each)
-        else word
-        for word, each in zip(words, options, strict=True)
+        next((each for each in spellings if _terminal(known, each) in ("NOUN", "NOUNS", "COLOUR")), word)
+        for word, spellings in zip(words, options, strict=True)
     ]
     things = (_thing_in(clause, spelt) for clause in _prohibitions(list(_phrases(corrected, known))))
     return [thing for thing in things if thing and not is_guarded(thing, world)]
