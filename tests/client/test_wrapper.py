@@ -1,14 +1,17 @@
+from pathlib import Path
+
 import gymnasium as gym
 import numpy as np
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode
 from minigrid import wrappers
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import VecFrameStack, VecTransposeImage
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecTransposeImage
 
-from fogplan import Agent, ExpertWrapper, InvalidInput
+from fogplan import Agent, Clause, Description, ExpertWrapper, Footing, Goal, InvalidInput, Noun, Verb, World
 from fogplan.sb3 import ExpertPolicy
 from fogplan_lab.shocks import LongStride
 
@@ -135,3 +138,55 @@ def test_copies_of_an_environment_draw_apart_and_a_seed_repeats_the_draws():
     envs = gym.vector.SyncVectorEnv([varied] * 3)
     first = routes()
     assert len(set(first)) == 3 and routes() == first
+
+
+@pytest.mark.parametrize("kind", [DummyVecEnv, SubprocVecEnv])
+def test_under_stable_baselines_every_label_is_for_the_observation_that_it_comes_with(kind):
+    def wrapped():
+        return Monitor(ExpertWrapper(wrappers.ImgObsWrapper(gym.make(LEVEL))))
+
+    envs, returns = kind([wrapped]), []
+    envs.seed(0)
+    envs.reset()
+    label = envs.reset_infos[0]["expert_action"]
+    for _ in range(100):
+        _, (reward,), (done,), (info,) = envs.step([label])
+        label = info["expert_action"]
+        if done:
+            assert label == envs.reset_infos[0]["expert_action"] >= 0
+            returns.append(reward)
+    envs.close()
+    assert len(returns) > 10 and min(returns) > 0
+
+
+def test_elsewhere_a_reset_leaves_the_last_info_alone_and_its_label_is_refused():
+    env, ended = ExpertWrapper(gym.make(LEVEL)), False
+    _, info = env.reset(seed=0)
+    while not ended:
+        _, _, ended, _, info = env.step(info["expert_action"])
+    env.reset()
+    assert info["expert_action"] == -1
+    with pytest.raises(InvalidInput, match="reset_infos"):
+        env.step(info["expert_action"])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"world": World(goal="get to the goal", rules=[{"on": "toggle", "tile": "box", "offset": [-1, 0]}])},
+        {"world": Path(__file__).parents[2] / "examples/worlds/lever.toml"},
+        {"goal": Goal.of(Clause(Verb.HOLD, Description(Noun.KEY)))},
+        {"tile_types": {11: Footing.DEADLY, 12: "solid"}, "seed": np.int64(3), "temperature": 2},
+    ],
+    ids=["world", "path", "goal", "numbers"],
+)
+def test_its_spec_survives_json(options):
+    def advice(env):
+        (_, info), labels = env.reset(seed=0), []
+        for _ in range(12):
+            labels.append(info["expert_action"])
+            *_, info = env.step(labels[-1])
+        return labels, env.expert.world, env.expert.belief.goal
+
+    env = ExpertWrapper(gym.make("MiniGrid-DoorKey-8x8-v0"), **options)
+    assert advice(gym.make(EnvSpec.from_json(env.spec.to_json()))) == advice(env)

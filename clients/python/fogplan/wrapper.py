@@ -8,10 +8,16 @@ from minigrid.envs.babyai.core.verifier import use_done_actions
 from minigrid.wrappers import FullyObsWrapper, ViewSizeWrapper
 
 from fogplan.agent import Agent
+from fogplan.specs import from_json, to_json
 from fogplan.success import SuccessTest, load_test, run_test
+from fogplan_core.errors import InvalidInput
 from fogplan_core.planning import Decision
 
 NO_ADVICE = -1
+_STALE_ADVICE = (
+    "-1 is not the advice on this observation. Under stable-baselines3, make ExpertWrapper the outermost "
+    "wrapper of each environment, or take an episode's first label from the VecEnv's `reset_infos`"
+)
 
 
 class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -32,15 +38,16 @@ class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
         success: SuccessTest | str | None = None,
         **options: Any,
     ) -> None:
-        gym.utils.RecordConstructorArgs.__init__(
-            self, connect=connect, keep_rules=keep_rules, success=success, _disable_deepcopy=True, **options
-        )
+        recorded = to_json({"connect": connect, "keep_rules": keep_rules, "success": success, **options})
+        gym.utils.RecordConstructorArgs.__init__(self, _disable_deepcopy=True, **recorded)
+        options = from_json(options)
         gym.Wrapper.__init__(self, env)
         self._success = load_test(success)
         options.setdefault("done_actions", bool(use_done_actions))
         self.expert = Agent.connect(connect, **options) if connect else Agent(**options)
         self.decision: Decision | None = None  # on the latest observation, unless that ended its episode
         self.observations_seen = 0
+        self._info: dict[str, Any] = {}  # what the latest step returned
         own = self.expert.world.declared
         # A world with an encoding of its own describes the observation as it arrives.
         as_given = own.encoding is not None or own.base != "minigrid"
@@ -50,10 +57,17 @@ class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
         observation, info = self.env.reset(seed=seed, options=options)
         if seed is not None:
             self.expert.reseed(seed)
-        return observation, info | self._advise(self._begin(observation))
+        advice, last, self._info = self._advise(self._begin(observation)), self._info, {}
+        # A stable-baselines3 VecEnv adds this key to the last step's info, resets, and then returns that
+        # info with the new episode's first observation. So that info must carry this advice.
+        if "terminal_observation" in last:
+            last.update(advice)
+        return observation, info | advice
 
     def step(self, action: Any) -> Any:
-        if action == NO_ADVICE and self.decision and self.decision.action is None:
+        if action == NO_ADVICE and self.decision:
+            if self.decision.action is not None:
+                raise InvalidInput("action", _STALE_ADVICE)
             action = self.decision.idle_action
         observation, reward, terminated, truncated, info = result = self.env.step(action)
         if terminated or truncated:
@@ -65,7 +79,8 @@ class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
             decision = self._begin(observation)
         else:
             decision = self.expert.act(self._symbols(observation), int(action), reward=float(reward))
-        return observation, reward, terminated, truncated, info | self._advise(decision)
+        self._info = info | self._advise(decision)
+        return observation, reward, terminated, truncated, self._info
 
     def close(self) -> None:
         self.expert.close()
