@@ -2,7 +2,7 @@
 
 import pytest
 
-from fogplan import Abstention, Agent, InvalidInput, World
+from fogplan import Abstention, Agent, InvalidInput, VectorAgent, World
 from fogplan_lab.worlds import from_picture
 from fogplan_planner.mission import compile_mission
 from playing import Episode, make
@@ -41,11 +41,31 @@ SITE = World(
 )
 
 
-def first_step(mission, **options):
+def first_step(mission, /, **options):
     """The agent, after an observation that has this mission."""
     agent = Agent(**options)
     agent.act(make("MiniGrid-Empty-5x5-v0").reset(seed=0)[0] | {"mission": mission})
     return agent
+
+
+@pytest.mark.parametrize("stand_in", STAND_INS)
+@pytest.mark.parametrize(("mission", "word"), [("pick up the kye", "kye"), ("level one", "level")])
+def test_nothing_stands_in_for_the_callers_own_mission(stand_in, mission, word):
+    observation, options = make("MiniGrid-Empty-5x5-v0").reset(seed=0)[0], STAND_INS[stand_in]
+    later = Agent(**options)
+    later.reset(mission=mission)
+    for act in (
+        Agent(mission=mission, **options).act,
+        later.act,
+        lambda each: VectorAgent(2, mission=mission, **options).act([each, each]),
+    ):
+        with pytest.raises(InvalidInput, match=f"mission: cannot understand the word '{word}'"):
+            act(observation)
+
+
+def test_a_blank_mission_asks_for_the_worlds_goal():
+    agent = first_step("find the flag and avoid the red floor", world=World(goal=GOAL), mission="")
+    assert agent.belief.goal == compile_mission(GOAL)
 
 
 @pytest.mark.parametrize("stand_in", STAND_INS)

@@ -65,15 +65,20 @@ class Agent(Client):
 
         A call that raises changes nothing, so it can be made again.
         """
-        if reward is None:
-            decision = self._step(obs, executed_action, GOES_ON)
-        else:
-            # No step led to an episode's first observation, so its reward is a placeholder.
-            paid, history, is_first = read_reward(reward), self._history(0), self._texts[0] is None
-            decision = self._step(obs, executed_action, REWARDED if history.bonus(paid) > 0 else GOES_ON)
-            if not is_first:
-                history.add(paid)
-        return self._vary(0, decision) if self._sampler else decision
+        mark = self._mark()
+        try:
+            if reward is None:
+                decision = self._step(obs, executed_action, GOES_ON)
+            else:
+                # No step led to an episode's first observation, so its reward is a placeholder.
+                paid, history, is_first = read_reward(reward), self._history(0), self._texts[0] is None
+                decision = self._step(obs, executed_action, REWARDED if history.bonus(paid) > 0 else GOES_ON)
+                if not is_first:
+                    history.add(paid)
+            return self._vary(0, decision) if self._sampler else decision
+        except BaseException:
+            self._undo(mark)
+            raise
 
     def end_episode(
         self,
@@ -93,12 +98,17 @@ class Agent(Client):
         if self._texts[0] is None and self.belief is None:
             raise InvalidInput("end_episode", "no episode has begun: call act first")
         paid, won = read_reward(reward), stated_verdict(success, info)
-        if won is None:
-            won = self._infer(0, self.review(obs, executed_action), paid, bool(terminated))
-        decision = self._step(obs, executed_action, read_outcome(won, bool(terminated)))
-        if self._sampler:
-            self._vary(0, decision)
-        return won
+        mark = self._mark()
+        try:
+            if won is None:
+                won = self._infer(0, self.review(obs, executed_action), paid, bool(terminated))
+            decision = self._step(obs, executed_action, read_outcome(won, bool(terminated)))
+            if self._sampler:
+                self._vary(0, decision)
+            return won
+        except BaseException:
+            self._undo(mark)
+            raise
 
     def review(self, obs: Any, executed_action: int | None = None) -> LastStep:
         """What the agent makes of the step to `obs`, taken as the episode's last. The belief is unchanged."""
@@ -113,10 +123,11 @@ class Agent(Client):
     def _step(self, obs: Any, executed_action: Any, outcome: int) -> Decision:
         task, known = self._tasks[0], self._texts[0]
         image, direction, text = read_observation(obs, task.mission, known is None, task.absent)
-        executed = -1 if (action := self._executed(executed_action)) is None else action
+        action = None if executed_action is None and not self._sampler else self._executed(executed_action)
+        executed = -1 if action is None else action
         inputs = INPUT.pack(0, *image.shape, -1 if direction is None else direction, executed, False, outcome)
         decisions = self._backend.step(
-            inputs, image.tobytes(), {} if text == known else {0: (text, task.options)}
+            inputs, image.tobytes(), {} if text == known else {0: (text, task.options_to_send())}
         )
         self._texts[0] = text
         return decisions[0]

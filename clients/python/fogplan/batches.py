@@ -31,9 +31,14 @@ class BatchReader:
         self._raw: Any = [_UNREAD] * size
 
     def read(
-        self, obs: Any, executed: Any, tasks: Sequence[Task], unknown: list[int]
+        self,
+        obs: Any,
+        executed: Any,
+        tasks: Sequence[Task],
+        unknown: list[int],
+        only: list[int] | None = None,
     ) -> tuple[bytes, dict[int, str]]:
-        """Fills `inputs`. Returns the images, and the missions that are `unknown` or may be new."""
+        """Fills `inputs`. Returns the images, and the missions of `only`, or else those that may be new."""
         if (
             isinstance(obs, list | tuple)
             and len(obs) == self._size
@@ -59,7 +64,7 @@ class BatchReader:
                 else task.mission
             )
 
-        missions = self._each(mission, {*unknown, *self._differing(raw)})
+        missions = self._each(mission, only or {*unknown, *self._differing(raw)})
         self._pending = raw.copy() if isinstance(raw, np.ndarray) else tuple(raw)
         return images, missions
 
@@ -95,7 +100,9 @@ class BatchReader:
             or not hasattr(given, "__len__")
             or len(given) != self._size
         ):
-            raise InvalidInput(field, f"expected a batch of {self._size}, one for each slot")
+            raise InvalidInput(
+                field, f"expected a batch of {self._size}, one for each slot, or else env_ids="
+            )
         return given
 
     def _read_images(self, images: Any) -> bytes:

@@ -1,6 +1,8 @@
 """What one agent and a vector of them share."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import fields
+from operator import attrgetter
 from typing import Any, Self
 
 from fogplan.backend import Backend
@@ -17,6 +19,8 @@ from fogplan_core.goal import Goal
 from fogplan_core.options import Lessons
 from fogplan_core.planning import Decision
 from fogplan_core.world.model import World
+
+_REWARD_FIELDS = attrgetter(*(field.name for field in fields(RewardHistory)))
 
 
 class Client:
@@ -58,17 +62,33 @@ class Client:
 
     def _review(self, executed: Mapping[int, int | None], step: Callable[[], object]) -> dict[int, LastStep]:
         """Classify the last step of the slots in `executed`, by taking `step` and then undoing it."""
-        before = {slot: (self._backend.belief(slot), self._texts[slot]) for slot in executed}
-        step()
-        found = dict.fromkeys(executed, LastStep.UNEXPLAINED)
-        for slot, (belief, text) in before.items():
-            after, self._texts[slot] = self._backend.belief(slot), text
-            if belief and after:
-                self._backend.put(slot, belief, self._tasks[slot].options)
-                found[slot] = classify(belief, after, executed[slot])
-            else:
-                self._backend.clear(slot)
-        return found
+        before, mark = {slot: self._backend.belief(slot) for slot in executed}, self._mark()
+        try:
+            step()
+            after = {slot: self._backend.belief(slot) for slot in executed}
+        finally:
+            self._undo(mark)
+        return {
+            slot: classify(old, new, executed[slot]) if old and (new := after[slot]) else LastStep.UNEXPLAINED
+            for slot, old in before.items()
+        }
+
+    def _mark(self) -> tuple[Any, ...]:
+        """A token for `_undo`, taken before a step, since Ctrl-C may also come after the backend's part."""
+        rewards = (
+            dict(zip(self._rewards, map(_REWARD_FIELDS, self._rewards.values()), strict=True))
+            if self._rewards
+            else ()
+        )
+        return self._backend.mark(), self._texts.copy(), self._sampler and self._sampler.mark(), rewards
+
+    def _undo(self, mark: tuple[Any, ...]) -> None:
+        """Return to the state at `mark`, which may be one step back at most."""
+        backend, self._texts, sampler, rewards = mark
+        self._backend.undo(backend)
+        if self._sampler:
+            self._sampler.undo(sampler)
+        self._rewards = {slot: RewardHistory(*rewards[slot]) for slot in rewards}
 
     def _infer(self, slot: int, last: LastStep, reward: float, terminated: bool) -> bool | None:
         if slot not in self._rewards:

@@ -12,6 +12,7 @@ from fogplan.client import Client
 from fogplan.last_step import LastStep
 from fogplan.observations import read_outcome, whole_number
 from fogplan.options import AgentOptions
+from fogplan.rows import OrderCheck, Rows
 from fogplan.success import INFO_KEYS, stated_verdict
 from fogplan_core.belief import Belief
 from fogplan_core.belief.slot import CUT_SHORT, MAYBE_ENDED, REWARDED, WON
@@ -70,6 +71,7 @@ class VectorAgent(Client):
         # Slots whose next observation may be either that or the next episode's first.
         self._ended = np.zeros(size, np.int32)
         self._told: set[int] = set()  # slots whose end has been given
+        self._order_check = OrderCheck(size)
 
     def reset(
         self,
@@ -78,59 +80,98 @@ class VectorAgent(Client):
         keep_rules: bool = False,
         *,
         mission: str | None = None,
+        env_ids: ArrayLike | None = None,
     ) -> None:
-        """As `Agent.reset`, for the slots where `mask` is true, or for all."""
-        for slot in range(self.n) if mask is None else self._slots(mask):
+        """As `Agent.reset`, for the rows where `mask` is true, or for all. `env_ids` is as for `act`."""
+        rows = self._rows(env_ids)
+        for slot in self._slots(mask, rows) if mask is not None else rows.slots if rows else range(self.n):
             self._reset(slot, goal, mission, keep_rules)
 
-    def finish(self, ended: ArrayLike, mode: Any = None, keep_rules: bool = False) -> None:
+    def finish(
+        self,
+        ended: ArrayLike,
+        mode: Any = None,
+        keep_rules: bool = False,
+        *,
+        env_ids: ArrayLike | None = None,
+    ) -> None:
         """Call after each step with `terminated | truncated` and `envs.metadata["autoreset_mode"]`.
 
         It resets each slot when that mode starts its next episode. Without a mode, as under
         stable-baselines3, a slot's next observation is its last if it follows from the last action.
+        `env_ids` is as for `act`.
         """
         name = "".join(filter(str.isalpha, str(getattr(mode, "value", mode)))).lower()
         if mode is None:
-            for slot in self._slots(ended):
+            for slot in self._slots(ended, self._rows(env_ids)):
                 self._tasks[slot], self._texts[slot] = self._next_task(slot, None, None, keep_rules), None
                 self._ended[slot] = True
                 self._unknown.add(slot)
         elif name == "nextstep":
-            for slot in self._slots(ended):
+            for slot in self._slots(ended, self._rows(env_ids)):
                 # The last observation comes again, and must not count twice.
                 if slot in self._told:
                     self._reset(slot, None, None, keep_rules)
                 self._ending[slot] = keep_rules
         elif name in ("samestep", "disabled"):
-            self.reset(ended, keep_rules=keep_rules)
+            self.reset(ended, keep_rules=keep_rules, env_ids=env_ids)
         else:
             raise InvalidInput("mode", f"{mode!r} is not one of Gymnasium's autoreset modes")
 
     def act(
-        self, obs: Any, executed_actions: Any = None, *, reward: ArrayLike | None = None
+        self,
+        obs: Any,
+        executed_actions: Any = None,
+        *,
+        reward: ArrayLike | None = None,
+        env_ids: ArrayLike | None = None,
     ) -> Sequence[Decision]:
-        """A decision for each slot. A call that raises changes no slot."""
+        """A decision for each row of the batch. A call that raises changes no slot.
+
+        Row i belongs to slot i, or with `env_ids` to slot `env_ids[i]`. The other slots then wait.
+        """
+        rows = self._rows(env_ids)
+        if rows:
+            obs, reward = rows.spread_observation(obs), rows.spread("reward", reward)
+            executed_actions = rows.spread("executed_actions", executed_actions)
+        mark = self._mark()
+        try:
+            decisions = self._act(obs, executed_actions, reward, rows.slots if rows else None)
+            if rows:
+                return [decisions[slot] for slot in rows.slots]
+            if self._order_check.is_due:
+                self._order_check.observe(decisions)
+            return decisions
+        except BaseException:
+            self._undo(mark)
+            raise
+
+    def _act(
+        self, obs: Any, executed: Any, reward: ArrayLike | None, only: list[int] | None
+    ) -> Sequence[Decision]:
+        """Step every slot, or `only` these. The other arguments have a row for every slot."""
         outcomes, paid = np.zeros(self.n, np.int32), [] if reward is None else self._read_rewards(reward)
-        histories = list(map(self._history, range(len(paid))))
+        ended, ending = self._ended, self._ending.copy()
+        if only:
+            ended, ending = self._only(only), {slot: ending[slot] for slot in only if slot in ending}
+            ended[only] = self._ended[only]
+        histories = {slot: self._history(slot) for slot in only or range(self.n)} if paid else {}
         # Steps within an episode. No step led to a first observation, so its reward is a placeholder.
-        ordinary = [slot for slot in range(len(paid)) if self._texts[slot] is not None]
+        ordinary = [slot for slot in histories if self._texts[slot] is not None and slot not in ending]
         if paid:
-            outcomes[[slot for slot, each in enumerate(paid) if histories[slot].bonus(each) > 0]] = REWARDED
-        for slot in self._ending:
+            outcomes[[slot for slot, each in histories.items() if each.bonus(paid[slot]) > 0]] = REWARDED
+        for slot in ending:
             outcomes[slot] = MAYBE_ENDED if self._texts[slot] is not None else CUT_SHORT
         # A verdict matters only to a slot that keeps what it learns.
-        judged = [
-            slot for slot, keeps in self._ending.items() if paid and keeps and self._texts[slot] is not None
-        ]
-        for slot, last in self._review_slots(judged, obs, executed_actions).items():
+        judged = [slot for slot, keeps in ending.items() if paid and keeps and self._texts[slot] is not None]
+        for slot, last in self._review_slots(judged, obs, executed).items():
             won = self._infer(slot, last, paid[slot], True)
             outcomes[slot] = CUT_SHORT if won is None else WON if won else MAYBE_ENDED
-        decisions = self._varied(self._step(obs, executed_actions, self._ended, outcomes), self._ended)
+        decisions = self._varied(self._step(obs, executed, ended, outcomes, only), ended)
         for slot in ordinary:
-            if slot not in self._ending:
-                histories[slot].add(paid[slot])
-        self._ended[:] = False
-        for slot, keep_rules in list(self._ending.items()):
+            self._rewards[slot].add(paid[slot])
+        self._ended[only or slice(None)] = False
+        for slot, keep_rules in ending.items():
             self._reset(slot, None, None, keep_rules)
         return decisions
 
@@ -144,28 +185,54 @@ class VectorAgent(Client):
         *,
         success: Sequence[bool | None] | NDArray[Any] | None = None,
         info: Mapping[str, Any] | None = None,
+        env_ids: ArrayLike | None = None,
     ) -> list[bool | None]:
-        """As `Agent.end_episode`, for the slots that are `terminated` or `truncated` and no others.
+        """As `Agent.end_episode`, for the rows that are `terminated` or `truncated` and no others.
 
-        `success` has a verdict or None for each slot, and `info` is a vector environment's. Returns each
-        slot's verdict, which is None also for a slot whose episode goes on.
+        `success` has a verdict or None for each row, and `info` is a vector environment's. Returns each
+        row's verdict, which is None also for a row whose episode goes on. `env_ids` is as for `act`.
         """
-        paid, ends = self._read_rewards(reward), set(self._slots(terminated))
-        slots = sorted(ends.union(() if truncated is None else self._slots(truncated)))
-        if success is not None and np.asarray(success, object).shape != (self.n,):
-            raise InvalidInput("success", f"expected {self.n} verdicts, one for each slot")
-        verdicts: list[bool | None] = [None] * self.n
-        for slot in slots:
-            verdicts[slot] = stated_verdict(None if success is None else success[slot], _info_of(slot, info))
-        unstated = [slot for slot in slots if verdicts[slot] is None]
-        for slot, last in self._review_slots(unstated, obs, executed_actions).items():
-            verdicts[slot] = self._infer(slot, last, paid[slot], slot in ends)
-        if slots:
-            over, outcomes = self._only(slots), np.full(self.n, CUT_SHORT)
+        rows = self._rows(env_ids)
+        if rows:
+            obs, reward = rows.spread_observation(obs), rows.spread("reward", reward)
+            executed_actions = rows.spread("executed_actions", executed_actions)
+        order = rows.slots if rows else range(self.n)
+        paid, ends = self._read_rewards(reward), set(self._slots(terminated, rows))
+        over = ends.union(() if truncated is None else self._slots(truncated, rows))
+        if success is not None and np.asarray(success, object).shape != (len(order),):
+            raise InvalidInput("success", f"expected {len(order)} verdicts, one for each row")
+        if not over:
+            return [None] * len(order)
+        verdicts = {
+            slot: stated_verdict(None if success is None else success[row], _info_of(row, info))
+            for row, slot in enumerate(order)
+            if slot in over
+        }
+        slots, mark = sorted(over), self._mark()
+        try:
+            unstated = [slot for slot in slots if verdicts[slot] is None]
+            for slot, last in self._review_slots(unstated, obs, executed_actions).items():
+                verdicts[slot] = self._infer(slot, last, paid[slot], slot in ends)
+            ended, outcomes = self._only(slots), np.full(self.n, CUT_SHORT)
             outcomes[slots] = [read_outcome(verdicts[slot], slot in ends) for slot in slots]
-            self._varied(self._step(obs, executed_actions, over, outcomes), over)
+            self._varied(self._step(obs, executed_actions, ended, outcomes), ended)
             self._told.update(slots)
-        return verdicts
+            return list(map(verdicts.get, order))
+        except BaseException:
+            self._undo(mark)
+            raise
+
+    def _rows(self, env_ids: ArrayLike | None) -> Rows | None:
+        return None if env_ids is None else Rows(env_ids, self.n)
+
+    def _mark(self) -> tuple[Any, ...]:
+        own = self._tasks.copy(), self._ending.copy(), self._ended.copy(), self._told.copy()
+        return super()._mark(), *own
+
+    def _undo(self, mark: tuple[Any, ...]) -> None:
+        shared, self._tasks, self._ending, self._ended, self._told = mark
+        self._unknown = set(range(self.n))
+        super()._undo(shared)
 
     def _only(self, slots: list[int]) -> NDArray[np.int32]:
         """The `ended` column of a step that skips all other slots."""
@@ -179,7 +246,6 @@ class VectorAgent(Client):
 
         def step() -> None:
             self._step(obs, executed, self._only(slots), np.full(self.n, CUT_SHORT))
-            self._unknown.update(slots)
             for slot in slots:
                 action = int(self._reader.inputs[slot, EXECUTED])
                 actions[slot] = None if action < 0 else action
@@ -187,19 +253,26 @@ class VectorAgent(Client):
         return self._review(actions, step) if slots else {}
 
     def _step(
-        self, obs: Any, executed: Any, ended: NDArray[np.int32], outcomes: NDArray[Any]
+        self,
+        obs: Any,
+        executed: Any,
+        ended: NDArray[np.int32],
+        outcomes: NDArray[Any],
+        only: list[int] | None = None,
     ) -> Sequence[Decision]:
         reader, tasks, texts = self._reader, self._tasks, self._texts
         executed = self._sampler.drawn if executed is None and self._sampler else executed
-        images, missions = reader.read(obs, executed, tasks, list(self._unknown))
+        images, missions = reader.read(obs, executed, tasks, list(self._unknown), only)
         reader.inputs[:, ENDED], reader.inputs[:, OUTCOME] = ended, outcomes
         new = {slot: text for slot, text in missions.items() if text != texts[slot]}
-        changes = {slot: (text, tasks[slot].options) for slot, text in new.items() if ended[slot] != SKIP}
+        changes = {
+            slot: (text, tasks[slot].options_to_send()) for slot, text in new.items() if ended[slot] != SKIP
+        }
         decisions = self._backend.step(reader.inputs.tobytes(), images, changes)
         reader.commit()
         for slot, (text, _) in changes.items():
             texts[slot] = text
-        self._unknown = new.keys() - changes.keys()
+        self._unknown = set(range(self.n)) if only else new.keys() - changes.keys()
         return decisions
 
     def _varied(self, decisions: Sequence[Decision], ended: NDArray[np.int32]) -> Sequence[Decision]:
@@ -240,12 +313,13 @@ class VectorAgent(Client):
         paid: list[float] = rewards.astype(np.float64).tolist()
         return paid
 
-    def _slots(self, mask: ArrayLike) -> list[int]:
-        flags = np.asarray(mask)
-        if flags.shape != (self.n,) or (flags.dtype != bool and not np.isin(flags, (0, 1)).all()):
-            raise InvalidInput("mask", f"expected {self.n} booleans, one for each slot")
-        slots: list[int] = np.flatnonzero(flags).tolist()
-        return slots
+    def _slots(self, mask: ArrayLike, rows: Rows | None) -> list[int]:
+        """The slots of the rows where `mask` is true."""
+        flags, count = np.asarray(mask), len(rows.slots) if rows else self.n
+        if flags.shape != (count,) or (flags.dtype != bool and not np.isin(flags, (0, 1)).all()):
+            raise InvalidInput("mask", f"expected {count} booleans, one for each slot or each of env_ids")
+        chosen: list[int] = np.flatnonzero(flags).tolist()
+        return [rows.slots[row] for row in chosen] if rows else chosen
 
 
 def _info_of(slot: int, info: Mapping[str, Any] | None) -> dict[str, Any]:
