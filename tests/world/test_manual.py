@@ -23,10 +23,11 @@ def folder(datasets, tmp_path, monkeypatch):
     for name in OBJECT_TO_IDX.keys() - usual:
         del OBJECT_TO_IDX[name]
     sys.modules.pop("forest", None)
+    sys.modules.pop("criteria", None)
     gymnasium.registry.pop("Forest-v0", None)
 
 
-@pytest.mark.parametrize("page", ["worlds", "learning", "code"])
+@pytest.mark.parametrize("page", ["worlds", "learning", "success", "code"])
 def test_every_command_snippet_and_world_runs_as_written(page, fogplan, folder):
     assert run_page((ROOT / f"docs/{page}.md").read_text(), fogplan)
 
