@@ -12,12 +12,13 @@ def describe_findings(agent: Agent) -> str:
     belief = agent.belief
     if belief is None:
         return "Nothing has been played."
-    ledger = belief.ledger
+    ledger, kept = belief.ledger, agent.learned_rules
     rows = [
         f"{row} (seen {confirmed} time{'s' * (confirmed != 1)}"
         + f", contradicted {contradicted}" * bool(contradicted)
         + ")"
         for row, (confirmed, contradicted) in zip(ledger.rules, support_of(ledger), strict=True)
+        if row in kept
     ]
     rows += [f"the goal is to {ledger.lore.goal}"] * bool(ledger.lore.goal)
     rows += [f"the actions are {', '.join(ledger.lore.actions)}"] * bool(ledger.lore.actions)

@@ -186,14 +186,20 @@ def endings(world):
     return {(rule.tile, rule.ends) for rule in world.declared.rules if rule.ends == "won"}
 
 
-@pytest.mark.parametrize("mission", ["get to the goal"])
+@pytest.mark.parametrize("mission", ["get to the goal", "level 1"])
 @pytest.mark.parametrize(
-    "paid", [ActionBonus, PositionBonus, lambda env: Repaid(env, lambda _, reward, __: reward + 0.01), flat]
+    "paid", [ActionBonus, PositionBonus, lambda env: Repaid(env, lambda _, reward, __: reward + 0.01)]
 )
-def test_learning_under_a_bonus_or_a_penalty_finds_that_pits_kill(paid, mission):
+def test_learning_under_a_bonus_finds_that_pits_kill(paid, mission):
     world = learn(paid(Pits(mission)), episodes=8)
-    assert not any("floor" in tile for tile, _ in endings(world))
+    assert world == learn(Pits(mission), episodes=8) and "deadly = true" in str(world)
     assert run_episode(Pits(mission), Agent(world=world), 0).success
+
+
+def test_where_nothing_pays_more_only_a_mission_shows_that_a_pit_kills():
+    assert "deadly = true" in str(learn(flat(Pits("get to the goal")), episodes=8))
+    untold = learn(flat(Pits("level 1")), episodes=8)
+    assert "deadly" not in str(untold) and endings(untold) == {("green goal", "won")}
 
 
 def test_eval_counts_no_fall_into_a_pit_under_an_action_bonus(evaluate):
@@ -232,11 +238,11 @@ def test_a_constant_bonus_does_not_confirm_a_foretold_win():
     def actions(bonus):
         env, agent = (
             from_picture("####### #>.k#G# #######"),
-            Agent(world=wrong, mission="level 1", experiment=True),
+            Agent(world=wrong, experiment=True),
         )
         obs, taken = env.reset(seed=0)[0], []
         for _ in range(6):
-            taken.append(agent.act(obs, reward=bonus).action)
+            taken.append(agent.act(obs | {"mission": ""}, reward=bonus).action)
             obs = env.step(taken[-1] or 0)[0]
         return taken
 

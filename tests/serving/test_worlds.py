@@ -1,12 +1,15 @@
 """In a user's own world, embedded and remote learn the same rules and take the same actions."""
 
 from functools import partial
+from operator import add
 
 import numpy as np
 import pytest
+from gymnasium.wrappers import TransformReward
 from minigrid.wrappers import FullyObsWrapper
 
 from fogplan import Agent, VectorAgent, load_belief, remote, save_belief
+from fogplan_lab.episode import play, run_episode
 from fogplan_lab.scenario import Scenario
 from serving.support import DOOR_KEY, metric
 from serving.workshop import ACTIONS, DESCRIBED, MISSIONS, RENUMBERED, Renumbered, WithLever, episodes
@@ -70,6 +73,16 @@ def test_both_explain_alike(connect):
 
     with connect(explain=True) as agent:
         assert ranked(agent) == (expected := ranked(Agent("frontier", explain=True))) and any(expected)
+
+
+def test_a_remote_agent_judges_episodes_whatever_a_step_pays(services):
+    env = Scenario("MiniGrid-LavaCrossingS9N2-v0").make()
+    with Agent.connect(services.address) as agent:
+        truth = [list(play(env, agent, seed, 0.4))[-1].reward > 0 for seed in range(10)]
+        for shift in (-1, 0.01):
+            shifted = TransformReward(env, partial(add, shift))
+            assert [run_episode(shifted, agent, seed, 0.4).success for seed in range(10)] == truth
+    assert len(set(truth)) == 2
 
 
 def test_vectors_whose_episodes_end_apart_learn_alike(services):

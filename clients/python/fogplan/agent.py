@@ -7,7 +7,7 @@ from typing import Any, Self, Unpack
 from fogplan.backend import RETRY_FOR, TIMEOUT, Embedded, connect
 from fogplan.client import Client
 from fogplan.last_step import LastStep
-from fogplan.observations import read_action, read_observation, read_outcome, read_reward
+from fogplan.observations import read_action, read_observation, read_reward
 from fogplan.options import AgentOptions
 from fogplan.rewards import RewardHistory
 from fogplan.success import stated_verdict
@@ -19,6 +19,7 @@ from fogplan_core.inputs import INPUT
 from fogplan_core.planning import Decision
 from fogplan_core.ports import Ranker
 from fogplan_core.world.model import World
+from fogplan_core.world.rows import Row
 from fogplan_ranker.load import DEFAULT_RANKER
 from fogplan_serving.tls import Tls
 
@@ -93,7 +94,7 @@ class Agent(Client):
         """Give an episode's last observation and how it ended, which teach what wins and what kills.
 
         Returns whether it was won: by `success`, or else by the last step's `info`, or else by inference.
-        None means that it cannot be told, and then no ending is learned.
+        None means that it cannot be told, and then no ending is added to `world`.
         """
         if self._texts[0] is None and self.belief is None:
             raise InvalidInput("end_episode", "no episode has begun: call act first")
@@ -102,7 +103,7 @@ class Agent(Client):
         try:
             if won is None:
                 won = self._infer(0, self.review(obs, executed_action), paid, bool(terminated))
-            decision = self._step(obs, executed_action, read_outcome(won, bool(terminated)))
+            decision = self._step(obs, executed_action, self._outcome(0, won, paid, bool(terminated)))
             if self._sampler:
                 self._vary(0, decision)
             return won
@@ -145,6 +146,11 @@ class Agent(Client):
     def reward_history(self) -> RewardHistory:
         """Statistics of the rewards given since the last `reset` without `keep_rules`."""
         return copy(self._rewards.get(0, RewardHistory()))
+
+    @property
+    def learned_rules(self) -> tuple[Row, ...]:
+        """The learned rows that are in `world`: the ledger's, less any that rest on a presumed loss."""
+        return self._confirmed_rules(0)
 
     @property
     def world(self) -> World:

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from fogplan.backend import Backend
 from fogplan.beliefs import checked
-from fogplan.last_step import LastStep, classify
-from fogplan.observations import whole_number
+from fogplan.last_step import LastStep, classify, is_fatal
+from fogplan.observations import read_outcome, whole_number
 from fogplan.options import AgentOptions, Task, read_task
 from fogplan.rewards import RewardHistory
 from fogplan.sampling import Sampler
@@ -19,6 +19,7 @@ from fogplan_core.goal import Goal
 from fogplan_core.options import Lessons
 from fogplan_core.planning import Decision
 from fogplan_core.world.model import World
+from fogplan_core.world.rows import Row
 
 _REWARD_FIELDS = attrgetter(*(field.name for field in fields(RewardHistory)))
 
@@ -40,6 +41,8 @@ class Client:
         self._texts: list[str | None] = [None] * size
         # For each slot that has been given rewards. Like learned rules, they last while `keep_rules` is set.
         self._rewards: dict[int, RewardHistory] = {}
+        # The rules that each slot had learned before its first presumed loss.
+        self._before_presuming: dict[int, tuple[Row, ...]] = {}
 
     def _next_task(self, slot: int, goal: Goal | None, mission: str | None, keep_rules: bool) -> Task:
         lessons = self._tasks[slot].options.lessons if keep_rules else None
@@ -96,6 +99,26 @@ class Client:
             self._history(slot).add(0)
         return infer(last, reward, terminated, self._rewards[slot])
 
+    def _outcome(self, slot: int, won: bool | None, reward: float, terminated: bool) -> int:
+        """The outcome that the planner learns from.
+
+        An ending that has no verdict and pays no more than a step is presumed lost. Otherwise the agent
+        would repeat it for ever, and never find the win that tells the two apart.
+        """
+        history = self._rewards.get(slot)
+        if won is None and terminated and history and history.is_matched(reward):
+            if history.presumed_loss is None:
+                self._before_presuming[slot], history.presumed_loss = self._ledger(slot).rules, reward
+            history.presumed_loss, won = max(history.presumed_loss, reward), False
+        return read_outcome(won, terminated)
+
+    def _confirmed_rules(self, slot: int) -> tuple[Row, ...]:
+        """The learned rules, less those that rest on a presumed loss while no win has paid more."""
+        rules, history = self._ledger(slot).rules, self._rewards.get(slot)
+        if not history or history.presumed_loss is None or history.best_bonus > 0:
+            return rules
+        return tuple(row for row in rules if row in self._before_presuming[slot] or not is_fatal(row))
+
     def _vary(self, slot: int, decision: Decision) -> Decision:
         assert self._sampler
         options = self._tasks[slot].options
@@ -116,7 +139,7 @@ class Client:
     def _world(self, slot: int) -> World:
         ledger, world = self._ledger(slot), self._tasks[slot].options.world
         learned = {name: value for name in ("goal", "actions") if (value := getattr(ledger.lore, name))}
-        return world.with_rows(ledger.rules[::-1], **learned)
+        return world.with_rows(self._confirmed_rules(slot)[::-1], **learned)
 
     def reseed(self, offset: int) -> None:
         """Begin a temperature's draws again, from `seed + offset`: pass it an episode's own seed."""

@@ -10,7 +10,7 @@ from fogplan_core.goal import ALL, Verb
 from fogplan_core.goal.compiling import tiles_fitting
 from fogplan_core.world.actions import DONE, NO_ACTION
 from fogplan_core.world.compiling import Physics
-from fogplan_core.world.rows import Rule
+from fogplan_core.world.rows import Row, Rule
 from fogplan_core.world.tables import DEADLY, ENDS, LOSES
 from fogplan_core.world.tiles import NOTHING
 
@@ -41,6 +41,11 @@ def classify(before: Belief, after: Belief, executed_action: int | None) -> Last
         on_goal = physics.traits[underfoot] & ENDS and physics.legend.tiles[underfoot].kind == "goal"
         return LastStep.MET if on_goal else LastStep.UNEXPLAINED
     return LastStep.WRONG_PICKUP if _is_wrong_pickup(before, after, physics) else LastStep.UNMET
+
+
+def is_fatal(row: Row) -> bool:
+    """Whether the row says that a tile is deadly, or that an event loses."""
+    return row.ends == "lost" if isinstance(row, Rule) else bool(row.deadly)
 
 
 def _died(before: Belief, after: Belief, physics: Physics, action: int | None, underfoot: int) -> bool:

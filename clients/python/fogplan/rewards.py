@@ -22,6 +22,7 @@ class RewardHistory:
     lowest: float = math.inf
     highest: float = -math.inf
     best_bonus: float = 0  # the largest `bonus` that a win has paid
+    presumed_loss: float | None = None  # the highest last reward of the endings that are presumed lost
 
     def add(self, reward: float) -> None:
         """Record one step's reward. NaN is ignored."""

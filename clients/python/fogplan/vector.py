@@ -10,7 +10,7 @@ from fogplan.backend import RETRY_FOR, TIMEOUT, Backend, Embedded, connect
 from fogplan.batches import BatchReader
 from fogplan.client import Client
 from fogplan.last_step import LastStep
-from fogplan.observations import read_outcome, whole_number
+from fogplan.observations import whole_number
 from fogplan.options import AgentOptions
 from fogplan.rows import OrderCheck, Rows
 from fogplan.success import INFO_KEYS, stated_verdict
@@ -214,7 +214,9 @@ class VectorAgent(Client):
             for slot, last in self._review_slots(unstated, obs, executed_actions).items():
                 verdicts[slot] = self._infer(slot, last, paid[slot], slot in ends)
             ended, outcomes = self._only(slots), np.full(self.n, CUT_SHORT)
-            outcomes[slots] = [read_outcome(verdicts[slot], slot in ends) for slot in slots]
+            outcomes[slots] = [
+                self._outcome(slot, verdicts[slot], paid[slot], slot in ends) for slot in slots
+            ]
             self._varied(self._step(obs, executed_actions, ended, outcomes), ended)
             self._told.update(slots)
             return list(map(verdicts.get, order))
