@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from minigrid.wrappers import ActionBonus, PositionBonus
 
-from fogplan import Agent, ExpertWrapper, InvalidInput, VectorAgent, World, action_array, learn
+from fogplan import Abstention, Agent, ExpertWrapper, InvalidInput, VectorAgent, World, action_array, learn
 from fogplan_lab.episode import play, run_episode
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.shocks import HarmlessLava
 from fogplan_lab.truth import is_solvable
 from fogplan_lab.worlds import from_picture
 from lab.reward_worlds import ROOM, Pits, Repaid, flat, flat_gem, holds_the_gem, never
-from playing import FORWARD, LEFT, PICKUP, RIGHT
+from playing import FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
 
 LEVELS = [
     "MiniGrid-LavaCrossingS9N2-v0",
@@ -232,21 +232,14 @@ def test_the_wrapper_learns_a_win_from_a_stated_verdict(options, tell, learns):
     assert terminated and bool(endings(env.expert.world)) == learns
 
 
-def test_a_constant_bonus_does_not_confirm_a_foretold_win():
-    wrong = World(rules=[{"on": "toggle", "tile": "key", "becomes": "ball", "ends": "won"}])
-
-    def actions(bonus):
-        env, agent = (
-            from_picture("####### #>.k#G# #######"),
-            Agent(world=wrong, experiment=True),
-        )
-        obs, taken = env.reset(seed=0)[0], []
-        for _ in range(6):
-            taken.append(agent.act(obs | {"mission": ""}, reward=bonus).action)
-            obs = env.step(taken[-1] or 0)[0]
-        return taken
-
-    assert actions(0.01) == actions(0)
+@pytest.mark.parametrize("bonus", [0.01, -1])
+def test_a_constant_bonus_does_not_confirm_a_foretold_win(bonus):
+    wrong = World(rules=[{"on": "toggle", "tile": "key", "becomes": "key", "ends": "won"}])
+    env, agent = from_picture("####### #>.k#G# #######"), Agent(world=wrong, experiment=True)
+    agent.act(env.reset(seed=0)[0] | {"mission": ""}, reward=0)
+    for action in (FORWARD, TOGGLE):
+        decision = agent.act(env.step(action)[0] | {"mission": ""}, action, reward=bonus)
+    assert decision.abstention != Abstention.GOAL_MET and not agent.belief.progress
 
 
 @pytest.mark.parametrize("told", [True, False])
