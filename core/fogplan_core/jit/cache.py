@@ -15,6 +15,10 @@ import numba
 from numba.core import caching
 
 _SEAL_BYTES = hashlib.sha256().digest_size
+# By name, which before Numba 0.62 begins with an underscore.
+_LOCATORS = {kind.__name__.lstrip("_"): kind for kind in caching.CacheImpl._locator_classes}
+_USER_PROVIDED, _USER_WIDE = _LOCATORS["UserProvidedCacheLocator"], _LOCATORS["UserWideCacheLocator"]
+_InTree: Any = _LOCATORS["InTreeCacheLocator"]
 
 
 class _SealedFiles(caching.IndexDataCacheFile):
@@ -50,7 +54,7 @@ class _SealedFiles(caching.IndexDataCacheFile):
         return content + hashlib.sha256(self._source_stamp + content).digest()
 
 
-class _NowhereWritable(caching.InTreeCacheLocator):
+class _NowhereWritable(_InTree):
     def ensure_cache_path(self) -> None:
         pass
 
@@ -82,7 +86,7 @@ class KernelCache(caching.FunctionCache):
 
 
 def _read_only_folders(function: Callable[..., Any]) -> list[str]:
-    locators = caching.UserProvidedCacheLocator, caching.InTreeCacheLocator, caching.UserWideCacheLocator
+    locators = _USER_PROVIDED, _InTree, _USER_WIDE
     folders = [locator(function, inspect.getfile(function)).get_cache_path() for locator in locators]
     # Without NUMBA_CACHE_DIR, the first is relative to the working folder.
     return [folder for folder in folders[not numba.config.CACHE_DIR :] if not os.access(folder, os.W_OK)]

@@ -68,8 +68,10 @@ class _Whole(codegen.JITCodeLibrary):
         for part in self._linking_libraries:
             if isinstance(part, _Part):
                 self._final_module.get_function(part.symbol).linkage = binding.Linkage.internal
-        passes, builder = self._codegen._module_pass_manager()
-        passes.run(self._final_module, builder)
+        # From Numba 0.62 the pass manager comes with a builder, which its `run` takes.
+        made = self._codegen._module_pass_manager()
+        passes, *builder = made if isinstance(made, tuple) else (made,)
+        passes.run(self._final_module, *builder)
 
 
 class _Pipeline(LeanPipeline):
