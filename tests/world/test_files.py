@@ -164,6 +164,7 @@ def test_a_quoted_value_means_what_it_says(typed, meant):
         ({"tiles": {"floor": {"cost": "-5"}}}, 'world.tiles."floor".cost'),
         ({"tiles": {"floor": {"cost": True}}}, 'world.tiles."floor".cost'),
         ({"tiles": {"floor": {"tile": "red floor", "deadly": True}}}, 'world.tiles."floor".tile'),
+        ({"rules": [{"on": "toggle", "tile": " "}]}, "world.rules[1].tile"),
         ({"types": {"lever": "-21"}}, "world.types.lever"),
         ({"actions": {"left", "right", "forward"}}, "world.actions"),
     ],
@@ -177,3 +178,9 @@ def test_a_value_that_could_be_misread_is_refused(given, place):
 @pytest.mark.parametrize("off", ["false", '"false"', '"no"', "0"])
 def test_a_risk_is_turned_off_as_any_boolean_is_written(off):
     assert World.parse(f"risks = {{ lost-box = {off} }}").declared.without_risks == ("lost-box",)
+
+
+def test_a_file_that_a_failed_write_left_empty_is_refused(tmp_path):
+    (tmp_path / "world.toml").touch()
+    with pytest.raises(InvalidInput, match="is empty"):
+        World.load(tmp_path / "world.toml")

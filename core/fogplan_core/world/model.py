@@ -84,6 +84,8 @@ class World:
     def load(cls, path: str | os.PathLike[str]) -> "World":
         with Path(path).open("rb") as file:
             data = file.read(MAX_WORLD_BYTES + 1)
+        if not data:
+            raise InvalidInput("world", f"{os.fspath(path)} is empty")
         try:
             return cls.parse(data.decode("utf-8-sig"))
         except UnicodeDecodeError:

@@ -132,6 +132,8 @@ def _read_tiles(world: World, given: Any) -> tuple[Traits, ...]:
 
 def read_row(place: str, kind: type[Traits | Rule], given: Any, names: Names) -> Any:
     row: Row = _fields(place, kind, given)  # type: ignore[type-var]
+    if not row.tile:
+        raise InvalidInput(f"{place}.tile", "it is blank; name a class of tiles, or 'anything'")
     with _at(place):
         return checked_row(row, names)
 
