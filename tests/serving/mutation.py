@@ -90,6 +90,8 @@ def mutate(message, donor, random):
     value, other, dice = getattr(message, field.name), getattr(donor, field.name), random.random()
     if dice < 0.03:
         message.ClearField(field.name)
+    elif field.message_type and field.message_type.GetOptions().map_entry:
+        value[random.choice(NAMES)] = _number(field.message_type.fields_by_name["value"], 11, 6, random)
     elif field.is_repeated and field.type in (Field.TYPE_BYTES, Field.TYPE_STRING):
         own, given = (
             each[0] if each else b"" if field.type == Field.TYPE_BYTES else "" for each in (value, other)
