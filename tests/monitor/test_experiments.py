@@ -2,6 +2,7 @@
 
 import gymnasium as gym
 import pytest
+from gymnasium.wrappers import TransformObservation
 
 from fogplan import Abstention, Agent, VectorAgent, World, action_array, learn
 from fogplan.learning import Student, play
@@ -106,7 +107,9 @@ def test_a_vector_learns_what_kills_under_the_default_autoreset(told, rewarded):
 
 def test_a_foretold_win_that_does_not_come_is_neither_a_met_goal_nor_a_new_episode():
     wrong = World(rules=[{"on": "toggle", "tile": "key", "becomes": "ball", "ends": "won"}])
-    episode = Episode(from_picture("####### #>.k#G# #######", "level 1"), Agent(world=wrong, experiment=True))
+    env = from_picture("####### #>.k#G# #######")
+    placeholder = TransformObservation(env, lambda seen: seen | {"mission": "level 1"}, None)
+    episode = Episode(placeholder, Agent(world=wrong, experiment=True))
     assert not episode.steps[-1].truncated
     assert Abstention.GOAL_MET not in {decision.abstention for decision in episode.decisions}
     assert "a new episode has begun" not in {found.detail for found in episode.divergences}

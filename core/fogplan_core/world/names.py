@@ -10,7 +10,8 @@ SAME, OBJECT = "same", "object"
 ANYTHING = Tile()
 # A number that has no name is called by its channel, as in "type11".
 NUMBERED = re.compile(r"(type|colour|state)(0|[1-9][0-9]{0,2})")
-_RESERVED = {SAME, OBJECT, "anything", "nothing"}
+# A class of tiles gives these a meaning of their own.
+_RESERVED = {SAME, OBJECT, "anything", "nothing", "a", "the", "any", *DOOR_STATES.values()}
 _PARTS = {"type": "kind", "colour": "colour", "state": "state"}
 _SPELLINGS = {"gray": "grey", "shut": "closed", "nothing": "empty", "color": "colour"}
 

@@ -33,8 +33,6 @@ _MEANT = {
     "y x": "row column",
     "yx": "row column",
 }
-# A class of tiles gives these a meaning of their own.
-_TAKEN = ("a", "the", "any", "open", "closed", "locked")
 _ORDERED = ("actions", "rules", "rule", "channels", "directions", "at", "linked", "offset")
 _SHAPES = {
     "dict_type": "expected a table, as in { key = value }",
@@ -151,7 +149,7 @@ def _read_encoding(given: Any) -> Encoding:
 def _read_numbers(place: str, given: Any) -> tuple[tuple[int, str], ...]:
     named: dict[tuple[int, bool], str] = {}
     for name, numbers in _value(place, _Table, given).items():
-        if not is_free(name) or name in _TAKEN:
+        if not is_free(name):
             raise InvalidInput(
                 f"{place}.{name}", "a name is letters and digits, and this one is not free to use"
             )
