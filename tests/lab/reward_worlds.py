@@ -121,6 +121,8 @@ _register("Penalty", lambda: flat(from_picture(ROOM)))
 _register(
     "Denied", lambda key: Repaid(from_picture(ROOM), lambda _, reward, __: reward, lambda _: {key: False})
 )
+_register("Flat", lambda level: flat(gym.make(level)))
+_register("UntilTheEnd", lambda level: Repaid(gym.make(level), lambda _, __, ended: ended - 1))
 _register("BonusPits", lambda: ActionBonus(Pits("get to the goal")))
 _register("FlatGem", flat_gem)
 _register("Walled", lambda: from_picture("###### #>.#G# ######"))

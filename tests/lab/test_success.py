@@ -73,6 +73,21 @@ def test_a_goal_under_a_step_penalty_is_a_win(evaluate):
     assert evaluate(level("Penalty"), "--episodes", 3)["total"]["success"] == 1
 
 
+@pytest.mark.parametrize("env_id", LEVELS)
+def test_a_registered_level_is_won_although_every_step_costs_the_same(env_id, evaluate):
+    assert (
+        evaluate(level("Flat"), "--env-arg", f"level={env_id}", "--episodes", 10)["total"]["successes"] == 10
+    )
+
+
+def test_a_reward_that_every_ending_pays_makes_no_failure_a_win(evaluate):
+    env_id, words = "MiniGrid-GoToDoor-5x5-v0", ("--episodes", 20, "--noise", 0.4)
+    lost = [each["seed"] for each in evaluate(env_id, *words)["failures"]]
+    report = evaluate(level("UntilTheEnd"), "--env-arg", f"level={env_id}", *words)
+    assert lost and set(lost) <= {each["seed"] for each in report["failures"]}
+    assert report["total"]["success"] is None
+
+
 @pytest.mark.parametrize("wrong", [-1, 0])
 def test_collect_reports_the_seeds_that_it_drops_for_a_wrong_goal(wrong, fogplan, datasets):
     import minari

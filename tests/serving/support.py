@@ -31,6 +31,7 @@ from fogplan_core.ports import Ranking, scores_of
 from fogplan_core.wire.planning import write_request
 from fogplan_lab.episode import play
 from fogplan_lab.load import channel_to as channel_to
+from fogplan_lab.referee import Referee
 from fogplan_lab.scenario import Scenario
 from fogplan_monitor.monitor import LocalMonitor
 from fogplan_planner.mission import compile_mission
@@ -60,8 +61,10 @@ def sized(quick, full):
 
 
 def decisions(agent, scenario, seeds):
+    """Every decision that the agent is asked for. The verdict is stated, as inferring it takes a request."""
+    referee = Referee(lambda *_: False)
     with scenario.make() as env:
-        return [step.decision for seed in seeds for step in play(env, agent, seed)]
+        return [step.decision for seed in seeds for step in play(env, agent, seed, referee=referee)]
 
 
 @cache

@@ -8,7 +8,7 @@ from fogplan_core.belief import Belief
 from fogplan_core.belief.situation import physics_for
 from fogplan_core.goal import ALL, Verb
 from fogplan_core.goal.compiling import tiles_fitting
-from fogplan_core.world.actions import DONE, NO_ACTION
+from fogplan_core.world.actions import COMPASS, DONE, FORWARD, NO_ACTION
 from fogplan_core.world.compiling import Physics
 from fogplan_core.world.rows import Row, Rule
 from fogplan_core.world.tables import DEADLY, ENDS, LOSES
@@ -34,8 +34,7 @@ def classify(before: Belief, after: Belief, executed_action: int | None) -> Last
     if _is_complete(after):
         is_news = not _is_complete(before) or action == DONE or before.step == 0
         return LastStep.MET if is_news else LastStep.MET_EARLIER
-    # `dones` counts each `done` that was said to the goal's subject.
-    if after.dones > before.dones or _counted_the_last(before, after, physics):
+    if _faces_the_subject(before, after, physics, action) or _counted_the_last(before, after, physics):
         return LastStep.MET
     if not _has_given_goal(after):
         on_goal = physics.traits[underfoot] & ENDS and physics.legend.tiles[underfoot].kind == "goal"
@@ -67,6 +66,17 @@ def _died(before: Belief, after: Belief, physics: Physics, action: int | None, u
 
 def _is_complete(belief: Belief) -> bool:
     return belief.progress == (1 << len(belief.goal.clauses)) - 1 != 0
+
+
+def _faces_the_subject(before: Belief, after: Belief, physics: Physics, action: int | None) -> bool:
+    """For a goal that may need `done`: whether the step said it to the subject, or came to face that."""
+    if after.dones > before.dones:
+        return True
+    is_move = action is not None and (0 <= action <= FORWARD or action >= COMPASS)
+    faced = after.chart.at(*after.pose.front)
+    return is_move and any(
+        clause.say_done and faced in tiles_fitting(physics, clause.subject) for clause in after.goal.clauses
+    )
 
 
 def _counted_the_last(before: Belief, after: Belief, physics: Physics) -> bool:

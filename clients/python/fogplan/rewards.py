@@ -14,7 +14,7 @@ _LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 @dataclass(slots=True)
 class RewardHistory:
-    """The rewards of steps that did not end their episode, summarised in constant space."""
+    """A summary, in constant space, of the rewards of ordinary steps: those that end no episode."""
 
     steps: int = 0
     usual: float = math.nan  # the majority value if there is one, by the Boyer-Moore vote
@@ -22,6 +22,8 @@ class RewardHistory:
     lowest: float = math.inf
     highest: float = -math.inf
     best_bonus: float = 0  # the largest `bonus` that a win has paid
+    lowest_ending: float = math.inf  # the range of the last rewards of terminated episodes
+    highest_ending: float = -math.inf
     presumed_loss: float | None = None  # the highest last reward of the endings that are presumed lost
 
     def add(self, reward: float) -> None:
@@ -36,6 +38,17 @@ class RewardHistory:
                 self.usual = reward
             self.lead += 1 if _equal(reward, self.usual) else -1
         self.steps += 1
+
+    def add_ending(self, reward: float) -> None:
+        """Record the last reward of a terminated episode."""
+        self.lowest_ending, self.highest_ending = (
+            min(self.lowest_ending, reward),
+            max(self.highest_ending, reward),
+        )
+
+    def ends_always_pay(self, reward: float) -> bool:
+        """Whether there have been terminated episodes, and this was the last reward of them all."""
+        return _equal(reward, self.lowest_ending) and _equal(reward, self.highest_ending)
 
     def bonus(self, reward: float) -> float:
         """How much more (or, if negative, less) than an ordinary step this pays; 0 unless it stands out."""

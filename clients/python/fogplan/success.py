@@ -51,7 +51,7 @@ def stated_verdict(success: Any, info: Mapping[str, Any] | None) -> bool | None:
 
 
 def infer(last: LastStep, reward: float, terminated: bool, history: RewardHistory) -> bool | None:
-    """The verdict on an episode that ended with `reward`. A win's bonus is recorded in `history`.
+    """The verdict on an episode that ended with `reward`. The ending is recorded in `history`.
 
     Rewards are only compared with each other, so adding a constant to all of them, or multiplying them by a
     positive number, changes no verdict.
@@ -60,11 +60,15 @@ def infer(last: LastStep, reward: float, terminated: bool, history: RewardHistor
     if not terminated:
         # If the goal is met and the episode goes on, the level may be one that never ends on success.
         return None if last in (LastStep.MET, LastStep.MET_EARLIER) and not pays_for_wins else False
+    is_for_any_ending = history.ends_always_pay(reward)
+    history.add_ending(reward)
     if last in _FAILURES or bonus < 0:
         return False
     if bonus > 0:
         if last != LastStep.MET and bonus < _LEAST_SHARE * history.best_bonus:
             return False
+        if last == LastStep.UNMET and is_for_any_ending:
+            return None
         history.best_bonus = max(history.best_bonus, bonus)
         return True
     if last == LastStep.MET:
