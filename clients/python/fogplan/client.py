@@ -79,9 +79,7 @@ class Client:
     def _mark(self) -> tuple[Any, ...]:
         """A token for `_undo`, taken before a step, since Ctrl-C may also come after the backend's part."""
         rewards = (
-            dict(zip(self._rewards, map(_REWARD_FIELDS, self._rewards.values()), strict=True))
-            if self._rewards
-            else ()
+            [(slot, _REWARD_FIELDS(each)) for slot, each in self._rewards.items()] if self._rewards else ()
         )
         return self._backend.mark(), self._texts.copy(), self._sampler and self._sampler.mark(), rewards
 
@@ -91,7 +89,7 @@ class Client:
         self._backend.undo(backend)
         if self._sampler:
             self._sampler.undo(sampler)
-        self._rewards = {slot: RewardHistory(*rewards[slot]) for slot in rewards}
+        self._rewards = {slot: RewardHistory(*values) for slot, values in rewards}
 
     def _infer(self, slot: int, last: LastStep, reward: float, terminated: bool) -> bool | None:
         if slot not in self._rewards:
