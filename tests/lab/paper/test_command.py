@@ -10,7 +10,7 @@ import pytest
 from fogplan_lab.paper import sections
 from fogplan_lab.paper.run import JOBS
 
-PAGE = Path(__file__).parents[2] / "docs" / "paper.md"
+PAGE = Path(__file__).parents[3] / "docs" / "paper.md"
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from fogplan_core.limits import MAX_RULES, MAX_WORLD_BYTES
 from fogplan_lab.mechanics import MECHANICS, course
 from playing import Episode
 
-GALLERY = sorted((Path(__file__).parents[2] / "examples" / "worlds").glob("*.toml"))
+GALLERY = sorted((Path(__file__).parents[3] / "examples" / "worlds").glob("*.toml"))
 LEVER = next(path for path in GALLERY if path.stem == "lever").read_text()
 
 

@@ -18,7 +18,7 @@ from fogplan_ranker.load import load_ranker
 from fogplan_ranker.models.networks import NETWORKS
 from fogplan_ranker.models.shapes import weight_shapes
 
-RELEASED = Path(__file__).parents[1] / "released" / "0.1.0"
+RELEASED = Path(__file__).parents[2] / "released" / "0.1.0"
 
 
 @pytest.mark.parametrize("saved_again", [False, True])
