@@ -81,7 +81,7 @@ class Verdict(NamedTuple):
     # Set when the cells seen from this step on were merged from a wrong pose, and must be forgotten.
     forget_since: int | None = None
     hand: int | None = None  # what a hand that the view hides must have held before the action
-    ground: int | None = None  # the tile that the agent must be standing on
+    ground: int | None = None  # the unseen tile that a jump landed on, or that lay behind the tile acted on
 
 
 class Monitor(Protocol):

@@ -12,7 +12,8 @@ SAW_AGAIN = 256  # once, which may be chance
 LOOKED_AT_WALLS = 512  # that look round takes in the walls too
 EXPLORED = 1024  # there was nothing left to look at, at least once
 KNOWS_HAND = 2048  # a hand that the view hides has been seen to work
-ALL_SIGNS = 4095
+MOVED_BLIND = 4096  # a move of the declared world ended in fog, so the pose on the map may be wrong
+ALL_SIGNS = 8191
 
 # By the names that risks use.
 SIGNS = {

@@ -237,7 +237,10 @@ class Turn(Record):
     from_heading: int
     cause: int
     abstention: int
-    stage: int
+    fallback: int  # the row of the planner's fallback order that is being tried
+    complete_search: bool  # that row searches without pruning
+    inconclusive: bool  # the last search for the goal was pruned, and may have missed a plan
+    searched_permits: int  # the permits of that search
     permits: int
     withheld: int
     restrictions: int  # of the last problem in which the goal was pursued

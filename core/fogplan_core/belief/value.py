@@ -74,6 +74,15 @@ class Chart(NamedTuple):
         width, height = self.tiles.shape
         return self.tiles.item(i, j) if 0 <= i < width and 0 <= j < height else UNSEEN
 
+    def with_tile(self, x: int, y: int, tile: int, step: int) -> "Chart":
+        """A copy in which (x, y) holds a tile that was seen at a step. It grows as needed."""
+        (width, height), i, j = self.tiles.shape, x - self.left, y - self.top
+        margins = (max(1 - i, 0), max(i + 2 - width, 0)), (max(1 - j, 0), max(j + 2 - height, 0))
+        tiles, seen_at = np.pad(self.tiles, margins), np.pad(self.seen_at, margins, constant_values=NEVER)
+        left, top = self.left - margins[0][0], self.top - margins[1][0]
+        tiles[x - left, y - top], seen_at[x - left, y - top] = tile, step
+        return self._replace(tiles=tiles, seen_at=seen_at, left=left, top=top)
+
     @classmethod
     def blank(cls, x: int = 0, y: int = 0) -> "Chart":
         """The least chart that an agent on (x, y) can have."""

@@ -32,6 +32,7 @@ from fogplan_core.world.tables import (
     ENTER,
     FORBIDDEN,
     JUMPS,
+    LEARNED,
     LIFT,
     LIFTS,
     LINKED,
@@ -55,7 +56,7 @@ from fogplan_core.world.tiles import NOTHING, UNSEEN
 
 # Flags of an effect, above those of its rules.
 BLOCKED = 1 << 20  # a step met something solid at once
-INTO_FOG = 1 << 21  # a slide or a jump went on where the map does not reach
+INTO_FOG = 1 << 21  # the outcome depends on an unseen cell, so only its first part is predicted
 ENDED = 1 << 22  # on a tile that ends the episode
 TRESPASSES = 1 << 23
 
@@ -149,23 +150,26 @@ def edit(grid: Grid, effect: Effect, at: int, cell: Word) -> None:
 def _step(world: Tables, grid: Grid, effect: Effect) -> None:
     heading, origin = effect.state & 3, effect.state >> 2
     rule = _trigger(world, grid, effect, STEP, origin, heading)
-    steps, sliding = 1 if rule == NO_RULE else max(world.rules[rule].stride, 1), False
+    steps = 1 if rule == NO_RULE else max(world.rules[rule].stride, 1)
     for travelled in range(_LONGEST_MOVE):
         at = (effect.state >> 2) + ahead(heading, grid.height)
         if not _admits(world, grid, effect, at, heading) and (
             travelled or not _gives_way(world, grid, effect, at)
         ):
-            effect.flags |= INTO_FOG if sliding and grid.cells[at] & TILE == UNSEEN else 0
+            # A learned stride is planned as stopping at fog, so that the agent goes on testing it.
+            is_tested = travelled > 0 and effect.flags & (LEARNED | SLIDES) == LEARNED
+            effect.flags |= INTO_FOG if grid.cells[at] & TILE == UNSEEN and not is_tested else 0
             break
         rule = _enter(world, grid, effect, at, heading)
-        steps, sliding = steps - 1, False
+        steps -= 1
         if rule != NO_RULE and world.rules[rule].flags & SLIDES:
             carries = world.rules[rule].carries
-            steps, sliding, heading = max(steps, 1), True, heading if carries == ANY else carries
+            steps, heading = max(steps, 1), heading if carries == ANY else carries
         if not steps or effect.flags & (ENDED | LOSES | WINS | JUMPS | PUSHES):
             break
-    for side in range(4 if world.events >> NEAR & 1 else 0):
-        _trigger(world, grid, effect, NEAR, (effect.state >> 2) + ahead(side, grid.height), side)
+    if world.events >> NEAR & 1 and effect.flags & (INTO_FOG | BLOCKED) != INTO_FOG:
+        for side in range(4):
+            _trigger(world, grid, effect, NEAR, (effect.state >> 2) + ahead(side, grid.height), side)
 
 
 @kernel
@@ -218,10 +222,14 @@ def _matching(world: Tables, grid: Grid, effect: Effect, event: int, at: int, si
             continue
         if rule.holding != ANY and rule.holding != hand and (rule.holding != SOMETHING or hand == NOTHING):
             continue
-        if rule.beside != ANY and rule.beside != grid.cells[at + ahead(side, grid.height)] & TILE:
+        if rule.flags & PLACED and index_of(grid, rule.x, rule.y) != at:
             continue
-        if not rule.flags & PLACED or index_of(grid, rule.x, rule.y) == at:
+        beyond = ANY if rule.beside == ANY else grid.cells[at + ahead(side, grid.height)] & TILE
+        if beyond == rule.beside:
             return index
+        if beyond == UNSEEN and event != MEET:
+            effect.flags |= INTO_FOG
+            break
     return NO_RULE
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from fogplan_core.record import array_of
@@ -86,10 +87,7 @@ class Physics:
             if row.holding > NOTHING:
                 traits[row.holding] |= t.TOOL
             if not self.is_usual(row):
-                changed = [(row.tile, row.becomes), (row.beside, row.beside_becomes)]
-                changed += [(row.tile, NOTHING)] * bool(row.flags & t.PUSHES)
-                changed += [] if row.flags & t.JUMPS else row.changes
-                for tile in (tile for pair in changed if pair[1] != ANY for tile in pair):
+                for tile in chain(*row.conversions, (row.tile, NOTHING) if row.flags & t.PUSHES else ()):
                     traits[tile] |= t.LOOSE * (not traits[tile] & t.DOORWAY) | t.THING * (tile != NOTHING)
                 for tile in (row.tile, row.beside) if row.event < t.STEP else ():
                     if tile > NOTHING:
@@ -119,7 +117,8 @@ class Physics:
         tables, rows, changes = self.tables, [], list[tuple[int, int]]()
 
         for row in self.ground:
-            flags = row.flags
+            flags = row.flags | t.IRREVERSIBLE * self._is_irreversible(row)
+            flags |= t.LEARNED * (0 <= row.source < len(self.rules) - len(self.world.parts.rules))
             span = len(changes), len(changes) + len(row.changes)
             changes += row.changes
             rows.append((flags, *row[1:7], *row.at, *row[8:11], *span, *row.to, *row[13:]))
@@ -137,11 +136,27 @@ class Physics:
             tables.first_rule[tile] = max(tables.first_rule[tile], tables.first_rule[tile - 1])
         self._rules = tables.rules = array_of(GroundRule, rows)
         self._changes = tables.changes = array_of(Change, changes)
-        moving = t.JUMPS | t.SLIDES
-        tables.single_steps = not tables.flags & moving and not tables.events >> t.STEP & 1
-        tables.relaxable = not any(
-            row.flags & t.JUMPS or (row.flags & moving and row.is_conditional) for row in self.ground
+        tables.single_steps = not tables.flags & (t.JUMPS | t.SLIDES) and not tables.events >> t.STEP & 1
+        tables.relaxable = not any(self._moves_unlike_at_first(row) for row in self.ground)
+
+    def _is_irreversible(self, row: Ground) -> bool:
+        def is_safe_ground(tile: int) -> bool:
+            return self.traits.get(tile, 0) & (t.WALKABLE | t.DEADLY) == t.WALKABLE
+
+        closes_route = any(is_safe_ground(was) and not is_safe_ground(now) for was, now in row.conversions)
+        is_one_way = row.event == t.ENTER and row.side != ANY
+        return not self.is_usual(row) and (closes_route or is_one_way or bool(row.flags & t.PUSHES))
+
+    def _moves_unlike_at_first(self, row: Ground) -> bool:
+        """Whether a rule may later move the agent to where it would not on the map as it is now."""
+        if not row.flags & t.JUMPS:
+            return bool(row.flags & t.SLIDES) and row.is_conditional
+        pads = {row.tile, *(tile for tile, _ in row.changes)}
+        pads_stay = not any(self.traits.get(tile, 0) & (t.PORTABLE | t.MOVES) for tile in pads) and not any(
+            pads.intersection(chain(*other.conversions)) or (other.flags & t.PUSHES and other.tile in pads)
+            for other in self.ground
         )
+        return row.is_conditional or row.event != t.ENTER or not row.changes or not pads_stay
 
     def _write_tiles(self) -> None:
         tables, legend = self.tables, self.legend

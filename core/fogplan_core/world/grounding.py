@@ -57,6 +57,13 @@ class Ground(NamedTuple):
     source: int = ANY
 
     @property
+    def conversions(self) -> list[tuple[int, int]]:
+        """Each tile of the grid that the rule changes, with the tile that it becomes."""
+        pairs = [(self.tile, self.becomes), (self.beside, self.beside_becomes)]
+        pairs += [] if self.flags & JUMPS else self.changes
+        return [(was, now) for was, now in pairs if now != ANY]
+
+    @property
     def is_recipe(self) -> bool:
         """It uses a thing up to make another, and may do so in passing."""
         return self.event in (NEAR, MEET, LIFT) and max(self.becomes, self.hand, self.beside_becomes) != ANY

@@ -55,12 +55,22 @@ EVENT_NAMES = ("enter", "bump", "lift", "toggle", "drop", "near", "meet", "step"
     LOSES,
     PLACED,  # it holds on the cell (x, y) alone
     LINKED,  # it changes the cell (to_x, to_y) alone
-) = (1 << bit for bit in range(13))
+    IRREVERSIBLE,  # it may close a route for good: a push, a one-way entry, or ground that stops being safe
+    LEARNED,  # the monitor wrote it, so it may be wrong
+) = (1 << bit for bit in range(15))
 
 ANY, SOMETHING = -1, -2
 
-# What a risk withholds, and then the permits that only late stages give.
-LIFTING, TOGGLING, OPENING, SPOILING, RETESTING, GAMBLING = (1 << bit for bit in range(6))
+# Permits: kinds of action that a search may use only if it is given their bit.
+(
+    LIFTING,  # these three are what a world's risks can withhold
+    TOGGLING,
+    OPENING,
+    SPOILING,  # using up, or opening, something that the goal needs as it is
+    RETESTING,  # transitions that have failed before
+    GAMBLING,  # ground on which chance may kill
+    COMMITTING,  # rules that are IRREVERSIBLE
+) = (1 << bit for bit in range(7))
 EVERYTHING = LIFTING | TOGGLING | OPENING
 
 

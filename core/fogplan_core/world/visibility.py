@@ -4,10 +4,10 @@ from typing import Annotated
 
 from fogplan_core.kernel import count_ones, kernel
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
-from fogplan_core.record import Bytes, Ints, Record, Words
+from fogplan_core.record import Bytes, Ints, Record, Word, Words
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.grid import SEEN, TILE, Grid, ahead, traits_of
-from fogplan_core.world.tables import BORDER, DOORWAY, OPAQUE, WALKABLE, Tables
+from fogplan_core.world.tables import BORDER, DOORWAY, ENTER, OPAQUE, WALKABLE, Tables
 from fogplan_core.world.tiles import UNSEEN
 
 # A wider view shows all that this one does, and two rows of this width fit in a word.
@@ -40,6 +40,12 @@ class FogMask(Record):
 
 
 @kernel
+def hides_what_is_beyond(traits: Word) -> bool:
+    """Whether a tile stops light, and the agent cannot stand on it to look further."""
+    return traits & (OPAQUE | WALKABLE | 1 << ENTER) == OPAQUE
+
+
+@kernel
 def cover(mask: FogMask, grid: Grid, at: int, radius: int) -> None:
     """Choose the rectangle within `radius` of a cell."""
     i, j = at // grid.height, at % grid.height
@@ -65,7 +71,7 @@ def fill_mask(mask: FogMask, world: Tables, grid: Grid) -> None:
                 | SOLID * (traits & OPAQUE != 0)
                 | _WALL_LINE * in_line
                 | _DOORWAY * (traits & DOORWAY != 0)
-                | _LIT * ((cell & TILE != UNSEEN) & (traits & (OPAQUE | WALKABLE) != OPAQUE))
+                | _LIT * ((cell & TILE != UNSEEN) & (not hides_what_is_beyond(traits)))
             )
             mask.walls[walls] = i << 8 | j
             walls += in_line & (0 < i < width - 1) & (0 < j < height - 1)

@@ -232,7 +232,7 @@ class Verdict(_message.Message):
     hand: _builtins.int
     """What a hand that the view hides must have held before the action."""
     ground: _builtins.int
-    """The tile that the agent must be standing on."""
+    """The unseen tile that a jump landed on, or that lay behind the tile acted on."""
     @_builtins.property
     def ledger(self) -> _belief_pb2.Ledger:
         """The new ledger. Absent when the belief's own stands."""

@@ -3,19 +3,21 @@
 from fogplan_core.belief import Pose
 from fogplan_core.ports import Verdict
 from fogplan_core.world.actions import DONE, DROP, PICKUP
+from fogplan_core.world.tables import JUMPS
 from fogplan_monitor.diagnosis import judge_in_place, judge_locks, judge_move, judge_surroundings
 from fogplan_monitor.inquiry import POSE_SLIP, Inquiry
 from fogplan_monitor.learn.motion import explain_motion
 from fogplan_monitor.learn.numbering import identify_action
 from fogplan_monitor.learn.observing import learn_from_step
 from fogplan_monitor.learn.trials import forget_cleared
+from fogplan_monitor.localise.fog import after_move_into_fog, has_moved_into_fog
 from fogplan_monitor.localise.placing import Move, align, is_alignment_due
 from fogplan_monitor.localise.pose import find_agent
 
 
 def inquire(inquiry: Inquiry) -> Verdict:
     belief = inquiry.belief
-    found = identify_action(inquiry) or explain_motion(inquiry) or find_agent(inquiry)
+    found = identify_action(inquiry) or _locate(inquiry)
     if not isinstance(found, Move):
         sent = inquiry.sent
         # With the front cell out of sight, only the hand tells what happened.
@@ -38,6 +40,14 @@ def inquire(inquiry: Inquiry) -> Verdict:
     if shift:
         _translate(inquiry, pose, *shift)
     return _verdict(inquiry, pose, action, shift)
+
+
+def _locate(inquiry: Inquiry) -> Move | Pose | None:
+    """The move that explains the view; failing that the pose that does; failing that None."""
+    if not has_moved_into_fog(inquiry):
+        return explain_motion(inquiry) or find_agent(inquiry)
+    # A jump may have been learned wrongly, and then the agent is still near by.
+    return after_move_into_fog(inquiry) or (find_agent(inquiry) if inquiry.expected.flags & JUMPS else None)
 
 
 def _translate(inquiry: Inquiry, pose: Pose, dx: int, dy: int) -> None:

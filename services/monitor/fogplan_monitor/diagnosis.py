@@ -132,7 +132,7 @@ def judge_surroundings(inquiry: Inquiry, fit: Fit) -> None:
             inquiry.ledger = (
                 kept if at_rest < _MOVERS_SETTLE else without_rows(inquiry.ledger, partial(eq, row))
             )
-    if moved and fit.unexpected_movers and not board.traits(fit.mover) & MOVES:
+    if inquiry.trusts_pose and moved and fit.unexpected_movers and not board.traits(fit.mover) & MOVES:
         inquiry.ledger = with_row(
             inquiry.ledger, Traits(inquiry.physics.legend.tiles[fit.mover].kind, moves=True)
         )

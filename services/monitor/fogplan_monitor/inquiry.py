@@ -9,6 +9,7 @@ from fogplan_core.belief.board import Board, Outcome
 from fogplan_core.belief.fit import Fit, corner_of
 from fogplan_core.belief.ledger import Divergence, DivergenceKind, Ledger
 from fogplan_core.belief.packing import context_of
+from fogplan_core.belief.signs import MOVED_BLIND
 from fogplan_core.belief.situation import physics_in
 from fogplan_core.belief.slot import Sighting, mover_traits
 from fogplan_core.goal.compiling import compile_goal
@@ -31,6 +32,9 @@ class Inquiry:
         self.cell = belief.pose.front
         self.front_before, self.front = belief.chart.at(*self.cell), view.front
         self.movers = mover_traits(compile_goal(physics, belief.goal).task, belief.signs)
+        # From a pose that may be wrong, only what happens to the front cell is evidence of a rule.
+        self.trusts_pose = not belief.signs & MOVED_BLIND
+        self.may_learn = self.trusts_pose or self.sent in INTERACTIONS
         self.use(Board(belief, physics))
 
         self.divergences: list[Divergence] = []
@@ -86,6 +90,13 @@ class Inquiry:
             return False
         fit = self.fit_of(outcome)
         return not fit.structure and not self.surprises(fit)
+
+    def fits(self, pose: Pose, slack: int = 0) -> bool:
+        """Whether the view agrees with the map from a pose, but for `slack` objects that have changed."""
+        fit = self.board.fit(self.view, pose)
+        return (
+            self.view.direction in (None, pose.heading) and not fit.structure and self.surprises(fit) <= slack
+        )
 
     def interaction(self) -> int | None:
         """The action that, by the rules, turns the front cell and the hand into what the view shows."""

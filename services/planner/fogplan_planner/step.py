@@ -30,12 +30,13 @@ from fogplan_core.kernel import assign, entry, kernel
 from fogplan_core.planning import Abstention
 from fogplan_core.record import Array, Bytes
 from fogplan_core.world.actions import FORWARD, NO_ACTION
+from fogplan_planner.explore.fog import doubts_all_were_found
 from fogplan_planner.policy.costs import price_actions
 from fogplan_planner.policy.gate import STANDS, why_replan
 from fogplan_planner.policy.guard import ALLOWED, refusal
 from fogplan_planner.policy.localisation import is_look_due, step_is_in_doubt
 from fogplan_planner.policy.plans import clear_plan, say_done, wait
-from fogplan_planner.policy.stages import begin_replan, replan
+from fogplan_planner.policy.replanning import begin_replan, replan
 from fogplan_planner.policy.watchdog import count_replan
 from fogplan_planner.results import INLINE_PLAN, Result, report
 from fogplan_planner.search.workspace import Workspace
@@ -137,7 +138,7 @@ def _decide(w: Workspace, slot: Slot, mode: int) -> int:
         if setting.may_want_done and turn.progressed and not setting.task.flags & SAYS_DONE:
             say_done(slot)
             return RESPOND
-        return _abstain(slot, _GOAL_MET)
+        return DEAD_END if doubts_all_were_found(slot) else _abstain(slot, _GOAL_MET)
     if not turn.gated:
         phase = _gate(w, slot, mode)
         if phase != DECIDE:

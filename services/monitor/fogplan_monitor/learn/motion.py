@@ -2,20 +2,17 @@
 
 from fogplan_core.belief import Pose
 from fogplan_core.belief.slot import LOST
-from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.world.actions import FORWARD, HEADING_NAMES
-from fogplan_core.world.apply import INTO_FOG
 from fogplan_core.world.rows import MAX_STRIDE, Rule, Traits
 from fogplan_core.world.tables import ENTER, JUMPS, MIRRORS, STEP, THING, TURN, WALKABLE
 from fogplan_core.world.tiles import NOTHING
-from fogplan_monitor.inquiry import CHANGED_EFFECT, POSE_SLIP, Inquiry
+from fogplan_monitor.inquiry import CHANGED_EFFECT, Inquiry
 from fogplan_monitor.learn.rows import with_row, without_rows
 from fogplan_monitor.learn.teaching import condition, teach, text_of
 from fogplan_monitor.learn.trials import with_slip
+from fogplan_monitor.localise.fog import after_jump, arrival
 from fogplan_monitor.localise.placing import Move, relocate
 
-# Ground that a jump lands on, if nothing ties it to the map, is charted this far from the rest.
-_FAR_APART = 24
 _TELLING_OVERLAP = 6
 
 
@@ -51,22 +48,14 @@ def forget_stride(inquiry: Inquiry) -> None:
 def explain_motion(inquiry: Inquiry) -> Move | None:
     """Where a step onto a tile of note has taken the agent, if that is not where its rules say."""
     tile, expected, physics = inquiry.front_before, inquiry.expected, inquiry.physics
-    if inquiry.seen.outcome == LOST or (inquiry.sent != FORWARD and not expected.flags & JUMPS):
+    if inquiry.seen.outcome == LOST or inquiry.sent != FORWARD or not inquiry.trusts_pose:
         return None
     ahead, here = Pose(*inquiry.cell, inquiry.belief.pose.heading), inquiry.belief.pose
-    if expected.flags & JUMPS and expected.flags & INTO_FOG and not inquiry.is_blind:
-        return (
-            None
-            if _fits(inquiry, ahead, 0) and inquiry.board.fit(inquiry.view, ahead).landmarks > 1
-            else _landing(inquiry)
-        )
-    if inquiry.sent != FORWARD:
-        return None
     if not physics.tables.curious[tile] >> ENTER & 1 and not (
         physics.tables.curious[tile] and not physics.traits[tile] & WALKABLE
     ):
         return None
-    if inquiry.shows(expected) or _fits(inquiry, here, 0):
+    if inquiry.shows(expected) or inquiry.fits(here):
         return None
     if any(_may_be_at(inquiry, pose) for pose in (expected.pose, ahead)):
         return None
@@ -75,8 +64,8 @@ def explain_motion(inquiry: Inquiry) -> Move | None:
         board = inquiry.board_under(with_row(inquiry.ledger, rule))
         if (outcome := board.predict(FORWARD)).pose != ahead and inquiry.shows(outcome):
             teach(inquiry, rule)
-            return _arrived(inquiry, outcome.pose)
-    if any(_fits(inquiry, pose, 0) for pose in inquiry.board.long_steps()):
+            return arrival(inquiry, outcome.pose)
+    if any(inquiry.fits(pose) for pose in inquiry.board.long_steps()):
         return None
     if drifted := _drifted(inquiry, ahead):
         return drifted
@@ -86,14 +75,17 @@ def explain_motion(inquiry: Inquiry) -> Move | None:
         teach(inquiry, entering._replace(offset=(found.pose.x - ahead.x, found.pose.y - ahead.y)))
     else:
         teach(inquiry, entering._replace(lands_on=text_of(physics, ground)))
-    return _arrived(inquiry, found.pose) if found else _landing(inquiry)
+    if found:
+        return arrival(inquiry, found.pose)
+    # A jump that has missed the landing tile on the map is no reason to map a further one.
+    return None if expected.flags & JUMPS else after_jump(inquiry)
 
 
 def _drifted(inquiry: Inquiry, entered: Pose) -> Move | None:
     """A shift by one cell that no belt explains comes by chance."""
     sideways = (entered.heading + 1) & 3, (entered.heading - 1) & 3
     poses = {way: Pose(*entered._replace(heading=way).front, entered.heading) for way in sideways}
-    ways = [way for way, pose in poses.items() if _fits(inquiry, pose, 0)]
+    ways = [way for way, pose in poses.items() if inquiry.fits(pose)]
     if len(ways) != 1 or inquiry.board.fit(inquiry.view, poses[ways[0]]).overlap < _TELLING_OVERLAP:
         return None
     tile = text_of(inquiry.physics, inquiry.front_before)
@@ -103,7 +95,7 @@ def _drifted(inquiry: Inquiry, entered: Pose) -> Move | None:
         inquiry.ledger = with_row(inquiry.ledger, row)
         inquiry.diverge(CHANGED_EFFECT, inquiry.cell, f"learned that {row}")
         inquiry.use(inquiry.board_under(inquiry.ledger))
-    return _arrived(inquiry, poses[ways[0]])
+    return arrival(inquiry, poses[ways[0]])
 
 
 def _may_be_at(inquiry: Inquiry, pose: Pose) -> bool:
@@ -112,42 +104,4 @@ def _may_be_at(inquiry: Inquiry, pose: Pose) -> bool:
     appeared = any(
         at(*cell) == NOTHING and tile not in expected for cell, tile in inquiry.visible(pose).items()
     )
-    return _fits(inquiry, pose, 0 if appeared and not inquiry.board.fit(inquiry.view, pose).landmarks else 2)
-
-
-def _fits(inquiry: Inquiry, pose: Pose, slack: int) -> bool:
-    fit = inquiry.board.fit(inquiry.view, pose)
-    return (
-        inquiry.view.direction in (None, pose.heading)
-        and not fit.structure
-        and inquiry.surprises(fit) <= slack
-    )
-
-
-def _arrived(inquiry: Inquiry, pose: Pose) -> Move:
-    return Move(pose, FORWARD, inquiry.board.fit(inquiry.view, pose), 0, explained=True)
-
-
-def _landing(inquiry: Inquiry) -> Move | None:
-    """After a jump to ground that the map does not reach."""
-    chart, expected = inquiry.belief.chart, inquiry.expected
-    jumps = [row for row in map(inquiry.physics.ground.__getitem__, expected.rules) if row.flags & JUMPS]
-    if not jumps or not jumps[0].changes:
-        return _arrived(inquiry, expected.pose) if _fits(inquiry, expected.pose, 2) else None
-    found, (width, height) = relocate(inquiry, expected.pose), chart.tiles.shape
-    # Rooms look alike, and the map has no such tile to land on.
-    found = None if found and chart.at(*found.pose[:2]) else found
-    pose = (
-        found.pose
-        if found
-        else Pose(chart.left + width + _FAR_APART, chart.top + height // 2, expected.pose.heading)
-    )
-    if not found and width + 2 * _FAR_APART > MAX_MAP_SIDE:
-        return None
-    pose = pose._replace(heading=pose.heading if inquiry.view.direction is None else inquiry.view.direction)
-    if not chart.at(pose.x, pose.y) and jumps[0].changes[0][0] in inquiry.physics.traits:
-        inquiry.ground = jumps[0].changes[0][0]
-    inquiry.diverge(
-        POSE_SLIP, pose[:2], f"the {inquiry.name(inquiry.front_before)} led to ground that is new"
-    )
-    return _arrived(inquiry, pose)
+    return inquiry.fits(pose, 0 if appeared and not inquiry.board.fit(inquiry.view, pose).landmarks else 2)

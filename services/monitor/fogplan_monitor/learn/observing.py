@@ -24,7 +24,8 @@ def learn_from_step(inquiry: Inquiry, move: Move) -> int | None:
         return move.action
     visible = inquiry.visible(move.pose)
     _learn_safe_ground(inquiry)
-    _learn_mover(inquiry, visible)
+    if inquiry.trusts_pose:
+        _learn_mover(inquiry, visible)
     if sent == DROP and _reveals_hand(inquiry):
         return sent
     before = inquiry.ledger.rules
@@ -35,7 +36,8 @@ def learn_from_step(inquiry: Inquiry, move: Move) -> int | None:
         events = list(Reading(inquiry, move.pose, visible).events())
         for event in with_outcome(inquiry, events):
             _judge(inquiry, event)
-    explain_late_changes(inquiry, visible)
+    if inquiry.trusts_pose:
+        explain_late_changes(inquiry, visible)
     if (
         sent is None
         or inquiry.ledger.rules == before
@@ -72,6 +74,9 @@ def _is_usual(inquiry: Inquiry, event: Event) -> bool:
     rows = [
         row for row in map(physics.ground.__getitem__, outcome.rules) if row[1:3] == (event.event, event.tile)
     ]
+    ends = "won" if outcome.flags & t.WINS else "lost" if outcome.flags & t.LOSES else ""
+    if rows and outcome == inquiry.expected and rule.ends == ends and inquiry.shows(outcome):
+        return inquiry.hand_before is None
     if event.event == t.ENTER and not rows:
         return (
             bool(traits & t.WALKABLE)
@@ -82,7 +87,6 @@ def _is_usual(inquiry: Inquiry, event: Event) -> bool:
         return not event.happened
     if not rows or inquiry.hand_before is not None:
         return not has_effect(rule)
-    ends = "won" if outcome.flags & t.WINS else "lost" if outcome.flags & t.LOSES else ""
     made = [
         text_of(inquiry.physics, tile) if tile != t.ANY else ""
         for tile in (rows[0].becomes, rows[0].beside_becomes)
@@ -95,13 +99,18 @@ def _is_usual(inquiry: Inquiry, event: Event) -> bool:
 
 
 def _learn_safe_ground(inquiry: Inquiry) -> None:
-    """The agent has stood on something deadly, and the episode goes on."""
+    """Learn that a deadly tile is safe, if the agent entered it as it is and the episode goes on."""
     belief = inquiry.belief
     ground = belief.chart.at(belief.pose.x, belief.pose.y)
-    admitted = any(row.tile == ground and row.flags & t.ADMITS for row in inquiry.physics.ground)
+    # A rule may have let the agent in, or have made the ground deadly only once the agent stood on it.
+    excused = any(
+        (row.tile == ground and row.flags & t.ADMITS)
+        or (row.event, ground) in ((t.ENTER, row.becomes), (t.MEET, row.beside_becomes))
+        for row in inquiry.physics.ground
+    )
     if (
         inquiry.physics.traits[ground] & t.DEADLY
-        and not admitted
+        and not excused
         and inquiry.sent is not None
         and inquiry.shows(inquiry.expected)
     ):

@@ -42,6 +42,8 @@ def condition(physics: Physics, event: int, tile: int, other: int, side: int) ->
 
 
 def teach(inquiry: Inquiry, rule: Rule, usual: bool = False, doubts: int = 0) -> None:
+    if not inquiry.may_learn:
+        return
     ledger, world = inquiry.ledger, inquiry.belief.world
     is_news = all(each.rule != in_order(rule) for each in ledger.lore.examples)
     if is_news and has_effect(rule) and not usual:

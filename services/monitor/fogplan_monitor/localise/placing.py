@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 from fogplan_core.belief import NEVER, Belief, Pose
 from fogplan_core.belief.board import Board
 from fogplan_core.belief.fit import SAME, STRUCTURE, Fit, difference
+from fogplan_core.belief.value import Chart
 from fogplan_core.kernel import entry
+from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.record import Array, Record
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.grid import SEEN, TILE, Grid
@@ -95,7 +97,18 @@ def align(board: Board) -> tuple[int, int] | None:
         for x, y, overlap, landmarks, features, changes in _placements(earlier, patch)
         if landmarks >= 2 or (overlap >= 0.9 * known and features >= _TELLING_WALL)
     ]
-    return _only_best(found)
+    shift = _only_best(found)
+    # The joined chart must leave room to go on exploring.
+    longest = max(*shelved.tiles.shape, MAX_MAP_SIDE - 2 * _MARGIN)
+    return shift if shift and _joined_side(shelved, chart, *shift) <= longest else None
+
+
+def _joined_side(under: Chart, over: Chart, dx: int, dy: int) -> int:
+    """The longer side of one chart that holds both, with `over` shifted by (dx, dy)."""
+    corners = np.array([(under.left, under.top), (over.left + dx, over.top + dy)])
+    return int(
+        (np.add(corners, (under.tiles.shape, over.tiles.shape)).max(axis=0) - corners.min(axis=0)).max()
+    )
 
 
 def _only_best(scored: list[tuple[int, _Place]]) -> _Place | None:

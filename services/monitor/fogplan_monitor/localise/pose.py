@@ -6,7 +6,6 @@ from fogplan_core.belief.fit import Fit
 from fogplan_core.belief.ledger import BlindRun, Trial
 from fogplan_core.limits import MAX_STEP
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, FORWARD, LEFT, RIGHT
-from fogplan_core.world.apply import INTO_FOG
 from fogplan_core.world.rows import MAX_STRIDE
 from fogplan_core.world.tables import THING, USEFUL, WALKABLE
 from fogplan_monitor.inquiry import BLOCKED, INTERACTIONS, POSE_SLIP, Inquiry
@@ -88,11 +87,9 @@ def _outcomes(inquiry: Inquiry) -> list[tuple[int, Outcome]]:
     outcomes += [(action, inquiry.predict(action)) for action in (DONE, LEFT, RIGHT, FORWARD)]
     if sent == FORWARD:
         poses = list(inquiry.board.long_steps())
-        # What is thought solid may let the agent in, or give way; and a slide may go on into fog.
-        traits, (x, y, heading) = inquiry.board.traits(inquiry.front_before), expected.pose
+        # What is thought solid may let the agent in, or give way.
+        traits, heading = inquiry.board.traits(inquiry.front_before), expected.pose.heading
         poses += [Pose(*inquiry.cell, heading)] * (traits & (THING | WALKABLE) == THING)
-        further = range(1, len(inquiry.view.tiles) * bool(expected.flags & INTO_FOG))
-        poses += [Pose(x + far * AHEAD_X[heading], y + far * AHEAD_Y[heading], heading) for far in further]
         outcomes += [(FORWARD, Outcome(pose, belief.hand, {})) for pose in poses]
     return outcomes
 

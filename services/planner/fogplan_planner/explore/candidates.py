@@ -7,9 +7,19 @@ from fogplan_core.kernel import assign, kernel
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.ports import LOOK, OPEN_BOX_AHEAD, OPEN_DOOR_AHEAD
 from fogplan_core.world.grid import NO_TOGGLE, NOWHERE, TILE, Grid, index_of, traits_of
-from fogplan_core.world.tables import CONTAINER, ENDS, GAMBLING, LOCK, OPAQUE, WALKABLE, Tables
+from fogplan_core.world.tables import CONTAINER, ENDS, LOCK, OPAQUE, Tables
 from fogplan_core.world.tiles import NOTHING
-from fogplan_core.world.visibility import WIDEST, FogMask, cover, faces_edge, fill_mask, find_edges, gain
+from fogplan_core.world.visibility import (
+    WIDEST,
+    FogMask,
+    cover,
+    faces_edge,
+    fill_mask,
+    find_edges,
+    gain,
+    hides_what_is_beyond,
+)
+from fogplan_planner.search.legality import refuses_blind_choices
 from fogplan_planner.search.relevance import way_past
 from fogplan_planner.search.workspace import FAR, NOT_YET, Lookouts, Workspace
 
@@ -63,13 +73,14 @@ def find_candidates(w: Workspace, slot: Slot, containers: bool) -> int:
             found.on_the_way[state], slot.turn.gambles = _BLIND, True
         if found.on_the_way[state] == _BLIND:
             continue
-        if traits & (OPAQUE | WALKABLE) == OPAQUE:
+        if hides_what_is_beyond(traits) and state >> 2 != w.start >> 2:
             if entered:
                 _note_opening(w, before & ~3 | state & 3, steps - 1)
         elif traits & CONTAINER and containers and entered and not cell & NO_TOGGLE:
             _note(w, before & ~3 | state & 3, OPEN_BOX_AHEAD, field.steps[before] + 1, _CONTAINER_GAIN)
         elif steps <= horizon and (not traits & ENDS or state >> 2 == w.start >> 2):
-            shown = found.gains[state] = _gain_from(w, state, False)
+            # MiniGrid's light starts from the agent's own cell, so nothing is seen from an opaque one.
+            shown = found.gains[state] = 0 if traits & OPAQUE else _gain_from(w, state, False)
             found.on_the_way[state] += shown
             if shown > found.gains[before]:
                 _note(w, state, LOOK, steps, shown)
@@ -116,10 +127,8 @@ def _note_opening(w: Workspace, state: int, steps: int) -> None:
 @kernel
 def _is_blind_choice(w: Workspace, at: int) -> bool:
     """Whether to pass a lock uses up a tool of which there are fewer than such locks."""
-    way, wary = way_past(w, at), False
-    for index in range(w.setting.task.caution_count):
-        wary |= w.setting.task.cautions[index].permit == GAMBLING
-    if way == NOT_YET or not wary:
+    way = way_past(w, at)
+    if way == NOT_YET or not refuses_blind_choices(w.setting.task):
         return False
     rule = w.world.rules[w.relaxation.operators[w.relaxation.ways[way].operator].rule]
     tools, locks = 1 if w.hand & TILE == rule.holding else 0, 0

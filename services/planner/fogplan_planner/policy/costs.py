@@ -9,7 +9,7 @@ from fogplan_core.kernel import assign, kernel
 from fogplan_core.world.actions import COMPASS, DONE, FORWARD
 from fogplan_core.world.apply import ENDED, INTO_FOG, Effect, apply, stand, undo
 from fogplan_core.world.grid import NOWHERE, index_of, place_of
-from fogplan_core.world.tables import EVERYTHING, WINS
+from fogplan_core.world.tables import COMMITTING, EVERYTHING, WINS
 from fogplan_planner.policy.guard import ALLOWED, refusal
 from fogplan_planner.policy.risk import restrict, withheld_by_risks
 from fogplan_planner.search.fields import relax
@@ -91,10 +91,10 @@ def _steps_after(w: Workspace, slot: Slot, action: int, stop: int, rest: int) ->
 def _steps_from_here(w: Workspace, slot: Slot, stop: int, rest: int) -> int:
     state, aim = slot.now.state, slot.now.state.aim
     pose_problem(w, slot)
-    restrict(w, slot, EVERYTHING & ~withheld_by_risks(w.task, state.signs) | aim.risked)
+    restrict(w, slot, COMMITTING | EVERYTHING & ~withheld_by_risks(w.task, state.signs) | aim.risked)
     w.loose, w.budget, end = False, slot.setting.budget, index_of(w.grid, aim.end_x, aim.end_y)
     if aim.purpose < TO_EXPLORE or aim.purpose in (TO_CLOSE, TO_USE):
-        if not (relax(w, NOT_YET) and pursue(w, slot.now)):
+        if not (relax(w, NOT_YET) and pursue(w, slot)):
             return FAR
         return _without_done(w.route.length, w.route.actions[0]) if aim.length > 1 else w.route.length
     if rest:

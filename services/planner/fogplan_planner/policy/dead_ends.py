@@ -5,6 +5,7 @@ import numpy as np
 from fogplan_core.belief import Belief
 from fogplan_core.belief.batch import Batch
 from fogplan_core.belief.evidence import is_falsified
+from fogplan_core.belief.signs import MOVED_BLIND
 from fogplan_core.goal import Verb
 from fogplan_core.goal.algebra import word_for
 from fogplan_core.goal.task import due_of
@@ -12,7 +13,8 @@ from fogplan_core.planning import Abstention
 from fogplan_core.world.actions import DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
 from fogplan_core.world.compiling import Physics
 from fogplan_core.world.tables import LOCK, UNDESCRIBED
-from fogplan_planner.policy.findings import tags_found
+from fogplan_core.world.tiles import UNSEEN
+from fogplan_planner.policy.findings import may_reach_fog, tags_found
 
 _FAILURES = {
     LEFT: "allowed no left turn",
@@ -50,7 +52,7 @@ def giving_up(batch: Batch, index: int) -> tuple[Abstention, str]:
         f"the {physics.legend.name(belief.chart.at(*cell))} at {cell} stays locked"
         for cell in _cells_with(belief, physics, LOCK)
     ]
-    doubts = [] if belief.destroyed else _doubts(belief, physics, due)
+    doubts = [] if belief.destroyed else _doubts(belief, physics, due, may_reach_fog(batch, index))
     details = "; ".join(filter(None, map(_listed, (doubts, causes, blocks, locks))))
     return (
         (Abstention.BLOCKED, f"blocked: {details}")
@@ -91,13 +93,16 @@ def _blocks(belief: Belief, physics: Physics) -> list[str]:
             tools - 1, 0
         )
         name, failure = physics.legend.name(chart.at(x, y)), _FAILURES.get(action, "failed")
-        blocks.append(f"the {name} at {x, y} {failure} in {tries} tries")
+        if chart.at(x, y) == UNSEEN and action == DROP:
+            blocks.append(f"the unseen cell at {x, y} was not free")
+        else:
+            blocks.append(f"the {name} at {x, y} {failure} in {tries} tries")
     return blocks
 
 
-def _doubts(belief: Belief, physics: Physics, due: int) -> list[str]:
+def _doubts(belief: Belief, physics: Physics, due: int, reaches_fog: bool) -> list[str]:
     """Why a way may exist although none was found."""
-    clauses = [clause for index, clause in enumerate(belief.goal.clauses) if due >> index & 1]
+    clauses = [clause for index, clause in enumerate(belief.goal.clauses) if due >> index & 1 or not due]
     by_origin = any(
         thing.has_place for clause in clauses for thing in (clause.subject, clause.partner) if thing
     )
@@ -106,9 +111,11 @@ def _doubts(belief: Belief, physics: Physics, due: int) -> list[str]:
     )
     doubts = {
         "the agent is lost, or a new episode began without reset()": belief.shelved is not None,
+        "it has moved through unseen cells, so its map may be wrong": belief.signs & MOVED_BLIND,
         "things have moved, so it cannot tell which one is meant": by_origin and belief.changed_at > 0,
         "it cannot tell which object matches": any(clause.verb == Verb.MATCH for clause in clauses),
         "it cannot tell whether it has found them all": any(not clause.count for clause in clauses),
+        "a way may lead through cells that it has found no means to see": reaches_fog,
         f"it does not know what the {_listed(unknown)} does: {_WAYS_ON}": unknown,
     }
     return [doubt for doubt, holds in doubts.items() if holds]

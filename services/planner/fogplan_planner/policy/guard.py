@@ -24,7 +24,7 @@ def refusal(slot: Slot, effect: Effect, action: int) -> int:
     faced = effect.faced & TILE
     if effect.flags & (LOSES | TRESPASSES):
         return effect.entered & TILE if effect.state != effect.start else faced
-    if effect.flags & INTO_FOG and aim.length > 1:
+    if effect.flags & INTO_FOG and (aim.length > 1 or action != memory.plan[0]):
         return UNSEEN
     event = (
         BUMP
@@ -41,8 +41,9 @@ def refusal(slot: Slot, effect: Effect, action: int) -> int:
         return ALLOWED
     meant = (
         effect.bumped
+        or effect.flags & INTO_FOG != 0
         or action >= COMPASS
         or (aim.purpose == TO_EXPERIMENT and aim.length == 1 and world.curious[faced] >> BUMP & 1)
     )
-    risky = faced == UNSEEN or traits_of(world, faced) & mover_traits(slot.setting.task, memory.state.signs)
+    risky = traits_of(world, faced) & mover_traits(slot.setting.task, memory.state.signs)
     return ALLOWED if meant and not risky else faced

@@ -23,6 +23,7 @@ from fogplan_core.world.grid import (
 )
 from fogplan_core.world.rows import MAX_TRIES
 from fogplan_core.world.tables import (
+    COMMITTING,
     CONTAINER,
     DEADLY,
     DOORWAY,
@@ -30,6 +31,7 @@ from fogplan_core.world.tables import (
     ENDS,
     EVERYTHING,
     GAMBLING,
+    IRREVERSIBLE,
     LIFTING,
     MOVES,
     OPENING,
@@ -55,7 +57,7 @@ def withheld_by_risks(task: Task, signs: int) -> int:
 def restrict(w: Workspace, slot: Slot, permits: int) -> None:
     """Mark what is not permitted, and what the ledger has falsified, on the cells of a posed problem."""
     state = slot.now.state
-    w.permits, w.restrictions = permits, 0
+    w.permits, w.restrictions, w.barred_flags = permits, 0, 0 if permits & COMMITTING else IRREVERSIBLE
     _gather_wishes(w.wishes, w.task, state.progress)
     w.wishes.movers = mover_traits(w.task, state.signs)
     w.wishes.wary = slot.turn.wary

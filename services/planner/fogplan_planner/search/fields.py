@@ -9,9 +9,22 @@ from fogplan_core.record import Word
 from fogplan_core.world.actions import COMPASS, FORWARD
 from fogplan_core.world.apply import INTO_FOG, undo
 from fogplan_core.world.grid import AVOID, NO_ENTRY, RELOCKS, TILE, ahead, traits_of
-from fogplan_core.world.tables import BUMP, ENDS, ENTER, INERT, JUMPS, LOSES, NEAR, PLAIN, THING, WALKABLE
+from fogplan_core.world.tables import (
+    BUMP,
+    ENDS,
+    ENTER,
+    INERT,
+    JUMPS,
+    LOSES,
+    NEAR,
+    OPAQUE,
+    PLAIN,
+    THING,
+    WALKABLE,
+)
+from fogplan_core.world.tiles import UNSEEN
 from fogplan_planner.search.heap import pop
-from fogplan_planner.search.legality import attempt, is_eventful, is_passable, waste
+from fogplan_planner.search.legality import attempt, is_eventful, is_passable, may_move_into_fog, waste
 from fogplan_planner.search.relaxation import begin_relaxation, face, note_link, offer
 from fogplan_planner.search.workspace import FAR, NOT_YET, Field, Workspace
 
@@ -72,7 +85,8 @@ def _spread(
         if state == until:
             break
         at, further = state >> 2, steps[state] + 1
-        if further > reach or (traits_of(world, cells[at]) & ENDS and at != start >> 2):
+        ground = traits_of(world, cells[at])
+        if further > reach or (ground & ENDS and at != start >> 2):
             continue
         front = at + ahead(state & 3, height)
         traits = traits_of(world, cells[front])
@@ -81,7 +95,7 @@ def _spread(
             plain &= traits_of(world, cells[front + ahead(heading, height)]) >> NEAR & 1 == 0
         if plain & relaxed & (traits & THING != 0):
             face(w, state, state & 3)
-        if (not plain) & ((not usual) | (traits & INERT == 0)):
+        if (not plain) & ((not usual) | (traits & INERT == 0) | (ground & OPAQUE != 0)):
             w.queued = tail
             _try_moves(w, field, state, hand, tally, relaxed)
             tail = w.queued
@@ -116,7 +130,8 @@ def _try_moves(w: Workspace, field: Field, state: int, hand: Word, tally: int, r
                 and not w.cells[front] & (NO_ENTRY | AVOID)
             ):
                 _reach(w, field, state, front * 4 + heading, 1)
-        if action == FORWARD and not traits_of(world, w.cells[front]) & (WALKABLE | 1 << ENTER | 1 << BUMP):
+        may_yield = traits_of(world, w.cells[front]) & (WALKABLE | 1 << ENTER | 1 << BUMP)
+        if action == FORWARD and not may_yield and w.cells[front] & TILE != UNSEEN:
             continue
         if attempt(w, state, hand, tally, action):
             undo(w.grid, effect)
@@ -126,7 +141,7 @@ def _try_moves(w: Workspace, field: Field, state: int, hand: Word, tally: int, r
             if relaxed and effect.flags & JUMPS:
                 note_link(w, front, effect.state >> 2)
         elif relaxed and effect.flags & (INTO_FOG | LOSES) == INTO_FOG and w.relaxation.leap == NOT_YET:
-            w.relaxation.leap = state
+            w.relaxation.leap = state if may_move_into_fog(w) else NOT_YET
 
 
 @kernel

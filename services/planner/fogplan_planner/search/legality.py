@@ -1,10 +1,10 @@
 """Which transitions a search may use: the safe ones that no mark or rule of the goal forbids."""
 
-from fogplan_core.goal.task import ACTED_ON, FLAGGED
+from fogplan_core.goal.task import ACTED_ON, FLAGGED, Task, tags_of
 from fogplan_core.kernel import kernel
 from fogplan_core.record import Word
 from fogplan_core.world.actions import COMPASS, DROP, FORWARD, PICKUP, TOGGLE
-from fogplan_core.world.apply import BLOCKED, INTO_FOG, TRESPASSES, apply, stand, undo
+from fogplan_core.world.apply import BLOCKED, INTO_FOG, TRESPASSES, Effect, apply, stand, undo
 from fogplan_core.world.grid import (
     AVOID,
     FAILED_TOOL,
@@ -15,18 +15,26 @@ from fogplan_core.world.grid import (
     NO_TOGGLE,
     RELOCKS,
     TILE,
+    ahead,
     front_of,
     index_of,
+    place_of,
     traits_of,
 )
+from fogplan_core.world.rows import MAX_TRIES
 from fogplan_core.world.tables import (
     ANY,
     DEADLY,
     FORBIDDEN,
+    GAMBLING,
+    JUMPS,
     LOCK,
     LOSES,
     NEAR,
+    OPAQUE,
     PUSHES,
+    RETESTING,
+    SLIDES,
     SPOILING,
     WALKABLE,
     WINS,
@@ -69,26 +77,76 @@ def is_passable(w: Workspace, tile: int) -> bool:
 @kernel
 def _is_safe(w: Workspace, action: int) -> bool:
     effect, first = w.effect, w.task.clauses[0]
-    if effect.flags & (LOSES | TRESPASSES) or effect.crossed & AVOID:
+    if effect.flags & (LOSES | TRESPASSES | w.barred_flags) or effect.crossed & AVOID:
         return False
     if effect.action == DROP and w.cells[effect.state >> 2] != effect.entered:
         return False  # a recipe's product would lie under the agent
     if effect.flags & INTO_FOG:
-        return first.looks == FLAGGED and first.gains == INTO_FOG
+        return first.looks == FLAGGED and first.gains == INTO_FOG and may_move_into_fog(w)
     if not effect.flags & BLOCKED:
         return True
     # A compass move into something solid is how such an agent turns.
     harmless = effect.faced & TILE != UNSEEN and not effect.faced & (NO_BUMP | NO_ENTRY)
-    return harmless and (
-        action >= COMPASS or effect.bumped or (first.looks == ACTED_ON and first.actions == 1 << FORWARD)
+    return harmless and (action >= COMPASS or effect.bumped or _is_asked_for(w.task, effect))
+
+
+@kernel
+def _is_asked_for(task: Task, effect: Effect) -> bool:
+    """Whether the task is to bump into this very tile, with what is in hand."""
+    clause = task.clauses[0]
+    return (
+        clause.looks == ACTED_ON
+        and clause.actions == 1 << FORWARD
+        and tags_of(task, effect.faced) & clause.subject != 0
+        and tags_of(task, effect.held) & clause.partner == clause.partner
     )
+
+
+@kernel
+def may_move_into_fog(w: Workspace) -> bool:
+    """Whether the effect, whose outcome depends on an unseen cell, may be used as a last resort.
+
+    It may if a tile causes it: a slide, a jump, a push, or a step off opaque ground, from which nothing can
+    be seen. Any other step into fog is a blind choice.
+    """
+    effect, front = w.effect, front_of(w.effect.start, w.grid.height)
+    from_opaque = traits_of(w.world, w.cells[effect.start >> 2]) & OPAQUE != 0 and not w.setting.shelved_cells
+    is_push = effect.flags & BLOCKED != 0 and effect.faced & TILE != UNSEEN
+    if effect.flags & BLOCKED and _is_occupied(w, front + ahead(effect.start & 3, w.grid.height) * is_push):
+        return False
+    return (
+        is_push
+        or from_opaque
+        or effect.flags & (SLIDES | JUMPS) != 0
+        or not refuses_blind_choices(w.setting.task)
+    )
+
+
+@kernel
+def _is_occupied(w: Workspace, at: int) -> bool:
+    """Whether the ledger has found that an unseen cell is not free."""
+    notes, (x, y) = w.setting.notes, place_of(w.grid, at)
+    for index in range(len(notes)):
+        note = notes[index]
+        if note.falsified and note.action == DROP and note.x == x and note.y == y:
+            return not w.permits & RETESTING or note.failures >= MAX_TRIES
+    return False
+
+
+@kernel
+def refuses_blind_choices(task: Task) -> bool:
+    """Whether one of the world's risks withholds gambles."""
+    refuses = False
+    for index in range(task.caution_count):
+        refuses |= task.cautions[index].permit == GAMBLING
+    return refuses
 
 
 @kernel
 def _is_permitted(w: Workspace) -> bool:
     effect, faced = w.effect, w.effect.faced
     if effect.action == FORWARD:
-        return not (effect.flags & PUSHES and faced & NO_BUMP) and (
+        return not (effect.flags & (PUSHES | BLOCKED) and faced & NO_BUMP) and (
             not faced & RELOCKS or has_tool(w, faced, effect.held)
         )
     if effect.action == TOGGLE:

@@ -1,22 +1,25 @@
 """Plans for the goal or, while that is out of reach, for what it is sure to need."""
 
 from fogplan_core.belief.purpose import TO_HOLD, TO_USE
-from fogplan_core.belief.slot import Memory
+from fogplan_core.belief.slot import Memory, Slot
 from fogplan_core.goal.task import (
     ANY_ACTION,
     DEEDS,
+    FLAGGED,
     MADE,
     PICKED_TAG,
     PUT,
     TAKEN,
     TO_CARRY,
     TO_MAKE,
+    Predicate,
     due_of,
     tags_of,
 )
 from fogplan_core.kernel import assign, count_ones, kernel
 from fogplan_core.world.actions import PICKUP
 from fogplan_core.world.grid import NOWHERE, PICKED, TILE, index_of, place_of
+from fogplan_core.world.tables import ANY, COMMITTING, IRREVERSIBLE
 from fogplan_core.world.tiles import NOTHING
 from fogplan_planner.search.problem import origin_of
 from fogplan_planner.search.solving import count_instances, new_errand, run_errand, solve
@@ -30,18 +33,26 @@ _CLOSE_BY = 14
 
 
 @kernel
-def pursue(w: Workspace, memory: Memory) -> bool:
-    """A plan for as many of the clauses now due as are within reach."""
+def pursue(w: Workspace, slot: Slot) -> bool:
+    """Plan for as many of the clauses now due as are within reach, or else for a part of one.
+
+    A plan that meets a clause may be irreversible. One for a part may be so only if the slot permits it.
+    """
+    memory = slot.now
     goal, progress = w.task, memory.state.progress
     due = due_of(goal, progress)
     whole, begun = within_reach(w, due)
     for index in range(goal.clause_count if w.loose else 0):
-        whole |= due & (not is_relaxable(w, goal.clauses[index])) << index
+        whole |= due & _may_escape_relaxation(w, goal.clauses[index]) << index
     if goal.counted and whole:
         _count_on(w, whole, progress, _LOOKAHEAD)
     found = count_ones(whole) > 1 and solve(w, progress, whole)
     for index in range(goal.clause_count):
         found = found or (whole >> index & 1 != 0 and solve(w, progress, 1 << index))
+    is_relaxation_tight = w.world.single_steps and not w.world.acts_afar
+    slot.turn.inconclusive = not (found or w.loose) and (whole != 0 or not is_relaxation_tight)
+    slot.turn.searched_permits = w.permits
+    w.barred_flags = 0 if slot.turn.permits & COMMITTING else IRREVERSIBLE
     if not found and goal.counted and whole:
         _count_on(w, whole, progress, 1)
         found = solve(w, progress, whole)
@@ -50,6 +61,23 @@ def pursue(w: Workspace, memory: Memory) -> bool:
         if not found and begun >> index & 1 and goal.clauses[index].looks == PUT:
             found = _take_along(w, memory, goal.clauses[index].carried, 0)
     return found or (w.world.has_recipes and not whole and not w.loose and _prepare(w, memory))
+
+
+@kernel
+def _may_escape_relaxation(w: Workspace, clause: Predicate) -> bool:
+    """Whether a plan may exist although the relaxed test fails. It needs a subject that is known or made."""
+    if is_relaxable(w, clause):
+        return False
+    tags = tags_of(w.task, w.hand)
+    for index in range(w.thing_count):
+        tags |= tags_of(w.task, w.cells[w.things[index]])
+    for index in range(len(w.world.rules)):
+        rule = w.world.rules[index]
+        for product in (rule.becomes, rule.hand, rule.beside_becomes):
+            tags |= 0 if product == ANY else w.task.fit[product]
+    for index in range(len(w.world.changes)):
+        tags |= w.task.fit[w.world.changes[index].becomes]
+    return clause.looks == FLAGGED or tags & clause.subject != 0
 
 
 @kernel

@@ -9,7 +9,7 @@ from fogplan_core.limits import MAX_NODE_BUDGET
 from fogplan_core.options import Options
 from fogplan_core.record import Bytes
 from fogplan_core.world.grid import NOWHERE
-from fogplan_core.world.tables import EVERYTHING, GAMBLING, SPOILING
+from fogplan_core.world.tables import COMMITTING, EVERYTHING, GAMBLING, SPOILING
 from fogplan_planner.policy.risk import restrict
 from fogplan_planner.search.astar import search
 from fogplan_planner.search.fields import relax
@@ -65,7 +65,7 @@ class Problem:
 @entry
 def _relaxed_steps(w: Workspace, slot: Slot, start: int, want: int, loose: bool) -> int:
     pose_problem(w, slot)
-    restrict(w, slot, EVERYTHING | GAMBLING | SPOILING)
+    restrict(w, slot, EVERYTHING | GAMBLING | SPOILING | COMMITTING)
     w.start, w.loose, w.budget, nearest = w.start if start == NOT_YET else start, loose, MAX_NODE_BUDGET, FAR
     relax(w, NOT_YET)
     for index in range(w.task.clause_count):

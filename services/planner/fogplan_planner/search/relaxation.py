@@ -112,19 +112,22 @@ def site_of(rule: GroundRule) -> int:
 
 
 @kernel
+def needs_failed_tool(w: Workspace, at: int, way: int) -> bool:
+    """Whether a way to alter a cell uses a tool that has failed there. A complete search tries it anyway."""
+    if w.loose or not w.cells[at] & FAILED_TOOL:
+        return False
+    r = w.relaxation
+    return has_failed(w, at, w.world.rules[r.operators[r.ways[way].operator].rule].holding)
+
+
+@kernel
 def _cross(w: Workspace, state: int, heading: int) -> bool:
     r, at = w.relaxation, (state >> 2) + ahead(heading, w.grid.height)
     cell = w.cells[at]
     index = cheapest_way(w, cell & TILE, r.clears[cell & TILE] & allowed_events(cell))
-    if index == NOT_YET:
+    if index == NOT_YET or needs_failed_tool(w, at, index):
         return False
     way = r.ways[index]
-    if (
-        cell & FAILED_TOOL
-        and not w.loose
-        and has_failed(w, at, w.world.rules[r.operators[way.operator].rule].holding)
-    ):
-        return False
     offer(
         w,
         w.relaxed,
@@ -151,11 +154,12 @@ def _meet(w: Workspace, tile: int, events: int, state: int, steps: int, maker: i
         r.lying[tile].state, r.lying[tile].steps, r.maker[tile], r.changed = state, steps, maker, True
         r.products[r.product_count] = tile
         r.product_count += maker != NOT_YET
+    barred = LOSES | w.barred_flags
     events, r.met[tile] = events & ~r.met[tile], r.met[tile] | events
     for index in range(world.first_rule[tile], world.first_rule[tile + 1]):
         rule = world.rules[index]
         spoils = len(w.task.spoils) > 0 and w.task.spoils[index] != 0 and not w.permits & SPOILING
-        if events >> rule.event & 1 and rule.event < FROM_AFAR and not rule.flags & LOSES and not spoils:
+        if events >> rule.event & 1 and rule.event < FROM_AFAR and not rule.flags & barred and not spoils:
             operator = r.operators[r.operator_count]
             operator.rule, operator.fired, operator.finished = index, False, False
             operator.site.state, operator.site.steps, operator.via.state = state, steps, NOT_YET

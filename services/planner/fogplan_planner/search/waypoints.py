@@ -20,7 +20,7 @@ from fogplan_core.world.actions import FORWARD
 from fogplan_core.world.grid import LOOKOUT, NO_DROP, NOWHERE, TILE, ahead, front_of, traits_of
 from fogplan_core.world.tables import BLANK, BUMP, ENTER, LIFT, OPAQUE, WALKABLE, WINS
 from fogplan_core.world.tiles import NOTHING
-from fogplan_planner.search.relaxation import allowed_events
+from fogplan_planner.search.relaxation import allowed_events, cheapest_way, needs_failed_tool
 from fogplan_planner.search.workspace import FAR, NOT_YET, Workspace
 
 
@@ -62,7 +62,7 @@ def within_reach(w: Workspace, due: int) -> tuple[int, int]:
 @kernel
 def is_relaxable(w: Workspace, clause: Predicate) -> bool:
     """Whether failing the relaxed test proves that the clause cannot be met."""
-    return w.world.relaxable and (not w.world.acts_afar or clause.looks == UNDERFOOT)
+    return w.world.relaxable and (not w.world.acts_afar or clause.looks not in (CHANGED, MADE, PUT))
 
 
 @kernel
@@ -148,7 +148,14 @@ def _approach(w: Workspace, clause: Predicate, at: int, fetched: bool) -> int:
             if clause.sides >> side & 1:
                 best = nearer(w, best, _standing(w, at - ahead(side, w.grid.height), 15))
         return best
-    return facing(w, at) if clause.looks != CHANGED or can(w, cell, openings(w, cell)) else NOWHERE
+    return facing(w, at) if clause.looks != CHANGED or _can_open(w, at) else NOWHERE
+
+
+@kernel
+def _can_open(w: Workspace, at: int) -> bool:
+    cell = w.cells[at]
+    events = w.relaxation.alters[cell & TILE] & allowed_events(cell) & openings(w, cell)
+    return events != 0 and not needs_failed_tool(w, at, cheapest_way(w, cell & TILE, events))
 
 
 @kernel

@@ -184,6 +184,7 @@ class Workspace(Record):
     tally: int
     hand: Word
     permits: int
+    barred_flags: int  # a rule with any of these flags may not be used
     restrictions: int  # how many marks they left
     loose: bool  # the relaxed field misses nothing that a plan could reach, and searches are complete
     hurried: bool  # the search has failed before and little has changed, so it gets few nodes

@@ -4,11 +4,13 @@ import numpy as np
 
 from fogplan_core.belief import NEVER, Belief, Chart, Moved, Pose
 from fogplan_core.belief.board import Board
+from fogplan_core.belief.signs import MOVED_BLIND
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.observation import View
 from fogplan_core.ports import Verdict
 from fogplan_core.world.actions import DONE
+from fogplan_core.world.tables import JUMPS
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 
 MAP_LIMIT = f"the map would pass its limit of {MAX_MAP_SIDE} cells a side"
@@ -36,10 +38,19 @@ def amended(belief: Belief, verdict: Verdict, view: View) -> tuple[Belief, Pose,
         pose = Pose(pose.x + dx, pose.y + dy, pose.heading)
         belief = belief._replace(chart=chart, shelved=None, pose=Pose(x + dx, y + dy, heading))
     if verdict.ground is not None:
-        spot = Chart.blank(pose.x, pose.y)
-        spot.tiles[1, 1], spot.seen_at[1, 1] = verdict.ground, belief.step
-        belief = belief._replace(chart=overlay(belief.chart, spot, 0, 0))
+        belief = _with_unseen_tile(belief, pose, action, verdict.ground)
     return belief, pose, action
+
+
+def _with_unseen_tile(belief: Belief, end: Pose, action: int, tile: int) -> Belief:
+    """The belief with the tile that an action met in the fog: under a jump's end, or behind what it faced."""
+    (x, y, _), front = end, Pose(*belief.pose.front, belief.pose.heading)
+    if end[:2] in (belief.pose[:2], front[:2]) and not Board(belief).predict(action).flags & JUMPS:
+        x, y = front.front
+    if not belief.ledger.rules:
+        belief = belief._replace(signs=belief.signs | MOVED_BLIND)
+    spot = Chart.blank(x, y).with_tile(x, y, tile, belief.step)
+    return belief._replace(chart=overlay(belief.chart, spot, 0, 0))
 
 
 def with_map_begun_again(belief: Belief) -> Belief:

@@ -92,10 +92,12 @@ def merge(slot: Slot, effect: Effect) -> int:
                 news |= MOVER_RESTED
             cells[at] = stamp | was & HANDLED | tile
     touch(slot, lowest, highest + 1)
-    # The view shows the hand in place of the ground, but the ground must be something one can stand on.
-    ground = cells[here]
-    memory.known += ground & TILE == UNSEEN
-    cells[here] = (stamp if ground >> SEEN else 0) | ground & HANDLED | world.underfoot[ground & TILE]
+    # The view hides the ground. A cell that has been entered was not solid, though a rule may make it so.
+    ground, tile = cells[here], cells[here] & TILE
+    memory.known += tile == UNSEEN
+    if tile == UNSEEN or (here != effect.start >> 2 and not _is_edited(effect, here)):
+        tile = world.underfoot[tile]
+    cells[here] = (stamp if ground >> SEEN else 0) | ground & HANDLED | tile
     if world.has_movers:
         _forget_movers(slot, stamp)
     return news

@@ -9,8 +9,7 @@ from fogplan_core.limits import MAX_CELLS
 from fogplan_core.world.actions import DONE, LEFT
 from fogplan_core.world.apply import Effect
 from fogplan_core.world.grid import HANDLED, TILE, Grid, ahead, front_of, place_of, traits_of
-from fogplan_core.world.tables import LIFTS, SHUT, WALKABLE, WINS
-from fogplan_core.world.tiles import UNSEEN
+from fogplan_core.world.tables import LIFTS, WALKABLE, WINS
 from fogplan_planner.search.problem import exclusions, exclusions_at, origin_of, pose_problem
 from fogplan_planner.search.workspace import Workspace
 
@@ -130,17 +129,3 @@ def _unmeet_shut(w: Workspace, slot: Slot) -> None:
     for index in range(task.clause_count):
         if task.clauses[index].flags & STAYS_OPEN and not still_open & task.clauses[index].subject:
             slot.now.state.progress &= ~(1 << index)
-
-
-@kernel
-def hides_more(w: Workspace) -> bool:
-    """Whether something shut has fog right behind it."""
-    hides = False
-    for index in range(w.thing_count):
-        at = w.things[index]
-        for heading in range(4 if traits_of(w.world, w.cells[at]) & SHUT else 0):
-            step = ahead(heading, w.grid.height)
-            hides |= (
-                w.cells[at + step] & TILE == UNSEEN and traits_of(w.world, w.cells[at - step]) & WALKABLE != 0
-            )
-    return hides

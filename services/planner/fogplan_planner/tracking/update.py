@@ -1,14 +1,14 @@
 """One step of the belief: the action applied, the view merged, and the goal advanced."""
 
 from fogplan_core.belief.purpose import TO_GIVE_UP
-from fogplan_core.belief.signs import ALL_SIGNS, KNOWS_HAND, SAW_AGAIN, SAW_AT_REST
+from fogplan_core.belief.signs import ALL_SIGNS, KNOWS_HAND, MOVED_BLIND, SAW_AGAIN, SAW_AT_REST
 from fogplan_core.belief.slot import DECIDE, NEEDS_ROOM, NOT_BEGUN, TRACK, Slot, state_of, touch
 from fogplan_core.belief.storage import frame
 from fogplan_core.goal.task import CLAUSE_BITS, SAYS_DONE
 from fogplan_core.kernel import assign, kernel
 from fogplan_core.limits import MAX_CELLS
 from fogplan_core.world.actions import DONE, DROP, LEFT, NO_ACTION, PICKUP, RIGHT, TOGGLE
-from fogplan_core.world.apply import ENDED, Effect, apply, stand, undo
+from fogplan_core.world.apply import ENDED, INTO_FOG, Effect, apply, stand, undo
 from fogplan_core.world.grid import TILE, place_of
 from fogplan_core.world.tables import ANY, LOSES, WINS
 from fogplan_core.world.tiles import NOTHING, UNSEEN
@@ -155,6 +155,8 @@ def _act(slot: Slot, effect: Effect) -> None:
         follow(slot, effect)
         drop_stale_records(slot)
     state.hand, state.tally = effect.hand, effect.tally
+    if effect.flags & INTO_FOG and not slot.setting.has_learned:
+        state.signs |= MOVED_BLIND
     state.signs |= KNOWS_HAND * (seen.sent == DROP and effect.faced & TILE == NOTHING)
     if seen.hand != ANY and seen.hand != state.hand & TILE:
         state.hand, slot.turn.news = seen.hand, slot.turn.news | CHANGED

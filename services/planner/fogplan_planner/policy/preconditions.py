@@ -1,0 +1,98 @@
+"""When each row of the fallback order applies."""
+
+from fogplan_core.belief.signs import EXPLORED, KNOWS_HAND, LOOKED_AGAIN, LOOKED_AT_WALLS
+from fogplan_core.belief.slot import Slot
+from fogplan_core.kernel import kernel
+from fogplan_core.world.actions import DROP
+from fogplan_core.world.tables import ANY, IRREVERSIBLE
+from fogplan_core.world.tiles import NOTHING
+from fogplan_planner.tracking.merge import is_eager
+
+
+@kernel
+def always(slot: Slot) -> bool:
+    return True
+
+
+@kernel
+def is_learning_with_goal(slot: Slot) -> bool:
+    return is_eager(slot.setting) and slot.turn.monitors and slot.setting.task.complete != 0
+
+
+@kernel
+def is_learning_without_goal(slot: Slot) -> bool:
+    return is_eager(slot.setting) and slot.turn.monitors and slot.setting.task.complete == 0
+
+
+@kernel
+def expects_movers(slot: Slot) -> bool:
+    return slot.turn.wary
+
+
+@kernel
+def hidden_hand_may_be_full(slot: Slot) -> bool:
+    """Whether the view hides a hand that has never been seen to work, and its content could matter."""
+    state, task, seen = slot.now.state, slot.setting.task, slot.seen
+    if seen.hand != ANY or state.signs & KNOWS_HAND or state.hand != NOTHING:
+        return False
+    matters = len(slot.setting.notes) > 0 or seen.row < seen.height - 1
+    for index in range(task.clause_count):
+        matters |= task.clauses[index].carried != 0
+    return matters and slot.setting.world.numbers[DROP] != ANY
+
+
+@kernel
+def something_has_moved(slot: Slot) -> bool:
+    return slot.now.state.changed_at > slot.now.state.stale_before
+
+
+@kernel
+def has_irreversible_rules(slot: Slot) -> bool:
+    return slot.setting.world.flags & IRREVERSIBLE != 0
+
+
+@kernel
+def withholds_first_risk(slot: Slot) -> bool:
+    return slot.turn.withheld & slot.setting.task.order[0] != 0
+
+
+@kernel
+def withholds_second_risk(slot: Slot) -> bool:
+    return slot.turn.withheld & slot.setting.task.order[1] != 0
+
+
+@kernel
+def withholds_third_risk(slot: Slot) -> bool:
+    return slot.turn.withheld & slot.setting.task.order[2] != 0
+
+
+@kernel
+def has_no_blind_choice(slot: Slot) -> bool:
+    return not slot.turn.gambles
+
+
+@kernel
+def has_failures(slot: Slot) -> bool:
+    return len(slot.setting.notes) > 0
+
+
+@kernel
+def can_experiment(slot: Slot) -> bool:
+    return slot.setting.world.is_curious and slot.turn.monitors
+
+
+@kernel
+def _may_revisit(slot: Slot, done_once: int) -> bool:
+    setting, signs = slot.setting, slot.now.state.signs
+    still_exploring = setting.experiment and not setting.task.complete and not signs & EXPLORED
+    return not signs & done_once and not still_exploring
+
+
+@kernel
+def ground_not_revisited(slot: Slot) -> bool:
+    return _may_revisit(slot, LOOKED_AGAIN)
+
+
+@kernel
+def walls_not_revisited(slot: Slot) -> bool:
+    return _may_revisit(slot, LOOKED_AT_WALLS)

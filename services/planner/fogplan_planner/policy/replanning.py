@@ -1,0 +1,117 @@
+"""The loop that runs the fallback order."""
+
+from collections.abc import Callable, Sequence
+
+from fogplan_core.belief.slot import DEAD_END, DECIDE, RANK, RESPOND, STOPPED, Slot
+from fogplan_core.frontier import frontier_score
+from fogplan_core.kernel import kernel
+from fogplan_core.world.tables import COMMITTING, EVERYTHING
+from fogplan_planner.explore.visiting import best_scored, state_at, visit, walk_to
+from fogplan_planner.policy.fallbacks import FALLBACKS, Fallback
+from fogplan_planner.policy.gate import keep_to_the_lookout
+from fogplan_planner.policy.plans import adopt_route
+from fogplan_planner.policy.risk import withheld_by_risks
+from fogplan_planner.policy.strategies import (
+    CHANGED_GOAL,
+    FOUND_CANDIDATES,
+    FOUND_ROUTE,
+    NOT_FOUND,
+    repeat_search_completely,
+    set_up_search,
+)
+from fogplan_planner.search.fields import relax
+from fogplan_planner.search.workspace import NOT_YET, Workspace
+
+_ROWS = len(FALLBACKS)
+
+
+@kernel
+def begin_replan(slot: Slot) -> None:
+    turn, task, state = slot.turn, slot.setting.task, slot.now.state
+    turn.fallback, turn.withheld, turn.restrictions = 0, withheld_by_risks(task, state.signs), NOT_YET
+    turn.inconclusive = False
+    turn.wary = slot.setting.world.has_movers or (task.fears_movers and not state.signs & task.calm)
+
+
+@kernel
+def replan(w: Workspace, slot: Slot, owner: int, scored: bool, scores_inline: bool) -> int:
+    """Try the fallbacks in order until one has a plan, or needs the ranker. Returns the next phase.
+
+    `scored` says that the ranker has answered, so the current row goes on. With `scores_inline`, the
+    frontier score stands in for the ranker. `owner` is one plus the slot's index.
+    """
+    turn, outcome = slot.turn, NOT_FOUND
+    w.budget, w.gave_up = slot.setting.budget - turn.spent, turn.gave_up
+    while outcome == NOT_FOUND and turn.fallback < _ROWS and (scored or (w.budget > 0 and not w.stop[0])):
+        if not scored:
+            outcome = _try_row(w, slot, turn.fallback)
+        if outcome == FOUND_CANDIDATES:
+            turn.ranked, w.surveyed, scored = True, owner, scores_inline
+            if scores_inline:
+                for index in range(turn.candidate_count):
+                    slot.scores[index] = frontier_score(slot.candidates[index])
+        if scored:
+            outcome, scored = _visit_best(w, slot, owner), False
+        turn.fallback += outcome == NOT_FOUND
+    turn.spent, turn.gave_up = slot.setting.budget - w.budget, w.gave_up
+    if outcome == NOT_FOUND:
+        return STOPPED if w.stop[0] else DEAD_END
+    if outcome == FOUND_ROUTE:
+        adopt_route(w, slot)
+    return RANK if outcome == FOUND_CANDIDATES else DECIDE if outcome == CHANGED_GOAL else RESPOND
+
+
+@kernel
+def _grant(slot: Slot, risks: int, allows: int) -> None:
+    turn = slot.turn
+    turn.permits, turn.complete_search = EVERYTHING & ~turn.withheld | allows, False
+    for index in range(risks):
+        turn.permits |= slot.setting.task.order[index]
+
+
+def _as_kernel(rows: Sequence[Fallback]) -> Callable[[Workspace, Slot, int], int]:
+    """A kernel that tries the row with a given index. Compiled code cannot look a function up in a table."""
+    half = len(rows) // 2
+    if half:
+        earlier, later = _as_kernel(rows[:half]), _as_kernel(rows[half:])
+
+        @kernel
+        def choose(w: Workspace, slot: Slot, index: int) -> int:
+            return earlier(w, slot, index) if index < half else later(w, slot, index - half)
+
+        return choose
+    _, when, strategy, risks, allows, irreversible = rows[0]
+
+    @kernel
+    def attempt(w: Workspace, slot: Slot, index: int) -> int:
+        if not when(slot):
+            return NOT_FOUND
+        if irreversible and repeat_search_completely(w, slot):
+            return FOUND_ROUTE
+        if irreversible and (w.gave_up or w.budget <= 0):
+            return NOT_FOUND
+        _grant(slot, risks, allows & ~COMMITTING if w.gave_up else allows)
+        return strategy(w, slot)
+
+    return attempt
+
+
+_try_row = _as_kernel(FALLBACKS)
+
+
+@kernel
+def _visit_best(w: Workspace, slot: Slot, owner: int) -> int:
+    """Plan for the best scored candidate. The search is set up again if another slot's has been since."""
+    keep_to_the_lookout(slot)
+    if w.surveyed != owner:
+        budget, best = w.budget, best_scored(slot, 0)
+        set_up_search(w, slot, slot.turn.permits)
+        w.budget = slot.setting.budget
+        relax(w, state_at(w, slot.candidates[best]))
+        if not w.loose and walk_to(w, slot, best):
+            w.budget = budget
+            return FOUND_ROUTE
+        w.budget = slot.setting.budget
+        relax(w, NOT_YET)
+        w.budget = budget
+    return FOUND_ROUTE if visit(w, slot) else NOT_FOUND
