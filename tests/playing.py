@@ -28,7 +28,7 @@ class Episode:
             self.steps.append(step)
             if [each.decision.action for each in self.steps[-2:]] == [None, None]:
                 break
-        self.won = step.won
+        self.won = step.terminated and step.reward > 0  # MiniGrid's own verdict, not the agent's
         self.last = step.decision
         self.actions = [step.action for step in self.steps]
         self.decisions = [step.decision for step in self.steps]
