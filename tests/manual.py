@@ -11,13 +11,17 @@ import pytest
 from fogplan import World
 
 ROOT = Path(__file__).parents[1]
-RELEASE = "ec4fb8c"
+RELEASES = {"0.1.0": "ec4fb8c", "0.2.0": "d62e882"}
 
 
-def as_released(path):
+def git(*arguments):
     if not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
-    return subprocess.check_output(["git", "show", f"{RELEASE}:{path}"], cwd=ROOT, text=True)
+    return subprocess.check_output(["git", *arguments], cwd=ROOT)
+
+
+def as_released(path, release="0.1.0"):
+    return git("show", f"{RELEASES[release]}:{path}").decode()
 
 
 def run_page(text, fogplan, only_parse=()):
