@@ -5,6 +5,9 @@ from collections.abc import Callable
 from loky import cpu_count
 
 from fogplan_core.errors import InvalidInput
+from fogplan_planner.service.settings import PlannerSettings
+from fogplan_ranker.service.settings import RankerSettings
+from fogplan_serving.dispatch import Service
 from fogplan_serving.reservation import CAN_SHARE_PORTS
 from fogplan_serving.server import run_server
 from fogplan_serving.settings import Settings
@@ -15,13 +18,32 @@ _PLANNERS_PER_RANKER = 4
 _NO_TLS = dict.fromkeys(("tls_cert", "tls_key", "tls_client_ca"))
 
 
+def build_service(settings: Settings) -> Service:
+    """The service that the settings are for. Its imports are slow, so they wait until ports are reserved."""
+    if isinstance(settings, PlannerSettings):
+        from fogplan_planner.service import server as planner
+
+        return planner.build(settings)
+    if isinstance(settings, RankerSettings):
+        from fogplan_ranker.service import server as ranker
+
+        return ranker.build(settings)
+    from fogplan_monitor.service import server as monitor
+
+    return monitor.build()
+
+
 def serve_one(settings: Settings) -> None:
     workers = _workers(settings, 1)
     settings.check()
     if workers == 1:
-        run_server(settings, settings.build)
+        run_server(settings, build_service)
     else:
-        supervise(settings, lambda address, _: [[settings.model_copy(update={"listen": address})] * workers])
+        supervise(
+            settings,
+            build_service,
+            lambda address, _: [[settings.model_copy(update={"listen": address})] * workers],
+        )
 
 
 def serve_all(planner: Settings, ranker: Settings, monitor: Settings) -> None:
@@ -48,7 +70,7 @@ def serve_all(planner: Settings, ranker: Settings, monitor: Settings) -> None:
         # Nothing opens, or logs, until the ranker has accepted its model and device.
         return rankers, monitors, [planner.model_copy(update=shared | each) for each in hops]
 
-    supervise(planner, arrange)
+    supervise(planner, build_service, arrange)
 
 
 def default_workers() -> int:

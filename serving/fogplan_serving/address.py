@@ -1,4 +1,4 @@
-"""Network addresses as people write them."""
+"""Parses and resolves `host:port` addresses."""
 
 import ipaddress
 import socket

@@ -1,4 +1,4 @@
-"""Batches on the wire: packed to fit a message, and cut up without parsing their items."""
+"""Splits batches to fit a message, and counts a batch's items before parsing any."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -9,14 +9,14 @@ from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_BATCH, MAX_MESSAGE_BYTES
 from fogplan_core.wire.checks import Part, parse, parse_item, under
 from fogplan_proto.v1.envelope_pb2 import Envelope
-from fogplan_serving.status import name_request
-from fogplan_serving.turns import Turns
+from fogplan_serving.scheduler import BatchScheduler
+from fogplan_serving.status import set_request_id
 
 Item = TypeVar("Item")
 
 # An item's tag and length take at most this.
 FRAME_BYTES = 5
-# What fits in this is a few steps at most.
+# A request up to this size holds a few steps at most.
 SMALL_BYTES = 16_000
 
 
@@ -27,7 +27,7 @@ def pack(items: Sequence[bytes]) -> bytes:
 def split(
     items: Sequence[Item], kind: type[Part], write: Callable[[Part, Item], None]
 ) -> Iterator[tuple[Sequence[Item], bytes]]:
-    """The items in order, in runs that are each within the limits, with each run's request."""
+    """Split the items into consecutive runs within the limits. Yields each run and its serialised request."""
     run: list[bytes] = []
     first = size = 0
     for index, item in enumerate(items):
@@ -49,7 +49,7 @@ def unpack(field: str, data: bytes) -> Envelope:
     if size_of(envelope) > MAX_BATCH:
         raise InvalidInput(field, f"there are more than the limit of {MAX_BATCH}")
     if identity := envelope.request_id:
-        name_request(identity)
+        set_request_id(identity)
     return envelope
 
 
@@ -57,15 +57,17 @@ def size_of(envelope: Envelope) -> int:
     return len(envelope.packed.states if envelope.HasField("packed") else envelope.items)
 
 
-def admitted(turns: Turns, data: bytes, items: int, deadline: Deadline) -> AbstractContextManager[Deadline]:
-    """A small request is some planner's single step, which waits for no batch."""
-    return nullcontext(deadline) if len(data) <= SMALL_BYTES else turns.admitted(deadline, items)
+def admitted(
+    scheduler: BatchScheduler, data: bytes, items: int, deadline: Deadline
+) -> AbstractContextManager[Deadline]:
+    """Admit a request to the scheduler, unless it is small: a planner's single step waits for no batch."""
+    return nullcontext(deadline) if len(data) <= SMALL_BYTES else scheduler.admitted(deadline, items)
 
 
 def decoded(
     items: Sequence[bytes], kind: type[Part], decode: Callable[[Part], Item], size: int, deadline: Deadline
 ) -> Iterator[tuple[int, list[Item]]]:
-    """The queries, `size` at a time and after the index of the first. One that is bad fails them all."""
+    """Decode `size` items at a time. Yields the first one's index and the queries; a bad one raises."""
     for first in range(0, len(items), size):
         queries: list[Item] = []
         try:

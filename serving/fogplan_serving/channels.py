@@ -1,4 +1,4 @@
-"""From a service's addresses to gRPC channels, which balance and retry."""
+"""Builds the gRPC channels to a service's replicas, with round-robin balancing and retries."""
 
 import json
 import time
@@ -33,8 +33,8 @@ _OPTIONS: list[tuple[str, Any]] = [
     ("grpc.per_rpc_retry_buffer_size", 2 * MAX_MESSAGE_BYTES),
     # A server may be set to give larger answers.
     ("grpc.max_receive_message_length", 16 * MAX_MESSAGE_BYTES),
-    # A server closes an aged connection with its answer still queued, and drops that if anything arrives.
-    # So the window is fixed and wide, and needs neither probes nor updates.
+    # At its maximum connection age, a server closes with its answer still queued, and loses that answer if
+    # the client sends anything. A fixed, wide flow-control window needs neither probes nor updates.
     ("grpc.http2.bdp_probe", 0),
     ("grpc.http2.lookahead_bytes", 16 * MAX_MESSAGE_BYTES),
     # A restarted replica is found within half a second.
@@ -51,7 +51,9 @@ _LONGEST_FIRST_ANSWER = 4.0
 _POLL = 0.02
 
 
-class Dialer:
+class ChannelFactory:
+    """Resolves a list of addresses, and opens channels to any subset of the replicas behind them."""
+
     def __init__(self, service: str, addresses: str, tls: Tls) -> None:
         tls.check()
         self._credentials, self._options, self._socket = None, _OPTIONS.copy(), addresses
@@ -63,7 +65,7 @@ class Dialer:
         self._known: dict[Address, list[Address]] = {}
 
     def resolve(self) -> set[Address]:
-        """gRPC never polls DNS, and takes no list of names."""
+        """The replicas' numeric addresses. gRPC itself never polls DNS, and takes no list of names."""
         for name in self.names:
             with suppress(OSError):  # its last addresses may well still answer
                 self._known[name] = name.resolve()
@@ -75,10 +77,11 @@ class Dialer:
             return grpc.insecure_channel(target, self._options)
         return grpc.secure_channel(target, self._credentials, self._options)
 
-    def silent(self, addresses: Collection[Address], allowance: float) -> set[Address] | None:
-        """Those that are much slower than the quickest to answer on a new connection. None if none answers.
+    def unresponsive(self, addresses: Collection[Address], allowance: float) -> set[Address] | None:
+        """Health-check each replica on a new connection. Returns those that lag, or None if none answers.
 
-        A slow link delays them all alike. Any answer counts, so a server needs no health service.
+        A replica lags if it takes `allowance` seconds more than twice the quickest one's time, so a slow
+        link, which delays all alike, marks none. Any status counts, so a server needs no health service.
         """
         with ExitStack() as channels:
             checks: dict[Address, Any] = {}

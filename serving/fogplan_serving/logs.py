@@ -1,4 +1,4 @@
-"""One JSON object a line, on standard error."""
+"""Structured logging: one JSON object per line, on standard error."""
 
 import logging
 import os

@@ -17,7 +17,7 @@ WORKERS = Gauge("fogplan_workers", "Processes that are serving", ["service"], mu
 
 
 def serve_metrics(text: str, tls: Tls, registry: CollectorRegistry = REGISTRY) -> str:
-    """Returns the address. Beyond loopback, the port is secured as the server's own is."""
+    """Start the metrics endpoint and return its address. Beyond loopback, it uses the server's TLS."""
     address = parse_address("metrics", text)
     secure = tls.cert and not address.is_loopback
     try:

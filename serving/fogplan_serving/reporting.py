@@ -1,6 +1,6 @@
 """The status, metrics and log of each answer.
 
-A gRPC interceptor sees calls, but here each step of a stream counts, so this wraps the step.
+This is not an interceptor, because an interceptor sees a whole stream as one call.
 """
 
 import time
@@ -13,7 +13,7 @@ from fogplan_core.deadline import Deadline
 from fogplan_core.errors import FogplanError
 from fogplan_serving.logs import log
 from fogplan_serving.metrics import CALLS, LATENCY
-from fogplan_serving.status import status_of
+from fogplan_serving.status import abort, status_of
 
 Method: TypeAlias = Callable[[bytes, Deadline], bytes]
 
@@ -21,8 +21,8 @@ _OK = grpc.StatusCode.OK
 _CODES = ("OK", "INVALID_ARGUMENT", "DEADLINE_EXCEEDED", "RESOURCE_EXHAUSTED", "UNAVAILABLE", "INTERNAL")
 
 
-class Report:
-    """Creating this makes each of the method's series exist."""
+class MethodReporter:
+    """Counts, times and logs one method's answers. Its metric series exist from its creation."""
 
     def __init__(self, service: str, name: str, logs_each: bool) -> None:
         self._name, self._logs_each = name, logs_each
@@ -30,6 +30,7 @@ class Report:
         self._answered, self._latency = self.calls[_OK], LATENCY.labels(service, name)
 
     def answer(self, method: Method, data: bytes, deadline: Deadline, context: grpc.ServicerContext) -> bytes:
+        """Return the method's response, or abort the call with the status of its error."""
         started, code, counter = time.perf_counter(), _OK, self._answered
         try:
             return method(data, deadline)
@@ -46,4 +47,4 @@ class Report:
             self._latency.observe(seconds)
             if self._logs_each:
                 log.debug("call", method=self._name, code=code.name, seconds=round(seconds, 6))
-        return context.abort_with_status(status)
+        return abort(context, status)

@@ -1,4 +1,4 @@
-"""Claims on TCP ports."""
+"""Reserves TCP ports for servers that are still starting."""
 
 import os
 import socket
@@ -14,7 +14,7 @@ _held: list["Reservation"] = []
 
 
 class Reservation:
-    """Holds a port without listening on it, so that callers are refused until a server is warm."""
+    """Holds a port without listening on it, so that callers are refused until a server is ready."""
 
     def __init__(self, field: str, text: str) -> None:
         address = parse_address(field, text)
@@ -39,7 +39,7 @@ class Reservation:
 
 
 def hold_for_workers(field: str, text: str) -> str:
-    """Gives the address. Where ports can be shared, it stays this process's while workers come and go."""
+    """Reserve a port and return its address. Where ports can be shared, it stays reserved across restarts."""
     claim = Reservation(field, text)
     if CAN_SHARE_PORTS:
         claim.share()

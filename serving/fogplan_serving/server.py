@@ -1,4 +1,4 @@
-"""One server process, from claiming its port to a clean stop."""
+"""Runs one server process: reserves its port, builds its service, serves, and stops gracefully."""
 
 import gc
 import os
@@ -7,7 +7,6 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -15,7 +14,7 @@ from grpc_reflection.v1alpha import reflection
 
 from fogplan_core.limits import MAX_MESSAGE_BYTES
 from fogplan_serving.address import UNIX
-from fogplan_serving.admission import Lane
+from fogplan_serving.admission import Admission, CallPool, Route
 from fogplan_serving.dispatch import Dispatcher, Service
 from fogplan_serving.logs import log, start_logging
 from fogplan_serving.metrics import WORKERS, serve_metrics
@@ -44,11 +43,11 @@ _FLUSH_SECONDS = 0.2
 
 def run_server(
     settings: Settings,
-    build: Callable[[], Service],
+    build: Callable[[Settings], Service],
     ready: Callable[[], object] = bool,
     supervised: bool = False,
 ) -> None:
-    """Serve until SIGTERM or SIGINT. The port opens only once `build` has returned a warm service."""
+    """Serve until SIGTERM or SIGINT. The port opens only once `build` has compiled the service."""
     start_logging(settings.name, settings.log_level)
     # Nothing needs finishing yet, and an exception raised inside a compiler may be swallowed.
     _on_stop(lambda: os._exit(0))
@@ -61,7 +60,7 @@ def run_server(
     metrics = settings.metrics and serve_metrics(settings.metrics, settings.tls)
     workers = WORKERS.labels(settings.name)
 
-    dispatcher = Dispatcher(build(), settings)
+    dispatcher = Dispatcher(build(settings), settings)
     server, checks = _assemble(dispatcher, settings, shares_port)
     if claim:
         claim.release()
@@ -70,7 +69,7 @@ def run_server(
     else:
         server.add_insecure_port(address)
 
-    # The compiler's many objects are then never scanned again.
+    # Spares the garbage collector from scanning the compiler's many objects.
     gc.freeze()
     # A single step, and the thread that admits and refuses calls, must not wait long for a batch.
     sys.setswitchinterval(0.0005)
@@ -104,14 +103,15 @@ def _assemble(
     options = [
         *_OPTIONS,
         ("grpc.so_reuseport", int(shares_port)),
-        # A client that is sent away looks the name up again. Its calls under way may take their time.
+        # A client that must reconnect resolves the name again. Its calls in flight have no time limit.
         ("grpc.max_connection_age_ms", round(settings.max_connection_age * 1000)),
     ]
-    server = grpc.server(ThreadPoolExecutor(_REFLECTION_THREADS, "reflection"), [dispatcher], options=options)
+    # Health checks have a pool of their own, since open reflection streams can fill the default one.
+    routes = dispatcher.routes | {f"/{health.SERVICE_NAME}/Check": Route(CallPool("health", 2))}
+    admission = Admission(routes, _REFLECTION_THREADS)
+    server = grpc.server(admission, [dispatcher], interceptors=[admission], options=options)
     checks = health.HealthServicer()
     checks.set(dispatcher.full_name, _SERVING)
-    # Open reflection streams hold the default pool's threads.
-    checks.Check = Lane("health", 2).runs(partial(checks.Check))  # type: ignore[method-assign]
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
     reflection.enable_server_reflection(
         [dispatcher.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME], server
@@ -136,7 +136,7 @@ def _drain(server: grpc.Server, dispatcher: Dispatcher, grace: float) -> None:
 
 
 class Probe:
-    """Health alone, in plaintext, for probes that cannot speak TLS."""
+    """A second server that answers only health checks, in plaintext, for probes that cannot use TLS."""
 
     def __init__(self, text: str) -> None:
         claim = Reservation("probe", text)

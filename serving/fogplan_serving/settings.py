@@ -1,7 +1,7 @@
-"""What every server can be told. Each field is a flag of `fogplan serve`, and a FOGPLAN_* variable."""
+"""The settings of every server. Each field is a flag of `fogplan serve`, and a FOGPLAN_* variable."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -10,14 +10,11 @@ from fogplan_core.errors import InvalidInput
 from fogplan_serving.address import UNIX, parse_address
 from fogplan_serving.tls import Tls
 
-if TYPE_CHECKING:
-    from fogplan_serving.dispatch import Service
-
 ANY_CASE = BeforeValidator(str.lower)
 
 
 class Settings(BaseSettings):
-    """A service's subclass adds its own fields, and builds the service."""
+    """A service's subclass adds its own fields."""
 
     model_config = SettingsConfigDict(
         env_prefix="FOGPLAN_", env_ignore_empty=True, extra="ignore", frozen=True
@@ -46,16 +43,12 @@ class Settings(BaseSettings):
         "info", description="debug, which logs every call, info, warning or error."
     )
 
-    def build(self) -> "Service":
-        """The warm service. Its imports are slow, so they wait until the ports have been claimed."""
-        raise NotImplementedError
-
     @property
     def tls(self) -> Tls:
         return Tls(self.tls_ca, self.tls_cert, self.tls_key, self.tls_client_ca, self.tls_server_name)
 
     def check(self) -> None:
-        """Raises InvalidInput before anything is started."""
+        """Raise InvalidInput for unusable TLS files, or for plaintext beyond loopback without consent."""
         self.tls.check()
         for name, text in (("listen", self.listen), ("metrics", self.metrics)):
             if not text or text.startswith(UNIX):

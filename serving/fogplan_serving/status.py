@@ -1,7 +1,7 @@
-"""Errors as gRPC statuses, and back."""
+"""Converts errors to gRPC statuses and back, and holds the current request id."""
 
 from contextvars import ContextVar
-from dataclasses import dataclass
+from typing import NamedTuple, NoReturn
 
 import grpc
 from google.protobuf.any_pb2 import Any
@@ -20,11 +20,10 @@ _LONGEST_REQUEST_ID = 64
 
 
 class Overloaded(Unavailable):
-    """A server refused the call for lack of room."""
+    """A server refused the call because it was at capacity."""
 
 
-@dataclass
-class _Status(grpc.Status):
+class ErrorStatus(NamedTuple):
     """A status with its google.rpc.Status attached.
 
     grpcio-status would build this, but each of its releases pins protobuf, and users' own libraries pin it.
@@ -35,12 +34,12 @@ class _Status(grpc.Status):
     trailing_metadata: tuple[tuple[str, str | bytes], ...]
 
 
-def name_request(identity: str) -> None:
+def set_request_id(identity: str) -> None:
     request_id.set(identity[:_LONGEST_REQUEST_ID])
 
 
-def status_of(error: Exception) -> grpc.Status:
-    """The text of an error that fogplan did not raise on purpose is never sent."""
+def status_of(error: Exception) -> ErrorStatus:
+    """The status for an error. An unexpected one becomes INTERNAL, and its text is never sent."""
     code, text, details = grpc.StatusCode.INTERNAL, f"internal error in request {request_id.get()}", []
     if isinstance(error, InvalidInput):
         problem = error.problem[:_LONGEST_PROBLEM]
@@ -53,10 +52,17 @@ def status_of(error: Exception) -> grpc.Status:
     elif isinstance(error, Unavailable):
         code, text = grpc.StatusCode.UNAVAILABLE, str(error)
     rich = Status(code=code.value[0], message=text, details=details)
-    return _Status(code, text, (("grpc-status-details-bin", rich.SerializeToString()),))
+    return ErrorStatus(code, text, (("grpc-status-details-bin", rich.SerializeToString()),))
+
+
+def abort(context: grpc.ServicerContext, status: ErrorStatus) -> NoReturn:
+    """End the call with this status. Unlike `abort_with_status`, `abort` is seen by OpenTelemetry."""
+    context.set_trailing_metadata(status.trailing_metadata)
+    context.abort(status.code, status.details)
 
 
 def error_of(failure: grpc.RpcError, peer: str) -> FogplanError:
+    """The error to raise for a failed call. `peer` describes the server, for the message."""
     code, text = failure.code(), failure.details() or ""
     if code == grpc.StatusCode.INVALID_ARGUMENT:
         field, _, problem = text.partition(": ")

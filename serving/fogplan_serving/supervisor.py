@@ -15,12 +15,13 @@ from prometheus_client import CollectorRegistry, multiprocess
 
 from fogplan_core.errors import FogplanError
 from fogplan_serving.address import UNIX
+from fogplan_serving.dispatch import Service
 from fogplan_serving.logs import log, start_logging
 from fogplan_serving.metrics import serve_metrics
 from fogplan_serving.reservation import hold_for_workers
 from fogplan_serving.server import Probe
 from fogplan_serving.settings import Settings
-from fogplan_serving.worker import work
+from fogplan_serving.worker import run_worker
 
 # A stage's servers open once those of the stages before it serve. The last stage faces the clients.
 Stages: TypeAlias = Sequence[Sequence[Settings]]
@@ -32,21 +33,24 @@ _SPAWN = multiprocessing.get_context("spawn")
 
 
 class _Child:
-    def __init__(self, settings: Settings, scratch: str) -> None:
+    """One supervised process, which is restarted with exponential backoff."""
+
+    def __init__(self, settings: Settings, build: Callable[[Settings], Service], scratch: str) -> None:
         self._settings = settings.model_copy(update={"metrics": None, "probe": None})
-        self._scratch = scratch
+        self._build, self._scratch = build, scratch
         self._pause, self._restart_at, self._cause = 0.0, 0.0, ""
         self.process: BaseProcess | None = None
         self.serving = self._may_open = False
 
-    def tend(self, may_open: bool, may_restart: bool) -> None:
+    def poll(self, may_open: bool, may_restart: bool) -> None:
+        """Start the process if it is due, exchange messages with it, and notice if it has exited."""
         if self.process is None:
             if time.monotonic() >= self._restart_at:
                 self._spawn()
             return
         status = self.process.exitcode
         with suppress(EOFError, ConnectionError):
-            self._converse(may_open)
+            self._exchange_messages(may_open)
         if status is None:
             return
         name = self._settings.name
@@ -61,11 +65,13 @@ class _Child:
 
     def _spawn(self) -> None:
         self._pipe, theirs = _SPAWN.Pipe()
-        self.process = _SPAWN.Process(target=work, args=(self._settings, theirs, self._scratch))
+        self.process = _SPAWN.Process(
+            target=run_worker, args=(self._settings, self._build, theirs, self._scratch)
+        )
         with theirs:
             self.process.start()
 
-    def _converse(self, may_open: bool) -> None:
+    def _exchange_messages(self, may_open: bool) -> None:
         if self._pipe.poll():
             self._cause = self._pipe.recv() or ""
             if not self._cause:
@@ -74,9 +80,9 @@ class _Child:
             self._may_open = True
             self._pipe.send(None)
 
-    def reap(self, patience: float) -> None:
+    def reap(self, timeout: float) -> None:
         if self.process is not None:
-            self.process.join(max(patience, 0))
+            self.process.join(max(timeout, 0))
             self.process.kill()
             self.process.join()
             self._pipe.close()
@@ -84,8 +90,16 @@ class _Child:
         self.process, self.serving, self._may_open, self._cause = None, False, False, ""
 
 
-def supervise(settings: Settings, arrange: Callable[[str, Callable[[], str]], Stages]) -> None:
-    """`arrange` gets the clients' address, and a source of addresses for the servers behind it."""
+def supervise(
+    settings: Settings,
+    build: Callable[[Settings], Service],
+    arrange: Callable[[str, Callable[[], str]], Stages],
+) -> None:
+    """Run the servers that `arrange` returns until a signal stops them.
+
+    `arrange` gets the clients' address, and a function that allocates an address for an inner server.
+    Each process calls `build` on its own settings, so `build` must be picklable.
+    """
     start_logging("supervisor", settings.log_level)
     stopping: list[bool] = []
     for number in _STOP_SIGNALS:
@@ -100,11 +114,11 @@ def supervise(settings: Settings, arrange: Callable[[str, Callable[[], str]], St
         multiprocess.MultiProcessCollector(registry, scratch)  # type: ignore[no-untyped-call]
         metrics = settings.metrics and serve_metrics(settings.metrics, settings.tls, registry)
         arranged = arrange(address, _inner_addresses(settings, scratch))
-        stages = [[_Child(each, scratch) for each in stage] for stage in arranged]
+        stages = [[_Child(each, build, scratch) for each in stage] for stage in arranged]
         started = False
         try:
             while not stopping:
-                if _tend(stages, started) and not started:
+                if _poll_all(stages, started) and not started:
                     started = True
                     log.info("ready", address=address, metrics=metrics)
                 if probe:
@@ -118,23 +132,23 @@ def supervise(settings: Settings, arrange: Callable[[str, Callable[[], str]], St
 def _inner_addresses(settings: Settings, scratch: str) -> Callable[[], str]:
     if not settings.tls_cert:
         return lambda: hold_for_workers("listen", "0")
-    # The certificate names the outside address. A private folder keeps these hops as closed.
+    # The certificate is for the public address only. Sockets in a private folder protect the inner calls.
     numbers = itertools.count()
     return lambda: f"{UNIX}{scratch}/{next(numbers)}"
 
 
-def _tend(stages: list[list[_Child]], started: bool) -> bool:
-    """Whether all are serving."""
+def _poll_all(stages: list[list[_Child]], started: bool) -> bool:
+    """Poll every process. Returns whether all are serving."""
     serving = True
     for children in stages:
         for child in children:
-            child.tend(started or serving, started)
+            child.poll(started or serving, started)
         serving &= all(child.serving for child in children)
     return serving
 
 
-def _stop(children: list[_Child], patience: float) -> None:
-    give_up_at = time.monotonic() + patience
+def _stop(children: list[_Child], timeout: float) -> None:
+    give_up_at = time.monotonic() + timeout
     for child in children:
         if child.process:
             child.process.terminate()

@@ -1,4 +1,4 @@
-"""One set of files secures both the calls that a process takes and those that it makes."""
+"""TLS settings. One set of files secures both the calls that a process serves and those that it makes."""
 
 import os
 import ssl
@@ -28,7 +28,7 @@ class Tls:
         return cls(ca, cert, key, server_name=name)
 
     def check(self) -> None:
-        """gRPC reports a bad file only as a failed bind or handshake, so each is tried here first."""
+        """Raise InvalidInput for a bad file, which gRPC would report only as a failed bind or handshake."""
         if bool(self.cert) != bool(self.key):
             raise InvalidInput("tls", "a certificate and its key must be given together")
         if self.client_ca and not self.cert:

@@ -1,10 +1,15 @@
-"""A supervised server. It waits for leave to open its port, then sends None, or else why it failed."""
+"""The main function of a supervised server process.
+
+It builds its service and waits for the supervisor's message before it opens its port. It then sends the
+supervisor None once it is serving, or else the reason that it failed.
+"""
 
 import multiprocessing
 import shutil
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from multiprocessing.connection import Connection
 
 from fogplan_core.errors import FogplanError
@@ -13,9 +18,11 @@ from fogplan_serving.server import run_server
 from fogplan_serving.settings import Settings
 
 
-def work(settings: Settings, supervisor: Connection, scratch: str) -> None:
-    def build_and_wait() -> Service:
-        service = settings.build()
+def run_worker(
+    settings: Settings, build: Callable[[Settings], Service], supervisor: Connection, scratch: str
+) -> None:
+    def build_and_wait(settings: Settings) -> Service:
+        service = build(settings)
         supervisor.recv()
         return service
 

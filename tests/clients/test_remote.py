@@ -7,7 +7,7 @@ from google.rpc.error_details_pb2 import BadRequest
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 from grpc_status import rpc_status
 
-from fogplan import Agent, FogplanError, InvalidInput
+from fogplan import Agent, FogplanError, InvalidInput, VectorAgent, remote
 from fogplan_lab.scenario import Scenario
 from fogplan_proto.v1 import planner_pb2 as pb
 from fogplan_serving.status import status_of
@@ -135,6 +135,29 @@ def test_the_wrong_service_is_named(services):
         pytest.raises(FogplanError, match="other service"),
     ):
         agent.act(traffic().requests[0].observation._asdict())
+
+
+def test_a_planner_of_another_version_is_named(services, monkeypatch):
+    monkeypatch.setattr(remote, "PLANNER_LAYOUT", remote.PLANNER_LAYOUT + 2)
+    obs = traffic().requests[0].observation._asdict()
+    with Agent.connect(services.address) as agent, VectorAgent.connect(services.address, 2) as agents:
+        for act in (lambda: agent.act(obs), lambda: agents.act([obs, obs])):
+            with pytest.raises(FogplanError, match=f"{services.address} runs another version of fogplan"):
+                act()
+
+
+def test_an_episodes_last_observation_is_not_counted_as_a_decision(services):
+    def counts():
+        return [metric(services.planners[0], f"fogplan_{name}_total") for name in ("steps", "abstentions")]
+
+    steps, abstentions = counts()
+    with Agent.connect(services.address) as agent, Scenario(DOOR_KEY).make() as env:
+        obs, terminated = env.reset(seed=0)[0], False
+        while not terminated:
+            obs, reward, terminated, _, _ = env.step(agent.act(obs).action)
+            steps += 1
+        assert agent.end_episode(obs, reward, terminated)
+    assert counts() == [steps, abstentions]
 
 
 def test_internal_text_stays_in_the_server():

@@ -11,8 +11,8 @@ from fogplan_core.deadline import Deadline
 from fogplan_core.limits import MAX_BATCH
 from fogplan_lab.load import EASY, HARD, batch_of, channel_to, crowd, first_step, method, timed
 from fogplan_lab.scenario import Scenario
+from fogplan_serving.scheduler import BatchScheduler, current_peer
 from fogplan_serving.status import Overloaded
-from fogplan_serving.turns import Turns, caller
 from serving.support import DOOR_KEY, decisions, expected, metric, wait_until
 
 Code = grpc.StatusCode
@@ -35,22 +35,22 @@ def test_steps_and_light_batches_pass_heavy_batches_and_the_excess_is_refused(se
 
 
 def test_large_batches_leave_room_for_smaller_ones():
-    turns = Turns(room=12)
-    with turns.admitted(Deadline(), 4), turns.admitted(Deadline(), 4):
-        with pytest.raises(Overloaded, match="no room"), turns.admitted(Deadline(), 4):
+    scheduler = BatchScheduler(capacity=12)
+    with scheduler.admitted(Deadline(), 4), scheduler.admitted(Deadline(), 4):
+        with pytest.raises(Overloaded, match="no room"), scheduler.admitted(Deadline(), 4):
             pass
-        with turns.admitted(Deadline(), 2):
+        with scheduler.admitted(Deadline(), 2):
             pass
-    with turns.admitted(Deadline(), 6):
+    with scheduler.admitted(Deadline(), 6):
         pass
 
 
 def test_the_older_of_two_heavy_batches_goes_on_and_the_younger_is_refused_and_remembered():
-    turns, oldest, begun = Turns(), Deadline(60), []
+    scheduler, oldest, begun = BatchScheduler(), Deadline(60), []
 
     def work(name, deadline):
-        caller.set(name)
-        with turns.admitted(deadline, 1) as batch:
+        current_peer.set(name)
+        with scheduler.admitted(deadline, 1) as batch:
             begun.append((name, batch.is_heavy))
             while name != "light":
                 batch.check()
@@ -66,6 +66,6 @@ def test_the_older_of_two_heavy_batches_goes_on_and_the_younger_is_refused_and_r
             assert not older.done()
         finally:
             oldest.cancel()
-    caller.set("younger")
-    with turns.admitted(Deadline(), 1) as batch:
+    current_peer.set("younger")
+    with scheduler.admitted(Deadline(), 1) as batch:
         assert batch.is_heavy and begun == [("older", False), ("younger", False), ("light", False)]

@@ -79,8 +79,7 @@ def test_consecutive_steps_go_to_different_planners_and_calls_are_shared_evenly(
     for first, second in pairs:
         share = answered(first) / (answered(first) + answered(second))
         print(f"share {share:.3f}")
-        # The inner hops change replica once for each stream, and the rankers get only a few streams.
-        assert abs(share - 0.5) < (0.05 if first in pairs.planners else sized(0.4, 0.1))
+        assert abs(share - 0.5) < (0.05 if first in pairs.planners else 0.1)
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
@@ -111,9 +110,9 @@ def test_a_frozen_replica_fails_no_episode(pairs):
 
 def test_the_search_for_frozen_replicas_does_not_wait_for_dead_ones(monkeypatch):
     monkeypatch.setattr(channels, "_LONGEST_FIRST_ANSWER", 60)
-    dialer = channels.Dialer("ranker", f"{free_address()},{free_address()}", Tls())
+    factory = channels.ChannelFactory("ranker", f"{free_address()},{free_address()}", Tls())
     with ThreadPoolExecutor(1) as pool:
-        assert pool.submit(dialer.silent, dialer.resolve(), 1).result(30) is None
+        assert pool.submit(factory.unresponsive, factory.resolve(), 1).result(30) is None
 
 
 def test_a_restarted_replica_gets_traffic_within_a_second(pairs):

@@ -1,4 +1,4 @@
-"""Slow links, stock gRPC peers, and the streams of the inner hops."""
+"""Slow links, stock gRPC peers, and streams."""
 
 import os
 import signal
@@ -16,21 +16,26 @@ import pytest
 from fogplan import Agent, DeadlineExceeded, Tls, VectorAgent
 from fogplan_core.frontier import FrontierRanker
 from fogplan_core.limits import MAX_BATCH, MAX_MESSAGE_BYTES
+from fogplan_core.options import Options
 from fogplan_core.ports import RankQuery
 from fogplan_core.wire.belief import decode_belief
-from fogplan_core.wire.ranking import decode_candidates, encode_scores
+from fogplan_core.wire.checking import write_check_query
+from fogplan_core.wire.ranking import decode_candidates, encode_scores, write_rank_query
 from fogplan_lab.load import EASY, first_step, method
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.servers import SERVE, Server
 from fogplan_planner.service.remote_ranker import RemoteRanker
 from fogplan_proto.v1 import planner_pb2 as pb
 from fogplan_proto.v1 import ranker_pb2
+from fogplan_proto.v1.monitor_pb2 import CheckRequest
+from fogplan_proto.v1.monitor_pb2_grpc import MonitorServiceStub
+from fogplan_proto.v1.ranker_pb2_grpc import RankerServiceStub
 from fogplan_serving import replicas
 from serving.relay import relay
 from serving.support import (
-    BOSS,
     DOOR_KEY,
     answered,
+    batch_of_checks,
     channel_to,
     decisions,
     expected,
@@ -149,15 +154,19 @@ def test_an_answer_fits_a_stock_client_and_ours_sends_the_rest_again(services):
         assert str(agents.beliefs[-1]) == str(decode_belief(alone.belief))
 
 
-def test_single_steps_reach_the_ranker_and_the_monitor_on_streams(services):
-    def streamed():
-        hops = (services.rankers[0], "ScoreStream"), (services.monitors[0], "CheckStream")
-        return [metric(server, "fogplan_rpc_total", method=name, code="OK") for server, name in hops]
-
-    ranked, checked = streamed()
-    with Agent.connect(services.address) as agent:
-        steps = len(decisions(agent, Scenario(BOSS), [0]))
-    assert streamed()[0] > ranked and streamed()[1] == checked + steps - 1
+def test_the_ranker_and_the_monitor_answer_on_streams_as_they_do_to_plain_calls(services):
+    batch, check, score = batch_of_checks(traffic().checks[:1]), CheckRequest(), ranker_pb2.ScoreRequest()
+    write_check_query(check.queries.add(), batch, 0)
+    write_rank_query(score.queries.add(), traffic().ranks[0], Options())
+    for server, stub, name, request in (
+        (services.monitors[0], MonitorServiceStub, "Check", check),
+        (services.rankers[0], RankerServiceStub, "Score", score),
+    ):
+        with channel_to(server.address) as channel:
+            answer = getattr(stub(channel), name)(request)
+            request.request_id = f"a step of {name}Stream"
+            assert list(getattr(stub(channel), f"{name}Stream")(iter([request] * 3))) == [answer] * 3
+        assert [event["request_id"] for event in server.events("call")].count(request.request_id) == 3
 
 
 def test_a_stream_that_has_idled_out_loses_no_step(services):

@@ -11,6 +11,7 @@ from minigrid.wrappers import FullyObsWrapper
 from fogplan import Agent, VectorAgent, load_belief, remote, save_belief
 from fogplan_lab.episode import play, run_episode
 from fogplan_lab.scenario import Scenario
+from serving.public_form import step_expanded
 from serving.support import DOOR_KEY, metric
 from serving.workshop import ACTIONS, DESCRIBED, MISSIONS, RENUMBERED, Renumbered, WithLever, episodes
 
@@ -32,9 +33,8 @@ CASES = {
 
 @pytest.fixture(params=["packed", "expanded"])
 def connect(request, services, monkeypatch):
-    """A client of another version has another layout, and so must use the expanded form."""
     if request.param == "expanded":
-        monkeypatch.setattr(remote, "PLANNER_LAYOUT", remote.PLANNER_LAYOUT + 2)
+        monkeypatch.setattr(remote.Remote, "_step", step_expanded)
     return partial(Agent.connect, services.address, retry_for=0)
 
 

@@ -3,21 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from fogplan.calls import Calls
-from fogplan.expanded import plan_expanded
 from fogplan_core.belief import Belief
 from fogplan_core.belief.packing import belief_of
 from fogplan_core.belief.situation import Situation
 from fogplan_core.errors import FogplanError, InvalidInput
 from fogplan_core.frontier import FrontierRanker
 from fogplan_core.inputs import CHANNELS, ENDED, HEIGHT, INPUT, OFFSET, SKIP, WIDTH
-from fogplan_core.observation import Observation
 from fogplan_core.options import Options
-from fogplan_core.planning import Decision, Request
+from fogplan_core.planning import Decision
 from fogplan_core.wire.checks import parse
-from fogplan_core.wire.options import decode_options, encode_options
+from fogplan_core.wire.options import encode_options
 from fogplan_core.wire.packed import Held, runs, situation_in, write_slots
 from fogplan_core.wire.planning import check_sizes
 from fogplan_core.world.model import USUAL_WORLD
@@ -29,12 +25,6 @@ from fogplan_serving.tls import Tls
 
 Slot = tuple[bytes, bytes, bytes]  # as a `Held`
 Changes = dict[int, tuple[str, Options]]
-# What the first release makes of a request that has only the packed form.
-_NO_IMAGE = "observation.image: 0 bytes"
-
-
-class _OtherLayout(Exception):
-    """The planner is of another version."""
 
 
 class _Situations:
@@ -51,7 +41,7 @@ class Remote:
     def __init__(
         self, size: int, addresses: str, tls: Tls | None, timeout: float, retry_for: float, stream: bool
     ) -> None:
-        self._calls, self._is_packed = Calls(addresses, tls, timeout, retry_for, stream), True
+        self._calls = Calls(addresses, tls, timeout, retry_for, stream)
         self._slots: list[Slot] = [Held()] * size
         self._worlds = [USUAL_WORLD] * size
 
@@ -75,15 +65,6 @@ class Remote:
         self._slots, self._worlds = mark
 
     def _step(self, slots: list[Slot], inputs: bytes, images: bytes, changes: Changes) -> Sequence[Decision]:
-        if self._is_packed:
-            before = slots.copy()
-            try:
-                return self._step_packed(slots, inputs, images, changes)
-            except _OtherLayout:
-                slots[:], self._is_packed = before, False
-        return self._step_expanded(slots, inputs, images, changes)
-
-    def _step_packed(self, slots: list[Slot], inputs: bytes, images: bytes, changes: Changes) -> Decisions:
         situations: Any = _Situations(slots)
         decisions, rows = Decisions(len(slots), situations), list(INPUT.iter_unpack(inputs))
         left = [index for index, row in enumerate(rows) if row[ENDED] != SKIP]
@@ -107,19 +88,15 @@ class Remote:
         return decisions
 
     def _ask(self, request: pb.PlanRequest | pb.PlanBatchRequest) -> PackedAnswer:
-        data, answer = request.SerializeToString(), PackedAnswer()
-        try:
-            if isinstance(request, pb.PlanRequest):
-                answer = parse(pb.PlanResponse, self._calls.plan(data), "response").packed
-            else:
-                answer = parse(pb.PlanBatchResponse, self._calls.plan_batch(data), "response").packed
-        except InvalidInput as error:
-            if not str(error).startswith(_NO_IMAGE):
-                raise
-        if not answer.layout:
-            raise FogplanError(f"{self._calls.peer} is older than this client; upgrade the servers first")
+        data = request.SerializeToString()
+        if isinstance(request, pb.PlanRequest):
+            answer = parse(pb.PlanResponse, self._calls.plan(data), "response").packed
+        else:
+            answer = parse(pb.PlanBatchResponse, self._calls.plan_batch(data), "response").packed
         if answer.layout != PLANNER_LAYOUT:
-            raise _OtherLayout
+            raise FogplanError(
+                f"{self._calls.peer} runs another version of fogplan; install the same one on both sides"
+            )
         return answer
 
     def _take(self, answer: PackedAnswer, part: list[int], slots: list[Slot], decisions: Decisions) -> int:
@@ -141,27 +118,6 @@ class Remote:
         if answer.ranker != FrontierRanker.version:
             decisions.ranker = answer.ranker
         return len(states)
-
-    def _step_expanded(
-        self, slots: list[Slot], inputs: bytes, images: bytes, changes: Changes
-    ) -> list[Decision]:
-        requests, decisions = {}, list(Decisions(len(slots), []))
-        for index, (offset, *shape, direction, executed, ended, outcome) in enumerate(
-            INPUT.iter_unpack(inputs)
-        ):
-            if ended != SKIP:
-                belief, image = _opened(slots[index]), np.ndarray(shape, np.uint8, images, offset)
-                text = changes[index][0] if index in changes else belief.mission if belief else ""
-                seen = Observation(image, None if direction < 0 else direction, text)
-                options = decode_options(slots[index][2])
-                requests[index] = Request(
-                    seen, belief, None if executed < 0 else executed, options, ended, outcome
-                )
-        for index, answer in zip(requests, plan_expanded(self._calls, list(requests.values())), strict=True):
-            if isinstance(answer, InvalidInput):
-                raise self._refusal(index, answer.field, answer.problem)
-            decisions[index], slots[index] = answer.decision, Held.of(answer.belief, slots[index][2])
-        return decisions
 
     def _refusal(self, index: int, field: str, problem: str) -> InvalidInput:
         return InvalidInput(field, problem + f" (in slot {index})" * (len(self._slots) > 1))

@@ -19,7 +19,7 @@ from fogplan_proto.v1.monitor_pb2 import CheckQuery, CheckResponse
 from fogplan_proto.v1.packed_pb2 import PackedSlots
 from fogplan_serving.batches import admitted, decoded, size_of, unpack
 from fogplan_serving.dispatch import Service
-from fogplan_serving.turns import Turns
+from fogplan_serving.scheduler import BatchScheduler
 
 _SLICE = 256
 _SIGHTING_BYTES, _MOVE_BYTES = Sighting.size(), Move.size()
@@ -27,13 +27,13 @@ _MONITOR = LocalMonitor()
 
 
 def build() -> Service:
-    turns = Turns()
+    scheduler = BatchScheduler()
     warm_up("fogplan_monitor", "fogplan_core")
 
     def check(data: bytes, deadline: Deadline) -> bytes:
         request, response = unpack("queries", data), CheckResponse()
         response.packed.layout = LAYOUT
-        with admitted(turns, data, size_of(request), deadline) as turn:
+        with admitted(scheduler, data, size_of(request), deadline) as turn:
             if not request.HasField("packed"):
                 _check_expanded(request.items, response, turn)
             elif request.packed.layout == LAYOUT:

@@ -7,7 +7,8 @@ from prometheus_client import Counter, Histogram
 from fogplan_core.belief import Purpose
 from fogplan_core.belief.ledger import DivergenceKind
 from fogplan_core.belief.situation import Situation
-from fogplan_core.belief.slot import State
+from fogplan_core.belief.slot import LAST, State
+from fogplan_core.inputs import INPUT, OUTCOME
 from fogplan_core.planning import Abstention, ReplanCause
 from fogplan_core.world.rows import Row, Rule
 from fogplan_core.world.tables import EVENT_NAMES
@@ -51,9 +52,13 @@ _LEARNED, _WITHDRAWN = (
 )
 
 
-def count(decisions: Decisions, states: Sequence[bytes]) -> None:
-    """A slot that was refused has no state."""
-    for index, state in enumerate(states):
+def count(decisions: Decisions, states: Sequence[bytes], inputs: bytes) -> None:
+    """Count one step's decisions. A refused slot, which has no state, and a last observation make none."""
+    steps = 0
+    for index, (state, row) in enumerate(zip(states, INPUT.iter_unpack(inputs), strict=False)):
+        if not state or row[OUTCOME] in LAST:
+            continue
+        steps += 1
         result = Result.from_buffer(decisions.results, index * RESULT_BYTES)
         if result.cause:
             _REPLANS[result.cause].inc()
@@ -67,13 +72,13 @@ def count(decisions: Decisions, states: Sequence[bytes]) -> None:
             _ABSTENTIONS[result.abstention].inc()
             if result.abstention == Abstention.BUDGET_SPENT:
                 _EXHAUSTIONS.inc()
-        if state and (extras := decisions.extras.get(index)):
+        if extras := decisions.extras.get(index):
             _FALLBACKS.inc(extras.fell_back)
             for kind, x, y, detail in extras.divergences:
                 _DIVERGENCES[kind].inc()
                 step = State.from_buffer_copy(state).step
                 log.info("divergence", kind=kind.name.lower(), x=x, y=y, detail=detail, step=step)
-    _STEPS.inc(len(states) - states.count(b""))
+    _STEPS.inc(steps)
 
 
 def count_learning(before: Situation | None, now: Situation) -> None:

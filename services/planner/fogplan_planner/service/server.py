@@ -18,8 +18,8 @@ from fogplan_proto.v1 import planner_pb2 as pb
 from fogplan_serving.address import UNIX
 from fogplan_serving.batches import FRAME_BYTES, pack, size_of, unpack
 from fogplan_serving.dispatch import Service
+from fogplan_serving.scheduler import BatchScheduler
 from fogplan_serving.tls import Tls
-from fogplan_serving.turns import Turns
 
 # Single steps under way at once, since each search takes memory. The rest wait, undecoded.
 _MOST_STEPS = 8
@@ -44,7 +44,7 @@ class PlannerMethods:
     def __init__(self, planner: Planner, max_response_bytes: int) -> None:
         self._planner, self._max_response_bytes = planner, max_response_bytes
         # As a semaphore, a queue is much cheaper than threading's.
-        self._places, self._turns = queue.SimpleQueue[None](), Turns()
+        self._places, self._scheduler = queue.SimpleQueue[None](), BatchScheduler()
         for _ in range(_MOST_STEPS):
             self._places.put(None)
 
@@ -73,7 +73,7 @@ class PlannerMethods:
     def plan_batch(self, data: bytes, deadline: Deadline) -> bytes:
         """Answers the items in order until the response is full, and defers the rest."""
         request = unpack("requests", data)
-        with self._turns.admitted(deadline, size_of(request)) as turn:
+        with self._scheduler.admitted(deadline, size_of(request)) as turn:
             if not request.HasField("packed"):
                 return self._expanded_batch(request.items, turn)
             response = pb.PlanBatchResponse()

@@ -1,14 +1,9 @@
-"""What a planner can be told."""
-
-from typing import TYPE_CHECKING
+"""The settings of a planner server."""
 
 from pydantic import Field
 
 from fogplan_core.limits import MAX_MESSAGE_BYTES
 from fogplan_serving.settings import Settings
-
-if TYPE_CHECKING:
-    from fogplan_serving.dispatch import Service
 
 
 class PlannerSettings(Settings):
@@ -23,8 +18,3 @@ class PlannerSettings(Settings):
         le=16 * MAX_MESSAGE_BYTES,
         description="The largest answer to a batch; the items that do not fit must be sent again.",
     )
-
-    def build(self) -> "Service":
-        from fogplan_planner.service.server import build
-
-        return build(self)

@@ -58,7 +58,7 @@ def step(
         for index, (old, now) in enumerate(zip(before, batch.situations, strict=False))
         if now is not old and index not in errors
     }
-    metrics.count(decisions, states)
+    metrics.count(decisions, states, inputs)
     for index, now in resituated.items():
         metrics.count_learning(before[index], now)
     if not errors:

@@ -27,7 +27,7 @@ from fogplan_ranker.service.batching import Batcher
 from fogplan_ranker.service.settings import RankerSettings
 from fogplan_serving.batches import admitted, decoded, size_of, unpack
 from fogplan_serving.dispatch import Service
-from fogplan_serving.turns import ROOM, Turns, step_aside
+from fogplan_serving.scheduler import CAPACITY, BatchScheduler, release_time_slice
 
 _WARM_UP = RankQuery(Belief(goal=Goal.of(Clause(Verb.FACE))), np.array([[0, 0, 1, LOOK, 1, 1]], np.int32))
 
@@ -39,7 +39,7 @@ def build(settings: RankerSettings) -> Service:
     batcher = None
     if isinstance(ranker, Model):
         batcher = Batcher(ranker.score_batch, settings.max_batch, settings.batch_wait, settings.max_queue)
-    turns = Turns(ROOM + settings.max_queue)
+    scheduler = BatchScheduler(CAPACITY + settings.max_queue)
     metrics.MODEL.labels(version, ranker.device if isinstance(ranker, Model) else "cpu").set(1)
 
     def scores_of(batch: Batch, candidates: list[Candidates], deadline: Deadline) -> list[Scores]:
@@ -51,13 +51,13 @@ def build(settings: RankerSettings) -> Service:
         for index, rows in enumerate(candidates):
             deadline.check()
             features.append(features_in(ranker.atlas, batch, index, rows))
-        step_aside(deadline)
+        release_time_slice(deadline)
         return batcher.score_batch(features)
 
     def score(data: bytes, deadline: Deadline) -> bytes:
         request, response = unpack("queries", data), pb.ScoreResponse(version=version)
         response.packed.layout = LAYOUT
-        with admitted(turns, data, size_of(request), deadline) as turn:
+        with admitted(scheduler, data, size_of(request), deadline) as turn:
             # A large call lines up once for each pass, so that a single step waits for one pass at most.
             for first, queries in _passes(request, settings.max_batch, turn):
                 slots, rows = zip(*queries, strict=True)

@@ -1,14 +1,11 @@
-"""What a ranker can be told."""
+"""The settings of a ranker server."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from pydantic import Field
 
 from fogplan_ranker.load import DEFAULT_RANKER
 from fogplan_serving.settings import ANY_CASE, Settings
-
-if TYPE_CHECKING:
-    from fogplan_serving.dispatch import Service
 
 
 class RankerSettings(Settings):
@@ -22,8 +19,3 @@ class RankerSettings(Settings):
         0, ge=0, le=0.1, description="Seconds that a busy ranker waits to fill a batch."
     )
     max_queue: int = Field(4096, ge=1, description="Queries that may wait for a pass.")
-
-    def build(self) -> "Service":
-        from fogplan_ranker.service.server import build
-
-        return build(self)
