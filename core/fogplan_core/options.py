@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from fogplan_core.belief.ledger import Ledger
 from fogplan_core.belief.slot import OUT_OF_REACH
-from fogplan_core.belief.value import NEVER, Belief, Test
+from fogplan_core.belief.value import NEVER, Belief, TriedEvent
 from fogplan_core.goal.algebra import Goal
 from fogplan_core.limits import DEFAULT_NODE_BUDGET
 from fogplan_core.observation import Footing
@@ -25,18 +25,18 @@ class Lessons(NamedTuple):
 
     ledger: Ledger = Ledger()  # its rules and lore alone
     palette: tuple[Tile, ...] = ()
-    tests: tuple[Test, ...] = ()
+    tests: tuple[TriedEvent, ...] = ()
 
     @classmethod
     def of(cls, belief: Belief) -> "Lessons":
         ledger = belief.ledger
-        lore = ledger.lore._replace(noisy=ledger.lore.noisy or ledger.slips > 1)
+        model = ledger.model._replace(noisy=ledger.model.noisy or ledger.slips > 1)
         tests = tuple(
             test if test.step == NEVER else test._replace(step=NEVER)
             for test in belief.tests
             if test.event < OUT_OF_REACH
         )
-        return cls(Ledger(rules=ledger.rules, lore=lore), belief.palette, tests)
+        return cls(Ledger(rules=ledger.rules, model=model), belief.palette, tests)
 
 
 class Options(NamedTuple):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fogplan_core.belief.batch import Batch
 from fogplan_core.belief.ledger import Divergence, Ledger
-from fogplan_core.belief.slot import MOST_CANDIDATES
+from fogplan_core.belief.slot import MAX_RANKED_CANDIDATES
 from fogplan_core.belief.value import Belief, Pose
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.prediction import Prediction
@@ -60,13 +60,13 @@ class Predictor(Protocol):
 
 def candidates_of(batch: Batch, index: int) -> Candidates:
     slot = batch.slots[index]
-    rows = np.ndarray((MOST_CANDIDATES, CANDIDATE_COLUMNS), np.int32, slot.candidates)  # type: ignore[arg-type]
-    return rows[: slot.turn.candidate_count].copy()
+    rows = np.ndarray((MAX_RANKED_CANDIDATES, CANDIDATE_COLUMNS), np.int32, slot.candidates)  # type: ignore[arg-type]
+    return rows[: slot.step_state.candidate_count].copy()
 
 
 def scores_of(batch: Batch, index: int) -> Scores:
     """The slot's own memory."""
-    return np.ndarray(batch.slots[index].turn.candidate_count, np.float32, batch.slots[index].scores)  # type: ignore[arg-type]
+    return np.ndarray(batch.slots[index].step_state.candidate_count, np.float32, batch.slots[index].scores)  # type: ignore[arg-type]
 
 
 class Verdict(NamedTuple):

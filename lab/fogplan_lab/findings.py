@@ -1,9 +1,9 @@
 """What an agent has learned, for people: the rows, their evidence, and what is still untested."""
 
 from fogplan import Agent, Belief
+from fogplan_core.belief.compiled_context import compiled_world_in
 from fogplan_core.belief.evidence import support_of
 from fogplan_core.belief.packing import context_of
-from fogplan_core.belief.situation import physics_in
 from fogplan_core.world.tables import BUMP, ENTER, EVENT_NAMES, LIFT, NEAR, TOGGLE_IT
 from fogplan_core.world.tiles import STOCK
 
@@ -20,8 +20,8 @@ def describe_findings(agent: Agent) -> str:
         for row, (confirmed, contradicted) in zip(ledger.rules, support_of(ledger), strict=True)
         if row in kept
     ]
-    rows += [f"the goal is to {ledger.lore.goal}"] * bool(ledger.lore.goal)
-    rows += [f"the actions are {', '.join(ledger.lore.actions)}"] * bool(ledger.lore.actions)
+    rows += [f"the goal is to {ledger.model.goal}"] * bool(ledger.model.goal)
+    rows += [f"the actions are {', '.join(ledger.model.actions)}"] * bool(ledger.model.actions)
     lines = ["Learned:", *(f"  {row}" for row in rows or ["nothing: the world went as described"])]
     untested = [f"  {kind}: {', '.join(events)}" for kind, events in _untested(belief).items() if events]
     return "\n".join(lines + ["Untested:", *untested] * bool(untested))
@@ -29,15 +29,15 @@ def describe_findings(agent: Agent) -> str:
 
 def _untested(belief: Belief) -> dict[str, list[str]]:
     """For each type of the world's own, the events that have been caused on none of its colours."""
-    physics = physics_in(context_of(belief), experiment=True)
-    tiles = physics.legend.tiles
+    compiled_world = compiled_world_in(context_of(belief), experiment=True)
+    tiles = compiled_world.legend.tiles
     # A step at a tile is one experiment, whether it enters or bumps.
     tested = {(tiles[test.tile].kind, ENTER if test.event == BUMP else test.event) for test in belief.tests}
     return {
         tile.kind: [
             EVENT_NAMES[event]
             for event in (ENTER, BUMP, LIFT, TOGGLE_IT, NEAR)
-            if physics.tables.curious[number] >> event & 1
+            if compiled_world.tables.experiment_mask[number] >> event & 1
             and (tile.kind, ENTER if event == BUMP else event) not in tested
         ]
         for number, tile in tiles.items()

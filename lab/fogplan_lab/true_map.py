@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan_core.belief import Belief
-from fogplan_core.belief.situation import physics_for
+from fogplan_core.belief.compiled_context import compiled_world_of
 from fogplan_core.world.decoding import tile_for
 from fogplan_core.world.legend import Legend
 from fogplan_core.world.model import USUAL_WORLD
@@ -18,12 +18,12 @@ _BLANK = Belief()
 
 def decoded(codes: NDArray[np.uint8], belief: Belief = _BLANK) -> tuple[Tiles, Belief]:
     """From MiniGrid's [..., 3] numbers. The belief comes back with any new tiles in its palette."""
-    physics = physics_for(belief)
-    legend, naming = Legend(belief.world, (), physics.legend.palette), belief
+    compiled_world = compiled_world_of(belief)
+    legend, naming = Legend(belief.world, (), compiled_world.legend.palette), belief
     # A world with a numbering of its own describes what some wrapper makes of these numbers.
     if belief.world.declared.base != "minigrid":
         naming = Belief(world=USUAL_WORLD.with_registered_names())
-    masks = physics_for(naming).tables.decoder.masks
+    masks = compiled_world_of(naming).tables.decoder.masks
     found, places = np.unique(codes @ _CHANNEL_WEIGHTS, return_inverse=True)
     numbers = [legend.number(tile_for(naming.world, code & masks[code & 0xFF])) for code in found.tolist()]
     tiles = np.array(numbers, np.uint8)[places].reshape(codes.shape[:-1])

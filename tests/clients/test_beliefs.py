@@ -36,7 +36,7 @@ def test_a_belief_of_format_1_still_opens():
     assert (belief.pose, belief.step, belief.mission) == (Pose(1, 0, 0), 5, "pick up the red ball")
     assert str(belief.goal.clauses[0].subject) == "red ball"
     assert belief.chart.moved == ((2, 0, 1, -1),) and belief.chart.tried_keys == ((3, 1, 1, -1),)
-    assert belief.ledger._replace(lore=Ledger().lore) == Ledger(
+    assert belief.ledger._replace(model=Ledger().model) == Ledger(
         (Trial(2, 1, 2, 8, 2, 1),),
         (Rule("toggle", "locked yellow door", "blue key", only=True, becomes="open door"),),
         3,

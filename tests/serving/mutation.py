@@ -194,13 +194,13 @@ def _learned(text, random):
         learned = json.loads(text)
     except ValueError:
         learned = {}
-    lore, dice = learned.setdefault("lore", {}), random.random()
+    model, dice = learned.setdefault("lore", {}), random.random()
     if dice < 0.5:
         learned.setdefault("rules", []).append(_row(random.choice((Rule, Traits)), random))
     elif dice < 0.8:
-        lore.setdefault("examples", []).append([_row(Rule, random), random.randint(-1, 4), 0, dice < 0.6])
+        model.setdefault("examples", []).append([_row(Rule, random), random.randint(-1, 4), 0, dice < 0.6])
     else:
-        lore |= random.choice(
+        model |= random.choice(
             (
                 {"goal": _text("mission", "", random)},
                 {

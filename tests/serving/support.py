@@ -20,7 +20,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from fogplan import Agent
 from fogplan.observations import read_observation, read_outcome
 from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.slot import GOES_ON, INQUIRE, RANK, SCREEN, Sighting
+from fogplan_core.belief.slot import DIAGNOSE, GOES_ON, RANK, SCREEN, ViewHeader
 from fogplan_core.deadline import NO_DEADLINE
 from fogplan_core.frontier import FrontierRanker
 from fogplan_core.goal import Goal
@@ -86,7 +86,7 @@ def batch_of_checks(checks):
     for index, (belief, options, view, seen) in enumerate(checks):
         batch.put(index, belief, options)
         batch.show(index, view)
-        assign(batch.slots[index].seen, Sighting.from_buffer_copy(seen))
+        assign(batch.slots[index].seen, ViewHeader.from_buffer_copy(seen))
         batch.enter(index, SCREEN)
     return batch
 
@@ -95,7 +95,7 @@ def check_with(monitor, checks, deadline=NO_DEADLINE):
     """For each, its verdict, or else the bytes of its move."""
     batch = batch_of_checks(checks)
     verdicts = monitor.check(batch, deadline)
-    assert list(verdicts) == list(batch.waiting(INQUIRE))
+    assert list(verdicts) == list(batch.waiting(DIAGNOSE))
     return [verdicts.get(index) or bytes(slot.move) for index, slot in enumerate(batch.slots)]
 
 
@@ -104,7 +104,7 @@ def rank_with(ranker, queries, deadline=NO_DEADLINE):
     for index, (belief, candidates) in enumerate(queries):
         batch.put(index, belief, Options(world=belief.world))
         np.frombuffer(batch.slots[index].candidates, np.int32)[: candidates.size] = candidates.ravel()
-        batch.slots[index].turn.candidate_count = len(candidates)
+        batch.slots[index].step_state.candidate_count = len(candidates)
         batch.enter(index, RANK)
     version = ranker.rank(batch, deadline)
     return Ranking([scores_of(batch, index).copy() for index in range(len(queries))], version)
@@ -123,7 +123,7 @@ class Traffic:
 
     def check(self, batch, deadline):
         for index in batch.waiting(SCREEN):
-            options, seen = batch.situations[index].options, bytes(batch.slots[index].seen)
+            options, seen = batch.compiled_contexts[index].options, bytes(batch.slots[index].seen)
             self.checks.append(Check(batch.belief(index), options, batch.view(index), seen))
         return LocalMonitor().check(batch)
 

@@ -16,7 +16,7 @@ from fogplan_core.wire.options import encode_options
 from fogplan_core.wire.packed import LAYOUT, Held, write_slots
 from fogplan_core.wire.ranking import write_rank_query
 from fogplan_lab.servers import cluster
-from fogplan_planner.annexes import PLANNER_LAYOUT
+from fogplan_planner.slot_extras import PLANNER_LAYOUT
 from fogplan_proto.v1 import monitor_pb2, planner_pb2, ranker_pb2
 from serving.mutation import mutate
 from serving.support import batch_of_checks, channel_to, own_traffic, plan_request, sized, traffic

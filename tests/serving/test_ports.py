@@ -9,7 +9,7 @@ import pytest
 from fogplan import Tls, Unavailable
 from fogplan_core.belief import Pose
 from fogplan_core.belief.packing import blind_run_of
-from fogplan_core.belief.slot import Move
+from fogplan_core.belief.slot import MoveRecord
 from fogplan_core.deadline import Deadline
 from fogplan_core.errors import DeadlineExceeded, RankerUnavailable
 from fogplan_core.frontier import FrontierRanker
@@ -56,7 +56,7 @@ def as_verdict(check, answer):
     """The expanded form has a verdict for an ordinary step too."""
     if isinstance(answer, Verdict):
         return answer
-    move = Move.from_buffer_copy(answer)
+    move = MoveRecord.from_buffer_copy(answer)
     ledger = check.belief.ledger._replace(blind_run=blind_run_of(move.run))
     return Verdict(Pose(move.x, move.y, move.heading), move.action, ledger)
 
@@ -95,7 +95,7 @@ def test_a_planner_acts_the_same_through_either_form(form, services, monitor):
 
 
 def packed_moves(**fields):
-    return monitor_pb2.CheckResponse(packed={"layout": LAYOUT, "rows": bytes(Move(**fields))})
+    return monitor_pb2.CheckResponse(packed={"layout": LAYOUT, "rows": bytes(MoveRecord(**fields))})
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,7 @@ class Embedded:
         return self.planner.step(self._batch, inputs, images, changes)
 
     def mark(self) -> Any:
-        return self._batch.situations
+        return self._batch.compiled_contexts
 
     def undo(self, mark: Any) -> None:
         self._batch.undo_step(mark)
@@ -96,7 +96,7 @@ class Embedded:
         return (
             Embedded,
             self._arguments,
-            (beliefs, [each and each.options for each in self._batch.situations]),
+            (beliefs, [each and each.options for each in self._batch.compiled_contexts]),
         )
 
     def __setstate__(self, state: tuple[list[Belief | None], list[Options]]) -> None:

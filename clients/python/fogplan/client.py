@@ -121,7 +121,7 @@ class Client:
         assert self._sampler
         options = self._tasks[slot].options
         return self._sampler.vary(
-            slot, decision, options.lessons.ledger.lore.actions or options.world.parts.actions
+            slot, decision, options.lessons.ledger.model.actions or options.world.parts.actions
         )
 
     def _assign(self, beliefs: list[Belief | None]) -> None:
@@ -136,7 +136,7 @@ class Client:
 
     def _world(self, slot: int) -> World:
         ledger, world = self._ledger(slot), self._tasks[slot].options.world
-        learned = {name: value for name in ("goal", "actions") if (value := getattr(ledger.lore, name))}
+        learned = {name: value for name in ("goal", "actions") if (value := getattr(ledger.model, name))}
         return world.with_rows(self._confirmed_rules(slot)[::-1], **learned)
 
     def reseed(self, offset: int) -> None:

@@ -92,7 +92,7 @@ class Student:
 
     def _proven(self) -> set[int]:
         belief = self.agent.belief
-        return {each.number for each in belief.ledger.lore.confusions} if belief else set()
+        return {each.number for each in belief.ledger.model.confusions} if belief else set()
 
     def _unproven(self, advised: int | None) -> list[int]:
         return (

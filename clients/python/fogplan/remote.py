@@ -5,8 +5,8 @@ from typing import Any
 
 from fogplan.calls import Calls
 from fogplan_core.belief import Belief
+from fogplan_core.belief.compiled_context import CompiledContext
 from fogplan_core.belief.packing import belief_of
-from fogplan_core.belief.situation import Situation
 from fogplan_core.errors import FogplanError, InvalidInput
 from fogplan_core.frontier import FrontierRanker
 from fogplan_core.inputs import CHANNELS, ENDED, HEIGHT, INPUT, OFFSET, SKIP, WIDTH
@@ -14,11 +14,11 @@ from fogplan_core.options import Options
 from fogplan_core.planning import Decision
 from fogplan_core.wire.checks import parse
 from fogplan_core.wire.options import encode_options
-from fogplan_core.wire.packed import Held, runs, situation_in, write_slots
+from fogplan_core.wire.packed import Held, compiled_context_in, runs, write_slots
 from fogplan_core.wire.planning import check_sizes
 from fogplan_core.world.model import USUAL_WORLD
-from fogplan_planner.annexes import PLANNER_LAYOUT, decode_extras
 from fogplan_planner.decisions import RESULT_BYTES, Decisions
+from fogplan_planner.slot_extras import PLANNER_LAYOUT, decode_extras
 from fogplan_proto.v1 import planner_pb2 as pb
 from fogplan_proto.v1.packed_pb2 import PackedAnswer
 from fogplan_serving.tls import Tls
@@ -27,14 +27,14 @@ Slot = tuple[bytes, bytes, bytes]  # as a `Held`
 Changes = dict[int, tuple[str, Options]]
 
 
-class _Situations:
+class _CompiledContexts:
     """Each is built when a decision is first read."""
 
     def __init__(self, slots: list[Slot]) -> None:
         self._slots = slots
 
-    def __getitem__(self, index: int) -> Situation:
-        return situation_in(*self._slots[index][1:])
+    def __getitem__(self, index: int) -> CompiledContext:
+        return compiled_context_in(*self._slots[index][1:])
 
 
 class Remote:
@@ -65,8 +65,8 @@ class Remote:
         self._slots, self._worlds = mark
 
     def _step(self, slots: list[Slot], inputs: bytes, images: bytes, changes: Changes) -> Sequence[Decision]:
-        situations: Any = _Situations(slots)
-        decisions, rows = Decisions(len(slots), situations), list(INPUT.iter_unpack(inputs))
+        compiled_contexts: Any = _CompiledContexts(slots)
+        decisions, rows = Decisions(len(slots), compiled_contexts), list(INPUT.iter_unpack(inputs))
         left = [index for index, row in enumerate(rows) if row[ENDED] != SKIP]
         sizes = [row[WIDTH] * row[HEIGHT] * row[CHANNELS] for row in rows]
         while left:
@@ -139,7 +139,7 @@ class Remote:
 
 def _opened(slot: Slot) -> Belief | None:
     state, context, options = slot
-    return belief_of(state, situation_in(context, options).context) if state else None
+    return belief_of(state, compiled_context_in(context, options).context) if state else None
 
 
 def _check_mission(text: str) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from fogplan.observations import read_image, read_mission, whole_number
 from fogplan_core.errors import InvalidInput
 from fogplan_core.world.actions import HEADING_NAMES
-from fogplan_core.world.compiling import Amendments, physics_of
+from fogplan_core.world.compiling import WorldAdditions, compile_world
 from fogplan_core.world.decoding import tile_for
 from fogplan_core.world.model import USUAL_WORLD, World
 from fogplan_core.world.tiles import Tile
@@ -62,7 +62,7 @@ def describe_view(obs: Any, with_mission: bool = False, world: World = USUAL_WOR
 
 def _cells(image: Any, world: World) -> dict[tuple[int, int], Tile]:
     """By steps ahead, and steps to the right."""
-    decoder, side = physics_of(world, Amendments()).tables.decoder, len(image)
+    decoder, side = compile_world(world, WorldAdditions()).tables.decoder, len(image)
     channels = decoder.type_channel, decoder.colour_channel, decoder.state_channel
     try:
         codes = sum(

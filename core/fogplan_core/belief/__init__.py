@@ -4,26 +4,26 @@ from fogplan_core.belief.purpose import Purpose
 from fogplan_core.belief.value import (
     NEVER,
     Belief,
+    BeliefMap,
     Boundary,
-    Chart,
-    Headway,
     Moved,
     Plan,
     Pose,
     Subgoal,
     TriedKey,
+    WatchdogState,
 )
 
 __all__ = [
     "NEVER",
     "Belief",
+    "BeliefMap",
     "Boundary",
-    "Chart",
-    "Headway",
     "Moved",
     "Plan",
     "Pose",
     "Purpose",
     "Subgoal",
     "TriedKey",
+    "WatchdogState",
 ]

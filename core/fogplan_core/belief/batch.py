@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from fogplan_core.belief.compiled_context import CompiledContext
 from fogplan_core.belief.packing import belief_of, context_of, packed
-from fogplan_core.belief.situation import Situation
 from fogplan_core.belief.slot import NOT_BEGUN, READ, Slot
 from fogplan_core.belief.storage import INCONSISTENT, PLAN_A_CELL, UNPACKED, pack, roll_back, unpack
 from fogplan_core.belief.value import Belief
@@ -38,7 +38,7 @@ class Batch:
         self._phases = np.zeros(size, np.uint8)
         self._rooms: list[Any] = [None] * size
         self._scratch, self._unread = bytearray(4096), bytes([READ]) * size
-        self.situations: list[Any] = [None] * size
+        self.compiled_contexts: list[Any] = [None] * size
         self._span(0, size)
 
     def _span(self, first: int, last: int) -> None:
@@ -73,40 +73,40 @@ class Batch:
 
     def begin_step(self) -> list[Any]:
         """Returns the situations, as a new list: the last step's decisions keep the old one."""
-        self.phases[:], self.situations = self._unread, self.situations.copy()
-        return self.situations
+        self.phases[:], self.compiled_contexts = self._unread, self.compiled_contexts.copy()
+        return self.compiled_contexts
 
-    def undo_step(self, situations: list[Any]) -> None:
-        """Undo the latest step, finished or not, given the `situations` from before it. Idempotent."""
-        if self.situations is situations:
+    def undo_step(self, compiled_contexts: list[Any]) -> None:
+        """Undo the latest step, finished or not, given the `compiled_contexts` from before it. Idempotent."""
+        if self.compiled_contexts is compiled_contexts:
             return
         roll_back(self.addresses, self.phases)
-        for slot, situation in zip(self.slots, situations, strict=True):
-            slot.renamed = False
-            if situation:
-                slot.setting = situation.setting
-        self.situations = situations
+        for slot, compiled_context in zip(self.slots, compiled_contexts, strict=True):
+            slot.mission_changed = False
+            if compiled_context:
+                slot.setting = compiled_context.setting
+        self.compiled_contexts = compiled_contexts
 
     def pass_on(self, phase: int, to: int) -> None:
         self.phases[:] = bytes(self.phases).replace(bytes([phase]), bytes([to]))
 
-    def begin(self, index: int, situation: Situation) -> None:
+    def begin(self, index: int, compiled_context: CompiledContext) -> None:
         """Make the slot ready for an episode's first observation."""
-        slot, tests = self.slots[index], situation.options.lessons.tests
-        self.situate(index, situation)
+        slot, tests = self.slots[index], compiled_context.options.lessons.tests
+        self.set_context(index, compiled_context)
         slot.now.state.step, slot.now.state.test_count, slot.lists_differ = NOT_BEGUN, len(tests), True
         if tests:
             slot.now.tests[: len(tests)] = tests  # type: ignore[index, assignment]
 
     def plan(self, index: int) -> bytes:
         """The last action first."""
-        plan: bytes = self._rooms[index][2][: self.slots[index].now.state.aim.length].tobytes()
+        plan: bytes = self._rooms[index][2][: self.slots[index].now.state.plan_header.length].tobytes()
         return plan
 
-    def situate(self, index: int, situation: Situation) -> None:
-        self.situations[index], self.slots[index].setting = situation, situation.setting
+    def set_context(self, index: int, compiled_context: CompiledContext) -> None:
+        self.compiled_contexts[index], self.slots[index].setting = compiled_context, compiled_context.setting
 
-    def make_room(self, index: int, cells: int) -> None:
+    def grow(self, index: int, cells: int) -> None:
         """Let the slot hold a map, and a view, of this many cells. What it holds stays."""
         slot, room = self.slots[index], min(max(2 * cells, _LEAST_ROOM), MAX_CELLS)
         parts = [(memory.grid, "cells", np.int64, room) for memory in (slot.now, slot.before)]
@@ -127,19 +127,21 @@ class Batch:
         """How many cells all its slots can hold."""
         return sum([len(arrays[0]) for arrays in self._rooms if arrays])
 
-    def load(self, index: int, data: bytes, situation: Situation) -> None:
+    def load(self, index: int, data: bytes, compiled_context: CompiledContext) -> None:
         """Raises InvalidInput, and leaves the slot without a belief, unless the bytes are sound."""
-        self.situate(index, situation)
+        self.set_context(index, compiled_context)
         while (outcome := unpack(self.slots[index], data)) != UNPACKED:
             if outcome == INCONSISTENT:
                 self.clear(index)
                 raise InvalidInput("belief", "its parts do not agree with each other, or with its world")
-            self.make_room(index, outcome)
+            self.grow(index, outcome)
 
     def put(self, index: int, belief: Belief, options: Options | None = None) -> None:
         """By default, under the options that the slot has."""
         self.load(
-            index, packed(belief), Situation(context_of(belief), options or self.situations[index].options)
+            index,
+            packed(belief),
+            CompiledContext(context_of(belief), options or self.compiled_contexts[index].options),
         )
 
     def packed(self, index: int) -> bytes:
@@ -148,7 +150,7 @@ class Batch:
         return bytes(memoryview(self._scratch)[:size])
 
     def belief(self, index: int) -> Belief:
-        return belief_of(self.packed(index), self.situations[index].context)
+        return belief_of(self.packed(index), self.compiled_contexts[index].context)
 
     def view(self, index: int) -> View:
         seen = self.slots[index].seen
@@ -159,7 +161,7 @@ class Batch:
     def show(self, index: int, view: View) -> None:
         """Give the slot a view that has been checked."""
         if self._rooms[index] is None or view.tiles.size > len(self._rooms[index][4]):
-            self.make_room(index, view.tiles.size)
+            self.grow(index, view.tiles.size)
         self._rooms[index][4][: view.tiles.size] = view.tiles.ravel()
         describe(self.slots[index].seen, view)
 

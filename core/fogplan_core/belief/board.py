@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from fogplan_core.belief.batch import describe
+from fogplan_core.belief.compiled_context import compiled_world_of
 from fogplan_core.belief.fit import Fit, measure
-from fogplan_core.belief.situation import physics_for
-from fogplan_core.belief.slot import Sighting
+from fogplan_core.belief.slot import ViewHeader
 from fogplan_core.belief.value import Belief, Pose
 from fogplan_core.kernel import entry
 from fogplan_core.limits import MAX_STEP
 from fogplan_core.observation import View
 from fogplan_core.record import Bytes
-from fogplan_core.world.apply import Effect, apply, stand, undo
-from fogplan_core.world.compiling import Physics
+from fogplan_core.world.apply import Effect, apply, init_effect, undo
+from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.grid import SEEN, TILE, Grid
 from fogplan_core.world.rows import MAX_STRIDE
 from fogplan_core.world.tables import WALKABLE, Tables
@@ -27,24 +27,28 @@ class Outcome(NamedTuple):
     edits: dict[tuple[int, int], int]  # the new tile of each cell that it changes
     flags: int = 0
     rules: tuple[int, ...] = ()  # the ground rules that fired
-    tally: int = 0
+    counter: int = 0
 
 
 @entry
-def _measure(fit: Fit, world: Tables, grid: Grid, seen: Sighting, view: Bytes) -> None:
+def _measure(fit: Fit, world: Tables, grid: Grid, seen: ViewHeader, view: Bytes) -> None:
     measure(fit, world, grid, seen, view)
 
 
 class Board:
-    def __init__(self, belief: Belief, physics: Physics | None = None) -> None:
-        self.belief, self.physics, chart = belief, physics or physics_for(belief), belief.chart
+    def __init__(self, belief: Belief, compiled_world: CompiledWorld | None = None) -> None:
+        self.belief, self.compiled_world, chart = (
+            belief,
+            compiled_world or compiled_world_of(belief),
+            belief.chart,
+        )
         self.cells = ((chart.seen_at.astype(np.int64) + 1) << SEEN | chart.tiles).ravel()
         self.grid = Grid(*chart.tiles.shape, chart.left, chart.top)
         self.grid.cells = self.cells
         self._effect = Effect.from_buffer(np.empty(Effect.size(), np.uint8))
 
     def traits(self, tile: int) -> int:
-        return self.physics.traits[tile]
+        return self.compiled_world.traits[tile]
 
     def place(self, at: int) -> tuple[int, int]:
         i, j = divmod(at, self.grid.height)
@@ -53,18 +57,18 @@ class Board:
     def predict(self, action: int, after: Outcome | None = None, keep: bool = False) -> Outcome:
         """What the rules say that a primitive does. With `keep`, its edits stay on the board."""
         belief, grid, effect = self.belief, self.grid, self._effect
-        (x, y, heading), hand, tally = (
-            (after.pose, after.hand, after.tally) if after else (belief.pose, belief.hand, belief.tally)
+        (x, y, heading), hand, counter = (
+            (after.pose, after.hand, after.counter) if after else (belief.pose, belief.hand, belief.counter)
         )
-        stand(grid, effect, ((x - grid.left) * grid.height + y - grid.top) * 4 + heading, hand, tally)
-        apply(self.physics.tables, grid, effect, action)
+        init_effect(grid, effect, ((x - grid.left) * grid.height + y - grid.top) * 4 + heading, hand, counter)
+        apply(self.compiled_world.tables, grid, effect, action)
         edits = {self.place(each.at): each.now & TILE for each in effect.edits[: effect.edit_count]}  # type: ignore[index, attr-defined]
         if not keep:
             undo(grid, effect)
         x, y = self.place(effect.state >> 2)
         pose = Pose(x + effect.beyond_x, y + effect.beyond_y, effect.state & 3)
         rules = tuple(effect.rules[index] for index in range(effect.rule_count))
-        return Outcome(pose, effect.hand & TILE, edits, effect.flags, rules, effect.tally)
+        return Outcome(pose, effect.hand & TILE, edits, effect.flags, rules, effect.counter)
 
     def long_steps(self) -> Iterator[Pose]:
         """Where a step forward may end whatever the stride, also beyond a goal square."""
@@ -84,7 +88,7 @@ class Board:
         seen_before: int = MAX_STEP + 1,
     ) -> Fit:
         """With the edits made. Cells that were seen from the step `seen_before` on count as unknown."""
-        fit, seen, grid = Fit(*pose, self.belief.step, seen_before, skip_front), Sighting(), self.grid
+        fit, seen, grid = Fit(*pose, self.belief.step, seen_before, skip_front), ViewHeader(), self.grid
         describe(seen, view)
         places = {
             (x - grid.left) * grid.height + y - grid.top: tile for (x, y), tile in (edits or {}).items()
@@ -92,7 +96,7 @@ class Board:
         saved = {at: self.cells.item(at) for at in places}
         for at, tile in places.items():
             self.cells[at] = saved[at] & ~TILE | tile
-        _measure(fit, self.physics.tables, grid, seen, view.tiles)
+        _measure(fit, self.compiled_world.tables, grid, seen, view.tiles)
         for at, cell in saved.items():
             self.cells[at] = cell
         return fit

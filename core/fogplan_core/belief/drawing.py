@@ -1,12 +1,12 @@
 """A belief as text, two characters a cell."""
 
 from fogplan_core.belief.board import Board
+from fogplan_core.belief.compiled_context import compiled_world_of
 from fogplan_core.belief.purpose import Purpose
-from fogplan_core.belief.situation import physics_for
 from fogplan_core.belief.value import Belief, Subgoal
 from fogplan_core.world.actions import ACTION_NAMES, HEADING_NAMES
 from fogplan_core.world.apply import INTO_FOG
-from fogplan_core.world.compiling import Physics
+from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.tables import JUMPS
 from fogplan_core.world.tiles import COLOUR_NAMES, KIND_NAMES, LANDMARKS, NOTHING, STOCK
 
@@ -17,10 +17,10 @@ AGENT_SYMBOLS = (">>", "vv", "<<", "^^")
 PLAN_SYMBOL = " ."
 
 
-def tile_symbol(physics: Physics, tile: int) -> str:
+def tile_symbol(compiled_world: CompiledWorld, tile: int) -> str:
     """A type of the world's own has its name's first letter, in lower case."""
-    kind, colour, _ = physics.legend.tiles[tile]
-    like, letter = physics.tables.stock[tile] >> 3, _COLOUR_LETTERS.get(colour, colour[:1].upper())
+    kind, colour, _ = compiled_world.legend.tiles[tile]
+    like, letter = compiled_world.tables.stock[tile] >> 3, _COLOUR_LETTERS.get(colour, colour[:1].upper())
     if kind not in KIND_NAMES:
         return kind[0] + letter
     return _SYMBOLS[like] + letter if LANDMARKS >> like & 1 else _SYMBOLS[like]
@@ -40,27 +40,29 @@ def planned_cells(belief: Belief) -> list[tuple[int, int]]:
     return cells
 
 
-def describe_subgoal(physics: Physics, subgoal: Subgoal) -> str:
+def describe_subgoal(compiled_world: CompiledWorld, subgoal: Subgoal) -> str:
     purpose = subgoal.purpose.name.lower().replace("_", " ")
-    return f"{purpose}: {physics.legend.name(subgoal.tile)} at ({subgoal.x}, {subgoal.y})"
+    return f"{purpose}: {compiled_world.legend.name(subgoal.tile)} at ({subgoal.x}, {subgoal.y})"
 
 
 def draw_belief(belief: Belief) -> str:
     """The known part of the map with the agent and its plan, then what a map cannot show."""
-    chart, pose, physics = belief.chart, belief.pose, physics_for(belief)
+    chart, pose, compiled_world = belief.chart, belief.pose, compiled_world_of(belief)
     columns, rows = (chart.tiles > 0).nonzero()
     xs, ys = [pose.x, *(columns + chart.left).tolist()], [pose.y, *(rows + chart.top).tolist()]
-    symbols = {tile: tile_symbol(physics, tile) for tile in {0, *chart.tiles.ravel().tolist()}}
+    symbols = {tile: tile_symbol(compiled_world, tile) for tile in {0, *chart.tiles.ravel().tolist()}}
     marks = {cell: PLAN_SYMBOL for cell in planned_cells(belief) if chart.at(*cell) == NOTHING}
     marks[pose.x, pose.y] = AGENT_SYMBOLS[pose.heading]
     lines = [
         "".join(marks.get((x, y)) or symbols[chart.at(x, y)] for x in range(min(xs), max(xs) + 1))
         for y in range(min(ys), max(ys) + 1)
     ]
-    if own := sorted({f"{symbols[tile]} {physics.legend.name(tile)}" for tile in symbols if tile >= STOCK}):
+    if own := sorted(
+        {f"{symbols[tile]} {compiled_world.legend.name(tile)}" for tile in symbols if tile >= STOCK}
+    ):
         lines.append(", ".join(own))
 
-    hand = "nothing" if belief.hand == NOTHING else f"the {physics.legend.name(belief.hand)}"
+    hand = "nothing" if belief.hand == NOTHING else f"the {compiled_world.legend.name(belief.hand)}"
     lines.append(
         f"step {belief.step}: at ({pose.x}, {pose.y}) facing {HEADING_NAMES[pose.heading]}, holding {hand}"
     )
@@ -71,9 +73,8 @@ def draw_belief(belief: Belief) -> str:
             f"mission: {belief.mission!r}, {belief.progress.bit_count()} of {len(belief.goal.clauses)} met"
         )
     if belief.plan.subgoal.purpose != Purpose.NONE:
-        lines.append(
-            f"plan: {describe_subgoal(physics, belief.plan.subgoal)}, length {len(belief.plan.actions)}"
-        )
+        subgoal = describe_subgoal(compiled_world, belief.plan.subgoal)
+        lines.append(f"plan: {subgoal}, length {len(belief.plan.actions)}")
     lines += [f"rule: {rule}" for rule in belief.ledger.rules]
     lines += [f"rule: the door at {cell} locks again" for cell in belief.ledger.relocking]
     lines += [

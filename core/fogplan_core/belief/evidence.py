@@ -5,19 +5,19 @@ from fogplan_core.world.actions import TOGGLE
 from fogplan_core.world.model import World
 from fogplan_core.world.rows import Traits
 
-_PATIENCE = 2
-MOST_PATIENCE = 4  # once actions have been seen to slip
+_FAILURE_THRESHOLD = 2
+NOISY_FAILURE_THRESHOLD = 4  # once actions have been seen to slip
 SETTLED = Support(3, 0)
 
 
 def is_noisy(ledger: Ledger) -> bool:
     """Whether an action has been seen to slip, in this episode or in one that it has learned from."""
-    return bool(ledger.slips or ledger.lore.noisy)
+    return bool(ledger.slips or ledger.model.noisy)
 
 
-def patience(ledger: Ledger) -> int:
+def failure_threshold(ledger: Ledger) -> int:
     """One failure may be a dropped action, so it takes two in a row, and more where slips were seen."""
-    return MOST_PATIENCE if is_noisy(ledger) else _PATIENCE
+    return NOISY_FAILURE_THRESHOLD if is_noisy(ledger) else _FAILURE_THRESHOLD
 
 
 def toggles_needed(ledger: Ledger, world: World) -> int:
@@ -27,14 +27,14 @@ def toggles_needed(ledger: Ledger, world: World) -> int:
 
 
 def is_falsified(ledger: Ledger, world: World, trial: Trial) -> bool:
-    return trial.failures >= patience(ledger) + (
+    return trial.failures >= failure_threshold(ledger) + (
         toggles_needed(ledger, world) - 1 if trial.action == TOGGLE else 0
     )
 
 
 def support_of(ledger: Ledger) -> tuple[Support, ...]:
     """One for each learned row."""
-    support = ledger.lore.support[: len(ledger.rules)]
+    support = ledger.model.support[: len(ledger.rules)]
     return support + (SETTLED,) * (len(ledger.rules) - len(support))
 
 

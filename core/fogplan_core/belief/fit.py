@@ -1,11 +1,11 @@
 """How well a view fits the map at one pose."""
 
-from fogplan_core.belief.slot import Sighting
+from fogplan_core.belief.slot import ViewHeader
 from fogplan_core.kernel import kernel
 from fogplan_core.record import Bytes, Record, Word
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.grid import NOWHERE, SEEN, TILE, Grid
-from fogplan_core.world.tables import BLANK, DOORWAY, LANDMARK, LOCK, LOOSE, MAY_MOVE, MOVES, Tables
+from fogplan_core.world.tables import DOORWAY, IS_EMPTY, LANDMARK, LOCK, MAY_MOVE, MOVES, TRANSIENT, Tables
 from fogplan_core.world.tiles import UNSEEN
 
 SAME, THING, MOVER, STRUCTURE = range(4)
@@ -42,24 +42,24 @@ def difference(world: Tables, was: int, now: int) -> int:
     if was == now:
         return SAME
     old, new = world.traits[was], world.traits[now]
-    if old & (MOVES | MAY_MOVE | BLANK) and new & (MOVES | MAY_MOVE | BLANK):
+    if old & (MOVES | MAY_MOVE | IS_EMPTY) and new & (MOVES | MAY_MOVE | IS_EMPTY):
         return MOVER
     return (
         THING
-        if old & new & LOOSE or (old & DOORWAY and world.family[was] == world.family[now])
+        if old & new & TRANSIENT or (old & DOORWAY and world.family[was] == world.family[now])
         else STRUCTURE
     )
 
 
 @kernel
-def corner_of(seen: Sighting, x: int, y: int, heading: int) -> tuple[int, int]:
+def corner_of(seen: ViewHeader, x: int, y: int, heading: int) -> tuple[int, int]:
     """Where a view's tile [0, 0] lies. With ahead (dx, dy), a column is (-dy, dx) and a row (-dx, -dy)."""
     dx, dy = AHEAD_X[heading], AHEAD_Y[heading]
     return x + seen.row * dx + seen.column * dy, y + seen.row * dy - seen.column * dx
 
 
 @kernel
-def measure(fit: Fit, world: Tables, grid: Grid, seen: Sighting, view: Bytes) -> None:
+def measure(fit: Fit, world: Tables, grid: Grid, seen: ViewHeader, view: Bytes) -> None:
     dx, dy, width = AHEAD_X[fit.heading], AHEAD_Y[fit.heading], grid.width
     height, cells = grid.height, grid.cells
     first_x, first_y = corner_of(seen, fit.x - grid.left, fit.y - grid.top, fit.heading)
@@ -85,7 +85,7 @@ def measure(fit: Fit, world: Tables, grid: Grid, seen: Sighting, view: Bytes) ->
                 continue
             traits = world.traits[now]
             landmarks += traits & LANDMARK != 0
-            features += traits & BLANK == 0
+            features += traits & IS_EMPTY == 0
             at_rest += traits & (MOVES | MAY_MOVE) != 0
     fit.unchanged, fit.overlap, fit.landmarks, fit.features = unchanged, overlap, landmarks, features
     fit.movers_at_rest = at_rest

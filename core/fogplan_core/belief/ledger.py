@@ -58,7 +58,7 @@ class Confusion(NamedTuple):
     times: _Count
 
 
-class Lore(NamedTuple):
+class LearnedModel(NamedTuple):
     """What has been learned, beside the rows themselves. It outlives an episode with `keep_rules`."""
 
     support: Annotated[tuple[Support, ...], MaxLen(MAX_RULES)] = ()  # for each row; a missing one is settled
@@ -76,8 +76,8 @@ class Ledger(NamedTuple):
     blind_run: BlindRun | None = None
     contrary_turns: int = 0  # in a row, that went the other way than predicted
     relocking: tuple[tuple[int, int], ...] = ()  # doors that have locked again by themselves
-    jolted: bool = False  # the pose was guessed or a wall changed, so the map may be wrong
-    lore: Lore = Lore()
+    map_suspect: bool = False  # the pose was guessed or a wall changed, so the map may be wrong
+    model: LearnedModel = LearnedModel()
     rounds: int = 0  # times that every experiment has been made again
 
 

@@ -8,18 +8,18 @@ import numpy as np
 
 from fogplan_core.belief.ledger import BlindRun, Ledger
 from fogplan_core.belief.purpose import Purpose
-from fogplan_core.belief.slot import MOST_STANDS, Aim, Run, State, Watch
+from fogplan_core.belief.slot import MAX_POSE_HISTORY, BlindRunRecord, PlanHeader, State, WatchdogRecord
 from fogplan_core.belief.value import (
     Belief,
+    BeliefMap,
     Boundary,
-    Chart,
-    Headway,
     Moved,
     Plan,
     Pose,
     Subgoal,
-    Test,
+    TriedEvent,
     TriedKey,
+    WatchdogState,
 )
 from fogplan_core.goal.algebra import Goal
 from fogplan_core.goal.task import CLAUSE_BITS, PASSAGE
@@ -29,7 +29,7 @@ from fogplan_core.world.grid import HANDLED, TILE
 from fogplan_core.world.model import USUAL_WORLD, World
 from fogplan_core.world.tiles import Tile
 
-_ROW, _STAND, _TEST = struct.Struct("<4i"), struct.Struct("<I"), struct.Struct("<4Bi")
+_ROW, _PACKED_POSE, _TEST = struct.Struct("<4i"), struct.Struct("<I"), struct.Struct("<4Bi")
 
 
 class Context(NamedTuple):
@@ -38,7 +38,7 @@ class Context(NamedTuple):
     mission: str = ""
     goal: Goal = Goal()
     ledger: Ledger = Ledger()  # without its blind run
-    shelved: Chart | None = None
+    shelved: BeliefMap | None = None
     palette: tuple[Tile, ...] = ()
     world: World = USUAL_WORLD
 
@@ -49,25 +49,25 @@ def context_of(belief: Belief) -> Context:
 
 
 def packed(belief: Belief) -> bytes:
-    chart, plan, headway = belief.chart, belief.plan, belief.headway
+    chart, plan, watchdog = belief.chart, belief.plan, belief.watchdog
     moved, tried = chart.moved[-MAX_FOLLOWED:], chart.tried_keys[-MAX_FOLLOWED:]
-    stands = headway.stands[-MOST_STANDS:]
+    pose_history = watchdog.pose_history[-MAX_POSE_HISTORY:]
     state = State(
         belief.step,
         *belief.pose,
         belief.hand | HANDLED * belief.hand_handled,
         *belief.hand_origin,
-        tally=belief.tally,
+        counter=belief.counter,
         start_heading=belief.start_heading,
         sight=belief.sight,
-        progress=belief.progress | belief.underway << PASSAGE,
-        signs=belief.signs,
+        progress=belief.progress | belief.clause_progress << PASSAGE,
+        episode_flags=belief.episode_flags,
         changed_at=belief.changed_at,
         stale_before=belief.stale_before,
         destroyed=belief.destroyed,
         referent_x=belief.referent[0],
         referent_y=belief.referent[1],
-        dones=belief.dones,
+        done_count=belief.done_count,
         boundary=belief.boundary,
         width=chart.tiles.shape[0],
         height=chart.tiles.shape[1],
@@ -77,14 +77,16 @@ def packed(belief: Belief) -> bytes:
         tried_count=len(tried),
         test_count=len(belief.tests),
         tested=belief.tested,
-        aim=Aim(len(plan.actions), *plan.subgoal, *plan.end, plan.failed_budget, plan.risked),
-        watch=Watch(*headway[:3], len(stands), *(headway.suspect or (0, 0, NO_ACTION)), headway.stalled),
-        run=Run(*belief.ledger.blind_run or ()),
+        plan_header=PlanHeader(len(plan.actions), *plan.subgoal, *plan.end, plan.failed_budget, plan.risked),
+        watchdog=WatchdogRecord(
+            *watchdog[:3], len(pose_history), *(watchdog.suspect or (0, 0, NO_ACTION)), watchdog.stalled
+        ),
+        blind_run=BlindRunRecord(*belief.ledger.blind_run or ()),
     )
     words = (chart.seen_at + 1).astype("<u4") << 1
     for x, y in chart.handled:
         words[x - chart.left, y - chart.top] |= 1
-    lists = (*_rows(_ROW, moved + tried), *map(_STAND.pack, stands), *_rows(_TEST, belief.tests))
+    lists = (*_rows(_ROW, moved + tried), *map(_PACKED_POSE.pack, pose_history), *_rows(_TEST, belief.tests))
     return b"".join((state, *lists, words.tobytes(), chart.tiles.tobytes(), plan.actions[::-1]))
 
 
@@ -95,7 +97,7 @@ def _rows(layout: struct.Struct, rows: Iterable[tuple[int, ...]]) -> Iterable[by
 def belief_of(data: bytes, context: Context) -> Belief:
     """From bytes that a kernel has packed."""
     state, at = State.from_buffer_copy(data), State.size()
-    aim, watch, run = state.aim, state.watch, state.run
+    plan_header, watchdog, run = state.plan_header, state.watchdog, state.blind_run
 
     def rows(layout: struct.Struct, count: int) -> Iterable[tuple[int, ...]]:
         nonlocal at
@@ -104,8 +106,8 @@ def belief_of(data: bytes, context: Context) -> Belief:
 
     moved = tuple(map(Moved._make, rows(_ROW, state.moved_count)))
     tried = tuple(map(TriedKey._make, rows(_ROW, state.tried_count)))
-    stands = tuple(stand for (stand,) in rows(_STAND, watch.stand_count))
-    tests = tuple(map(Test._make, rows(_TEST, state.test_count)))
+    pose_history = tuple(packed_pose for (packed_pose,) in rows(_PACKED_POSE, watchdog.history_length))
+    tests = tuple(map(TriedEvent._make, rows(_TEST, state.test_count)))
     shape, left, top = (state.width, state.height), state.left, state.top
     words = np.ndarray(shape, "<u4", data, at)
     tiles = np.ndarray(shape, np.uint8, data, at + words.nbytes).copy()
@@ -114,11 +116,11 @@ def belief_of(data: bytes, context: Context) -> Belief:
     actions = data[at + words.nbytes + tiles.size :][::-1]
     suspect = (
         None
-        if watch.suspect_action == NO_ACTION
-        else (watch.suspect_x, watch.suspect_y, watch.suspect_action)
+        if watchdog.suspect_action == NO_ACTION
+        else (watchdog.suspect_x, watchdog.suspect_y, watchdog.suspect_action)
     )
     return Belief(
-        chart=Chart(tiles, (words >> 1).view(np.int32) - 1, left, top, moved, tried, handled),
+        chart=BeliefMap(tiles, (words >> 1).view(np.int32) - 1, left, top, moved, tried, handled),
         pose=Pose(state.x, state.y, state.heading),
         hand=state.hand & TILE,
         hand_origin=(state.hand_x, state.hand_y),
@@ -128,26 +130,28 @@ def belief_of(data: bytes, context: Context) -> Belief:
         mission=context.mission,
         goal=context.goal,
         progress=state.progress & CLAUSE_BITS,
-        signs=state.signs,
+        episode_flags=state.episode_flags,
         changed_at=state.changed_at,
         stale_before=state.stale_before,
         destroyed=state.destroyed,
         plan=Plan(
             actions,
-            Subgoal(Purpose(aim.purpose), aim.tile, aim.x, aim.y),
-            Pose(aim.end_x, aim.end_y, aim.end_heading),
-            aim.failed_budget,
-            aim.risked,
+            Subgoal(Purpose(plan_header.purpose), plan_header.tile, plan_header.x, plan_header.y),
+            Pose(plan_header.end_x, plan_header.end_y, plan_header.end_heading),
+            plan_header.failed_budget,
+            plan_header.risked,
         ),
         ledger=context.ledger._replace(blind_run=blind_run_of(run)) if run.length else context.ledger,
         shelved=context.shelved,
         referent=(state.referent_x, state.referent_y),
-        dones=state.dones,
+        done_count=state.done_count,
         boundary=Boundary(state.boundary),
-        headway=Headway(watch.cells, watch.clauses, watch.replans, stands, suspect, bool(watch.stalled)),
-        underway=state.progress >> PASSAGE,
+        watchdog=WatchdogState(
+            watchdog.cells, watchdog.clauses, watchdog.replans, pose_history, suspect, bool(watchdog.stalled)
+        ),
+        clause_progress=state.progress >> PASSAGE,
         hand_handled=bool(state.hand & HANDLED),
-        tally=state.tally,
+        counter=state.counter,
         tests=tests,
         tested=state.tested,
         palette=context.palette,
@@ -155,7 +159,7 @@ def belief_of(data: bytes, context: Context) -> Belief:
     )
 
 
-def blind_run_of(run: Run) -> BlindRun | None:
+def blind_run_of(run: BlindRunRecord) -> BlindRun | None:
     return (
         BlindRun(run.x, run.y, run.heading, run.length, run.first_step, run.unchecked) if run.length else None
     )

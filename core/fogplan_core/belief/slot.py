@@ -11,7 +11,7 @@ from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.grid import Grid
 from fogplan_core.world.tables import MAY_MOVE, MOVES, Tables
 
-MOST_STANDS, MOST_CANDIDATES = 256, 32
+MAX_POSE_HISTORY, MAX_RANKED_CANDIDATES = 256, 32
 NOT_BEGUN = -1
 OUT_OF_REACH = 8  # added to the event of a test that no plan could be found for
 _LEFT, _RIGHT, _FRONT, _BEHIND = map(int, Side)
@@ -24,8 +24,8 @@ LAST = (WON, LOST, CUT_SHORT)
 (
     READ,
     SCREEN,  # the monitor's kernel
-    INQUIRE,  # the monitor's Python
-    DELIMIT,
+    DIAGNOSE,  # the monitor's Python
+    DETECT_RESET,
     TRACK,
     DECIDE,
     RANK,  # the ranker
@@ -35,9 +35,9 @@ LAST = (WON, LOST, CUT_SHORT)
     # The rest is rare work, for the planner's Python.
     BAD_INPUT,
     NEW_TILE,
-    NEEDS_ROOM,
-    MAYBE_OVER,
-    LOOK_ROUND,
+    NEEDS_CAPACITY,
+    POSSIBLE_RESET,
+    FULL_TURN,
     GATE,
     BLAME,
     DEAD_END,
@@ -46,7 +46,7 @@ LAST = (WON, LOST, CUT_SHORT)
 ) = range(20)
 
 
-class Run(Record):
+class BlindRunRecord(Record):
     """A `BlindRun`, or none if its length is 0."""
 
     x: int
@@ -57,7 +57,7 @@ class Run(Record):
     unchecked: int
 
 
-class Aim(Record):
+class PlanHeader(Record):
     """A `Plan` without its actions."""
 
     length: int
@@ -72,13 +72,13 @@ class Aim(Record):
     risked: int
 
 
-class Watch(Record):
-    """A `Headway` without its stands."""
+class WatchdogRecord(Record):
+    """A `WatchdogState` without its stands."""
 
     cells: int
     clauses: int
     replans: int
-    stand_count: int
+    history_length: int
     suspect_x: int
     suspect_y: int
     suspect_action: int
@@ -95,17 +95,17 @@ class State(Record):
     hand: int  # a tile, and HANDLED
     hand_x: int
     hand_y: int
-    tally: int
+    counter: int
     start_heading: int
     sight: int
     progress: int
-    signs: int
+    episode_flags: int
     changed_at: int
     stale_before: int
     destroyed: int
     referent_x: int
     referent_y: int
-    dones: int
+    done_count: int
     boundary: int
     width: int
     height: int
@@ -115,9 +115,9 @@ class State(Record):
     tried_count: int
     test_count: int
     tested: int  # steps of this episode that tried something new
-    aim: Aim
-    watch: Watch
-    run: Run
+    plan_header: PlanHeader
+    watchdog: WatchdogRecord
+    blind_run: BlindRunRecord
 
 
 class Provenance(Record):
@@ -127,7 +127,7 @@ class Provenance(Record):
     origin_y: int
 
 
-class TestRow(Record):
+class TriedEventRecord(Record):
     event: Byte
     tile: Byte
     other: Byte
@@ -139,14 +139,14 @@ class Memory(Record):
     state: State
     known: int  # cells of the map
     grid: Grid  # its sizes are the state's
-    plan: Bytes  # the last action first, so that the next is at `state.aim.length - 1`
+    plan: Bytes  # the last action first, so that the next is at `state.plan_header.length - 1`
     moved: Annotated[Array[Provenance], MAX_FOLLOWED]
     tried: Annotated[Array[Provenance], MAX_FOLLOWED]
-    stands: Annotated[Ints, MOST_STANDS]
-    tests: Annotated[Array[TestRow], MAX_TESTS]
+    pose_history: Annotated[Ints, MAX_POSE_HISTORY]
+    tests: Annotated[Array[TriedEventRecord], MAX_TESTS]
 
 
-class Note(Record):
+class TrialRecord(Record):
     """A trial of the ledger, or a door that locks again."""
 
     x: int
@@ -160,12 +160,12 @@ class Note(Record):
 class Setting(Record):
     world: Annotated[Tables, LINK]
     task: Annotated[Task, LINK]
-    notes: Array[Note]
+    trials: Array[TrialRecord]
     tentative: Bytes  # by learned rule, the latest first: the monitor still counts its evidence
     budget: int
     shelved_cells: int  # 0 unless the agent is lost
     noisy: bool
-    watched: bool  # the monitor wants a close look at every step
+    always_diagnose: bool  # the monitor wants a close look at every step
     unsettled_movers: bool
     steps_fail: bool
     stiff: bool  # it has been learned that doors take several toggles
@@ -177,7 +177,7 @@ class Setting(Record):
     costs: bool
 
 
-class Sighting(Record):
+class ViewHeader(Record):
     """A view's shape, with what led to it. Tile [i, j] lies `row - j` ahead and `i - column` to the right."""
 
     width: int
@@ -192,14 +192,14 @@ class Sighting(Record):
     unadvised: int  # the caller chose the action
 
 
-class Move(Record):
+class MoveRecord(Record):
     """A `Verdict` on a step that taught nothing."""
 
     x: int
     y: int
     heading: int
     action: int
-    run: Run
+    blind_run: BlindRunRecord
 
 
 class Candidate(Record):
@@ -211,7 +211,7 @@ class Candidate(Record):
     gain: int
 
 
-class Turn(Record):
+class StepState(Record):
     """What one step has found so far."""
 
     ended: bool
@@ -220,18 +220,18 @@ class Turn(Record):
     monitored: bool  # and this step has been through it
     has_verdict: bool
     gated: bool
-    remarks: bool  # the level may be waiting for `done`
+    may_await_done: bool  # the level may be waiting for `done`
     diverged: bool
-    astray: bool  # the action itself went wrong
+    action_misfired: bool  # the action itself went wrong
     retrying: bool  # it failed, and the ledger counts that
-    reframed: bool  # the agent was lost or found
+    frame_changed: bool  # the agent was lost or found
     counted: bool  # by the watchdog
     progressed: bool
-    wary: bool
+    movers_expected: bool
     ranked: bool
     gave_up: bool  # a full search was cut short, so "unsolvable" has not been shown
-    gambles: bool  # a blind choice was passed over
-    news: int
+    skipped_blind_choice: bool  # a blind choice was passed over
+    merge_flags: int
     from_x: int
     from_y: int
     from_heading: int
@@ -250,22 +250,25 @@ class Turn(Record):
     detail: int  # for that work
     detail_at: int
     candidate_count: int
+    # After a dead end. Bit 2i is set if clause i's subject is on the map, and bit 2i + 1 if its partner is.
+    tags_found: int
+    may_reach_fog: bool  # the relaxation lets the agent step into an unseen cell, so no search is a proof
 
 
 class Slot(Record):
     setting: Annotated[Setting, LINK]
-    renamed: bool  # the mission's text has changed
+    mission_changed: bool  # the mission's text has changed
     # What differs between `now` and `before`: the lists and the plan, and a span of cells.
     lists_differ: bool
     first_differing: int
     last_differing: int
-    seen: Sighting
-    move: Move
-    turn: Turn
+    seen: ViewHeader
+    move: MoveRecord
+    step_state: StepState
     tiles: Bytes  # of the view
     turns: Bytes  # by cell, two bits a heading: the turn by which the most revealing route gets there
-    candidates: Annotated[Array[Candidate], MOST_CANDIDATES]
-    scores: Annotated[Floats, MOST_CANDIDATES]
+    candidates: Annotated[Array[Candidate], MAX_RANKED_CANDIDATES]
+    scores: Annotated[Floats, MAX_RANKED_CANDIDATES]
     costs: Annotated[Floats, MAX_ACTIONS]
     now: Memory
     before: Memory  # as the step found it
@@ -282,13 +285,13 @@ def state_of(memory: Memory) -> int:
 
 
 @kernel
-def mover_traits(task: Task, signs: int) -> int:
+def mover_traits(task: Task, episode_flags: int) -> int:
     """The traits of what is known to move, or may do so and has not yet been seen at rest."""
-    return MOVES | MAY_MOVE if task.fears_movers and not signs & task.calm else MOVES
+    return MOVES | MAY_MOVE if task.fears_movers and not episode_flags & task.calming_flags else MOVES
 
 
 @kernel
-def touch(slot: Slot, first: int, last: int) -> None:
+def mark_dirty(slot: Slot, first: int, last: int) -> None:
     """Note that cells from `first` to before `last` are about to change."""
     slot.first_differing = min(slot.first_differing, first)
     slot.last_differing = max(slot.last_differing, last)

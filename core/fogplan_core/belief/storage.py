@@ -4,10 +4,10 @@ Packed, it is the `State`, the four lists, a word for each cell, the tiles, and 
 is the step that last showed it plus one, times two, plus one if its thing is handled.
 """
 
+from fogplan_core.belief.episode_flags import ALL_EPISODE_FLAGS
 from fogplan_core.belief.purpose import TO_USE
-from fogplan_core.belief.signs import ALL_SIGNS
 from fogplan_core.belief.slot import (
-    MOST_STANDS,
+    MAX_POSE_HISTORY,
     OUT_OF_REACH,
     READ,
     Memory,
@@ -15,9 +15,9 @@ from fogplan_core.belief.slot import (
     Slot,
     Slots,
     State,
-    TestRow,
+    TriedEventRecord,
 )
-from fogplan_core.goal.task import CLAUSE_BITS, DEEDS
+from fogplan_core.goal.task import CLAUSE_BITS, COUNT_SHIFT
 from fogplan_core.kernel import assign, copy, entry, inside, kernel
 from fogplan_core.limits import (
     MAX_CELLS,
@@ -33,11 +33,11 @@ from fogplan_core.limits import (
 from fogplan_core.record import Bytes
 from fogplan_core.world.actions import DONE, PRIMITIVES
 from fogplan_core.world.grid import HANDLED, SEEN, TILE, index_of
-from fogplan_core.world.rows import MAX_TALLY
+from fogplan_core.world.rows import MAX_COUNTER
 from fogplan_core.world.tables import Tables
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 
-STATE_BYTES, _ROW, _TEST = State.size(), Provenance.size(), TestRow.size()
+STATE_BYTES, _ROW, _TEST = State.size(), Provenance.size(), TriedEventRecord.size()
 UNPACKED, INCONSISTENT = 0, -1  # otherwise, the room that it needs
 # A slot holds a plan of this many actions for each cell of its room.
 PLAN_A_CELL = 4
@@ -56,10 +56,10 @@ def _copy_differences(slot: Slot, target: Memory, source: Memory) -> None:
         min(slot.last_differing, state.width * state.height),
     )
     if slot.lists_differ:
-        copy(target.plan, source.plan, 0, state.aim.length)
+        copy(target.plan, source.plan, 0, state.plan_header.length)
         copy(target.moved, source.moved, 0, state.moved_count)
         copy(target.tried, source.tried, 0, state.tried_count)
-        copy(target.stands, source.stands, 0, state.watch.stand_count)
+        copy(target.pose_history, source.pose_history, 0, state.watchdog.history_length)
         copy(target.tests, source.tests, 0, state.test_count)
     slot.lists_differ, slot.first_differing, slot.last_differing = False, MAX_CELLS, 0
 
@@ -87,10 +87,10 @@ def roll_back(slots: Slots, phases: Bytes) -> None:
 def packed_size(state: State) -> int:
     lists = (
         _ROW * (state.moved_count + state.tried_count)
-        + 4 * state.watch.stand_count
+        + 4 * state.watchdog.history_length
         + _TEST * state.test_count
     )
-    return STATE_BYTES + lists + 5 * state.width * state.height + state.aim.length
+    return STATE_BYTES + lists + 5 * state.width * state.height + state.plan_header.length
 
 
 @kernel
@@ -101,13 +101,16 @@ def _exchange_lists(memory: Memory, data: Bytes, packing: bool) -> int:
         other = inside(data, at, rows)
         copy(other if packing else rows, rows if packing else other, 0, count)
         at += _ROW * count
-    stands = inside(data, at, memory.stands)
-    tests = inside(data, at + 4 * state.watch.stand_count, memory.tests)
+    pose_history = inside(data, at, memory.pose_history)
+    tests = inside(data, at + 4 * state.watchdog.history_length, memory.tests)
     copy(
-        stands if packing else memory.stands, memory.stands if packing else stands, 0, state.watch.stand_count
+        pose_history if packing else memory.pose_history,
+        memory.pose_history if packing else pose_history,
+        0,
+        state.watchdog.history_length,
     )
     copy(tests if packing else memory.tests, memory.tests if packing else tests, 0, state.test_count)
-    return at + 4 * state.watch.stand_count + _TEST * state.test_count
+    return at + 4 * state.watchdog.history_length + _TEST * state.test_count
 
 
 @entry
@@ -118,11 +121,11 @@ def pack(slot: Slot, data: Bytes) -> int:
         return packed_size(state)
     assign(inside(data, 0, state), state)
     at, count = _exchange_lists(memory, data, True), state.width * state.height
-    words, tiles = inside(data, at, memory.stands), inside(data, at + 4 * count, data)
+    words, tiles = inside(data, at, memory.pose_history), inside(data, at + 4 * count, data)
     cells = memory.grid.cells
     for index in range(count):
         words[index], tiles[index] = cells[index] >> SEEN << 1 | (cells[index] & HANDLED != 0), cells[index]
-    copy(inside(data, at + 5 * count, data), memory.plan, 0, state.aim.length)
+    copy(inside(data, at + 5 * count, data), memory.plan, 0, state.plan_header.length)
     return packed_size(state)
 
 
@@ -138,13 +141,13 @@ def unpack(slot: Slot, data: Bytes) -> int:
     if state.progress & CLAUSE_BITS & ~slot.setting.task.complete:
         return INCONSISTENT
     count = state.width * state.height
-    if count > len(memory.grid.cells) or state.aim.length > len(memory.plan):
-        return int(max(count, state.aim.length // PLAN_A_CELL + 1))
+    if count > len(memory.grid.cells) or state.plan_header.length > len(memory.plan):
+        return int(max(count, state.plan_header.length // PLAN_A_CELL + 1))
     assign(memory.state, state)
     frame(memory)
     slot.lists_differ, slot.first_differing, slot.last_differing = True, 0, MAX_CELLS
     at = _exchange_lists(memory, data, False)
-    copy(memory.plan, inside(data, at + 5 * count, data), 0, state.aim.length)
+    copy(memory.plan, inside(data, at + 5 * count, data), 0, state.plan_header.length)
     sound = _unpack_cells(memory, world, inside(data, at, data)) and _has_sound_lists(memory, world)
     return UNPACKED if sound and index_of(memory.grid, state.x, state.y) >= 0 else INCONSISTENT
 
@@ -152,7 +155,7 @@ def unpack(slot: Slot, data: Bytes) -> int:
 @kernel
 def _unpack_cells(memory: Memory, world: Tables, data: Bytes) -> bool:
     width, height, cells = memory.grid.width, memory.grid.height, memory.grid.cells
-    words, tiles = inside(data, 0, memory.stands), inside(data, 4 * width * height, data)
+    words, tiles = inside(data, 0, memory.pose_history), inside(data, 4 * width * height, data)
     faults, known, latest = 0, 0, memory.state.step + 1
     for at in range(width * height):
         word, tile = words[at] & 0xFFFFFFFF, tiles[at]
@@ -170,7 +173,7 @@ def _unpack_cells(memory: Memory, world: Tables, data: Bytes) -> bool:
 @kernel
 def _has_sound_lists(memory: Memory, world: Tables) -> bool:
     state, sound = memory.state, True
-    for index in range(state.aim.length):
+    for index in range(state.plan_header.length):
         sound &= memory.plan[index] < PRIMITIVES
     for rows, count in ((memory.moved, state.moved_count), (memory.tried, state.tried_count)):
         for index in range(count):
@@ -193,46 +196,53 @@ def _is_near(x: int, y: int) -> bool:
 
 @kernel
 def _is_sound(state: State, world: Tables) -> bool:
-    aim, watch, run = state.aim, state.watch, state.run
+    plan_header, watchdog, run = state.plan_header, state.watchdog, state.blind_run
     # Each value with the greatest that it may have. None may be negative.
     bounds = (
         (state.step, MAX_STEP),
-        (state.heading | state.start_heading | aim.end_heading | run.heading, 3),
+        (state.heading | state.start_heading | plan_header.end_heading | run.heading, 3),
         (state.hand, HANDLED | TILE),
-        (state.tally, MAX_TALLY),
+        (state.counter, MAX_COUNTER),
         (state.sight - 3, MAX_VIEW_SIDE - 3),
-        (state.progress >> DEEDS, MAX_COUNT),
-        (state.signs, ALL_SIGNS),
+        (state.progress >> COUNT_SHIFT, MAX_COUNT),
+        (state.episode_flags, ALL_EPISODE_FLAGS),
         (state.changed_at, state.step),
         (state.stale_before, state.step + 1),
-        (state.destroyed | aim.tile, TILE),
+        (state.destroyed | plan_header.tile, TILE),
         (state.boundary, 2),
         (state.width - 3, MAX_MAP_SIDE - 3),
         (state.height - 3, MAX_MAP_SIDE - 3),
         (state.moved_count, MAX_FOLLOWED),
         (state.tried_count, MAX_FOLLOWED),
         (state.test_count, MAX_TESTS),
-        (aim.length, MAX_PLAN_LENGTH),
-        (aim.purpose, TO_USE),
-        (aim.failed_budget | aim.risked | watch.cells | watch.clauses, (1 << 31) - 1),
-        (watch.stand_count, MOST_STANDS),
-        (watch.suspect_action + 1, DONE + 1),
+        (plan_header.length, MAX_PLAN_LENGTH),
+        (plan_header.purpose, TO_USE),
+        (plan_header.failed_budget | plan_header.risked | watchdog.cells | watchdog.clauses, (1 << 31) - 1),
+        (watchdog.history_length, MAX_POSE_HISTORY),
+        (watchdog.suspect_action + 1, DONE + 1),
     )
     sound = state.sight & 1 == 1 and state.hand & TILE >= NOTHING
     for value, most in bounds:
         sound &= 0 <= value <= most
-    for value in (state.dones, state.tested, watch.replans, run.length, run.first_step, run.unchecked):
+    for value in (
+        state.done_count,
+        state.tested,
+        watchdog.replans,
+        run.length,
+        run.first_step,
+        run.unchecked,
+    ):
         sound &= 0 <= value <= MAX_STEP
-    for tile in (state.hand, state.destroyed, aim.tile):
+    for tile in (state.hand, state.destroyed, plan_header.tile):
         sound &= world.traits[tile & TILE] != 0
     for x, y in (
         (state.hand_x, state.hand_y),
         (state.referent_x, state.referent_y),
         (2 * state.left, 2 * state.top),
-        (aim.x, aim.y),
-        (aim.end_x, aim.end_y),
+        (plan_header.x, plan_header.y),
+        (plan_header.end_x, plan_header.end_y),
         (run.x, run.y),
-        (watch.suspect_x, watch.suspect_y),
+        (watchdog.suspect_x, watchdog.suspect_y),
     ):
         sound &= _is_near(x, y)
     return sound

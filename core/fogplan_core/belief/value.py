@@ -47,7 +47,7 @@ class TriedKey(NamedTuple):
     origin_y: int
 
 
-class Test(NamedTuple):
+class TriedEvent(NamedTuple):
     """An event that has been caused, with what was in hand or lay beside."""
 
     event: int
@@ -57,7 +57,7 @@ class Test(NamedTuple):
     step: int  # the last time; NEVER if that was in an earlier episode
 
 
-class Chart(NamedTuple):
+class BeliefMap(NamedTuple):
     """The map. Cell (x, y) is at [x - left, y - top]; the outermost ring is always UNSEEN."""
 
     tiles: Tiles
@@ -74,7 +74,7 @@ class Chart(NamedTuple):
         width, height = self.tiles.shape
         return self.tiles.item(i, j) if 0 <= i < width and 0 <= j < height else UNSEEN
 
-    def with_tile(self, x: int, y: int, tile: int, step: int) -> "Chart":
+    def with_tile(self, x: int, y: int, tile: int, step: int) -> "BeliefMap":
         """A copy in which (x, y) holds a tile that was seen at a step. It grows as needed."""
         (width, height), i, j = self.tiles.shape, x - self.left, y - self.top
         margins = (max(1 - i, 0), max(i + 2 - width, 0)), (max(1 - j, 0), max(j + 2 - height, 0))
@@ -84,7 +84,7 @@ class Chart(NamedTuple):
         return self._replace(tiles=tiles, seen_at=seen_at, left=left, top=top)
 
     @classmethod
-    def blank(cls, x: int = 0, y: int = 0) -> "Chart":
+    def blank(cls, x: int = 0, y: int = 0) -> "BeliefMap":
         """The least chart that an agent on (x, y) can have."""
         tiles = np.zeros((3, 3), np.uint8)
         tiles[1, 1] = NOTHING
@@ -110,13 +110,13 @@ class Plan(NamedTuple):
     risked: int = 0  # the permits that it needed and risks had withheld
 
 
-class Headway(NamedTuple):
+class WatchdogState(NamedTuple):
     """What the watchdog remembers. The agent advances when it knows more cells or clauses than ever."""
 
     cells: int = 0
     clauses: int = 0
     replans: int = 0  # since the last advance
-    stands: tuple[int, ...] = ()  # of the latest of those: the pose and the hand, packed
+    pose_history: tuple[int, ...] = ()  # of the latest of those: the pose and the hand, packed
     suspect: tuple[int, int, int] | None = None  # the last pickup, drop or toggle since: x, y, action
     stalled: bool = False
 
@@ -130,7 +130,7 @@ class Boundary(IntEnum):
 
 
 class Belief(NamedTuple):
-    chart: Chart = Chart.blank()
+    chart: BeliefMap = BeliefMap.blank()
     pose: Pose = Pose(0, 0, 0)  # always inside the chart's outer ring
     hand: int = NOTHING
     hand_origin: tuple[int, int] = (0, 0)
@@ -140,22 +140,22 @@ class Belief(NamedTuple):
     mission: str = ""  # the text that `goal` stands for; empty if the caller sent the goal itself
     goal: Goal = Goal()
     progress: int = 0  # a bit for each clause that is met
-    signs: int = 0
+    episode_flags: int = 0
     changed_at: int = 0  # the last step that showed an object or goal moved by someone else, or 0
     stale_before: int = 0  # cells last seen before this step count as fog again
     destroyed: int = UNSEEN  # the last box opened that the goal needed
     plan: Plan = Plan()  # no actions after an abstention
     ledger: Ledger = Ledger()
     # While the agent is lost: the map anchored at the start. `chart` then has a frame of its own.
-    shelved: Chart | None = None
+    shelved: BeliefMap | None = None
     referent: tuple[int, int] = (0, 0)  # the origin of the thing that met the last clause
-    dones: int = 0  # times that `done` was said to the goal's subject, and ended nothing
+    done_count: int = 0  # times that `done` was said to the goal's subject, and ended nothing
     boundary: Boundary = Boundary.NO
-    headway: Headway = Headway()
-    underway: int = 0  # the part of a clause that is done: a passage entered, or things counted
+    watchdog: WatchdogState = WatchdogState()
+    clause_progress: int = 0  # the part of a clause that is done: a passage entered, or things counted
     hand_handled: bool = False
-    tally: int = 0  # what the world's rules have added up
-    tests: tuple[Test, ...] = ()
+    counter: int = 0  # what the world's rules have added up
+    tests: tuple[TriedEvent, ...] = ()
     tested: int = 0  # steps of this episode that tried something new
     palette: tuple[Tile, ...] = ()  # the tiles from STOCK on
     world: World = USUAL_WORLD  # as declared; the ledger has what was learned

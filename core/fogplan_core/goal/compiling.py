@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fogplan_core.belief.signs import SAW_AT_REST, SIGNS
+from fogplan_core.belief.episode_flags import FLAGS_BY_NAME, SAW_AT_REST
 from fogplan_core.goal import task as k
 from fogplan_core.goal.algebra import Clause, Description, DoorState, Goal, Noun, Verb, word_for
 from fogplan_core.goal.recipes import chain_back
@@ -15,7 +15,7 @@ from fogplan_core.goal.verbs import FORBIDS, MEANINGS
 from fogplan_core.record import Bytes
 from fogplan_core.world import tables as t
 from fogplan_core.world.actions import DONE
-from fogplan_core.world.compiling import PERMITS, Physics
+from fogplan_core.world.compiling import PERMITS, CompiledWorld
 from fogplan_core.world.rows import Risk
 from fogplan_core.world.tables import ANY
 from fogplan_core.world.tiles import KIND_NAMES, TILE_COUNT, Tile
@@ -38,9 +38,9 @@ def forbidden_by(goal: Goal) -> tuple[tuple[Tile, int], ...]:
     return tuple(classes)
 
 
-def tiles_fitting(physics: Physics, thing: Description) -> list[int]:
+def tiles_fitting(compiled_world: CompiledWorld, thing: Description) -> list[int]:
     def is_named(number: int, kind: str) -> bool:
-        traits = physics.traits[number]
+        traits = compiled_world.traits[number]
         if thing.noun == Noun.OBJECT:
             return bool(traits & (t.PORTABLE | t.DOORWAY))
         if thing.noun == Noun.TILE:
@@ -49,7 +49,7 @@ def tiles_fitting(physics: Physics, thing: Description) -> list[int]:
 
     return [
         number
-        for number, (kind, colour, state) in physics.legend.tiles.items()
+        for number, (kind, colour, state) in compiled_world.legend.tiles.items()
         if is_named(number, kind)
         and word_for(thing.colour) in ("", colour)
         and word_for(thing.unlike) != colour
@@ -58,36 +58,36 @@ def tiles_fitting(physics: Physics, thing: Description) -> list[int]:
 
 
 @lru_cache(maxsize=4096)
-def _described(physics: Physics, thing: Description) -> tuple[int, int, int, int]:
+def _described(compiled_world: CompiledWorld, thing: Description) -> tuple[int, int, int, int]:
     """The tiles that fit and those that it lies by, a lane each, its places and its kinds."""
     fit, nearby = (
-        sum(1 << _LANE * tile for tile in tiles_fitting(physics, each)) if each else 0
+        sum(1 << _LANE * tile for tile in tiles_fitting(compiled_world, each)) if each else 0
         for each in (thing, thing.by)
     )
     places = (1 << thing.side if thing.side else 0) | k.SAME_THING * thing.same
     places |= k.NEAREST * thing.nearest | k.NEXT_TO * bool(thing.by)
     if thing.room is not None:
-        doors = physics.legend.matching(Tile(colour=word_for(thing.room)))
+        doors = compiled_world.legend.matching(Tile(colour=word_for(thing.room)))
         places |= k.FIRST_ROOM << (
-            physics.tables.colour[doors[0]] % k.ROOM_COLOURS if doors else k.ROOM_COLOURS
+            compiled_world.tables.colour[doors[0]] % k.ROOM_COLOURS if doors else k.ROOM_COLOURS
         )
     return (
         fit,
         nearby,
         places,
-        sum({1 << (physics.tables.stock[tile] >> 3) for tile in tiles_fitting(physics, thing)}),
+        sum({1 << (compiled_world.tables.stock[tile] >> 3) for tile in tiles_fitting(compiled_world, thing)}),
     )
 
 
 class CompiledGoal:
-    def __init__(self, physics: Physics, goal: Goal, done_actions: bool) -> None:
-        self.goal, self._physics = goal, physics
+    def __init__(self, compiled_world: CompiledWorld, goal: Goal, done_actions: bool) -> None:
+        self.goal, self._compiled_world = goal, compiled_world
         self.verbs = frozenset(clause.verb for clause in goal.clauses)
-        self.can_say_done = physics.tables.numbers[DONE] != ANY
+        self.can_say_done = compiled_world.tables.numbers[DONE] != ANY
         self.says_done = (
             any(each.say_done for each in goal.clauses) and self.can_say_done and not done_actions
         )
-        blank, self.risks = _blank_task(physics, self.verbs, self.says_done)
+        blank, self.risks = _blank_task(compiled_world, self.verbs, self.says_done)
         self.task = task = Task.from_buffer_copy(blank)
         task.clause_count, task.complete = len(goal.clauses), (1 << len(goal.clauses)) - 1
         self._fit = self._nearby = 0
@@ -101,20 +101,20 @@ class CompiledGoal:
         _fill(task.fit, self._fit.to_bytes(TILE_COUNT * _LANE // 8, "little"))
         if self._nearby:
             _fill(task.nearby, self._nearby.to_bytes(TILE_COUNT * _LANE // 8, "little"))
-        if physics.tables.has_recipes:
+        if compiled_world.tables.has_recipes:
             self._note_recipes()
 
     def _note_recipes(self) -> None:
-        task, physics = self.task, self._physics
-        wanted = {tile for tile in physics.traits if task.fit[tile]}
-        chain = chain_back(physics, wanted, Verb.WIN in self.verbs)
-        self._spoils: Bytes = np.array([row in chain.spoiling for row in physics.ground], np.uint8)
+        task, compiled_world = self.task, self._compiled_world
+        wanted = {tile for tile in compiled_world.traits if task.fit[tile]}
+        chain = chain_back(compiled_world, wanted, Verb.WIN in self.verbs)
+        self._spoils: Bytes = np.array([row in chain.spoiling for row in compiled_world.ground], np.uint8)
         task.spoils = self._spoils
         for tile in chain.made | chain.carried:
             task.uses[tile] = k.TO_MAKE * (tile in chain.made) | k.TO_CARRY * (tile in chain.carried)
 
     def _predicate(self, clause: Clause, index: int, needs: int, apart: int, group: int) -> bytes:
-        task, (actions, looks, purpose, loses, gains, flags) = self.task, MEANINGS[clause.verb]
+        task, (actions, predicate_kind, purpose, loses, gains, flags) = self.task, MEANINGS[clause.verb]
         subject, partner = 1 << 2 * index, 2 << 2 * index if clause.partner else 0
         task.has_places |= clause.verb == Verb.MATCH
         if clause.verb != Verb.WIN:
@@ -129,28 +129,28 @@ class CompiledGoal:
             | k.KEEPS_SHUT * bool(shut)
             | k.STAYS_OPEN * (clause.stays_open and not shut)
         )
-        fetched = looks in (k.TAKEN, k.PUT)
+        fetched = predicate_kind in (k.TAKEN, k.PUT)
         carried, target = (subject, partner) if fetched else (partner, subject)
         task.flags |= flags
         if clause.count != 1:
             task.counted |= subject
-        if looks == k.PASSED:
+        if predicate_kind == k.PASSED:
             task.steps_count = True
         return _PREDICATE.pack(
-            actions, looks, purpose, loses, gains, flags, subject, partner, carried, target,
+            actions, predicate_kind, purpose, loses, gains, flags, subject, partner, carried, target,
             needs, apart, group, clause.count, clause.count, 15,
         )  # fmt: skip
 
     def _tag(self, thing: Description, tag: int) -> None:
-        fit, nearby, places, self.task.kinds[tag] = _described(self._physics, thing)
+        fit, nearby, places, self.task.kinds[tag] = _described(self._compiled_world, thing)
         self._fit, self._nearby = self._fit | fit << tag, self._nearby | nearby << tag
         if places:
             self.task.places[tag], self.task.has_places = places, True
 
 
 @lru_cache(maxsize=4096)
-def compile_goal(physics: Physics, goal: Goal, done_actions: bool = False) -> CompiledGoal:
-    return CompiledGoal(physics, goal, done_actions)
+def compile_goal(compiled_world: CompiledWorld, goal: Goal, done_actions: bool = False) -> CompiledGoal:
+    return CompiledGoal(compiled_world, goal, done_actions)
 
 
 def _fill(array: Any, data: bytes) -> None:
@@ -175,22 +175,24 @@ def _apart(clause: Clause, earlier: tuple[Clause, ...], needs: int, done_actions
 
 
 @lru_cache(maxsize=1024)
-def _blank_task(physics: Physics, verbs: frozenset[Verb], says_done: bool) -> tuple[bytes, list[Risk]]:
+def _blank_task(
+    compiled_world: CompiledWorld, verbs: frozenset[Verb], says_done: bool
+) -> tuple[bytes, list[Risk]]:
     """A task with nothing in it but the risks that bear on such a goal."""
     kinds = {word_for(verb) for verb in verbs} | {
         "say done" * says_done,
         "only open" * (verbs == {Verb.OPEN}),
     }
     task, order = Task(), (t.LIFTING, t.TOGGLING, t.OPENING)
-    risks = [risk for risk in physics.world.parts.risks if not risk.goals or kinds & set(risk.goals)]
+    risks = [risk for risk in compiled_world.world.parts.risks if not risk.goals or kinds & set(risk.goals)]
     for risk in risks:
-        until = sum(SIGNS[sign] for sign in set(risk.until))
+        until = sum(FLAGS_BY_NAME[sign] for sign in set(risk.until))
         if risk.withholds == "haste":
-            task.fears_movers, task.calm = True, task.calm | until | SAW_AT_REST
+            task.fears_movers, task.calming_flags = True, task.calming_flags | until | SAW_AT_REST
         elif risk.withholds == "lift before open":
             order = t.TOGGLING, t.OPENING, t.LIFTING
         else:
-            task.cautions[task.caution_count] = k.Caution(PERMITS[risk.withholds], until)
-            task.caution_count += 1
+            task.risks[task.risk_count] = k.RiskRecord(PERMITS[risk.withholds], until)
+            task.risk_count += 1
     _fill(task.order, bytes(order))
     return bytes(task), risks

@@ -3,11 +3,11 @@
 from fogplan_core.goal.task import (
     ACTED_ON,
     AROUND,
-    AT_LOOKOUT,
+    AT_VIEWPOINT,
     CHANGED,
     CLAUSE_BITS,
     CLEARS_WAY,
-    DEEDS,
+    COUNT_SHIFT,
     DIAGONAL,
     EMPTY_HANDED,
     FLAGGED,
@@ -26,7 +26,7 @@ from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_COUNT
 from fogplan_core.world.apply import Effect, edit
 from fogplan_core.world.geometry import is_chokepoint
-from fogplan_core.world.grid import HANDLED, LOOKOUT, NOWHERE, TILE, Grid, ahead, front_of, traits_of
+from fogplan_core.world.grid import HANDLED, NOWHERE, TILE, VIEWPOINT, Grid, ahead, front_of, traits_of
 from fogplan_core.world.tables import ANY, DROPS, LIFTS, OPAQUE, PUSHES, Tables
 from fogplan_core.world.tiles import NOTHING
 
@@ -44,16 +44,16 @@ def advance(task: Task, world: Tables, grid: Grid, effect: Effect, progress: int
         if not clause.actions >> effect.action & 1:
             continue
         place = subject_place(task, clause, world, grid, effect)
-        if clause.looks == PASSED:
+        if clause.predicate_kind == PASSED:
             progress, place = _pass(task, clause, effect, progress, place)
         if place == NOWHERE:
             continue
         if clause.count != 1:
-            progress += (progress >> DEEDS < MAX_COUNT) << DEEDS
+            progress += (progress >> COUNT_SHIFT < MAX_COUNT) << COUNT_SHIFT
             _mark_handled(grid, effect, place)
         if clause.count == 1:
             progress |= clause.group
-        elif progress >> DEEDS == clause.enough:
+        elif progress >> COUNT_SHIFT == clause.enough:
             progress = progress & CLAUSE_BITS | clause.group
     return progress
 
@@ -61,28 +61,28 @@ def advance(task: Task, world: Tables, grid: Grid, effect: Effect, progress: int
 @kernel
 def subject_place(task: Task, clause: Predicate, world: Tables, grid: Grid, effect: Effect) -> int:
     """Where the thing is of which the predicate holds: a cell, IN_HAND or NOWHERE."""
-    looks, at, front = clause.looks, effect.state >> 2, front_of(effect.state, grid.height)
-    if looks == AT_LOOKOUT:
-        return at if grid.cells[at] & LOOKOUT << (effect.state & 3) else NOWHERE
-    if looks == FLAGGED:
+    predicate_kind, at, front = clause.predicate_kind, effect.state >> 2, front_of(effect.state, grid.height)
+    if predicate_kind == AT_VIEWPOINT:
+        return at if grid.cells[at] & VIEWPOINT << (effect.state & 3) else NOWHERE
+    if predicate_kind == FLAGGED:
         return at if effect.flags & clause.gains else NOWHERE
-    if looks == UNDERFOOT:
+    if predicate_kind == UNDERFOOT:
         return at if tags_of(task, effect.entered) & clause.subject else NOWHERE
-    if looks == IN_FRONT:
+    if predicate_kind == IN_FRONT:
         return front if tags_of(task, grid.cells[front]) & clause.subject else NOWHERE
-    if looks == AROUND:
+    if predicate_kind == AROUND:
         return _neighbour(task, clause, grid, at, clause.subject)
-    if looks == PASSED:
+    if predicate_kind == PASSED:
         return effect.start >> 2 if tags_of(task, grid.cells[effect.start >> 2]) & clause.subject else NOWHERE
-    if looks in (TAKEN, MADE):
+    if predicate_kind in (TAKEN, MADE):
         gained = effect.hand if effect.hand != effect.held else NOTHING
         if tags_of(task, gained) & clause.subject:
             return IN_HAND
-        if looks == TAKEN:
+        if predicate_kind == TAKEN:
             return at if tags_of(task, effect.taken) & clause.subject else NOWHERE
-    if looks != PUT and clause.partner and not tags_of(task, effect.held) & clause.partner:
+    if predicate_kind != PUT and clause.partner and not tags_of(task, effect.held) & clause.partner:
         return NOWHERE
-    if looks == ACTED_ON:
+    if predicate_kind == ACTED_ON:
         fits = tags_of(task, effect.faced) & clause.subject
         ready = effect.held == NOTHING or not clause.flags & EMPTY_HANDED
         return front_of(effect.start, grid.height) if fits and ready else NOWHERE
@@ -93,7 +93,7 @@ def subject_place(task: Task, clause: Predicate, world: Tables, grid: Grid, effe
 def _edited(task: Task, clause: Predicate, world: Tables, grid: Grid, effect: Effect) -> int:
     for index in range(effect.edit_count):
         change = effect.edits[index]
-        if clause.looks == CHANGED:
+        if clause.predicate_kind == CHANGED:
             was, now = traits_of(world, change.was), traits_of(world, change.now)
             # To carry a thing off is not to open it, unless that clears the view.
             lost = was & ~now & (OPAQUE if effect.flags & LIFTS else -1)
@@ -101,7 +101,7 @@ def _edited(task: Task, clause: Predicate, world: Tables, grid: Grid, effect: Ef
                 lost & clause.loses or now & ~was & clause.gains
             ):
                 return change.at
-        elif (clause.looks == MADE or effect.flags & (DROPS | PUSHES)) and tags_of(
+        elif (clause.predicate_kind == MADE or effect.flags & (DROPS | PUSHES)) and tags_of(
             task, change.now
         ) & clause.subject:
             if clause.partner and _neighbour(task, clause, grid, change.at, clause.partner) == NOWHERE:

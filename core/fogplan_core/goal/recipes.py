@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fogplan_core.world.compiling import Physics
+from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.grounding import Ground
 from fogplan_core.world.tables import MEET, TOOL, WINS
 from fogplan_core.world.tiles import NOTHING
@@ -14,13 +14,15 @@ class Chain(NamedTuple):
     carried: set[int]  # tiles that have to be brought to another
 
 
-def chain_back(physics: Physics, wanted: set[int], to_win: bool) -> Chain:
-    rows = [(row, *_inputs_and_products(row)) for row in physics.ground if not physics.is_usual(row)]
+def chain_back(compiled_world: CompiledWorld, wanted: set[int], to_win: bool) -> Chain:
+    rows = [
+        (row, *_inputs_and_products(row)) for row in compiled_world.ground if not compiled_world.is_usual(row)
+    ]
     needed, useful, size = set(wanted), set[Ground](), -1
     while size < len(useful):
         size = len(useful)
         for row, inputs, products in rows:
-            opens = row.changes or any(physics.traits[tile] & TOOL for tile in products)
+            opens = row.changes or any(compiled_world.traits[tile] & TOOL for tile in products)
             if opens or products & needed or (row.flags & WINS and to_win):
                 useful.add(row)
                 needed |= inputs

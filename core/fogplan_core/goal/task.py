@@ -11,7 +11,7 @@ from fogplan_core.world.tiles import TILE_COUNT
 # Where a predicate looks for its subject.
 (
     UNDERFOOT,
-    AT_LOOKOUT,  # no subject: the pose is marked as a lookout
+    AT_VIEWPOINT,  # no subject: the pose is marked as a lookout
     IN_FRONT,  # after the action
     ACTED_ON,  # in front before it
     AROUND,
@@ -38,12 +38,12 @@ ROOM_COLOURS = 48
 
 # Progress has a bit for each clause, then one plus the heading in which a passage was entered, then how
 # many things have met the clause that counts.
-CLAUSE_BITS, PASSAGE, DEEDS = (1 << MAX_CLAUSES) - 1, MAX_CLAUSES, MAX_CLAUSES + 3
+CLAUSE_BITS, PASSAGE, COUNT_SHIFT = (1 << MAX_CLAUSES) - 1, MAX_CLAUSES, MAX_CLAUSES + 3
 
 
 class Predicate(Record):
     actions: int
-    looks: int
+    predicate_kind: int
     purpose: int
     loses: int
     gains: int
@@ -60,7 +60,7 @@ class Predicate(Record):
     sides: int  # AROUND and PUT: a bit for each heading in which the other thing may lie
 
 
-class Caution(Record):
+class RiskRecord(Record):
     """A risk that bears on this goal."""
 
     permit: int
@@ -74,10 +74,10 @@ class Task(Record):
     counted: int  # the subjects of the clauses that count
     steps_count: bool  # some clause is met by a step alone, not by where it ends
     has_places: bool
-    fears_movers: bool  # until one of the signs `calm`
-    calm: int
-    caution_count: int
-    cautions: Annotated[Array[Caution], 24]
+    fears_movers: bool  # until one of the signs `calming_flags`
+    calming_flags: int
+    risk_count: int
+    risks: Annotated[Array[RiskRecord], 24]
     order: Annotated[Bytes, 3]  # in which withheld permits are given
     spoils: Bytes  # by ground rule: it uses up something that the goal needs, and gives nothing for it
     uses: Annotated[Bytes, TILE_COUNT]

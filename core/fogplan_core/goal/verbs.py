@@ -12,28 +12,28 @@ from fogplan_core.world.tables import BUMP, ENTER, LIFT, SHUT, TOGGLE_IT, WINS
 
 class Meaning(NamedTuple):
     actions: int
-    looks: int
+    predicate_kind: int
     purpose: Purpose
     loses: int = 0
     gains: int = 0
     flags: int = 0
 
 
-_DEEDS = 1 << FORWARD | 1 << PICKUP | 1 << DROP | 1 << TOGGLE
+_INTERACTIONS = 1 << FORWARD | 1 << PICKUP | 1 << DROP | 1 << TOGGLE
 
 MEANINGS = {
     Verb.REACH: Meaning(ANY_ACTION, task.UNDERFOOT, Purpose.REACH),
     Verb.FACE: Meaning(ANY_ACTION, task.IN_FRONT, Purpose.FACE),
     Verb.MATCH: Meaning(ANY_ACTION, task.IN_FRONT, Purpose.FACE, flags=task.MATCHES),
     Verb.NEAR: Meaning(ANY_ACTION, task.AROUND, Purpose.FACE),
-    Verb.HOLD: Meaning(_DEEDS, task.TAKEN, Purpose.HOLD),
-    Verb.OPEN: Meaning(_DEEDS, task.CHANGED, Purpose.OPEN, loses=SHUT),
-    Verb.CLOSE: Meaning(_DEEDS, task.CHANGED, Purpose.CLOSE, gains=SHUT),
-    Verb.PLACE: Meaning(_DEEDS, task.PUT, Purpose.PLACE),
+    Verb.HOLD: Meaning(_INTERACTIONS, task.TAKEN, Purpose.HOLD),
+    Verb.OPEN: Meaning(_INTERACTIONS, task.CHANGED, Purpose.OPEN, loses=SHUT),
+    Verb.CLOSE: Meaning(_INTERACTIONS, task.CHANGED, Purpose.CLOSE, gains=SHUT),
+    Verb.PLACE: Meaning(_INTERACTIONS, task.PUT, Purpose.PLACE),
     Verb.DROP: Meaning(1 << DROP, task.PUT, Purpose.PLACE),
     Verb.PASS: Meaning(1 << FORWARD, task.PASSED, Purpose.REACH),
     Verb.TOGGLE: Meaning(1 << TOGGLE, task.ACTED_ON, Purpose.USE),
-    Verb.WIN: Meaning(_DEEDS, task.FLAGGED, Purpose.USE, gains=WINS),
+    Verb.WIN: Meaning(_INTERACTIONS, task.FLAGGED, Purpose.USE, gains=WINS),
 }
 
 # The events that a clause under `never` rules out.

@@ -1,6 +1,15 @@
 """Kernels that check a call's records, and copy them to and from the slots that wait for them."""
 
-from fogplan_core.belief.slot import DELIMIT, INQUIRE, MAYBE_ENDED, SCREEN, Move, Sighting, Slot, Slots
+from fogplan_core.belief.slot import (
+    DETECT_RESET,
+    DIAGNOSE,
+    MAYBE_ENDED,
+    SCREEN,
+    MoveRecord,
+    Slot,
+    Slots,
+    ViewHeader,
+)
 from fogplan_core.inputs import Input
 from fogplan_core.kernel import assign, copy, entry, inside, kernel
 from fogplan_core.limits import MAX_COORDINATE, MAX_MAP_SIDE, MAX_STEP, MAX_VIEW_SIDE
@@ -32,7 +41,7 @@ def check_inputs(inputs: Array[Input], images: Bytes) -> int:
 
 
 @entry
-def write_views(slots: Slots, phases: Bytes, rows: Array[Sighting], cells: Bytes) -> int:
+def write_views(slots: Slots, phases: Bytes, rows: Array[ViewHeader], cells: Bytes) -> int:
     """Returns how many cells there are, and writes them if `cells` is large enough."""
     count, at = 0, 0
     for index in range(len(slots)):
@@ -46,7 +55,7 @@ def write_views(slots: Slots, phases: Bytes, rows: Array[Sighting], cells: Bytes
 
 
 @entry
-def read_views(slots: Slots, rows: Array[Sighting], cells: Bytes) -> int:
+def read_views(slots: Slots, rows: Array[ViewHeader], cells: Bytes) -> int:
     """Into the first slots. A view that its slot has no room for counts as unsound."""
     at = 0
     for index in range(len(rows)):
@@ -65,7 +74,7 @@ def read_views(slots: Slots, rows: Array[Sighting], cells: Bytes) -> int:
 
 
 @kernel
-def _is_sighting(slot: Slot, seen: Sighting) -> bool:
+def _is_sighting(slot: Slot, seen: ViewHeader) -> bool:
     world = slot.setting.world
     is_partial = seen.width == seen.height == 2 * seen.column + 1 == seen.row + 1
     return (
@@ -81,17 +90,17 @@ def _is_sighting(slot: Slot, seen: Sighting) -> bool:
 
 
 @entry
-def write_moves(slots: Slots, phases: Bytes, moves: Array[Move]) -> None:
+def write_moves(slots: Slots, phases: Bytes, moves: Array[MoveRecord]) -> None:
     """Of the first slots. One that has a verdict instead gets NO_ACTION."""
     for index in range(len(moves)):
-        if phases[index] == INQUIRE:
+        if phases[index] == DIAGNOSE:
             moves[index].action = NO_ACTION
         else:
             assign(moves[index], slots[index].move)
 
 
 @entry
-def read_moves(slots: Slots, phases: Bytes, moves: Array[Move]) -> int:
+def read_moves(slots: Slots, phases: Bytes, moves: Array[MoveRecord]) -> int:
     """Into the first slots that wait in SCREEN, which go on as a monitor would send them."""
     count = 0
     for index in range(len(slots)):
@@ -100,13 +109,13 @@ def read_moves(slots: Slots, phases: Bytes, moves: Array[Move]) -> int:
             if not _is_move(slots[index], move):
                 return count
             assign(slots[index].move, move)
-            phases[index], count = INQUIRE if move.action == NO_ACTION else DELIMIT, count + 1
+            phases[index], count = DIAGNOSE if move.action == NO_ACTION else DETECT_RESET, count + 1
     return SOUND
 
 
 @kernel
-def _is_move(slot: Slot, move: Move) -> bool:
-    state, run = slot.now.state, move.run
+def _is_move(slot: Slot, move: MoveRecord) -> bool:
+    state, run = slot.now.state, move.blind_run
     return move.action == NO_ACTION or (
         0 <= move.action <= DONE
         and 0 <= move.heading | run.heading <= 3

@@ -3,13 +3,13 @@
 import struct
 from collections.abc import Iterable
 
-from fogplan_core.belief import NEVER, Belief, Boundary, Headway, Plan, Pose, Purpose, Subgoal
+from fogplan_core.belief import NEVER, Belief, Boundary, Plan, Pose, Purpose, Subgoal, WatchdogState
+from fogplan_core.belief.episode_flags import ALL_EPISODE_FLAGS
 from fogplan_core.belief.packing import Context
-from fogplan_core.belief.signs import ALL_SIGNS
 from fogplan_core.belief.slot import OUT_OF_REACH
-from fogplan_core.belief.value import Test
+from fogplan_core.belief.value import TriedEvent
 from fogplan_core.errors import InvalidInput
-from fogplan_core.goal.task import DEEDS, PASSAGE
+from fogplan_core.goal.task import COUNT_SHIFT, PASSAGE
 from fogplan_core.limits import MAX_COUNT, MAX_PLAN_LENGTH, MAX_RECORDS, MAX_TESTS, MAX_VIEW_SIDE
 from fogplan_core.wire.chart import decode_chart, write_chart
 from fogplan_core.wire.checks import at_most, coordinate, count, member, under, within
@@ -26,7 +26,7 @@ from fogplan_core.wire.palette import (
 )
 from fogplan_core.world.actions import DONE, PRIMITIVES
 from fogplan_core.world.model import World
-from fogplan_core.world.rows import MAX_TALLY
+from fogplan_core.world.rows import MAX_COUNTER
 from fogplan_core.world.tables import MEET
 from fogplan_core.world.tiles import UNSEEN
 from fogplan_proto.v1 import belief_pb2 as pb
@@ -47,18 +47,22 @@ def write_belief(out: pb.Belief, belief: Belief, roughly: bool = False) -> bytes
     write_context(out, context, like)
     write_chart(out.chart, belief.chart, like)
     _write_plan(out.plan, belief.plan, like)
-    _write_headway(out.headway, belief.headway)
+    _write_headway(out.headway, belief.watchdog)
     out.format, out.world = format_of(belief, roughly), encode_world(belief.world)
     out.x, out.y, out.heading = belief.pose
     out.hand, out.own_hand = as_stock(belief.hand, like)
     out.destroyed, out.own_destroyed = as_stock(belief.destroyed, like)
     out.hand_origin_x, out.hand_origin_y = belief.hand_origin
     out.referent_x, out.referent_y = belief.referent
-    out.more_signs, out.signs = divmod(belief.signs, 1 << _FIRST_SIGNS)
+    out.more_signs, out.signs = divmod(belief.episode_flags, 1 << _FIRST_SIGNS)
     out.step, out.start_heading, out.sight = belief.step, belief.start_heading, belief.sight
-    out.progress, out.underway, out.hand_handled = belief.progress, belief.underway, belief.hand_handled
-    out.changed_at, out.stale_before, out.dones = belief.changed_at, belief.stale_before, belief.dones
-    out.tests, out.tested, out.tally = encode_tests(belief.tests), belief.tested, belief.tally
+    out.progress, out.underway, out.hand_handled = (
+        belief.progress,
+        belief.clause_progress,
+        belief.hand_handled,
+    )
+    out.changed_at, out.stale_before, out.dones = belief.changed_at, belief.stale_before, belief.done_count
+    out.tests, out.tested, out.tally = encode_tests(belief.tests), belief.tested, belief.counter
     out.boundary = belief.boundary  # type: ignore[assignment]
     return like
 
@@ -74,15 +78,15 @@ def write_subgoal(out: pb.Subgoal, subgoal: Subgoal, like: bytes) -> None:
     out.purpose, out.own_purpose = (_NEAREST[purpose], purpose) if purpose in _NEAREST else (purpose, 0)  # type: ignore[assignment]
 
 
-def _write_headway(out: pb.Headway, headway: Headway) -> None:
-    out.cells, out.clauses, out.replans, stands, suspect, out.stalled = headway
-    if stands:
-        out.stands.extend(stands)
+def _write_headway(out: pb.Headway, watchdog: WatchdogState) -> None:
+    out.cells, out.clauses, out.replans, pose_history, suspect, out.stalled = watchdog
+    if pose_history:
+        out.stands.extend(pose_history)
     if suspect:
         out.suspect.x, out.suspect.y, out.suspect.action = suspect  # type: ignore[assignment]
 
 
-def encode_tests(tests: Iterable[Test]) -> bytes:
+def encode_tests(tests: Iterable[TriedEvent]) -> bytes:
     return b"".join([_TEST.pack(*test) for test in tests])
 
 
@@ -124,7 +128,9 @@ def _decode_belief(message: pb.Belief, world: World) -> Belief:
         mission=mission,
         goal=goal,
         progress=within("progress", message.progress, 0, (1 << len(goal.clauses)) - 1),
-        signs=within("signs", message.signs | message.more_signs << _FIRST_SIGNS, 0, ALL_SIGNS),
+        episode_flags=within(
+            "signs", message.signs | message.more_signs << _FIRST_SIGNS, 0, ALL_EPISODE_FLAGS
+        ),
         changed_at=within("changed_at", message.changed_at, 0, step),
         stale_before=within("stale_before", message.stale_before, 0, step + 1),
         destroyed=tile("destroyed", message.own_destroyed or message.destroyed, known),
@@ -132,12 +138,12 @@ def _decode_belief(message: pb.Belief, world: World) -> Belief:
         ledger=ledger,
         shelved=shelved,
         referent=(coordinate("referent_x", message.referent_x), coordinate("referent_y", message.referent_y)),
-        dones=count("dones", message.dones),
+        done_count=count("dones", message.dones),
         boundary=member("boundary", Boundary, message.boundary),
-        headway=_decode_headway(message.headway),
-        underway=within("underway", message.underway, 0, (MAX_COUNT + 1 << DEEDS - PASSAGE) - 1),
+        watchdog=_decode_headway(message.headway),
+        clause_progress=within("underway", message.underway, 0, (MAX_COUNT + 1 << COUNT_SHIFT - PASSAGE) - 1),
         hand_handled=message.hand_handled,
-        tally=within("tally", message.tally, 0, MAX_TALLY),
+        counter=within("tally", message.tally, 0, MAX_COUNTER),
         tests=decode_tests(message.tests, known, step),
         tested=count("tested", message.tested),
         palette=palette,
@@ -172,7 +178,7 @@ def decode_subgoal(message: pb.Subgoal, known: bytes) -> Subgoal:
     )
 
 
-def _decode_headway(message: pb.Headway) -> Headway:
+def _decode_headway(message: pb.Headway) -> WatchdogState:
     at_most("headway.stands", message.stands, MAX_RECORDS)
     suspect = None
     if message.HasField("suspect"):
@@ -181,13 +187,13 @@ def _decode_headway(message: pb.Headway) -> Headway:
         suspect = coordinate(field, x), coordinate(field, y), within(field, action, 0, DONE)
     cells, clauses, replans = message.cells, message.clauses, message.replans
     count("headway", max(cells, clauses, replans))
-    return Headway(cells, clauses, replans, tuple(message.stands[:]), suspect, message.stalled)
+    return WatchdogState(cells, clauses, replans, tuple(message.stands[:]), suspect, message.stalled)
 
 
-def decode_tests(data: bytes, known: bytes, step: int) -> tuple[Test, ...]:
+def decode_tests(data: bytes, known: bytes, step: int) -> tuple[TriedEvent, ...]:
     if len(data) % _TEST.size or len(data) > MAX_TESTS * _TEST.size:
         raise InvalidInput("tests", f"{len(data)} bytes are not up to {MAX_TESTS} rows of {_TEST.size}")
-    tests = tuple(map(Test._make, _TEST.iter_unpack(data)))
+    tests = tuple(map(TriedEvent._make, _TEST.iter_unpack(data)))
     for index, (event, thing, other, sides, last) in enumerate(tests):
         is_event = event % OUT_OF_REACH <= MEET and event < 2 * OUT_OF_REACH
         if not (is_event and thing in known and other in known and sides < 16 and NEVER <= last <= step):

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from fogplan_core.belief import NEVER, Chart, Moved, TriedKey
+from fogplan_core.belief import NEVER, BeliefMap, Moved, TriedKey
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_CELLS, MAX_COORDINATE, MAX_MAP_SIDE, MAX_RECORDS
 from fogplan_core.wire.checks import at_most, coordinate, under, within
@@ -19,7 +19,7 @@ UINT8, INT32 = np.dtype(np.uint8), np.dtype("<i4")
 _FURTHEST_CORNER = MAX_COORDINATE // 2
 
 
-def write_chart(out: pb.Chart, chart: Chart, like: bytes) -> None:
+def write_chart(out: pb.Chart, chart: BeliefMap, like: bytes) -> None:
     tiles = chart.tiles.tobytes()
     out.tiles = stock = tiles.translate(like)
     if stock != tiles:
@@ -34,7 +34,7 @@ def write_chart(out: pb.Chart, chart: Chart, like: bytes) -> None:
         out.handled.add(x=x, y=y)
 
 
-def decode_chart(field: str, message: pb.Chart, step: int, known: bytes) -> Chart:
+def decode_chart(field: str, message: pb.Chart, step: int, known: bytes) -> BeliefMap:
     width, height, left, top = message.width, message.height, message.left, message.top
     tiles, stamps = message.own_tiles or message.tiles, message.seen_at
     try:
@@ -62,7 +62,7 @@ def decode_chart(field: str, message: pb.Chart, step: int, known: bytes) -> Char
     except InvalidInput as error:
         raise under(field, error) from None
     cells = np.ndarray((width, height), UINT8, bytearray(tiles))
-    return Chart(cells, seen_at, left, top, moved, tried, handled)
+    return BeliefMap(cells, seen_at, left, top, moved, tried, handled)
 
 
 def _decode_rows(field: str, kind: type[Row], messages: Sequence[pb.Provenance]) -> tuple[Row, ...]:

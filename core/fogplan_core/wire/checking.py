@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from fogplan_core.belief import Belief, Chart, Pose
+from fogplan_core.belief import Belief, BeliefMap, Pose
 from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.slot import MAYBE_ENDED, Sighting
+from fogplan_core.belief.slot import MAYBE_ENDED, ViewHeader
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_ACTIONS, MAX_MAP_SIDE
 from fogplan_core.ports import Verdict
@@ -28,7 +28,7 @@ class CheckQuery(NamedTuple):
 
 
 def write_check_query(out: pb.CheckQuery, batch: Batch, index: int) -> None:
-    view, seen, options = batch.view(index), batch.slots[index].seen, batch.situations[index].options
+    view, seen, options = batch.view(index), batch.slots[index].seen, batch.compiled_contexts[index].options
     write_belief(out.belief, batch.belief(index))
     out.view.tiles, out.view.column, out.view.row = view.tiles.tobytes(), view.column, view.row
     out.view.width, out.view.height = view.tiles.shape
@@ -55,7 +55,7 @@ def decode_check_query(message: pb.CheckQuery) -> CheckQuery:
     known = tile_numbers(len(belief.palette))
     check_tiles("view.tiles", view.tiles, width, height, known)
     sent = within("action", message.action, 0, DONE) if message.HasField("action") else NO_ACTION
-    seen = Sighting(
+    seen = ViewHeader(
         width,
         height,
         within("view.column", view.column, 1, width - 2),
@@ -112,6 +112,6 @@ def decode_verdict(message: pb.Verdict, belief: Belief) -> Verdict:
     )
 
 
-def _check_near(field: str, chart: Chart, x: int, y: int) -> None:
+def _check_near(field: str, chart: BeliefMap, x: int, y: int) -> None:
     if abs(x - chart.left) > 3 * MAX_MAP_SIDE or abs(y - chart.top) > 3 * MAX_MAP_SIDE:
         raise InvalidInput(field, f"({x}, {y}) is far outside the chart")

@@ -2,8 +2,8 @@
 
 from fogplan_core.belief import Belief
 from fogplan_core.goal import Clause, Colour, Description, Goal, Noun, Verb
-from fogplan_core.wire.recall import by_identity
 from fogplan_core.wire.rule_kinds import has_kind
+from fogplan_core.wire.sized_cache import by_identity
 from fogplan_core.world.model import USUAL_WORLD
 
 FIRST_FORMAT, FORMAT = 1, 2
@@ -15,7 +15,7 @@ def format_of(belief: Belief, roughly: bool) -> int:
     if roughly:
         return FORMAT if _novelty(belief.goal) == _BEYOND else FIRST_FORMAT
     ledger = belief.ledger
-    has_more = belief.world != USUAL_WORLD or belief.palette or ledger.lore.actions or ledger.lore.goal
+    has_more = belief.world != USUAL_WORLD or belief.palette or ledger.model.actions or ledger.model.goal
     return (
         FORMAT if has_more or _novelty(belief.goal) or not all(map(has_kind, ledger.rules)) else FIRST_FORMAT
     )

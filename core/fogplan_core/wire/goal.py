@@ -6,7 +6,7 @@ from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Clause, Colour, Description, DoorState, Goal, Noun, Side, Verb
 from fogplan_core.limits import MAX_CLAUSES
 from fogplan_core.wire.checks import at_most, member
-from fogplan_core.wire.recall import Recall, by_identity
+from fogplan_core.wire.sized_cache import SizedCache, by_identity
 from fogplan_proto.v1 import belief_pb2 as pb
 
 _LONGEST_NAME = 80
@@ -49,7 +49,7 @@ def decode_goal(message: pb.Goal) -> Goal:
     return _goal_in(message.SerializeToString())
 
 
-@Recall
+@SizedCache
 def _goal_in(data: bytes) -> Goal:
     message = pb.Goal.FromString(data)
     stages = message.stages

@@ -6,13 +6,13 @@ from typing import Annotated, Any, NamedTuple
 
 from annotated_types import MaxLen
 
-from fogplan_core.belief.ledger import Ledger, Lore
+from fogplan_core.belief.ledger import LearnedModel, Ledger
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_RULES
 from fogplan_core.wire.checks import at_most, field_path
-from fogplan_core.wire.recall import Recall
+from fogplan_core.wire.sized_cache import SizedCache
 from fogplan_core.world.model import World
-from fogplan_core.world.rows import Row, said
+from fogplan_core.world.rows import Row, non_default_fields
 from fogplan_core.world.validity import checked_classes, checked_row
 
 MAX_LEARNED_BYTES = 256 << 10
@@ -20,26 +20,26 @@ MAX_LEARNED_BYTES = 256 << 10
 
 class _Learned(NamedTuple):
     rules: Annotated[tuple[Row, ...], MaxLen(MAX_RULES)] = ()
-    lore: Lore = Lore()
+    lore: LearnedModel = LearnedModel()  # the key in stored beliefs
 
 
 def encode_learned(ledger: Ledger) -> str:
-    return json.dumps(_plain(_Learned(ledger.rules, ledger.lore)), separators=(",", ":"))
+    return json.dumps(_plain(_Learned(ledger.rules, ledger.model)), separators=(",", ":"))
 
 
 def _plain(value: Any) -> Any:
     """A named tuple that has defaults becomes an object of the fields that differ from them."""
     if getattr(value, "_field_defaults", None):
-        return {name: _plain(part) for name, part in said(value).items()}
+        return {name: _plain(part) for name, part in non_default_fields(value).items()}
     return [_plain(part) for part in value] if isinstance(value, tuple) else value
 
 
-@Recall
+@SizedCache
 def decode_learned(text: str, world: World) -> Ledger:
     """A ledger of only these rows and lore."""
     at_most("learned", text, MAX_LEARNED_BYTES)
     try:
-        rules, lore = _adapter().validate_json(text)
+        rules, model = _adapter().validate_json(text)
     except ValueError as invalid:
         error = invalid.errors()[0]  # type: ignore[attr-defined]
         place = ".".join(str(part)[:40] for part in error["loc"])
@@ -48,10 +48,10 @@ def decode_learned(text: str, world: World) -> Ledger:
         with field_path(f"learned.rules[{index}]"):
             checked_row(row, world.names)
     # An example may be half a rule, such as the effect that a lever was seen not to have.
-    for index, example in enumerate(lore.examples):
+    for index, example in enumerate(model.examples):
         with field_path(f"learned.lore.examples[{index}]"):
             checked_classes(example.rule, world.names)
-    return Ledger(rules=rules, lore=lore)
+    return Ledger(rules=rules, model=model)
 
 
 @cache

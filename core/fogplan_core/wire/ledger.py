@@ -23,11 +23,11 @@ def encode_ledger(ledger: Ledger, like: bytes) -> pb.Ledger:
         rules=rules,
         slips=ledger.slips,
         blind_run=pb.BlindRun(**run._asdict()) if run else None,
-        jolted=ledger.jolted,
+        jolted=ledger.map_suspect,
         contrary_turns=ledger.contrary_turns,
         relocking=[pb.Cell(x=x, y=y) for x, y in ledger.relocking],
         learned=""
-        if (by_kinds.rules, by_kinds.lore) == (ledger.rules, ledger.lore)
+        if (by_kinds.rules, by_kinds.model) == (ledger.rules, ledger.model)
         else encode_learned(ledger),
         rounds=ledger.rounds,
     )
@@ -55,7 +55,7 @@ def decode_ledger(message: pb.Ledger, world: World, known: bytes) -> Ledger:
             relocking=tuple(
                 (coordinate("relocking.x", at.x), coordinate("relocking.y", at.y)) for at in message.relocking
             ),
-            jolted=message.jolted,
+            map_suspect=message.jolted,
             rounds=count("rounds", message.rounds),
         )
 

@@ -9,7 +9,7 @@ from fogplan_core.deadline import Deadline
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_CELLS
 from fogplan_core.wire.checks import under
-from fogplan_core.wire.packed import encoded, situation_in
+from fogplan_core.wire.packed import compiled_context_in, encoded
 
 # Of each size. A batch that has grown to more cells than this is let go.
 _MOST_KEPT, _MOST_CELLS = 8, 8 * MAX_CELLS
@@ -32,14 +32,14 @@ def give_back(batch: Batch) -> None:
 
 
 def load_queries(
-    slots: Sequence[tuple[bytes, bytes, bytes]], first: int, phase: int, turn: Deadline
+    slots: Sequence[tuple[bytes, bytes, bytes]], first: int, phase: int, step_state: Deadline
 ) -> Batch:
     """A batch whose first slots are these, waiting in `phase`. Errors count the queries from `first`."""
     batch = take(len(slots))
     for index, (state, context, options) in enumerate(slots):
-        turn.check()
+        step_state.check()
         try:
-            batch.load(index, state, situation_in(context, options))
+            batch.load(index, state, compiled_context_in(context, options))
         except InvalidInput as error:
             raise under(f"queries[{first + index}]", error) from None
     batch.phases[:] = bytes([phase]) * len(slots) + bytes([FINISHED]) * (batch.size - len(slots))
@@ -48,4 +48,4 @@ def load_queries(
 
 def queries_in(batch: Batch, indices: Sequence[int]) -> list[tuple[bytes, bytes, bytes]]:
     """These slots, as a monitor or a ranker is sent them."""
-    return [(batch.packed(index), *encoded(batch.situations[index])) for index in indices]
+    return [(batch.packed(index), *encoded(batch.compiled_contexts[index])) for index in indices]

@@ -13,8 +13,8 @@ from fogplan_core.wire.checks import at_most, field_path, member, parse_item, wi
 from fogplan_core.wire.context import decode_context, write_context
 from fogplan_core.wire.goal import decode_goal, encode_goal
 from fogplan_core.wire.palette import AS_THEY_ARE, decode_world, encode_world, tile_numbers
-from fogplan_core.wire.recall import Recall
 from fogplan_core.wire.rule_kinds import decode_rules
+from fogplan_core.wire.sized_cache import SizedCache
 from fogplan_core.world.model import World
 from fogplan_proto.v1 import belief_pb2
 from fogplan_proto.v1 import planner_pb2 as pb
@@ -41,7 +41,7 @@ def encode_options(options: Options) -> bytes:
     return message.SerializeToString()
 
 
-@Recall
+@SizedCache
 def decode_options(data: bytes) -> Options:
     message = parse_item(pb.Options, data, "options")
     budget = message.node_budget if message.HasField("node_budget") else DEFAULT_NODE_BUDGET

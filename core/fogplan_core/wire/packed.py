@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from fogplan_core.belief import Belief
+from fogplan_core.belief.compiled_context import CompiledContext
 from fogplan_core.belief.packing import context_of, packed
-from fogplan_core.belief.situation import Situation
-from fogplan_core.belief.slot import Move, Provenance, Sighting, State, TestRow
+from fogplan_core.belief.slot import MoveRecord, Provenance, State, TriedEventRecord, ViewHeader
 from fogplan_core.errors import InvalidInput
 from fogplan_core.inputs import Input
 from fogplan_core.limits import MAX_BATCH, MAX_MESSAGE_BYTES
@@ -15,7 +15,7 @@ from fogplan_core.options import Options
 from fogplan_core.wire.checks import at_most, field_path, parse_item
 from fogplan_core.wire.context import decode_context, encode_context
 from fogplan_core.wire.options import decode_options, encode_options
-from fogplan_core.wire.recall import Recall
+from fogplan_core.wire.sized_cache import SizedCache
 from fogplan_proto.v1 import belief_pb2
 from fogplan_proto.v1.packed_pb2 import PackedSlots
 
@@ -33,7 +33,7 @@ def layout_of(*records: Any) -> int:
             return [kind._type_]
         return [(name, fields(layout.item), layout.length) for name, layout in kind.layouts.items()]
 
-    shared = State, Provenance, TestRow, Input, Sighting, Move
+    shared = State, Provenance, TriedEventRecord, Input, ViewHeader, MoveRecord
     return zlib.crc32(repr((_REVISION, *map(fields, (*shared, *records)))).encode()) | 1
 
 
@@ -54,25 +54,27 @@ class Held(NamedTuple):
         return cls(packed(belief), encode_context(context_of(belief)), options)
 
 
-def _situation_in(context: bytes, options: bytes) -> Situation:
+def _situation_in(context: bytes, options: bytes) -> CompiledContext:
     chosen, message = decode_options(options), parse_item(belief_pb2.Belief, context, "belief")
     # That belongs to the state.
     message.ledger.ClearField("blind_run")
     with field_path("belief"):
-        return Situation(decode_context(message, chosen.world), chosen)
+        return CompiledContext(decode_context(message, chosen.world), chosen)
 
 
 # A world of a few bytes may ground to thousands of rules.
-situation_in = Recall(_situation_in, lambda situation: 8 * len(situation.physics.ground))
+compiled_context_in = SizedCache(
+    _situation_in, lambda compiled_context: 8 * len(compiled_context.compiled_world.ground)
+)
 
 
-def encoded(situation: Situation) -> tuple[bytes, bytes]:
+def encoded(compiled_context: CompiledContext) -> tuple[bytes, bytes]:
     """Its context, and the options that a monitor or a ranker reads."""
-    if situation.encoded is None:
-        own = situation.options
+    if compiled_context.encoded is None:
+        own = compiled_context.options
         read = Options(world=own.world, done_actions=own.done_actions, experiment=own.experiment)
-        situation.encoded = encode_context(situation.context), encode_options(read)
-    return situation.encoded
+        compiled_context.encoded = encode_context(compiled_context.context), encode_options(read)
+    return compiled_context.encoded
 
 
 def write_slots(out: PackedSlots, layout: int, slots: Sequence[tuple[bytes, bytes, bytes]]) -> None:

@@ -6,7 +6,7 @@ from functools import cache
 from fogplan_core.belief.packing import Context
 from fogplan_core.errors import InvalidInput
 from fogplan_core.wire.checks import at_most
-from fogplan_core.wire.recall import Recall
+from fogplan_core.wire.sized_cache import SizedCache
 from fogplan_core.world.model import USUAL_WORLD, World
 from fogplan_core.world.names import NUMBERED
 from fogplan_core.world.tiles import DOOR_STATES, STOCK, STOCK_TILES, TILE_COUNT, UNSEEN, Tile
@@ -14,7 +14,7 @@ from fogplan_proto.v1 import belief_pb2 as pb
 
 # In place of a table of likenesses, for a reader that knows the palette.
 AS_THEY_ARE = bytes(range(TILE_COUNT))
-_parsed = Recall(World.parse)
+_parsed = SizedCache(World.parse)
 
 
 def encode_world(world: World) -> str:
@@ -30,9 +30,9 @@ def likenesses(context: Context) -> bytes:
     if not context.palette:
         return AS_THEY_ARE
     # Imported here, so that a stock episode never loads the world's compiler.
-    from fogplan_core.belief.situation import physics_in
+    from fogplan_core.belief.compiled_context import compiled_world_in
 
-    return AS_THEY_ARE[:STOCK] + bytes(list(physics_in(context).tables.stock)[STOCK:])
+    return AS_THEY_ARE[:STOCK] + bytes(list(compiled_world_in(context).tables.stock)[STOCK:])
 
 
 def as_stock(tile: int, like: bytes) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 
 from fogplan_core.belief.evidence import SETTLED, support_of
-from fogplan_core.belief.ledger import Ledger, Lore
+from fogplan_core.belief.ledger import LearnedModel, Ledger
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_RULES
 from fogplan_core.wire.checks import at_most, count
@@ -41,7 +41,7 @@ def has_kind(row: Row) -> bool:
 def encode_rules(ledger: Ledger) -> list[pb.Rule]:
     """The rows that have a kind; of those about one subject, the latest."""
     # A row about keys may be wider than a kind can say. The examples behind it are not.
-    opened = (each.rule for each in ledger.lore.examples if each.confirmed > 0 and each.rule.only)
+    opened = (each.rule for each in ledger.model.examples if each.confirmed > 0 and each.rule.only)
     keys = [(_opening(rule.tile, rule.holding), SETTLED) for rule in opened if rule.on == "toggle"]
     values = {}
     for row, support in (*keys, *zip(ledger.rules, support_of(ledger), strict=True)):
@@ -65,4 +65,4 @@ def decode_rules(messages: Sequence[pb.Rule]) -> Ledger:
             )
         rows.append(row)
         support.append(SETTLED._replace(contradicted=frames))
-    return Ledger(rules=tuple(rows), lore=Lore(tuple(support)))
+    return Ledger(rules=tuple(rows), model=LearnedModel(tuple(support)))

@@ -19,7 +19,7 @@ from fogplan_core.world.grid import (
     place_of,
     traits_of,
 )
-from fogplan_core.world.rows import MAX_TALLY
+from fogplan_core.world.rows import MAX_COUNTER
 from fogplan_core.world.tables import (
     ADMITS,
     ANY,
@@ -60,7 +60,7 @@ INTO_FOG = 1 << 21  # the outcome depends on an unseen cell, so only its first p
 ENDED = 1 << 22  # on a tile that ends the episode
 TRESPASSES = 1 << 23
 
-MOST_EDITS, _MOST_RULES, _LONGEST_MOVE = 1024, 16, 512
+MAX_EDITS, _MOST_RULES, _LONGEST_MOVE = 1024, 16, 512
 NO_RULE = -1
 
 
@@ -76,12 +76,12 @@ class Effect(Record):
     action: int  # a compass move counts as FORWARD
     start: int  # the state before, after a compass move's turn
     state: int
-    tally: int
+    counter: int
     cost: int
     flags: int
     beyond_x: int  # with INTO_FOG: from the cell of `state` to where a jump lands, if a rule says so
     beyond_y: int
-    tallied: bool  # the tally has changed
+    counter_changed: bool  # the tally has changed
     bumped: bool  # a rule for that has fired
     rule_count: int
     edit_count: int
@@ -92,25 +92,25 @@ class Effect(Record):
     taken: Word  # what was lifted or collected, or NOTHING
     crossed: Word  # the bits of every cell entered
     rules: Annotated[Shorts, _MOST_RULES]
-    edits: Annotated[Array[Edit], MOST_EDITS]
+    edits: Annotated[Array[Edit], MAX_EDITS]
 
 
 @kernel
-def stand(grid: Grid, effect: Effect, state: int, hand: Word, tally: int) -> None:
+def init_effect(grid: Grid, effect: Effect, state: int, hand: Word, counter: int) -> None:
     """Begin an effect in which nothing has happened yet."""
     effect.start = effect.state = state
     effect.held = effect.hand = hand
-    effect.action, effect.tally, effect.cost, effect.flags = LEFT, tally, 1, 0
+    effect.action, effect.counter, effect.cost, effect.flags = LEFT, counter, 1, 0
     effect.beyond_x = effect.beyond_y = effect.rule_count = effect.edit_count = 0
     effect.faced, effect.entered = grid.cells[front_of(state, grid.height)], grid.cells[state >> 2]
-    effect.taken, effect.crossed, effect.tallied, effect.bumped = NOTHING, 0, False, False
+    effect.taken, effect.crossed, effect.counter_changed, effect.bumped = NOTHING, 0, False, False
 
 
 @kernel
 def apply(world: Tables, grid: Grid, effect: Effect, action: int) -> None:
-    """Carry an effect that `stand` began through an action. It edits the grid, which `undo` restores."""
+    """Apply an action to an initialised effect. It edits the grid, which `undo` restores."""
     if action >= COMPASS:
-        stand(grid, effect, effect.state & ~3 | action - COMPASS, effect.hand, effect.tally)
+        init_effect(grid, effect, effect.state & ~3 | action - COMPASS, effect.hand, effect.counter)
         action = FORWARD
     state, effect.action = effect.state, action
     if action == FORWARD:
@@ -139,7 +139,7 @@ def undo(grid: Grid, effect: Effect) -> None:
 
 @kernel
 def edit(grid: Grid, effect: Effect, at: int, cell: Word) -> None:
-    if cell != grid.cells[at] and effect.edit_count < MOST_EDITS:
+    if cell != grid.cells[at] and effect.edit_count < MAX_EDITS:
         entry = effect.edits[effect.edit_count]
         entry.at, entry.was, entry.now = at, grid.cells[at], cell
         effect.edit_count += 1
@@ -218,7 +218,7 @@ def _matching(world: Tables, grid: Grid, effect: Effect, event: int, at: int, si
         return NO_RULE
     for index in range(world.first_rule[tile], world.first_rule[tile + 1]):
         rule = world.rules[index]
-        if rule.event != event or effect.tally < rule.count or (rule.side != ANY and rule.side != side):
+        if rule.event != event or effect.counter < rule.count or (rule.side != ANY and rule.side != side):
             continue
         if rule.holding != ANY and rule.holding != hand and (rule.holding != SOMETHING or hand == NOTHING):
             continue
@@ -250,7 +250,7 @@ def _fire(world: Tables, grid: Grid, effect: Effect, rule: GroundRule, at: int, 
     thing, ground = cell & CARRIED, cell & ~CARRIED
     effect.flags |= rule.flags
     if rule.adds:
-        effect.tally, effect.tallied = min(max(effect.tally + rule.adds, 0), MAX_TALLY), True
+        effect.counter, effect.counter_changed = min(max(effect.counter + rule.adds, 0), MAX_COUNTER), True
     if rule.flags & (LIFTS | COLLECTS):
         effect.taken = thing
     if rule.flags & LIFTS:
@@ -260,10 +260,10 @@ def _fire(world: Tables, grid: Grid, effect: Effect, rule: GroundRule, at: int, 
     elif rule.flags & PUSHES:
         edit(grid, effect, beyond, grid.cells[beyond] & ~CARRIED | thing)
         cell = ground | NOTHING
-    edit(grid, effect, at, _turned(world, cell, rule.becomes))
-    effect.hand = _turned(world, effect.hand, rule.hand)
+    edit(grid, effect, at, _converted(world, cell, rule.becomes))
+    effect.hand = _converted(world, effect.hand, rule.hand)
     if rule.beside_becomes != ANY:
-        edit(grid, effect, beyond, _turned(world, grid.cells[beyond], rule.beside_becomes))
+        edit(grid, effect, beyond, _converted(world, grid.cells[beyond], rule.beside_becomes))
     if rule.flags & JUMPS:
         _jump(world, grid, effect, rule, at)
     elif rule.first_change < rule.last_change:
@@ -271,7 +271,7 @@ def _fire(world: Tables, grid: Grid, effect: Effect, rule: GroundRule, at: int, 
 
 
 @kernel
-def _turned(world: Tables, cell: Word, tile: int) -> int:
+def _converted(world: Tables, cell: Word, tile: int) -> int:
     """Another state of the same thing keeps its marks, and another thing keeps only its place."""
     if tile == ANY:
         return cell
@@ -298,7 +298,7 @@ def _change_others(world: Tables, grid: Grid, effect: Effect, rule: GroundRule) 
     for at in range(first, last):
         cell = grid.cells[at]
         if at != effect.state >> 2:
-            edit(grid, effect, at, _turned(world, cell, changed_tile(world, rule, cell & TILE)))
+            edit(grid, effect, at, _converted(world, cell, changed_tile(world, rule, cell & TILE)))
 
 
 @kernel

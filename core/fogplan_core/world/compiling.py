@@ -24,15 +24,15 @@ from fogplan_core.world.grounding import Ground, ground_rules
 from fogplan_core.world.legend import Legend
 from fogplan_core.world.model import World
 from fogplan_core.world.presets import PRESETS
-from fogplan_core.world.rows import MAX_TALLY, Row, Rule, Traits
+from fogplan_core.world.rows import MAX_COUNTER, Row, Rule, Traits
 from fogplan_core.world.tables import ANY, Change, GroundRule, Tables
 from fogplan_core.world.tiles import COLOUR_NAMES, NOTHING, STOCK, Tile
-from fogplan_core.world.traits import curiosity, derived_traits, most_like, own_traits, underfoot
+from fogplan_core.world.traits import derived_traits, events_to_try, most_like, own_traits, underfoot
 
 PERMITS = {"lift": t.LIFTING, "toggle": t.TOGGLING, "open": t.OPENING, "gamble": t.GAMBLING}
 
 
-class Amendments(NamedTuple):
+class WorldAdditions(NamedTuple):
     """What an episode adds to its declared world."""
 
     palette: tuple[Tile, ...] = ()
@@ -43,18 +43,18 @@ class Amendments(NamedTuple):
     experiment: bool = False
 
 
-class Physics:
+class CompiledWorld:
     """A world's tables, and the names behind their numbers."""
 
-    def __init__(self, world: World, amendments: Amendments) -> None:
-        self.world, self.amendments, self.tables = world, amendments, Tables()
-        learned = amendments.rows[::-1]
+    def __init__(self, world: World, additions: WorldAdditions) -> None:
+        self.world, self.additions, self.tables = world, additions, Tables()
+        learned = additions.rows[::-1]
         self.rules = (*(row for row in learned if isinstance(row, Rule)), *world.parts.rules)
         traits = (*(row for row in learned if isinstance(row, Traits)), *world.parts.tiles)
-        self.legend = Legend(world, traits, amendments.palette)
+        self.legend = Legend(world, traits, additions.palette)
         self.ground = ground_rules(self.legend, self.rules)
         self.traits = {tile: own_traits(self.legend, tile) for tile in self.legend.tiles}
-        self.actions = amendments.actions or world.parts.actions
+        self.actions = additions.actions or world.parts.actions
         self.tables.has_recipes = any(row.is_recipe for row in self.ground)
         self._mark_rules()
         self._mark_risks()
@@ -88,7 +88,7 @@ class Physics:
                 traits[row.holding] |= t.TOOL
             if not self.is_usual(row):
                 for tile in chain(*row.conversions, (row.tile, NOTHING) if row.flags & t.PUSHES else ()):
-                    traits[tile] |= t.LOOSE * (not traits[tile] & t.DOORWAY) | t.THING * (tile != NOTHING)
+                    traits[tile] |= t.TRANSIENT * (not traits[tile] & t.DOORWAY) | t.THING * (tile != NOTHING)
                 for tile in (row.tile, row.beside) if row.event < t.STEP else ():
                     if tile > NOTHING:
                         traits[tile] = traits[tile] & ~t.UNDESCRIBED | t.THING | t.USEFUL
@@ -108,7 +108,7 @@ class Physics:
                     )
                 elif risk.withholds != "lift" or tile not in carried:
                     self.tables.risky[tile] |= PERMITS.get(risk.withholds, 0)
-        for wanted, events in self.amendments.forbidden:
+        for wanted, events in self.additions.forbidden:
             for tile in self.legend.matching(wanted):
                 self.tables.forbidden[tile] |= events
                 self.traits[tile] |= t.FORBIDDEN * (events >> t.ENTER & 1)
@@ -126,12 +126,12 @@ class Physics:
             tables.events |= 1 << row.event
             tables.flags |= flags
             tables.counts |= row.count > 0
-            tables.acts_afar |= bool(row.changes) and not flags & t.JUMPS
+            tables.has_remote_effects |= bool(row.changes) and not flags & t.JUMPS
             tables.exhaustible[row.tile] |= (not self.is_usual(row) and row.is_exhaustible) << row.event
             if row.adds > 0:
                 # What is not used up may be used again and again.
                 once = row.becomes != ANY or row.hand != ANY
-                tables.worth[row.tile] = max(tables.worth[row.tile], row.adds if once else MAX_TALLY)
+                tables.worth[row.tile] = max(tables.worth[row.tile], row.adds if once else MAX_COUNTER)
         for tile in range(1, stock.TILE_COUNT + 1):
             tables.first_rule[tile] = max(tables.first_rule[tile], tables.first_rule[tile - 1])
         self._rules = tables.rules = array_of(GroundRule, rows)
@@ -176,8 +176,8 @@ class Physics:
             tables.colour[number] = colour = colours.setdefault(tile.colour, len(colours))
             tables.stock[number] = number if number < STOCK else most_like(traits, colour)
             tables.underfoot[number] = underfoot(legend, number, traits)
-            tables.curious[number] = (
-                events & curiosity(traits, tile, self.amendments.experiment) & ~tables.forbidden[number]
+            tables.experiment_mask[number] = (
+                events & events_to_try(traits, tile, self.additions.experiment) & ~tables.forbidden[number]
             )
         for row in self.ground:
             # That a toggle does nothing was learned from failures alone, so it stays open to trial.
@@ -185,21 +185,21 @@ class Physics:
                 row.event == t.TOGGLE_IT
                 and row.becomes == ANY
                 and row.source != ANY
-                and self.rules[row.source] in self.amendments.rows
+                and self.rules[row.source] in self.additions.rows
             ):
-                tables.curious[row.tile] |= 1 << t.TOGGLE_IT & ~tables.forbidden[row.tile]
-        tables.has_strangers = any(
+                tables.experiment_mask[row.tile] |= 1 << t.TOGGLE_IT & ~tables.forbidden[row.tile]
+        tables.has_undescribed_tiles = any(
             traits & t.UNDESCRIBED for tile, traits in self.traits.items() if tile >= STOCK
         )
-        tables.is_curious = any(tables.curious)
+        tables.has_experiments = any(tables.experiment_mask)
         tables.stand_in = stock.tile_of(stock.OBSTACLE)
         tables.eventful_steps = bool(tables.events & (1 << t.ENTER | 1 << t.BUMP | 1 << t.NEAR))
 
 
 @lru_cache(maxsize=256)
-def physics_of(world: World, amendments: Amendments) -> Physics:
+def compile_world(world: World, additions: WorldAdditions) -> CompiledWorld:
     """Raises InvalidInput if the palette or the rules pass their limits."""
-    return Physics(world, amendments)
+    return CompiledWorld(world, additions)
 
 
 def _write_actions(tables: Tables, actions: Sequence[str], toggles_move: bool) -> None:

@@ -26,8 +26,8 @@ AVOID = 1 << 33  # can be entered, but must not be
 RELOCKS = 1 << 34  # it can be relied on only with its tool in hand
 FAILED_TOOL = 1 << 35  # the ledger names a tool that does not work here
 IN_THE_WAY = 1 << 36  # on the relaxed route, and has to be cleared
-LOOKOUT = 1 << 37  # first of four bits: worth standing on, by heading
-LOOKOUTS = 15 * LOOKOUT
+VIEWPOINT = 1 << 37  # first of four bits: worth standing on, by heading
+VIEWPOINTS = 15 * VIEWPOINT
 
 NOWHERE = -1
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fogplan_core.errors import InvalidInput
 from fogplan_core.world.model import World
 from fogplan_core.world.names import ANYTHING, OBJECT, SAME
-from fogplan_core.world.rows import Traits, said
+from fogplan_core.world.rows import Traits, non_default_fields
 from fogplan_core.world.tiles import NOTHING, STOCK, STOCK_TILES, TILE_COUNT, UNSEEN, Tile
 
 _UNCOLOURED = ("wall", "lava", "obstacle")
@@ -17,7 +17,7 @@ class Legend:
 
     def __init__(self, world: World, traits: Iterable[Traits], palette: Iterable[Tile]) -> None:
         self.world, self.tiles, self._numbers = world, dict(STOCK_TILES), dict(_STOCK_NUMBERS)
-        self._rows = [(world.names.read(row.tile), said(row)) for row in traits]
+        self._rows = [(world.names.read(row.tile), non_default_fields(row)) for row in traits]
         self._traits: dict[int, dict[str, object]] = {}
         self._by_kind: dict[str, list[int]] = {}
         self.palette: tuple[Tile, ...] = ()
@@ -66,7 +66,7 @@ class Legend:
         ]
 
     def product(self, wanted: Tile, was: Tile, subject: Tile) -> int:
-        return self.number(turned(wanted, was, subject))
+        return self.number(converted(wanted, was, subject))
 
     def name(self, number: int) -> str:
         """For people: "yellow door", "lava"."""
@@ -84,7 +84,7 @@ def is_of_class(tile: Tile, wanted: Tile, subject: Tile = ANYTHING) -> bool:
     )
 
 
-def turned(wanted: Tile, was: Tile, subject: Tile) -> Tile:
+def converted(wanted: Tile, was: Tile, subject: Tile) -> Tile:
     """The tile that `was` becomes. What the class leaves blank stays as it was."""
     kind = wanted.kind or was.kind
     if kind == "empty":

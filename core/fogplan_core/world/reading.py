@@ -16,7 +16,7 @@ from fogplan_core.limits import MAX_ACTIONS, MAX_MISSION_LENGTH, MAX_RULES, MAX_
 from fogplan_core.world.model import Declared, NameTables, World
 from fogplan_core.world.names import Names, is_free, nearest, plain
 from fogplan_core.world.presets import PRESETS
-from fogplan_core.world.rows import Encoding, Event, Primitive, Risk, Row, Rule, Traits, said
+from fogplan_core.world.rows import Encoding, Event, Primitive, Risk, Row, Rule, Traits, non_default_fields
 from fogplan_core.world.validity import checked_row
 
 Fields = TypeVar("Fields", Traits, Rule, Risk, Encoding)
@@ -74,7 +74,9 @@ def read_world(given: Mapping[str, Any], registered: NameTables | None = None) -
     if base not in PRESETS:
         hint = "; World.load reads a file" if base.endswith(".toml") else nearest(base, PRESETS)
         raise InvalidInput("world.base", f"{base!r} is not {' or '.join(PRESETS)}{hint}")
-    encoding = said(PRESETS[base].encoding) | _value("world.encoding", _Table, keys.get("encoding", {}))
+    encoding = non_default_fields(PRESETS[base].encoding) | _value(
+        "world.encoding", _Table, keys.get("encoding", {})
+    )
     declared = Declared(
         base,
         " ".join(_value("world.goal", Annotated[str, MaxLen(MAX_MISSION_LENGTH)], goal).lower().split()),
@@ -175,7 +177,7 @@ def _with_risks(world: World, given: Any) -> Declared:
         if value is False:
             without.append(name)
             continue
-        fields = (said(usual[name]) if name in usual else {}) | (
+        fields = (non_default_fields(usual[name]) if name in usual else {}) | (
             {} if value is True else _value(place, _Table, value)
         )
         risk = _fields(place, Risk, fields | {"name": name})

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 from annotated_types import Interval, MaxLen
 
-MAX_STRIDE, MAX_TRIES, MAX_COST, MAX_TALLY = 4, 10, 100, 255
+MAX_STRIDE, MAX_TRIES, MAX_COST, MAX_COUNTER = 4, 10, 100, 255
 
 Event: TypeAlias = Literal["enter", "bump", "lift", "toggle", "drop", "near", "meet", "step", "turn"]
 Heading: TypeAlias = Literal["", "east", "south", "west", "north"]
@@ -63,7 +63,7 @@ class Rule(NamedTuple):
     beside: TileClass = ""  # for "meet" the other thing; otherwise the cell beyond the tile
     side: Heading = ""  # the way from the agent to the tile or, for "meet", from the tile to the other
     # The tally is at least this.
-    count: Annotated[int, Interval(ge=0, le=MAX_TALLY)] = 0  # type: ignore[assignment]
+    count: Annotated[int, Interval(ge=0, le=MAX_COUNTER)] = 0  # type: ignore[assignment]
     at: Cell | None = None  # the tile's cell, counted from the start
     only: bool = False  # no later rule applies to this event and tile
 
@@ -80,7 +80,7 @@ class Rule(NamedTuple):
     lands_on: TileClass = ""
     offset: Cell | None = None
     mirrors: bool = False  # left turns right, and right left
-    adds: Annotated[int, Interval(ge=-MAX_TALLY, le=MAX_TALLY)] = 0  # to the tally
+    adds: Annotated[int, Interval(ge=-MAX_COUNTER, le=MAX_COUNTER)] = 0  # to the tally
     ends: Ending = ""
 
     def __str__(self) -> str:
@@ -120,7 +120,7 @@ class Encoding(NamedTuple):
     directions: tuple[Heading, Heading, Heading, Heading] = ("east", "south", "west", "north")
 
 
-def said(row: Row | Risk | Encoding) -> dict[str, object]:
+def non_default_fields(row: Row | Risk | Encoding) -> dict[str, object]:
     """The fields that differ from their defaults."""
     defaults = row._field_defaults
     return {

@@ -24,13 +24,13 @@ EVENT_NAMES = ("enter", "bump", "lift", "toggle", "drop", "near", "meet", "step"
     UNDESCRIBED,
     FORBIDDEN,  # the goal says never to enter it
     # The rest follow from the rows.
-    BLANK,  # an empty cell
-    BORDER,  # a wall
+    IS_EMPTY,  # an empty cell
+    IS_WALL,  # a wall
     PLAIN,  # safe ground on which nothing happens
     INERT,  # solid, and nothing ever changes that
     THING,  # anything that a plan may have to do with
     LANDMARK,
-    LOOSE,  # it may come or go without the map being wrong
+    TRANSIENT,  # it may come or go without the map being wrong
     SHUT,  # a toggle or a rule can open it
     LOCK,  # only with something in hand
     TOOL,
@@ -133,12 +133,12 @@ class Tables(Record):
     flags: int  # of all rules
     usual_moves: bool  # left, right and forward, and a step on plain ground does nothing more
     relaxable: bool  # single steps and the rules' own moves together reach all that any plan does
-    acts_afar: bool  # a rule changes tiles that no plan may reach
+    has_remote_effects: bool  # a rule changes tiles that no plan may reach
     single_steps: bool  # no rule takes the agent further than one cell
     turns_freely: bool  # both left and right
     eventful_steps: bool  # a step may change the world
-    is_curious: bool  # about any tile
-    has_strangers: bool  # the episode has met a type that nobody has described
+    has_experiments: bool  # about any tile
+    has_undescribed_tiles: bool  # the episode has met a type that nobody has described
     has_recipes: bool
     has_movers: bool
     counts: bool  # some rule asks for a tally
@@ -160,6 +160,6 @@ class Tables(Record):
     underfoot: Annotated[Bytes, TILE_COUNT]  # what it must be, if the agent stands on it
     risky: Annotated[Bytes, TILE_COUNT]  # the permits that govern it
     forbidden: Annotated[Bytes, TILE_COUNT]  # a bit for each event that the goal rules out
-    curious: Annotated[Bytes, TILE_COUNT]  # a bit for each event that is worth an experiment
+    experiment_mask: Annotated[Bytes, TILE_COUNT]  # a bit for each event that is worth an experiment
     exhaustible: Annotated[Bytes, TILE_COUNT]  # a bit for each event that uses the tile up for good
     decoder: Decoder

@@ -26,7 +26,7 @@ _LIKENESSES = (
     (t.PORTABLE | t.CONTAINER, stock.BOX),
     (t.PORTABLE | t.TOOL, stock.KEY),
     (t.PORTABLE, stock.BALL),
-    (t.BORDER, stock.WALL),
+    (t.IS_WALL, stock.WALL),
     (0, stock.OBSTACLE),
 )
 
@@ -46,7 +46,7 @@ def own_traits(legend: Legend, number: int) -> int:
         and kind != "wall"
     ):
         traits |= t.UNDESCRIBED
-    return traits | t.BLANK * (number == NOTHING) | t.BORDER * (kind == "wall")
+    return traits | t.IS_EMPTY * (number == NOTHING) | t.IS_WALL * (kind == "wall")
 
 
 def derived_traits(traits: int, number: int, legend: Legend) -> int:
@@ -55,13 +55,13 @@ def derived_traits(traits: int, number: int, legend: Legend) -> int:
     own_type = legend.tiles[number].kind not in stock.KIND_NAMES
     if traits & t.DOORWAY and not traits & t.WALKABLE:
         traits |= t.SHUT
-    if traits & (t.PORTABLE | t.BLANK | t.MOVES) or legend.tiles[number].kind == "goal":
-        traits |= t.LOOSE
+    if traits & (t.PORTABLE | t.IS_EMPTY | t.MOVES) or legend.tiles[number].kind == "goal":
+        traits |= t.TRANSIENT
     if own_type and not traits & t.DOORWAY and (traits & t.UNDESCRIBED or not traits & t.DEADLY):
-        traits |= t.LOOSE
-    if traits & (t.LOOSE | t.DOORWAY) and not traits & (t.BLANK | t.BORDER):
+        traits |= t.TRANSIENT
+    if traits & (t.TRANSIENT | t.DOORWAY) and not traits & (t.IS_EMPTY | t.IS_WALL):
         traits |= t.LANDMARK
-    if not traits & (t.BLANK | t.BORDER):
+    if not traits & (t.IS_EMPTY | t.IS_WALL):
         traits |= t.THING
     hazards = t.DEADLY | t.FORBIDDEN | 1 << t.ENTER
     if traits & t.WALKABLE and not traits & hazards and not legend.traits(number).get("cost"):
@@ -77,7 +77,7 @@ def underfoot(legend: Legend, number: int, traits: int) -> int:
     return opened[0] if opened else NOTHING
 
 
-def curiosity(traits: int, tile: Tile, experiment: bool) -> int:
+def events_to_try(traits: int, tile: Tile, experiment: bool) -> int:
     """Without `experiment`, only what cannot kill by any known rule, and only on what is new."""
     if not traits & t.THING or traits & (t.DEADLY | t.ENDS | t.MOVES | t.DOORWAY):
         if traits & (t.ENDS | t.DEADLY) == t.ENDS:

@@ -2,7 +2,7 @@
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.world.names import ANYTHING, OBJECT, SAME, Names
-from fogplan_core.world.rows import Row, Traits, said
+from fogplan_core.world.rows import Row, Traits, non_default_fields
 
 _CLASSES = (
     "tile",
@@ -33,7 +33,7 @@ _NEEDS = {"every": "turns_into", "turns_into": "every", "linked": "every", "besi
 
 def checked_classes(row: Row, names: Names) -> Row:
     """The row with its classes spelled one way. Raises InvalidInput, naming the field."""
-    fields, spelled = said(row), {}
+    fields, spelled = non_default_fields(row), {}
     for field in fields.keys() & set(_CLASSES):
         try:
             tile = names.read(str(fields[field]))
@@ -49,7 +49,7 @@ def checked_classes(row: Row, names: Names) -> Row:
 
 def checked_row(row: Row, names: Names) -> Row:
     """As `checked_classes`, for a row that must also make sense as a whole."""
-    fields, spelled = said(row), checked_classes(row, names)
+    fields, spelled = non_default_fields(row), checked_classes(row, names)
     if not isinstance(row, Traits):
         for field in fields:
             if row.on not in _EVENTS.get(field, (row.on,)):

@@ -7,7 +7,7 @@ from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
 from fogplan_core.record import Bytes, Ints, Record, Word, Words
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.grid import SEEN, TILE, Grid, ahead, traits_of
-from fogplan_core.world.tables import BORDER, DOORWAY, ENTER, OPAQUE, WALKABLE, Tables
+from fogplan_core.world.tables import DOORWAY, ENTER, IS_WALL, OPAQUE, WALKABLE, Tables
 from fogplan_core.world.tiles import UNSEEN
 
 # A wider view shows all that this one does, and two rows of this width fit in a word.
@@ -63,8 +63,8 @@ def fill_mask(mask: FogMask, world: Tables, grid: Grid) -> None:
         for j in range(height):
             cell = cells[column + j]
             traits = traits_of(world, cell)
-            stale = stale_before > 0 and cell >> SEEN <= stale_before and (walls_too or not traits & BORDER)
-            in_line = traits & (BORDER | DOORWAY) != 0
+            stale = stale_before > 0 and cell >> SEEN <= stale_before and (walls_too or not traits & IS_WALL)
+            in_line = traits & (IS_WALL | DOORWAY) != 0
             bits[i * height + j] = (
                 (FOG | _UNSEEN) * (cell & TILE == UNSEEN)
                 | FOG * stale

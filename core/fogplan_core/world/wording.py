@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from fogplan_core.world.rows import Rule, Traits, said
+from fogplan_core.world.rows import Rule, Traits, non_default_fields
 
 _EVENTS = {
     "enter": "entering {}",
@@ -68,7 +68,7 @@ def _one(tile: str) -> str:
 def traits_in_words(row: Traits) -> str:
     parts = [
         _TRAITS[name][not value] if name in _TRAITS else _AMOUNTS[name].format(value)
-        for name, value in said(row).items()
+        for name, value in non_default_fields(row).items()
         if name != "tile"
     ]
     return f"{plural(row.tile)} {' and '.join(parts) or 'are as usual'}"
@@ -78,7 +78,10 @@ def traits_in_words(row: Traits) -> str:
 def rule_in_words(rule: Rule) -> str:
     if short := _in_short(rule):
         return short
-    fields = {name: _one(str(value)) if name in _CLASSES else value for name, value in said(rule).items()}
+    fields = {
+        name: _one(str(value)) if name in _CLASSES else value
+        for name, value in non_default_fields(rule).items()
+    }
     conditions = [text.format(fields[name]) for name, text in _CONDITIONS.items() if name in fields]
     effects = [text.format(fields[name]) for name, text in _EFFECTS.items() if name in fields]
     if rule.every:

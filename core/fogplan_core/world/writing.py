@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import tomlkit
 
-from fogplan_core.world.rows import Rule, Traits, said
+from fogplan_core.world.rows import Rule, Traits, non_default_fields
 
 if TYPE_CHECKING:
     from fogplan_core.world.model import Declared
@@ -22,7 +22,7 @@ def write_world(world: "Declared", notes: Mapping[Traits | Rule, str] | None = N
         document["experiments"] = world.experiments
     tiles: dict[str, Any] = {}
     for row in world.tiles:
-        tiles[row.tile] = _without(said(row), "tile") | tiles.get(row.tile, {})
+        tiles[row.tile] = _without(non_default_fields(row), "tile") | tiles.get(row.tile, {})
     tables = {
         "encoding": world.encoding and world.encoding._asdict(),
         "types": _by_name(world.types),
@@ -33,7 +33,8 @@ def write_world(world: "Declared", notes: Mapping[Traits | Rule, str] | None = N
     }
     document.update({key: table for key, table in tables.items() if table})
     rules = (
-        f"\n# {rule}{notes.get(rule, '')}\n[[rules]]\n{tomlkit.dumps(said(rule))}" for rule in world.rules
+        f"\n# {rule}{notes.get(rule, '')}\n[[rules]]\n{tomlkit.dumps(non_default_fields(rule))}"
+        for rule in world.rules
     )
     return tomlkit.dumps(document) + "".join(rules)
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan import Belief, Decision, Purpose, Subgoal
-from fogplan_core.belief.situation import physics_for
-from fogplan_core.world.compiling import Physics
+from fogplan_core.belief.compiled_context import compiled_world_of
+from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.tiles import TILE_COUNT
 
 NO_ADVICE = -1
@@ -22,17 +22,17 @@ def advice_columns(
     decisions: Sequence[Decision], belief: Belief | None, sentences: bool, costs: bool
 ) -> dict[str, NDArray[Any]]:
     """A row for each decision, and an empty one for the last observation. `belief` is the last."""
-    physics = physics_for(belief or Belief())
+    compiled_world = compiled_world_of(belief or Belief())
     actions = [NO_ADVICE if decision.action is None else decision.action for decision in decisions]
     subgoals = np.array([*(decision.subgoal for decision in decisions), Subgoal()], np.int32)
     columns = [
         np.array([*actions, NO_ADVICE], np.int8),
         subgoals[:, 0].astype(np.uint8),
-        _types_and_colours(physics)[subgoals[:, 1]],
+        _types_and_colours(compiled_world)[subgoals[:, 1]],
         subgoals[:, 2:],
     ]
     if costs:
-        unknown = (np.inf,) * len(physics.world.parts.actions)
+        unknown = (np.inf,) * len(compiled_world.world.parts.actions)
         columns.append(
             np.array([*(decision.costs or unknown for decision in decisions), unknown], np.float32)
         )
@@ -45,9 +45,9 @@ def advice_columns(
 
 
 @lru_cache(maxsize=64)
-def _types_and_colours(physics: Physics) -> NDArray[np.uint8]:
+def _types_and_colours(compiled_world: CompiledWorld) -> NDArray[np.uint8]:
     """For each tile, the two numbers that the environment's images give it."""
-    decoder, table = physics.tables.decoder, np.zeros((TILE_COUNT, 2), np.uint8)
+    decoder, table = compiled_world.tables.decoder, np.zeros((TILE_COUNT, 2), np.uint8)
     for code, tile in sorted(zip(decoder.codes, decoder.tiles, strict=True)):
         if code and tile < TILE_COUNT:
             table[tile] = (code - 1) & 0xFF, (code - 1) >> 8 & 0xFF

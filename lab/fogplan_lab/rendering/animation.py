@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from fogplan_core.files import atomic_writer
-from fogplan_core.world.compiling import Physics
+from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.tiles import NOTHING
 from fogplan_lab.rendering.colours import Rgb
 from fogplan_lab.rendering.heat import HOT
@@ -56,10 +56,10 @@ def _draw_frame(scene: Scene, side: int, column: int, height: int) -> Image.Imag
     frame = Image.new("RGB", size, _PAPER)
     pen, left = ImageDraw.Draw(frame), _MARGIN
     if scene.world:
-        frame.paste(_draw_map(scene.physics, scene.world, side), (left, top))
+        frame.paste(_draw_map(scene.compiled_world, scene.world, side), (left, top))
         pen.text((left, 6), "world", "white", font)
         left += column
-    belief = _draw_map(scene.physics, scene.belief, side)
+    belief = _draw_map(scene.compiled_world, scene.belief, side)
     _draw_thoughts(ImageDraw.Draw(belief), scene, side)
     frame.paste(belief, (left, top))
     for word, colour in (_MARKS | ({"experiment": _EXPERIMENT} if scene.experiments else {})).items():
@@ -76,11 +76,11 @@ def _draw_key(scene: Scene, width: int) -> Image.Image:
     tiles, font = scene.own_tiles, ImageFont.load_default(13)
     key, x, y = Image.new("RGB", (width, _LINE * (len(tiles) + 1)), _PAPER), 0, 0
     for tile in tiles:
-        name = scene.physics.legend.name(tile)
+        name = scene.compiled_world.legend.name(tile)
         length = 2 * _LINE + round(font.getlength(name))
         if x and x + length > width:
             x, y = 0, y + _LINE
-        key.paste(Image.fromarray(sprite(scene.physics, tile, _LINE - 2)), (x, y))
+        key.paste(Image.fromarray(sprite(scene.compiled_world, tile, _LINE - 2)), (x, y))
         ImageDraw.Draw(key).text((x + _LINE + 2, y), name, "white", font)
         x += length
     return key.crop((0, 0, width, y + _LINE + 2 if tiles else 0))
@@ -101,15 +101,19 @@ def _draw_thoughts(pen: ImageDraw.ImageDraw, scene: Scene, side: int) -> None:
             pen.rectangle((x * side, y * side, (x + 1) * side - 1, (y + 1) * side - 1), None, colour, 2)
 
 
-def _draw_map(physics: Physics, panel: Panel, side: int) -> Image.Image:
+def _draw_map(compiled_world: CompiledWorld, panel: Panel, side: int) -> Image.Image:
     (x, y, heading), tiles = panel.pose, panel.tiles
-    sprites = {tile: sprite(physics, tile, side) for tile in np.unique(tiles).tolist()}
+    sprites = {tile: sprite(compiled_world, tile, side) for tile in np.unique(tiles).tolist()}
     rows = [np.hstack([sprites[tile] for tile in row]) for row in tiles.T.tolist()]
     image = Image.fromarray(np.vstack(rows))
     if 0 <= x < tiles.shape[0] and 0 <= y < tiles.shape[1]:
-        image.paste(Image.fromarray(sprite(physics, tiles.item(x, y), side, heading)), (x * side, y * side))
+        image.paste(
+            Image.fromarray(sprite(compiled_world, tiles.item(x, y), side, heading)), (x * side, y * side)
+        )
     if panel.hand != NOTHING:
         # As a badge on a corner of the agent's cell.
-        badge = ImageOps.expand(Image.fromarray(sprite(physics, panel.hand, side * 5 // 8)), 1, "white")
+        badge = ImageOps.expand(
+            Image.fromarray(sprite(compiled_world, panel.hand, side * 5 // 8)), 1, "white"
+        )
         image.paste(badge, (x * side + side * 5 // 8, y * side - side // 4))
     return image

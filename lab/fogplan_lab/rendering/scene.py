@@ -6,11 +6,11 @@ import numpy as np
 from minigrid.minigrid_env import MiniGridEnv
 
 from fogplan_core.belief import Belief, Pose, Purpose
+from fogplan_core.belief.compiled_context import compiled_world_of
 from fogplan_core.belief.drawing import planned_cells
-from fogplan_core.belief.situation import physics_for
 from fogplan_core.planning import Decision
 from fogplan_core.ports import X, Y
-from fogplan_core.world.compiling import Physics
+from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.tiles import NOTHING, STOCK, Tiles
 from fogplan_lab.rendering.colours import Rgb
 from fogplan_lab.rendering.heat import heat_map
@@ -29,7 +29,7 @@ class Panel(NamedTuple):
 class Scene(NamedTuple):
     """Cells are those of the panels, which have one size."""
 
-    physics: Physics  # names the tiles of both panels
+    compiled_world: CompiledWorld  # names the tiles of both panels
     world: Panel | None  # None if the environment has no MiniGrid grid to show
     belief: Panel
     plan: list[Cell]
@@ -60,16 +60,16 @@ class SceneBuilder:
 
     def scene(self, belief: Belief, decision: Decision) -> Scene:
         self._note(belief, decision)
-        world, physics = self._world(belief)
+        world, compiled_world = self._world(belief)
         (dx, dy), (width, height) = self._frame(belief, world)
         believed = [[belief.chart.at(x - dx, y - dy) for y in range(height)] for x in range(width)]
         pose = belief.pose._replace(x=belief.pose.x + dx, y=belief.pose.y + dy)
-        action = "abstain" if decision.action is None else physics.actions[decision.action]
+        action = "abstain" if decision.action is None else compiled_world.actions[decision.action]
         best = "  ".join(f"{score:.2f}" for score in list(self._scores.values())[:5])
         self._belief, self._last = (
             belief,
             Scene(
-                physics,
+                compiled_world,
                 world,
                 Panel(np.array(believed, np.uint8), pose, belief.hand),
                 [(x + dx, y + dy) for x, y in planned_cells(belief)],
@@ -85,8 +85,8 @@ class SceneBuilder:
 
     def last_scene(self, ending: str) -> Scene:
         """The world after the episode's last action, beside the belief that chose it."""
-        world, physics = self._world(self._belief)
-        scene = self._last._replace(physics=physics, world=world, plan=[], scores={}, heat={})
+        world, compiled_world = self._world(self._belief)
+        scene = self._last._replace(compiled_world=compiled_world, world=world, plan=[], scores={}, heat={})
         return self._captioned(scene, f"step {self._belief.step + 1}: {ending}", "")
 
     def _note(self, belief: Belief, decision: Decision) -> None:
@@ -103,16 +103,16 @@ class SceneBuilder:
         if purpose == Purpose.EXPERIMENT and (x, y) not in self._experiments:
             self._experiments.append((x, y))
 
-    def _world(self, belief: Belief) -> tuple[Panel | None, Physics]:
+    def _world(self, belief: Belief) -> tuple[Panel | None, CompiledWorld]:
         if (env := self._env) is None:
-            return None, physics_for(belief)
+            return None, compiled_world_of(belief)
         tiles, belief = decoded(env.grid.encode(), belief)
         hand, belief = (
             decoded(np.array([env.carrying.encode()]), belief) if env.carrying else ([NOTHING], belief)
         )
-        return Panel(tiles, Pose(*cell_of(env.agent_pos), int(env.agent_dir)), int(hand[0])), physics_for(
-            belief
-        )
+        return Panel(
+            tiles, Pose(*cell_of(env.agent_pos), int(env.agent_dir)), int(hand[0])
+        ), compiled_world_of(belief)
 
     def _frame(self, belief: Belief, world: Panel | None) -> tuple[Cell, tuple[int, ...]]:
         """Where the belief's origin lies on a panel, and the panel's size."""
@@ -125,7 +125,7 @@ class SceneBuilder:
 
     def _captioned(self, scene: Scene, *lines: str) -> Scene:
         belief, held = self._belief, (scene.world or scene.belief).hand
-        hand = "nothing" if held == NOTHING else scene.physics.legend.name(held)
+        hand = "nothing" if held == NOTHING else scene.compiled_world.legend.name(held)
         learned = [f"learned: {rule}" for rule in belief.ledger.rules[-_RULES_SHOWN:]]
         task = f"{belief.mission or belief.world.parts.goal}  |  in hand: {hand}"
         return scene._replace(captions=[task, *lines, self._last_divergence, *learned])

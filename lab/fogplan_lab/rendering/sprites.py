@@ -9,7 +9,7 @@ from minigrid.utils.rendering import fill_coords, point_in_circle, point_in_rect
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from fogplan_core.world.compiling import Physics
+from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.tables import PORTABLE, WALKABLE
 from fogplan_core.world.tiles import COLOUR_NAMES, DOOR_STATES, KIND_NAMES, OBSTACLE, Tile
 from fogplan_lab.rendering.colours import FOG, Rgb, rgb_of
@@ -20,10 +20,10 @@ _GREEN, _GREY = COLOUR_NAMES.index("green"), COLOUR_NAMES.index("grey")
 _SUBDIVISIONS = 3
 
 
-def sprite(physics: Physics, number: int, side: int, heading: int | None = None) -> Pixels:
+def sprite(compiled_world: CompiledWorld, number: int, side: int, heading: int | None = None) -> Pixels:
     """With the agent on it, if there is a `heading`."""
-    tile = physics.legend.tiles[number]
-    picture = _picture(tile, rgb_of(tile.colour), physics.traits[number] & (WALKABLE | PORTABLE), side)
+    tile = compiled_world.legend.tiles[number]
+    picture = _picture(tile, rgb_of(tile.colour), compiled_world.traits[number] & (WALKABLE | PORTABLE), side)
     if heading is None:
         return picture
     agent = np.asarray(Grid.render_tile(None, agent_dir=heading, tile_size=side), np.uint8)

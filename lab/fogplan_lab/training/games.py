@@ -80,11 +80,13 @@ class Environments(Games):
         self.spent[going] += 1
         for index, action in zip(going.tolist(), actions[going].tolist(), strict=True):
             observation, reward, terminated, truncated, info = self.envs[index].step(action)
-            self._idle[index] = 0 if batch.slots[index].now.state.aim.length else self._idle[index] + 1
+            self._idle[index] = (
+                0 if batch.slots[index].now.state.plan_header.length else self._idle[index] + 1
+            )
             self.inputs[index, EXECUTED] = action if self._idle[index] else -1
             if terminated or truncated or self._idle[index] == _PATIENCE:
                 # No noise is added here, so the last action of a plan for the goal is what meets it.
-                aim, won = batch.slots[index].now.state.aim, stated_verdict(None, info)
+                aim, won = batch.slots[index].now.state.plan_header, stated_verdict(None, info)
                 last = LastStep.MET if aim.length == 1 and aim.purpose in _GOAL_PURPOSES else LastStep.UNMET
                 if won is None:
                     won = infer(last, float(reward), terminated, self._rewards[index])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan_core.belief import NEVER, Belief, Chart, Plan, Pose
+from fogplan_core.belief import NEVER, Belief, BeliefMap, Plan, Pose
 from fogplan_core.ports import DISTANCE, HEADING, KIND, LOOK, Candidates
 from fogplan_core.world.tiles import Tiles
 from fogplan_lab.true_map import decoded
@@ -29,7 +29,7 @@ def with_full_sight(belief: Belief, grid: Tiles, position: tuple[int, int]) -> B
     left, top = belief.pose.x - position[0] - 1, belief.pose.y - position[1] - 1
     tiles = np.pad(grid, 1)
     seen_at = np.where(tiles, belief.step, NEVER).astype(np.int32)
-    return belief._replace(chart=Chart(tiles, seen_at, left, top, belief.chart.moved), plan=Plan())
+    return belief._replace(chart=BeliefMap(tiles, seen_at, left, top, belief.chart.moved), plan=Plan())
 
 
 class Hindsight:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fogplan import Agent
 from fogplan_core.belief import Belief
 from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.situation import physics_for
+from fogplan_core.belief.compiled_context import compiled_world_of
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.options import Options
@@ -62,12 +62,16 @@ def _layout(level: Any, first: Belief, batch: Batch) -> Layout:
     first, tiles, position = true_view(level, first)
     belief = with_full_sight(first, tiles, position)
     batch.put(0, belief, Options(world=belief.world))
-    truth, wanted, physics = truth_of(batch.slots[0]), np.zeros(tiles.shape, np.uint8), physics_for(belief)
+    truth, wanted, compiled_world = (
+        truth_of(batch.slots[0]),
+        np.zeros(tiles.shape, np.uint8),
+        compiled_world_of(belief),
+    )
     for x, y in Problem(belief).named_cells():
         cell = x + position[0], y + position[1]
         wanted[cell] = truth.wants[cell]
-    traits = np.ctypeslib.as_array(physics.tables.traits)[tiles]
-    colours = np.ctypeslib.as_array(physics.tables.colour)[tiles]
+    traits = np.ctypeslib.as_array(compiled_world.tables.traits)[tiles]
+    colours = np.ctypeslib.as_array(compiled_world.tables.colour)[tiles]
     if not wanted.any():
         wanted[traits & WINNING != 0] = 1 << WANTED_PLACE
     tools = (traits & TOOL != 0) & np.isin(colours, colours[traits & LOCK != 0])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fogplan.options import read_task
 from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.slot import MOST_CANDIDATES, RANK, Slots
+from fogplan_core.belief.slot import MAX_RANKED_CANDIDATES, RANK, Slots
 from fogplan_core.deadline import Deadline
 from fogplan_core.kernel import entry
 from fogplan_core.ports import candidates_of, scores_of
@@ -110,7 +110,7 @@ class _Recorder:
             if isinstance(model, CompiledRanker)
             else CompiledRanker(frontier_with(policy.checkpoint.atlas))
         )
-        self._log = np.empty((len(games.spent) * MOST_CANDIDATES, FEATURE_COUNT), np.float32)
+        self._log = np.empty((len(games.spent) * MAX_RANKED_CANDIDATES, FEATURE_COUNT), np.float32)
         self._calls: list[tuple[NDArray[Any], ...]] = []
         # So that there is something to join, if no episode ever has to look.
         nobody = np.zeros(0, np.int64)
@@ -124,7 +124,7 @@ class _Recorder:
         counts, choices, log_chances = (
             np.zeros(len(indices), kind) for kind in (np.int64, np.int64, np.float32)
         )
-        noise = self._random.gumbel(size=len(indices) * MOST_CANDIDATES).astype(np.float32)
+        noise = self._random.gumbel(size=len(indices) * MAX_RANKED_CANDIDATES).astype(np.float32)
         _draw(batch.addresses, indices, self._policy.temperature, noise, counts, choices, log_chances)
         relevant = np.zeros(counts.sum(), np.bool_)
         if self._policy.label:
@@ -185,14 +185,14 @@ def _draw(
 ) -> None:
     """Adds Gumbel noise to the scores, so that the planner's best is a draw from their softmax."""
     for row in range(len(indices)):
-        scores, count = slots[indices[row]].scores, slots[indices[row]].turn.candidate_count
+        scores, count = slots[indices[row]].scores, slots[indices[row]].step_state.candidate_count
         top, total, chosen, chosen_score = scores[0], 0.0, 0, scores[0]
         for index in range(count):
             top = max(top, scores[index])
         for index in range(count):
             score = scores[index]
             total += np.exp((score - top) / max(temperature, 1e-6))
-            scores[index] = score + temperature * noise[row * MOST_CANDIDATES + index]
+            scores[index] = score + temperature * noise[row * MAX_RANKED_CANDIDATES + index]
             if scores[index] > scores[chosen]:
                 chosen, chosen_score = index, score
         counts[row], choices[row] = count, chosen

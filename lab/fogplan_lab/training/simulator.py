@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 
 from fogplan_core.belief import Belief
 from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.situation import physics_for
+from fogplan_core.belief.compiled_context import compiled_world_of
 from fogplan_core.belief.slot import Slot, Slots
 from fogplan_core.goal.task import CLAUSE_BITS
 from fogplan_core.inputs import HEIGHT, OFFSET, SKIP, WIDTH, Input
 from fogplan_core.kernel import entry, inside, kernel
 from fogplan_core.record import Array, Bytes, Floats, Record, Words, array_of
 from fogplan_core.world.actions import DONE
-from fogplan_core.world.apply import Effect, apply, stand
+from fogplan_core.world.apply import Effect, apply, init_effect
 from fogplan_core.world.grid import TILE, Grid, ahead, traits_of
 from fogplan_core.world.tables import OPAQUE, Tables
 from fogplan_core.world.tiles import (
@@ -91,7 +91,7 @@ class Simulated(Games):
 
     def __init__(self, plays: Sequence[Play]) -> None:
         super().__init__(len(plays))
-        self._world, self._effect, self._kept = physics_for(Belief()).tables, Effect(), list[object]()
+        self._world, self._effect, self._kept = compiled_world_of(Belief()).tables, Effect(), list[object]()
         self._games = array_of(Game, [self._game(play) for play in plays])
         self._images = np.zeros(len(plays) * _IMAGE_BYTES, np.uint8)
         self.inputs[:, OFFSET], self.inputs[:, [WIDTH, HEIGHT]] = np.arange(len(plays)) * _IMAGE_BYTES, _SIGHT
@@ -148,13 +148,13 @@ def _step_all(
             continue
         # A sweep is over once the planner has to look again at what it has seen.
         is_swept = game.copies > 0 and (
-            unfound[index] <= _NEGLIGIBLE or state.stale_before > 0 or not state.aim.length
+            unfound[index] <= _NEGLIGIBLE or state.stale_before > 0 or not state.plan_header.length
         )
         won[index] = is_swept or actions[index] == DONE or _is_met(slots[index])
-        if won[index] or not state.aim.length or not game.steps_left:
+        if won[index] or not state.plan_header.length or not game.steps_left:
             given.ended = SKIP
             continue
-        stand(game.grid, effect, game.state, game.hand, 0)
+        init_effect(game.grid, effect, game.state, game.hand, 0)
         apply(world, game.grid, effect, actions[index])
         game.state, game.hand, game.steps_left = effect.state, effect.hand, game.steps_left - 1
 

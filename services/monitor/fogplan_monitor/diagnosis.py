@@ -1,144 +1,123 @@
-"""What an action really did, given where it left the agent, when no new rule explains it."""
+"""The facts and findings of one step that did not go quite as predicted."""
 
-from functools import partial
-from operator import eq
+from functools import cached_property
 
-from fogplan_core.belief.evidence import support_of, toggles_needed
-from fogplan_core.belief.fit import Fit
-from fogplan_core.belief.ledger import Support
-from fogplan_core.belief.signs import KNOWS_HAND
-from fogplan_core.world.actions import ACTION_NAMES, DONE, DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
-from fogplan_core.world.grid import NOWHERE
-from fogplan_core.world.rows import Traits
-from fogplan_core.world.tables import JUMPS, MAY_MOVE, MOVES
+import numpy as np
+
+from fogplan_core.belief import NEVER, Belief, Pose
+from fogplan_core.belief.board import Board, Outcome
+from fogplan_core.belief.compiled_context import compiled_world_in
+from fogplan_core.belief.episode_flags import MOVED_BLIND
+from fogplan_core.belief.fit import Fit, corner_of
+from fogplan_core.belief.ledger import Divergence, DivergenceKind, Ledger
+from fogplan_core.belief.packing import context_of
+from fogplan_core.belief.slot import ViewHeader, mover_traits
+from fogplan_core.goal.compiling import compile_goal
+from fogplan_core.observation import View
+from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, DROP, LEFT, NO_ACTION, PICKUP, TOGGLE
+from fogplan_core.world.compiling import CompiledWorld
+from fogplan_core.world.tables import MAY_MOVE, REVEALS
 from fogplan_core.world.tiles import NOTHING
-from fogplan_monitor.inquiry import BLOCKED, CHANGED_EFFECT, INTERACTIONS, POSE_SLIP, WORLD_CHANGED, Inquiry
-from fogplan_monitor.learn import trials
-from fogplan_monitor.learn.motion import learn_stride, learn_turn
-from fogplan_monitor.learn.rows import with_row, without_rows
-from fogplan_monitor.learn.teaching import doubt_own_toggle, text_of
-from fogplan_monitor.localise.placing import Move
 
-# Frames with such a thing in them and none seen to move, after which it no longer counts as moving.
-_MOVERS_SETTLE = 10
-# Drops that came to nothing, after which a hand that the view hides counts as empty.
-_EMPTY_HANDED = 4
+BLOCKED, CHANGED_EFFECT, WORLD_CHANGED, POSE_SLIP = DivergenceKind
+INTERACTIONS = (PICKUP, DROP, TOGGLE)
+Cell = tuple[int, int]
 
 
-def judge_move(inquiry: Inquiry, move: Move) -> int:
-    """The action that took effect, when the pose has changed."""
-    belief, sent, (pose, action) = inquiry.belief, inquiry.sent, move[:2]
-    if sent in (LEFT, RIGHT) and action in (LEFT, RIGHT):
-        learn_turn(inquiry, contrary=action != sent)
-    if sent is not None and action != sent:
-        inquiry.ledger = trials.with_slip(inquiry.ledger)
-        inquiry.diverge(POSE_SLIP, pose[:2], f"{ACTION_NAMES[action]} ran in place of {ACTION_NAMES[sent]}")
-    elif action == FORWARD:
-        if pose != inquiry.predict(FORWARD).pose:
-            learn_stride(inquiry, abs(pose.x - belief.pose.x) + abs(pose.y - belief.pose.y), pose)
-        if inquiry.is_blind:
-            inquiry.ledger = trials.with_blind_step(inquiry.ledger, belief.pose, pose, belief.step + 1)
-        else:
-            trials.count_success(inquiry, FORWARD)
-    if inquiry.hand != inquiry.predict(action).hand and inquiry.view.hand is not None:
-        inquiry.diverge(CHANGED_EFFECT, pose[:2], f"the hand now holds {inquiry.shown(inquiry.hand)}")
-    return action
+class Diagnosis:
+    def __init__(self, belief: Belief, compiled_world: CompiledWorld, view: View, seen: ViewHeader) -> None:
+        self.belief, self.view, self.seen, self.ledger = belief, view, seen, belief.ledger
+        self.sent = None if seen.sent == NO_ACTION else seen.sent
+        self.experiment = compiled_world.additions.experiment
+        self.cell = belief.pose.front
+        self.front_before, self.front = belief.chart.at(*self.cell), view.front
+        self.movers = mover_traits(compile_goal(compiled_world, belief.goal).task, belief.episode_flags)
+        # From a pose that may be wrong, only what happens to the front cell is evidence of a rule.
+        self.trusts_pose = not belief.episode_flags & MOVED_BLIND
+        self.may_learn = self.trusts_pose or self.sent in INTERACTIONS
+        self.use(Board(belief, compiled_world))
 
+        self.divergences: list[Divergence] = []
+        self.forget_since: int | None = None
+        self.hand_before: int | None = None
+        self.ground: int | None = None
 
-def judge_in_place(inquiry: Inquiry) -> int:
-    """The action that took effect, when the pose is as it was."""
-    sent, action, expected = inquiry.sent, inquiry.interaction(), inquiry.expected
-    if sent is None:
-        return DONE if action is None else action
-    should_work = expected.pose != inquiry.belief.pose or bool(expected.edits)
-    if action == sent or (action == DONE and not should_work):
-        if should_work:
-            trials.count_success(inquiry, sent)
-        return sent
-    if action is not None and action != DONE:
-        inquiry.ledger = trials.with_slip(inquiry.ledger)
-        inquiry.diverge(
-            CHANGED_EFFECT, inquiry.cell, f"{ACTION_NAMES[action]} ran in place of {ACTION_NAMES[sent]}"
-        )
-        return action
-    if sent in (LEFT, RIGHT):
-        inquiry.ledger = trials.with_slip(inquiry.ledger)
-        inquiry.diverge(POSE_SLIP, inquiry.belief.pose[:2], f"a {ACTION_NAMES[sent]} turn did not happen")
-    elif sent == FORWARD and inquiry.mover_in_the_way():
-        pass
-    elif action == DONE:
-        _failed(inquiry, sent)
-        if inquiry.view.hand is None:
-            _suspect_the_hand(inquiry, sent)
-    else:
-        return _odd_effect(inquiry, sent)
-    return DONE
+    def use(self, board: Board) -> None:
+        """Predict with these rules from now on."""
+        self.board, self.compiled_world, self.predict = board, board.compiled_world, board.predict
+        self.expected = board.predict(LEFT if self.sent is None else self.sent)
+        self.hand = self.expected.hand if self.view.hand is None else self.view.hand
 
-
-def _failed(inquiry: Inquiry, action: int) -> None:
-    trials.count_failure(inquiry, action)
-    needed = toggles_needed(inquiry.ledger, inquiry.belief.world) if action == TOGGLE else 1
-    if trials.failures_at(inquiry.ledger, inquiry.cell, action) >= needed:
-        detail = f"{ACTION_NAMES[action]} did nothing at the {inquiry.name(inquiry.front_before)}"
-        inquiry.diverge(BLOCKED, inquiry.cell, detail)
-    physics, tile = inquiry.physics, inquiry.front_before
-    if any(was == tile and not row.flags & JUMPS for row in physics.ground for was, _ in row.changes):
-        doubt_own_toggle(inquiry, text_of(physics, tile))
-
-
-def _suspect_the_hand(inquiry: Inquiry, sent: int) -> None:
-    """A view that hides the hand does not show it fill or empty. Then it is to blame, and not the cells."""
-    ledger, belief, unknown = inquiry.ledger, inquiry.belief, inquiry.physics.tables.stand_in
-    failed_drops = sum(trial.failures for trial in ledger.trials if trial.action == DROP)
-    if sent == PICKUP and (ledger.rules or not belief.signs & KNOWS_HAND):
-        inquiry.hand_before = unknown
-    elif sent == DROP and (belief.hand == unknown or failed_drops >= _EMPTY_HANDED):
-        inquiry.ledger = ledger._replace(
-            trials=tuple(trial for trial in ledger.trials if trial.action != DROP)
-        )
-        inquiry.diverge(CHANGED_EFFECT, inquiry.cell, f"{inquiry.shown(belief.hand)} is no longer in hand")
-        inquiry.hand_before = NOTHING
-
-
-def _odd_effect(inquiry: Inquiry, sent: int) -> int:
-    """The front cell or the hand changed as no rule says."""
-    before, front = inquiry.front_before, inquiry.front
-    found = f"{inquiry.shown(front)} ahead and {inquiry.shown(inquiry.hand)} in hand"
-    if sent not in INTERACTIONS or inquiry.mover_in_the_way():
-        inquiry.diverge(WORLD_CHANGED, inquiry.cell, f"there is now {found}")
-        return DONE
-    inquiry.diverge(
-        CHANGED_EFFECT, inquiry.cell, f"{ACTION_NAMES[sent]} at the {inquiry.name(before)} left {found}"
-    )
-    if front == before and inquiry.expected.edits:
-        trials.count_failure(inquiry, sent)
-    return sent if front != before else DONE
-
-
-def judge_surroundings(inquiry: Inquiry, fit: Fit) -> None:
-    """Report what changed untouched, and learn whether what may move does."""
-    board = inquiry.board
-    if fit.structure or fit.things or fit.unexpected_movers:
-        was, cell = board.cells.item(fit.odd_at) & 0xFF, board.place(fit.odd_at)
-        inquiry.diverge(
-            WORLD_CHANGED, cell, f"{inquiry.shown(fit.odd_tile)} where there was {inquiry.shown(was)}"
-        )
-    moved = fit.movers_in_plain_sight or (fit.unexpected_movers and inquiry.movers & MAY_MOVE)
-    ledger = inquiry.ledger
-    for row, support in zip(ledger.rules, support_of(ledger), strict=True):
-        if isinstance(row, Traits) and row.moves and (moved or fit.movers or fit.movers_at_rest):
-            at_rest = 0 if moved else support.contradicted + 1
-            kept = with_row(inquiry.ledger, row, Support(support.confirmed, at_rest))
-            inquiry.ledger = (
-                kept if at_rest < _MOVERS_SETTLE else without_rows(inquiry.ledger, partial(eq, row))
-            )
-    if inquiry.trusts_pose and moved and fit.unexpected_movers and not board.traits(fit.mover) & MOVES:
-        inquiry.ledger = with_row(
-            inquiry.ledger, Traits(inquiry.physics.legend.tiles[fit.mover].kind, moves=True)
+    def board_under(self, ledger: Ledger) -> Board:
+        return Board(
+            self.belief, compiled_world_in(context_of(self.belief)._replace(ledger=ledger), self.experiment)
         )
 
+    @cached_property
+    def is_blind(self) -> bool:
+        """Whether the view is the one from the step before, so that a step may not have happened."""
+        return self.board.fit(self.view, self.belief.pose).unchanged
 
-def judge_locks(inquiry: Inquiry, fit: Fit) -> None:
-    """Note a door that has locked again."""
-    if fit.relocked_at != NOWHERE:
-        inquiry.ledger = trials.with_relocking(inquiry.ledger, inquiry.board.place(fit.relocked_at))
+    def diverge(self, kind: DivergenceKind, cell: Cell, detail: str) -> None:
+        self.divergences.append(Divergence(kind, *cell, detail))
+
+    def name(self, tile: int) -> str:
+        return self.compiled_world.legend.name(tile)
+
+    def shown(self, tile: int) -> str:
+        """With a door's state."""
+        state = self.compiled_world.legend.tiles[tile].state.replace("closed", "shut")
+        return (
+            "nothing"
+            if tile == NOTHING
+            else f"the {f'{state} ' * (state not in self.name(tile))}{self.name(tile)}"
+        )
+
+    def mover_in_the_way(self) -> bool:
+        return bool((self.board.traits(self.front) | self.board.traits(self.front_before)) & self.movers)
+
+    def surprises(self, fit: Fit) -> int:
+        """Cells that differ, though nothing there is thought to move."""
+        return fit.things + (0 if self.movers & MAY_MOVE else fit.unexpected_movers)
+
+    def fit_of(self, outcome: Outcome) -> Fit:
+        return self.board.fit(self.view, outcome.pose, outcome.edits, bool(outcome.flags & REVEALS))
+
+    def shows(self, outcome: Outcome) -> bool:
+        """Whether the view is just what an outcome leads to."""
+        view = self.view
+        if view.direction not in (None, outcome.pose.heading) or view.hand not in (None, outcome.hand):
+            return False
+        fit = self.fit_of(outcome)
+        return not fit.structure and not self.surprises(fit)
+
+    def fits(self, pose: Pose, slack: int = 0) -> bool:
+        """Whether the view agrees with the map from a pose, but for `slack` objects that have changed."""
+        fit = self.board.fit(self.view, pose)
+        return (
+            self.view.direction in (None, pose.heading) and not fit.structure and self.surprises(fit) <= slack
+        )
+
+    def interaction(self) -> int | None:
+        """The action that, by the rules, turns the front cell and the hand into what the view shows."""
+        for action in (self.sent, DONE, *INTERACTIONS):
+            if action is None or action < PICKUP:
+                continue
+            outcome = self.predict(action)
+            front = outcome.edits.get(self.cell, self.front_before)
+            revealed = outcome.flags & REVEALS and self.front != self.front_before
+            if (front == self.front or revealed) and self.view.hand in (None, outcome.hand):
+                return action
+        return None
+
+    def visible(self, pose: Pose) -> dict[Cell, int]:
+        """The view's tiles, on the cells of the chart that have been seen before."""
+        chart, (x, y), (i, j) = self.belief.chart, corner_of(self.seen, *pose), np.nonzero(self.view.tiles)
+        dx, dy = AHEAD_X[pose.heading], AHEAD_Y[pose.heading]
+        cells = zip((x - i * dy - j * dx).tolist(), (y + i * dx - j * dy).tolist(), strict=True)
+        tiles = zip(cells, self.view.tiles[i, j].tolist(), strict=True)
+        return {cell: tile for cell, tile in tiles if chart.at(*cell) and self.seen_at(cell) != NEVER}
+
+    def seen_at(self, cell: Cell) -> int:
+        chart = self.belief.chart
+        return chart.seen_at.item(cell[0] - chart.left, cell[1] - chart.top)

@@ -1,12 +1,12 @@
 """The monitor port, in process."""
 
 from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.slot import INQUIRE
+from fogplan_core.belief.slot import DIAGNOSE
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.ports import Verdict
 from fogplan_core.record import Pool
-from fogplan_monitor.check import inquire
-from fogplan_monitor.inquiry import Inquiry
+from fogplan_monitor.check import diagnose
+from fogplan_monitor.diagnosis import Diagnosis
 from fogplan_monitor.screen import Scratch, screen
 
 _SCRATCH = Pool(Scratch)
@@ -20,10 +20,10 @@ class LocalMonitor:
         unusual = screen(scratch, batch.addresses, batch.phases)
         _SCRATCH.give_back(scratch)
         verdicts = {}
-        for index in batch.waiting(INQUIRE) if unusual else ():
+        for index in batch.waiting(DIAGNOSE) if unusual else ():
             deadline.check()
-            situation, seen = batch.situations[index], batch.slots[index].seen
-            verdicts[index] = inquire(
-                Inquiry(batch.belief(index), situation.physics, batch.view(index), seen)
+            compiled_context, seen = batch.compiled_contexts[index], batch.slots[index].seen
+            verdicts[index] = diagnose(
+                Diagnosis(batch.belief(index), compiled_context.compiled_world, batch.view(index), seen)
             )
         return verdicts

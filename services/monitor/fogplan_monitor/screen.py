@@ -2,13 +2,13 @@
 
 from fogplan_core.belief.fit import Fit, measure
 from fogplan_core.belief.slot import (
-    DELIMIT,
-    INQUIRE,
+    DETECT_RESET,
+    DIAGNOSE,
     LOST,
     MAYBE_ENDED,
     SCREEN,
     WON,
-    Run,
+    BlindRunRecord,
     Slot,
     Slots,
     state_of,
@@ -17,7 +17,7 @@ from fogplan_core.kernel import assign, entry, kernel
 from fogplan_core.limits import MAX_STEP
 from fogplan_core.record import Bytes, Record
 from fogplan_core.world.actions import FORWARD, NO_ACTION
-from fogplan_core.world.apply import INTO_FOG, Effect, apply, stand, undo
+from fogplan_core.world.apply import INTO_FOG, Effect, apply, init_effect, undo
 from fogplan_core.world.grid import TILE, front_of, index_of, place_of, traits_of
 from fogplan_core.world.tables import ANY, DEADLY, LOSES, REVEALS, WINS
 
@@ -35,8 +35,8 @@ def screen(scratch: Scratch, slots: Slots, phases: Bytes) -> int:
     unusual = 0
     for index in range(len(slots)):
         if phases[index] == SCREEN:
-            phases[index] = DELIMIT if _is_ordinary(scratch, slots[index]) else INQUIRE
-            unusual += phases[index] == INQUIRE
+            phases[index] = DETECT_RESET if _is_ordinary(scratch, slots[index]) else DIAGNOSE
+            unusual += phases[index] == DIAGNOSE
     return unusual
 
 
@@ -46,13 +46,13 @@ def _is_ordinary(scratch: Scratch, slot: Slot) -> bool:
     effect, fit, grid = scratch.effect, scratch.fit, slot.now.grid
     if (
         seen.sent == NO_ACTION
-        or setting.watched
+        or setting.always_diagnose
         or seen.outcome in (WON, LOST)
-        or (seen.outcome == MAYBE_ENDED and setting.world.has_strangers | setting.experiment)
+        or (seen.outcome == MAYBE_ENDED and setting.world.has_undescribed_tiles | setting.experiment)
         or (seen.unadvised and setting.experiment)
     ):
         return False
-    stand(grid, effect, state_of(memory), state.hand, state.tally)
+    init_effect(grid, effect, state_of(memory), state.hand, state.counter)
     on_deadly_ground = traits_of(setting.world, effect.entered) & DEADLY
     apply(setting.world, grid, effect, seen.sent)
     move.x, move.y = place_of(grid, effect.state >> 2)
@@ -75,11 +75,11 @@ def _is_ordinary(scratch: Scratch, slot: Slot) -> bool:
     )
     if fit.structure or fit.things or fit.unexpected_movers or (settling and setting.has_learned):
         return False
-    assign(move.run, state.run)
+    assign(move.blind_run, state.blind_run)
     if seen.sent == FORWARD and effect.state != effect.start:
         _measure_at(fit, slot, state.x, state.y, state.heading, False)
         if fit.unchanged:
-            extend_run(move.run, state.x, state.y, move.x, move.y, state.heading, state.step + 1)
+            extend_run(move.blind_run, state.x, state.y, move.x, move.y, state.heading, state.step + 1)
     return True
 
 
@@ -102,17 +102,17 @@ def _is_tentative(slot: Slot, effect: Effect) -> bool:
 @kernel
 def _has_failed_here(slot: Slot, effect: Effect) -> bool:
     """Then the ledger has to hear how it went. It also counts the toggles of stiff doors."""
-    notes, grid, failed = slot.setting.notes, slot.now.grid, False
-    for index in range(len(notes)):
-        at = index_of(grid, notes[index].x, notes[index].y)
-        failed |= notes[index].action == effect.action and at == front_of(effect.start, grid.height)
-        for edit in range(effect.edit_count if notes[index].action == FORWARD else 0):
+    trials, grid, failed = slot.setting.trials, slot.now.grid, False
+    for index in range(len(trials)):
+        at = index_of(grid, trials[index].x, trials[index].y)
+        failed |= trials[index].action == effect.action and at == front_of(effect.start, grid.height)
+        for edit in range(effect.edit_count if trials[index].action == FORWARD else 0):
             failed |= effect.edits[edit].at == at
     return failed or (slot.setting.stiff and effect.edit_count > 0)
 
 
 @kernel
-def extend_run(run: Run, x: int, y: int, to_x: int, to_y: int, heading: int, step: int) -> None:
+def extend_run(run: BlindRunRecord, x: int, y: int, to_x: int, to_y: int, heading: int, step: int) -> None:
     """Count a step that left the view unchanged."""
     length = abs(to_x - x) + abs(to_y - y)
     if not run.length or run.x != x or run.y != y:

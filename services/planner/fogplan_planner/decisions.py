@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan_core.belief import Purpose, Subgoal
+from fogplan_core.belief.compiled_context import CompiledContext
 from fogplan_core.belief.ledger import Divergence
-from fogplan_core.belief.situation import Situation
 from fogplan_core.planning import Abstention, Decision, Ranked, ReplanCause
 from fogplan_core.prediction import Prediction
 from fogplan_planner.policy import reasons
@@ -41,10 +41,14 @@ _NO_EXTRAS = Extras()
 class Decisions(Sequence[Decision]):
     """One for each slot. Nothing here changes once the step has returned."""
 
-    __slots__ = ("_opened", "extras", "ranker", "results", "situations")
+    __slots__ = ("_opened", "compiled_contexts", "extras", "ranker", "results")
 
-    def __init__(self, size: int, situations: list[Situation]) -> None:
-        self.results, self.situations, self.ranker = bytearray(size * RESULT_BYTES), situations, "frontier"
+    def __init__(self, size: int, compiled_contexts: list[CompiledContext]) -> None:
+        self.results, self.compiled_contexts, self.ranker = (
+            bytearray(size * RESULT_BYTES),
+            compiled_contexts,
+            "frontier",
+        )
         self.extras: dict[int, Extras] = {}
         self._opened: list[Decision] | None = None
 
@@ -102,18 +106,18 @@ class _Unread(Decision):
             Result.from_buffer(source.results, index * RESULT_BYTES),
             source.extras.get(index, _NO_EXTRAS),
         )
-        situation = source.situations[index]
+        compiled_context = source.compiled_contexts[index]
         if name == "plan":
             self.plan = tuple(extras.plan or bytes(result.plan)[: result.length])
         elif name == "reason":
-            self.reason = reasons.reason_for(situation, result, extras.reason)
+            self.reason = reasons.reason_for(compiled_context, result, extras.reason)
         elif name == "intent":
-            self.intent = reasons.intent_of(situation, result, extras.reason)
+            self.intent = reasons.intent_of(compiled_context, result, extras.reason)
         else:
-            self._fill(result, extras, situation)
+            self._fill(result, extras, compiled_context)
         return object.__getattribute__(self, name)
 
-    def _fill(self, result: Result, extras: Extras, situation: Situation) -> None:
+    def _fill(self, result: Result, extras: Extras, compiled_context: CompiledContext) -> None:
         self.subgoal = Subgoal(_PURPOSES[result.purpose], result.tile, result.x, result.y)
         self.nodes, self.cause, self.abstention = (
             result.nodes,
@@ -127,7 +131,7 @@ class _Unread(Decision):
         )
         self.ranker = (extras.ranker or self._source.ranker) if result.ranked else ""
         self.prediction = extras.prediction
-        self.idle_action, self.costs = situation.physics.tables.idle, extras.costs
+        self.idle_action, self.costs = compiled_context.compiled_world.tables.idle, extras.costs
         self.costs_to_goal = extras.costs is not None and result.purpose in reasons.FOR_THE_GOAL
 
     def __repr__(self) -> str:

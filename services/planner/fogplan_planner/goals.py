@@ -47,7 +47,7 @@ def is_by_default(context: Context) -> bool:
     """Whether the goal is the world's, for want of a mission that is understood."""
     if context.goal == _WIN or not context.goal.stages:
         return True
-    has_own = context.ledger.lore.goal or context.world.parts.goal
+    has_own = context.ledger.model.goal or context.world.parts.goal
     return (
         bool(has_own)
         and _understood(context.mission, context.world) is None
@@ -104,10 +104,10 @@ def _understood(text: str, world: World) -> Goal | None:
 
 def default_goal(world: World, ledger: Ledger) -> Goal:
     """For an episode with no mission that is understood. It has no stages if the world gives none."""
-    if text := ledger.lore.goal or world.parts.goal:
+    if text := ledger.model.goal or world.parts.goal:
         try:
             # A learned goal may rest on learned rules, which the world does not have.
-            return (parse_mission if ledger.lore.goal else compile_mission)(text, world)
+            return (parse_mission if ledger.model.goal else compile_mission)(text, world)
         except InvalidInput as error:
             raise InvalidInput("world.goal", error.problem) from None
     wins = any(isinstance(row, Rule) and row.ends == "won" for row in (*ledger.rules, *world.parts.rules))

@@ -18,7 +18,7 @@ from fogplan_core.options import Options
 from fogplan_core.planning import ReplanCause, Request, Response, input_of
 from fogplan_core.ports import Monitor, Predictor, Ranker, RankQuery, SlotRanker, candidates_of, scores_of
 from fogplan_planner.decisions import RESULT_BYTES, Decisions
-from fogplan_planner.rare import RARE, Step
+from fogplan_planner.rare import SLOW_PATH, Step
 from fogplan_planner.search.workspace import WORKSPACES
 from fogplan_planner.step import FRONTIER, MONITORED, OWN_GATE, run
 
@@ -73,7 +73,7 @@ class Planner:
         `changes` has the mission and options of each slot that begins, or for which either is new. A slot
         with bad input raises, unless there are `errors` to put that in; it is then of no more use.
         """
-        before = batch.situations
+        before = batch.compiled_contexts
         step = Step(self, batch, inputs, images, deadline, errors)
         try:
             for index, (text, options) in changes.items():
@@ -106,8 +106,8 @@ class Planner:
             if waiting == _DONE:
                 break
             # The ports come last, so that each is called once for as many slots as can be.
-            if waiting & RARE:
-                step.do_rare_work(batch, waiting)
+            if waiting & SLOW_PATH:
+                step.run_slow_path(batch, waiting)
             elif waiting & 1 << SCREEN and self._monitor:
                 if verdicts := self._monitor.check(batch, deadline):
                     step.take(batch, verdicts)

@@ -7,7 +7,7 @@ import pytest
 from fogplan import World
 from fogplan_core import belief, goal, limits, observation, planning
 from fogplan_core.belief import ledger
-from fogplan_core.belief.value import Test as Tried
+from fogplan_core.belief.value import TriedEvent
 from fogplan_core.errors import InvalidInput
 from fogplan_core.options import Lessons, Options
 from fogplan_core.ports import Verdict
@@ -16,7 +16,7 @@ from fogplan_core.wire.checking import decode_verdict, write_verdict
 from fogplan_core.wire.checks import MAX_ITEM_BYTES
 from fogplan_core.wire.learned import MAX_LEARNED_BYTES, encode_learned
 from fogplan_core.wire.planning import decode_decision, decode_request, write_response
-from fogplan_core.wire.recall import Recall
+from fogplan_core.wire.sized_cache import SizedCache
 from fogplan_core.world.actions import ACTION_NAMES
 from fogplan_core.world.rows import Rule, Traits
 from fogplan_core.world.tiles import Tile
@@ -93,7 +93,7 @@ GOAL = goal.Goal.of(
 RULE = Rule("toggle", "lever", every="locked door", linked=(1, -2), turns_into="open door")
 LEARNED = ledger.Ledger(
     rules=(RULE, Traits("lever", walkable=False)),
-    lore=ledger.Lore(
+    model=ledger.LearnedModel(
         support=(ledger.Support(), ledger.Support(5, 2)),
         actions=("north", "toggle"),
         confusions=(ledger.Confusion(31, 10, 2),),
@@ -106,14 +106,14 @@ PALETTE = (Tile("lever", "orange", "state2"), Tile("type12", "colour9"))
 
 
 def test_options_survive_the_wire():
-    lessons = Lessons(LEARNED, PALETTE, (Tried(3, 104, 8, 5, -1),))
+    lessons = Lessons(LEARNED, PALETTE, (TriedEvent(3, 104, 8, 5, -1),))
     options = Options(GOAL, 7, lessons, WORLD, True, True, True, True)
     assert all(value != usual for value, usual in zip(options, Options(), strict=True))
     assert decode_request(plan_request(traffic().requests[0]._replace(options=options))).options == options
 
 
 def test_every_part_of_a_belief_survives_the_wire():
-    chart = belief.Chart.blank()._replace(
+    chart = belief.BeliefMap.blank()._replace(
         moved=((0, 0, 1, 2),), tried_keys=((0, 0, 3, 4),), handled=((0, 0),)
     )
     chart.tiles[1, 1] = 105
@@ -128,7 +128,7 @@ def test_every_part_of_a_belief_survives_the_wire():
         mission="pull",
         goal=GOAL,
         progress=3,
-        signs=4095,
+        episode_flags=4095,
         changed_at=4,
         stale_before=5,
         destroyed=105,
@@ -138,11 +138,11 @@ def test_every_part_of_a_belief_survives_the_wire():
         referent=(3, 4),
         dones=1,
         boundary=belief.Boundary.MAYBE,
-        headway=belief.Headway(1, 2, 3, (4,), (5, 6, 3), True),
-        underway=9,
+        watchdog=belief.WatchdogState(1, 2, 3, (4,), (5, 6, 3), True),
+        clause_progress=9,
         hand_handled=True,
-        tally=3,
-        tests=(Tried(3, 104, 8, 5, 2),),
+        counter=3,
+        tests=(TriedEvent(3, 104, 8, 5, 2),),
         tested=1,
         palette=PALETTE,
         world=WORLD,
@@ -178,13 +178,15 @@ def test_a_full_ledger_is_within_its_size_limit():
     rule = rule._replace(
         becomes=rule.tile, beside_becomes=rule.beside, every=rule.tile, turns_into=rule.beside
     )
-    lore = ledger.Lore(examples=(ledger.Example(rule, 9, 9, False),) * limits.MAX_EXAMPLES)
-    assert len(encode_learned(ledger.Ledger(rules=(rule,) * limits.MAX_RULES, lore=lore))) < MAX_LEARNED_BYTES
+    model = ledger.LearnedModel(examples=(ledger.Example(rule, 9, 9, False),) * limits.MAX_EXAMPLES)
+    assert (
+        len(encode_learned(ledger.Ledger(rules=(rule,) * limits.MAX_RULES, model=model))) < MAX_LEARNED_BYTES
+    )
 
 
 def test_a_cache_keeps_what_is_in_use_and_forgets_the_rest():
     decoded = []
-    recall = Recall(lambda data: decoded.append(data[0]) or len(data))
+    recall = SizedCache(lambda data: decoded.append(data[0]) or len(data))
     for number in range(1, 100):
         assert recall(b"\0") + recall(bytes([number]) * 500_000) == 500_001
     recall(b"\1" * 500_000)
@@ -221,7 +223,7 @@ def test_a_monitors_answer_is_not_trusted(fields):
 def test_the_largest_valid_request_is_within_the_size_limit():
     request, far = traffic().requests[1], -limits.MAX_COORDINATE
     side, rows = (limits.MAX_MAP_SIDE,) * 2, ((far,) * 4,) * limits.MAX_RECORDS
-    chart = belief.Chart(np.zeros(side, np.uint8), np.zeros(side, np.int32), far, far, rows, rows)
+    chart = belief.BeliefMap(np.zeros(side, np.uint8), np.zeros(side, np.int32), far, far, rows, rows)
     trials = (ledger.Trial(far, far, 5, 40, limits.MAX_STEP, limits.MAX_STEP),) * limits.MAX_RECORDS
     largest = request.belief._replace(
         chart=chart,

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fogplan import Belief, World
-from fogplan_core.belief import Chart, Pose
-from fogplan_core.belief.situation import physics_for
+from fogplan_core.belief import BeliefMap, Pose
+from fogplan_core.belief.compiled_context import compiled_world_of
 from fogplan_core.world.tiles import Tile
 from fogplan_planner.mission import compile_mission
 from fogplan_planner.search.reference import Problem
@@ -28,7 +28,7 @@ MISSIONS = (
 
 def random_rule(dice):
     pick = dice.choice
-    afar = {"every": pick([*SOLID, "locked door"]), "turns_into": "empty"}
+    remote_effect = {"every": pick([*SOLID, "locked door"]), "turns_into": "empty"}
     return pick(
         [
             {"on": pick(["toggle", "bump"]), "tile": pick(SOLID), "becomes": pick(["empty", *SOLID, *LOOSE])},
@@ -40,7 +40,7 @@ def random_rule(dice):
                 "hand": pick(["", "nothing"]),
             },
             {"on": "toggle", "tile": "lever", "every": "locked door", "turns_into": "open door"},
-            {"on": "enter", "tile": pick(GROUND), **afar},
+            {"on": "enter", "tile": pick(GROUND), **remote_effect},
             {"on": "bump", "tile": pick([*SOLID, *LOOSE]), "pushes": True},
             {"on": "enter", "tile": "ice", "slides": True},
             {"on": "enter", "tile": pick(GROUND), "carries": pick(HEADINGS)},
@@ -82,7 +82,7 @@ def random_belief(seed):
     )
     palette = tuple(Tile(name, "red") for name in (*SOLID, *GROUND, "gem", "axe"))
     belief = Belief(palette=palette, world=world, goal=compile_mission(dice.choice(MISSIONS), world))
-    legend = physics_for(belief).legend
+    legend = compiled_world_of(belief).legend
     kinds = [
         "goal",
         *dice.sample(LOOSE, 2),
@@ -99,7 +99,7 @@ def random_belief(seed):
         ),
         1,
     )
-    chart = Chart(tiles, np.where(tiles, 0, -1).astype(np.int32), -2, -2)
+    chart = BeliefMap(tiles, np.where(tiles, 0, -1).astype(np.int32), -2, -2)
     return belief._replace(chart=chart, pose=Pose(0, 0, dice.randrange(4)), palette=legend.palette)
 
 
@@ -117,7 +117,7 @@ def test_both_searches_agree_and_the_relaxation_rules_out_no_plan(seed):
             len(flat.actions),
         )
     if flat.ending == FOUND:
-        assert problem.relaxed_steps(loose=True) is not None
+        assert problem.relaxed_steps(exhaustive=True) is not None
 
 
 def test_random_worlds_are_of_both_kinds():

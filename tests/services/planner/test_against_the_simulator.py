@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from minigrid.wrappers import FullyObsWrapper
 
 from fogplan import Agent
-from fogplan_core.belief import NEVER, Belief, Chart, Plan, Pose
+from fogplan_core.belief import NEVER, Belief, BeliefMap, Plan, Pose
 from fogplan_core.belief.board import Board, Outcome
-from fogplan_core.belief.situation import physics_for
+from fogplan_core.belief.compiled_context import compiled_world_of
 from fogplan_core.planning import Abstention
 from fogplan_core.ports import Ranking
 from fogplan_core.world.tiles import BOX, KIND_NAMES, LAVA, NOTHING, UNSEEN, WALL
@@ -97,7 +97,7 @@ def test_the_transition_function_is_env_step(level, seed):
     for _ in wander(env, Agent(), seed):
         before, action = true_tiles(world), dice.randrange(7)
         pose = Pose(*map(int, world.agent_pos), world.agent_dir)
-        chart = Chart(np.pad(before, 1), np.zeros(np.add(before.shape, 2), np.int32), -1, -1)
+        chart = BeliefMap(np.pad(before, 1), np.zeros(np.add(before.shape, 2), np.int32), -1, -1)
         predicted = Board(Belief(chart, pose, hand_of(world))).predict(action)
         twin = copy.deepcopy(world)
         twin.step(action)
@@ -168,5 +168,5 @@ def test_a_tile_of_unknown_type_is_an_obstacle():
     observation["image"][3, 5] = (42, 0, 0)
     agent = Agent()
     assert agent.act(observation).action != FORWARD
-    assert physics_for(agent.belief).legend.name(agent.belief.chart.at(1, 0)) == "red type42"
+    assert compiled_world_of(agent.belief).legend.name(agent.belief.chart.at(1, 0)) == "red type42"
     assert agent.belief.hand == NOTHING

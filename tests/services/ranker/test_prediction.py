@@ -10,7 +10,7 @@ from minigrid.core.world_object import Goal
 
 from fogplan import Agent
 from fogplan_core.belief import Belief
-from fogplan_core.belief.situation import physics_for
+from fogplan_core.belief.compiled_context import compiled_world_of
 from fogplan_core.prediction import Prediction
 from fogplan_core.world.tiles import UNSEEN
 from fogplan_lab.episode import play
@@ -135,4 +135,4 @@ def test_the_heat_map_glows_where_the_goal_is_expected_and_covers_fog_alone():
 
 def test_a_faint_chance_is_drawn_almost_as_the_fog_around_it():
     (faint,) = heat_map(Prediction(0, 0, 1, bytes([1, 0, 1]), 0.001)).values()
-    assert faint == pytest.approx(sprite(physics_for(Belief()), UNSEEN, 4)[0, 0].tolist(), abs=2)
+    assert faint == pytest.approx(sprite(compiled_world_of(Belief()), UNSEEN, 4)[0, 0].tolist(), abs=2)

@@ -6,28 +6,30 @@ from fogplan_core.goal.compiling import compile_goal
 from fogplan_core.world import tables as t
 from fogplan_core.world.rows import Ending
 from fogplan_core.world.tiles import KIND_NAMES
-from fogplan_monitor.inquiry import Inquiry
+from fogplan_monitor.diagnosis import Diagnosis
 from fogplan_monitor.learn.events import Event
 from fogplan_monitor.learn.goal import learn_all_of_them
 
 
-def with_outcome(inquiry: Inquiry, events: list[Event]) -> list[Event]:
+def with_outcome(diagnosis: Diagnosis, events: list[Event]) -> list[Event]:
     """An ending is put down to the events that the rules blame, or else to those that are new."""
-    outcome, goal = inquiry.seen.outcome, inquiry.belief.goal
+    outcome, goal = diagnosis.seen.outcome, diagnosis.belief.goal
     own_goal = goal.stages and goal.clauses[0].verb != Verb.WIN
     ending: Ending = "won" if outcome == WON and not own_goal else "lost" if outcome == LOST else ""
-    if outcome == MAYBE_ENDED and any(_is_first_entry(inquiry, event) for event in events[:1]):
+    if outcome == MAYBE_ENDED and any(_is_first_entry(diagnosis, event) for event in events[:1]):
         ending = "lost"
-    blamed = [event for event in events if flags_foretold(inquiry, event) & (t.WINS | t.LOSES)]
+    blamed = [event for event in events if flags_foretold(diagnosis, event) & (t.WINS | t.LOSES)]
     if not ending:
         # Unless the episode is known to have gone on, an ending that was foretold may have come.
         return events if outcome == GOES_ON or not blamed else []
     suspects = (
-        blamed or [event for event in events if not _was_tested(inquiry, event) and event.happened] or events
+        blamed
+        or [event for event in events if not _was_tested(diagnosis, event) and event.happened]
+        or events
     )
     if ending == "lost":
-        suspects = [event for event in suspects[:1] if _may_be_fatal(inquiry, event)]
-    elif len(suspects) == 1 and learn_all_of_them(inquiry, suspects[0].event, suspects[0].tile):
+        suspects = [event for event in suspects[:1] if _may_be_fatal(diagnosis, event)]
+    elif len(suspects) == 1 and learn_all_of_them(diagnosis, suspects[0].event, suspects[0].tile):
         return []
     return [
         event._replace(rule=event.rule._replace(ends=ending), happened=True) if event in suspects else event
@@ -35,40 +37,42 @@ def with_outcome(inquiry: Inquiry, events: list[Event]) -> list[Event]:
     ]
 
 
-def _is_first_entry(inquiry: Inquiry, event: Event) -> bool:
+def _is_first_entry(diagnosis: Diagnosis, event: Event) -> bool:
     """Time seldom runs out on the very step that first enters a tile, so that is taken for a death."""
-    physics, goal = inquiry.physics, inquiry.belief.goal
-    is_goal = not goal.stages or compile_goal(physics, goal).task.fit[event.tile]
-    return event.event == t.ENTER and not is_goal and not _was_tested(inquiry, event)
+    compiled_world, goal = diagnosis.compiled_world, diagnosis.belief.goal
+    is_goal = not goal.stages or compile_goal(compiled_world, goal).task.fit[event.tile]
+    return event.event == t.ENTER and not is_goal and not _was_tested(diagnosis, event)
 
 
-def _may_be_fatal(inquiry: Inquiry, event: Event) -> bool:
+def _may_be_fatal(diagnosis: Diagnosis, event: Event) -> bool:
     """To lift or toggle one of MiniGrid's own things may fail a mission, but that is no rule of the world."""
-    is_stock = inquiry.physics.legend.tiles[event.tile].kind in KIND_NAMES
-    return not inquiry.physics.traits[event.tile] & t.ENDS and (event.event == t.ENTER or not is_stock)
+    is_stock = diagnosis.compiled_world.legend.tiles[event.tile].kind in KIND_NAMES
+    return not diagnosis.compiled_world.traits[event.tile] & t.ENDS and (
+        event.event == t.ENTER or not is_stock
+    )
 
 
-def _was_tested(inquiry: Inquiry, event: Event) -> bool:
+def _was_tested(diagnosis: Diagnosis, event: Event) -> bool:
     wanted = {(event.tile, event.other, event.side), (event.other, event.tile, event.side ^ 2)}
     return any(
         test.event == event.event and (test.tile, test.other, side) in wanted and test.sides >> side & 1
-        for test in inquiry.belief.tests
+        for test in diagnosis.belief.tests
         for side in range(4)
     )
 
 
-def rules_fired(inquiry: Inquiry, event: Event) -> list[int]:
-    ground = inquiry.physics.ground
+def rules_fired(diagnosis: Diagnosis, event: Event) -> list[int]:
+    ground = diagnosis.compiled_world.ground
     return [
         index
-        for index in inquiry.expected.rules
+        for index in diagnosis.expected.rules
         if ground[index][1:3] == (event.event, event.tile)
         and (event.event != t.MEET or ground[index].beside == event.other)
     ]
 
 
-def flags_foretold(inquiry: Inquiry, event: Event) -> int:
-    deadly = event.event == t.ENTER and inquiry.expected.flags & t.LOSES
+def flags_foretold(diagnosis: Diagnosis, event: Event) -> int:
+    deadly = event.event == t.ENTER and diagnosis.expected.flags & t.LOSES
     return sum(
-        {inquiry.physics.tables.rules[index].flags for index in rules_fired(inquiry, event)}
+        {diagnosis.compiled_world.tables.rules[index].flags for index in rules_fired(diagnosis, event)}
     ) | t.LOSES * bool(deadly)

@@ -9,9 +9,9 @@ from fogplan_core.world import tables as t
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DROP, FORWARD, PICKUP, TOGGLE
 from fogplan_core.world.rows import Rule
 from fogplan_core.world.tiles import NOTHING
-from fogplan_monitor.inquiry import Cell, Inquiry
+from fogplan_monitor.diagnosis import Cell, Diagnosis
 from fogplan_monitor.learn.induction import has_effect
-from fogplan_monitor.learn.teaching import condition, held_text, teach, text_of
+from fogplan_monitor.learn.revision import condition, held_text, learn_from_example, text_of
 
 EVENTS = {PICKUP: t.LIFT, DROP: t.DROP_ON, TOGGLE: t.TOGGLE_IT}
 
@@ -28,80 +28,89 @@ class Event(NamedTuple):
 class Reading:
     """Puts what has changed in plain sight down to the events of the step."""
 
-    def __init__(self, inquiry: Inquiry, pose: Pose, visible: dict[Cell, int]) -> None:
-        self._inquiry, self._physics, self._pose, self._visible = inquiry, inquiry.physics, pose, visible
-        self._at, self._held = inquiry.belief.chart.at, inquiry.belief.hand
-        self._heading = inquiry.belief.pose.heading
-        traits = inquiry.physics.traits
+    def __init__(self, diagnosis: Diagnosis, pose: Pose, visible: dict[Cell, int]) -> None:
+        self._diagnosis, self._compiled_world, self._pose, self._visible = (
+            diagnosis,
+            diagnosis.compiled_world,
+            pose,
+            visible,
+        )
+        self._at, self._held = diagnosis.belief.chart.at, diagnosis.belief.hand
+        self._heading = diagnosis.belief.pose.heading
+        traits = diagnosis.compiled_world.traits
         self._changes = {
             cell: tile
             for cell, tile in visible.items()
-            if tile != self._at(*cell) and not (traits[tile] | traits[self._at(*cell)]) & inquiry.movers
+            if tile != self._at(*cell) and not (traits[tile] | traits[self._at(*cell)]) & diagnosis.movers
         }
 
     def events(self) -> Iterator[Event]:
-        inquiry, moved = self._inquiry, self._pose != self._inquiry.belief.pose
-        tile = inquiry.front_before
-        if inquiry.sent == FORWARD:
-            one_step = self._pose[:2] == inquiry.cell
+        diagnosis, moved = self._diagnosis, self._pose != self._diagnosis.belief.pose
+        tile = diagnosis.front_before
+        if diagnosis.sent == FORWARD:
+            one_step = self._pose[:2] == diagnosis.cell
             if (
                 tile > NOTHING
                 and (one_step or not moved)
-                and (moved or not self._physics.traits[tile] & t.WALKABLE)
+                and (moved or not self._compiled_world.traits[tile] & t.WALKABLE)
             ):
                 yield self._step_at(tile, moved)
             yield from (self._neighbours(self._pose[:2], t.NEAR) if self._minds_nearness() else ())
-        elif inquiry.sent == DROP and tile == NOTHING:
+        elif diagnosis.sent == DROP and tile == NOTHING:
             yield from self._put_down() if self._held != NOTHING else ()
         elif (
             not moved
             and tile > NOTHING
-            and (inquiry.sent == TOGGLE or (inquiry.sent == DROP) == (self._held != NOTHING))
+            and (diagnosis.sent == TOGGLE or (diagnosis.sent == DROP) == (self._held != NOTHING))
         ):
-            yield self._interaction(EVENTS[inquiry.sent or 0], tile)
+            yield self._interaction(EVENTS[diagnosis.sent or 0], tile)
 
     def _text(self, tile: int) -> str:
-        return text_of(self._physics, tile)
+        return text_of(self._compiled_world, tile)
 
     def _event(
         self, event: int, tile: int, other: int, side: int, happened: bool, **effects: object
     ) -> Event:
-        rule = condition(self._physics, event, tile, other, side)._replace(**effects)  # type: ignore[arg-type]
+        rule = condition(self._compiled_world, event, tile, other, side)._replace(**effects)  # type: ignore[arg-type]
         return Event(event, tile, other, side, rule, happened or has_effect(rule))
 
     def _new_hand(self) -> str:
-        hand = self._inquiry.view.hand
-        return "" if hand in (None, self._held) else held_text(self._physics, hand or NOTHING)
+        hand = self._diagnosis.view.hand
+        return "" if hand in (None, self._held) else held_text(self._compiled_world, hand or NOTHING)
 
-    def _afar(self, tile: int) -> dict[str, str]:
+    def _remote_effect(self, tile: int) -> dict[str, str]:
         """One class of what else changed, if the tile is such that it may have done that."""
-        inquiry, near = self._inquiry, set(self._around(self._pose[:2]))
-        if self._physics.tables.curious[tile] or self._physics.traits[tile] & t.USEFUL:
+        diagnosis, near = self._diagnosis, set(self._around(self._pose[:2]))
+        if self._compiled_world.tables.experiment_mask[tile] or self._compiled_world.traits[tile] & t.USEFUL:
             for cell, now in self._changes.items():
-                in_sight = inquiry.seen_at(cell) == inquiry.belief.step and self._at(*cell) != NOTHING
-                if in_sight and (cell not in near or inquiry.sent != FORWARD):
+                in_sight = diagnosis.seen_at(cell) == diagnosis.belief.step and self._at(*cell) != NOTHING
+                if in_sight and (cell not in near or diagnosis.sent != FORWARD):
                     del self._changes[cell]
                     return {"every": self._text(self._at(*cell)), "turns_into": self._text(now)}
-            for cell in inquiry.expected.edits.keys() - near - {inquiry.cell}:
+            for cell in diagnosis.expected.edits.keys() - near - {diagnosis.cell}:
                 if self._visible.get(cell) == self._at(*cell):
                     return {"every": self._text(self._at(*cell))}
         return {}
 
     def _interaction(self, event: int, tile: int) -> Event:
-        inquiry, now = self._inquiry, self._changes.pop(self._inquiry.cell, tile)
+        diagnosis, now = self._diagnosis, self._changes.pop(self._diagnosis.cell, tile)
         if event == t.LIFT and now == NOTHING:
-            hand = inquiry.view.hand
-            made = "" if hand in (None, tile) else held_text(self._physics, hand or NOTHING)
-            if hand is None and inquiry.expected.hand not in (NOTHING, tile):
-                made = self._text(inquiry.expected.hand)
-            return self._event(event, tile, NOTHING, 0, True, hand=made, **self._afar(tile))
+            hand = diagnosis.view.hand
+            made = "" if hand in (None, tile) else held_text(self._compiled_world, hand or NOTHING)
+            if hand is None and diagnosis.expected.hand not in (NOTHING, tile):
+                made = self._text(diagnosis.expected.hand)
+            return self._event(event, tile, NOTHING, 0, True, hand=made, **self._remote_effect(tile))
         becomes = "" if now == tile else self._text(now)
         # A tool other than the one that the rules name takes its place.
         only = bool(
-            becomes and self._physics.traits[tile] & t.LOCK and self._physics.traits[self._held] & t.TOOL
+            becomes
+            and self._compiled_world.traits[tile] & t.LOCK
+            and self._compiled_world.traits[self._held] & t.TOOL
         )
         only = (
-            only and self._physics.legend.tiles[tile].colour != self._physics.legend.tiles[self._held].colour
+            only
+            and self._compiled_world.legend.tiles[tile].colour
+            != self._compiled_world.legend.tiles[self._held].colour
         )
         return self._event(
             event,
@@ -112,70 +121,77 @@ class Reading:
             becomes=becomes,
             hand=self._new_hand(),
             only=only,
-            **self._afar(tile),
+            **self._remote_effect(tile),
         )
 
     def _step_at(self, tile: int, moved: bool) -> Event:
-        inquiry, (x, y) = self._inquiry, self._inquiry.cell
+        diagnosis, (x, y) = self._diagnosis, self._diagnosis.cell
         beyond = x + AHEAD_X[self._heading], y + AHEAD_Y[self._heading]
-        there, solid = self._at(*beyond), not self._physics.traits[tile] & t.WALKABLE
-        if solid and beyond in self._changes and (moved or inquiry.front == NOTHING):
+        there, solid = self._at(*beyond), not self._compiled_world.traits[tile] & t.WALKABLE
+        if solid and beyond in self._changes and (moved or diagnosis.front == NOTHING):
             now = self._changes.pop(beyond)
-            self._changes.pop(inquiry.cell, None)
+            self._changes.pop(diagnosis.cell, None)
             effects = {"pushes": True} if moved else {"becomes": "empty"}
             made = "" if moved and now == tile else self._text(now)
             return self._event(
                 t.BUMP, tile, self._held, 0, True, beside=self._text(there), beside_becomes=made, **effects
             )
         if not moved:
-            now = self._changes.pop(inquiry.cell, tile)
+            now = self._changes.pop(diagnosis.cell, tile)
             effects = {
                 "becomes": "" if now == tile else self._text(now),
                 "hand": self._new_hand(),
-                **self._afar(tile),
+                **self._remote_effect(tile),
             }
             return self._event(
                 t.BUMP, tile, self._held, 0, False, beside=self._text(there) if there else "", **effects
             )
         # The ground under the agent is hidden, so what the rules say of it stands until it is seen again.
-        now = self._changes.pop(inquiry.cell, inquiry.expected.edits.get(inquiry.cell, tile))
+        now = self._changes.pop(diagnosis.cell, diagnosis.expected.edits.get(diagnosis.cell, tile))
         becomes = "" if now == tile else self._text(now)
         return self._event(
-            t.ENTER, tile, self._held, 0, True, becomes=becomes, hand=self._new_hand(), **self._afar(tile)
+            t.ENTER,
+            tile,
+            self._held,
+            0,
+            True,
+            becomes=becomes,
+            hand=self._new_hand(),
+            **self._remote_effect(tile),
         )
 
     def _put_down(self) -> Iterator[Event]:
-        inquiry, front, ground = self._inquiry, self._inquiry.front, self._physics.ground
-        met = any(cell in self._changes for cell in self._around(inquiry.cell))
+        diagnosis, front, ground = self._diagnosis, self._diagnosis.front, self._compiled_world.ground
+        met = any(cell in self._changes for cell in self._around(diagnosis.cell))
         if met or front == self._held:
             pass
         elif any(row[1:3] == (t.NEAR, self._held) and row.becomes == front for row in ground):
-            inquiry.hand_before = None if inquiry.shows(inquiry.expected) else front
+            diagnosis.hand_before = None if diagnosis.shows(diagnosis.expected) else front
             yield self._event(t.NEAR, self._held, NOTHING, self._heading, True, becomes=self._text(front))
             return
-        elif inquiry.view.hand is None:
+        elif diagnosis.view.hand is None:
             # The hand is hidden, so what is put down shows only now what lifting made of it.
             lifted = next(
                 (row.tile for row in ground if row.event == t.LIFT and row.hand == self._held), self._held
             )
             made = "" if front == lifted else self._text(front)
             if front != NOTHING:
-                teach(
-                    inquiry,
-                    condition(self._physics, t.LIFT, lifted, NOTHING, 0)._replace(hand=made),
+                learn_from_example(
+                    diagnosis,
+                    condition(self._compiled_world, t.LIFT, lifted, NOTHING, 0)._replace(hand=made),
                     usual=not made,
                 )
-                inquiry.hand_before = self._held = front
+                diagnosis.hand_before = self._held = front
         elif front != NOTHING:
             yield self._event(t.DROP_ON, NOTHING, self._held, 0, True, becomes=self._text(front))
         if (met or front == self._held) and self._held != NOTHING:
-            yield from self._neighbours(inquiry.cell, t.MEET)
-            if inquiry.seen.outcome == WON and not met and self._minds_nearness():
+            yield from self._neighbours(diagnosis.cell, t.MEET)
+            if diagnosis.seen.outcome == WON and not met and self._minds_nearness():
                 yield self._event(t.NEAR, self._held, NOTHING, self._heading, True)
 
     def _minds_nearness(self) -> bool:
-        return "near" in self._inquiry.belief.world.parts.experiments or bool(
-            self._physics.tables.events >> t.NEAR & 1
+        return "near" in self._diagnosis.belief.world.parts.experiments or bool(
+            self._compiled_world.tables.events >> t.NEAR & 1
         )
 
     def _around(self, cell: Cell) -> list[Cell]:
@@ -186,15 +202,17 @@ class Reading:
             tile = self._at(*cell)
             if (
                 cell not in self._visible
-                or not self._physics.traits[tile] & t.THING
-                or self._physics.traits[tile] & t.DOORWAY
+                or not self._compiled_world.traits[tile] & t.THING
+                or self._compiled_world.traits[tile] & t.DOORWAY
             ):
                 continue
             made = self._text(self._changes[cell]) if cell in self._changes else ""
             if event == t.NEAR:
                 yield self._event(
-                    event, tile, NOTHING, side, self._pose != self._inquiry.belief.pose, becomes=made
+                    event, tile, NOTHING, side, self._pose != self._diagnosis.belief.pose, becomes=made
                 )
             else:
-                left = self._text(self._inquiry.front) if made and self._inquiry.front != self._held else ""
+                left = (
+                    self._text(self._diagnosis.front) if made and self._diagnosis.front != self._held else ""
+                )
                 yield self._event(event, self._held, tile, side, True, becomes=left, beside_becomes=made)

@@ -29,7 +29,7 @@ def with_example(ledger: Ledger, rule: Rule, usual: bool, doubts: int = 0) -> Le
     """
     if "unseen" in rule:  # fog teaches nothing, and no row may name it
         return ledger
-    rule, examples = in_order(rule), ledger.lore.examples
+    rule, examples = in_order(rule), ledger.model.examples
     old = next((each for each in examples if condition_of(each.rule) == condition_of(rule)), None)
     if old and old.rule == rule:
         new = old._replace(confirmed=min(old.confirmed + 1, MAX_STEP), contradicted=0)
@@ -40,7 +40,7 @@ def with_example(ledger: Ledger, rule: Rule, usual: bool, doubts: int = 0) -> Le
     else:
         new = Example(rule, 1 if old else 1 - doubts, 0, usual)
     examples = (*(each for each in examples if each is not old), new)[-MAX_EXAMPLES:]
-    return ledger._replace(lore=ledger.lore._replace(examples=examples))
+    return ledger._replace(model=ledger.model._replace(examples=examples))
 
 
 def revised(ledger: Ledger, world: World, rule: Rule) -> Ledger:
@@ -48,7 +48,7 @@ def revised(ledger: Ledger, world: World, rule: Rule) -> Ledger:
     subjects = subjects_of(rule, world)
     examples = [
         each
-        for each in ledger.lore.examples
+        for each in ledger.model.examples
         if each.confirmed > 0 and subjects_of(each.rule, world) == subjects
     ]
     if not examples:

@@ -4,15 +4,15 @@ from fogplan_core.world import tables as t
 from fogplan_core.world.rows import Rule
 from fogplan_core.world.tiles import Tile
 from fogplan_core.world.wording import plural
-from fogplan_monitor.inquiry import CHANGED_EFFECT, Inquiry
+from fogplan_monitor.diagnosis import CHANGED_EFFECT, Diagnosis
 from fogplan_monitor.learn.rows import without_rows
 
 _VERBS = {t.ENTER: "step on", t.LIFT: "pick up", t.TOGGLE_IT: "toggle"}
 
 
-def learn_all_of_them(inquiry: Inquiry, event: int, tile: int) -> bool:
+def learn_all_of_them(diagnosis: Diagnosis, event: int, tile: int) -> bool:
     """An event that has won, and did not earlier in the episode, wins on the last such thing."""
-    belief, tiles = inquiry.belief, inquiry.physics.legend.tiles
+    belief, tiles = diagnosis.belief, diagnosis.compiled_world.legend.tiles
     kind = tiles[tile].kind
     earlier = {
         test.tile
@@ -23,7 +23,7 @@ def learn_all_of_them(inquiry: Inquiry, event: int, tile: int) -> bool:
     of_one_colour = bool(left - earlier)
     if (
         event not in _VERBS
-        or inquiry.physics.traits[tile] & t.ENDS
+        or diagnosis.compiled_world.traits[tile] & t.ENDS
         or "near" in belief.world.parts.experiments
     ):
         return False
@@ -31,8 +31,8 @@ def learn_all_of_them(inquiry: Inquiry, event: int, tile: int) -> bool:
         return False
     things = plural(str(Tile(kind, tiles[tile].colour * of_one_colour))).removesuffix(" tiles")
     goal = f"{_VERBS[event]} all the {things}"
-    ledger = without_rows(inquiry.ledger, lambda row: isinstance(row, Rule) and row.ends == "won")
-    examples = tuple(each for each in ledger.lore.examples if each.rule.ends != "won")
-    inquiry.ledger = ledger._replace(lore=ledger.lore._replace(goal=goal, examples=examples))
-    inquiry.diverge(CHANGED_EFFECT, inquiry.cell, f"learned that the goal is to {goal}")
+    ledger = without_rows(diagnosis.ledger, lambda row: isinstance(row, Rule) and row.ends == "won")
+    examples = tuple(each for each in ledger.model.examples if each.rule.ends != "won")
+    diagnosis.ledger = ledger._replace(model=ledger.model._replace(goal=goal, examples=examples))
+    diagnosis.diverge(CHANGED_EFFECT, diagnosis.cell, f"learned that the goal is to {goal}")
     return True

@@ -8,11 +8,11 @@ from functools import lru_cache
 from itertools import product
 
 from fogplan_core.belief.ledger import Example, Support
-from fogplan_core.world.legend import is_of_class, turned
+from fogplan_core.world.legend import converted, is_of_class
 from fogplan_core.world.model import World
 from fogplan_core.world.names import SAME
 from fogplan_core.world.presets import PRESETS
-from fogplan_core.world.rows import Row, Rule, Traits, said
+from fogplan_core.world.rows import Row, Rule, Traits, non_default_fields
 from fogplan_core.world.tiles import Tile
 
 CONDITIONS = ("on", "tile", "holding", "beside", "side")
@@ -57,7 +57,7 @@ def induce(examples: Sequence[Example], world: World) -> dict[Row, Support]:
             candidates = _generalisations(example.rule, world)
             rules.append(next((each for each in candidates if _holds(each, examples, world)), example.rule))
     rows: dict[Row, Support] = {}
-    for rule in sorted(rules, key=lambda rule: len(said(rule).keys() & set(CONDITIONS))):
+    for rule in sorted(rules, key=lambda rule: len(non_default_fields(rule).keys() & set(CONDITIONS))):
         backers = [each for each in examples if _predicts(rule, each.rule, world)]
         support = Support(sum(each.confirmed for each in backers), max(each.contradicted for each in backers))
         rows |= dict.fromkeys(_as_rows(rule, world), support)
@@ -147,7 +147,7 @@ def _predicts(rule: Rule, example: Rule, world: World) -> bool | None:
             # The ground under the agent is hidden, so an example says what became of it only once seen.
             made, seen = (made or example.tile, seen) if seen else ("", "")
         if bool(made) != bool(seen) or (
-            made and turned(read(made), was, subject) != turned(read(seen), was, subject)
+            made and converted(read(made), was, subject) != converted(read(seen), was, subject)
         ):
             return False
     return True

@@ -1,82 +1,88 @@
 """Teaches the events of a step that are news, or are still in doubt."""
 
-from fogplan_core.belief.evidence import patience
+from fogplan_core.belief.evidence import failure_threshold
 from fogplan_core.belief.ledger import Ledger
 from fogplan_core.world import tables as t
 from fogplan_core.world.actions import DONE, DROP, FORWARD, PICKUP
 from fogplan_core.world.rows import Traits
 from fogplan_core.world.tiles import KIND_NAMES, NOTHING
-from fogplan_monitor.inquiry import CHANGED_EFFECT, Cell, Inquiry
+from fogplan_monitor.diagnosis import CHANGED_EFFECT, Cell, Diagnosis
 from fogplan_monitor.learn import trials
-from fogplan_monitor.learn.afar import explain_late_changes
 from fogplan_monitor.learn.endings import flags_foretold, rules_fired, with_outcome
 from fogplan_monitor.learn.events import EVENTS, Event, Reading
 from fogplan_monitor.learn.induction import has_effect
+from fogplan_monitor.learn.remote_effects import explain_late_changes
+from fogplan_monitor.learn.revision import condition, learn_from_example, rule_out_direct_toggle, text_of
 from fogplan_monitor.learn.rows import with_row
-from fogplan_monitor.learn.teaching import condition, doubt_own_toggle, teach, text_of
-from fogplan_monitor.localise.placing import Move
+from fogplan_monitor.localise.placing import MoveHypothesis
 
 
-def learn_from_step(inquiry: Inquiry, move: Move) -> int | None:
+def learn_from_step(diagnosis: Diagnosis, move: MoveHypothesis) -> int | None:
     """The action that took effect, if the rules now account for the step."""
-    sent, belief = inquiry.sent, inquiry.belief
+    sent, belief = diagnosis.sent, diagnosis.belief
     if move.explained:
         return move.action
-    visible = inquiry.visible(move.pose)
-    _learn_safe_ground(inquiry)
-    if inquiry.trusts_pose:
-        _learn_mover(inquiry, visible)
-    if sent == DROP and _reveals_hand(inquiry):
+    visible = diagnosis.visible(move.pose)
+    _learn_safe_ground(diagnosis)
+    if diagnosis.trusts_pose:
+        _learn_mover(diagnosis, visible)
+    if sent == DROP and _reveals_hand(diagnosis):
         return sent
-    before = inquiry.ledger.rules
+    before = diagnosis.ledger.rules
     # What another interaction explains by the known rules teaches no new one.
-    in_place = move.pose == belief.pose and inquiry.interaction() in (None, sent, DONE)
+    in_place = move.pose == belief.pose and diagnosis.interaction() in (None, sent, DONE)
     was_sent = in_place or (move.action == sent == FORWARD)
-    if sent in (FORWARD, *EVENTS) and was_sent and not inquiry.mover_in_the_way():
-        events = list(Reading(inquiry, move.pose, visible).events())
-        for event in with_outcome(inquiry, events):
-            _judge(inquiry, event)
-    if inquiry.trusts_pose:
-        explain_late_changes(inquiry, visible)
+    if sent in (FORWARD, *EVENTS) and was_sent and not diagnosis.mover_in_the_way():
+        events = list(Reading(diagnosis, move.pose, visible).events())
+        for event in with_outcome(diagnosis, events):
+            _judge(diagnosis, event)
+    if diagnosis.trusts_pose:
+        explain_late_changes(diagnosis, visible)
     if (
         sent is None
-        or inquiry.ledger.rules == before
-        or inquiry.expected.pose != move.pose
-        or not inquiry.shows(inquiry.expected)
+        or diagnosis.ledger.rules == before
+        or diagnosis.expected.pose != move.pose
+        or not diagnosis.shows(diagnosis.expected)
     ):
         return None
-    inquiry.ledger = trials.without_trials(inquiry.ledger, inquiry.cell, sent)
+    diagnosis.ledger = trials.without_trials(diagnosis.ledger, diagnosis.cell, sent)
     return sent
 
 
-def _judge(inquiry: Inquiry, event: Event) -> None:
-    physics, rule = inquiry.physics, event.rule
-    rows = [physics.ground[index] for index in rules_fired(inquiry, event)]
-    learned = any(row.source != t.ANY and physics.rules[row.source] in inquiry.ledger.rules for row in rows)
+def _judge(diagnosis: Diagnosis, event: Event) -> None:
+    compiled_world, rule = diagnosis.compiled_world, event.rule
+    rows = [compiled_world.ground[index] for index in rules_fired(diagnosis, event)]
+    learned = any(
+        row.source != t.ANY and compiled_world.rules[row.source] in diagnosis.ledger.rules for row in rows
+    )
     if any(row.flags & t.REVEALS for row in rows) or (
-        rule.ends == "lost" and flags_foretold(inquiry, event) & t.LOSES and not learned
+        rule.ends == "lost" and flags_foretold(diagnosis, event) & t.LOSES and not learned
     ):
         return
     if not event.happened and not learned:
         return  # the declared rules have failed here, which is for the cell's own trial to count
-    usual = _is_usual(inquiry, event)
+    usual = _is_usual(diagnosis, event)
     if learned or not usual:
-        teach(inquiry, rule, usual, doubts=0 if event.happened else patience(inquiry.ledger) - 1)
+        learn_from_example(
+            diagnosis, rule, usual, doubts=0 if event.happened else failure_threshold(diagnosis.ledger) - 1
+        )
     if rule.turns_into:
-        doubt_own_toggle(inquiry, rule.every)
+        rule_out_direct_toggle(diagnosis, rule.every)
 
 
-def _is_usual(inquiry: Inquiry, event: Event) -> bool:
+def _is_usual(diagnosis: Diagnosis, event: Event) -> bool:
     """Whether the declared world gives this event this effect."""
-    board, rule = inquiry.board_under(Ledger()), event.rule
-    physics, traits = board.physics, board.physics.traits[event.tile]
-    outcome = board.predict(inquiry.sent or 0)
+    board, rule = diagnosis.board_under(Ledger()), event.rule
+    compiled_world, traits = board.compiled_world, board.compiled_world.traits[event.tile]
+    outcome = board.predict(diagnosis.sent or 0)
     rows = [
-        row for row in map(physics.ground.__getitem__, outcome.rules) if row[1:3] == (event.event, event.tile)
+        row
+        for row in map(compiled_world.ground.__getitem__, outcome.rules)
+        if row[1:3] == (event.event, event.tile)
     ]
     ends = "won" if outcome.flags & t.WINS else "lost" if outcome.flags & t.LOSES else ""
-    if rows and outcome == inquiry.expected and rule.ends == ends and inquiry.shows(outcome):
-        return inquiry.hand_before is None
+    if rows and outcome == diagnosis.expected and rule.ends == ends and diagnosis.shows(outcome):
+        return diagnosis.hand_before is None
     if event.event == t.ENTER and not rows:
         return (
             bool(traits & t.WALKABLE)
@@ -85,65 +91,70 @@ def _is_usual(inquiry: Inquiry, event: Event) -> bool:
         )
     if event.event == t.LIFT and not traits & t.PORTABLE:
         return not event.happened
-    if not rows or inquiry.hand_before is not None:
+    if not rows or diagnosis.hand_before is not None:
         return not has_effect(rule)
     made = [
-        text_of(inquiry.physics, tile) if tile != t.ANY else ""
+        text_of(diagnosis.compiled_world, tile) if tile != t.ANY else ""
         for tile in (rows[0].becomes, rows[0].beside_becomes)
     ]
-    same_hand = inquiry.view.hand == outcome.hand or (
-        inquiry.view.hand is None and bool(rule.hand) == (rows[0].hand != t.ANY)
+    same_hand = diagnosis.view.hand == outcome.hand or (
+        diagnosis.view.hand is None and bool(rule.hand) == (rows[0].hand != t.ANY)
     )
-    afar = bool(rule.turns_into) <= bool(rows[0].changes)
-    return same_hand and afar and rule.ends == ends and made == [rule.becomes, rule.beside_becomes]
+    remote_effect = bool(rule.turns_into) <= bool(rows[0].changes)
+    return same_hand and remote_effect and rule.ends == ends and made == [rule.becomes, rule.beside_becomes]
 
 
-def _learn_safe_ground(inquiry: Inquiry) -> None:
+def _learn_safe_ground(diagnosis: Diagnosis) -> None:
     """Learn that a deadly tile is safe, if the agent entered it as it is and the episode goes on."""
-    belief = inquiry.belief
+    belief = diagnosis.belief
     ground = belief.chart.at(belief.pose.x, belief.pose.y)
     # A rule may have let the agent in, or have made the ground deadly only once the agent stood on it.
     excused = any(
         (row.tile == ground and row.flags & t.ADMITS)
         or (row.event, ground) in ((t.ENTER, row.becomes), (t.MEET, row.beside_becomes))
-        for row in inquiry.physics.ground
+        for row in diagnosis.compiled_world.ground
     )
     if (
-        inquiry.physics.traits[ground] & t.DEADLY
+        diagnosis.compiled_world.traits[ground] & t.DEADLY
         and not excused
-        and inquiry.sent is not None
-        and inquiry.shows(inquiry.expected)
+        and diagnosis.sent is not None
+        and diagnosis.shows(diagnosis.expected)
     ):
-        teach(inquiry, condition(inquiry.physics, t.ENTER, ground, belief.hand, 0))
+        learn_from_example(diagnosis, condition(diagnosis.compiled_world, t.ENTER, ground, belief.hand, 0))
 
 
-def _learn_mover(inquiry: Inquiry, visible: dict[Cell, int]) -> None:
+def _learn_mover(diagnosis: Diagnosis, visible: dict[Cell, int]) -> None:
     """A thing of the world's own has gone to a neighbouring cell, and the agent did not push it."""
-    at, physics = inquiry.belief.chart.at, inquiry.physics
+    at, compiled_world = diagnosis.belief.chart.at, diagnosis.compiled_world
     for (x, y), now in visible.items():
-        tile, kind = at(x, y), physics.legend.tiles[at(x, y)].kind
-        if now != NOTHING or kind in KIND_NAMES or physics.traits[tile] & t.MOVES or (x, y) == inquiry.cell:
+        tile, kind = at(x, y), compiled_world.legend.tiles[at(x, y)].kind
+        if (
+            now != NOTHING
+            or kind in KIND_NAMES
+            or compiled_world.traits[tile] & t.MOVES
+            or (x, y) == diagnosis.cell
+        ):
             continue
         near = ((x + dx, y + dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1))
         if any(visible.get(cell) == tile and at(*cell) == NOTHING for cell in near):
-            inquiry.ledger = with_row(inquiry.ledger, row := Traits(kind, moves=True))
-            inquiry.diverge(CHANGED_EFFECT, (x, y), f"learned that {row}")
-            inquiry.use(inquiry.board_under(inquiry.ledger))
+            diagnosis.ledger = with_row(diagnosis.ledger, row := Traits(kind, moves=True))
+            diagnosis.diverge(CHANGED_EFFECT, (x, y), f"learned that {row}")
+            diagnosis.use(diagnosis.board_under(diagnosis.ledger))
 
 
-def _reveals_hand(inquiry: Inquiry) -> bool:
+def _reveals_hand(diagnosis: Diagnosis) -> bool:
     """A drop has shown what a hidden hand held."""
-    unknown = inquiry.belief.hand in (NOTHING, inquiry.physics.tables.stand_in)
+    unknown = diagnosis.belief.hand in (NOTHING, diagnosis.compiled_world.tables.stand_in)
     if (
-        inquiry.view.hand is not None
+        diagnosis.view.hand is not None
         or not unknown
-        or inquiry.front_before != NOTHING
-        or inquiry.front == NOTHING
+        or diagnosis.front_before != NOTHING
+        or diagnosis.front == NOTHING
     ):
         return False
-    inquiry.hand_before = inquiry.front
-    inquiry.ledger = inquiry.ledger._replace(
-        trials=tuple(each for each in inquiry.ledger.trials if each.action != PICKUP)
+    diagnosis.hand_before = diagnosis.front
+    diagnosis.ledger = diagnosis.ledger._replace(
+        trials=tuple(each for each in diagnosis.ledger.trials if each.action != PICKUP)
     )
-    inquiry.diverge(CHANGED_EFFECT, inquiry.cell, f"the hand held {inquiry.shown(inquiry.front)}")
+    diagnosis.diverge(CHANGED_EFFECT, diagnosis.cell, f"the hand held {diagnosis.shown(diagnosis.front)}")
     return True

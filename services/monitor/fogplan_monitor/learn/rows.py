@@ -24,5 +24,5 @@ def without_rows(ledger: Ledger, unwanted: Callable[[Row], object]) -> Ledger:
 
 
 def _holding(ledger: Ledger, pairs: list[tuple[Row, Support]]) -> Ledger:
-    lore = ledger.lore._replace(support=tuple(support for _, support in pairs))
-    return ledger._replace(rules=tuple(row for row, _ in pairs), lore=lore)
+    model = ledger.model._replace(support=tuple(support for _, support in pairs))
+    return ledger._replace(rules=tuple(row for row, _ in pairs), model=model)

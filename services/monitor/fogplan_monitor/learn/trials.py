@@ -5,19 +5,19 @@ from fogplan_core.belief.board import Outcome
 from fogplan_core.belief.evidence import is_falsified, is_noisy
 from fogplan_core.belief.ledger import Ledger, Trial
 from fogplan_core.belief.packing import blind_run_of
-from fogplan_core.belief.slot import Run
+from fogplan_core.belief.slot import BlindRunRecord
 from fogplan_core.limits import MAX_RECORDS
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, FORWARD, TOGGLE
 from fogplan_core.world.rows import MAX_TRIES, Traits
 from fogplan_core.world.tables import DOORWAY, LOCK, TOOL
 from fogplan_core.world.tiles import NOTHING
-from fogplan_monitor.inquiry import Cell, Inquiry
+from fogplan_monitor.diagnosis import Cell, Diagnosis
 from fogplan_monitor.learn.rows import with_row, without_rows
 from fogplan_monitor.screen import extend_run
 
 _MOST_COUNTED = 1 << 15
 # Failures charged for a run of unseen ones: enough to avoid the cell, few enough to leave it retests.
-MOST_BLAMED = 4
+MAX_BLAMED_FAILURES = 4
 
 
 def with_slip(ledger: Ledger) -> Ledger:
@@ -39,18 +39,18 @@ def without_trials(ledger: Ledger, cell: Cell, action: int) -> Ledger:
     return ledger._replace(trials=tuple(trial for trial in ledger.trials if trial[:3] != (*cell, action)))
 
 
-def forget_cleared(inquiry: Inquiry, pose: Pose, outcome: Outcome) -> None:
+def forget_cleared(diagnosis: Diagnosis, pose: Pose, outcome: Outcome) -> None:
     """That a cell could not be entered says nothing once it holds another tile."""
-    blocked = [trial[:2] for trial in inquiry.ledger.trials if trial.action == FORWARD]
-    now = outcome.edits | inquiry.visible(pose) if blocked else {}
+    blocked = [trial[:2] for trial in diagnosis.ledger.trials if trial.action == FORWARD]
+    now = outcome.edits | diagnosis.visible(pose) if blocked else {}
     for cell in blocked:
-        was = inquiry.belief.chart.at(*cell)
+        was = diagnosis.belief.chart.at(*cell)
         if was != NOTHING and now.get(cell, was) != was:
-            inquiry.ledger = without_trials(inquiry.ledger, cell, FORWARD)
+            diagnosis.ledger = without_trials(diagnosis.ledger, cell, FORWARD)
 
 
-def unseen_walls(inquiry: Inquiry) -> set[Cell]:
-    ledger, world = inquiry.ledger, inquiry.belief.world
+def unseen_walls(diagnosis: Diagnosis) -> set[Cell]:
+    ledger, world = diagnosis.ledger, diagnosis.belief.world
     return {
         (trial.x, trial.y)
         for trial in ledger.trials
@@ -58,33 +58,33 @@ def unseen_walls(inquiry: Inquiry) -> set[Cell]:
     }
 
 
-def doubt_step_aside(inquiry: Inquiry, cell: Cell, heading: int) -> None:
+def doubt_step_aside(diagnosis: Diagnosis, cell: Cell, heading: int) -> None:
     """A wall beside a known one may be the same, if a blind step aside failed. Go no further that way."""
-    (x, y), dx, dy, walls = cell, AHEAD_X[heading], AHEAD_Y[heading], unseen_walls(inquiry)
+    (x, y), dx, dy, walls = cell, AHEAD_X[heading], AHEAD_Y[heading], unseen_walls(diagnosis)
     for across, down in ((dy, dx), (-dy, -dx)):
         if (x - across, y - down) in walls:
             onward = x - dx + across, y - dy + down
-            inquiry.ledger = with_failure(inquiry.ledger, onward, FORWARD, times=MOST_BLAMED)
+            diagnosis.ledger = with_failure(diagnosis.ledger, onward, FORWARD, times=MAX_BLAMED_FAILURES)
 
 
-def count_failure(inquiry: Inquiry, action: int) -> None:
-    traits, hand = inquiry.board.traits, inquiry.belief.hand
-    at_lock = action == TOGGLE and traits(inquiry.front_before) & LOCK and traits(hand) & TOOL
-    inquiry.ledger = with_failure(inquiry.ledger, inquiry.cell, action, hand if at_lock else NOTHING)
-    run, pose = inquiry.ledger.blind_run, inquiry.belief.pose
-    if action == FORWARD and run and run[:2] == pose[:2] and inquiry.cell in unseen_walls(inquiry):
-        doubt_step_aside(inquiry, inquiry.cell, pose.heading)
+def count_failure(diagnosis: Diagnosis, action: int) -> None:
+    traits, hand = diagnosis.board.traits, diagnosis.belief.hand
+    at_lock = action == TOGGLE and traits(diagnosis.front_before) & LOCK and traits(hand) & TOOL
+    diagnosis.ledger = with_failure(diagnosis.ledger, diagnosis.cell, action, hand if at_lock else NOTHING)
+    run, pose = diagnosis.ledger.blind_run, diagnosis.belief.pose
+    if action == FORWARD and run and run[:2] == pose[:2] and diagnosis.cell in unseen_walls(diagnosis):
+        doubt_step_aside(diagnosis, diagnosis.cell, pose.heading)
 
 
-def count_success(inquiry: Inquiry, action: int) -> None:
+def count_success(diagnosis: Diagnosis, action: int) -> None:
     """Clears the cell's failures. They were noise or, at a door, a sign that doors take several toggles."""
-    ledger, front = inquiry.ledger, inquiry.front_before
-    here = [trial for trial in ledger.trials if trial[:3] == (*inquiry.cell, action)]
-    failures = sum(trial.failures for trial in here if trial.hand in (inquiry.belief.hand, NOTHING))
-    if action == TOGGLE and inquiry.board.traits(front) & DOORWAY:
+    ledger, front = diagnosis.ledger, diagnosis.front_before
+    here = [trial for trial in ledger.trials if trial[:3] == (*diagnosis.cell, action)]
+    failures = sum(trial.failures for trial in here if trial.hand in (diagnosis.belief.hand, NOTHING))
+    if action == TOGGLE and diagnosis.board.traits(front) & DOORWAY:
         ledger = without_rows(ledger, lambda row: isinstance(row, Traits) and row.tries is not None)
         if failures and not is_noisy(ledger):
-            kind = inquiry.physics.legend.tiles[front].kind
+            kind = diagnosis.compiled_world.legend.tiles[front].kind
             ledger = with_row(ledger, Traits(kind, tries=min(failures + 1, MAX_TRIES)))
     elif failures:
         ledger = with_slip(ledger)
@@ -94,7 +94,7 @@ def count_success(inquiry: Inquiry, action: int) -> None:
         else trial
         for trial in ledger.trials
     )
-    inquiry.ledger = ledger._replace(trials=tuple(cleared))
+    diagnosis.ledger = ledger._replace(trials=tuple(cleared))
 
 
 def with_relocking(ledger: Ledger, cell: Cell) -> Ledger:
@@ -106,6 +106,6 @@ def with_relocking(ledger: Ledger, cell: Cell) -> Ledger:
 
 
 def with_blind_step(ledger: Ledger, start: Pose, end: Pose, step: int) -> Ledger:
-    run = Run(*ledger.blind_run or ())
+    run = BlindRunRecord(*ledger.blind_run or ())
     extend_run(run, start.x, start.y, end.x, end.y, start.heading, step)
     return ledger._replace(blind_run=blind_run_of(run))

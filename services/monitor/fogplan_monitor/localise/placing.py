@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 from fogplan_core.belief import NEVER, Belief, Pose
 from fogplan_core.belief.board import Board
 from fogplan_core.belief.fit import SAME, STRUCTURE, Fit, difference
-from fogplan_core.belief.value import Chart
+from fogplan_core.belief.value import BeliefMap
 from fogplan_core.kernel import entry
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.record import Array, Record
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.grid import SEEN, TILE, Grid
-from fogplan_core.world.tables import BLANK, LANDMARK, WALKABLE, Tables
+from fogplan_core.world.tables import IS_EMPTY, LANDMARK, WALKABLE, Tables
 from fogplan_core.world.tiles import NOTHING, UNSEEN
-from fogplan_monitor.inquiry import Inquiry
+from fogplan_monitor.diagnosis import Diagnosis
 
 _Place = TypeVar("_Place")
 
@@ -30,7 +30,7 @@ _CELLS_A_STEP = 128
 _MARGIN = 16
 
 
-class Move(NamedTuple):
+class MoveHypothesis(NamedTuple):
     """A pose that one action leads to."""
 
     pose: Pose
@@ -60,9 +60,9 @@ class _Placement(Record):
     changes: int
 
 
-def relocate(inquiry: Inquiry, expected: Pose) -> Found | None:
+def relocate(diagnosis: Diagnosis, expected: Pose) -> Found | None:
     """The one pose that the view fits convincingly."""
-    view, board = inquiry.view, inquiry.board
+    view, board = diagnosis.view, diagnosis.board
     i, j = np.nonzero(view.tiles)
     forward, right = view.row - j, i - view.column
     found = []
@@ -91,7 +91,7 @@ def align(board: Board) -> tuple[int, int] | None:
     i, j = np.nonzero(chart.seen_at != NEVER)
     patch = np.stack([i + chart.left, j + chart.top, chart.tiles[i, j]], axis=1)
     known = np.count_nonzero(shelved.tiles)
-    earlier = Board(board.belief._replace(chart=shelved), board.physics)
+    earlier = Board(board.belief._replace(chart=shelved), board.compiled_world)
     found = [
         (landmarks - changes, (x, y))
         for x, y, overlap, landmarks, features, changes in _placements(earlier, patch)
@@ -103,7 +103,7 @@ def align(board: Board) -> tuple[int, int] | None:
     return shift if shift and _joined_side(shelved, chart, *shift) <= longest else None
 
 
-def _joined_side(under: Chart, over: Chart, dx: int, dy: int) -> int:
+def _joined_side(under: BeliefMap, over: BeliefMap, dx: int, dy: int) -> int:
     """The longer side of one chart that holds both, with `over` shifted by (dx, dy)."""
     corners = np.array([(under.left, under.top), (over.left + dx, over.top + dy)])
     return int(
@@ -121,7 +121,9 @@ def _placements(board: Board, patch: NDArray[np.int64]) -> list[list[int]]:
     # Walls and landmarks go first: they rule most places out within a few cells.
     pieces = np.ascontiguousarray(patch[np.argsort(patch[:, 2] == NOTHING, kind="stable")], np.int32)
     found = np.empty((_MOST_PLACEMENTS, 6), np.int32)
-    placements: list[list[int]] = found[: _place(board.physics.tables, board.grid, pieces, found)].tolist()
+    placements: list[list[int]] = found[
+        : _place(board.compiled_world.tables, board.grid, pieces, found)
+    ].tolist()
     return placements
 
 
@@ -149,6 +151,6 @@ def _place(world: Tables, grid: Grid, patch: Array[_Piece], found: Array[_Placem
                 if cell >> SEEN:
                     place.overlap, place.changes = place.overlap + 1, place.changes + (differs != SAME)
                     place.landmarks += differs == SAME and world.traits[now] & LANDMARK != 0
-                    place.features += differs == SAME and world.traits[now] & BLANK == 0
+                    place.features += differs == SAME and world.traits[now] & IS_EMPTY == 0
             count += place.overlap > 2 and 2 * place.changes <= place.landmarks
     return count

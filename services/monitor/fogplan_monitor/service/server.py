@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fogplan_core.belief import Pose
 from fogplan_core.belief.batch import Batch
 from fogplan_core.belief.packing import blind_run_of
-from fogplan_core.belief.slot import SCREEN, Move, Sighting
+from fogplan_core.belief.slot import SCREEN, MoveRecord, ViewHeader
 from fogplan_core.deadline import Deadline
 from fogplan_core.errors import InvalidInput
 from fogplan_core.kernel import warm_up
@@ -22,7 +22,7 @@ from fogplan_serving.dispatch import Service
 from fogplan_serving.scheduler import BatchScheduler
 
 _SLICE = 256
-_SIGHTING_BYTES, _MOVE_BYTES = Sighting.size(), Move.size()
+_SIGHTING_BYTES, _MOVE_BYTES = ViewHeader.size(), MoveRecord.size()
 _MONITOR = LocalMonitor()
 
 
@@ -69,7 +69,7 @@ def _check_expanded(items: Sequence[bytes], out: CheckResponse, turn: Deadline) 
         verdicts = _MONITOR.check(batch, turn)
         for index, belief in enumerate(beliefs):
             move = batch.slots[index].move
-            ledger = belief.ledger._replace(blind_run=blind_run_of(move.run))
+            ledger = belief.ledger._replace(blind_run=blind_run_of(move.blind_run))
             usual = Verdict(Pose(move.x, move.y, move.heading), move.action, ledger)
             write_verdict(out.verdicts.add(), verdicts.get(index, usual), belief)
         give_back(batch)
@@ -77,9 +77,9 @@ def _check_expanded(items: Sequence[bytes], out: CheckResponse, turn: Deadline) 
 
 def _show(batch: Batch, rows: bytes, cells: bytes, first: int) -> None:
     while (index := read_views(batch.addresses, rows, cells)) != SOUND:
-        seen = Sighting.from_buffer_copy(rows, index * _SIGHTING_BYTES)
+        seen = ViewHeader.from_buffer_copy(rows, index * _SIGHTING_BYTES)
         if not len(batch.slots[index].tiles) < seen.width * seen.height <= WIDEST_VIEW**2:
             raise InvalidInput(
                 f"queries[{first + index}].view", "it does not agree with itself, or its world"
             )
-        batch.make_room(index, seen.width * seen.height)
+        batch.grow(index, seen.width * seen.height)

@@ -1,7 +1,7 @@
 """The places worth a look: poses that show fog, things with fog behind them, and containers."""
 
-from fogplan_core.belief.signs import LOOKED_AT_WALLS
-from fogplan_core.belief.slot import MOST_CANDIDATES, Candidate, Slot, State
+from fogplan_core.belief.episode_flags import LOOKED_AT_WALLS
+from fogplan_core.belief.slot import MAX_RANKED_CANDIDATES, Candidate, Slot, State
 from fogplan_core.frontier import frontier_score
 from fogplan_core.kernel import assign, kernel
 from fogplan_core.limits import MAX_MAP_SIDE
@@ -21,7 +21,7 @@ from fogplan_core.world.visibility import (
 )
 from fogplan_planner.search.legality import refuses_blind_choices
 from fogplan_planner.search.relevance import way_past
-from fogplan_planner.search.workspace import FAR, NOT_YET, Lookouts, Workspace
+from fogplan_planner.search.workspace import ABSENT, UNREACHED, Viewpoints, Workspace
 
 # Poses this much further than the nearest that shows anything are not looked at. Doorways always are.
 _HORIZON = 20
@@ -37,7 +37,7 @@ _BLIND = -1  # in place of what a route shows: it makes a blind choice
 @kernel
 def _look_over(mask: FogMask, world: Tables, grid: Grid, state: State, at: int, radius: int) -> None:
     mask.sight, mask.stale_before = min(state.sight, WIDEST), state.stale_before
-    mask.walls_too = state.signs & LOOKED_AT_WALLS != 0
+    mask.walls_too = state.episode_flags & LOOKED_AT_WALLS != 0
     cover(mask, grid, at, radius)
     fill_mask(mask, world, grid)
 
@@ -45,24 +45,30 @@ def _look_over(mask: FogMask, world: Tables, grid: Grid, state: State, at: int, 
 @kernel
 def gain_left(w: Workspace, slot: Slot) -> int:
     """What the pose at the end of the plan has still to show. Only the map around it is read."""
-    memory, aim = slot.now, slot.now.state.aim
-    at = index_of(memory.grid, aim.end_x, aim.end_y)
+    memory, plan_header = slot.now, slot.now.state.plan_header
+    at = index_of(memory.grid, plan_header.end_x, plan_header.end_y)
     if at == NOWHERE:
         return 0
     _look_over(w.mask, slot.setting.world, memory.grid, memory.state, at, min(memory.state.sight, WIDEST) + 2)
-    return gain(w.mask, aim.end_x - memory.grid.left, aim.end_y - memory.grid.top, aim.end_heading, False)
+    return gain(
+        w.mask,
+        plan_header.end_x - memory.grid.left,
+        plan_header.end_y - memory.grid.top,
+        plan_header.end_heading,
+        False,
+    )
 
 
 @kernel
 def find_candidates(w: Workspace, slot: Slot, containers: bool) -> int:
     """Into the slot, nearest first. Of too many, what opens stays, then a spread of the best."""
-    found, field, height, turns = w.lookouts, w.relaxed, w.grid.height, slot.turns
+    found, field, height, turns = w.viewpoints, w.relaxed, w.grid.height, slot.turns
     _look_over(w.mask, w.world, slot.now.grid, slot.now.state, 0, MAX_MAP_SIDE)
     find_edges(w.mask)
     for at in range(w.grid.width * height):
         turns[at] = 0
     found.count = found.gains[w.start] = found.on_the_way[w.start] = 0
-    horizon = FAR
+    horizon = UNREACHED
     for order in range(1, field.reached):
         state = field.order[order]
         steps, cell = field.steps[state], w.cells[state >> 2]
@@ -70,7 +76,7 @@ def find_candidates(w: Workspace, slot: Slot, containers: bool) -> int:
         found.gains[state], found.on_the_way[state] = 0, found.on_the_way[before]
         entered = before >> 2 != state >> 2
         if entered and traits & LOCK and _is_blind_choice(w, state >> 2):
-            found.on_the_way[state], slot.turn.gambles = _BLIND, True
+            found.on_the_way[state], slot.step_state.skipped_blind_choice = _BLIND, True
         if found.on_the_way[state] == _BLIND:
             continue
         if hides_what_is_beyond(traits) and state >> 2 != w.start >> 2:
@@ -85,14 +91,14 @@ def find_candidates(w: Workspace, slot: Slot, containers: bool) -> int:
             if shown > found.gains[before]:
                 _note(w, state, LOOK, steps, shown)
                 horizon = min(horizon, steps + _HORIZON)
-    slot.turn.candidate_count = _keep_best(found, slot)
-    return slot.turn.candidate_count
+    slot.step_state.candidate_count = _keep_best(found, slot)
+    return slot.step_state.candidate_count
 
 
 @kernel
 def _most_revealing_way(w: Workspace, slot: Slot, state: int) -> int:
     """Of equally short routes to a state, take the one that shows most as it goes."""
-    before, chosen, shown = w.relaxed.came[state], 0, w.lookouts.on_the_way
+    before, chosen, shown = w.relaxed.predecessor[state], 0, w.viewpoints.on_the_way
     for turn in (3, 1):
         turned = state & ~3 | (state + turn) & 3
         if (
@@ -128,7 +134,7 @@ def _note_opening(w: Workspace, state: int, steps: int) -> None:
 def _is_blind_choice(w: Workspace, at: int) -> bool:
     """Whether to pass a lock uses up a tool of which there are fewer than such locks."""
     way = way_past(w, at)
-    if way == NOT_YET or not refuses_blind_choices(w.setting.task):
+    if way == ABSENT or not refuses_blind_choices(w.setting.task):
         return False
     rule = w.world.rules[w.relaxation.operators[w.relaxation.ways[way].operator].rule]
     tools, locks = 1 if w.hand & TILE == rule.holding else 0, 0
@@ -140,14 +146,14 @@ def _is_blind_choice(w: Workspace, at: int) -> bool:
 
 @kernel
 def _note(w: Workspace, state: int, kind: int, steps: int, shown: int) -> None:
-    found, at = w.lookouts.found, w.lookouts.count
+    found, at = w.viewpoints.found, w.viewpoints.count
     while at and found[at - 1].distance > steps:
         assign(found[at], found[at - 1])
         at -= 1
     candidate, i = found[at], (state >> 2) // w.grid.height
     candidate.x, candidate.y = i + w.grid.left, (state >> 2) - i * w.grid.height + w.grid.top
     candidate.heading, candidate.kind, candidate.distance, candidate.gain = state & 3, kind, steps, shown
-    w.lookouts.count += 1
+    w.viewpoints.count += 1
 
 
 @kernel
@@ -162,7 +168,7 @@ def _square_of(grid: Grid, candidate: Candidate) -> int:
 
 
 @kernel
-def _weigh(found: Lookouts, grid: Grid) -> None:
+def _weigh(found: Viewpoints, grid: Grid) -> None:
     """The gains have been noted by now, so their room is free to hold each square's best."""
     worth, best = found.worth, found.gains
     for index in range(found.count):
@@ -176,18 +182,18 @@ def _weigh(found: Lookouts, grid: Grid) -> None:
 
 
 @kernel
-def _keep_best(found: Lookouts, slot: Slot) -> int:
+def _keep_best(found: Viewpoints, slot: Slot) -> int:
     top, worth, ties, kept = found.top, found.worth, 0, 0
-    too_many = found.count > MOST_CANDIDATES
+    too_many = found.count > MAX_RANKED_CANDIDATES
     if too_many:
         _weigh(found, slot.now.grid)
     for index in range(found.count if too_many else 0):
-        at = min(index, MOST_CANDIDATES)
+        at = min(index, MAX_RANKED_CANDIDATES)
         while at and top[at - 1] < worth[index]:
             top[at], at = top[at - 1], at - 1
         top[at] = worth[index]
-    least = top[MOST_CANDIDATES - 1]
-    for index in range(MOST_CANDIDATES):
+    least = top[MAX_RANKED_CANDIDATES - 1]
+    for index in range(MAX_RANKED_CANDIDATES):
         ties += top[index] == least
     for index in range(found.count):
         if not too_many or worth[index] > least or (worth[index] == least and ties):

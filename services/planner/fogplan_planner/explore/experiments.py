@@ -1,7 +1,7 @@
 """Events that have never been caused, tried cheapest and most reversible first."""
 
 from fogplan_core.belief.purpose import TO_EXPERIMENT
-from fogplan_core.belief.slot import OUT_OF_REACH, Memory, Slot, TestRow
+from fogplan_core.belief.slot import OUT_OF_REACH, Memory, Slot, TriedEventRecord
 from fogplan_core.goal.task import (
     ACTED_ON,
     ANY_ACTION,
@@ -29,12 +29,12 @@ from fogplan_core.world.tables import (
     UNDESCRIBED,
 )
 from fogplan_core.world.tiles import NOTHING, TILE_COUNT
-from fogplan_planner.search.solving import count_instances, new_errand, run_errand
-from fogplan_planner.search.workspace import FAR, NOT_YET, Workspace
+from fogplan_planner.search.solving import begin_auxiliary_goal, count_instances, solve_auxiliary_goal
+from fogplan_planner.search.workspace import ABSENT, UNREACHED, Workspace
 
 ALL_SIDES = 15
 # Whether unknown tiles can be entered; all events on single things; and those with a second thing too.
-FOOTING, SINGLES, PAIRS = range(3)
+WALKABILITY, SINGLES, PAIRS = range(3)
 # By event: the action that causes it, and steps that stand for how hard it may be to undo.
 _ACTIONS = (FORWARD, FORWARD, PICKUP, TOGGLE, DROP, FORWARD, DROP)
 _RELUCTANCE = (12, 16, 2, 4, 8, 0, 0)
@@ -51,25 +51,27 @@ def _entry(event: int, tile: int, other: int) -> int:
 
 
 @kernel
-def experiment(w: Workspace, slot: Slot, curiosity: int) -> bool:
+def experiment(w: Workspace, slot: Slot, scope: int) -> bool:
     # The goal may be to do it to all of them.
-    count = _take_stock(w, slot.now, curiosity == PAIRS and not slot.setting.task.complete)
+    count = _list_untried(w, slot.now, scope == PAIRS and not slot.setting.task.complete)
     for _ in range(_MOST_ATTEMPTS):
-        choice = _cheapest(w, count, curiosity)
-        if choice == NOT_YET or w.budget <= 0:
+        choice = _cheapest(w, count, scope)
+        if choice == ABSENT or w.budget <= 0:
             return False
         budget = w.budget
         if _plan(w, choice >> 16, choice >> 8 & TILE, choice & TILE):
             return True
         if w.budget < budget:
             # A search that fails is dear, so it is not made again in this episode.
-            record_test(slot, OUT_OF_REACH + (choice >> 16), choice >> 8 & TILE, choice & TILE, ALL_SIDES)
+            record_tried_event(
+                slot, OUT_OF_REACH + (choice >> 16), choice >> 8 & TILE, choice & TILE, ALL_SIDES
+            )
         w.tested[choice] = ALL_SIDES
     return False
 
 
 @kernel
-def record_test(slot: Slot, event: int, tile: int, other: int, sides: int) -> None:
+def record_tried_event(slot: Slot, event: int, tile: int, other: int, sides: int) -> None:
     memory, count, index = slot.now, slot.now.state.test_count, 0
     while index < count and not _is_about(memory.tests[index], event, tile, other):
         index += 1
@@ -84,18 +86,18 @@ def record_test(slot: Slot, event: int, tile: int, other: int, sides: int) -> No
 
 
 @kernel
-def _is_about(test: TestRow, event: int, tile: int, other: int) -> bool:
+def _is_about(test: TriedEventRecord, event: int, tile: int, other: int) -> bool:
     return test.tile == tile and test.event == event and test.other == other
 
 
 @kernel
-def _take_stock(w: Workspace, memory: Memory, exhaust: bool) -> int:
+def _list_untried(w: Workspace, memory: Memory, exhaust: bool) -> int:
     """Lists the tiles within reach or to be made, and marks what has been tried with them."""
     r, count = w.relaxation, 0
     for tile in range(w.world.tile_count):
         w.subjects[count] = tile
-        count += r.lying[tile].state != NOT_YET and (
-            w.world.curious[tile] != 0 or r.held[tile].state != NOT_YET or tile == NOTHING
+        count += r.on_map[tile].state != ABSENT and (
+            w.world.experiment_mask[tile] != 0 or r.held[tile].state != ABSENT or tile == NOTHING
         )
     count_instances(w)
     for event in range(_MAKE + 1):
@@ -117,24 +119,24 @@ def _take_stock(w: Workspace, memory: Memory, exhaust: bool) -> int:
 @kernel
 def _is_open(w: Workspace, event: int, tile: int, other: int) -> bool:
     """Whether the event, on a tile and with another in hand, is of interest and untried."""
-    if not (w.world.curious[tile] & (_ALONE if other == NOTHING else _PAIRED)) >> event & 1:
+    if not (w.world.experiment_mask[tile] & (_ALONE if other == NOTHING else _PAIRED)) >> event & 1:
         return False
     if other != NOTHING and (
-        w.relaxation.held[other].state == NOT_YET or (other == tile and not _may_coexist(w, tile, tile))
+        w.relaxation.held[other].state == ABSENT or (other == tile and not _may_coexist(w, tile, tile))
     ):
         return False
     return w.world.numbers[_ACTIONS[event]] != ANY or (_ACTIONS[event] == FORWARD and not w.world.usual_moves)
 
 
 @kernel
-def _cheapest(w: Workspace, count: int, curiosity: int) -> int:
-    choice, least = NOT_YET, FAR
+def _cheapest(w: Workspace, count: int, scope: int) -> int:
+    choice, least = ABSENT, UNREACHED
     for one in range(count):
         tile = w.subjects[one]
-        for two in range(count if curiosity != FOOTING or w.world.traits[tile] & UNDESCRIBED else 0):
+        for two in range(count if scope != WALKABILITY or w.world.traits[tile] & UNDESCRIBED else 0):
             other = w.subjects[two]
-            effort = _effort(w, tile, other) if other == NOTHING or curiosity == PAIRS else FAR
-            for event in range(0 if effort >= least else BUMP + 1 if curiosity == FOOTING else MEET + 1):
+            effort = _effort(w, tile, other) if other == NOTHING or scope == PAIRS else UNREACHED
+            for event in range(0 if effort >= least else BUMP + 1 if scope == WALKABILITY else MEET + 1):
                 entry = _entry(event, tile, other)
                 if (
                     w.tested[entry] == ALL_SIDES
@@ -153,12 +155,12 @@ def _cheapest(w: Workspace, count: int, curiosity: int) -> int:
 def _effort(w: Workspace, tile: int, other: int) -> int:
     """About the steps to bring the two together. A thing with a known use seldom has another."""
     r, in_hand = w.relaxation, w.hand & TILE
-    steps = r.lying[tile].steps + _CARRYING * (tile == in_hand)
+    steps = r.on_map[tile].steps + _CARRYING * (tile == in_hand)
     if other == in_hand != NOTHING:
         steps += _PAIRING
     elif other != NOTHING:
         steps = r.held[other].steps + apart(
-            w.grid.height, max(r.held[other].state, 0) >> 2, r.lying[tile].state >> 2
+            w.grid.height, max(r.held[other].state, 0) >> 2, r.on_map[tile].state >> 2
         )
         steps += _PAIRING + _CARRYING * (1 + (in_hand != NOTHING))
     known = (w.world.traits[tile] & INGREDIENT != 0) + (w.world.traits[other] & INGREDIENT != 0)
@@ -177,10 +179,10 @@ def _may_coexist(w: Workspace, tile: int, other: int) -> bool:
         needed = w.queue[size]
         if needed > NOTHING and stock[needed]:
             stock[needed] -= 1
-        elif needed > NOTHING and r.maker[needed] == NOT_YET:
+        elif needed > NOTHING and r.achiever[needed] == ABSENT:
             return False
         elif needed > NOTHING:
-            rule = w.world.rules[r.operators[r.maker[needed]].rule]
+            rule = w.world.rules[r.operators[r.achiever[needed]].rule]
             w.queue[size], w.queue[size + 1], size = rule.tile, max(rule.beside, rule.holding), size + 2
         if not size:
             return True
@@ -190,19 +192,21 @@ def _may_coexist(w: Workspace, tile: int, other: int) -> bool:
 @kernel
 def _plan(w: Workspace, event: int, tile: int, other: int) -> bool:
     if event == _MAKE:
-        clause = new_errand(w, w.errand, ANY_ACTION, MADE, TO_EXPERIMENT)
+        clause = begin_auxiliary_goal(w, w.auxiliary_goal, ANY_ACTION, MADE, TO_EXPERIMENT)
     else:
-        looks = AROUND if event == NEAR else PUT if event == MEET else ACTED_ON
-        clause = new_errand(w, w.errand, 1 << _ACTIONS[event], looks, TO_EXPERIMENT)
+        predicate_kind = AROUND if event == NEAR else PUT if event == MEET else ACTED_ON
+        clause = begin_auxiliary_goal(
+            w, w.auxiliary_goal, 1 << _ACTIONS[event], predicate_kind, TO_EXPERIMENT
+        )
         clause.sides = ~w.tested[_entry(event, tile, other)] & ALL_SIDES
         clause.flags = EMPTY_HANDED * (event == LIFT)
-        w.errand.steps_count = _ACTIONS[event] == FORWARD
-    w.errand.fit[tile] |= PICKED_TAG
+        w.auxiliary_goal.steps_count = _ACTIONS[event] == FORWARD
+    w.auxiliary_goal.fit[tile] |= PICKED_TAG
     if other != NOTHING:
-        w.errand.fit[other] |= PARTNER_TAG
+        w.auxiliary_goal.fit[other] |= PARTNER_TAG
         clause.partner = clause.carried = PARTNER_TAG
     if event == MEET:
         # A test's side is the way from the tile to the other thing, and a clause's is the way back.
         clause.subject, clause.partner = PARTNER_TAG, PICKED_TAG
         clause.sides = (clause.sides << 2 | clause.sides >> 2) & ALL_SIDES
-    return run_errand(w)
+    return solve_auxiliary_goal(w)

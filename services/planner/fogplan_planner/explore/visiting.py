@@ -4,18 +4,18 @@ import math
 
 from fogplan_core.belief.purpose import TO_EXPLORE, TO_OPEN_AND_LOOK, TO_TRY_TOOL
 from fogplan_core.belief.slot import Candidate, Memory, Slot
-from fogplan_core.goal.task import ACTED_ON, ANY_ACTION, AT_LOOKOUT, CHANGED, FLAGGED, PARTNER_TAG
+from fogplan_core.goal.task import ACTED_ON, ANY_ACTION, AT_VIEWPOINT, CHANGED, FLAGGED, PARTNER_TAG
 from fogplan_core.kernel import kernel
 from fogplan_core.ports import LOOK
 from fogplan_core.world.actions import FORWARD, TOGGLE
 from fogplan_core.world.apply import INTO_FOG
 from fogplan_core.world.grid import (
     FAILED_TOOL,
-    LOOKOUT,
-    LOOKOUTS,
     NO_TOGGLE,
     PARTNER,
     PICKED,
+    VIEWPOINT,
+    VIEWPOINTS,
     front_of,
     index_of,
     place_of,
@@ -25,9 +25,9 @@ from fogplan_core.world.rows import MAX_TRIES
 from fogplan_core.world.tables import CONTAINER, LOCK, OPAQUE, THING, TOOL
 from fogplan_planner.search.problem import origin_of
 from fogplan_planner.search.routes import follow_field
-from fogplan_planner.search.solving import add_clause, new_errand, run_errand
+from fogplan_planner.search.solving import add_clause, begin_auxiliary_goal, solve_auxiliary_goal
 from fogplan_planner.search.waypoints import facing
-from fogplan_planner.search.workspace import FAR, NOT_YET, Workspace
+from fogplan_planner.search.workspace import ABSENT, UNREACHED, Workspace
 
 
 @kernel
@@ -38,13 +38,13 @@ def state_at(w: Workspace, candidate: Candidate) -> int:
 @kernel
 def best_scored(slot: Slot, passed_over: int) -> int:
     """The first of the best candidates whose bit is not set. A score that is no number is the worst."""
-    best, kept = NOT_YET, slot.turn.kept
-    if kept != NOT_YET and not passed_over >> kept & 1:
+    best, kept = ABSENT, slot.step_state.kept
+    if kept != ABSENT and not passed_over >> kept & 1:
         return kept
-    for index in range(slot.turn.candidate_count):
+    for index in range(slot.step_state.candidate_count):
         score = slot.scores[index]
         better = (
-            best == NOT_YET
+            best == ABSENT
             or score > slot.scores[best]
             or (math.isnan(slot.scores[best]) and score > -math.inf)
         )
@@ -62,33 +62,33 @@ def walk_to(w: Workspace, slot: Slot, index: int) -> bool:
 @kernel
 def visit(w: Workspace, slot: Slot) -> bool:
     """A plan for the best candidate or, where that proves out of reach, for another."""
-    count, passed_over = slot.turn.candidate_count, 0
-    for rank in range(0 if w.loose else count):
+    count, passed_over = slot.step_state.candidate_count, 0
+    for rank in range(0 if w.exhaustive else count):
         index = best_scored(slot, passed_over)
-        if walk_to(w, slot, index) or (not rank and _peek(w, slot, index, index + 1)):
+        if walk_to(w, slot, index) or (not rank and _search_for_candidates(w, slot, index, index + 1)):
             return True
         passed_over |= 1 << index
-    return (w.loose or count > 1) and _peek(w, slot, 0, count)
+    return (w.exhaustive or count > 1) and _search_for_candidates(w, slot, 0, count)
 
 
 @kernel
-def _peek(w: Workspace, slot: Slot, first: int, last: int) -> bool:
+def _search_for_candidates(w: Workspace, slot: Slot, first: int, last: int) -> bool:
     for index in range(first, last):
         candidate, state = slot.candidates[index], state_at(w, slot.candidates[index])
         cell = w.cells[state >> 2]
         if candidate.kind != LOOK:
             w.cells[front_of(state, w.grid.height)] |= PICKED
             continue
-        w.cells[state >> 2], w.things[w.thing_count] = cell | LOOKOUT << candidate.heading, state >> 2
-        w.thing_count += not cell & LOOKOUTS and not traits_of(w.world, cell) & THING
+        w.cells[state >> 2], w.things[w.thing_count] = cell | VIEWPOINT << candidate.heading, state >> 2
+        w.thing_count += not cell & VIEWPOINTS and not traits_of(w.world, cell) & THING
     return _look_or_open(w)
 
 
 @kernel
 def _look_or_open(w: Workspace) -> bool:
-    new_errand(w, w.errand, ANY_ACTION, AT_LOOKOUT, TO_EXPLORE).target = 0
-    add_clause(w.errand, ANY_ACTION, CHANGED, TO_OPEN_AND_LOOK).loses = OPAQUE | CONTAINER
-    return run_errand(w)
+    begin_auxiliary_goal(w, w.auxiliary_goal, ANY_ACTION, AT_VIEWPOINT, TO_EXPLORE).target = 0
+    add_clause(w.auxiliary_goal, ANY_ACTION, CHANGED, TO_OPEN_AND_LOOK).loses = OPAQUE | CONTAINER
+    return solve_auxiliary_goal(w)
 
 
 @kernel
@@ -100,10 +100,12 @@ def open_what_is_held(w: Workspace) -> bool:
 
 
 @kernel
-def leap(w: Workspace) -> bool:
+def plan_move_into_fog(w: Workspace) -> bool:
     """Slide or jump to where the map does not reach."""
-    new_errand(w, w.errand, 1 << FORWARD | 1 << TOGGLE, FLAGGED, TO_EXPLORE).gains = INTO_FOG
-    return run_errand(w)
+    begin_auxiliary_goal(
+        w, w.auxiliary_goal, 1 << FORWARD | 1 << TOGGLE, FLAGGED, TO_EXPLORE
+    ).gains = INTO_FOG
+    return solve_auxiliary_goal(w)
 
 
 @kernel
@@ -111,14 +113,14 @@ def try_a_tool(w: Workspace, memory: Memory) -> bool:
     """Put a tool to a lock that the rules say it does not fit, or not now. The nearest lock comes first."""
     passed = -1
     for _ in range(w.thing_count):
-        lock, least = NOT_YET, FAR << 20
+        lock, least = ABSENT, UNREACHED << 20
         for index in range(w.thing_count):
             at = w.things[index]
-            state = facing(w, at) if traits_of(w.world, w.cells[at]) & LOCK else NOT_YET
-            if state != NOT_YET and passed < w.relaxed.steps[state] << 20 | at < least:
+            state = facing(w, at) if traits_of(w.world, w.cells[at]) & LOCK else ABSENT
+            if state != ABSENT and passed < w.relaxed.steps[state] << 20 | at < least:
                 lock, least = at, w.relaxed.steps[state] << 20 | at
-        if lock == NOT_YET or _try_on(w, memory, lock):
-            return lock != NOT_YET
+        if lock == ABSENT or _try_on(w, memory, lock):
+            return lock != ABSENT
         passed = least
     return False
 
@@ -139,9 +141,9 @@ def _try_on(w: Workspace, memory: Memory, lock: int) -> bool:
     ):
         w.hand |= PARTNER
     w.cells[lock] = w.cells[lock] & ~FAILED_TOOL | PICKED
-    clause = new_errand(w, w.errand, 1 << TOGGLE, ACTED_ON, TO_TRY_TOOL)
+    clause = begin_auxiliary_goal(w, w.auxiliary_goal, 1 << TOGGLE, ACTED_ON, TO_TRY_TOOL)
     clause.partner = clause.carried = PARTNER_TAG
-    return run_errand(w)
+    return solve_auxiliary_goal(w)
 
 
 @kernel
@@ -156,10 +158,10 @@ def was_tried(memory: Memory, x: int, y: int, tool_x: int, tool_y: int) -> bool:
 @kernel
 def tries_at(w: Workspace, memory: Memory, x: int, y: int, action: int) -> int:
     """How often an action has come to nothing on a cell, counting the tools tried on the off chance."""
-    notes, failures, tools = w.setting.notes, 0, 0
-    for index in range(len(notes)):
-        note = notes[index]
-        failures += note.failures * (note.x == x and note.y == y and note.action == action)
+    trials, failures, tools = w.setting.trials, 0, 0
+    for index in range(len(trials)):
+        trial = trials[index]
+        failures += trial.failures * (trial.x == x and trial.y == y and trial.action == action)
     for index in range(memory.state.tried_count if action == TOGGLE else 0):
         tools += memory.tried[index].x == x and memory.tried[index].y == y
     return failures + max(tools - 1, 0)

@@ -6,7 +6,7 @@ from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Clause, Noun, Verb
 from fogplan_core.goal.algebra import word_for
 from fogplan_core.world import tables as t
-from fogplan_core.world.compiling import Amendments, Physics, physics_of
+from fogplan_core.world.compiling import CompiledWorld, WorldAdditions, compile_world
 from fogplan_core.world.model import World
 from fogplan_core.world.rows import Rule
 from fogplan_core.world.tiles import Tile
@@ -36,11 +36,13 @@ def check_feasible(clause: Clause, world: World) -> None:
     if isinstance(kind, Noun) or clause.verb not in _VERBS:
         return
     try:
-        physics = physics_of(world, Amendments(_variants(kind, world)))
+        compiled_world = compile_world(world, WorldAdditions(_variants(kind, world)))
     except InvalidInput:
         return  # more variants than a palette holds, of which an episode may show only a few
-    tiles = set(physics.legend.matching(Tile(kind)))
-    if not _is_possible(clause.verb, tiles, physics) and _is_settled(clause.verb, kind, tiles, physics):
+    tiles = set(compiled_world.legend.matching(Tile(kind)))
+    if not _is_possible(clause.verb, tiles, compiled_world) and _is_settled(
+        clause.verb, kind, tiles, compiled_world
+    ):
         raise refusal(f"in this world the {kind} cannot be {_VERBS[clause.verb][0]}")
 
 
@@ -62,32 +64,33 @@ def _variants(kind: str, world: World) -> tuple[Tile, ...]:
     )
 
 
-def _is_possible(verb: Verb, tiles: set[int], physics: Physics) -> bool:
+def _is_possible(verb: Verb, tiles: set[int], compiled_world: CompiledWorld) -> bool:
     """Whether some trait or rule lets the verb apply to one of these tiles, conditions apart."""
-    rows = [row for row in physics.ground if row.tile in tiles]
-    traits = [physics.tables.traits[tile] for tile in tiles]
+    rows = [row for row in compiled_world.ground if row.tile in tiles]
+    traits = [compiled_world.tables.traits[tile] for tile in tiles]
     if verb in (Verb.OPEN, Verb.CLOSE):
         # To close is to become a tile that can be opened.
         changes = [(row.tile, row.becomes) for row in rows]
         changes += [
-            pair for row in physics.ground for pair in (*row.changes, (row.beside, row.beside_becomes))
+            pair for row in compiled_world.ground for pair in (*row.changes, (row.beside, row.beside_becomes))
         ]
         closes = any(
-            was in tiles and now != t.ANY and physics.tables.traits[now] & t.SHUT for was, now in changes
+            was in tiles and now != t.ANY and compiled_world.tables.traits[now] & t.SHUT
+            for was, now in changes
         )
         return any(each & t.SHUT for each in traits) if verb == Verb.OPEN else closes
     if verb in (Verb.REACH, Verb.PASS):
         return any(each & (t.WALKABLE | 1 << t.ENTER) for each in traits)
     ways = t.LIFTS | t.COLLECTS * (verb == Verb.HOLD) | t.PUSHES * (verb == Verb.PLACE)
-    return any(row.flags & ways for row in rows) or any(row.hand in tiles for row in physics.ground)
+    return any(row.flags & ways for row in rows) or any(row.hand in tiles for row in compiled_world.ground)
 
 
-def _is_settled(verb: Verb, kind: str, tiles: set[int], physics: Physics) -> bool:
+def _is_settled(verb: Verb, kind: str, tiles: set[int], compiled_world: CompiledWorld) -> bool:
     """Whether the description leaves no room for a learned rule that would allow the verb."""
-    world, traits = physics.world, [physics.tables.traits[tile] for tile in tiles]
+    world, traits = compiled_world.world, [compiled_world.tables.traits[tile] for tile in tiles]
     subjects = (text for rule in world.declared.rules for text in (rule.tile, rule.every))
     has_rules = any(world.names.read(text).kind == kind for text in subjects)
-    denied = all(physics.legend.traits(tile).get(_VERBS[verb][1]) is False for tile in tiles)
+    denied = all(compiled_world.legend.traits(tile).get(_VERBS[verb][1]) is False for tile in tiles)
     if denied or all(each & t.DEADLY for each in traits):
         return True
     if all(each & t.WALKABLE for each in traits):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fogplan_core.goal import ALL, Description, Noun
 from fogplan_core.goal.algebra import word_for
-from fogplan_core.world.compiling import Amendments, physics_of
+from fogplan_core.world.compiling import WorldAdditions, compile_world
 from fogplan_core.world.model import World
 from fogplan_core.world.tables import DEADLY, ENDS, ENTER, WALKABLE
 from fogplan_core.world.tiles import Tile
@@ -84,9 +84,9 @@ def is_deadly(thing: Description, world: World) -> bool:
     if thing.noun in (Noun.OBJECT, Noun.TILE, Noun.DOOR):
         return False
     tiles = tuple(Tile(word_for(thing.noun), colour) for colour in colours[:_MOST_COLOURS])
-    physics = physics_of(world, Amendments(() if isinstance(thing.noun, Noun) else tiles))
-    numbers = physics.legend.matching(Tile(word_for(thing.noun), word_for(thing.colour)))
-    return bool(numbers) and all(physics.traits[number] & DEADLY for number in numbers)
+    compiled_world = compile_world(world, WorldAdditions(() if isinstance(thing.noun, Noun) else tiles))
+    numbers = compiled_world.legend.matching(Tile(word_for(thing.noun), word_for(thing.colour)))
+    return bool(numbers) and all(compiled_world.traits[number] & DEADLY for number in numbers)
 
 
 def is_guarded(thing: Description, world: World) -> bool:
@@ -104,5 +104,5 @@ def _traits(thing: Description, world: World) -> int:
         return 0
     colours = sorted(world.names.colours) if thing.colour is None else [word_for(thing.colour)]
     tiles = tuple(Tile(thing.noun, colour) for colour in colours[:_MOST_COLOURS])
-    physics = physics_of(world, Amendments(tiles))
-    return reduce(or_, (physics.traits[physics.legend.number(tile)] for tile in tiles))
+    compiled_world = compile_world(world, WorldAdditions(tiles))
+    return reduce(or_, (compiled_world.traits[compiled_world.legend.number(tile)] for tile in tiles))

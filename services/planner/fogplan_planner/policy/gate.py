@@ -18,50 +18,68 @@ _DETOUR = 6
 @kernel
 def why_replan(w: Workspace, slot: Slot) -> int:
     """The plan still begins with the action that has just been taken."""
-    turn, state, aim, news = slot.turn, slot.now.state, slot.now.state.aim, slot.turn.news
-    if turn.diverged:
+    step_state, state, plan_header, merge_flags = (
+        slot.step_state,
+        slot.now.state,
+        slot.now.state.plan_header,
+        slot.step_state.merge_flags,
+    )
+    if step_state.diverged:
         return _DIVERGENCE
-    if not aim.length:
+    if not plan_header.length:
         return NO_PLAN
-    if turn.overridden:
+    if step_state.overridden:
         return _OVERRIDDEN
-    if aim.length == 1:
+    if plan_header.length == 1:
         return _EXHAUSTED
-    if turn.progressed or news & CHANGED:
+    if step_state.progressed or merge_flags & CHANGED:
         return _SUBGOAL_MOVED
-    straight = abs(aim.end_x - state.x) + abs(aim.end_y - state.y)
+    straight = abs(plan_header.end_x - state.x) + abs(plan_header.end_y - state.y)
     # A look round ends in a step aside, which nothing seen on the way makes pointless.
-    if aim.purpose == TO_LOOK_AGAIN and straight <= 2 and not (news & NEW_WANTED and state.stale_before):
+    if (
+        plan_header.purpose == TO_LOOK_AGAIN
+        and straight <= 2
+        and not (merge_flags & NEW_WANTED and state.stale_before)
+    ):
         return STANDS
-    if news & NEW_WANTED:
+    if merge_flags & NEW_WANTED:
         return _FOG
-    if news & NEW_WAY and (aim.purpose in _LOOKING or news & NEW_CELLS):
+    if merge_flags & NEW_WAY and (plan_header.purpose in _LOOKING or merge_flags & NEW_CELLS):
         return _FOG
-    if aim.purpose in _LOOKING:
+    if plan_header.purpose in _LOOKING:
         if (
-            (news & NEW_CELLS or state.stale_before)
-            and aim.purpose != TO_OPEN_AND_LOOK
+            (merge_flags & NEW_CELLS or state.stale_before)
+            and plan_header.purpose != TO_OPEN_AND_LOOK
             and not gain_left(w, slot)
         ):
             return _BOUNDARY
-    elif news & NEW_CELLS and aim.length > straight + _DETOUR:
+    elif merge_flags & NEW_CELLS and plan_header.length > straight + _DETOUR:
         return _FOG
     # A long step stops short of fog in the plan, but not in the world.
     world = slot.setting.world
-    return _FOG if news & NEW_CELLS and (world.has_movers or not world.single_steps) else STANDS
+    return _FOG if merge_flags & NEW_CELLS and (world.has_movers or not world.single_steps) else STANDS
 
 
 @kernel
-def keep_to_the_lookout(slot: Slot) -> None:
+def keep_previous_viewpoint(slot: Slot) -> None:
     """Put the old plan's lookout first, if nothing new was seen on the way to it.
 
     A ranker that is asked again at every step may otherwise turn the agent back and forth for ever.
     """
-    turn, aim = slot.turn, slot.now.state.aim
-    turn.kept = -1
-    if turn.news & NEW_CELLS or turn.overridden or aim.length < 2 or aim.purpose not in _LOOKING:
+    step_state, plan_header = slot.step_state, slot.now.state.plan_header
+    step_state.kept = -1
+    if (
+        step_state.merge_flags & NEW_CELLS
+        or step_state.overridden
+        or plan_header.length < 2
+        or plan_header.purpose not in _LOOKING
+    ):
         return
-    for index in range(turn.candidate_count - 1, -1, -1):
+    for index in range(step_state.candidate_count - 1, -1, -1):
         candidate = slot.candidates[index]
-        if candidate.x == aim.end_x and candidate.y == aim.end_y and candidate.heading == aim.end_heading:
-            turn.kept = index
+        if (
+            candidate.x == plan_header.end_x
+            and candidate.y == plan_header.end_y
+            and candidate.heading == plan_header.end_heading
+        ):
+            step_state.kept = index

@@ -4,7 +4,7 @@ from fogplan_core.belief.purpose import TO_EXPERIMENT
 from fogplan_core.belief.slot import Slot, mover_traits, state_of
 from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import COMPASS, FORWARD, PICKUP, TOGGLE
-from fogplan_core.world.apply import BLOCKED, INTO_FOG, TRESPASSES, Effect, apply, stand, undo
+from fogplan_core.world.apply import BLOCKED, INTO_FOG, TRESPASSES, Effect, apply, init_effect, undo
 from fogplan_core.world.grid import TILE, traits_of
 from fogplan_core.world.tables import ANY, BUMP, LIFT, LOSES, TOGGLE_IT
 from fogplan_core.world.tiles import UNSEEN
@@ -15,16 +15,16 @@ ALLOWED = -1
 @kernel
 def refusal(slot: Slot, effect: Effect, action: int) -> int:
     """The tile for whose sake the action must not be taken, or ALLOWED."""
-    memory, world, aim = slot.now, slot.setting.world, slot.now.state.aim
+    memory, world, plan_header = slot.now, slot.setting.world, slot.now.state.plan_header
     if world.numbers[action] == ANY:
         return UNSEEN
-    stand(memory.grid, effect, state_of(memory), memory.state.hand, memory.state.tally)
+    init_effect(memory.grid, effect, state_of(memory), memory.state.hand, memory.state.counter)
     apply(world, memory.grid, effect, action)
     undo(memory.grid, effect)
     faced = effect.faced & TILE
     if effect.flags & (LOSES | TRESPASSES):
         return effect.entered & TILE if effect.state != effect.start else faced
-    if effect.flags & INTO_FOG and (aim.length > 1 or action != memory.plan[0]):
+    if effect.flags & INTO_FOG and (plan_header.length > 1 or action != memory.plan[0]):
         return UNSEEN
     event = (
         BUMP
@@ -43,7 +43,11 @@ def refusal(slot: Slot, effect: Effect, action: int) -> int:
         effect.bumped
         or effect.flags & INTO_FOG != 0
         or action >= COMPASS
-        or (aim.purpose == TO_EXPERIMENT and aim.length == 1 and world.curious[faced] >> BUMP & 1)
+        or (
+            plan_header.purpose == TO_EXPERIMENT
+            and plan_header.length == 1
+            and world.experiment_mask[faced] >> BUMP & 1
+        )
     )
-    risky = traits_of(world, faced) & mover_traits(slot.setting.task, memory.state.signs)
+    risky = traits_of(world, faced) & mover_traits(slot.setting.task, memory.state.episode_flags)
     return ALLOWED if meant and not risky else faced

@@ -15,11 +15,15 @@ _BLIND_CELLS_AFTER_FAILURE = 4
 @kernel
 def is_look_due(slot: Slot) -> bool:
     """In featureless ground a blocked step looks like any other, until another view gives it away."""
-    state, run, aim = slot.now.state, slot.now.state.run, slot.now.state.aim
+    state, run, plan_header = slot.now.state, slot.now.state.blind_run, slot.now.state.plan_header
     if not run.length or run.x != state.x or run.y != state.y or run.heading != state.heading:
         return False
     # Any other plan leads to a landmark, which gives it away by not showing up.
-    if aim.purpose != TO_EXPLORE or not aim.length or slot.now.plan[aim.length - 1] != FORWARD:
+    if (
+        plan_header.purpose != TO_EXPLORE
+        or not plan_header.length
+        or slot.now.plan[plan_header.length - 1] != FORWARD
+    ):
         return False
     cells = _BLIND_CELLS_AFTER_FAILURE if slot.setting.steps_fail else _BLIND_CELLS
     return slot.setting.world.turns_freely and (
@@ -27,7 +31,7 @@ def is_look_due(slot: Slot) -> bool:
     )
 
 
-def with_look_round(belief: Belief) -> Belief:
+def with_full_turn(belief: Belief) -> Belief:
     """A full turn, with a step aside in it: if no view shows what is in the way, that gets past it."""
     chart, ledger, pose = belief.chart, belief.ledger, belief.pose
     belief = belief._replace(
@@ -63,7 +67,7 @@ def _aside(pose: Pose, turn: int) -> Pose:
 def step_is_in_doubt(slot: Slot) -> bool:
     """Something may move in front and block the step, and nothing fixed in view would show that it had."""
     seen, view, traits = slot.seen, slot.tiles, slot.setting.world.traits
-    movers, threatened = mover_traits(slot.setting.task, slot.now.state.signs), False
+    movers, threatened = mover_traits(slot.setting.task, slot.now.state.episode_flags), False
     for i in range(seen.column - 1, seen.column + 2):
         for j in range(max(seen.row - 2, 0), seen.row + 1):
             threatened |= traits[view[i * seen.height + j]] & movers != 0

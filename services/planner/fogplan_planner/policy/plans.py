@@ -13,17 +13,17 @@ from fogplan_planner.search.workspace import Workspace
 
 @kernel
 def clear_plan(slot: Slot, purpose: int) -> None:
-    state, aim = slot.now.state, slot.now.state.aim
-    aim.length = aim.x = aim.y = aim.failed_budget = aim.risked = 0
-    aim.purpose, aim.tile, slot.lists_differ = purpose, UNSEEN, True
-    aim.end_x, aim.end_y, aim.end_heading = state.x, state.y, state.heading
+    state, plan_header = slot.now.state, slot.now.state.plan_header
+    plan_header.length = plan_header.x = plan_header.y = plan_header.failed_budget = plan_header.risked = 0
+    plan_header.purpose, plan_header.tile, slot.lists_differ = purpose, UNSEEN, True
+    plan_header.end_x, plan_header.end_y, plan_header.end_heading = state.x, state.y, state.heading
 
 
 @kernel
 def put_first(slot: Slot, action: int) -> None:
-    aim = slot.now.state.aim
-    if aim.length < len(slot.now.plan):
-        slot.now.plan[aim.length], aim.length = action, aim.length + 1
+    plan_header = slot.now.state.plan_header
+    if plan_header.length < len(slot.now.plan):
+        slot.now.plan[plan_header.length], plan_header.length = action, plan_header.length + 1
 
 
 @kernel
@@ -41,15 +41,22 @@ def say_done(slot: Slot) -> None:
 
 @kernel
 def adopt_route(w: Workspace, slot: Slot) -> None:
-    route, state, aim, plan = w.route, slot.now.state, slot.now.state.aim, slot.now.plan
+    route, state, plan_header, plan = w.route, slot.now.state, slot.now.state.plan_header, slot.now.plan
     clear_plan(slot, route.purpose)
-    aim.end_x, aim.end_y = place_of(w.grid, route.end >> 2)
-    aim.end_heading, aim.risked = route.end & 3, slot.turn.permits & slot.turn.withheld
+    plan_header.end_x, plan_header.end_y = place_of(w.grid, route.end >> 2)
+    plan_header.end_heading, plan_header.risked = (
+        route.end & 3,
+        slot.step_state.permits & slot.step_state.withheld,
+    )
     if route.purpose == TO_EXPLORE:
-        aim.purpose, aim.x, aim.y = TO_LOOK_AGAIN if state.stale_before else TO_EXPLORE, aim.end_x, aim.end_y
+        plan_header.purpose, plan_header.x, plan_header.y = (
+            TO_LOOK_AGAIN if state.stale_before else TO_EXPLORE,
+            plan_header.end_x,
+            plan_header.end_y,
+        )
     else:
-        aim.x, aim.y = place_of(w.grid, route.at)
-        aim.tile = route.tile
+        plan_header.x, plan_header.y = place_of(w.grid, route.at)
+        plan_header.tile = route.tile
     # A route too long for the slot is cut short, with room left for the actions put before it.
     cut = max(route.length + 3 - PLAN_A_CELL * max(state.width * state.height, 160), 0)
     for index in range(cut, route.length):
@@ -57,8 +64,8 @@ def adopt_route(w: Workspace, slot: Slot) -> None:
         plan[index - cut] = (
             DROP if route.actions[index] == DONE and slot.setting.done_actions else route.actions[index]
         )
-    aim.length = route.length - cut
-    if slot.setting.done_actions and slot.seen.sent == DONE and plan[aim.length - 1] == DROP:
+    plan_header.length = route.length - cut
+    if slot.setting.done_actions and slot.seen.sent == DONE and plan[plan_header.length - 1] == DROP:
         # The level sees what is in the hand only on an action other than `done`.
         put_first(slot, PICKUP)
     _turn_the_other_way(slot)
@@ -67,13 +74,13 @@ def adopt_route(w: Workspace, slot: Slot) -> None:
 @kernel
 def _turn_the_other_way(slot: Slot) -> None:
     """Three turns one way make one the other, where that one has been blamed."""
-    state, notes, failing = slot.now.state, slot.setting.notes, 0
-    for index in range(len(notes)):
-        note = notes[index]
-        if note.falsified and note.x == state.x and note.y == state.y and LEFT <= note.action <= RIGHT:
-            failing |= 1 << note.action
-    turn = slot.now.plan[state.aim.length - 1]
+    state, trials, failing = slot.now.state, slot.setting.trials, 0
+    for index in range(len(trials)):
+        trial = trials[index]
+        if trial.falsified and trial.x == state.x and trial.y == state.y and LEFT <= trial.action <= RIGHT:
+            failing |= 1 << trial.action
+    turn = slot.now.plan[state.plan_header.length - 1]
     if failing == 1 << turn and slot.setting.world.numbers[turn ^ 1] != ANY:
-        state.aim.length -= 1
+        state.plan_header.length -= 1
         for _ in range(3):
             put_first(slot, turn ^ 1)

@@ -1,12 +1,12 @@
 """When each row of the fallback order applies."""
 
-from fogplan_core.belief.signs import EXPLORED, KNOWS_HAND, LOOKED_AGAIN, LOOKED_AT_WALLS
+from fogplan_core.belief.episode_flags import EXPLORED, KNOWS_HAND, LOOKED_AGAIN, LOOKED_AT_WALLS
 from fogplan_core.belief.slot import Slot
 from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import DROP
 from fogplan_core.world.tables import ANY, IRREVERSIBLE
 from fogplan_core.world.tiles import NOTHING
-from fogplan_planner.tracking.merge import is_eager
+from fogplan_planner.tracking.merge import experiments_come_first
 
 
 @kernel
@@ -16,26 +16,30 @@ def always(slot: Slot) -> bool:
 
 @kernel
 def is_learning_with_goal(slot: Slot) -> bool:
-    return is_eager(slot.setting) and slot.turn.monitors and slot.setting.task.complete != 0
+    return (
+        experiments_come_first(slot.setting) and slot.step_state.monitors and slot.setting.task.complete != 0
+    )
 
 
 @kernel
 def is_learning_without_goal(slot: Slot) -> bool:
-    return is_eager(slot.setting) and slot.turn.monitors and slot.setting.task.complete == 0
+    return (
+        experiments_come_first(slot.setting) and slot.step_state.monitors and slot.setting.task.complete == 0
+    )
 
 
 @kernel
 def expects_movers(slot: Slot) -> bool:
-    return slot.turn.wary
+    return slot.step_state.movers_expected
 
 
 @kernel
 def hidden_hand_may_be_full(slot: Slot) -> bool:
     """Whether the view hides a hand that has never been seen to work, and its content could matter."""
     state, task, seen = slot.now.state, slot.setting.task, slot.seen
-    if seen.hand != ANY or state.signs & KNOWS_HAND or state.hand != NOTHING:
+    if seen.hand != ANY or state.episode_flags & KNOWS_HAND or state.hand != NOTHING:
         return False
-    matters = len(slot.setting.notes) > 0 or seen.row < seen.height - 1
+    matters = len(slot.setting.trials) > 0 or seen.row < seen.height - 1
     for index in range(task.clause_count):
         matters |= task.clauses[index].carried != 0
     return matters and slot.setting.world.numbers[DROP] != ANY
@@ -53,39 +57,39 @@ def has_irreversible_rules(slot: Slot) -> bool:
 
 @kernel
 def withholds_first_risk(slot: Slot) -> bool:
-    return slot.turn.withheld & slot.setting.task.order[0] != 0
+    return slot.step_state.withheld & slot.setting.task.order[0] != 0
 
 
 @kernel
 def withholds_second_risk(slot: Slot) -> bool:
-    return slot.turn.withheld & slot.setting.task.order[1] != 0
+    return slot.step_state.withheld & slot.setting.task.order[1] != 0
 
 
 @kernel
 def withholds_third_risk(slot: Slot) -> bool:
-    return slot.turn.withheld & slot.setting.task.order[2] != 0
+    return slot.step_state.withheld & slot.setting.task.order[2] != 0
 
 
 @kernel
 def has_no_blind_choice(slot: Slot) -> bool:
-    return not slot.turn.gambles
+    return not slot.step_state.skipped_blind_choice
 
 
 @kernel
 def has_failures(slot: Slot) -> bool:
-    return len(slot.setting.notes) > 0
+    return len(slot.setting.trials) > 0
 
 
 @kernel
 def can_experiment(slot: Slot) -> bool:
-    return slot.setting.world.is_curious and slot.turn.monitors
+    return slot.setting.world.has_experiments and slot.step_state.monitors
 
 
 @kernel
 def _may_revisit(slot: Slot, done_once: int) -> bool:
-    setting, signs = slot.setting, slot.now.state.signs
-    still_exploring = setting.experiment and not setting.task.complete and not signs & EXPLORED
-    return not signs & done_once and not still_exploring
+    setting, episode_flags = slot.setting, slot.now.state.episode_flags
+    still_exploring = setting.experiment and not setting.task.complete and not episode_flags & EXPLORED
+    return not episode_flags & done_once and not still_exploring
 
 
 @kernel

@@ -3,12 +3,12 @@
 import re
 
 from fogplan_core.belief import Purpose
-from fogplan_core.belief.situation import Situation
+from fogplan_core.belief.compiled_context import CompiledContext
 from fogplan_core.planning import Abstention, Deed, Intent
 from fogplan_core.world.actions import COMPASS, FORWARD, PRIMITIVE_NAMES
 from fogplan_core.world.compiling import PERMITS
 from fogplan_core.world.tables import DROP_ON, LOCK, WALKABLE
-from fogplan_planner.results import DeedRow, Result
+from fogplan_planner.results import InteractionRecord, Result
 
 _AIMS = {
     Purpose.REACH: ("reach the {thing}", " at {cell}"),
@@ -27,7 +27,7 @@ _AIMS = {
     Purpose.CONFIRM: ("say done",),
 }
 FOR_THE_GOAL = {*range(Purpose.REACH, Purpose.EXPLORE), Purpose.CLOSE, Purpose.USE, Purpose.CONFIRM}
-_DEEDS = {
+_INTERACTIONS = {
     "pickup": "pick up the {thing}",
     "drop": "put the {thing} down",
     "toggle": "toggle the {thing}",
@@ -46,27 +46,33 @@ _BABYAI_CLAUSE = f"(go to|pick up|open|put {_BABYAI_THING} next to) {_BABYAI_THI
 _BABYAI_SEQUENCE = re.compile(f"{_BABYAI_CLAUSE}((, then| after you| and) {_BABYAI_CLAUSE})+")
 
 
-def reason_for(situation: Situation, result: Result, given: str) -> str:
+def reason_for(compiled_context: CompiledContext, result: Result, given: str) -> str:
     """`given` is why the planner gave up, if it did."""
-    reason, rules = given or _core_reason(situation, result), situation.context.ledger.rules
+    reason, rules = given or _core_reason(compiled_context, result), compiled_context.context.ledger.rules
     if result.risked and not result.abstention:
-        names = (risk.name for risk in situation.goal.risks if PERMITS.get(risk.withholds, 0) & result.risked)
+        names = (
+            risk.name
+            for risk in compiled_context.goal.risks
+            if PERMITS.get(risk.withholds, 0) & result.risked
+        )
         reason += f" (nothing safer is left: {', '.join(names)})"
     if rules:
         more = f"; and {len(rules) - _MOST_RULES} more" * (len(rules) > _MOST_RULES)
         reason += f" (learned: {'; '.join(map(str, rules[-_MOST_RULES:]))}{more})"
-    return f"{reason}; {DONE_OPTION}" if result.remarks and _may_be_babyai(situation) else reason
+    return (
+        f"{reason}; {DONE_OPTION}" if result.may_await_done and _may_be_babyai(compiled_context) else reason
+    )
 
 
-def _may_be_babyai(situation: Situation) -> bool:
+def _may_be_babyai(compiled_context: CompiledContext) -> bool:
     """Whether the mission is a BabyAI instruction of several clauses, which one closing `done` cannot win."""
-    context = situation.context
+    context = compiled_context.context
     is_stock = not context.palette and not context.world.declared.rules
     return is_stock and _BABYAI_SEQUENCE.fullmatch(context.mission) is not None
 
 
-def _core_reason(situation: Situation, result: Result) -> str:
-    name = situation.physics.legend.name
+def _core_reason(compiled_context: CompiledContext, result: Result) -> str:
+    name = compiled_context.compiled_world.legend.name
     if result.abstention == Abstention.GUARD_REFUSED:
         steps = result.refused == FORWARD or result.refused >= COMPASS
         deed = "a step into" if steps else f"a {PRIMITIVE_NAMES[result.refused]} at"
@@ -74,33 +80,45 @@ def _core_reason(situation: Situation, result: Result) -> str:
     if result.abstention == Abstention.NO_GOAL:
         return (
             "no goal: the episode is over"
-            if situation.goal.goal.stages or situation.options.experiment
+            if compiled_context.goal.goal.stages or compiled_context.options.experiment
             else "no goal: the mission is empty"
         )
     if result.abstention:
         return "the goal is met"
-    return "".join(_aim(situation, result)).format(thing=name(result.tile), cell=(result.x, result.y))
+    return "".join(_aim(compiled_context, result)).format(thing=name(result.tile), cell=(result.x, result.y))
 
 
-def _aim(situation: Situation, result: Result) -> tuple[str, ...]:
+def _aim(compiled_context: CompiledContext, result: Result) -> tuple[str, ...]:
     """What is done, where, and what for. Only doors and boxes are said to be opened."""
-    aim, physics = _AIMS.get(Purpose(result.purpose), ("follow the plan",)), situation.physics
-    if result.purpose != Purpose.OPEN_TO_LOOK or physics.legend.tiles[result.tile].kind in _OPENED:
+    aim, compiled_world = (
+        _AIMS.get(Purpose(result.purpose), ("follow the plan",)),
+        compiled_context.compiled_world,
+    )
+    if result.purpose != Purpose.OPEN_TO_LOOK or compiled_world.legend.tiles[result.tile].kind in _OPENED:
         return aim
-    last = result.deeds[max(result.deed_count - 1, 0)]
-    is_last = result.deed_count and last.steps == result.length - 1
-    return _verb(situation, last) if is_last else "act on the {thing}", aim[1], " to see what is hidden"
+    last = result.interactions[max(result.interaction_count - 1, 0)]
+    is_last = result.interaction_count and last.steps == result.length - 1
+    return (
+        _verb(compiled_context, last) if is_last else "act on the {thing}",
+        aim[1],
+        " to see what is hidden",
+    )
 
 
-def intent_of(situation: Situation, result: Result, given: str) -> Intent:
+def intent_of(compiled_context: CompiledContext, result: Result, given: str) -> Intent:
     if result.abstention:
-        return Intent((), given or _core_reason(situation, result))
-    rows, name = [result.deeds[index] for index in range(result.deed_count)], situation.physics.legend.name
+        return Intent((), given or _core_reason(compiled_context, result))
+    rows, name = (
+        [result.interactions[index] for index in range(result.interaction_count)],
+        compiled_context.compiled_world.legend.name,
+    )
     deeds = tuple(Deed(PRIMITIVE_NAMES[row.action], name(row.tile), row.x, row.y, row.steps) for row in rows)
-    aim = "".join(_aim(situation, result)[::2]).format(thing=name(result.tile))
+    aim = "".join(_aim(compiled_context, result)[::2]).format(thing=name(result.tile))
     # The plan's last action is its subgoal, so that is said once.
     links = [
-        _verb(situation, row).format(thing=name(row.tile)) for row in rows if row.steps < result.length - 1
+        _verb(compiled_context, row).format(thing=name(row.tile))
+        for row in rows
+        if row.steps < result.length - 1
     ]
     first, *purposes = (*links, aim)
     where = (
@@ -111,14 +129,14 @@ def intent_of(situation: Situation, result: Result, given: str) -> Intent:
     return Intent(deeds, first + where + "".join(f", to {purpose}" for purpose in purposes))
 
 
-def _verb(situation: Situation, row: DeedRow) -> str:
-    action, traits = PRIMITIVE_NAMES[row.action], situation.physics.traits[row.tile]
-    if action == "toggle" and situation.physics.legend.tiles[row.tile].kind in _OPENED:
+def _verb(compiled_context: CompiledContext, row: InteractionRecord) -> str:
+    action, traits = PRIMITIVE_NAMES[row.action], compiled_context.compiled_world.traits[row.tile]
+    if action == "toggle" and compiled_context.compiled_world.legend.tiles[row.tile].kind in _OPENED:
         return ("unlock" if traits & LOCK else "close" if traits & WALKABLE else "open") + " the {thing}"
     return (
         "drop what is in hand on the {thing}"
         if action == "drop" and traits >> DROP_ON & 1
-        else _DEEDS[action]
+        else _INTERACTIONS[action]
     )
 
 

@@ -8,7 +8,7 @@ from fogplan_core.kernel import kernel
 from fogplan_core.world.tables import COMMITTING, EVERYTHING
 from fogplan_planner.explore.visiting import best_scored, state_at, visit, walk_to
 from fogplan_planner.policy.fallbacks import FALLBACKS, Fallback
-from fogplan_planner.policy.gate import keep_to_the_lookout
+from fogplan_planner.policy.gate import keep_previous_viewpoint
 from fogplan_planner.policy.plans import adopt_route
 from fogplan_planner.policy.risk import withheld_by_risks
 from fogplan_planner.policy.strategies import (
@@ -20,17 +20,23 @@ from fogplan_planner.policy.strategies import (
     set_up_search,
 )
 from fogplan_planner.search.fields import relax
-from fogplan_planner.search.workspace import NOT_YET, Workspace
+from fogplan_planner.search.workspace import ABSENT, Workspace
 
 _ROWS = len(FALLBACKS)
 
 
 @kernel
 def begin_replan(slot: Slot) -> None:
-    turn, task, state = slot.turn, slot.setting.task, slot.now.state
-    turn.fallback, turn.withheld, turn.restrictions = 0, withheld_by_risks(task, state.signs), NOT_YET
-    turn.inconclusive = False
-    turn.wary = slot.setting.world.has_movers or (task.fears_movers and not state.signs & task.calm)
+    step_state, task, state = slot.step_state, slot.setting.task, slot.now.state
+    step_state.fallback, step_state.withheld, step_state.restrictions = (
+        0,
+        withheld_by_risks(task, state.episode_flags),
+        ABSENT,
+    )
+    step_state.inconclusive = False
+    step_state.movers_expected = slot.setting.world.has_movers or (
+        task.fears_movers and not state.episode_flags & task.calming_flags
+    )
 
 
 @kernel
@@ -40,20 +46,22 @@ def replan(w: Workspace, slot: Slot, owner: int, scored: bool, scores_inline: bo
     `scored` says that the ranker has answered, so the current row goes on. With `scores_inline`, the
     frontier score stands in for the ranker. `owner` is one plus the slot's index.
     """
-    turn, outcome = slot.turn, NOT_FOUND
-    w.budget, w.gave_up = slot.setting.budget - turn.spent, turn.gave_up
-    while outcome == NOT_FOUND and turn.fallback < _ROWS and (scored or (w.budget > 0 and not w.stop[0])):
+    step_state, outcome = slot.step_state, NOT_FOUND
+    w.budget, w.gave_up = slot.setting.budget - step_state.spent, step_state.gave_up
+    while (
+        outcome == NOT_FOUND and step_state.fallback < _ROWS and (scored or (w.budget > 0 and not w.stop[0]))
+    ):
         if not scored:
-            outcome = _try_row(w, slot, turn.fallback)
+            outcome = _try_row(w, slot, step_state.fallback)
         if outcome == FOUND_CANDIDATES:
-            turn.ranked, w.surveyed, scored = True, owner, scores_inline
+            step_state.ranked, w.loaded_slot, scored = True, owner, scores_inline
             if scores_inline:
-                for index in range(turn.candidate_count):
+                for index in range(step_state.candidate_count):
                     slot.scores[index] = frontier_score(slot.candidates[index])
         if scored:
             outcome, scored = _visit_best(w, slot, owner), False
-        turn.fallback += outcome == NOT_FOUND
-    turn.spent, turn.gave_up = slot.setting.budget - w.budget, w.gave_up
+        step_state.fallback += outcome == NOT_FOUND
+    step_state.spent, step_state.gave_up = slot.setting.budget - w.budget, w.gave_up
     if outcome == NOT_FOUND:
         return STOPPED if w.stop[0] else DEAD_END
     if outcome == FOUND_ROUTE:
@@ -63,10 +71,10 @@ def replan(w: Workspace, slot: Slot, owner: int, scored: bool, scores_inline: bo
 
 @kernel
 def _grant(slot: Slot, risks: int, allows: int) -> None:
-    turn = slot.turn
-    turn.permits, turn.complete_search = EVERYTHING & ~turn.withheld | allows, False
+    step_state = slot.step_state
+    step_state.permits, step_state.complete_search = EVERYTHING & ~step_state.withheld | allows, False
     for index in range(risks):
-        turn.permits |= slot.setting.task.order[index]
+        step_state.permits |= slot.setting.task.order[index]
 
 
 def _as_kernel(rows: Sequence[Fallback]) -> Callable[[Workspace, Slot, int], int]:
@@ -102,16 +110,16 @@ _try_row = _as_kernel(FALLBACKS)
 @kernel
 def _visit_best(w: Workspace, slot: Slot, owner: int) -> int:
     """Plan for the best scored candidate. The search is set up again if another slot's has been since."""
-    keep_to_the_lookout(slot)
-    if w.surveyed != owner:
+    keep_previous_viewpoint(slot)
+    if w.loaded_slot != owner:
         budget, best = w.budget, best_scored(slot, 0)
-        set_up_search(w, slot, slot.turn.permits)
+        set_up_search(w, slot, slot.step_state.permits)
         w.budget = slot.setting.budget
         relax(w, state_at(w, slot.candidates[best]))
-        if not w.loose and walk_to(w, slot, best):
+        if not w.exhaustive and walk_to(w, slot, best):
             w.budget = budget
             return FOUND_ROUTE
         w.budget = slot.setting.budget
-        relax(w, NOT_YET)
+        relax(w, ABSENT)
         w.budget = budget
     return FOUND_ROUTE if visit(w, slot) else NOT_FOUND

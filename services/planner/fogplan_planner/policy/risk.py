@@ -42,14 +42,14 @@ from fogplan_core.world.tables import (
 )
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 from fogplan_planner.explore.visiting import tries_at
-from fogplan_planner.search.workspace import Wishes, Workspace
+from fogplan_planner.search.workspace import GoalMasks, Workspace
 
 
 @kernel
-def withheld_by_risks(task: Task, signs: int) -> int:
+def withheld_by_risks(task: Task, episode_flags: int) -> int:
     withheld = 0
-    for index in range(task.caution_count):
-        withheld |= 0 if signs & task.cautions[index].until else task.cautions[index].permit
+    for index in range(task.risk_count):
+        withheld |= 0 if episode_flags & task.risks[index].until else task.risks[index].permit
     return withheld & EVERYTHING
 
 
@@ -58,9 +58,9 @@ def restrict(w: Workspace, slot: Slot, permits: int) -> None:
     """Mark what is not permitted, and what the ledger has falsified, on the cells of a posed problem."""
     state = slot.now.state
     w.permits, w.restrictions, w.barred_flags = permits, 0, 0 if permits & COMMITTING else IRREVERSIBLE
-    _gather_wishes(w.wishes, w.task, state.progress)
-    w.wishes.movers = mover_traits(w.task, state.signs)
-    w.wishes.wary = slot.turn.wary
+    _fill_goal_masks(w.goal_masks, w.task, state.progress)
+    w.goal_masks.movers = mover_traits(w.task, state.episode_flags)
+    w.goal_masks.movers_expected = slot.step_state.movers_expected
     for index in range(w.thing_count):
         at = w.things[index]
         marks = _marks(w, w.cells[at])
@@ -74,42 +74,46 @@ def restrict(w: Workspace, slot: Slot, permits: int) -> None:
 
 
 @kernel
-def _gather_wishes(wishes: Wishes, task: Task, progress: int) -> None:
-    wishes.to_lift = wishes.to_toggle = wishes.to_enter = wishes.needed = wishes.to_keep_shut = 0
-    wishes.to_win, due = False, due_of(task, progress)
+def _fill_goal_masks(goal_masks: GoalMasks, task: Task, progress: int) -> None:
+    goal_masks.to_lift = goal_masks.to_toggle = goal_masks.to_enter = goal_masks.needed = (
+        goal_masks.to_keep_shut
+    ) = 0
+    goal_masks.to_win, due = False, due_of(task, progress)
     for index in range(task.clause_count):
         clause = task.clauses[index]
         if not progress >> index & 1:
-            wishes.needed |= clause.subject | clause.partner
-            wishes.to_keep_shut |= (clause.subject | clause.partner) * (clause.flags & KEEPS_SHUT != 0)
+            goal_masks.needed |= clause.subject | clause.partner
+            goal_masks.to_keep_shut |= (clause.subject | clause.partner) * (clause.flags & KEEPS_SHUT != 0)
         if due >> index & 1:
-            wishes.to_lift |= clause.carried
-            wishes.to_toggle |= clause.subject * (clause.looks == CHANGED or clause.actions == 1 << TOGGLE)
-            wishes.to_enter |= clause.subject * (clause.looks in (UNDERFOOT, PASSED))
-            wishes.to_win |= clause.looks == FLAGGED
+            goal_masks.to_lift |= clause.carried
+            goal_masks.to_toggle |= clause.subject * (
+                clause.predicate_kind == CHANGED or clause.actions == 1 << TOGGLE
+            )
+            goal_masks.to_enter |= clause.subject * (clause.predicate_kind in (UNDERFOOT, PASSED))
+            goal_masks.to_win |= clause.predicate_kind == FLAGGED
 
 
 @kernel
 def _marks(w: Workspace, cell: Word) -> int:
-    wishes, tags, traits = w.wishes, tags_of(w.task, cell), traits_of(w.world, cell)
+    goal_masks, tags, traits = w.goal_masks, tags_of(w.task, cell), traits_of(w.world, cell)
     withheld = w.world.risky[cell & TILE] & ~w.permits
     marks = w.world.forbidden[cell & TILE] << BARRED & (NO_BUMP | NO_LIFT | NO_TOGGLE)
-    if traits & wishes.movers:
-        marks |= NO_BUMP | NO_LIFT * (wishes.wary and not tags & wishes.to_lift)
-    if withheld & LIFTING and not tags & wishes.to_lift:
+    if traits & goal_masks.movers:
+        marks |= NO_BUMP | NO_LIFT * (goal_masks.movers_expected and not tags & goal_masks.to_lift)
+    if withheld & LIFTING and not tags & goal_masks.to_lift:
         marks |= NO_LIFT
-    if not tags & wishes.to_toggle:
-        spoils = tags & wishes.to_keep_shut and not w.permits & SPOILING
+    if not tags & goal_masks.to_toggle:
+        spoils = tags & goal_masks.to_keep_shut and not w.permits & SPOILING
         if (
             spoils
             or withheld & (TOGGLING | OPENING)
-            or (traits & CONTAINER and _is_precious(w, tags & wishes.needed))
+            or (traits & CONTAINER and _is_precious(w, tags & goal_masks.needed))
         ):
             marks |= NO_TOGGLE
     if (
         traits & ENDS
-        and not tags & wishes.to_enter
-        and not (wishes.to_win and traits & WINNING)
+        and not tags & goal_masks.to_enter
+        and not (goal_masks.to_win and traits & WINNING)
         and w.task.complete
     ):
         marks |= AVOID
@@ -139,18 +143,18 @@ def _keep_clear(w: Workspace, at: int) -> None:
 
 @kernel
 def _apply_notes(w: Workspace, memory: Memory) -> None:
-    notes, retesting = w.setting.notes, w.permits & RETESTING != 0
-    for index in range(len(notes)):
-        note = notes[index]
-        at = index_of(w.grid, note.x, note.y)
+    trials, retesting = w.setting.trials, w.permits & RETESTING != 0
+    for index in range(len(trials)):
+        trial = trials[index]
+        at = index_of(w.grid, trial.x, trial.y)
         if at == NOWHERE or w.cells[at] & TILE == UNSEEN:
             continue
-        if note.action == RELOCKING:
+        if trial.action == RELOCKING:
             w.cells[at] |= RELOCKS * (not retesting and traits_of(w.world, w.cells[at]) & DOORWAY != 0)
-        elif note.falsified and not (
-            retesting and tries_at(w, memory, note.x, note.y, note.action) < MAX_TRIES
+        elif trial.falsified and not (
+            retesting and tries_at(w, memory, trial.x, trial.y, trial.action) < MAX_TRIES
         ):
-            w.cells[at] |= _ban(note.action, note.hand)
+            w.cells[at] |= _ban(trial.action, trial.hand)
 
 
 @kernel

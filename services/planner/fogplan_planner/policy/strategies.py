@@ -1,10 +1,10 @@
 """The ways to find a plan. The fallback order says when each is tried, and what it is permitted.
 
-A strategy reads its permits from `slot.turn.permits`, and returns one of the outcomes below.
+A strategy reads its permits from `slot.step_state.permits`, and returns one of the outcomes below.
 """
 
+from fogplan_core.belief.episode_flags import EXPLORED, LOOKED_AGAIN, LOOKED_AT_WALLS
 from fogplan_core.belief.purpose import TO_EXPERIMENT, TO_LOOK_AGAIN
-from fogplan_core.belief.signs import EXPLORED, LOOKED_AGAIN, LOOKED_AT_WALLS
 from fogplan_core.belief.slot import Slot, mover_traits
 from fogplan_core.goal.task import ACTED_ON, CLAUSE_BITS, NEAREST, PUT, due_of, tags_of
 from fogplan_core.kernel import kernel
@@ -12,16 +12,16 @@ from fogplan_core.world.actions import DROP, PICKUP
 from fogplan_core.world.grid import PICKED, SEEN, traits_of
 from fogplan_core.world.tables import COMMITTING, GAMBLING, LOCK, OPENING
 from fogplan_planner.explore.candidates import find_candidates
-from fogplan_planner.explore.experiments import FOOTING, PAIRS, SINGLES, experiment
+from fogplan_planner.explore.experiments import PAIRS, SINGLES, WALKABILITY, experiment
 from fogplan_planner.explore.fog import doubts_all_were_found
-from fogplan_planner.explore.visiting import leap, open_what_is_held, try_a_tool
+from fogplan_planner.explore.visiting import open_what_is_held, plan_move_into_fog, try_a_tool
 from fogplan_planner.policy.plans import wait
 from fogplan_planner.policy.risk import restrict
 from fogplan_planner.search.fields import relax
-from fogplan_planner.search.problem import pose_problem
+from fogplan_planner.search.problem import load_problem
 from fogplan_planner.search.pursuit import pursue
-from fogplan_planner.search.solving import new_errand, run_errand
-from fogplan_planner.search.workspace import NOT_YET, Workspace
+from fogplan_planner.search.solving import begin_auxiliary_goal, solve_auxiliary_goal
+from fogplan_planner.search.workspace import ABSENT, Workspace
 from fogplan_planner.tracking.merge import CHANGED, NEW_WANTED, NEW_WAY
 from fogplan_planner.tracking.progress import close_count
 
@@ -37,33 +37,35 @@ from fogplan_planner.tracking.progress import close_count
 @kernel
 def set_up_search(w: Workspace, slot: Slot, permits: int) -> None:
     """Copy the belief into the workspace, and mark what the permits rule out."""
-    pose_problem(w, slot)
+    load_problem(w, slot)
     restrict(w, slot, permits)
-    w.loose = slot.turn.complete_search
+    w.exhaustive = slot.step_state.complete_search
 
 
 @kernel
 def _set_up_and_relax(w: Workspace, slot: Slot) -> bool:
     """False if the node budget runs out."""
-    set_up_search(w, slot, slot.turn.permits)
-    return relax(w, NOT_YET)
+    set_up_search(w, slot, slot.step_state.permits)
+    return relax(w, ABSENT)
 
 
 @kernel
 def _pursue_goal(w: Workspace, slot: Slot) -> bool:
     """Search for the goal, on a problem that was set up with COMMITTING."""
-    slot.turn.restrictions = w.restrictions
-    w.hurried = not slot.turn.permits & GAMBLING and _is_stuck(slot)
-    found = relax(w, NOT_YET) and pursue(w, slot)
-    w.hurried = False
+    slot.step_state.restrictions = w.restrictions
+    w.reduced_budget = not slot.step_state.permits & GAMBLING and _is_stuck(slot)
+    found = relax(w, ABSENT) and pursue(w, slot)
+    w.reduced_budget = False
     return found
 
 
 @kernel
 def _is_stuck(slot: Slot) -> bool:
     """Whether the old plan was a last resort, and has shown nothing new."""
-    no_news = not slot.turn.diverged and not slot.turn.news & (CHANGED | NEW_WANTED | NEW_WAY)
-    return no_news and slot.now.state.aim.purpose in (TO_EXPERIMENT, TO_LOOK_AGAIN)
+    nothing_new = not slot.step_state.diverged and not slot.step_state.merge_flags & (
+        CHANGED | NEW_WANTED | NEW_WAY
+    )
+    return nothing_new and slot.now.state.plan_header.purpose in (TO_EXPERIMENT, TO_LOOK_AGAIN)
 
 
 @kernel
@@ -76,7 +78,7 @@ def _pursue_then_explore(w: Workspace, slot: Slot, containers: bool) -> int:
     if _pursue_goal(w, slot):
         return FOUND_ROUTE
     if w.world.flags & w.barred_flags:
-        relax(w, NOT_YET)
+        relax(w, ABSENT)
     return _list_candidates(w, slot, containers and w.permits & OPENING != 0)
 
 
@@ -92,32 +94,32 @@ def _has_thing(w: Workspace, traits: int) -> bool:
 @kernel
 def pursue_or_explore(w: Workspace, slot: Slot) -> int:
     """Plan for the goal, or else list the places to explore. Containers are among them if a lock is known."""
-    set_up_search(w, slot, slot.turn.permits | COMMITTING)
+    set_up_search(w, slot, slot.step_state.permits | COMMITTING)
     return _pursue_then_explore(w, slot, _has_thing(w, LOCK))
 
 
 @kernel
 def retry_if_freer(w: Workspace, slot: Slot) -> int:
     """As `pursue_or_explore`, unless these permits rule out just what the last ones did."""
-    set_up_search(w, slot, slot.turn.permits | COMMITTING)
-    if w.restrictions == slot.turn.restrictions:
+    set_up_search(w, slot, slot.step_state.permits | COMMITTING)
+    if w.restrictions == slot.step_state.restrictions:
         return NOT_FOUND
     return _pursue_then_explore(w, slot, _has_thing(w, LOCK) or w.permits & GAMBLING != 0)
 
 
 @kernel
 def _search_completely(w: Workspace, slot: Slot) -> bool:
-    slot.turn.complete_search = True
+    slot.step_state.complete_search = True
     return _set_up_and_relax(w, slot) and pursue(w, slot)
 
 
 @kernel
 def repeat_search_completely(w: Workspace, slot: Slot) -> bool:
     """Repeat the last search for the goal without pruning, if it may have missed a plan."""
-    turn = slot.turn
-    if not turn.inconclusive or w.gave_up:
+    step_state = slot.step_state
+    if not step_state.inconclusive or w.gave_up:
         return False
-    turn.permits = turn.searched_permits
+    step_state.permits = step_state.searched_permits
     return _search_completely(w, slot)
 
 
@@ -142,7 +144,7 @@ def open_held_container(w: Workspace, slot: Slot) -> int:
 @kernel
 def move_into_fog(w: Workspace, slot: Slot) -> int:
     """Slide, stride, jump or push where the outcome depends on an unseen cell."""
-    return FOUND_ROUTE if _set_up_and_relax(w, slot) and leap(w) else NOT_FOUND
+    return FOUND_ROUTE if _set_up_and_relax(w, slot) and plan_move_into_fog(w) else NOT_FOUND
 
 
 @kernel
@@ -152,22 +154,22 @@ def try_other_tools(w: Workspace, slot: Slot) -> int:
 
 @kernel
 def retest_failures(w: Workspace, slot: Slot) -> int:
-    set_up_search(w, slot, slot.turn.permits | COMMITTING)
+    set_up_search(w, slot, slot.step_state.permits | COMMITTING)
     outcome = _pursue_then_explore(w, slot, not w.gave_up)
-    return FOUND_ROUTE if outcome == NOT_FOUND and not w.gave_up and leap(w) else outcome
+    return FOUND_ROUTE if outcome == NOT_FOUND and not w.gave_up and plan_move_into_fog(w) else outcome
 
 
 @kernel
 def wait_for_movers(w: Workspace, slot: Slot) -> int:
     """Wait while something in view may move away. If it stays through a turn, it can be lifted instead."""
-    state, movers = slot.now.state, mover_traits(slot.setting.task, slot.now.state.signs)
-    pose_problem(w, slot)
+    state, movers = slot.now.state, mover_traits(slot.setting.task, slot.now.state.episode_flags)
+    load_problem(w, slot)
     for index in range(w.thing_count):
         cell = slot.now.grid.cells[w.things[index]]
         if traits_of(w.world, cell) & movers and cell >> SEEN == state.step + 1:
             wait(slot)
             return WROTE_PLAN
-    slot.turn.wary = not _has_thing(w, movers)
+    slot.step_state.movers_expected = not _has_thing(w, movers)
     return NOT_FOUND
 
 
@@ -176,32 +178,32 @@ def test_hidden_hand(w: Workspace, slot: Slot) -> int:
     """Drop onto an empty cell, which shows whether a hand that the view hides was full from the start."""
     if not _set_up_and_relax(w, slot):
         return NOT_FOUND
-    clause = new_errand(w, w.errand, 1 << DROP, PUT, TO_EXPERIMENT)
+    clause = begin_auxiliary_goal(w, w.auxiliary_goal, 1 << DROP, PUT, TO_EXPERIMENT)
     clause.carried, clause.target, w.hand = clause.subject, 0, w.world.stand_in | PICKED
-    return FOUND_ROUTE if run_errand(w) else NOT_FOUND
+    return FOUND_ROUTE if solve_auxiliary_goal(w) else NOT_FOUND
 
 
 @kernel
-def _revisit(w: Workspace, slot: Slot, stale_before: int, signs: int) -> int:
+def _revisit(w: Workspace, slot: Slot, stale_before: int, episode_flags: int) -> int:
     """Treat the cells last seen before a step as unseen, and explore them."""
-    slot.now.state.stale_before, slot.now.state.signs = stale_before, signs
+    slot.now.state.stale_before, slot.now.state.episode_flags = stale_before, episode_flags
     return _list_candidates(w, slot, False) if _set_up_and_relax(w, slot) else NOT_FOUND
 
 
 @kernel
 def revisit_since_change(w: Workspace, slot: Slot) -> int:
     state = slot.now.state
-    return _revisit(w, slot, state.changed_at, state.signs & ~(LOOKED_AGAIN | LOOKED_AT_WALLS))
+    return _revisit(w, slot, state.changed_at, state.episode_flags & ~(LOOKED_AGAIN | LOOKED_AT_WALLS))
 
 
 @kernel
 def revisit_ground(w: Workspace, slot: Slot) -> int:
-    return _revisit(w, slot, slot.now.state.step, slot.now.state.signs | LOOKED_AGAIN)
+    return _revisit(w, slot, slot.now.state.step, slot.now.state.episode_flags | LOOKED_AGAIN)
 
 
 @kernel
 def revisit_walls(w: Workspace, slot: Slot) -> int:
-    return _revisit(w, slot, slot.now.state.step, slot.now.state.signs | LOOKED_AT_WALLS)
+    return _revisit(w, slot, slot.now.state.step, slot.now.state.episode_flags | LOOKED_AT_WALLS)
 
 
 @kernel
@@ -210,9 +212,9 @@ def assume_fully_explored(w: Workspace, slot: Slot) -> int:
 
     The goal's last clause is not taken to be met while unseen cells may hold more of its subject.
     """
-    pose_problem(w, slot)
+    load_problem(w, slot)
     state, task = slot.now.state, w.task
-    is_news, state.signs = not state.signs & EXPLORED, state.signs | EXPLORED
+    is_news, state.episode_flags = not state.episode_flags & EXPLORED, state.episode_flags | EXPLORED
     due, places, known = due_of(task, state.progress), 0, tags_of(task, w.hand)
     for thing in range(w.thing_count):
         known |= tags_of(task, w.cells[w.things[thing]])
@@ -223,7 +225,7 @@ def assume_fully_explored(w: Workspace, slot: Slot) -> int:
         has_all_known = due >> index & 1 and not clause.count and not known & clause.subject
         if has_all_known and not (progress == task.complete and doubts_all_were_found(slot)):
             close_count(slot, progress)
-            slot.turn.progressed = True
+            slot.step_state.progressed = True
             return CHANGED_GOAL
     return CHANGED_GOAL if is_news and (places & NEAREST != 0 or not task.complete) else NOT_FOUND
 
@@ -233,15 +235,15 @@ def _experiment(w: Workspace, slot: Slot, scope: int) -> int:
     if not (_set_up_and_relax(w, slot) and experiment(w, slot, scope)):
         return NOT_FOUND
     # What a toggle, a bump or a step does may be out of sight, so the map is worth revisiting after it.
-    clause = w.errand.clauses[0]
-    if clause.looks == ACTED_ON and clause.actions != 1 << PICKUP:
-        slot.now.state.signs &= ~LOOKED_AGAIN
+    clause = w.auxiliary_goal.clauses[0]
+    if clause.predicate_kind == ACTED_ON and clause.actions != 1 << PICKUP:
+        slot.now.state.episode_flags &= ~LOOKED_AGAIN
     return FOUND_ROUTE
 
 
 @kernel
 def try_unknown_ground(w: Workspace, slot: Slot) -> int:
-    return _experiment(w, slot, FOOTING)
+    return _experiment(w, slot, WALKABILITY)
 
 
 @kernel
@@ -257,4 +259,4 @@ def experiment_in_pairs(w: Workspace, slot: Slot) -> int:
 @kernel
 def experiment_freely(w: Workspace, slot: Slot) -> int:
     """On single things while there is more to explore, and then on pairs too."""
-    return _experiment(w, slot, PAIRS if slot.now.state.signs & EXPLORED else SINGLES)
+    return _experiment(w, slot, PAIRS if slot.now.state.episode_flags & EXPLORED else SINGLES)

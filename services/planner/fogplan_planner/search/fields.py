@@ -26,14 +26,14 @@ from fogplan_core.world.tiles import UNSEEN
 from fogplan_planner.search.heap import pop
 from fogplan_planner.search.legality import attempt, is_eventful, is_passable, may_move_into_fog, waste
 from fogplan_planner.search.relaxation import begin_relaxation, face, note_link, offer
-from fogplan_planner.search.workspace import FAR, NOT_YET, Field, Workspace
+from fogplan_planner.search.workspace import ABSENT, UNREACHED, Field, Workspace
 
 
 @kernel
 def clear_field(w: Workspace, field: Field) -> None:
     steps = field.steps
     for state in range(4 * w.grid.width * w.grid.height):
-        steps[state] = FAR
+        steps[state] = UNREACHED
     field.reached = 0
 
 
@@ -42,18 +42,18 @@ def relax(w: Workspace, until: int) -> bool:
     """Fill the relaxed field, up to the state `until` if there is one. False if the budget runs out."""
     clear_field(w, w.relaxed)
     begin_relaxation(w)
-    within = _spread(w, w.relaxed, w.start, w.hand, w.tally, FAR, w.budget, until, True)
+    within = _spread(w, w.relaxed, w.start, w.hand, w.counter, UNREACHED, w.budget, until, True)
     w.budget -= w.relaxed.reached
     return within
 
 
 @kernel
-def refill(w: Workspace, start: int, hand: Word, tally: int, reach: int, budget: int) -> bool:
+def refill(w: Workspace, start: int, hand: Word, counter: int, reach: int, budget: int) -> bool:
     """Fill the exact field anew, with the states up to `reach` steps away. False if the budget runs out."""
     field = w.exact
     for index in range(field.reached):
-        field.steps[field.order[index]] = FAR
-    return _spread(w, field, start, hand, tally, reach, budget, NOT_YET, False)
+        field.steps[field.order[index]] = UNREACHED
+    return _spread(w, field, start, hand, counter, reach, budget, ABSENT, False)
 
 
 @kernel
@@ -62,7 +62,7 @@ def _spread(
     field: Field,
     start: int,
     hand: Word,
-    tally: int,
+    counter: int,
     reach: int,
     budget: int,
     until: int,
@@ -70,13 +70,13 @@ def _spread(
 ) -> bool:
     """Most moves cost one, so a plain queue keeps them sorted; only dearer ones need the heap."""
     world, cells, height, usual = w.world, w.cells, w.grid.height, w.world.usual_moves
-    steps, came, queue, nearness = field.steps, field.came, w.queue, world.events >> NEAR & 1
-    steps[start], came[start], queue[0] = 0, start, start
-    head, tail, taken, w.heaped = 0, 1, 0, 0
-    while (head < tail or w.heaped) and taken < budget:
-        if w.heaped and (head == tail or w.heap[0] >> 32 <= steps[queue[head]]):
-            entry = pop(w.heap, w.heaped)
-            state, w.heaped = entry & 0xFFFFFFFF, w.heaped - 1
+    steps, predecessor, queue, nearness = field.steps, field.predecessor, w.queue, world.events >> NEAR & 1
+    steps[start], predecessor[start], queue[0] = 0, start, start
+    head, tail, taken, w.heap_size = 0, 1, 0, 0
+    while (head < tail or w.heap_size) and taken < budget:
+        if w.heap_size and (head == tail or w.heap[0] >> 32 <= steps[queue[head]]):
+            entry = pop(w.heap, w.heap_size)
+            state, w.heap_size = entry & 0xFFFFFFFF, w.heap_size - 1
             if entry >> 32 != steps[state]:
                 continue
         else:
@@ -96,9 +96,9 @@ def _spread(
         if plain & relaxed & (traits & THING != 0):
             face(w, state, state & 3)
         if (not plain) & ((not usual) | (traits & INERT == 0) | (ground & OPAQUE != 0)):
-            w.queued = tail
-            _try_moves(w, field, state, hand, tally, relaxed)
-            tail = w.queued
+            w.queue_size = tail
+            _try_moves(w, field, state, hand, counter, relaxed)
+            tail = w.queue_size
         # Which neighbours are new is past foretelling, so selecting beats branching.
         for near in (
             front * 4 + (state & 3) if plain else state,
@@ -107,14 +107,14 @@ def _spread(
         ):
             is_new = 0 - (usual & (steps[near] > further))
             steps[near] ^= (steps[near] ^ further) & is_new
-            came[near] ^= (came[near] ^ state) & is_new
+            predecessor[near] ^= (predecessor[near] ^ state) & is_new
             queue[tail], tail = near, tail - is_new
     field.reached = taken
-    return until != NOT_YET or not (head < tail or w.heaped)
+    return until != ABSENT or not (head < tail or w.heap_size)
 
 
 @kernel
-def _try_moves(w: Workspace, field: Field, state: int, hand: Word, tally: int, relaxed: bool) -> None:
+def _try_moves(w: Workspace, field: Field, state: int, hand: Word, counter: int, relaxed: bool) -> None:
     world, effect = w.world, w.effect
     for index in range(1 if world.usual_moves else world.move_count):
         action = world.moves[index]
@@ -125,7 +125,7 @@ def _try_moves(w: Workspace, field: Field, state: int, hand: Word, tally: int, r
             face(w, state, heading)
             # Single steps get wherever longer ones do, and a lock that relocks is taken on trust.
             if (
-                (w.loose or w.cells[front] & RELOCKS)
+                (w.exhaustive or w.cells[front] & RELOCKS)
                 and is_passable(w, w.cells[front] & TILE)
                 and not w.cells[front] & (NO_ENTRY | AVOID)
             ):
@@ -133,15 +133,19 @@ def _try_moves(w: Workspace, field: Field, state: int, hand: Word, tally: int, r
         may_yield = traits_of(world, w.cells[front]) & (WALKABLE | 1 << ENTER | 1 << BUMP)
         if action == FORWARD and not may_yield and w.cells[front] & TILE != UNSEEN:
             continue
-        if attempt(w, state, hand, tally, action):
+        if attempt(w, state, hand, counter, action):
             undo(w.grid, effect)
             w.eventful[state] |= is_eventful(w)
             if not effect.flags & INTO_FOG and (relaxed or not is_eventful(w)):
                 _reach(w, field, state, effect.state, effect.cost + waste(w, False))
             if relaxed and effect.flags & JUMPS:
                 note_link(w, front, effect.state >> 2)
-        elif relaxed and effect.flags & (INTO_FOG | LOSES) == INTO_FOG and w.relaxation.leap == NOT_YET:
-            w.relaxation.leap = state if may_move_into_fog(w) else NOT_YET
+        elif (
+            relaxed
+            and effect.flags & (INTO_FOG | LOSES) == INTO_FOG
+            and w.relaxation.fog_move_state == ABSENT
+        ):
+            w.relaxation.fog_move_state = state if may_move_into_fog(w) else ABSENT
 
 
 @kernel
@@ -150,5 +154,5 @@ def _reach(w: Workspace, field: Field, state: int, target: int, cost: int) -> No
     if cost > 1:
         offer(w, field, state, target, steps)
     elif field.steps[target] > steps:
-        field.steps[target], field.came[target], w.queue[w.queued] = steps, state, target
-        w.queued += 1
+        field.steps[target], field.predecessor[target], w.queue[w.queue_size] = steps, state, target
+        w.queue_size += 1

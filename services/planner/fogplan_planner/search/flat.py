@@ -16,7 +16,7 @@ from fogplan_planner.search.legality import attempt
 from fogplan_planner.search.workspace import FOUND, GAVE_UP, NO_PLAN, Workspace
 
 
-class Result(NamedTuple):
+class SearchResult(NamedTuple):
     ending: int
     nodes: int
     actions: bytes = b""
@@ -26,39 +26,41 @@ class _Node(NamedTuple):
     cells: bytes
     state: int
     hand: int
-    tally: int
+    counter: int
     progress: int
 
 
 @entry
-def _take(w: Workspace, state: int, hand: Word, tally: int, progress: int, action: int) -> int:
+def _take(w: Workspace, state: int, hand: Word, counter: int, progress: int, action: int) -> int:
     """The progress after an action, or -1 if a search may not use it."""
     return (
-        advance(w.task, w.world, w.grid, w.effect, progress) if attempt(w, state, hand, tally, action) else -1
+        advance(w.task, w.world, w.grid, w.effect, progress)
+        if attempt(w, state, hand, counter, action)
+        else -1
     )
 
 
-def flat_search(w: Workspace, progress: int, want: int, budget: int) -> Result:
+def flat_search(w: Workspace, progress: int, want: int, budget: int) -> SearchResult:
     """A cheapest plan for the clauses `want` of a posed problem; of equals, the first found."""
     cells = np.frombuffer(w.cells, np.int64)[: w.grid.width * w.grid.height]  # type: ignore[call-overload]
     actions = [action for action in range(PRIMITIVES) if w.world.numbers[action] != ANY]
-    start, order, effect = _Node(cells.tobytes(), w.start, w.hand, w.tally, progress), count(1), w.effect
-    queue, seen, result = [(0, 0, start, b"")], set[_Node](), Result(NO_PLAN, 0)
+    start, order, effect = _Node(cells.tobytes(), w.start, w.hand, w.counter, progress), count(1), w.effect
+    queue, seen, result = [(0, 0, start, b"")], set[_Node](), SearchResult(NO_PLAN, 0)
     while queue and result.ending == NO_PLAN:
         cost, _, node, plan = heapq.heappop(queue)
         if not want & ~node.progress or len(seen) == budget:
-            result = Result(GAVE_UP, 0) if want & ~node.progress else Result(FOUND, 0, plan)
+            result = SearchResult(GAVE_UP, 0) if want & ~node.progress else SearchResult(FOUND, 0, plan)
         elif node not in seen:
             seen.add(node)
             for action in actions:
                 cells[:] = np.frombuffer(node.cells, np.int64)
-                after = _take(w, node.state, node.hand, node.tally, node.progress, action)
+                after = _take(w, node.state, node.hand, node.counter, node.progress, action)
                 if after >= 0 and not (effect.flags & (ENDED | WINS) and want & ~after):
                     child = _Node(
                         cells.tobytes() if effect.edit_count else node.cells,
                         effect.state,
                         effect.hand,
-                        effect.tally,
+                        effect.counter,
                         after,
                     )
                     if child not in seen:

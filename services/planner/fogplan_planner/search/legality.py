@@ -4,7 +4,7 @@ from fogplan_core.goal.task import ACTED_ON, FLAGGED, Task, tags_of
 from fogplan_core.kernel import kernel
 from fogplan_core.record import Word
 from fogplan_core.world.actions import COMPASS, DROP, FORWARD, PICKUP, TOGGLE
-from fogplan_core.world.apply import BLOCKED, INTO_FOG, TRESPASSES, Effect, apply, stand, undo
+from fogplan_core.world.apply import BLOCKED, INTO_FOG, TRESPASSES, Effect, apply, init_effect, undo
 from fogplan_core.world.grid import (
     AVOID,
     FAILED_TOOL,
@@ -46,10 +46,10 @@ _WASTE = 16  # more than any way round a single thing
 
 
 @kernel
-def attempt(w: Workspace, state: int, hand: Word, tally: int, action: int) -> bool:
+def attempt(w: Workspace, state: int, hand: Word, counter: int, action: int) -> bool:
     """Apply an action, and say whether it may be used. If so, its edits stand until `undo`."""
     effect = w.effect
-    stand(w.grid, effect, state, hand, tally)
+    init_effect(w.grid, effect, state, hand, counter)
     apply(w.world, w.grid, effect, action)
     if _is_safe(w, action) and _is_permitted(w) and (not len(w.task.spoils) or not _spoils(w)):
         return True
@@ -64,7 +64,7 @@ def is_eventful(w: Workspace) -> bool:
     return (
         effect.edit_count > 0
         or effect.hand != effect.held
-        or effect.tallied
+        or effect.counter_changed
         or effect.flags & (WINS | INTO_FOG) != 0
     )
 
@@ -82,7 +82,7 @@ def _is_safe(w: Workspace, action: int) -> bool:
     if effect.action == DROP and w.cells[effect.state >> 2] != effect.entered:
         return False  # a recipe's product would lie under the agent
     if effect.flags & INTO_FOG:
-        return first.looks == FLAGGED and first.gains == INTO_FOG and may_move_into_fog(w)
+        return first.predicate_kind == FLAGGED and first.gains == INTO_FOG and may_move_into_fog(w)
     if not effect.flags & BLOCKED:
         return True
     # A compass move into something solid is how such an agent turns.
@@ -95,7 +95,7 @@ def _is_asked_for(task: Task, effect: Effect) -> bool:
     """Whether the task is to bump into this very tile, with what is in hand."""
     clause = task.clauses[0]
     return (
-        clause.looks == ACTED_ON
+        clause.predicate_kind == ACTED_ON
         and clause.actions == 1 << FORWARD
         and tags_of(task, effect.faced) & clause.subject != 0
         and tags_of(task, effect.held) & clause.partner == clause.partner
@@ -125,11 +125,11 @@ def may_move_into_fog(w: Workspace) -> bool:
 @kernel
 def _is_occupied(w: Workspace, at: int) -> bool:
     """Whether the ledger has found that an unseen cell is not free."""
-    notes, (x, y) = w.setting.notes, place_of(w.grid, at)
-    for index in range(len(notes)):
-        note = notes[index]
-        if note.falsified and note.action == DROP and note.x == x and note.y == y:
-            return not w.permits & RETESTING or note.failures >= MAX_TRIES
+    trials, (x, y) = w.setting.trials, place_of(w.grid, at)
+    for index in range(len(trials)):
+        trial = trials[index]
+        if trial.falsified and trial.action == DROP and trial.x == x and trial.y == y:
+            return not w.permits & RETESTING or trial.failures >= MAX_TRIES
     return False
 
 
@@ -137,8 +137,8 @@ def _is_occupied(w: Workspace, at: int) -> bool:
 def refuses_blind_choices(task: Task) -> bool:
     """Whether one of the world's risks withholds gambles."""
     refuses = False
-    for index in range(task.caution_count):
-        refuses |= task.cautions[index].permit == GAMBLING
+    for index in range(task.risk_count):
+        refuses |= task.risks[index].permit == GAMBLING
     return refuses
 
 
@@ -166,10 +166,10 @@ def _spoils(w: Workspace) -> bool:
 
 @kernel
 def has_failed(w: Workspace, at: int, tool: Word) -> bool:
-    notes, failed = w.setting.notes, False
-    for index in range(len(notes)):
-        note = notes[index]
-        failed |= note.falsified and note.hand == tool & TILE and index_of(w.grid, note.x, note.y) == at
+    trials, failed = w.setting.trials, False
+    for index in range(len(trials)):
+        trial = trials[index]
+        failed |= trial.falsified and trial.hand == tool & TILE and index_of(w.grid, trial.x, trial.y) == at
     return failed
 
 

@@ -4,7 +4,7 @@ from fogplan_core.goal.task import AROUND, tags_of
 from fogplan_core.kernel import assign, kernel
 from fogplan_core.record import Word
 from fogplan_core.world.actions import DROP
-from fogplan_core.world.grid import IN_THE_WAY, LOOKOUTS, RELEVANT, TILE, ahead
+from fogplan_core.world.grid import IN_THE_WAY, RELEVANT, TILE, VIEWPOINTS, ahead
 from fogplan_core.world.tables import DROPS
 from fogplan_planner.search.heap import push
 from fogplan_planner.search.heuristic import estimate
@@ -19,22 +19,22 @@ LISTED, STAND_HERE, BESIDE_LISTED = 1, 2, 4
 def add_node(w: Workspace, parent: int, origin: int, action: int, progress: int, cost: int) -> None:
     """Queue the state that the workspace's effect has left, unless it is known at no more cost."""
     s, effect = w.search, w.effect
-    digest = s.nodes[parent].digest
+    grid_hash = s.nodes[parent].grid_hash
     for index in range(effect.edit_count):
         edit = effect.edits[index]
-        digest ^= _mix(edit.at, edit.was) ^ _mix(edit.at, edit.now)
-    key = digest ^ _mix(-1 - ((effect.state << 8 | effect.tally) << 28 | progress), effect.hand)
+        grid_hash ^= _mix(edit.at, edit.was) ^ _mix(edit.at, edit.now)
+    key = grid_hash ^ _mix(-1 - ((effect.state << 8 | effect.counter) << 28 | progress), effect.hand)
     slot = slot_of(s, key)
     if s.known[slot] and cost >= s.nodes[s.known[slot]].cost:
         return
     if s.edit_count + effect.edit_count > len(s.edits):
-        s.made = s.room
+        s.generated = s.capacity
         return
-    node, notable = s.nodes[s.made], s.notable_count
+    node, notable = s.nodes[s.generated], s.notable_count
     node.parent, node.origin, node.action = parent, origin, action
-    node.state, node.tally = effect.state, effect.tally
-    node.progress, node.cost, node.to_go = progress, cost, 0
-    node.hand, node.digest, node.key = effect.hand, digest, key
+    node.state, node.counter = effect.state, effect.counter
+    node.progress, node.cost, node.heuristic = progress, cost, 0
+    node.hand, node.grid_hash, node.key = effect.hand, grid_hash, key
     node.tile = (effect.held if action == DROP and effect.flags & DROPS else effect.faced) & TILE
     node.first_edit, node.last_edit = s.edit_count, s.edit_count + effect.edit_count
     for index in range(effect.edit_count):
@@ -45,27 +45,27 @@ def add_node(w: Workspace, parent: int, origin: int, action: int, progress: int,
             s.notable[s.notable_count] = edit.at
             s.notable_count += 1
     if not s.want & ~progress:
-        s.best = s.made
+        s.best = s.generated
     elif s.weight:
-        node.to_go = estimate(w, node)
-    s.known[slot], s.notable_count = s.made, notable
-    push(s.heap, s.heaped, priority(s, s.made))
-    s.made, s.heaped = s.made + 1, s.heaped + 1
+        node.heuristic = estimate(w, node)
+    s.known[slot], s.notable_count = s.generated, notable
+    push(s.heap, s.heap_size, priority(s, s.generated))
+    s.generated, s.heap_size = s.generated + 1, s.heap_size + 1
 
 
 @kernel
 def priority(s: Search, index: int) -> int:
     """Ties go to the lower estimate, then to the node made first."""
     node = s.nodes[index]
-    return ((node.cost + s.weight * node.to_go) << 16 | min(node.to_go, 0xFFFF)) << NODE_BITS | index
+    return ((node.cost + s.weight * node.heuristic) << 16 | min(node.heuristic, 0xFFFF)) << NODE_BITS | index
 
 
 @kernel
 def slot_of(s: Search, key: Word) -> int:
     """Where the open-addressed table has, or would have, the best node with this key."""
-    slot = key & 2 * s.room - 1
+    slot = key & 2 * s.capacity - 1
     while s.known[slot] and s.nodes[s.known[slot]].key != key:
-        slot = (slot + 1) & 2 * s.room - 1
+        slot = (slot + 1) & 2 * s.capacity - 1
     return slot
 
 
@@ -106,7 +106,7 @@ def _replay(w: Workspace, node: Node) -> None:
 def is_notable(w: Workspace, cell: Word) -> bool:
     return (
         tags_of(w.task, cell) != 0
-        or cell & (RELEVANT | IN_THE_WAY | LOOKOUTS) != 0
+        or cell & (RELEVANT | IN_THE_WAY | VIEWPOINTS) != 0
         or w.search.helps[cell & TILE] != 0
     )
 
@@ -120,7 +120,9 @@ def list_cell(w: Workspace, at: int) -> None:
     s.listed[s.listed_count], s.listed_count, around = at, s.listed_count + 1, BESIDE_LISTED
     for index in range(w.task.clause_count):
         clause = w.task.clauses[index]
-        around |= STAND_HERE * (clause.looks == AROUND and tags_of(w.task, w.cells[at]) & clause.subject != 0)
+        around |= STAND_HERE * (
+            clause.predicate_kind == AROUND and tags_of(w.task, w.cells[at]) & clause.subject != 0
+        )
     for heading in range(4):
         near = at + ahead(heading, w.grid.height)
         s.is_listed[near] |= around

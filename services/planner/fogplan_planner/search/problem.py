@@ -1,6 +1,6 @@
 """The belief as a search problem: a copy of its map, with each thing marked by where it came from."""
 
-from fogplan_core.belief.signs import EXPLORED, LOOKED_AGAIN
+from fogplan_core.belief.episode_flags import EXPLORED, LOOKED_AGAIN
 from fogplan_core.belief.slot import Memory, Slot, sides_of, state_of
 from fogplan_core.goal.task import (
     FIRST_ROOM,
@@ -14,24 +14,29 @@ from fogplan_core.goal.task import (
 )
 from fogplan_core.kernel import kernel
 from fogplan_core.world.grid import EXCLUDED, HANDLED, NOWHERE, TILE, ahead, index_of, place_of, traits_of
-from fogplan_core.world.tables import BORDER, DOORWAY, THING, UNDESCRIBED, WALKABLE
+from fogplan_core.world.tables import DOORWAY, IS_WALL, THING, UNDESCRIBED, WALKABLE
 from fogplan_core.world.tiles import UNSEEN
-from fogplan_planner.search.cue import exclude_mismatches
-from fogplan_planner.search.workspace import FAR, Workspace
+from fogplan_planner.search.memory_task import exclude_mismatches
+from fogplan_planner.search.workspace import UNREACHED, Workspace
 
 
 @kernel
-def pose_problem(w: Workspace, slot: Slot) -> None:
+def load_problem(w: Workspace, slot: Slot) -> None:
     memory, grid, world = slot.now, w.grid, slot.setting.world
-    w.world, w.setting, w.task, w.surveyed = world, slot.setting, slot.setting.task, 0
+    w.world, w.setting, w.task, w.loaded_slot = world, slot.setting, slot.setting.task, 0
     grid.width, grid.height = memory.grid.width, memory.grid.height
     grid.left, grid.top = memory.grid.left, memory.grid.top
-    w.start, w.hand, w.tally, grid.cells = state_of(memory), memory.state.hand, memory.state.tally, w.cells
+    w.start, w.hand, w.counter, grid.cells = (
+        state_of(memory),
+        memory.state.hand,
+        memory.state.counter,
+        w.cells,
+    )
     cells, source, things, count = w.cells, memory.grid.cells, w.things, 0
     for at in range(grid.width * grid.height):
         cells[at], things[count] = source[at] & (TILE | HANDLED), at
         count += traits_of(world, source[at]) & THING != 0
-    w.thing_count, w.hurried = count, False
+    w.thing_count, w.reduced_budget = count, False
     if w.task.has_places:
         _place_things(w, memory)
 
@@ -53,7 +58,7 @@ def _place_things(w: Workspace, memory: Memory) -> None:
     w.hand |= exclusions(w, memory, state.hand_x, state.hand_y)
     for clause in range(task.clause_count):
         if task.clauses[clause].flags & MATCHES:
-            exclude_mismatches(w, task.clauses[clause].subject, state.signs & LOOKED_AGAIN != 0)
+            exclude_mismatches(w, task.clauses[clause].subject, state.episode_flags & LOOKED_AGAIN != 0)
 
 
 @kernel
@@ -95,7 +100,7 @@ def exclusions(w: Workspace, memory: Memory, x: int, y: int) -> int:
 @kernel
 def _nearest(w: Workspace, memory: Memory, tag: int) -> int:
     """How far from the start the nearest thing with the tag was; FAR while fog may hide a nearer one."""
-    state, nearest = memory.state, FAR
+    state, nearest = memory.state, UNREACHED
     if tags_of(w.task, w.hand | exclusions(w, memory, state.hand_x, state.hand_y)) >> tag & 1:
         nearest = abs(state.hand_x) + abs(state.hand_y)
     for index in range(w.thing_count):
@@ -104,12 +109,12 @@ def _nearest(w: Workspace, memory: Memory, tag: int) -> int:
             x, y = place_of(w.grid, at)
             x, y = origin_of(memory, x, y)
             nearest = min(nearest, abs(x) + abs(y))
-    for at in range(0 if state.signs & EXPLORED else w.grid.width * w.grid.height):
+    for at in range(0 if state.episode_flags & EXPLORED else w.grid.width * w.grid.height):
         for heading in range(4 if traits_of(w.world, w.cells[at]) & (WALKABLE | DOORWAY) else 0):
             near = at + ahead(heading, w.grid.height)
             x, y = place_of(w.grid, near)
             if w.cells[near] & TILE == UNSEEN and abs(x) + abs(y) < nearest:
-                return FAR
+                return UNREACHED
     return nearest
 
 
@@ -133,7 +138,7 @@ def _find_rooms(w: Workspace, places: int) -> None:
 
 @kernel
 def _is_in_room(w: Workspace, at: int) -> bool:
-    return w.cells[at] & TILE != UNSEEN and not traits_of(w.world, w.cells[at]) & (BORDER | UNDESCRIBED)
+    return w.cells[at] & TILE != UNSEEN and not traits_of(w.world, w.cells[at]) & (IS_WALL | UNDESCRIBED)
 
 
 @kernel

@@ -10,10 +10,10 @@ from fogplan_core.world.grid import RELEVANT, TILE, front_of, traits_of
 from fogplan_core.world.tables import DROPS, MEET, PORTABLE, PUSHES, WALKABLE
 from fogplan_planner.search.legality import waste
 from fogplan_planner.search.nodes import is_notable
-from fogplan_planner.search.workspace import FAR, FULL, NARROW, WIDE, Workspace
+from fogplan_planner.search.workspace import FULL, NARROW, UNREACHED, WIDE, Workspace
 
 PRUNED = -1
-_DROP_CELLS = (4, 16, FAR, FAR)
+_DROP_CELLS = (4, 16, UNREACHED, UNREACHED)
 _CHOKEPOINT_COST = 3
 
 

@@ -4,7 +4,7 @@ from fogplan_core.belief.purpose import TO_HOLD, TO_USE
 from fogplan_core.belief.slot import Memory, Slot
 from fogplan_core.goal.task import (
     ANY_ACTION,
-    DEEDS,
+    COUNT_SHIFT,
     FLAGGED,
     MADE,
     PICKED_TAG,
@@ -22,7 +22,7 @@ from fogplan_core.world.grid import NOWHERE, PICKED, TILE, index_of, place_of
 from fogplan_core.world.tables import ANY, COMMITTING, IRREVERSIBLE
 from fogplan_core.world.tiles import NOTHING
 from fogplan_planner.search.problem import origin_of
-from fogplan_planner.search.solving import count_instances, new_errand, run_errand, solve
+from fogplan_planner.search.solving import begin_auxiliary_goal, count_instances, solve, solve_auxiliary_goal
 from fogplan_planner.search.waypoints import is_relaxable, within_reach
 from fogplan_planner.search.workspace import Workspace
 
@@ -42,25 +42,25 @@ def pursue(w: Workspace, slot: Slot) -> bool:
     goal, progress = w.task, memory.state.progress
     due = due_of(goal, progress)
     whole, begun = within_reach(w, due)
-    for index in range(goal.clause_count if w.loose else 0):
+    for index in range(goal.clause_count if w.exhaustive else 0):
         whole |= due & _may_escape_relaxation(w, goal.clauses[index]) << index
     if goal.counted and whole:
         _count_on(w, whole, progress, _LOOKAHEAD)
     found = count_ones(whole) > 1 and solve(w, progress, whole)
     for index in range(goal.clause_count):
         found = found or (whole >> index & 1 != 0 and solve(w, progress, 1 << index))
-    is_relaxation_tight = w.world.single_steps and not w.world.acts_afar
-    slot.turn.inconclusive = not (found or w.loose) and (whole != 0 or not is_relaxation_tight)
-    slot.turn.searched_permits = w.permits
-    w.barred_flags = 0 if slot.turn.permits & COMMITTING else IRREVERSIBLE
+    is_relaxation_tight = w.world.single_steps and not w.world.has_remote_effects
+    slot.step_state.inconclusive = not (found or w.exhaustive) and (whole != 0 or not is_relaxation_tight)
+    slot.step_state.searched_permits = w.permits
+    w.barred_flags = 0 if slot.step_state.permits & COMMITTING else IRREVERSIBLE
     if not found and goal.counted and whole:
         _count_on(w, whole, progress, 1)
         found = solve(w, progress, whole)
     w.task = goal
     for index in range(goal.clause_count):
-        if not found and begun >> index & 1 and goal.clauses[index].looks == PUT:
-            found = _take_along(w, memory, goal.clauses[index].carried, 0)
-    return found or (w.world.has_recipes and not whole and not w.loose and _prepare(w, memory))
+        if not found and begun >> index & 1 and goal.clauses[index].predicate_kind == PUT:
+            found = _pick_up_early(w, memory, goal.clauses[index].carried, 0)
+    return found or (w.world.has_recipes and not whole and not w.exhaustive and _prepare(w, memory))
 
 
 @kernel
@@ -77,21 +77,21 @@ def _may_escape_relaxation(w: Workspace, clause: Predicate) -> bool:
             tags |= 0 if product == ANY else w.task.fit[product]
     for index in range(len(w.world.changes)):
         tags |= w.task.fit[w.world.changes[index].becomes]
-    return clause.looks == FLAGGED or tags & clause.subject != 0
+    return clause.predicate_kind == FLAGGED or tags & clause.subject != 0
 
 
 @kernel
 def _count_on(w: Workspace, whole: int, progress: int, lookahead: int) -> None:
     """Aim the clause that counts at the next few things that are known."""
     goal = w.setting.task
-    assign(w.errand, goal)
-    w.task, deeds = w.errand, progress >> DEEDS
+    assign(w.auxiliary_goal, goal)
+    w.task, counted = w.auxiliary_goal, progress >> COUNT_SHIFT
     for index in range(goal.clause_count):
-        clause, available = w.errand.clauses[index], 0
+        clause, available = w.auxiliary_goal.clauses[index], 0
         if whole >> index & 1 and clause.count != 1:
             for thing in range(w.thing_count):
                 available += tags_of(goal, w.cells[w.things[thing]]) & clause.subject != 0
-            most = deeds + min(max(available, 1), lookahead)
+            most = counted + min(max(available, 1), lookahead)
             clause.enough = min(most, clause.count) if clause.count else most
 
 
@@ -100,19 +100,19 @@ def _prepare(w: Workspace, memory: Memory) -> bool:
     """Make a part of what the goal needs, or pick up an ingredient, while it is close by."""
     goal, r, parts = w.task, w.relaxation, 0
     count_instances(w)
-    new_errand(w, w.errand, ANY_ACTION, MADE, TO_USE)
+    begin_auxiliary_goal(w, w.auxiliary_goal, ANY_ACTION, MADE, TO_USE)
     for index in range(r.product_count):
         tile = r.products[index]
-        if goal.uses[tile] & TO_MAKE and not w.instances[tile] and r.lying[tile].steps <= _CLOSE_BY:
-            w.errand.fit[tile], parts = PICKED_TAG, parts + 1
-    if parts and run_errand(w):
+        if goal.uses[tile] & TO_MAKE and not w.instances[tile] and r.on_map[tile].steps <= _CLOSE_BY:
+            w.auxiliary_goal.fit[tile], parts = PICKED_TAG, parts + 1
+    if parts and solve_auxiliary_goal(w):
         return True
     w.task = goal
-    return w.hand == NOTHING and _take_along(w, memory, 0, TO_CARRY)
+    return w.hand == NOTHING and _pick_up_early(w, memory, 0, TO_CARRY)
 
 
 @kernel
-def _take_along(w: Workspace, memory: Memory, tag: int, use: int) -> bool:
+def _pick_up_early(w: Workspace, memory: Memory, tag: int, use: int) -> bool:
     """Pick up what is to be placed before looking for where, which saves the way back. Only once."""
     for index in range(memory.state.moved_count):
         at = index_of(w.grid, memory.moved[index].x, memory.moved[index].y)
@@ -124,13 +124,13 @@ def _take_along(w: Workspace, memory: Memory, tag: int, use: int) -> bool:
         at = w.things[index]
         wanted = tags_of(w.task, w.cells[at]) & tag != 0 or _is_worth_carrying(w, memory, at, use)
         w.cells[at] |= PICKED * wanted
-    clause = new_errand(w, w.errand, 1 << PICKUP, TAKEN, TO_HOLD)
+    clause = begin_auxiliary_goal(w, w.auxiliary_goal, 1 << PICKUP, TAKEN, TO_HOLD)
     clause.carried, clause.target = PICKED_TAG, 0
-    return run_errand(w)
+    return solve_auxiliary_goal(w)
 
 
 @kernel
 def _is_worth_carrying(w: Workspace, memory: Memory, at: int, use: int) -> bool:
     tile, (x, y) = w.cells[at] & TILE, place_of(w.grid, at)
     unmoved = origin_of(memory, x, y) == (x, y)
-    return w.task.uses[tile] & use != 0 and unmoved and w.relaxation.lying[tile].steps <= _CLOSE_BY
+    return w.task.uses[tile] & use != 0 and unmoved and w.relaxation.on_map[tile].steps <= _CLOSE_BY

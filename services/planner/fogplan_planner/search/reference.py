@@ -13,10 +13,10 @@ from fogplan_core.world.tables import COMMITTING, EVERYTHING, GAMBLING, SPOILING
 from fogplan_planner.policy.risk import restrict
 from fogplan_planner.search.astar import search
 from fogplan_planner.search.fields import relax
-from fogplan_planner.search.flat import Result, flat_search
-from fogplan_planner.search.problem import pose_problem
+from fogplan_planner.search.flat import SearchResult, flat_search
+from fogplan_planner.search.problem import load_problem
 from fogplan_planner.search.waypoints import is_relaxable, waypoints
-from fogplan_planner.search.workspace import FAR, FOUND, NOT_YET, WORKSPACES, Workspace
+from fogplan_planner.search.workspace import ABSENT, FOUND, UNREACHED, WORKSPACES, Workspace
 
 
 class Problem:
@@ -31,16 +31,16 @@ class Problem:
     def __del__(self) -> None:
         WORKSPACES.give_back(self._w)
 
-    def relaxed_steps(self, pose: Pose | None = None, loose: bool = False) -> int | None:
+    def relaxed_steps(self, pose: Pose | None = None, exhaustive: bool = False) -> int | None:
         """To the nearest clause, by its further waypoint. None if the relaxed test rules every clause out."""
         grid = self._slot.now.grid
         start = (
-            NOT_YET
+            ABSENT
             if pose is None
             else ((pose.x - grid.left) * grid.height + pose.y - grid.top) * 4 + pose.heading
         )
-        steps = _relaxed_steps(self._w, self._slot, start, self._want, loose)
-        return None if steps == FAR else steps
+        steps = _relaxed_steps(self._w, self._slot, start, self._want, exhaustive)
+        return None if steps == UNREACHED else steps
 
     def named_cells(self) -> list[tuple[int, int]]:
         """Where the things are that fit any of the goal's descriptions."""
@@ -50,27 +50,32 @@ class Problem:
         places = (divmod(at, grid.height) for at in things if tags_of(w.task, w.cells[at]))
         return [(i + grid.left, j + grid.top) for i, j in places]
 
-    def flat(self, budget: int = MAX_NODE_BUDGET) -> Result:
+    def flat(self, budget: int = MAX_NODE_BUDGET) -> SearchResult:
         self.relaxed_steps()
         return flat_search(self._w, self._progress, self._want, budget)
 
-    def fast(self, breadth: int, budget: int = MAX_NODE_BUDGET, stop: bool = False) -> Result:
-        self.relaxed_steps(loose=True)
+    def fast(self, breadth: int, budget: int = MAX_NODE_BUDGET, stop: bool = False) -> SearchResult:
+        self.relaxed_steps(exhaustive=True)
         w = self._w
         ending = _search(w, bytearray([stop]), self._progress, self._want, breadth, budget)
         actions = bytes(w.route.actions)[: w.route.length][::-1] if ending == FOUND else b""
-        return Result(ending, min(w.search.spent, budget), actions)
+        return SearchResult(ending, min(w.search.spent, budget), actions)
 
 
 @entry
-def _relaxed_steps(w: Workspace, slot: Slot, start: int, want: int, loose: bool) -> int:
-    pose_problem(w, slot)
+def _relaxed_steps(w: Workspace, slot: Slot, start: int, want: int, exhaustive: bool) -> int:
+    load_problem(w, slot)
     restrict(w, slot, EVERYTHING | GAMBLING | SPOILING | COMMITTING)
-    w.start, w.loose, w.budget, nearest = w.start if start == NOT_YET else start, loose, MAX_NODE_BUDGET, FAR
-    relax(w, NOT_YET)
+    w.start, w.exhaustive, w.budget, nearest = (
+        w.start if start == ABSENT else start,
+        exhaustive,
+        MAX_NODE_BUDGET,
+        UNREACHED,
+    )
+    relax(w, ABSENT)
     for index in range(w.task.clause_count):
         first, last = waypoints(w, index)
-        if want >> index & 1 and loose and not is_relaxable(w, w.task.clauses[index]):
+        if want >> index & 1 and exhaustive and not is_relaxable(w, w.task.clauses[index]):
             nearest = 0
         elif want >> index & 1 and last != NOWHERE:
             nearest = min(nearest, max(w.relaxed.steps[first], w.relaxed.steps[last]))

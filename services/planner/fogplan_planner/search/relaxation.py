@@ -28,29 +28,29 @@ from fogplan_core.world.tables import (
 from fogplan_core.world.tiles import NOTHING, TILE_COUNT
 from fogplan_planner.search.heap import push
 from fogplan_planner.search.legality import has_failed, is_passable
-from fogplan_planner.search.workspace import FAR, MOST_LINKS, NOT_YET, Fact, Field, Operator, Workspace
+from fogplan_planner.search.workspace import ABSENT, MAX_LINKS, UNREACHED, Fact, Field, Operator, Workspace
 
-FROM_AFAR = 7  # in place of an event: some other tile's rule alters this one
+REMOTE_EFFECT = 7  # in place of an event: some other tile's rule alters this one
 _EVENTS, _BARRABLE = 0x7F, 1 << BUMP | 1 << LIFT | 1 << TOGGLE_IT
 # What it costs to get something out of the way, on top of the step.
-_TOLL, _PUSH_TOLL, _DESTROYING_TOLL, _LIFT_TOLL, _FULL_HAND_TOLL, _FETCHING = 1, 3, 4, 5, 3, 3
+_ALTER_COST, _PUSH_COST, _DESTROY_COST, _LIFT_COST, _FULL_HAND_COST, _FETCHING = 1, 3, 4, 5, 3, 3
 
 
 @kernel
 def begin_relaxation(w: Workspace) -> None:
     r, world = w.relaxation, w.world
     r.operator_count = r.waiting_count = r.product_count = r.link_count = 0
-    r.winner, r.leap, r.wealth = NOT_YET, NOT_YET, w.tally
+    r.winner, r.fog_move_state, r.max_counter = ABSENT, ABSENT, w.counter
     for tile in range(TILE_COUNT):
         r.met[tile] = r.alters[tile] = r.clears[tile] = 0
     for tile in range(world.tile_count):
-        r.maker[tile] = r.lying[tile].state = r.held[tile].state = NOT_YET
+        r.achiever[tile] = r.on_map[tile].state = r.held[tile].state = ABSENT
     for index in range(w.thing_count if world.counts else 0):
-        r.wealth += world.worth[w.cells[w.things[index]] & TILE]
-    w.relaxed.steps[w.start] = w.heaped = 0
-    _meet(w, NOTHING, _EVENTS, w.start, 0, NOT_YET)
+        r.max_counter += world.worth[w.cells[w.things[index]] & TILE]
+    w.relaxed.steps[w.start] = w.heap_size = 0
+    _meet(w, NOTHING, _EVENTS, w.start, 0, ABSENT)
     if w.hand != NOTHING:
-        _hold(w, w.hand & TILE, w.start, 0, NOT_YET, allowed_events(w.hand))
+        _hold(w, w.hand & TILE, w.start, 0, ABSENT, allowed_events(w.hand))
     _settle(w)
 
 
@@ -66,7 +66,7 @@ def face(w: Workspace, state: int, heading: int) -> None:
     if not w.world.traits[cell & TILE] & THING:
         return
     if allowed_events(cell) & _EVENTS & ~r.met[cell & TILE]:
-        _meet(w, cell & TILE, allowed_events(cell) & _EVENTS, state, w.relaxed.steps[state], NOT_YET)
+        _meet(w, cell & TILE, allowed_events(cell) & _EVENTS, state, w.relaxed.steps[state], ABSENT)
         _settle(w)
     if not is_passable(w, cell & TILE) and not cell & (NO_ENTRY | AVOID) and not _cross(w, state, heading):
         r.waiting[r.waiting_count] = state * 4 + heading
@@ -76,15 +76,15 @@ def face(w: Workspace, state: int, heading: int) -> None:
 @kernel
 def offer(w: Workspace, field: Field, state: int, target: int, steps: int) -> None:
     if steps < field.steps[target]:
-        field.steps[target], field.came[target] = steps, state
-        push(w.heap, w.heaped, steps << 32 | target)
-        w.heaped += 1
+        field.steps[target], field.predecessor[target] = steps, state
+        push(w.heap, w.heap_size, steps << 32 | target)
+        w.heap_size += 1
 
 
 @kernel
 def note_link(w: Workspace, one: int, other: int) -> None:
     r = w.relaxation
-    if r.link_count < MOST_LINKS:
+    if r.link_count < MAX_LINKS:
         r.links[2 * r.link_count], r.links[2 * r.link_count + 1] = one, other
         r.link_count += 1
 
@@ -92,11 +92,11 @@ def note_link(w: Workspace, one: int, other: int) -> None:
 @kernel
 def cheapest_way(w: Workspace, tile: int, events: int) -> int:
     """Of a tile's ways by these events, or NOT_YET. One that needs no detour comes first."""
-    best, least = NOT_YET, FAR
+    best, least = ABSENT, UNREACHED
     for event in range(8 if events else 0):
         way = w.relaxation.ways[tile * 8 + event]
-        if events >> event & 1 and way.toll + _LIFT_TOLL * 2 * (way.via.state != NOT_YET) < least:
-            best, least = tile * 8 + event, way.toll + _LIFT_TOLL * 2 * (way.via.state != NOT_YET)
+        if events >> event & 1 and way.extra_cost + _LIFT_COST * 2 * (way.via.state != ABSENT) < least:
+            best, least = tile * 8 + event, way.extra_cost + _LIFT_COST * 2 * (way.via.state != ABSENT)
     return best
 
 
@@ -114,7 +114,7 @@ def site_of(rule: GroundRule) -> int:
 @kernel
 def needs_failed_tool(w: Workspace, at: int, way: int) -> bool:
     """Whether a way to alter a cell uses a tool that has failed there. A complete search tries it anyway."""
-    if w.loose or not w.cells[at] & FAILED_TOOL:
+    if w.exhaustive or not w.cells[at] & FAILED_TOOL:
         return False
     r = w.relaxation
     return has_failed(w, at, w.world.rules[r.operators[r.ways[way].operator].rule].holding)
@@ -125,7 +125,7 @@ def _cross(w: Workspace, state: int, heading: int) -> bool:
     r, at = w.relaxation, (state >> 2) + ahead(heading, w.grid.height)
     cell = w.cells[at]
     index = cheapest_way(w, cell & TILE, r.clears[cell & TILE] & allowed_events(cell))
-    if index == NOT_YET or needs_failed_tool(w, at, index):
+    if index == ABSENT or needs_failed_tool(w, at, index):
         return False
     way = r.ways[index]
     offer(
@@ -133,7 +133,7 @@ def _cross(w: Workspace, state: int, heading: int) -> bool:
         w.relaxed,
         state,
         at * 4 + heading,
-        _by_way_of(w, way.via, state, w.relaxed.steps[state]) + way.toll + 1,
+        _by_way_of(w, way.via, state, w.relaxed.steps[state]) + way.extra_cost + 1,
     )
     return True
 
@@ -141,37 +141,37 @@ def _cross(w: Workspace, state: int, heading: int) -> bool:
 @kernel
 def _by_way_of(w: Workspace, via: Fact, state: int, steps: int) -> int:
     """An estimate of the steps to a state, if another must be visited first."""
-    if via.state == NOT_YET:
+    if via.state == ABSENT:
         return steps
     between = max(apart(w.grid.height, via.state >> 2, state >> 2), abs(steps - via.steps))
-    return via.steps + between + _FETCHING + _FULL_HAND_TOLL * (w.hand != NOTHING)
+    return via.steps + between + _FETCHING + _FULL_HAND_COST * (w.hand != NOTHING)
 
 
 @kernel
-def _meet(w: Workspace, tile: int, events: int, state: int, steps: int, maker: int) -> None:
+def _meet(w: Workspace, tile: int, events: int, state: int, steps: int, achiever: int) -> None:
     r, world = w.relaxation, w.world
-    if r.lying[tile].state == NOT_YET:
-        r.lying[tile].state, r.lying[tile].steps, r.maker[tile], r.changed = state, steps, maker, True
+    if r.on_map[tile].state == ABSENT:
+        r.on_map[tile].state, r.on_map[tile].steps, r.achiever[tile], r.changed = state, steps, achiever, True
         r.products[r.product_count] = tile
-        r.product_count += maker != NOT_YET
+        r.product_count += achiever != ABSENT
     barred = LOSES | w.barred_flags
     events, r.met[tile] = events & ~r.met[tile], r.met[tile] | events
     for index in range(world.first_rule[tile], world.first_rule[tile + 1]):
         rule = world.rules[index]
         spoils = len(w.task.spoils) > 0 and w.task.spoils[index] != 0 and not w.permits & SPOILING
-        if events >> rule.event & 1 and rule.event < FROM_AFAR and not rule.flags & barred and not spoils:
+        if events >> rule.event & 1 and rule.event < REMOTE_EFFECT and not rule.flags & barred and not spoils:
             operator = r.operators[r.operator_count]
             operator.rule, operator.fired, operator.finished = index, False, False
-            operator.site.state, operator.site.steps, operator.via.state = state, steps, NOT_YET
+            operator.site.state, operator.site.steps, operator.via.state = state, steps, ABSENT
             r.operator_count, r.changed = r.operator_count + 1, True
 
 
 @kernel
-def _hold(w: Workspace, tile: int, state: int, steps: int, maker: int, events: int) -> None:
+def _hold(w: Workspace, tile: int, state: int, steps: int, achiever: int, events: int) -> None:
     held = w.relaxation.held[tile]
-    if held.state == NOT_YET and tile != NOTHING:
+    if held.state == ABSENT and tile != NOTHING:
         held.state, held.steps, w.relaxation.changed = state, steps, True
-        _meet(w, tile, events & _EVENTS, state, steps, maker)
+        _meet(w, tile, events & _EVENTS, state, steps, achiever)
 
 
 @kernel
@@ -195,12 +195,12 @@ def _settle(w: Workspace) -> None:
 def _is_ready(w: Workspace, operator: Operator) -> bool:
     r, rule = w.relaxation, w.world.rules[operator.rule]
     tool = tool_of(rule)
-    if tool > NOTHING and r.held[tool].state == NOT_YET:
+    if tool > NOTHING and r.held[tool].state == ABSENT:
         return False
-    if rule.count > r.wealth or (rule.event == MEET and r.lying[rule.beside].state == NOT_YET):
+    if rule.count > r.max_counter or (rule.event == MEET and r.on_map[rule.beside].state == ABSENT):
         return False
     if rule.event == MEET:
-        assign(operator.site, r.lying[rule.beside])
+        assign(operator.site, r.on_map[rule.beside])
     if tool > NOTHING and tool != w.hand & TILE:
         assign(operator.via, r.held[tool])
     operator.site.steps = _by_way_of(w, operator.via, operator.site.state, operator.site.steps)
@@ -212,7 +212,7 @@ def _is_ready(w: Workspace, operator: Operator) -> bool:
 def _fire(w: Workspace, operator: Operator, index: int) -> None:
     """It fires again after each new fact, until all that it leaves behind is known to be passable."""
     r, rule, site = w.relaxation, w.world.rules[operator.rule], operator.site
-    if rule.flags & WINS and r.winner == NOT_YET:
+    if rule.flags & WINS and r.winner == ABSENT:
         r.winner = index
     if rule.hand != ANY:
         _hold(w, rule.hand, site.state, site.steps + 1, index, _EVENTS)
@@ -224,12 +224,12 @@ def _fire(w: Workspace, operator: Operator, index: int) -> None:
     if product != ANY:
         finished = _alter(w, index, rule.tile, rule.event, product, operator.via, site)
     if rule.beside_becomes != ANY:
-        finished &= _alter(w, index, rule.beside, FROM_AFAR, rule.beside_becomes, site, site)
+        finished &= _alter(w, index, rule.beside, REMOTE_EFFECT, rule.beside_becomes, site, site)
     for change in range(rule.first_change, rule.first_change if rule.flags & JUMPS else rule.last_change):
         tile = w.world.changes[change].tile
-        seen = r.lying[tile].state != NOT_YET
+        seen = r.on_map[tile].state != ABSENT
         finished &= seen and _alter(
-            w, index, tile, FROM_AFAR, w.world.changes[change].becomes, site, r.lying[tile]
+            w, index, tile, REMOTE_EFFECT, w.world.changes[change].becomes, site, r.on_map[tile]
         )
     operator.finished = finished
 
@@ -238,25 +238,29 @@ def _fire(w: Workspace, operator: Operator, index: int) -> None:
 def _alter(w: Workspace, index: int, tile: int, event: int, product: int, via: Fact, site: Fact) -> bool:
     """Record that an operator turns a tile into another. Returns whether nothing more can come of it."""
     r, way, bit = w.relaxation, w.relaxation.ways[tile * 8 + event], 1 << event
-    if r.lying[product].state == NOT_YET:
+    if r.on_map[product].state == ABSENT:
         _meet(w, product, _EVENTS, site.state, site.steps + 1, index)
     passes = is_passable(w, product) or r.clears[product] != 0
     if not r.alters[tile] & bit or (passes and not r.clears[tile] & bit):
-        way.operator, way.toll, way.then = index, _toll(w, w.world.rules[r.operators[index].rule]), NOT_YET
+        way.operator, way.extra_cost, way.then = (
+            index,
+            _extra_cost(w, w.world.rules[r.operators[index].rule]),
+            ABSENT,
+        )
         assign(way.via, via)
         r.alters[tile] |= bit
     if passes and not r.clears[tile] & bit and not is_passable(w, tile):
         if not is_passable(w, product):
             way.then = cheapest_way(w, product, r.clears[product])
-            way.toll += r.ways[way.then].toll
-            if via.state == NOT_YET:
+            way.extra_cost += r.ways[way.then].extra_cost
+            if via.state == ABSENT:
                 assign(way.via, r.ways[way.then].via)
         r.clears[tile], r.changed, r.cleared = r.clears[tile] | bit, True, True
     return passes or is_passable(w, tile)
 
 
 @kernel
-def _toll(w: Workspace, rule: GroundRule) -> int:
+def _extra_cost(w: Workspace, rule: GroundRule) -> int:
     if rule.flags & LIFTS:
-        return _LIFT_TOLL + _FULL_HAND_TOLL * (w.hand != NOTHING)
-    return _DESTROYING_TOLL if rule.flags & REVEALS else _PUSH_TOLL if rule.flags & PUSHES else _TOLL
+        return _LIFT_COST + _FULL_HAND_COST * (w.hand != NOTHING)
+    return _DESTROY_COST if rule.flags & REVEALS else _PUSH_COST if rule.flags & PUSHES else _ALTER_COST

@@ -21,7 +21,7 @@ def add_action(route: Route, action: int) -> bool:
 
 
 @kernel
-def move_between(w: Workspace, state: int, target: int, hand: Word, tally: int, eventful: bool) -> int:
+def move_between(w: Workspace, state: int, target: int, hand: Word, counter: int, eventful: bool) -> int:
     """The move that leads to a state, or NO_ACTION. If `eventful` ones will do, the edits stand."""
     world = w.world
     for index in range(world.move_count):
@@ -30,7 +30,7 @@ def move_between(w: Workspace, state: int, target: int, hand: Word, tally: int, 
             action == FORWARD and (state ^ target) & 3
         ):
             continue
-        if attempt(w, state, hand, tally, action):
+        if attempt(w, state, hand, counter, action):
             if w.effect.state == target and (eventful or not is_eventful(w)):
                 return action
             undo(w.grid, w.effect)
@@ -40,7 +40,7 @@ def move_between(w: Workspace, state: int, target: int, hand: Word, tally: int, 
 @kernel
 def state_before(w: Workspace, turns: Bytes, state: int) -> int:
     turn = turns[state >> 2] >> 2 * (state & 3) & 3
-    return state & ~3 | (state + turn) & 3 if turn else w.relaxed.came[state]
+    return state & ~3 | (state + turn) & 3 if turn else w.relaxed.predecessor[state]
 
 
 @kernel
@@ -51,14 +51,14 @@ def follow_field(w: Workspace, turns: Bytes, end: int, toggle: bool) -> bool:
     """
     s, route, states, length = w.search, w.route, w.queue, 0
     states[0] = end
-    while w.relaxed.came[states[length]] != states[length]:
+    while w.relaxed.predecessor[states[length]] != states[length]:
         states[length + 1], length = state_before(w, turns, states[length]), length + 1
     route.length, route.end, route.at, s.edit_count = 0, end, front_of(end, w.grid.height), 0
-    w.effect.hand, w.effect.tally, real = w.hand, w.tally, length > 0 or toggle
+    w.effect.hand, w.effect.counter, real = w.hand, w.counter, length > 0 or toggle
     while real and length:
         real, length = _advance(w, states[length], states[length - 1]), length - 1
     route.tile = w.cells[route.at] & TILE
-    real = real and (not toggle or _toggle(w, end, w.effect.hand, w.effect.tally))
+    real = real and (not toggle or _toggle(w, end, w.effect.hand, w.effect.counter))
     rewind(w, w.grid)
     for index in range(route.length // 2):
         other = route.length - 1 - index
@@ -68,18 +68,18 @@ def follow_field(w: Workspace, turns: Bytes, end: int, toggle: bool) -> bool:
 
 @kernel
 def _advance(w: Workspace, state: int, target: int) -> bool:
-    hand, tally = w.effect.hand, w.effect.tally
-    action = move_between(w, state, target, hand, tally, True)
+    hand, counter = w.effect.hand, w.effect.counter
+    action = move_between(w, state, target, hand, counter, True)
     if action == NO_ACTION:
-        if not _toggle(w, state, hand, tally) or w.effect.flags & REVEALS:
+        if not _toggle(w, state, hand, counter) or w.effect.flags & REVEALS:
             return False
-        action = move_between(w, state, target, w.effect.hand, w.effect.tally, True)
+        action = move_between(w, state, target, w.effect.hand, w.effect.counter, True)
     return action != NO_ACTION and _keep(w, action) and not w.effect.flags & (ENDED | WINS)
 
 
 @kernel
-def _toggle(w: Workspace, state: int, hand: Word, tally: int) -> bool:
-    allowed = w.world.numbers[TOGGLE] != ANY and attempt(w, state, hand, tally, TOGGLE)
+def _toggle(w: Workspace, state: int, hand: Word, counter: int) -> bool:
+    allowed = w.world.numbers[TOGGLE] != ANY and attempt(w, state, hand, counter, TOGGLE)
     return allowed and _keep(w, TOGGLE) and w.effect.edit_count > 0
 
 

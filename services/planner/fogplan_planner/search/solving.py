@@ -17,9 +17,9 @@ from fogplan_core.goal.task import (
 )
 from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import DROP
-from fogplan_core.world.apply import stand
+from fogplan_core.world.apply import init_effect
 from fogplan_core.world.geometry import is_chokepoint
-from fogplan_core.world.grid import IN_THE_WAY, LOOKOUTS, PARTNER, PICKED, TILE, traits_of
+from fogplan_core.world.grid import IN_THE_WAY, PARTNER, PICKED, TILE, VIEWPOINTS, traits_of
 from fogplan_core.world.tables import INGREDIENT, PORTABLE, THING
 from fogplan_core.world.tiles import NOTHING, TILE_COUNT
 from fogplan_planner.search.astar import search
@@ -28,28 +28,36 @@ from fogplan_planner.search.waypoints import within_reach
 from fogplan_planner.search.workspace import FOUND, FULL, GAVE_UP, NARROW, WIDE, Workspace
 
 # A quick search may spend this many nodes for each state within reach, and then other options get a turn.
-_QUICK, _TRIAL, _HURRIED, _ALWAYS_ALLOWED = (120, 250), 60, 30, 20_000
+_QUICK, _TRIAL, _REDUCED_EFFORT, _ALWAYS_ALLOWED = (120, 250), 60, 30, 20_000
 # A plan of a few interactions fills this many fields, however large the map.
 _FIELDS_A_PLAN = 12
 
 
 @kernel
-def new_errand(w: Workspace, errand: Task, actions: int, looks: int, purpose: int) -> Predicate:
+def begin_auxiliary_goal(
+    w: Workspace, auxiliary_goal: Task, actions: int, predicate_kind: int, purpose: int
+) -> Predicate:
     """Make an auxiliary goal the task. Its subject is the things marked PICKED, which are to be gone to."""
-    errand.clause_count, errand.counted, errand.steps_count = 0, 0, False
-    errand.spoils = w.setting.task.spoils
+    auxiliary_goal.clause_count, auxiliary_goal.counted, auxiliary_goal.steps_count = 0, 0, False
+    auxiliary_goal.spoils = w.setting.task.spoils
     for tile in range(TILE_COUNT):
-        errand.fit[tile] = 0
-    w.task = errand
-    return add_clause(errand, actions, looks, purpose)
+        auxiliary_goal.fit[tile] = 0
+    w.task = auxiliary_goal
+    return add_clause(auxiliary_goal, actions, predicate_kind, purpose)
 
 
 @kernel
-def add_clause(errand: Task, actions: int, looks: int, purpose: int) -> Predicate:
+def add_clause(auxiliary_goal: Task, actions: int, predicate_kind: int, purpose: int) -> Predicate:
     """Any one of an auxiliary goal's clauses will do."""
-    clause = errand.clauses[errand.clause_count]
-    errand.clause_count += 1
-    clause.actions, clause.looks, clause.purpose, clause.count, clause.sides = actions, looks, purpose, 1, 15
+    clause = auxiliary_goal.clauses[auxiliary_goal.clause_count]
+    auxiliary_goal.clause_count += 1
+    clause.actions, clause.predicate_kind, clause.purpose, clause.count, clause.sides = (
+        actions,
+        predicate_kind,
+        purpose,
+        1,
+        15,
+    )
     clause.loses = clause.gains = clause.flags = clause.partner = clause.carried = clause.needs = (
         clause.apart
     ) = 0
@@ -58,13 +66,13 @@ def add_clause(errand: Task, actions: int, looks: int, purpose: int) -> Predicat
 
 
 @kernel
-def run_errand(w: Workspace) -> bool:
+def solve_auxiliary_goal(w: Workspace) -> bool:
     """Solve the auxiliary goal if the relaxed test allows, then take its marks off."""
     whole, _ = within_reach(w, 3)
     found, kept = whole != 0 and solve(w, 0, whole), 0
     for index in range(w.thing_count):
         at = w.things[index]
-        w.cells[at] &= ~(PICKED | PARTNER | LOOKOUTS)
+        w.cells[at] &= ~(PICKED | PARTNER | VIEWPOINTS)
         w.things[kept], kept = at, kept + (traits_of(w.world, w.cells[at]) & THING != 0)
     w.task, w.hand, w.thing_count = w.setting.task, w.hand & ~(PICKED | PARTNER), kept
     return found
@@ -73,12 +81,12 @@ def run_errand(w: Workspace) -> bool:
 @kernel
 def solve(w: Workspace, progress: int, want: int) -> bool:
     """A plan for the clauses `want` or, if that is slow in coming, one that clears the way for it."""
-    if w.loose:
+    if w.exhaustive:
         return _search(w, progress, want, FULL)
     if (w.world.has_recipes and _make_a_part(w, want)) or _search(w, progress, want, NARROW):
         return True
     # Other experiments are waiting, so none is worth a wide search.
-    if w.hurried or w.task.clauses[0].purpose == TO_EXPERIMENT:
+    if w.reduced_budget or w.task.clauses[0].purpose == TO_EXPERIMENT:
         return False
     return _clear_the_way(w, want) or _search(w, progress, want, WIDE)
 
@@ -90,20 +98,20 @@ def _make_a_part(w: Workspace, want: int) -> bool:
     mark_relevant(w, want)
     unmark(w)
     count_instances(w)
-    new_errand(
+    begin_auxiliary_goal(
         w,
-        w.stowing,
+        w.preparatory_goal,
         ANY_ACTION,
         MADE,
         task.clauses[0].purpose if task.clauses[0].purpose == TO_EXPERIMENT else TO_USE,
     )
-    w.stowing.clauses[0].subject = w.stowing.clauses[0].target = PARTNER_TAG
+    w.preparatory_goal.clauses[0].subject = w.preparatory_goal.clauses[0].target = PARTNER_TAG
     for index in range(r.product_count):
         tile = r.products[index]
-        rule = w.world.rules[r.operators[r.maker[tile]].rule]
+        rule = w.world.rules[r.operators[r.achiever[tile]].rule]
         if helps[tile] and not w.instances[tile] and w.world.traits[rule.tile] & INGREDIENT:
             ready = w.instances[rule.tile] and w.instances[max(rule.beside, rule.holding, NOTHING)]
-            w.stowing.fit[tile], missing = PARTNER_TAG if ready else 0, missing + 1
+            w.preparatory_goal.fit[tile], missing = PARTNER_TAG if ready else 0, missing + 1
     found = missing > 1 and _search(w, 0, 1, NARROW)
     w.task = task
     return found
@@ -134,7 +142,7 @@ def _clear_the_way(w: Workspace, want: int) -> bool:
         ):
             w.cells[at], blockers = w.cells[at] | PARTNER, blockers + 1
     unmark(w)
-    clause = new_errand(w, w.stowing, 1 << DROP, PUT, TO_PLACE)
+    clause = begin_auxiliary_goal(w, w.preparatory_goal, 1 << DROP, PUT, TO_PLACE)
     clause.subject, clause.carried, clause.target, clause.flags = PARTNER_TAG, PARTNER_TAG, 0, CLEARS_WAY
     found = blockers > 0 and _search(w, 0, 1, NARROW)
     for index in range(w.thing_count):
@@ -151,7 +159,9 @@ def _search(w: Workspace, progress: int, want: int, breadth: int) -> bool:
     if breadth != FULL:
         least = max(_ALWAYS_ALLOWED, _FIELDS_A_PLAN * reached)
         effort = _TRIAL if w.task.clauses[0].purpose == TO_EXPERIMENT else _QUICK[breadth]
-        allowed = min((_HURRIED if w.hurried else effort) * reached, max(left // 12, min(left, least)))
+        allowed = min(
+            (_REDUCED_EFFORT if w.reduced_budget else effort) * reached, max(left // 12, min(left, least))
+        )
     if allowed <= 0 or w.stop[0]:
         return False
     ending = search(w, progress, want, breadth, allowed)
@@ -170,8 +180,10 @@ def _name_route(w: Workspace, want: int) -> None:
         index = each if (met or want) >> each & 1 else index
     clause = w.task.clauses[index]
     route.purpose = clause.purpose
-    if clause.looks in (UNDERFOOT, PASSED, AROUND):
-        stand(w.grid, w.effect, last.origin if clause.looks == PASSED else route.end, w.hand, w.tally)
+    if clause.predicate_kind in (UNDERFOOT, PASSED, AROUND):
+        init_effect(
+            w.grid, w.effect, last.origin if clause.predicate_kind == PASSED else route.end, w.hand, w.counter
+        )
         place = subject_place(w.task, clause, w.world, w.grid, w.effect)
         route.at = route.end >> 2 if place < 0 else place
         route.tile = w.cells[route.at] & TILE

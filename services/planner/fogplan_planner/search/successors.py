@@ -4,9 +4,9 @@ from fogplan_core.goal.progress import advance
 from fogplan_core.goal.task import tags_of
 from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import COMPASS, DONE, DROP, FORWARD, PICKUP, TOGGLE
-from fogplan_core.world.apply import ENDED, INTO_FOG, stand, undo
+from fogplan_core.world.apply import ENDED, INTO_FOG, init_effect, undo
 from fogplan_core.world.grid import front_of, traits_of
-from fogplan_core.world.tables import ANY, BLANK, DROP_ON, ENDS, LIFT, THING, TOGGLE_IT, WINS
+from fogplan_core.world.tables import ANY, DROP_ON, ENDS, IS_EMPTY, LIFT, THING, TOGGLE_IT, WINS
 from fogplan_core.world.tiles import NOTHING
 from fogplan_planner.search.legality import attempt, is_eventful
 from fogplan_planner.search.nodes import ARRIVE, LISTED, STAND_HERE, add_node
@@ -25,7 +25,7 @@ def expand(w: Workspace, index: int) -> None:
     for order in range(field.reached):
         state = field.order[order]
         if (
-            s.made == s.room
+            s.generated == s.capacity
             or (s.best and node.cost + field.steps[state] >= s.nodes[s.best].cost)
             or w.stop[0]
         ):
@@ -42,7 +42,7 @@ def expand(w: Workspace, index: int) -> None:
         elif (
             may_drop
             and (s.drops > 0 or (placing and (s.drops_anywhere or s.is_listed[front])))
-            and traits_of(w.world, w.cells[front]) & BLANK
+            and traits_of(w.world, w.cells[front]) & IS_EMPTY
             and not _has_ended(w, node, state)
         ):
             _try(w, index, state, DROP, node.progress, node.cost + field.steps[state])
@@ -59,7 +59,7 @@ def _interact(w: Workspace, index: int, state: int) -> None:
     ended = _has_ended(w, w.search.nodes[index], state)
     arrived, cost = node.progress, node.cost + w.exact.steps[state]
     if state != node.state:
-        stand(w.grid, w.effect, state, node.hand, node.tally)
+        init_effect(w.grid, w.effect, state, node.hand, node.counter)
         arrived = advance(w.task, world, w.grid, w.effect, node.progress)
         if arrived != node.progress and not (ended and s.want & ~arrived):
             _consider(w, index, state, ARRIVE, arrived, cost)
@@ -84,7 +84,7 @@ def _interact(w: Workspace, index: int, state: int) -> None:
 @kernel
 def _try(w: Workspace, index: int, state: int, action: int, arrived: int, cost: int) -> None:
     node, effect = w.search.nodes[index], w.effect
-    if not attempt(w, state, node.hand, node.tally, action):
+    if not attempt(w, state, node.hand, node.counter, action):
         return
     eventful, extra = is_eventful(w), PRUNED
     progress = (
@@ -106,5 +106,5 @@ def _try(w: Workspace, index: int, state: int, action: int, arrived: int, cost: 
 @kernel
 def _consider(w: Workspace, index: int, state: int, action: int, progress: int, cost: int) -> None:
     s = w.search
-    if s.made < s.room and (not s.best or cost < s.nodes[s.best].cost):
+    if s.generated < s.capacity and (not s.best or cost < s.nodes[s.best].cost):
         add_node(w, index, state, action, progress, cost)

@@ -2,7 +2,7 @@
 
 from fogplan_core.goal.task import (
     AROUND,
-    AT_LOOKOUT,
+    AT_VIEWPOINT,
     CHANGED,
     DIAGONAL,
     FLAGGED,
@@ -17,24 +17,24 @@ from fogplan_core.goal.task import (
 from fogplan_core.kernel import kernel
 from fogplan_core.record import Word
 from fogplan_core.world.actions import FORWARD
-from fogplan_core.world.grid import LOOKOUT, NO_DROP, NOWHERE, TILE, ahead, front_of, traits_of
-from fogplan_core.world.tables import BLANK, BUMP, ENTER, LIFT, OPAQUE, WALKABLE, WINS
+from fogplan_core.world.grid import NO_DROP, NOWHERE, TILE, VIEWPOINT, ahead, front_of, traits_of
+from fogplan_core.world.tables import BUMP, ENTER, IS_EMPTY, LIFT, OPAQUE, WALKABLE, WINS
 from fogplan_core.world.tiles import NOTHING
 from fogplan_planner.search.relaxation import allowed_events, cheapest_way, needs_failed_tool
-from fogplan_planner.search.workspace import FAR, NOT_YET, Workspace
+from fogplan_planner.search.workspace import ABSENT, UNREACHED, Workspace
 
 
 @kernel
 def waypoints(w: Workspace, index: int) -> tuple[int, int]:
     """At what has to be fetched, and where the plan ends. Either may be NOWHERE."""
     clause, r = w.task.clauses[index], w.relaxation
-    w.search.made_tiles[2 * index] = w.search.made_tiles[2 * index + 1] = NOT_YET
-    if clause.looks == FLAGGED:
+    w.search.made_tiles[2 * index] = w.search.made_tiles[2 * index + 1] = ABSENT
+    if clause.predicate_kind == FLAGGED:
         state = (
-            r.leap
+            r.fog_move_state
             if clause.gains != WINS
             else NOWHERE
-            if r.winner == NOT_YET
+            if r.winner == ABSENT
             else r.operators[r.winner].site.state
         )
         return state, state
@@ -42,7 +42,7 @@ def waypoints(w: Workspace, index: int) -> tuple[int, int]:
     first = w.start if tags_of(w.task, w.hand) & tag else _nearest(w, index, tag, clause.carried != 0)
     if first == NOWHERE or not (clause.carried and clause.target):
         return first, first
-    if clause.looks != PUT:
+    if clause.predicate_kind != PUT:
         return first, _nearest(w, index, clause.target, False)
     return first, _destination(w, index, first)
 
@@ -62,13 +62,15 @@ def within_reach(w: Workspace, due: int) -> tuple[int, int]:
 @kernel
 def is_relaxable(w: Workspace, clause: Predicate) -> bool:
     """Whether failing the relaxed test proves that the clause cannot be met."""
-    return w.world.relaxable and (not w.world.acts_afar or clause.looks not in (CHANGED, MADE, PUT))
+    return w.world.relaxable and (
+        not w.world.has_remote_effects or clause.predicate_kind not in (CHANGED, MADE, PUT)
+    )
 
 
 @kernel
 def nearer(w: Workspace, best: int, state: int) -> int:
     steps = w.relaxed.steps
-    if state == NOWHERE or steps[state] == FAR:
+    if state == NOWHERE or steps[state] == UNREACHED:
         return best
     return state if best == NOWHERE or steps[state] < steps[best] else best
 
@@ -107,10 +109,10 @@ def openings(w: Workspace, cell: Word) -> int:
 def _nearest(w: Workspace, index: int, tag: int, fetched: bool) -> int:
     """The nearest state from which a thing with the tag can be used, or else made."""
     clause, best = w.task.clauses[index], NOWHERE
-    for thing in range(w.thing_count if clause.looks != MADE else 0):
+    for thing in range(w.thing_count if clause.predicate_kind != MADE else 0):
         at = w.things[thing]
-        if clause.looks == AT_LOOKOUT:
-            best = nearer(w, best, _standing(w, at, w.cells[at] // LOOKOUT))
+        if clause.predicate_kind == AT_VIEWPOINT:
+            best = nearer(w, best, _standing(w, at, w.cells[at] // VIEWPOINT))
         elif tags_of(w.task, w.cells[at]) & tag:
             best = nearer(w, best, _approach(w, clause, at, fetched))
     return best if best != NOWHERE else _made(w, index, tag, fetched)
@@ -122,10 +124,12 @@ def _made(w: Workspace, index: int, tag: int, fetched: bool) -> int:
     for product in range(r.product_count):
         tile = r.products[product]
         # Another state of a thing that is there already is no new thing.
-        is_new = w.world.family[w.world.rules[r.operators[r.maker[tile]].rule].tile] != w.world.family[tile]
-        if is_new and w.task.fit[tile] & tag and (not fetched or r.held[tile].state != NOT_YET):
+        is_new = (
+            w.world.family[w.world.rules[r.operators[r.achiever[tile]].rule].tile] != w.world.family[tile]
+        )
+        if is_new and w.task.fit[tile] & tag and (not fetched or r.held[tile].state != ABSENT):
             w.search.made_tiles[2 * index + (not fetched)] = tile
-            return r.lying[tile].state
+            return r.on_map[tile].state
     return NOWHERE
 
 
@@ -133,22 +137,24 @@ def _made(w: Workspace, index: int, tag: int, fetched: bool) -> int:
 def _approach(w: Workspace, clause: Predicate, at: int, fetched: bool) -> int:
     cell = w.cells[at]
     if fetched:
-        moved = 1 << LIFT | (clause.looks == PUT) << BUMP
-        if clause.looks == TAKEN and not can(w, cell, moved) and can(w, cell, 1 << ENTER):
+        moved = 1 << LIFT | (clause.predicate_kind == PUT) << BUMP
+        if clause.predicate_kind == TAKEN and not can(w, cell, moved) and can(w, cell, 1 << ENTER):
             return _standing(w, at, 15)
         return facing(w, at) if can(w, cell, moved) else NOWHERE
     entered = (
-        clause.actions == 1 << FORWARD and traits_of(w.world, cell) & WALKABLE and clause.looks != AROUND
+        clause.actions == 1 << FORWARD
+        and traits_of(w.world, cell) & WALKABLE
+        and clause.predicate_kind != AROUND
     )
-    if clause.looks in (UNDERFOOT, PASSED) or entered:
+    if clause.predicate_kind in (UNDERFOOT, PASSED) or entered:
         return _standing(w, at, 15)
-    if clause.looks == AROUND:
+    if clause.predicate_kind == AROUND:
         best = NOWHERE
         for side in range(4):
             if clause.sides >> side & 1:
                 best = nearer(w, best, _standing(w, at - ahead(side, w.grid.height), 15))
         return best
-    return facing(w, at) if clause.looks != CHANGED or _can_open(w, at) else NOWHERE
+    return facing(w, at) if clause.predicate_kind != CHANGED or _can_open(w, at) else NOWHERE
 
 
 @kernel
@@ -179,7 +185,7 @@ def _destination(w: Workspace, index: int, first: int) -> int:
             spot = at + (around // 3 - 1) * w.grid.height + around % 3 - 1
             if not _is_spot(clause, around) or w.cells[spot] & NO_DROP:
                 continue
-            if traits_of(w.world, w.cells[spot]) & BLANK or spot == carried:
+            if traits_of(w.world, w.cells[spot]) & IS_EMPTY or spot == carried:
                 free = nearer(w, free, facing(w, spot))
             elif (
                 w.relaxation.clears[w.cells[spot] & TILE]

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fogplan_core.belief.slot import Candidate, Setting, State, Turn
+from fogplan_core.belief.slot import Candidate, Setting, State, StepState
 from fogplan_core.goal.task import Task
 from fogplan_core.limits import MAX_CELLS, MAX_CLAUSES, MAX_GROUND_RULES, MAX_PLAN_LENGTH
 from fogplan_core.record import LINK, Array, Bytes, Ints, Pool, Record, Shorts, Word, Words
@@ -13,9 +13,9 @@ from fogplan_core.world.tiles import TILE_COUNT
 from fogplan_core.world.visibility import FogMask
 
 STATES = 4 * MAX_CELLS
-FAR = 1 << 28
-NOT_YET = -1
-MOST_NODES, SOURCES, MOST_LINKS = 1 << 19, 32, 64
+UNREACHED = 1 << 28
+ABSENT = -1
+MAX_NODES, SOURCES, MAX_LINKS = 1 << 19, 32, 64
 _OPERATORS = MAX_GROUND_RULES + 2 * TILE_COUNT
 
 # How much a search may try.
@@ -32,7 +32,7 @@ class Field(Record):
 
     reached: int
     steps: Annotated[Ints, STATES]  # or FAR
-    came: Annotated[Ints, STATES]
+    predecessor: Annotated[Ints, STATES]
     order: Annotated[Ints, STATES]  # the states as they left the queue
 
 
@@ -57,7 +57,7 @@ class Way(Record):
     """How one event alters a class of tiles."""
 
     operator: int
-    toll: int
+    extra_cost: int
     then: int  # the way that clears what this one leaves, or NOT_YET
     via: Fact
 
@@ -69,19 +69,19 @@ class Relaxation(Record):
     waiting_count: int
     product_count: int
     link_count: int
-    wealth: int  # the most that the tally can come to
+    max_counter: int  # the most that the tally can come to
     winner: int  # an operator
-    leap: int  # the nearest state from which a move ends in fog
+    fog_move_state: int  # the nearest state from which a move ends in fog
     changed: bool
     cleared: bool
     met: Annotated[Bytes, TILE_COUNT]  # a bit for each event that the search may cause on such a tile,
     alters: Annotated[Bytes, TILE_COUNT]  # for each that has a way,
     clears: Annotated[Bytes, TILE_COUNT]  # and for each whose way lets the agent pass
-    maker: Annotated[Shorts, TILE_COUNT]  # the operator that first made such a tile, or NOT_YET
-    lying: Annotated[Array[Fact], TILE_COUNT]
+    achiever: Annotated[Shorts, TILE_COUNT]  # the operator that first made such a tile, or NOT_YET
+    on_map: Annotated[Array[Fact], TILE_COUNT]
     held: Annotated[Array[Fact], TILE_COUNT]
     products: Annotated[Bytes, TILE_COUNT]
-    links: Annotated[Ints, 2 * MOST_LINKS]  # pairs of cells that a jump joins
+    links: Annotated[Ints, 2 * MAX_LINKS]  # pairs of cells that a jump joins
     ways: Annotated[Array[Way], 8 * TILE_COUNT]
     operators: Annotated[Array[Operator], _OPERATORS]
     waiting: Annotated[Ints, 4 * STATES]  # state * 4 + the heading of a tile that cannot be passed yet
@@ -94,15 +94,15 @@ class Node(Record):
     origin: int  # the state in which the action is taken
     action: int
     state: int
-    tally: int
+    counter: int
     progress: int
     cost: int
-    to_go: int
+    heuristic: int
     tile: int  # what the action is done to, or puts down
     first_edit: int
     last_edit: int
     hand: Word
-    digest: Word  # of all edits on the way here
+    grid_hash: Word  # of all edits on the way here
     key: Word
 
 
@@ -110,11 +110,11 @@ class Search(Record):
     want: int  # clauses
     breadth: int
     budget: int
-    room: int
+    capacity: int
     weight: int
     spent: int
-    made: int
-    heaped: int
+    generated: int
+    heap_size: int
     best: int  # the cheapest node that meets them, or 0
     loaded: int  # the node whose cells the grid holds
     edit_count: int
@@ -133,11 +133,11 @@ class Search(Record):
     notable: Annotated[Ints, MAX_CELLS]  # those that are in the loaded node
     source_of: Annotated[Bytes, MAX_CELLS]  # one plus a cell's row in `distances`, or 0
     distances: Annotated[Shorts, SOURCES * MAX_CELLS]
-    heap: Annotated[Words, MOST_NODES + 1]
-    known: Annotated[Ints, 2 * MOST_NODES]
-    chain: Annotated[Ints, MOST_NODES]
-    nodes: Annotated[Array[Node], MOST_NODES]
-    edits: Annotated[Array[Edit], 2 * MOST_NODES]
+    heap: Annotated[Words, MAX_NODES + 1]
+    known: Annotated[Ints, 2 * MAX_NODES]
+    chain: Annotated[Ints, MAX_NODES]
+    nodes: Annotated[Array[Node], MAX_NODES]
+    edits: Annotated[Array[Edit], 2 * MAX_NODES]
 
 
 class Route(Record):
@@ -151,7 +151,7 @@ class Route(Record):
     actions: Annotated[Bytes, MAX_PLAN_LENGTH]  # the last first
 
 
-class Lookouts(Record):
+class Viewpoints(Record):
     count: int
     top: Annotated[Words, 64]
     gains: Annotated[Ints, STATES]
@@ -160,7 +160,7 @@ class Lookouts(Record):
     found: Annotated[Array[Candidate], STATES]
 
 
-class Wishes(Record):
+class GoalMasks(Record):
     """The tags of what the goal asks for, which no risk withholds."""
 
     to_lift: int
@@ -169,7 +169,7 @@ class Wishes(Record):
     needed: int
     to_keep_shut: int
     to_win: bool
-    wary: bool
+    movers_expected: bool
     movers: int  # traits
 
 
@@ -178,25 +178,25 @@ class Workspace(Record):
     setting: Annotated[Setting, LINK]
     task: Annotated[Task, LINK]  # the episode's goal, or an auxiliary one
     stop: Bytes  # set by another thread when the caller has gone
-    surveyed: int  # one plus the index of the slot whose problem this holds, or 0
+    loaded_slot: int  # one plus the index of the slot whose problem this holds, or 0
     grid: Grid  # the map, with marks
     start: int
-    tally: int
+    counter: int
     hand: Word
     permits: int
     barred_flags: int  # a rule with any of these flags may not be used
     restrictions: int  # how many marks they left
-    loose: bool  # the relaxed field misses nothing that a plan could reach, and searches are complete
-    hurried: bool  # the search has failed before and little has changed, so it gets few nodes
+    exhaustive: bool  # the relaxed field misses nothing that a plan could reach, and searches are complete
+    reduced_budget: bool  # the search has failed before and little has changed, so it gets few nodes
     budget: int  # what is left of the step's
     gave_up: bool
     thing_count: int
     nearest: Annotated[Ints, 2 * MAX_CLAUSES]
-    wishes: Wishes
-    blank_turn: Turn
+    goal_masks: GoalMasks
+    blank_step_state: StepState
     blank_state: State
-    errand: Task
-    stowing: Task
+    auxiliary_goal: Task
+    preparatory_goal: Task
     effect: Effect
     trial: Effect  # an action that is being priced,
     saved_state: State  # and the state before it
@@ -208,14 +208,14 @@ class Workspace(Record):
     eventful: Annotated[Bytes, STATES]  # a move from this state of the exact field changes the world
     queue: Annotated[Ints, 8 * STATES]
     heap: Annotated[Words, 8 * STATES]
-    heaped: int
-    queued: int
+    heap_size: int
+    queue_size: int
     relaxed: Field
     exact: Field
     relaxation: Relaxation
     search: Search
     mask: FogMask
-    lookouts: Lookouts
+    viewpoints: Viewpoints
     subjects: Annotated[Bytes, TILE_COUNT]  # of experiments
     instances: Annotated[Bytes, TILE_COUNT]
     tested: Annotated[Bytes, (MEET + 2) * TILE_COUNT * TILE_COUNT]

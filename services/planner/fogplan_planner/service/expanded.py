@@ -39,6 +39,6 @@ def answer_expanded(
         if isinstance(place, InvalidInput) or isinstance(message, InvalidInput) or place in errors:
             yield place if isinstance(place, InvalidInput) else errors[place]
             continue
-        belief, result = belief_of(states[place], decisions.situations[place].context), pb.PlanResult()
+        belief, result = belief_of(states[place], decisions.compiled_contexts[place].context), pb.PlanResult()
         write_response(result.response, Response(decisions.one(place), belief), message)
         yield result

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from prometheus_client import Counter, Histogram
 
 from fogplan_core.belief import Purpose
+from fogplan_core.belief.compiled_context import CompiledContext
 from fogplan_core.belief.ledger import DivergenceKind
-from fogplan_core.belief.situation import Situation
 from fogplan_core.belief.slot import LAST, State
 from fogplan_core.inputs import INPUT, OUTCOME
 from fogplan_core.planning import Abstention, ReplanCause
@@ -63,7 +63,9 @@ def count(decisions: Decisions, states: Sequence[bytes], inputs: bytes) -> None:
         if result.cause:
             _REPLANS[result.cause].inc()
             _NODES.observe(result.nodes)
-            _BUDGET_SHARE.observe(min(result.nodes / decisions.situations[index].options.node_budget, 1))
+            _BUDGET_SHARE.observe(
+                min(result.nodes / decisions.compiled_contexts[index].options.node_budget, 1)
+            )
             if result.ranked:
                 _RANKED.inc()
             if result.purpose == Purpose.EXPERIMENT:
@@ -81,7 +83,7 @@ def count(decisions: Decisions, states: Sequence[bytes], inputs: bytes) -> None:
     _STEPS.inc(steps)
 
 
-def count_learning(before: Situation | None, now: Situation) -> None:
+def count_learning(before: CompiledContext | None, now: CompiledContext) -> None:
     """What an episode begins with, or leaves behind when the next begins, is no news."""
     rows, lessons = now.context.ledger.rules, now.options.lessons.ledger
     if before is None or rows == before.context.ledger.rules or now.context.ledger is lessons:

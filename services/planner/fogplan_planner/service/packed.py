@@ -6,10 +6,10 @@ from fogplan_core.frontier import FrontierRanker
 from fogplan_core.inputs import INPUT
 from fogplan_core.wire.arrays import SOUND, check_inputs
 from fogplan_core.wire.packed import encoded, read_slots
-from fogplan_planner.annexes import PLANNER_LAYOUT, write_extras
 from fogplan_planner.decisions import RESULT_BYTES
 from fogplan_planner.planner import Planner
 from fogplan_planner.service.stepping import Stepped, step
+from fogplan_planner.slot_extras import PLANNER_LAYOUT, write_extras
 from fogplan_proto.v1.packed_pb2 import Annex, PackedAnswer, PackedSlots
 from fogplan_serving.batches import FRAME_BYTES
 
@@ -59,8 +59,8 @@ def _annexes(stepped: Stepped, first: int) -> dict[int, Annex]:
     annexes = {index: Annex(slot=first + index) for index in (*decisions.extras, *resituated, *errors)}
     for index, extras in decisions.extras.items():
         write_extras(annexes[index], extras)
-    for index, situation in resituated.items():
-        annexes[index].context = encoded(situation)[0]
+    for index, compiled_context in resituated.items():
+        annexes[index].context = encoded(compiled_context)[0]
     for index, error in errors.items():
         annexes[index].field, annexes[index].problem = error.field, error.problem
     return annexes

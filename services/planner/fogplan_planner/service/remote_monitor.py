@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.slot import INQUIRE, SCREEN, Move, Sighting
+from fogplan_core.belief.slot import DIAGNOSE, SCREEN, MoveRecord, ViewHeader
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.errors import FogplanError, Unavailable
 from fogplan_core.ports import Verdict
@@ -21,7 +21,7 @@ from fogplan_serving.status import Overloaded
 from fogplan_serving.tls import Tls
 
 _TIMEOUT = 10.0
-_SIGHTING_BYTES, _MOVE_BYTES, _USUAL_CELLS = Sighting.size(), Move.size(), 7 * 7
+_SIGHTING_BYTES, _MOVE_BYTES, _USUAL_CELLS = ViewHeader.size(), MoveRecord.size(), 7 * 7
 
 
 class RemoteMonitor:
@@ -68,7 +68,7 @@ class RemoteMonitor:
                 raise FogplanError("it did not give a sound move for each query")
             _take(
                 batch,
-                [index for index in batch.waiting(INQUIRE) if index not in verdicts],
+                [index for index in batch.waiting(DIAGNOSE) if index not in verdicts],
                 response,
                 verdicts,
             )
@@ -97,4 +97,4 @@ def _take(batch: Batch, indices: Sequence[int], response: pb.CheckResponse, into
         raise FogplanError(f"{len(response.verdicts)} verdicts for {len(indices)} queries")
     for index, message in zip(indices, response.verdicts, strict=False):
         into[index] = decode_verdict(message, batch.belief(index))
-        batch.enter(index, INQUIRE)
+        batch.enter(index, DIAGNOSE)

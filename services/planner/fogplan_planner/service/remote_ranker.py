@@ -129,7 +129,7 @@ class RemoteRanker:
 
 def _write(batch: Batch, out: pb.RankQuery, index: int) -> None:
     query = RankQuery(batch.belief(index), candidates_of(batch, index))
-    write_rank_query(out, query, batch.situations[index].options)
+    write_rank_query(out, query, batch.compiled_contexts[index].options)
 
 
 def _take(batch: Batch, indices: Sequence[int], response: pb.ScoreResponse) -> str:

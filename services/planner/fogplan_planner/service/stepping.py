@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from fogplan_core.belief.situation import Situation
+from fogplan_core.belief.compiled_context import CompiledContext
 from fogplan_core.deadline import Deadline
 from fogplan_core.errors import InvalidInput
 from fogplan_core.inputs import INPUT, SKIP
@@ -11,7 +11,7 @@ from fogplan_core.limits import MAX_MISSION_LENGTH
 from fogplan_core.wire import loading
 from fogplan_core.wire.checks import at_most
 from fogplan_core.wire.options import decode_options
-from fogplan_core.wire.packed import situation_in
+from fogplan_core.wire.packed import compiled_context_in
 from fogplan_planner.decisions import Decisions
 from fogplan_planner.planner import Planner
 from fogplan_planner.service import metrics
@@ -22,7 +22,7 @@ _IDLE = INPUT.pack(0, 0, 0, 0, 0, 0, SKIP, 0)
 class Stepped(NamedTuple):
     decisions: Decisions  # there may be more than slots
     states: list[bytes]  # empty for a slot that was refused
-    resituated: dict[int, Situation]  # the slots whose context is new
+    resituated: dict[int, CompiledContext]  # the slots whose context is new
     errors: dict[int, InvalidInput]
 
 
@@ -36,18 +36,18 @@ def step(
 ) -> Stepped:
     """The inputs must lie within the images. A slot with no mission given keeps its own."""
     batch, changes, errors = loading.take(len(slots)), {}, dict[int, InvalidInput]()
-    before: list[Situation | None] = [None] * len(slots)
+    before: list[CompiledContext | None] = [None] * len(slots)
     for index, (state, context, options) in enumerate(slots):
         deadline.check()
         try:
             if state:
-                before[index] = situation = situation_in(context, options)
-                batch.load(index, state, situation)
+                before[index] = compiled_context = compiled_context_in(context, options)
+                batch.load(index, state, compiled_context)
             else:
                 batch.clear(index)
             if index in missions or not state:
                 at_most("observation.mission", text := missions.get(index, ""), MAX_MISSION_LENGTH)
-                changes[index] = text, situation.options if state else decode_options(options)
+                changes[index] = text, compiled_context.options if state else decode_options(options)
         except InvalidInput as error:
             errors[index] = error
     inputs += _IDLE * (batch.size - len(slots))
@@ -55,7 +55,7 @@ def step(
     states = [b"" if index in errors else batch.packed(index) for index in range(len(slots))]
     resituated = {
         index: now
-        for index, (old, now) in enumerate(zip(before, batch.situations, strict=False))
+        for index, (old, now) in enumerate(zip(before, batch.compiled_contexts, strict=False))
         if now is not old and index not in errors
     }
     metrics.count(decisions, states, inputs)

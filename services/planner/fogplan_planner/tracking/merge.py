@@ -1,8 +1,8 @@
 """Writes a view onto the map."""
 
+from fogplan_core.belief.episode_flags import SAW_DOORWAY, SAW_LOCK_OR_OBJECT, SAW_OCCLUSION
 from fogplan_core.belief.fit import corner_of
-from fogplan_core.belief.signs import SAW_DOORWAY, SAW_LOCK_OR_OBJECT, SAW_OCCLUSION
-from fogplan_core.belief.slot import Memory, Setting, Slot, state_of, touch
+from fogplan_core.belief.slot import Memory, Setting, Slot, mark_dirty, state_of
 from fogplan_core.belief.storage import frame
 from fogplan_core.kernel import copy, kernel
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
@@ -10,7 +10,17 @@ from fogplan_core.record import Word, Words
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.apply import Effect
 from fogplan_core.world.grid import HANDLED, SEEN, TILE, ahead, traits_of
-from fogplan_core.world.tables import BLANK, DOORWAY, LOCK, LOOSE, MAY_MOVE, MOVES, PORTABLE, TOOL, USEFUL
+from fogplan_core.world.tables import (
+    DOORWAY,
+    IS_EMPTY,
+    LOCK,
+    MAY_MOVE,
+    MOVES,
+    PORTABLE,
+    TOOL,
+    TRANSIENT,
+    USEFUL,
+)
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 
 # The news of a merge. Its low bits hold the signs that the view gave.
@@ -48,8 +58,8 @@ def make_fit(slot: Slot, scratch: Words) -> int:
         return width * height
     if width != state.width or height != state.height:
         _regrow(slot.now, scratch, left, top, width, height)
-        touch(slot, 0, MAX_CELLS)
-        slot.turn.news |= NEW_CELLS
+        mark_dirty(slot, 0, MAX_CELLS)
+        slot.step_state.merge_flags |= NEW_CELLS
     return FITS
 
 
@@ -77,21 +87,21 @@ def merge(slot: Slot, effect: Effect) -> int:
     stamp = memory.state.step + 1 << SEEN
     first, rows = here + seen.row * forward - seen.column * right, seen.height
     own = seen.column * seen.height + seen.row
-    news, lowest, highest = 0, here, here
+    merge_flags, lowest, highest = 0, here, here
     for i in range(seen.width):
         for j in range(rows):
             tile, at = view[i * rows + j], first + i * right - j * forward
             if tile == UNSEEN:
-                news |= SAW_OCCLUSION * (i * rows + j != own)
+                merge_flags |= SAW_OCCLUSION * (i * rows + j != own)
                 continue
             was, lowest, highest = cells[at], min(lowest, at), max(highest, at)
             if was & TILE != tile:
-                news |= _news_of(slot, was & TILE, tile, _is_edited(effect, at))
+                merge_flags |= _merge_flags_for(slot, was & TILE, tile, _is_edited(effect, at))
                 was &= HANDLED * (world.family[was & TILE] == world.family[tile])
             elif world.traits[tile] & (MOVES | MAY_MOVE) and not _is_edited(effect, at):
-                news |= MOVER_RESTED
+                merge_flags |= MOVER_RESTED
             cells[at] = stamp | was & HANDLED | tile
-    touch(slot, lowest, highest + 1)
+    mark_dirty(slot, lowest, highest + 1)
     # The view hides the ground. A cell that has been entered was not solid, though a rule may make it so.
     ground, tile = cells[here], cells[here] & TILE
     memory.known += tile == UNSEEN
@@ -100,7 +110,7 @@ def merge(slot: Slot, effect: Effect) -> int:
     cells[here] = (stamp if ground >> SEEN else 0) | ground & HANDLED | tile
     if world.has_movers:
         _forget_movers(slot, stamp)
-    return news
+    return merge_flags
 
 
 @kernel
@@ -112,29 +122,29 @@ def _is_edited(effect: Effect, at: int) -> bool:
 
 
 @kernel
-def is_eager(setting: Setting) -> bool:
+def experiments_come_first(setting: Setting) -> bool:
     """Whether experiments come before the goal: there is none yet, or a type is undescribed."""
-    return setting.experiment and (setting.world.has_strangers or not setting.task.complete)
+    return setting.experiment and (setting.world.has_undescribed_tiles or not setting.task.complete)
 
 
 @kernel
-def _news_of(slot: Slot, was: int, tile: int, own_doing: bool) -> int:
+def _merge_flags_for(slot: Slot, was: int, tile: int, own_doing: bool) -> int:
     world = slot.setting.world
     old, new = world.traits[was], world.traits[tile]
-    news = NEW_CELLS if was == UNSEEN else CHANGED
+    merge_flags = NEW_CELLS if was == UNSEEN else CHANGED
     slot.now.known += was == UNSEEN
-    news |= NEW_WANTED * (slot.setting.task.fit[tile] != 0)
-    to_be_tried = is_eager(slot.setting) and world.curious[tile] != 0
-    news |= NEW_WAY * (new & (DOORWAY | TOOL | USEFUL) != 0 or to_be_tried)
-    news |= SAW_DOORWAY * (new & DOORWAY != 0) | SAW_LOCK_OR_OBJECT * (new & (PORTABLE | LOCK) != 0)
+    merge_flags |= NEW_WANTED * (slot.setting.task.fit[tile] != 0)
+    to_be_tried = experiments_come_first(slot.setting) and world.experiment_mask[tile] != 0
+    merge_flags |= NEW_WAY * (new & (DOORWAY | TOOL | USEFUL) != 0 or to_be_tried)
+    merge_flags |= SAW_DOORWAY * (new & DOORWAY != 0) | SAW_LOCK_OR_OBJECT * (new & (PORTABLE | LOCK) != 0)
     for traits in (old, new):
-        if was != UNSEEN and not own_doing and traits & (LOOSE | BLANK) == LOOSE:
-            news |= (
+        if was != UNSEEN and not own_doing and traits & (TRANSIENT | IS_EMPTY) == TRANSIENT:
+            merge_flags |= (
                 MOVER_MOVED | SURPRISE_MOVED * (traits & MOVES == 0)
                 if traits & (MOVES | MAY_MOVE)
                 else THING_MOVED
             )
-    return news
+    return merge_flags
 
 
 @kernel
@@ -148,4 +158,4 @@ def _forget_movers(slot: Slot, stamp: Word) -> None:
             and not slot.setting.task.fit[cell & TILE]
         ):
             cells[at] = cell & ~(TILE | HANDLED) | NOTHING
-            touch(slot, at, at + 1)
+            mark_dirty(slot, at, at + 1)

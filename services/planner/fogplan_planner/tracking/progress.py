@@ -1,16 +1,16 @@
 """What a step that has been taken does to the goal."""
 
-from fogplan_core.belief.signs import OWES_DONE
-from fogplan_core.belief.slot import GOES_ON, Slot, touch
+from fogplan_core.belief.episode_flags import OWES_DONE
+from fogplan_core.belief.slot import GOES_ON, Slot, mark_dirty
 from fogplan_core.goal.progress import IN_HAND, advance, subject_place
-from fogplan_core.goal.task import CLAUSE_BITS, DEEDS, FLAGGED, SAYS_DONE, STAYS_OPEN, tags_of
+from fogplan_core.goal.task import CLAUSE_BITS, COUNT_SHIFT, FLAGGED, SAYS_DONE, STAYS_OPEN, tags_of
 from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_CELLS
 from fogplan_core.world.actions import DONE, LEFT
 from fogplan_core.world.apply import Effect
 from fogplan_core.world.grid import HANDLED, TILE, Grid, ahead, front_of, place_of, traits_of
 from fogplan_core.world.tables import LIFTS, WALKABLE, WINS
-from fogplan_planner.search.problem import exclusions, exclusions_at, origin_of, pose_problem
+from fogplan_planner.search.problem import exclusions, exclusions_at, load_problem, origin_of
 from fogplan_planner.search.workspace import Workspace
 
 # A `done` that ends nothing may have been dropped, so it is said this often; twice that under noise.
@@ -22,8 +22,8 @@ def track_goal(w: Workspace, slot: Slot, effect: Effect) -> None:
     """The effect is the step's, and the map is as the step left it."""
     state, task, said_done = slot.now.state, slot.setting.task, slot.seen.sent == DONE
     before = state.progress
-    if state.signs & OWES_DONE:
-        state.signs &= ~OWES_DONE
+    if state.episode_flags & OWES_DONE:
+        state.episode_flags &= ~OWES_DONE
         # A clause that was not followed by `done` does not count, so its stage is begun again.
         if not said_done and before & CLAUSE_BITS:
             state.progress &= task.clauses[_highest(before & CLAUSE_BITS)].needs
@@ -33,7 +33,7 @@ def track_goal(w: Workspace, slot: Slot, effect: Effect) -> None:
         effect.action = LEFT
     if not (said_done and slot.setting.done_actions):
         _advance(w, slot, effect)
-    slot.turn.progressed |= state.progress != before
+    slot.step_state.progressed |= state.progress != before
 
 
 @kernel
@@ -44,7 +44,7 @@ def progress_after(w: Workspace, slot: Slot, effect: Effect) -> int:
         return advance(task, world, memory.grid, effect, memory.state.progress)
     if not _is_near_goal(slot, effect):
         return memory.state.progress
-    pose_problem(w, slot)
+    load_problem(w, slot)
     in_hand = exclusions(w, memory, memory.state.hand_x, memory.state.hand_y)
     effect.held, effect.hand = effect.held | in_hand, effect.hand | in_hand
     effect.entered |= exclusions_at(w, memory, effect.state >> 2)
@@ -72,19 +72,19 @@ def _advance(w: Workspace, slot: Slot, effect: Effect) -> None:
     progress = progress_after(w, slot, effect)
     for index in range(edits, effect.edit_count):
         memory.grid.cells[effect.edits[index].at] |= HANDLED
-        touch(slot, effect.edits[index].at, effect.edits[index].at + 1)
+        mark_dirty(slot, effect.edits[index].at, effect.edits[index].at + 1)
     state.hand |= effect.hand & HANDLED * (effect.hand & TILE == state.hand & TILE)
     met = progress & ~state.progress & CLAUSE_BITS
     # An agent that experiments is told of a win, so a rule that foretold one has been wrong.
-    if task.clauses[0].looks == FLAGGED and slot.setting.experiment and slot.seen.outcome == GOES_ON:
+    if task.clauses[0].predicate_kind == FLAGGED and slot.setting.experiment and slot.seen.outcome == GOES_ON:
         return
-    if met and task.flags & SAYS_DONE and state.dones + 1 < _DONES * (1 + slot.setting.noisy):
-        state.dones += 1
+    if met and task.flags & SAYS_DONE and state.done_count + 1 < _DONES * (1 + slot.setting.noisy):
+        state.done_count += 1
         return
     if met:
         _note_referent(slot, w.grid if task.has_places else memory.grid, effect, _highest(met))
-        state.signs |= OWES_DONE * slot.setting.done_actions
-    if met and task.counted and not progress >> DEEDS:
+        state.episode_flags |= OWES_DONE * slot.setting.done_actions
+    if met and task.counted and not progress >> COUNT_SHIFT:
         close_count(slot, progress)
     state.progress = progress
 
@@ -95,7 +95,7 @@ def close_count(slot: Slot, progress: int) -> None:
     grid = slot.now.grid
     for at in range(grid.width * grid.height):
         grid.cells[at] &= ~HANDLED
-    touch(slot, 0, MAX_CELLS)
+    mark_dirty(slot, 0, MAX_CELLS)
     slot.now.state.hand, slot.now.state.progress = slot.now.state.hand & TILE, progress
 
 
@@ -121,7 +121,7 @@ def _highest(bits: int) -> int:
 @kernel
 def _unmeet_shut(w: Workspace, slot: Slot) -> None:
     """Unmeets each clause whose subject had to stay open and has not."""
-    pose_problem(w, slot)
+    load_problem(w, slot)
     task, still_open = w.task, 0
     for index in range(w.thing_count):
         cell = w.cells[w.things[index]]

@@ -6,12 +6,12 @@ from fogplan_core.belief.slot import (
     GOES_ON,
     LAST,
     MAYBE_ENDED,
-    NEEDS_ROOM,
+    NEEDS_CAPACITY,
     NEW_TILE,
     NOT_BEGUN,
     SCREEN,
-    Sighting,
     Slot,
+    ViewHeader,
 )
 from fogplan_core.inputs import Input
 from fogplan_core.kernel import kernel
@@ -22,9 +22,9 @@ from fogplan_core.world.decoding import code_slot
 from fogplan_core.world.tables import (
     AGENT_TILE,
     ANY,
-    BLANK,
-    BORDER,
     DOORWAY,
+    IS_EMPTY,
+    IS_WALL,
     OPAQUE,
     PORTABLE,
     WALKABLE,
@@ -51,7 +51,7 @@ _BEYOND_THE_GRID = tile_of(WALL, 5)
 
 @kernel
 def refuse(slot: Slot, fault: int, at: int) -> int:
-    slot.turn.detail, slot.turn.detail_at = fault, at
+    slot.step_state.detail, slot.step_state.detail_at = fault, at
     return BAD_INPUT
 
 
@@ -71,8 +71,8 @@ def read(slot: Slot, given: Input, images: Bytes, frame: Bytes) -> int:
     if slot.now.state.step >= MAX_STEP:
         return refuse(slot, TOO_MANY_STEPS, 0)
     if (width + 4) * (height + 4) > len(slot.tiles):
-        slot.turn.detail = (width + 4) * (height + 4)
-        return NEEDS_ROOM
+        slot.step_state.detail = (width + 4) * (height + 4)
+        return NEEDS_CAPACITY
     seen.direction = ANY if given.direction == ANY else decoder.headings[given.direction]
     agent = ANY
     for pixel in range(width * height):
@@ -87,7 +87,7 @@ def read(slot: Slot, given: Input, images: Bytes, frame: Bytes) -> int:
         if decoder.tiles[entry] == AGENT_TILE:
             if agent != ANY:
                 return refuse(slot, TWO_AGENTS, pixel)
-            agent, slot.turn.detail = pixel, code >> 16
+            agent, slot.step_state.detail = pixel, code >> 16
     return _partial_view(slot, given, frame) if agent == ANY else _full_view(slot, given, frame, agent)
 
 
@@ -106,7 +106,7 @@ def _partial_view(slot: Slot, given: Input, frame: Bytes) -> int:
         seen.hand, view[own] = view[own], UNSEEN
         traits = world.traits[seen.hand]
         if seen.hand == UNSEEN or (
-            traits & (BORDER | DOORWAY | WALKABLE) and not traits & (BLANK | PORTABLE)
+            traits & (IS_WALL | DOORWAY | WALKABLE) and not traits & (IS_EMPTY | PORTABLE)
         ):
             return refuse(slot, BAD_HAND, seen.hand)
     if world.decoder.shades and side <= WIDEST:
@@ -115,7 +115,7 @@ def _partial_view(slot: Slot, given: Input, frame: Bytes) -> int:
 
 
 @kernel
-def _shade(world: Tables, seen: Sighting, view: Bytes) -> None:
+def _shade(world: Tables, seen: ViewHeader, view: Bytes) -> None:
     """Hide what MiniGrid's light does not reach, unless the view has a thing there."""
     lit, full = 1 << seen.column, (1 << seen.width) - 1
     for j in range(seen.row, -1, -1):
@@ -124,7 +124,7 @@ def _shade(world: Tables, seen: Sighting, view: Bytes) -> None:
             clear |= (world.traits[view[i * seen.height + j]] & OPAQUE == 0) << i
         shown, lit = flood_row(lit, clear, full)
         for i in range(seen.width):
-            if not shown >> i & 1 and world.traits[view[i * seen.height + j]] & BLANK:
+            if not shown >> i & 1 and world.traits[view[i * seen.height + j]] & IS_EMPTY:
                 view[i * seen.height + j] = UNSEEN
 
 
@@ -132,11 +132,13 @@ def _shade(world: Tables, seen: Sighting, view: Bytes) -> None:
 def _full_view(slot: Slot, given: Input, frame: Bytes, agent: int) -> int:
     """Turned so that the agent faces row 0, with a border of wall."""
     decoder, seen, view = slot.setting.world.decoder, slot.seen, slot.tiles
-    if slot.turn.detail > 3:
+    if slot.step_state.detail > 3:
         return refuse(slot, BAD_HEADING, agent)
-    heading = decoder.headings[slot.turn.detail] if decoder.state_channel != ANY else max(seen.direction, 0)
+    heading = (
+        decoder.headings[slot.step_state.detail] if decoder.state_channel != ANY else max(seen.direction, 0)
+    )
     if seen.direction not in (ANY, heading):
-        return refuse(slot, OTHER_DIRECTION, slot.turn.detail)
+        return refuse(slot, OTHER_DIRECTION, slot.step_state.detail)
     width, height, across, down = given.width, given.height, given.height, 1
     x, y = agent // given.height, agent % given.height
     if decoder.transposed:
@@ -156,16 +158,18 @@ def _full_view(slot: Slot, given: Input, frame: Bytes, agent: int) -> int:
 @kernel
 def note_action(slot: Slot, given: Input) -> None:
     """What led to the view. A compass move is a turn, which is taken on trust, and then a step."""
-    world, seen, state, turn = slot.setting.world, slot.seen, slot.now.state, slot.turn
+    world, seen, state, step_state = slot.setting.world, slot.seen, slot.now.state, slot.step_state
     advised = (
-        slot.now.plan[state.aim.length - 1] if state.aim.length and state.step != NOT_BEGUN else NO_ACTION
+        slot.now.plan[state.plan_header.length - 1]
+        if state.plan_header.length and state.step != NOT_BEGUN
+        else NO_ACTION
     )
     seen.sent = advised if given.executed == NO_ACTION else world.primitives[given.executed]
     seen.number = (
         given.executed if given.executed != NO_ACTION or advised == NO_ACTION else world.numbers[advised]
     )
     seen.outcome = MAYBE_ENDED if given.ended and given.outcome == GOES_ON else given.outcome
-    turn.ended, turn.overridden = given.ended != 0 or given.outcome in LAST, seen.sent != advised
+    step_state.ended, step_state.overridden = given.ended != 0 or given.outcome in LAST, seen.sent != advised
     seen.unadvised = given.executed != NO_ACTION and (
         advised == NO_ACTION or given.executed != world.numbers[advised]
     )

@@ -1,20 +1,25 @@
 """One step of the belief: the action applied, the view merged, and the goal advanced."""
 
+from fogplan_core.belief.episode_flags import (
+    ALL_EPISODE_FLAGS,
+    KNOWS_HAND,
+    MOVED_BLIND,
+    SAW_AGAIN,
+    SAW_AT_REST,
+)
 from fogplan_core.belief.purpose import TO_GIVE_UP
-from fogplan_core.belief.signs import ALL_SIGNS, KNOWS_HAND, MOVED_BLIND, SAW_AGAIN, SAW_AT_REST
-from fogplan_core.belief.slot import DECIDE, NEEDS_ROOM, NOT_BEGUN, TRACK, Slot, state_of, touch
+from fogplan_core.belief.slot import DECIDE, NEEDS_CAPACITY, NOT_BEGUN, TRACK, Slot, mark_dirty, state_of
 from fogplan_core.belief.storage import frame
 from fogplan_core.goal.task import CLAUSE_BITS, SAYS_DONE
 from fogplan_core.kernel import assign, kernel
 from fogplan_core.limits import MAX_CELLS
 from fogplan_core.world.actions import DONE, DROP, LEFT, NO_ACTION, PICKUP, RIGHT, TOGGLE
-from fogplan_core.world.apply import ENDED, INTO_FOG, Effect, apply, stand, undo
+from fogplan_core.world.apply import ENDED, INTO_FOG, Effect, apply, init_effect, undo
 from fogplan_core.world.grid import TILE, place_of
 from fogplan_core.world.tables import ANY, LOSES, WINS
 from fogplan_core.world.tiles import NOTHING, UNSEEN
-from fogplan_planner.policy.watchdog import after_step, forgive
+from fogplan_planner.policy.watchdog import after_step, reset_watchdog
 from fogplan_planner.search.workspace import Workspace
-from fogplan_planner.tracking.following import drop_stale_records, follow, note_tests, note_tried_tool
 from fogplan_planner.tracking.merge import (
     CHANGED,
     FITS,
@@ -26,6 +31,7 @@ from fogplan_planner.tracking.merge import (
     make_fit,
     merge,
 )
+from fogplan_planner.tracking.objects import drop_stale_records, follow, note_tried_tool, record_tried_events
 from fogplan_planner.tracking.progress import progress_after, track_goal
 from fogplan_planner.tracking.reading import MAP_TOO_LARGE, refuse
 
@@ -36,7 +42,7 @@ _USUAL_SIGHT = 7
 def predict(slot: Slot, effect: Effect, action: int) -> None:
     """Apply an action to the map, from the belief's pose."""
     memory = slot.now
-    stand(memory.grid, effect, state_of(memory), memory.state.hand, memory.state.tally)
+    init_effect(memory.grid, effect, state_of(memory), memory.state.hand, memory.state.counter)
     apply(slot.setting.world, memory.grid, effect, action)
 
 
@@ -55,11 +61,11 @@ def dead_reckon(slot: Slot, effect: Effect) -> None:
     x, y = place_of(slot.now.grid, effect.state >> 2)
     move.x, move.y, move.action = x + effect.beyond_x, y + effect.beyond_y, action
     move.heading = effect.state & 3 if seen.direction == ANY else seen.direction
-    assign(move.run, slot.now.state.run)
+    assign(move.blind_run, slot.now.state.blind_run)
 
 
 @kernel
-def may_be_over(w: Workspace, slot: Slot) -> bool:
+def may_have_ended(w: Workspace, slot: Slot) -> bool:
     """Whether the last action, or an earlier one, should have ended the episode."""
     state, task, sent, effect = slot.now.state, slot.setting.task, slot.seen.sent, w.effect
     if (
@@ -95,35 +101,35 @@ def _begin(w: Workspace, slot: Slot) -> None:
     """Without a compass, the way that the agent first faces is called east."""
     memory, state, move, tests = slot.now, slot.now.state, slot.move, slot.now.state.test_count
     assign(state, w.blank_state)
-    assign(move.run, state.run)
+    assign(move.blind_run, state.blind_run)
     state.heading = state.start_heading = move.heading = max(slot.seen.direction, 0)
     state.width, state.height, state.left = 3, 3, -1
     state.top, state.hand, state.test_count = -1, NOTHING, tests
-    state.step, state.boundary, move.x = NOT_BEGUN, slot.turn.ended, 0
+    state.step, state.boundary, move.x = NOT_BEGUN, slot.step_state.ended, 0
     move.y, move.action, memory.known = 0, DONE, 0
-    forgive(state.watch)
+    reset_watchdog(state.watchdog)
     frame(memory)
     for at in range(9):
         memory.grid.cells[at] = UNSEEN
-    touch(slot, 0, MAX_CELLS)
+    mark_dirty(slot, 0, MAX_CELLS)
 
 
 @kernel
 def track(w: Workspace, slot: Slot) -> int:
     """Carry the belief through the slot's move. The old plan stays in it. Returns the next phase."""
-    state, turn, seen, effect = slot.now.state, slot.turn, slot.seen, w.effect
+    state, step_state, seen, effect = slot.now.state, slot.step_state, slot.seen, w.effect
     first = state.step == NOT_BEGUN
     if first:
         _begin(w, slot)
-    w.surveyed, room = 0, make_fit(slot, w.cells)
+    w.loaded_slot, room = 0, make_fit(slot, w.cells)
     if room != FITS:
-        turn.detail, turn.resume_at = room, TRACK
-        return refuse(slot, MAP_TOO_LARGE, 0) if room == TOO_LARGE else NEEDS_ROOM
-    turn.from_x, turn.from_y, turn.from_heading = state.x, state.y, state.heading
+        step_state.detail, step_state.resume_at = room, TRACK
+        return refuse(slot, MAP_TOO_LARGE, 0) if room == TOO_LARGE else NEEDS_CAPACITY
+    step_state.from_x, step_state.from_y, step_state.from_heading = state.x, state.y, state.heading
     _act(slot, effect)
     state.sight = seen.width if seen.row == seen.height - 1 else _USUAL_SIGHT
-    turn.news |= merge(slot, effect)
-    _digest_news(slot, first)
+    step_state.merge_flags |= merge(slot, effect)
+    _apply_merge_flags(slot, first)
     if first and slot.setting.world.numbers[DONE] != ANY:
         return DECIDE
     if seen.sent == TOGGLE and effect.state == effect.start:
@@ -141,50 +147,52 @@ def _act(slot: Slot, effect: Effect) -> None:
     memory, state, move, seen = slot.now, slot.now.state, slot.move, slot.seen
     predict(slot, effect, move.action)
     state.x, state.y, state.heading, state.step = move.x, move.y, move.heading, state.step + 1
-    assign(state.run, move.run)
+    assign(state.blind_run, move.blind_run)
     # A bump that moves nothing looks like no action at all.
     tested = seen.sent if move.action == DONE and effect.faced & TILE != NOTHING else move.action
-    if slot.setting.world.is_curious and tested != DONE:
+    if slot.setting.world.has_experiments and tested != DONE:
         undo(memory.grid, effect)
-        note_tests(slot, effect, tested)
+        record_tried_events(slot, effect, tested)
     for index in range(effect.edit_count):
         edit = effect.edits[index]
         memory.grid.cells[edit.at] = edit.now
-        touch(slot, edit.at, edit.at + 1)
+        mark_dirty(slot, edit.at, edit.at + 1)
     if effect.edit_count:
         follow(slot, effect)
         drop_stale_records(slot)
-    state.hand, state.tally = effect.hand, effect.tally
+    state.hand, state.counter = effect.hand, effect.counter
     if effect.flags & INTO_FOG and not slot.setting.has_learned:
-        state.signs |= MOVED_BLIND
-    state.signs |= KNOWS_HAND * (seen.sent == DROP and effect.faced & TILE == NOTHING)
+        state.episode_flags |= MOVED_BLIND
+    state.episode_flags |= KNOWS_HAND * (seen.sent == DROP and effect.faced & TILE == NOTHING)
     if seen.hand != ANY and seen.hand != state.hand & TILE:
-        state.hand, slot.turn.news = seen.hand, slot.turn.news | CHANGED
+        state.hand, slot.step_state.merge_flags = seen.hand, slot.step_state.merge_flags | CHANGED
 
 
 @kernel
-def _digest_news(slot: Slot, first: bool) -> None:
-    state, news = slot.now.state, slot.turn.news
-    if news & CHANGED:
+def _apply_merge_flags(slot: Slot, first: bool) -> None:
+    state, merge_flags = slot.now.state, slot.step_state.merge_flags
+    if merge_flags & CHANGED:
         drop_stale_records(slot)
-    state.signs |= news & ALL_SIGNS
-    if news & MOVER_RESTED and not news & MOVER_MOVED:
-        state.signs |= SAW_AT_REST if state.signs & SAW_AGAIN else SAW_AGAIN
-    if news & (THING_MOVED | SURPRISE_MOVED):
+    state.episode_flags |= merge_flags & ALL_EPISODE_FLAGS
+    if merge_flags & MOVER_RESTED and not merge_flags & MOVER_MOVED:
+        state.episode_flags |= SAW_AT_REST if state.episode_flags & SAW_AGAIN else SAW_AGAIN
+    if merge_flags & (THING_MOVED | SURPRISE_MOVED):
         state.changed_at = state.step
     if first:
-        slot.turn.news = 0
+        slot.step_state.merge_flags = 0
 
 
 @kernel
 def _close_step(slot: Slot) -> None:
-    state, turn, action = slot.now.state, slot.turn, slot.move.action
-    state.boundary = 2 if turn.ended else 0
-    if turn.monitored:
-        after_step(slot, state.aim.length > 0)
-    if state.aim.purpose == TO_GIVE_UP:
-        moved = state.x != turn.from_x or state.y != turn.from_y
-        turn.news |= CHANGED * (moved or (PICKUP <= action < DONE and slot.seen.sent != NO_ACTION))
+    state, step_state, action = slot.now.state, slot.step_state, slot.move.action
+    state.boundary = 2 if step_state.ended else 0
+    if step_state.monitored:
+        after_step(slot, state.plan_header.length > 0)
+    if state.plan_header.purpose == TO_GIVE_UP:
+        moved = state.x != step_state.from_x or state.y != step_state.from_y
+        step_state.merge_flags |= CHANGED * (
+            moved or (PICKUP <= action < DONE and slot.seen.sent != NO_ACTION)
+        )
     elif action != slot.seen.sent:
         # Something that moves, or a stiff door, may stop an action without contradicting any rule.
-        turn.news |= CHANGED
+        step_state.merge_flags |= CHANGED

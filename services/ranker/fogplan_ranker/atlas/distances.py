@@ -34,19 +34,19 @@ class Distances(Record):
 
 
 @kernel
-def measure(distances: Distances, canvas: Canvas, aim: Floats, known: int) -> None:
+def measure(distances: Distances, canvas: Canvas, plan_header: Floats, known: int) -> None:
     """`known` is a cell that has been seen to hold what is due, or NOWHERE."""
-    _sum_up(distances, canvas, aim)
+    _sum_up(distances, canvas, plan_header)
     rows = canvas.height + 1
     _spread_along(distances.across, distances.sums, canvas.height, rows, canvas.width)
     _spread_along(distances.down, distances.sums, canvas.width * rows, 1, canvas.height)
     distances.has_field = distances.peak >= _PEAK or known != NOWHERE
     if distances.has_field:
-        _relax(distances, canvas, _seed(distances, canvas, aim, known))
+        _relax(distances, canvas, _seed(distances, canvas, plan_header, known))
 
 
 @kernel
-def _sum_up(distances: Distances, canvas: Canvas, aim: Floats) -> None:
+def _sum_up(distances: Distances, canvas: Canvas, plan_header: Floats) -> None:
     sums, height, peak = distances.sums, canvas.height, single(0)
     for j in range(height + 1):
         sums[j] = 0
@@ -54,7 +54,7 @@ def _sum_up(distances: Distances, canvas: Canvas, aim: Floats) -> None:
         row, column = (i + 1) * (height + 1), single(0)
         sums[row] = 0
         for j in range(height):
-            chance = aim[i * height + j]
+            chance = plan_header[i * height + j]
             column, peak = column + chance, chance if chance > peak else peak
             sums[row + j + 1] = sums[row - height + j] + column
     distances.peak = peak
@@ -80,15 +80,17 @@ def share_within(distances: Distances, canvas: Canvas, left: int, right: int, to
 
 
 @kernel
-def _seed(distances: Distances, canvas: Canvas, aim: Floats, known: int) -> int:
+def _seed(distances: Distances, canvas: Canvas, plan_header: Floats, known: int) -> int:
     count = 0
     for at in range(canvas.width * canvas.height):
         cell, steps = canvas.cells[at], FAR
         blocked = max(1 - cell.passable - cell.door, 0.0)
         toll = STEP * (1 + cell.door + _DETOUR * blocked * blocked) + 0.5
         distances.tolls[at] = int(toll) if blocked < 1 - _NEVER_OPEN else 0
-        if distances.tolls[at] and (at == known or aim[at] >= _PEAK):
-            steps = 0 if at == known else int(STEP * _STEPS_A_NAT * math.log(distances.peak / aim[at]))
+        if distances.tolls[at] and (at == known or plan_header[at] >= _PEAK):
+            steps = (
+                0 if at == known else int(STEP * _STEPS_A_NAT * math.log(distances.peak / plan_header[at]))
+            )
         for state in range(4 * at, 4 * at + 4):
             distances.steps[state], distances.queued[state], distances.queue[count] = (
                 steps,

@@ -104,7 +104,7 @@ def _note_facts(facts: Ints, world: Tables, task: Task, heading: int) -> None:
     for tile in range(world.tile_count):
         colours |= (task.fit[tile] & 1) << world.colour[tile] % COLOURS
     values = (
-        task.clauses[0].looks,
+        task.clauses[0].predicate_kind,
         WANTED_THING if wants >> WANTED_THING & 1 else WANTED_DOOR if wants & 1 else WANTED_PLACE,
         count_ones(colours - 1) if count_ones(colours) == 1 else COLOURS,
         2 if place >= FIRST_ROOM else 1 if place else 0,

@@ -31,13 +31,13 @@ class Lack(Record):
 class Forecast(Record):
     lack: Lack
     target_left: float  # of what the atlas expected, the part that is still in the fog
-    tool_share: float  # of `aim`
-    shares: Annotated[Floats, WANTS]  # of `aim`, for each unit of a cell's `wanted`
+    tool_share: float  # of `plan_header`
+    shares: Annotated[Floats, WANTS]  # of `plan_header`, for each unit of a cell's `wanted`
     evidence: Evidence
     match: Match
     canvas: Canvas
     rooms: Rooms
-    aim: Annotated[Floats, MOST_CELLS]  # the chance that a cell holds what should be found next
+    plan_header: Annotated[Floats, MOST_CELLS]  # the chance that a cell holds what should be found next
 
 
 @kernel
@@ -92,7 +92,7 @@ def _share_out(forecast: Forecast) -> None:
 
 @kernel
 def _take_aim(forecast: Forecast) -> None:
-    canvas, rooms, aim = forecast.canvas, forecast.rooms, forecast.aim
+    canvas, rooms, plan_header = forecast.canvas, forecast.rooms, forecast.plan_header
     for label in range(rooms.count):
         for want in range(WANTS):
             rooms.rows[label].odds[want] *= forecast.shares[want]
@@ -101,20 +101,20 @@ def _take_aim(forecast: Forecast) -> None:
         label, run = 0, single(0)
         for at in range(i * canvas.height, (i + 1) * canvas.height):
             if rooms.labels[at] != label:
-                rooms.rows[label].aim += run
+                rooms.rows[label].plan_header += run
                 label, run = rooms.labels[at], single(0)
             wanted, odds = canvas.cells[at].wanted, rooms.rows[label].odds
-            aim[at] = (wanted[0] * odds[0] + wanted[1] * odds[1]) + (
+            plan_header[at] = (wanted[0] * odds[0] + wanted[1] * odds[1]) + (
                 wanted[2] * odds[2] + wanted[3] * odds[3]
             )
-            run += aim[at]
+            run += plan_header[at]
     # A wanted door belongs to the rooms on both its sides.
     for index in range(canvas.opening_count):
         at = canvas.openings[index]
         one, other = rooms_beside(rooms, canvas, at)
-        rooms.rows[one].aim += aim[at]
-        rooms.rows[other].aim += aim[at]
-    rooms.rows[NO_REGION].aim = 0
+        rooms.rows[one].plan_header += plan_header[at]
+        rooms.rows[other].plan_header += plan_header[at]
+    rooms.rows[NO_REGION].plan_header = 0
 
 
 @kernel
@@ -127,8 +127,8 @@ def _look_next_door(rooms: Rooms, canvas: Canvas, further: bool) -> None:
             first != second and first != NO_REGION and second != NO_REGION
         )
         if further:
-            one.further += chance * max(other.next_door - chance * one.aim, 0.0)
-            other.further += chance * max(one.next_door - chance * other.aim, 0.0)
+            one.further += chance * max(other.next_door - chance * one.plan_header, 0.0)
+            other.further += chance * max(one.next_door - chance * other.plan_header, 0.0)
         else:
-            one.next_door += chance * other.aim
-            other.next_door += chance * one.aim
+            one.next_door += chance * other.plan_header
+            other.next_door += chance * one.plan_header

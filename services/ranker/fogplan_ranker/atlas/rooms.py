@@ -25,7 +25,7 @@ from fogplan_ranker.regions import NO_REGION, label_regions
 class Room(Record):
     context: int
     odds: Annotated[Floats, WANTS]
-    aim: float  # its share of what is looked for,
+    plan_header: float  # its share of what is looked for,
     next_door: float  # that of the rooms that it may open onto,
     further: float  # and of those beyond them
 
@@ -44,7 +44,7 @@ def find_rooms(rooms: Rooms, canvas: Canvas, slot: Slot) -> None:
     rooms.count = label_regions(canvas.kinds, labels, parents, canvas.width, canvas.height)
     for label in range(rooms.count):
         row = rooms.rows[label]
-        row.context, row.aim, row.next_door, row.further = NO_DOOR, 0, 0, 0
+        row.context, row.plan_header, row.next_door, row.further = NO_DOOR, 0, 0, 0
     hints, is_found = _hints(slot), False
     for index in range(canvas.opening_count):
         at = canvas.openings[index]

@@ -45,11 +45,11 @@ def survey_forecast(
     known = NOWHERE
     if stock.due_i != FAR and not forecast.lack.wants and forecast.tool_share < 0.5:
         known = cell_at(canvas, stock.due_i + state.left, stock.due_j + state.top)
-    measure(distances, canvas, forecast.aim, known)
+    measure(distances, canvas, forecast.plan_header, known)
     own = _room_faced(forecast, state.x, state.y, state.heading, False)
     own = forecast.rooms.labels[cell_at(canvas, state.x, state.y)] or own
     room = forecast.rooms.rows[own]
-    shared.own_room_aim, shared.own_room_aim_next_door = _scaled(room.aim), _scaled(room.next_door)
+    shared.own_room_aim, shared.own_room_aim_next_door = _scaled(room.plan_header), _scaled(room.next_door)
     shared.aim_peak, shared.target_left = _scaled(distances.peak), min(forecast.target_left, 2.0)
     shared.tool_share, shared.hint_given = forecast.tool_share, forecast.rooms.is_hinted
     for index in range(found.count):
@@ -75,7 +75,7 @@ def describe_foresight(
     )
     room, row.room_is_own = forecast.rooms.rows[label], label == own_room
     row.room_aim, row.room_is_hinted = (
-        _scaled(room.aim),
+        _scaled(room.plan_header),
         (room.context == HINTED) - (room.context == UNHINTED),
     )
     row.room_aim_next_door, row.room_aim_further = _scaled(room.next_door), _scaled(room.further)
@@ -94,18 +94,22 @@ def _shown(forecast: Forecast, survey: Survey, label: int, row: FeatureRow) -> N
         if not (0 < i < canvas.width - 1 and 0 < j < canvas.height - 1):
             continue
         at = i * canvas.height + j
-        cell, aim, own = canvas.cells[at], forecast.aim[at], rooms.labels[at]
-        lit, tool = lit + aim, tool + cell.wanted[WANTED_TOOL] * rooms.rows[own].odds[WANTED_TOOL]
+        cell, plan_header, own = canvas.cells[at], forecast.plan_header[at], rooms.labels[at]
+        lit, tool = lit + plan_header, tool + cell.wanted[WANTED_TOOL] * rooms.rows[own].odds[WANTED_TOOL]
         if own == label:
-            in_room += aim
+            in_room += plan_header
         elif canvas.kinds[at] == WALLED and cell.passable + cell.door > 0:
             one, other = rooms_beside(rooms, canvas, at)
             if one == label or other == label:
                 behind, chance = rooms.rows[one + other - label], cell.passable + cell.door
-                in_room, openings, beyond = in_room + aim, openings + chance, beyond + chance * behind.aim
+                in_room, openings, beyond = (
+                    in_room + plan_header,
+                    openings + chance,
+                    beyond + chance * behind.plan_header,
+                )
     row.aim_lit, row.log_aim_lit, row.log_aim_lit_in_room = 2 * lit, _scaled(lit), _scaled(in_room)
     row.tool_lit, row.openings_lit, row.aim_beyond_lit = _scaled(tool), min(openings, 4.0), _scaled(beyond)
-    row.room_aim_left = _scaled(rooms.rows[label].aim - in_room)
+    row.room_aim_left = _scaled(rooms.rows[label].plan_header - in_room)
 
 
 @kernel

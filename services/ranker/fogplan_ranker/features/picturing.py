@@ -25,9 +25,9 @@ def _picture(scratch: Scratch) -> Prediction:
     canvas = scratch.forecast.canvas
     count = canvas.width * canvas.height
     chances = np.ndarray((count, CHANCES_A_CELL), np.float32, canvas.cells)  # type: ignore[arg-type]
-    aim = np.ndarray(count, np.float32, scratch.forecast.aim)  # type: ignore[arg-type]
+    plan_header = np.ndarray(count, np.float32, scratch.forecast.plan_header)  # type: ignore[arg-type]
     unseen = np.ndarray(count, np.uint8, canvas.tiles) == 0  # type: ignore[arg-type]
-    (passable, door, _, inside), peak = chances.T[:4], float(aim.max())
-    planes = np.column_stack([inside - passable - door, door, aim / (peak or 1)]) * unseen[:, None]
+    (passable, door, _, inside), peak = chances.T[:4], float(plan_header.max())
+    planes = np.column_stack([inside - passable - door, door, plan_header / (peak or 1)]) * unseen[:, None]
     cells = np.rint(FULL * planes.clip(0, 1)).astype(np.uint8).tobytes()
     return Prediction(canvas.left, canvas.top, canvas.height, cells, peak)

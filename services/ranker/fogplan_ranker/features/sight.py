@@ -17,14 +17,14 @@ from fogplan_ranker.regions import NO_REGION
 def describe_sight(
     survey: Survey, slot: Slot, candidates: Array[Candidate], count: int, index: int, row: FeatureRow
 ) -> None:
-    _errand(survey, slot, candidates[index], row)
+    _cost_to_achieve(survey, slot, candidates[index], row)
     _view(survey, slot, candidates[index], row)
     _place(survey, slot, candidates[index], row)
     _company(candidates, count, index, row)
 
 
 @kernel
-def _errand(survey: Survey, slot: Slot, candidate: Candidate, row: FeatureRow) -> None:
+def _cost_to_achieve(survey: Survey, slot: Slot, candidate: Candidate, row: FeatureRow) -> None:
     state, grid, dx, dy = (
         slot.now.state,
         slot.now.grid,

@@ -90,7 +90,7 @@ def take_survey(survey: Survey, slot: Slot, lack: Lack) -> None:
         log_of(survey, state.step),
     )
     shared.log_known, shared.hand_full = math.log1p(slot.now.known) / 3 - 1, state.hand & TILE != NOTHING
-    _take_stock(survey, slot, lack)
+    _list_untried(survey, slot, lack)
 
 
 @kernel
@@ -106,7 +106,7 @@ def _wanted(slot: Slot) -> tuple[int, int, int]:
     due, unmet, due_tags, sided = due_of(task, progress), 0, 0, 0
     for index in range(task.clause_count):
         clause = task.clauses[index]
-        tags = clause.subject | clause.partner * (clause.looks == PUT)
+        tags = clause.subject | clause.partner * (clause.predicate_kind == PUT)
         unmet, due_tags = unmet | tags * (not progress >> index & 1), due_tags | tags * (due >> index & 1)
     for tag in range(2 * task.clause_count):
         sided |= (task.places[tag] & _SIDES != 0) << tag
@@ -114,7 +114,7 @@ def _wanted(slot: Slot) -> tuple[int, int, int]:
 
 
 @kernel
-def _take_stock(survey: Survey, slot: Slot, lack: Lack) -> None:
+def _list_untried(survey: Survey, slot: Slot, lack: Lack) -> None:
     state, grid, world, task = slot.now.state, slot.now.grid, slot.setting.world, slot.setting.task
     stock, shared, (unmet, due, sided), held = (
         survey.stock,
@@ -144,7 +144,7 @@ def _take_stock(survey: Survey, slot: Slot, lack: Lack) -> None:
             kinds, stock.sides = kinds | task.kinds[tag], stock.sides | task.places[tag] & _SIDES
     for index in range(task.clause_count):
         # To win has no subject, and is most often to get somewhere.
-        wins |= task.clauses[index].looks == FLAGGED
+        wins |= task.clauses[index].predicate_kind == FLAGGED
     shared.doors_seen, shared.objects_seen = log_of(survey, doors), log_of(survey, objects)
     shared.door_missing, shared.object_missing = kinds & DOORS != 0, kinds & PORTABLE_KINDS != 0
     shared.goal_missing, shared.key_missing, shared.due_is_known = (

@@ -90,7 +90,7 @@ def _rank(
     logged = 0
     for index in range(len(slots)):
         if phases[index] == RANK:
-            slot, count = slots[index], slots[index].turn.candidate_count
+            slot, count = slots[index], slots[index].step_state.candidate_count
             has_room = logged + count * FEATURE_COUNT <= len(log)
             features = inside(log, logged, log) if has_room else activations.features
             describe(scratch, book, slot, slot.candidates, count, features)

@@ -4,49 +4,58 @@ import numpy as np
 
 from fogplan_core.belief.evidence import is_falsified, is_tentative, support_of
 from fogplan_core.belief.packing import Context, context_of
-from fogplan_core.belief.slot import RELOCKING, Note, Setting
+from fogplan_core.belief.slot import RELOCKING, Setting, TrialRecord
 from fogplan_core.belief.value import Belief
 from fogplan_core.goal.algebra import Verb
 from fogplan_core.goal.compiling import compile_goal, forbidden_by
 from fogplan_core.options import Options
 from fogplan_core.record import array_of
 from fogplan_core.world.actions import FORWARD
-from fogplan_core.world.compiling import Amendments, Physics, physics_of
+from fogplan_core.world.compiling import CompiledWorld, WorldAdditions, compile_world
 from fogplan_core.world.rows import Traits
 
 _USUAL = Options()
 _ENDS_BY_ITSELF = (Verb.REACH, Verb.MATCH, Verb.WIN)
 
 
-def physics_in(context: Context, experiment: bool = False) -> Physics:
+def compiled_world_in(context: Context, experiment: bool = False) -> CompiledWorld:
     ledger = context.ledger
 
     forbidden = forbidden_by(context.goal) if context.goal.never else ()
-    return physics_of(
+    return compile_world(
         context.world,
-        Amendments(context.palette, ledger.rules, ledger.lore.actions, forbidden, experiment),
+        WorldAdditions(context.palette, ledger.rules, ledger.model.actions, forbidden, experiment),
     )
 
 
-def physics_for(belief: Belief) -> Physics:
-    return physics_in(context_of(belief))
+def compiled_world_of(belief: Belief) -> CompiledWorld:
+    return compiled_world_in(context_of(belief))
 
 
-class Situation:
+class CompiledContext:
     """Never changes, so slots and decisions share it. It keeps alive all that its `setting` points to."""
 
-    __slots__ = ("_notes", "_tentative", "context", "encoded", "goal", "options", "physics", "setting")
+    __slots__ = (
+        "_tentative",
+        "_trials",
+        "compiled_world",
+        "context",
+        "encoded",
+        "goal",
+        "options",
+        "setting",
+    )
 
     def __init__(self, context: Context, options: Options = _USUAL) -> None:
         """Raises InvalidInput if the palette or the rules pass their limits."""
-        self.physics = physics = physics_in(context, options.experiment)
-        if len(physics.legend.palette) > len(context.palette):
-            context = context._replace(palette=physics.legend.palette)
+        self.compiled_world = compiled_world = compiled_world_in(context, options.experiment)
+        if len(compiled_world.legend.palette) > len(context.palette):
+            context = context._replace(palette=compiled_world.legend.palette)
         self.context, self.options = context, options
         self.encoded: tuple[bytes, bytes] | None = None  # kept here by a server that has sent it
-        self.goal = goal = compile_goal(physics, context.goal, options.done_actions)
+        self.goal = goal = compile_goal(compiled_world, context.goal, options.done_actions)
         self.setting = setting = Setting(budget=options.node_budget)
-        setting.world, setting.task = physics.tables, goal.task
+        setting.world, setting.task = compiled_world.tables, goal.task
         setting.done_actions = options.done_actions
         setting.experiment, setting.costs = options.experiment, options.costs
         setting.explain = options.explain
@@ -57,9 +66,9 @@ class Situation:
 
     def _note_evidence(self) -> None:
         setting, (_, _, ledger, shelved, _, world) = self.setting, self.context
-        notes = [(*trial[:5], is_falsified(ledger, world, trial)) for trial in ledger.trials]
-        notes += [(x, y, RELOCKING, 0, 0, False) for x, y in ledger.relocking]
-        self._notes = setting.notes = array_of(Note, notes)
+        trials = [(*trial[:5], is_falsified(ledger, world, trial)) for trial in ledger.trials]
+        trials += [(x, y, RELOCKING, 0, 0, False) for x, y in ledger.relocking]
+        self._trials = setting.trials = array_of(TrialRecord, trials)
         setting.shelved_cells = max(int(np.count_nonzero(shelved.tiles)), 1) if shelved else 0
         learned = [
             support
@@ -68,7 +77,7 @@ class Situation:
         ]
         self._tentative = setting.tentative = np.array(list(map(is_tentative, learned[::-1])), np.uint8)
         setting.noisy, setting.has_learned = bool(ledger.slips), bool(ledger.rules)
-        setting.watched = bool(shelved or ledger.contrary_turns)
+        setting.always_diagnose = bool(shelved or ledger.contrary_turns)
         setting.stiff = any(isinstance(row, Traits) and row.tries for row in ledger.rules)
         setting.steps_fail = any(trial.action == FORWARD and trial.failures > 1 for trial in ledger.trials)
         setting.unsettled_movers = any(

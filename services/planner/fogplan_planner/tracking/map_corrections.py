@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fogplan_core.belief import NEVER, Belief, Chart, Moved, Pose
+from fogplan_core.belief import NEVER, Belief, BeliefMap, Moved, Pose
 from fogplan_core.belief.board import Board
-from fogplan_core.belief.signs import MOVED_BLIND
+from fogplan_core.belief.episode_flags import MOVED_BLIND
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.observation import View
@@ -16,7 +16,7 @@ from fogplan_core.world.tiles import NOTHING, UNSEEN
 MAP_LIMIT = f"the map would pass its limit of {MAX_MAP_SIDE} cells a side"
 
 
-def amended(belief: Belief, verdict: Verdict, view: View) -> tuple[Belief, Pose, int]:
+def corrected(belief: Belief, verdict: Verdict, view: View) -> tuple[Belief, Pose, int]:
     """The belief as it must have been before the action, and the pose and action to carry it on by."""
     pose, action = verdict.pose, verdict.action
     belief = belief._replace(ledger=verdict.ledger)
@@ -30,7 +30,7 @@ def amended(belief: Belief, verdict: Verdict, view: View) -> tuple[Belief, Pose,
         pose = Pose(0, 0, belief.pose.heading if view.direction is None else view.direction)
         hand, action = Board(belief).predict(action).hand, DONE
         belief = belief._replace(
-            chart=Chart.blank(), shelved=belief.shelved or belief.chart, pose=pose, hand=hand
+            chart=BeliefMap.blank(), shelved=belief.shelved or belief.chart, pose=pose, hand=hand
         )
     elif verdict.shift is not None and belief.shelved is not None:
         (dx, dy), (x, y, heading) = verdict.shift, belief.pose
@@ -48,22 +48,24 @@ def _with_unseen_tile(belief: Belief, end: Pose, action: int, tile: int) -> Beli
     if end[:2] in (belief.pose[:2], front[:2]) and not Board(belief).predict(action).flags & JUMPS:
         x, y = front.front
     if not belief.ledger.rules:
-        belief = belief._replace(signs=belief.signs | MOVED_BLIND)
-    spot = Chart.blank(x, y).with_tile(x, y, tile, belief.step)
+        belief = belief._replace(episode_flags=belief.episode_flags | MOVED_BLIND)
+    spot = BeliefMap.blank(x, y).with_tile(x, y, tile, belief.step)
     return belief._replace(chart=overlay(belief.chart, spot, 0, 0))
 
 
-def with_map_begun_again(belief: Belief) -> Belief:
+def with_map_reset(belief: Belief) -> Belief:
     """The belief with only what is in view, for when a map that may be wrong shows no way."""
     return belief._replace(
         chart=_without(belief.chart, belief.chart.seen_at < belief.step, belief.pose),
         stale_before=0,
         changed_at=0,
-        ledger=belief.ledger._replace(jolted=False),
+        ledger=belief.ledger._replace(map_suspect=False),
     )
 
 
-def _without(chart: Chart, doubted: np.ndarray[tuple[int, ...], np.dtype[np.bool_]], pose: Pose) -> Chart:
+def _without(
+    chart: BeliefMap, doubted: np.ndarray[tuple[int, ...], np.dtype[np.bool_]], pose: Pose
+) -> BeliefMap:
     tiles = np.where(doubted, np.uint8(UNSEEN), chart.tiles)
     seen_at = np.where(doubted, np.int32(NEVER), chart.seen_at)
     here = pose.x - chart.left, pose.y - chart.top
@@ -71,7 +73,7 @@ def _without(chart: Chart, doubted: np.ndarray[tuple[int, ...], np.dtype[np.bool
     return chart._replace(tiles=tiles, seen_at=seen_at)
 
 
-def overlay(under: Chart, over: Chart, dx: int, dy: int) -> Chart:
+def overlay(under: BeliefMap, over: BeliefMap, dx: int, dy: int) -> BeliefMap:
     """One chart of both, in the frame of `under`, which is that of `over` plus (dx, dy)."""
     layers = ((under, under.left, under.top), (over, over.left + dx, over.top + dy))
     left, top = min(x for _, x, _ in layers), min(y for _, _, y in layers)
@@ -91,4 +93,4 @@ def overlay(under: Chart, over: Chart, dx: int, dy: int) -> Chart:
         origin = earlier[2:] if earlier else (origin_x + dx, origin_y + dy)
         moved[x + dx, y + dy] = Moved(x + dx, y + dy, *origin)
     handled = (*under.handled, *((x + dx, y + dy) for x, y in over.handled))
-    return Chart(tiles, seen_at, left, top, tuple(moved.values()), under.tried_keys, handled)
+    return BeliefMap(tiles, seen_at, left, top, tuple(moved.values()), under.tried_keys, handled)

@@ -1,4 +1,4 @@
-"""Bits of `Belief.signs`: what the episode has shown of its kind of world, and what has been tried."""
+"""Bits of `Belief.episode_flags`: what the episode has shown, and what has been tried."""
 
 SAW_OCCLUSION = 1  # a frame held a hidden cell
 SAW_DOORWAY = 2
@@ -13,10 +13,10 @@ LOOKED_AT_WALLS = 512  # that look round takes in the walls too
 EXPLORED = 1024  # there was nothing left to look at, at least once
 KNOWS_HAND = 2048  # a hand that the view hides has been seen to work
 MOVED_BLIND = 4096  # a move of the declared world ended in fog, so the pose on the map may be wrong
-ALL_SIGNS = 8191
+ALL_EPISODE_FLAGS = 8191
 
 # By the names that risks use.
-SIGNS = {
+FLAGS_BY_NAME = {
     "occlusion": SAW_OCCLUSION,
     "door": SAW_DOORWAY,
     "lock or object": SAW_LOCK_OR_OBJECT,

@@ -4,17 +4,16 @@ import numpy as np
 
 from fogplan_core.belief import Belief
 from fogplan_core.belief.batch import Batch
+from fogplan_core.belief.episode_flags import MOVED_BLIND
 from fogplan_core.belief.evidence import is_falsified
-from fogplan_core.belief.signs import MOVED_BLIND
 from fogplan_core.goal import Verb
 from fogplan_core.goal.algebra import word_for
 from fogplan_core.goal.task import due_of
 from fogplan_core.planning import Abstention
 from fogplan_core.world.actions import DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
-from fogplan_core.world.compiling import Physics
+from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.tables import LOCK, UNDESCRIBED
 from fogplan_core.world.tiles import UNSEEN
-from fogplan_planner.policy.findings import may_reach_fog, tags_found
 
 _FAILURES = {
     LEFT: "allowed no left turn",
@@ -32,12 +31,12 @@ _BLIND_CHOICE = (
 
 
 def giving_up(batch: Batch, index: int) -> tuple[Abstention, str]:
-    belief, situation = batch.belief(index), batch.situations[index]
-    physics, blocks = situation.physics, _blocks(belief, situation.physics)
+    belief, compiled_context = batch.belief(index), batch.compiled_contexts[index]
+    compiled_world, blocks = compiled_context.compiled_world, _blocks(belief, compiled_context.compiled_world)
     if belief.plan.failed_budget:
         return Abstention.BUDGET_SPENT, f"budget spent: no plan within {belief.plan.failed_budget} nodes"
-    if belief.headway.stalled:
-        cause = f"{belief.headway.replans} plans in a row led to nothing new, around {belief.pose[:2]}"
+    if belief.watchdog.stalled:
+        cause = f"{belief.watchdog.replans} plans in a row led to nothing new, around {belief.pose[:2]}"
         relocks = [f"the door at {cell} locks again" for cell in belief.ledger.relocking]
         return Abstention.BLOCKED, "blocked: " + _listed([cause, *relocks, *blocks])
     if not belief.goal.stages:
@@ -45,14 +44,15 @@ def giving_up(batch: Batch, index: int) -> tuple[Abstention, str]:
     if belief.plan.risked or (blocks and not belief.destroyed):
         return Abstention.BLOCKED, "blocked: " + _listed([_BLIND_CHOICE] * bool(belief.plan.risked) + blocks)
 
-    due = due_of(situation.goal.task, belief.progress)
-    causes = [f"the {physics.legend.name(belief.destroyed)} was destroyed"] if belief.destroyed else []
-    causes += _missing(belief, due, tags_found(batch, index))
+    step_state = batch.slots[index].step_state
+    due = due_of(compiled_context.goal.task, belief.progress)
+    causes = [f"the {compiled_world.legend.name(belief.destroyed)} was destroyed"] if belief.destroyed else []
+    causes += _missing(belief, due, step_state.tags_found)
     locks = [
-        f"the {physics.legend.name(belief.chart.at(*cell))} at {cell} stays locked"
-        for cell in _cells_with(belief, physics, LOCK)
+        f"the {compiled_world.legend.name(belief.chart.at(*cell))} at {cell} stays locked"
+        for cell in _cells_with(belief, compiled_world, LOCK)
     ]
-    doubts = [] if belief.destroyed else _doubts(belief, physics, due, may_reach_fog(batch, index))
+    doubts = [] if belief.destroyed else _doubts(belief, compiled_world, due, step_state.may_reach_fog)
     details = "; ".join(filter(None, map(_listed, (doubts, causes, blocks, locks))))
     return (
         (Abstention.BLOCKED, f"blocked: {details}")
@@ -61,9 +61,9 @@ def giving_up(batch: Batch, index: int) -> tuple[Abstention, str]:
     )
 
 
-def _cells_with(belief: Belief, physics: Physics, traits: int) -> list[tuple[int, int]]:
+def _cells_with(belief: Belief, compiled_world: CompiledWorld, traits: int) -> list[tuple[int, int]]:
     chart = belief.chart
-    cells = np.argwhere(np.array(physics.tables.traits)[chart.tiles] & traits)
+    cells = np.argwhere(np.array(compiled_world.tables.traits)[chart.tiles] & traits)
     return [(i + chart.left, j + chart.top) for i, j in cells.tolist()]
 
 
@@ -83,7 +83,7 @@ def _missing(belief: Belief, due: int, found: int) -> list[str]:
     return causes
 
 
-def _blocks(belief: Belief, physics: Physics) -> list[str]:
+def _blocks(belief: Belief, compiled_world: CompiledWorld) -> list[str]:
     chart, ledger, blocks = belief.chart, belief.ledger, []
     for x, y, action in dict.fromkeys(
         each[:3] for each in ledger.trials if is_falsified(ledger, belief.world, each)
@@ -92,7 +92,7 @@ def _blocks(belief: Belief, physics: Physics) -> list[str]:
         tries = sum(trial.failures for trial in ledger.trials if trial[:3] == (x, y, action)) + max(
             tools - 1, 0
         )
-        name, failure = physics.legend.name(chart.at(x, y)), _FAILURES.get(action, "failed")
+        name, failure = compiled_world.legend.name(chart.at(x, y)), _FAILURES.get(action, "failed")
         if chart.at(x, y) == UNSEEN and action == DROP:
             blocks.append(f"the unseen cell at {x, y} was not free")
         else:
@@ -100,18 +100,21 @@ def _blocks(belief: Belief, physics: Physics) -> list[str]:
     return blocks
 
 
-def _doubts(belief: Belief, physics: Physics, due: int, reaches_fog: bool) -> list[str]:
+def _doubts(belief: Belief, compiled_world: CompiledWorld, due: int, reaches_fog: bool) -> list[str]:
     """Why a way may exist although none was found."""
     clauses = [clause for index, clause in enumerate(belief.goal.clauses) if due >> index & 1 or not due]
     by_origin = any(
         thing.has_place for clause in clauses for thing in (clause.subject, clause.partner) if thing
     )
     unknown = sorted(
-        {physics.legend.name(belief.chart.at(*cell)) for cell in _cells_with(belief, physics, UNDESCRIBED)}
+        {
+            compiled_world.legend.name(belief.chart.at(*cell))
+            for cell in _cells_with(belief, compiled_world, UNDESCRIBED)
+        }
     )
     doubts = {
         "the agent is lost, or a new episode began without reset()": belief.shelved is not None,
-        "it has moved through unseen cells, so its map may be wrong": belief.signs & MOVED_BLIND,
+        "it has moved through unseen cells, so its map may be wrong": belief.episode_flags & MOVED_BLIND,
         "things have moved, so it cannot tell which one is meant": by_origin and belief.changed_at > 0,
         "it cannot tell which object matches": any(clause.verb == Verb.MATCH for clause in clauses),
         "it cannot tell whether it has found them all": any(not clause.count for clause in clauses),

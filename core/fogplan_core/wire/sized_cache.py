@@ -9,7 +9,7 @@ Value = TypeVar("Value")
 _ROOM, _LEAST_WEIGHT = 4 << 20, 1024
 
 
-class Recall(Generic[Value]):
+class SizedCache(Generic[Value]):
     """For a decoder. Its keys come from callers, so it is bounded by their size, not their number.
 
     It keeps what has been used since its room was last filled, and what was used in the spell before.

@@ -5,32 +5,38 @@ from dataclasses import replace
 from fogplan_core.belief.batch import Batch
 from fogplan_core.goal import Clause, DoorState, Goal, Noun, Verb
 from fogplan_core.goal.task import due_of
-from fogplan_planner.policy.findings import tags_found
 
 
-def loosened(batch: Batch, slot: int) -> Goal | None:
+def relaxed_goal(batch: Batch, slot: int) -> Goal | None:
     """The goal with a clause now due loosened, if nothing fits it and its deed can still be done.
 
     An agent that starts in mid-episode finds the key moved and the door unlocked.
     """
-    situation = batch.situations[slot]
-    mission, goal, clauses = situation.context.mission, situation.context.goal, situation.context.goal.clauses
+    compiled_context = batch.compiled_contexts[slot]
+    mission, goal, clauses = (
+        compiled_context.context.mission,
+        compiled_context.context.goal,
+        compiled_context.context.goal.clauses,
+    )
     if not mission or not clauses:
         return None
-    found, due = tags_found(batch, slot), due_of(situation.goal.task, batch.slots[slot].now.state.progress)
+    found, due = (
+        batch.slots[slot].step_state.tags_found,
+        due_of(compiled_context.goal.task, batch.slots[slot].now.state.progress),
+    )
     directions = clauses[-1].verb == Verb.REACH and clauses[-1].subject.noun != Noun.FLOOR
     for index, clause in enumerate(clauses):
         if (
             due >> index & 1
             and not found >> 2 * index & 1
-            and (looser := _looser(clause, clauses[:index], directions)) != clause
+            and (relaxed := _relaxed_clause(clause, clauses[:index], directions)) != clause
         ):
-            remaining = iter((*clauses[:index], looser, *clauses[index + 1 :]))
+            remaining = iter((*clauses[:index], relaxed, *clauses[index + 1 :]))
             return Goal(tuple(tuple(next(remaining) for _ in stage) for stage in goal.stages), goal.never)
     return None
 
 
-def _looser(clause: Clause, earlier: tuple[Clause, ...], directions: bool) -> Clause:
+def _relaxed_clause(clause: Clause, earlier: tuple[Clause, ...], directions: bool) -> Clause:
     subject = clause.subject
     # A lock that an earlier clause has used up is not one that was found unlocked.
     found_so = (directions or clause.tool) and all(other.verb != Verb.OPEN for other in earlier)

@@ -3,53 +3,55 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan_core.belief.slot import Turn
+from fogplan_core.belief.slot import StepState
 from fogplan_core.errors import InvalidInput
 from fogplan_core.inputs import Input
 from fogplan_core.limits import MAX_STEP, MAX_VIEW_SIDE
-from fogplan_core.world.compiling import Physics
+from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.decoding import code_slot, tile_for
 from fogplan_core.world.tables import ANY
 from fogplan_core.world.tiles import STOCK, TILE_COUNT, Tile
 from fogplan_planner.tracking import reading
-from fogplan_planner.tracking.charts import MAP_LIMIT
+from fogplan_planner.tracking.map_corrections import MAP_LIMIT
 
 _IMAGE, _DIRECTION = "observation.image", "observation.direction"
 _DESCRIBE = "; if it is laid out otherwise, describe that in a World's encoding"
 
 
-def error_for(turn: Turn, physics: Physics, given: Input, image: NDArray[np.uint8]) -> InvalidInput:
-    size, at = f"{given.width} x {given.height}", turn.detail_at
+def error_for(
+    step_state: StepState, compiled_world: CompiledWorld, given: Input, image: NDArray[np.uint8]
+) -> InvalidInput:
+    size, at = f"{given.width} x {given.height}", step_state.detail_at
     place, own = list(divmod(at, max(given.height, 1))), [given.width // 2, given.height - 1]
     field, problem = {
         reading.BAD_SIZE: (_IMAGE, f"{size}, but a side must be from 3 to {MAX_VIEW_SIDE}"),
         reading.FEW_CHANNELS: (
             _IMAGE,
             f"shape {list(image.shape)}, but expected channels for "
-            f"{', '.join(physics.world.parts.encoding.channels)}{_DESCRIBE}",
+            f"{', '.join(compiled_world.world.parts.encoding.channels)}{_DESCRIBE}",
         ),
         reading.NOT_A_SQUARE: (_IMAGE, f"{size} and no agent in it: a partial view is an odd square"),
         reading.TWO_AGENTS: (_IMAGE, f"a second agent at {place}"),
         reading.BAD_HAND: (
             _IMAGE,
-            f"{own} shows what the agent holds, not {physics.legend.name(at)}{_DESCRIBE}",
+            f"{own} shows what the agent holds, not {compiled_world.legend.name(at)}{_DESCRIBE}",
         ),
         reading.BAD_HEADING: (_IMAGE, f"the agent's direction at {place} is not from 0 to 3"),
         reading.BAD_DIRECTION: (_DIRECTION, f"{given.direction} is not from 0 to 3"),
         reading.OTHER_DIRECTION: (_DIRECTION, f"{given.direction}, but the agent's tile says {at}"),
         reading.BAD_ACTION: (
             "executed_action",
-            f"{given.executed} is not from 0 to {len(physics.actions) - 1}",
+            f"{given.executed} is not from 0 to {len(compiled_world.actions) - 1}",
         ),
         reading.TOO_MANY_STEPS: ("belief.step", f"an episode may not pass {MAX_STEP} steps"),
         reading.MAP_TOO_LARGE: (_IMAGE, MAP_LIMIT),
-    }[turn.detail]
+    }[step_state.detail]
     return InvalidInput(field, problem)
 
 
-def new_tiles(physics: Physics, image: NDArray[np.uint8]) -> tuple[Tile, ...]:
+def new_tiles(compiled_world: CompiledWorld, image: NDArray[np.uint8]) -> tuple[Tile, ...]:
     """The image's tiles that the palette lacks. Raises InvalidInput for one that cannot be, or too many."""
-    decoder, codes = physics.tables.decoder, np.zeros(image.shape[:2], np.int64)
+    decoder, codes = compiled_world.tables.decoder, np.zeros(image.shape[:2], np.int64)
     for shift, channel in enumerate((decoder.type_channel, decoder.colour_channel, decoder.state_channel)):
         if channel != ANY:
             codes |= image[..., channel].astype(np.int64) << 8 * shift
@@ -58,17 +60,17 @@ def new_tiles(physics: Physics, image: NDArray[np.uint8]) -> tuple[Tile, ...]:
     for code in np.unique(codes).tolist():
         if not decoder.codes[code_slot(decoder, code)]:
             try:
-                found[tile_for(physics.world, code)] = None
+                found[tile_for(compiled_world.world, code)] = None
             except ValueError as error:
                 raise InvalidInput(
                     _IMAGE, f"{error} at {np.argwhere(codes == code)[0].tolist()} is not from 0 to 2"
                 ) from None
-        if STOCK + len(physics.legend.palette) + len(found) > TILE_COUNT:
+        if STOCK + len(compiled_world.legend.palette) + len(found) > TILE_COUNT:
             raise InvalidInput(
                 _IMAGE,
                 f"the episode has shown more than {TILE_COUNT - STOCK} kinds of tile "
                 f"that MiniGrid lacks{_DESCRIBE}",
             )
-    if not found or found.keys() & set(physics.legend.tiles.values()):
+    if not found or found.keys() & set(compiled_world.legend.tiles.values()):
         raise InvalidInput(_IMAGE, "it has a number whose name in the world belongs to another")
     return tuple(found)

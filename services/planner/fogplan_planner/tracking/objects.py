@@ -1,6 +1,6 @@
 """Follows what the agent moves, and records what it has tried."""
 
-from fogplan_core.belief.signs import KNOWS_HAND, SURVIVED_LIFT, SURVIVED_TOGGLE
+from fogplan_core.belief.episode_flags import KNOWS_HAND, SURVIVED_LIFT, SURVIVED_TOGGLE
 from fogplan_core.belief.slot import Provenance, Slot, state_of
 from fogplan_core.kernel import assign, kernel
 from fogplan_core.limits import MAX_FOLLOWED
@@ -26,7 +26,7 @@ from fogplan_core.world.tables import (
     TOOL,
 )
 from fogplan_core.world.tiles import NOTHING
-from fogplan_planner.explore.experiments import ALL_SIDES, record_test
+from fogplan_planner.explore.experiments import ALL_SIDES, record_tried_event
 from fogplan_planner.explore.visiting import was_tried
 from fogplan_planner.search.problem import origin_of
 
@@ -46,9 +46,11 @@ def follow(slot: Slot, effect: Effect) -> None:
         to_x, to_y = place_of(memory.grid, front + ahead(effect.start & 3, memory.grid.height))
         _record_move(slot, to_x, to_y, origin_x, origin_y)
     traits = slot.setting.world.traits[faced]
-    state.signs |= KNOWS_HAND * (effect.flags & LIFTS != 0)
+    state.episode_flags |= KNOWS_HAND * (effect.flags & LIFTS != 0)
     if not slot.setting.task.fit[faced]:
-        state.signs |= SURVIVED_LIFT * (effect.action == PICKUP) | SURVIVED_TOGGLE * (traits & DOORWAY != 0)
+        state.episode_flags |= SURVIVED_LIFT * (effect.action == PICKUP) | SURVIVED_TOGGLE * (
+            traits & DOORWAY != 0
+        )
     elif effect.action == TOGGLE and traits & CONTAINER:
         state.destroyed = faced
 
@@ -96,25 +98,27 @@ def note_tried_tool(slot: Slot, held: int) -> None:
 
 
 @kernel
-def note_tests(slot: Slot, effect: Effect, action: int) -> None:
+def record_tried_events(slot: Slot, effect: Effect, action: int) -> None:
     """The events that an action has caused. The map must not yet show what came of them."""
     memory, faced, held, height = slot.now, effect.faced & TILE, effect.held & TILE, slot.now.grid.height
     if action == FORWARD:
-        entered = slot.setting.world.curious[faced] >> ENTER & 1
-        _note_test(slot, ENTER if entered else BUMP, faced, NOTHING if entered else held, ALL_SIDES)
+        entered = slot.setting.world.experiment_mask[faced] >> ENTER & 1
+        _record_if_of_interest(
+            slot, ENTER if entered else BUMP, faced, NOTHING if entered else held, ALL_SIDES
+        )
         for side in range(4):
             near = (state_of(memory) >> 2) + ahead(side, height)
-            _note_test(slot, NEAR, memory.grid.cells[near] & TILE, NOTHING, 1 << side)
+            _record_if_of_interest(slot, NEAR, memory.grid.cells[near] & TILE, NOTHING, 1 << side)
     elif action == TOGGLE or (action == PICKUP and held == NOTHING):
-        _note_test(slot, TOGGLE_IT if action == TOGGLE else LIFT, faced, held, ALL_SIDES)
+        _record_if_of_interest(slot, TOGGLE_IT if action == TOGGLE else LIFT, faced, held, ALL_SIDES)
     elif action == DROP and held != NOTHING:
-        _note_test(slot, DROP_ON, faced, held, ALL_SIDES)
+        _record_if_of_interest(slot, DROP_ON, faced, held, ALL_SIDES)
         for side in range(4 if faced == NOTHING else 0):
             near = front_of(effect.start, height) + ahead(side, height)
-            _note_test(slot, MEET, memory.grid.cells[near] & TILE, held, 1 << (side ^ 2))
+            _record_if_of_interest(slot, MEET, memory.grid.cells[near] & TILE, held, 1 << (side ^ 2))
 
 
 @kernel
-def _note_test(slot: Slot, event: int, tile: int, other: int, sides: int) -> None:
-    if slot.setting.world.curious[tile] >> event & 1:
-        record_test(slot, event, tile, other, sides)
+def _record_if_of_interest(slot: Slot, event: int, tile: int, other: int, sides: int) -> None:
+    if slot.setting.world.experiment_mask[tile] >> event & 1:
+        record_tried_event(slot, event, tile, other, sides)

@@ -2,7 +2,7 @@
 
 from fogplan_core.kernel import kernel
 from fogplan_core.world.grid import AVOID, EXCLUDED, TILE, ahead, traits_of
-from fogplan_core.world.tables import BORDER, DOORWAY, PORTABLE, UNDESCRIBED
+from fogplan_core.world.tables import DOORWAY, IS_WALL, PORTABLE, UNDESCRIBED
 from fogplan_core.world.tiles import UNSEEN
 from fogplan_planner.search.workspace import Workspace
 
@@ -22,7 +22,7 @@ def _surroundings(w: Workspace, at: int) -> int:
         for near in (at + across, at + down, at + across + down):
             traits = traits | traits_of(w.world, w.cells[near])
             unseen = unseen or w.cells[near] & TILE == UNSEEN
-        if not traits & (BORDER | DOORWAY | UNDESCRIBED):
+        if not traits & (IS_WALL | DOORWAY | UNDESCRIBED):
             if not unseen:
                 return _IN_ROOM
             found = _UNSURE

@@ -11,18 +11,18 @@ from fogplan_core.world.apply import INTO_FOG
 from fogplan_core.world.tables import REVEALS, WINS
 
 
-def follows(old: Belief, actions: Iterable[int], view: View, wary: bool) -> bool:
-    """Whether one of the actions leads from the belief to the view. `wary` is that things may move."""
+def follows(old: Belief, actions: Iterable[int], view: View, movers_expected: bool) -> bool:
+    """Whether one of the actions leads from the belief to the view."""
     if old.boundary == Boundary.SURELY:
         return False
     board, actions = Board(old), list(actions)
     outcomes = [board.predict(action) for action in actions]
     if FORWARD in actions:
         outcomes += [Outcome(pose, old.hand, {}) for pose in board.long_steps()]
-    return any(_shows(board, outcome, view, wary) for outcome in outcomes)
+    return any(_shows(board, outcome, view, movers_expected) for outcome in outcomes)
 
 
-def _shows(board: Board, outcome: Outcome, view: View, wary: bool) -> bool:
+def _shows(board: Board, outcome: Outcome, view: View, movers_expected: bool) -> bool:
     old, clauses = board.belief, board.belief.goal.clauses
     # What the goal asked to be lifted may vanish from the hand, as a thing that is collected does.
     collected = clauses and clauses[-1].verb == Verb.HOLD
@@ -35,5 +35,5 @@ def _shows(board: Board, outcome: Outcome, view: View, wary: bool) -> bool:
     tolerated = old.progress == (1 << len(clauses)) - 1 and old.advised is None
     # A rule that was to win may have gone otherwise.
     tolerated |= bool(outcome.flags & WINS)
-    changes = fit.things + (0 if wary else fit.unexpected_movers)
+    changes = fit.things + (0 if movers_expected else fit.unexpected_movers)
     return bool(outcome.flags & INTO_FOG) or (not fit.structure and changes <= tolerated)

@@ -1,0 +1,153 @@
+"""What an action really did, given where it left the agent, when no new rule explains it."""
+
+from functools import partial
+from operator import eq
+
+from fogplan_core.belief.episode_flags import KNOWS_HAND
+from fogplan_core.belief.evidence import support_of, toggles_needed
+from fogplan_core.belief.fit import Fit
+from fogplan_core.belief.ledger import Support
+from fogplan_core.world.actions import ACTION_NAMES, DONE, DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
+from fogplan_core.world.grid import NOWHERE
+from fogplan_core.world.rows import Traits
+from fogplan_core.world.tables import JUMPS, MAY_MOVE, MOVES
+from fogplan_core.world.tiles import NOTHING
+from fogplan_monitor.diagnosis import (
+    BLOCKED,
+    CHANGED_EFFECT,
+    INTERACTIONS,
+    POSE_SLIP,
+    WORLD_CHANGED,
+    Diagnosis,
+)
+from fogplan_monitor.learn import trials
+from fogplan_monitor.learn.motion import learn_stride, learn_turn
+from fogplan_monitor.learn.revision import rule_out_direct_toggle, text_of
+from fogplan_monitor.learn.rows import with_row, without_rows
+from fogplan_monitor.localise.placing import MoveHypothesis
+
+# Frames with such a thing in them and none seen to move, after which it no longer counts as moving.
+_MOVERS_SETTLE = 10
+# Drops that came to nothing, after which a hand that the view hides counts as empty.
+_EMPTY_HANDED = 4
+
+
+def judge_move(diagnosis: Diagnosis, move: MoveHypothesis) -> int:
+    """The action that took effect, when the pose has changed."""
+    belief, sent, (pose, action) = diagnosis.belief, diagnosis.sent, move[:2]
+    if sent in (LEFT, RIGHT) and action in (LEFT, RIGHT):
+        learn_turn(diagnosis, contrary=action != sent)
+    if sent is not None and action != sent:
+        diagnosis.ledger = trials.with_slip(diagnosis.ledger)
+        diagnosis.diverge(POSE_SLIP, pose[:2], f"{ACTION_NAMES[action]} ran in place of {ACTION_NAMES[sent]}")
+    elif action == FORWARD:
+        if pose != diagnosis.predict(FORWARD).pose:
+            learn_stride(diagnosis, abs(pose.x - belief.pose.x) + abs(pose.y - belief.pose.y), pose)
+        if diagnosis.is_blind:
+            diagnosis.ledger = trials.with_blind_step(diagnosis.ledger, belief.pose, pose, belief.step + 1)
+        else:
+            trials.count_success(diagnosis, FORWARD)
+    if diagnosis.hand != diagnosis.predict(action).hand and diagnosis.view.hand is not None:
+        diagnosis.diverge(CHANGED_EFFECT, pose[:2], f"the hand now holds {diagnosis.shown(diagnosis.hand)}")
+    return action
+
+
+def judge_in_place(diagnosis: Diagnosis) -> int:
+    """The action that took effect, when the pose is as it was."""
+    sent, action, expected = diagnosis.sent, diagnosis.interaction(), diagnosis.expected
+    if sent is None:
+        return DONE if action is None else action
+    should_work = expected.pose != diagnosis.belief.pose or bool(expected.edits)
+    if action == sent or (action == DONE and not should_work):
+        if should_work:
+            trials.count_success(diagnosis, sent)
+        return sent
+    if action is not None and action != DONE:
+        diagnosis.ledger = trials.with_slip(diagnosis.ledger)
+        diagnosis.diverge(
+            CHANGED_EFFECT, diagnosis.cell, f"{ACTION_NAMES[action]} ran in place of {ACTION_NAMES[sent]}"
+        )
+        return action
+    if sent in (LEFT, RIGHT):
+        diagnosis.ledger = trials.with_slip(diagnosis.ledger)
+        diagnosis.diverge(POSE_SLIP, diagnosis.belief.pose[:2], f"a {ACTION_NAMES[sent]} turn did not happen")
+    elif sent == FORWARD and diagnosis.mover_in_the_way():
+        pass
+    elif action == DONE:
+        _failed(diagnosis, sent)
+        if diagnosis.view.hand is None:
+            _suspect_the_hand(diagnosis, sent)
+    else:
+        return _odd_effect(diagnosis, sent)
+    return DONE
+
+
+def _failed(diagnosis: Diagnosis, action: int) -> None:
+    trials.count_failure(diagnosis, action)
+    needed = toggles_needed(diagnosis.ledger, diagnosis.belief.world) if action == TOGGLE else 1
+    if trials.failures_at(diagnosis.ledger, diagnosis.cell, action) >= needed:
+        detail = f"{ACTION_NAMES[action]} did nothing at the {diagnosis.name(diagnosis.front_before)}"
+        diagnosis.diverge(BLOCKED, diagnosis.cell, detail)
+    compiled_world, tile = diagnosis.compiled_world, diagnosis.front_before
+    if any(was == tile and not row.flags & JUMPS for row in compiled_world.ground for was, _ in row.changes):
+        rule_out_direct_toggle(diagnosis, text_of(compiled_world, tile))
+
+
+def _suspect_the_hand(diagnosis: Diagnosis, sent: int) -> None:
+    """A view that hides the hand does not show it fill or empty. Then it is to blame, and not the cells."""
+    ledger, belief, unknown = diagnosis.ledger, diagnosis.belief, diagnosis.compiled_world.tables.stand_in
+    failed_drops = sum(trial.failures for trial in ledger.trials if trial.action == DROP)
+    if sent == PICKUP and (ledger.rules or not belief.episode_flags & KNOWS_HAND):
+        diagnosis.hand_before = unknown
+    elif sent == DROP and (belief.hand == unknown or failed_drops >= _EMPTY_HANDED):
+        diagnosis.ledger = ledger._replace(
+            trials=tuple(trial for trial in ledger.trials if trial.action != DROP)
+        )
+        diagnosis.diverge(
+            CHANGED_EFFECT, diagnosis.cell, f"{diagnosis.shown(belief.hand)} is no longer in hand"
+        )
+        diagnosis.hand_before = NOTHING
+
+
+def _odd_effect(diagnosis: Diagnosis, sent: int) -> int:
+    """The front cell or the hand changed as no rule says."""
+    before, front = diagnosis.front_before, diagnosis.front
+    found = f"{diagnosis.shown(front)} ahead and {diagnosis.shown(diagnosis.hand)} in hand"
+    if sent not in INTERACTIONS or diagnosis.mover_in_the_way():
+        diagnosis.diverge(WORLD_CHANGED, diagnosis.cell, f"there is now {found}")
+        return DONE
+    diagnosis.diverge(
+        CHANGED_EFFECT, diagnosis.cell, f"{ACTION_NAMES[sent]} at the {diagnosis.name(before)} left {found}"
+    )
+    if front == before and diagnosis.expected.edits:
+        trials.count_failure(diagnosis, sent)
+    return sent if front != before else DONE
+
+
+def judge_surroundings(diagnosis: Diagnosis, fit: Fit) -> None:
+    """Report what changed untouched, and learn whether what may move does."""
+    board = diagnosis.board
+    if fit.structure or fit.things or fit.unexpected_movers:
+        was, cell = board.cells.item(fit.odd_at) & 0xFF, board.place(fit.odd_at)
+        diagnosis.diverge(
+            WORLD_CHANGED, cell, f"{diagnosis.shown(fit.odd_tile)} where there was {diagnosis.shown(was)}"
+        )
+    moved = fit.movers_in_plain_sight or (fit.unexpected_movers and diagnosis.movers & MAY_MOVE)
+    ledger = diagnosis.ledger
+    for row, support in zip(ledger.rules, support_of(ledger), strict=True):
+        if isinstance(row, Traits) and row.moves and (moved or fit.movers or fit.movers_at_rest):
+            at_rest = 0 if moved else support.contradicted + 1
+            kept = with_row(diagnosis.ledger, row, Support(support.confirmed, at_rest))
+            diagnosis.ledger = (
+                kept if at_rest < _MOVERS_SETTLE else without_rows(diagnosis.ledger, partial(eq, row))
+            )
+    if diagnosis.trusts_pose and moved and fit.unexpected_movers and not board.traits(fit.mover) & MOVES:
+        diagnosis.ledger = with_row(
+            diagnosis.ledger, Traits(diagnosis.compiled_world.legend.tiles[fit.mover].kind, moves=True)
+        )
+
+
+def judge_locks(diagnosis: Diagnosis, fit: Fit) -> None:
+    """Note a door that has locked again."""
+    if fit.relocked_at != NOWHERE:
+        diagnosis.ledger = trials.with_relocking(diagnosis.ledger, diagnosis.board.place(fit.relocked_at))
