@@ -57,7 +57,7 @@ def as_verdict(check, answer):
     if isinstance(answer, Verdict):
         return answer
     move = MoveRecord.from_buffer_copy(answer)
-    ledger = check.belief.ledger._replace(blind_run=blind_run_of(move.run))
+    ledger = check.belief.ledger._replace(blind_run=blind_run_of(move.blind_run))
     return Verdict(Pose(move.x, move.y, move.heading), move.action, ledger)
 
 

@@ -136,7 +136,7 @@ def test_every_part_of_a_belief_survives_the_wire():
         ledger=LEARNED._replace(trials=(ledger.Trial(1, 2, 5, 104, 1, 0),), relocking=((1, 1),), rounds=2),
         shelved=chart,
         referent=(3, 4),
-        dones=1,
+        done_count=1,
         boundary=belief.Boundary.MAYBE,
         watchdog=belief.WatchdogState(1, 2, 3, (4,), (5, 6, 3), True),
         clause_progress=9,
