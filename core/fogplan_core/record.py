@@ -157,12 +157,15 @@ def array_of(kind: type[Item], items: list[Any]) -> Array[Item]:
 class Pool(Generic[Kind]):
     """Scratch records, as many as have been in use at once. One that a failed call kept is simply dropped."""
 
-    def __init__(self, kind: type[Kind]) -> None:
-        self._kind, self._free = kind, list[Kind]()
+    def __init__(self, kind: type[Kind], prepare: Callable[[Kind], None] | None = None) -> None:
+        self._kind, self._prepare, self._free = kind, prepare, list[Kind]()
         self.give_back = self._free.append
 
     def take(self) -> Kind:
         try:
             return self._free.pop()
         except IndexError:
-            return self._kind.many(1)[0]
+            (record,) = self._kind.many(1)
+            if self._prepare:
+                self._prepare(record)
+            return record

@@ -31,7 +31,8 @@ class FogMask(Record):
     shown: Annotated[Words, WIDEST + 1]  # after `gain`: the lit fog of each row that light reached
     # For each cell, FOG if it is unseen or stale, and SOLID if it stops light or probably does.
     bits: Annotated[Bytes, MAX_CELLS]
-    walls: Annotated[Ints, MAX_CELLS]
+    walls: Annotated[Ints, MAX_CELLS]  # the cells of walls and doorways, as `column << 8 | row`
+    near_light: Annotated[Bytes, MAX_CELLS]  # the bits of each cell and of its two neighbours in the column
     # How many cells above and to the left of each corner are fog that touches known, clear ground.
     edges: Annotated[Ints, MAX_CELLS + 2 * MAX_MAP_SIDE]
     # For each cell, the row of a view that is centred on it: along y, and then along x. Bit b of a word's
@@ -121,7 +122,7 @@ def _fill_rows(mask: FogMask, first: int, step: int, length: int, axis: int) -> 
 @kernel
 def find_edges(mask: FogMask) -> None:
     """For a mask of a whole map. Light gets to fog only through the edge of it."""
-    bits, near, edges, width, height = mask.bits, mask.walls, mask.edges, mask.width, mask.height
+    bits, near, edges, width, height = mask.bits, mask.near_light, mask.edges, mask.width, mask.height
     count = width * height
     near[0] = near[count - 1] = 0
     # The ring is never lit, so what wraps round from one column to the next adds nothing.

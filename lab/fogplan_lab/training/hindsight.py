@@ -10,7 +10,7 @@ from fogplan_core.ports import DISTANCE, HEADING, KIND, LOOK, Candidates
 from fogplan_core.world.tiles import Tiles
 from fogplan_lab.true_map import decoded
 from fogplan_lab.truth import Cell, cell_of
-from fogplan_planner.search.reference import Problem
+from fogplan_planner.search.reference import ReferenceProblem
 
 
 def true_view(level: Any, belief: Belief) -> tuple[Belief, Tiles, Cell]:
@@ -42,7 +42,7 @@ class Hindsight:
         inside = (x > 0) & (x <= grid.shape[0]) & (y > 0) & (y <= grid.shape[1])
         truth.chart.tiles[x[inside], y[inside]] = chart.tiles[i[inside], j[inside]]
 
-        self._problem, self._chart = Problem(truth), truth.chart
+        self._problem, self._chart = ReferenceProblem(truth), truth.chart
 
     def steps_to_target(self, pose: Pose | None = None) -> int | None:
         """By default from the agent's own pose. None where even full sight shows no way."""

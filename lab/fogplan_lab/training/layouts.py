@@ -17,7 +17,7 @@ from fogplan_core.world.tiles import NOTHING, Tiles
 from fogplan_lab.scenario import Scenario, need_minigrid
 from fogplan_lab.training.hindsight import true_view, with_full_sight
 from fogplan_lab.training.recipe import Task
-from fogplan_planner.search.reference import Problem
+from fogplan_planner.search.reference import ReferenceProblem
 from fogplan_ranker.atlas.sheets import LONGEST_SIDE, WANTED_PLACE, WANTED_TOOL
 from fogplan_ranker.atlas.truth import Truth, truth_of
 
@@ -67,7 +67,7 @@ def _layout(level: Any, first: Belief, batch: Batch) -> Layout:
         np.zeros(tiles.shape, np.uint8),
         compiled_world_of(belief),
     )
-    for x, y in Problem(belief).named_cells():
+    for x, y in ReferenceProblem(belief).named_cells():
         cell = x + position[0], y + position[1]
         wanted[cell] = truth.wants[cell]
     traits = np.ctypeslib.as_array(compiled_world.tables.traits)[tiles]
@@ -77,6 +77,9 @@ def _layout(level: Any, first: Belief, batch: Batch) -> Layout:
     tools = (traits & TOOL != 0) & np.isin(colours, colours[traits & LOCK != 0])
     if tools.any():
         bare = with_full_sight(first, np.where(tools, NOTHING, tiles), position)
-        if any(Problem(bare, 1 << index).relaxed_steps() is None for index in range(len(first.goal.clauses))):
+        if any(
+            ReferenceProblem(bare, 1 << index).relaxed_steps() is None
+            for index in range(len(first.goal.clauses))
+        ):
             wanted[tools] |= 1 << WANTED_TOOL
     return Layout(tiles, (*position, first.start_heading), first.mission, level.max_steps, truth, wanted)

@@ -19,8 +19,8 @@ from fogplan_core.planning import ReplanCause, Request, Response, input_of
 from fogplan_core.ports import Monitor, Predictor, Ranker, RankQuery, SlotRanker, candidates_of, scores_of
 from fogplan_planner.decisions import RESULT_BYTES, Decisions
 from fogplan_planner.rare import SLOW_PATH, Step
-from fogplan_planner.search.workspace import WORKSPACES
 from fogplan_planner.step import FRONTIER, MONITORED, OWN_GATE, run
+from fogplan_planner.workspace import WORKSPACES
 
 Gate = Callable[[Belief, ReplanCause | None], ReplanCause | None]
 

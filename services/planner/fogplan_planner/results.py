@@ -10,8 +10,8 @@ from fogplan_core.world.apply import INTO_FOG, apply, init_effect
 from fogplan_core.world.grid import TILE, front_of, place_of
 from fogplan_core.world.tables import DROPS
 from fogplan_core.world.tiles import NOTHING
-from fogplan_planner.search.routes import journal, rewind
-from fogplan_planner.search.workspace import Workspace
+from fogplan_planner.search.journal import log_edits, rewind
+from fogplan_planner.workspace import Workspace
 
 INLINE_PLAN, MAX_INTERACTIONS = 64, 6
 
@@ -92,12 +92,12 @@ def report(w: Workspace, slot: Slot, result: Result) -> None:
 def _list_interactions(w: Workspace, slot: Slot, result: Result, last: int) -> None:
     memory, effect, world, grid = slot.now, w.effect, slot.setting.world, slot.now.grid
     effect.state, effect.hand, effect.counter = state_of(memory), memory.state.hand, memory.state.counter
-    result.interaction_count = w.search.edit_count = 0
+    result.interaction_count = 0
     for index in range(last + 1):
         action = memory.plan[memory.state.plan_header.length - 1 - index]
         init_effect(grid, effect, effect.state, effect.hand, effect.counter)
         apply(world, grid, effect, action)
-        journal(w, grid)
+        log_edits(w.journal, grid, effect)
         if action > RIGHT and (effect.edit_count or effect.hand != effect.held or action == TOGGLE):
             interaction = result.interactions[result.interaction_count]
             interaction.action, interaction.steps = effect.action, index
@@ -110,4 +110,4 @@ def _list_interactions(w: Workspace, slot: Slot, result: Result, last: int) -> N
             result.interaction_count += 1
         if result.interaction_count == MAX_INTERACTIONS or effect.flags & INTO_FOG:
             break
-    rewind(w, grid)
+    rewind(w.journal, grid)

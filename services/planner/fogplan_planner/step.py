@@ -31,6 +31,7 @@ from fogplan_core.planning import Abstention
 from fogplan_core.record import Array, Bytes
 from fogplan_core.world.actions import FORWARD, NO_ACTION
 from fogplan_planner.explore.fog import doubts_all_were_found
+from fogplan_planner.explore.records import Explorer
 from fogplan_planner.policy.costs import price_actions
 from fogplan_planner.policy.findings import examine_dead_end
 from fogplan_planner.policy.gate import STANDS, why_replan
@@ -40,10 +41,10 @@ from fogplan_planner.policy.plans import clear_plan, say_done, wait
 from fogplan_planner.policy.replanning import begin_replan, replan
 from fogplan_planner.policy.watchdog import count_replan
 from fogplan_planner.results import INLINE_PLAN, Result, report
-from fogplan_planner.search.workspace import Workspace
 from fogplan_planner.tracking.merge import CHANGED, NEW_CELLS, NEW_WANTED
 from fogplan_planner.tracking.reading import note_action, read
 from fogplan_planner.tracking.update import dead_reckon, may_have_ended, track
+from fogplan_planner.workspace import Workspace
 
 # Bits of a call's mode.
 MONITORED, FRONTIER, OWN_GATE = 1, 2, 4
@@ -67,7 +68,7 @@ def run(
     mode: int,
 ) -> int:
     """Returns a bit for each phase that some slot now waits in."""
-    w.stop, waiting, nodes = stop, 0, 0
+    w.problem.stop, waiting, nodes = stop, 0, 0
     for index in range(len(slots)):
         slot, phase = slots[index], phases[index]
         while _COMPILED >> phase & 1 and nodes < _NODES_A_CALL:
@@ -81,13 +82,13 @@ def run(
                 phase = _respond(w, slot, results[index])
             else:
                 resumed, nodes = phase == RESUME, nodes - slot.step_state.spent
-                phase = phase if resumed else _decide(w, slot, mode)
+                phase = phase if resumed else _decide(w.explorer, slot, mode)
                 phase = (
                     replan(w, slot, index + 1, resumed, mode & FRONTIER != 0) if phase == RESUME else phase
                 )
                 nodes += slot.step_state.spent
             if phase == DEAD_END:
-                examine_dead_end(w, slot)
+                examine_dead_end(w.relaxation, slot)
         phases[index], waiting = phase, waiting | 1 << phase
     return waiting
 
@@ -98,7 +99,7 @@ def _read(w: Workspace, slot: Slot, given: Input, images: Bytes, mode: int) -> i
     if given.ended == SKIP:
         return FINISHED
     assign(slot.step_state, w.blank_step_state)
-    w.loaded_slot, phase = 0, read(slot, given, images, w.frame)
+    w.problem.loaded_slot, phase = 0, read(slot, given, images, w.image_tiles)
     if phase != SCREEN:
         return phase
     note_action(slot, given)
@@ -131,7 +132,7 @@ def _detect_reset(w: Workspace, slot: Slot) -> int:
 
 
 @kernel
-def _decide(w: Workspace, slot: Slot, mode: int) -> int:
+def _decide(explorer: Explorer, slot: Slot, mode: int) -> int:
     """Keep the cached plan, or abstain, or return RESUME for a search."""
     step_state, state, plan_header, setting = (
         slot.step_state,
@@ -157,7 +158,7 @@ def _decide(w: Workspace, slot: Slot, mode: int) -> int:
             return RESPOND
         return DEAD_END if doubts_all_were_found(slot) else _abstain(slot, _GOAL_MET)
     if not step_state.gated:
-        phase = _gate(w, slot, mode)
+        phase = _gate(explorer, slot, mode)
         if phase != DECIDE:
             return phase
     if step_state.cause == STANDS:
@@ -168,11 +169,11 @@ def _decide(w: Workspace, slot: Slot, mode: int) -> int:
         if count_replan(slot):
             return BLAME
     begin_replan(slot)
-    return DEAD_END if state.watchdog.stalled else STOPPED if w.stop[0] else RESUME
+    return DEAD_END if state.watchdog.stalled else STOPPED if explorer.problem.stop[0] else RESUME
 
 
 @kernel
-def _gate(w: Workspace, slot: Slot, mode: int) -> int:
+def _gate(explorer: Explorer, slot: Slot, mode: int) -> int:
     step_state, plan_header = slot.step_state, slot.now.state.plan_header
     # A search that has failed is made again only if it might end otherwise now.
     more_nodes = 0 < plan_header.failed_budget < slot.setting.budget
@@ -184,7 +185,7 @@ def _gate(w: Workspace, slot: Slot, mode: int) -> int:
         return DEAD_END
     if not step_state.diverged and not step_state.merge_flags & NEW_WANTED and is_look_due(slot):
         return FULL_TURN
-    step_state.cause, step_state.gated = why_replan(w, slot), True
+    step_state.cause, step_state.gated = why_replan(explorer, slot), True
     return GATE if mode & OWN_GATE else DECIDE
 
 

@@ -11,7 +11,7 @@ from fogplan_lab.mechanics.course import NUMBERS
 from fogplan_lab.mechanics.tasks import TASKS
 from fogplan_lab.shocks import Shock
 from fogplan_lab.worlds import from_picture
-from fogplan_planner.search.reference import Problem
+from fogplan_planner.search.reference import ReferenceProblem
 from playing import TOGGLE, Episode, make
 
 COMBINABLE = [name for name, kind in MECHANICS.items() if kind not in TASKS]
@@ -32,7 +32,7 @@ def test_with_all_in_view_it_is_nearly_as_short_as_the_flat_search(name):
     for seed in range(3):
         agent = Agent(world=env.unwrapped.truth)
         agent.act(env.reset(seed=seed)[0])
-        least += len(Problem(agent.belief).flat().actions)
+        least += len(ReferenceProblem(agent.belief).flat().actions)
         ours += len(Episode(env, agent, seed).steps)
     assert least <= ours <= 1.15 * least
 

@@ -11,8 +11,8 @@ from fogplan_core.belief import BeliefMap, Pose
 from fogplan_core.belief.compiled_context import compiled_world_of
 from fogplan_core.world.tiles import Tile
 from fogplan_planner.mission import compile_mission
-from fogplan_planner.search.reference import Problem
-from fogplan_planner.search.workspace import EXACT, FOUND, FULL, GAVE_UP
+from fogplan_planner.search.records import EXACT, FOUND, FULL, GAVE_UP
+from fogplan_planner.search.reference import ReferenceProblem
 from playing import seeded
 
 SOLID, GROUND, LOOSE = ("rock", "lever"), ("ice", "pad"), ("gem", "axe", "key")
@@ -107,7 +107,7 @@ def random_belief(seed):
 @given(st.integers(0, 10**6))
 def test_both_searches_agree_and_the_relaxation_rules_out_no_plan(seed):
     belief = random_belief(seed)
-    problem = Problem(belief)
+    problem = ReferenceProblem(belief)
     flat = problem.flat(5000)
     if flat.ending != GAVE_UP:
         exact, full = problem.fast(EXACT), problem.fast(FULL)
@@ -121,5 +121,5 @@ def test_both_searches_agree_and_the_relaxation_rules_out_no_plan(seed):
 
 
 def test_random_worlds_are_of_both_kinds():
-    found = sum(Problem(random_belief(seed)).flat(5000).ending == FOUND for seed in range(60))
+    found = sum(ReferenceProblem(random_belief(seed)).flat(5000).ending == FOUND for seed in range(60))
     assert 12 <= found <= 48

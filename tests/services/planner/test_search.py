@@ -9,8 +9,8 @@ from minigrid.wrappers import FullyObsWrapper
 
 from fogplan import Agent
 from fogplan_lab.worlds import from_picture
-from fogplan_planner.search.reference import Problem
-from fogplan_planner.search.workspace import EXACT, FOUND, FULL, GAVE_UP, NO_PLAN
+from fogplan_planner.search.records import EXACT, FOUND, FULL, GAVE_UP, NO_PLAN
+from fogplan_planner.search.reference import ReferenceProblem
 from playing import Episode, make, seeded
 
 MISSIONS = [
@@ -43,7 +43,7 @@ def problem_of(env):
     """The whole goal of a world that is seen whole."""
     agent = Agent(node_budget=1)
     agent.act(FullyObsWrapper(env).reset(seed=0)[0])
-    return Problem(agent.belief, want=(1 << len(agent.belief.goal.clauses)) - 1)
+    return ReferenceProblem(agent.belief, want=(1 << len(agent.belief.goal.clauses)) - 1)
 
 
 def wins(env, actions):

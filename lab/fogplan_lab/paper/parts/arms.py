@@ -21,7 +21,7 @@ from fogplan_core.world.tiles import COLOUR_COUNT, DOOR_STATES, LAVA, UNSEEN, WA
 from fogplan_lab.true_map import decoded
 from fogplan_monitor.monitor import LocalMonitor
 from fogplan_planner.planner import Gate, Planner
-from fogplan_planner.search.reference import Problem
+from fogplan_planner.search.reference import ReferenceProblem
 
 # The paper's `door_blocks=False`.
 LOCKS_DO_NOT_BLOCK = USUAL_WORLD.with_rows([Traits("locked door", walkable=True)])
@@ -74,7 +74,7 @@ class PlainBfs(Arm):
 
     def act(self, observation: Any, /, executed_action: int | None = None) -> Decision:
         super().act(observation, self._last if executed_action is None else executed_action)
-        _, nodes, actions = Problem(self.belief).flat(PAPER_NODE_BUDGET)
+        _, nodes, actions = ReferenceProblem(self.belief).flat(PAPER_NODE_BUDGET)
         decision = guarded(view_of(observation), actions[0] if actions else None)
         self._last = LEFT if decision.action is None else decision.action
         return decision._replace(nodes=nodes)

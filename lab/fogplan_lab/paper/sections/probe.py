@@ -18,7 +18,7 @@ from fogplan_lab.shocks.base import Env
 from fogplan_lab.training.hindsight import Hindsight
 from fogplan_lab.true_map import true_tiles
 from fogplan_lab.truth import cell_of
-from fogplan_planner.search.reference import Problem
+from fogplan_planner.search.reference import ReferenceProblem
 
 
 def rows(setup: Setup) -> Iterator[Row]:
@@ -51,7 +51,7 @@ class _Recorder:
     def score(self, queries: Sequence[RankQuery], deadline: Deadline = NO_DEADLINE) -> Ranking:
         ranking = self._ranker.score(queries, deadline)
         for query, scores in zip(queries, ranking.scores, strict=True):
-            if len(scores) > 1 and not Problem(query.belief).named_cells():
+            if len(scores) > 1 and not ReferenceProblem(query.belief).named_cells():
                 self.figures.append(self._judge(query, scores))
         return ranking
 

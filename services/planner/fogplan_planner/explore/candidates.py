@@ -19,9 +19,10 @@ from fogplan_core.world.visibility import (
     gain,
     hides_what_is_beyond,
 )
+from fogplan_planner.explore.records import Explorer, Viewpoints
 from fogplan_planner.search.legality import refuses_blind_choices
+from fogplan_planner.search.records import ABSENT, UNREACHED, Relaxation
 from fogplan_planner.search.relevance import way_past
-from fogplan_planner.search.workspace import ABSENT, UNREACHED, Viewpoints, Workspace
 
 # Poses this much further than the nearest that shows anything are not looked at. Doorways always are.
 _HORIZON = 20
@@ -43,15 +44,17 @@ def _look_over(mask: FogMask, world: Tables, grid: Grid, state: State, at: int, 
 
 
 @kernel
-def gain_left(w: Workspace, slot: Slot) -> int:
+def gain_left(explorer: Explorer, slot: Slot) -> int:
     """What the pose at the end of the plan has still to show. Only the map around it is read."""
     memory, plan_header = slot.now, slot.now.state.plan_header
     at = index_of(memory.grid, plan_header.end_x, plan_header.end_y)
     if at == NOWHERE:
         return 0
-    _look_over(w.mask, slot.setting.world, memory.grid, memory.state, at, min(memory.state.sight, WIDEST) + 2)
+    _look_over(
+        explorer.mask, slot.setting.world, memory.grid, memory.state, at, min(memory.state.sight, WIDEST) + 2
+    )
     return gain(
-        w.mask,
+        explorer.mask,
         plan_header.end_x - memory.grid.left,
         plan_header.end_y - memory.grid.top,
         plan_header.end_heading,
@@ -60,51 +63,58 @@ def gain_left(w: Workspace, slot: Slot) -> int:
 
 
 @kernel
-def find_candidates(w: Workspace, slot: Slot, containers: bool) -> int:
+def find_candidates(explorer: Explorer, slot: Slot, containers: bool) -> int:
     """Into the slot, nearest first. Of too many, what opens stays, then a spread of the best."""
-    found, field, height, turns = w.viewpoints, w.relaxed, w.grid.height, slot.turns
-    _look_over(w.mask, w.world, slot.now.grid, slot.now.state, 0, MAX_MAP_SIDE)
-    find_edges(w.mask)
-    for at in range(w.grid.width * height):
+    problem = explorer.problem
+    found, field, height, turns = (
+        explorer.viewpoints,
+        explorer.relaxation.field,
+        problem.grid.height,
+        slot.turns,
+    )
+    _look_over(explorer.mask, problem.world, slot.now.grid, slot.now.state, 0, MAX_MAP_SIDE)
+    find_edges(explorer.mask)
+    for at in range(problem.grid.width * height):
         turns[at] = 0
-    found.count = found.gains[w.start] = found.on_the_way[w.start] = 0
+    found.count = found.gains[problem.start] = found.on_the_way[problem.start] = 0
     horizon = UNREACHED
     for order in range(1, field.reached):
         state = field.order[order]
-        steps, cell = field.steps[state], w.cells[state >> 2]
-        traits, before = traits_of(w.world, cell), _most_revealing_way(w, slot, state)
+        steps, cell = field.steps[state], problem.cells[state >> 2]
+        traits, before = traits_of(problem.world, cell), _most_revealing_way(explorer, slot, state)
         found.gains[state], found.on_the_way[state] = 0, found.on_the_way[before]
         entered = before >> 2 != state >> 2
-        if entered and traits & LOCK and _is_blind_choice(w, state >> 2):
+        if entered and traits & LOCK and _is_blind_choice(explorer.relaxation, state >> 2):
             found.on_the_way[state], slot.step_state.skipped_blind_choice = _BLIND, True
         if found.on_the_way[state] == _BLIND:
             continue
-        if hides_what_is_beyond(traits) and state >> 2 != w.start >> 2:
+        if hides_what_is_beyond(traits) and state >> 2 != problem.start >> 2:
             if entered:
-                _note_opening(w, before & ~3 | state & 3, steps - 1)
+                _note_opening(explorer, before & ~3 | state & 3, steps - 1)
         elif traits & CONTAINER and containers and entered and not cell & NO_TOGGLE:
-            _note(w, before & ~3 | state & 3, OPEN_BOX_AHEAD, field.steps[before] + 1, _CONTAINER_GAIN)
-        elif steps <= horizon and (not traits & ENDS or state >> 2 == w.start >> 2):
+            _note(explorer, before & ~3 | state & 3, OPEN_BOX_AHEAD, field.steps[before] + 1, _CONTAINER_GAIN)
+        elif steps <= horizon and (not traits & ENDS or state >> 2 == problem.start >> 2):
             # MiniGrid's light starts from the agent's own cell, so nothing is seen from an opaque one.
-            shown = found.gains[state] = 0 if traits & OPAQUE else _gain_from(w, state, False)
+            shown = found.gains[state] = 0 if traits & OPAQUE else _gain_from(explorer, state, False)
             found.on_the_way[state] += shown
             if shown > found.gains[before]:
-                _note(w, state, LOOK, steps, shown)
+                _note(explorer, state, LOOK, steps, shown)
                 horizon = min(horizon, steps + _HORIZON)
     slot.step_state.candidate_count = _keep_best(found, slot)
     return slot.step_state.candidate_count
 
 
 @kernel
-def _most_revealing_way(w: Workspace, slot: Slot, state: int) -> int:
+def _most_revealing_way(explorer: Explorer, slot: Slot, state: int) -> int:
     """Of equally short routes to a state, take the one that shows most as it goes."""
-    before, chosen, shown = w.relaxed.predecessor[state], 0, w.viewpoints.on_the_way
+    relaxation = explorer.relaxation
+    before, chosen, shown = relaxation.field.predecessor[state], 0, explorer.viewpoints.on_the_way
     for turn in (3, 1):
         turned = state & ~3 | (state + turn) & 3
         if (
-            w.relaxed.steps[turned] == w.relaxed.steps[state] - 1
+            relaxation.field.steps[turned] == relaxation.field.steps[state] - 1
             and shown[turned] > shown[before]
-            and w.world.turns_freely
+            and explorer.problem.world.turns_freely
         ):
             before, chosen = turned, turn
     slot.turns[state >> 2] |= chosen << 2 * (state & 3)
@@ -112,48 +122,53 @@ def _most_revealing_way(w: Workspace, slot: Slot, state: int) -> int:
 
 
 @kernel
-def _gain_from(w: Workspace, state: int, through_front: bool) -> int:
-    i = (state >> 2) // w.grid.height
-    j = (state >> 2) - i * w.grid.height
+def _gain_from(explorer: Explorer, state: int, through_front: bool) -> int:
+    i = (state >> 2) // explorer.problem.grid.height
+    j = (state >> 2) - i * explorer.problem.grid.height
     return (
-        gain(w.mask, i, j, state & 3, through_front)
-        if through_front or faces_edge(w.mask, i, j, state & 3)
+        gain(explorer.mask, i, j, state & 3, through_front)
+        if through_front or faces_edge(explorer.mask, i, j, state & 3)
         else 0
     )
 
 
 @kernel
-def _note_opening(w: Workspace, state: int, steps: int) -> None:
+def _note_opening(explorer: Explorer, state: int, steps: int) -> None:
     # What shows with it shut is the pose's own gain.
-    shown = _gain_from(w, state, True)
-    if shown != _gain_from(w, state, False):
-        _note(w, state, OPEN_DOOR_AHEAD, steps, shown)
+    shown = _gain_from(explorer, state, True)
+    if shown != _gain_from(explorer, state, False):
+        _note(explorer, state, OPEN_DOOR_AHEAD, steps, shown)
 
 
 @kernel
-def _is_blind_choice(w: Workspace, at: int) -> bool:
+def _is_blind_choice(relaxation: Relaxation, at: int) -> bool:
     """Whether to pass a lock uses up a tool of which there are fewer than such locks."""
-    way = way_past(w, at)
-    if way == ABSENT or not refuses_blind_choices(w.setting.task):
+    problem = relaxation.problem
+    way = way_past(relaxation, at)
+    if way == ABSENT or not refuses_blind_choices(problem.setting.task):
         return False
-    rule = w.world.rules[w.relaxation.operators[w.relaxation.ways[way].operator].rule]
-    tools, locks = 1 if w.hand & TILE == rule.holding else 0, 0
-    for index in range(w.thing_count):
-        tile = w.cells[w.things[index]] & TILE
+    rule = problem.world.rules[relaxation.operators[relaxation.ways[way].operator].rule]
+    tools, locks = 1 if problem.hand & TILE == rule.holding else 0, 0
+    for index in range(problem.thing_count):
+        tile = problem.cells[problem.things[index]] & TILE
         tools, locks = tools + (tile == rule.holding), locks + (tile == rule.tile)
     return rule.hand == NOTHING and locks > max(tools, 1)
 
 
 @kernel
-def _note(w: Workspace, state: int, kind: int, steps: int, shown: int) -> None:
-    found, at = w.viewpoints.found, w.viewpoints.count
+def _note(explorer: Explorer, state: int, kind: int, steps: int, shown: int) -> None:
+    problem = explorer.problem
+    found, at = explorer.viewpoints.found, explorer.viewpoints.count
     while at and found[at - 1].distance > steps:
         assign(found[at], found[at - 1])
         at -= 1
-    candidate, i = found[at], (state >> 2) // w.grid.height
-    candidate.x, candidate.y = i + w.grid.left, (state >> 2) - i * w.grid.height + w.grid.top
+    candidate, i = found[at], (state >> 2) // problem.grid.height
+    candidate.x, candidate.y = (
+        i + problem.grid.left,
+        (state >> 2) - i * problem.grid.height + problem.grid.top,
+    )
     candidate.heading, candidate.kind, candidate.distance, candidate.gain = state & 3, kind, steps, shown
-    w.viewpoints.count += 1
+    explorer.viewpoints.count += 1
 
 
 @kernel
@@ -169,8 +184,8 @@ def _square_of(grid: Grid, candidate: Candidate) -> int:
 
 @kernel
 def _weigh(found: Viewpoints, grid: Grid) -> None:
-    """The gains have been noted by now, so their room is free to hold each square's best."""
-    worth, best = found.worth, found.gains
+    """Give each candidate its worth, with a bonus for the best of each square and heading."""
+    worth, best = found.worth, found.best_in_square
     for index in range(found.count):
         worth[index], best[_square_of(grid, found.found[index])] = _worth(found.found[index]), index
     for index in range(found.count):

@@ -29,8 +29,9 @@ from fogplan_core.world.tables import (
     UNDESCRIBED,
 )
 from fogplan_core.world.tiles import NOTHING, TILE_COUNT
+from fogplan_planner.explore.records import Experiments
+from fogplan_planner.search.records import ABSENT, UNREACHED, Relaxation
 from fogplan_planner.search.solving import begin_auxiliary_goal, count_instances, solve_auxiliary_goal
-from fogplan_planner.search.workspace import ABSENT, UNREACHED, Workspace
 
 ALL_SIDES = 15
 # Whether unknown tiles can be entered; all events on single things; and those with a second thing too.
@@ -51,22 +52,23 @@ def _entry(event: int, tile: int, other: int) -> int:
 
 
 @kernel
-def experiment(w: Workspace, slot: Slot, scope: int) -> bool:
+def experiment(experiments: Experiments, slot: Slot, scope: int) -> bool:
+    problem = experiments.problem
     # The goal may be to do it to all of them.
-    count = _list_untried(w, slot.now, scope == PAIRS and not slot.setting.task.complete)
+    count = _list_untried(experiments, slot.now, scope == PAIRS and not slot.setting.task.complete)
     for _ in range(_MOST_ATTEMPTS):
-        choice = _cheapest(w, count, scope)
-        if choice == ABSENT or w.budget <= 0:
+        choice = _cheapest(experiments, count, scope)
+        if choice == ABSENT or problem.budget <= 0:
             return False
-        budget = w.budget
-        if _plan(w, choice >> 16, choice >> 8 & TILE, choice & TILE):
+        budget = problem.budget
+        if _plan(experiments, choice >> 16, choice >> 8 & TILE, choice & TILE):
             return True
-        if w.budget < budget:
+        if problem.budget < budget:
             # A search that fails is dear, so it is not made again in this episode.
             record_tried_event(
                 slot, OUT_OF_REACH + (choice >> 16), choice >> 8 & TILE, choice & TILE, ALL_SIDES
             )
-        w.tested[choice] = ALL_SIDES
+        experiments.tested[choice] = ALL_SIDES
     return False
 
 
@@ -91,122 +93,158 @@ def _is_about(test: TriedEventRecord, event: int, tile: int, other: int) -> bool
 
 
 @kernel
-def _list_untried(w: Workspace, memory: Memory, exhaust: bool) -> int:
+def _list_untried(experiments: Experiments, memory: Memory, exhaust: bool) -> int:
     """Lists the tiles within reach or to be made, and marks what has been tried with them."""
-    r, count = w.relaxation, 0
-    for tile in range(w.world.tile_count):
-        w.subjects[count] = tile
-        count += r.on_map[tile].state != ABSENT and (
-            w.world.experiment_mask[tile] != 0 or r.held[tile].state != ABSENT or tile == NOTHING
+    problem = experiments.problem
+    count = 0
+    for tile in range(problem.world.tile_count):
+        experiments.subjects[count] = tile
+        count += experiments.relaxation.on_map[tile].state != ABSENT and (
+            problem.world.experiment_mask[tile] != 0
+            or experiments.relaxation.held[tile].state != ABSENT
+            or tile == NOTHING
         )
-    count_instances(w)
+    count_instances(experiments.solver)
     for event in range(_MAKE + 1):
         for one in range(count):
             for other in range(count):
-                w.tested[_entry(event, w.subjects[one], w.subjects[other])] = 0
+                experiments.tested[_entry(event, experiments.subjects[one], experiments.subjects[other])] = 0
     for index in range(memory.state.test_count):
         test = memory.tests[index]
-        if exhaust and w.world.exhaustible[test.tile] >> test.event & 1 and w.instances[test.tile]:
+        if (
+            exhaust
+            and problem.world.exhaustible[test.tile] >> test.event & 1
+            and experiments.solver.instances[test.tile]
+        ):
             continue
-        w.tested[_entry(test.event % OUT_OF_REACH, test.tile, test.other)] |= test.sides
+        experiments.tested[_entry(test.event % OUT_OF_REACH, test.tile, test.other)] |= test.sides
         if test.event == MEET:
-            w.tested[_entry(MEET, test.other, test.tile)] |= (test.sides << 2 | test.sides >> 2) & ALL_SIDES
+            experiments.tested[_entry(MEET, test.other, test.tile)] |= (
+                test.sides << 2 | test.sides >> 2
+            ) & ALL_SIDES
         elif test.event < OUT_OF_REACH:
-            w.tested[_entry(test.event, test.tile, NOTHING)] |= test.sides
+            experiments.tested[_entry(test.event, test.tile, NOTHING)] |= test.sides
     return count
 
 
 @kernel
-def _is_open(w: Workspace, event: int, tile: int, other: int) -> bool:
+def _is_open(experiments: Experiments, event: int, tile: int, other: int) -> bool:
     """Whether the event, on a tile and with another in hand, is of interest and untried."""
-    if not (w.world.experiment_mask[tile] & (_ALONE if other == NOTHING else _PAIRED)) >> event & 1:
+    problem = experiments.problem
+    if not (problem.world.experiment_mask[tile] & (_ALONE if other == NOTHING else _PAIRED)) >> event & 1:
         return False
     if other != NOTHING and (
-        w.relaxation.held[other].state == ABSENT or (other == tile and not _may_coexist(w, tile, tile))
+        experiments.relaxation.held[other].state == ABSENT
+        or (other == tile and not _may_coexist(experiments, tile, tile))
     ):
         return False
-    return w.world.numbers[_ACTIONS[event]] != ANY or (_ACTIONS[event] == FORWARD and not w.world.usual_moves)
+    return problem.world.numbers[_ACTIONS[event]] != ANY or (
+        _ACTIONS[event] == FORWARD and not problem.world.usual_moves
+    )
 
 
 @kernel
-def _cheapest(w: Workspace, count: int, scope: int) -> int:
+def _cheapest(experiments: Experiments, count: int, scope: int) -> int:
     choice, least = ABSENT, UNREACHED
     for one in range(count):
-        tile = w.subjects[one]
-        for two in range(count if scope != WALKABILITY or w.world.traits[tile] & UNDESCRIBED else 0):
-            other = w.subjects[two]
-            effort = _effort(w, tile, other) if other == NOTHING or scope == PAIRS else UNREACHED
+        tile = experiments.subjects[one]
+        for two in range(
+            count if scope != WALKABILITY or experiments.problem.world.traits[tile] & UNDESCRIBED else 0
+        ):
+            other = experiments.subjects[two]
+            effort = (
+                _effort(experiments.relaxation, tile, other)
+                if other == NOTHING or scope == PAIRS
+                else UNREACHED
+            )
             for event in range(0 if effort >= least else BUMP + 1 if scope == WALKABILITY else MEET + 1):
                 entry = _entry(event, tile, other)
                 if (
-                    w.tested[entry] == ALL_SIDES
+                    experiments.tested[entry] == ALL_SIDES
                     or effort + _RELUCTANCE[event] >= least
-                    or not _is_open(w, event, tile, other)
+                    or not _is_open(experiments, event, tile, other)
                 ):
                     continue
-                missing = tile if not w.instances[tile] else other if not w.instances[other] else NOTHING
+                missing = (
+                    tile
+                    if not experiments.solver.instances[tile]
+                    else other
+                    if not experiments.solver.instances[other]
+                    else NOTHING
+                )
                 entry = entry if missing == NOTHING else _entry(_MAKE, missing, NOTHING)
-                if missing == NOTHING or (w.tested[entry] != ALL_SIDES and _may_coexist(w, tile, other)):
+                if missing == NOTHING or (
+                    experiments.tested[entry] != ALL_SIDES and _may_coexist(experiments, tile, other)
+                ):
                     choice, least = entry, effort + _RELUCTANCE[event]
     return choice
 
 
 @kernel
-def _effort(w: Workspace, tile: int, other: int) -> int:
+def _effort(relaxation: Relaxation, tile: int, other: int) -> int:
     """About the steps to bring the two together. A thing with a known use seldom has another."""
-    r, in_hand = w.relaxation, w.hand & TILE
-    steps = r.on_map[tile].steps + _CARRYING * (tile == in_hand)
+    problem = relaxation.problem
+    in_hand = problem.hand & TILE
+    steps = relaxation.on_map[tile].steps + _CARRYING * (tile == in_hand)
     if other == in_hand != NOTHING:
         steps += _PAIRING
     elif other != NOTHING:
-        steps = r.held[other].steps + apart(
-            w.grid.height, max(r.held[other].state, 0) >> 2, r.on_map[tile].state >> 2
+        steps = relaxation.held[other].steps + apart(
+            problem.grid.height, max(relaxation.held[other].state, 0) >> 2, relaxation.on_map[tile].state >> 2
         )
         steps += _PAIRING + _CARRYING * (1 + (in_hand != NOTHING))
-    known = (w.world.traits[tile] & INGREDIENT != 0) + (w.world.traits[other] & INGREDIENT != 0)
+    known = (problem.world.traits[tile] & INGREDIENT != 0) + (problem.world.traits[other] & INGREDIENT != 0)
     return steps + known * (_KNOWN_USE if other != NOTHING else _KNOWN_USE // 4)
 
 
 @kernel
-def _may_coexist(w: Workspace, tile: int, other: int) -> bool:
+def _may_coexist(experiments: Experiments, tile: int, other: int) -> bool:
     """Whether there is enough to make both, by the rules that the relaxation used."""
-    r, size, stock = w.relaxation, 2, w.frame
-    for each in range(w.world.tile_count):
-        stock[each] = w.instances[each]
-    w.queue[0], w.queue[1] = tile, other
+    relaxation = experiments.relaxation
+    size, stock = 2, experiments.stock
+    for each in range(experiments.problem.world.tile_count):
+        stock[each] = experiments.solver.instances[each]
+    experiments.ingredients[0], experiments.ingredients[1] = tile, other
     for _ in range(_MOST_INGREDIENTS):
         size -= 1
-        needed = w.queue[size]
+        needed = experiments.ingredients[size]
         if needed > NOTHING and stock[needed]:
             stock[needed] -= 1
-        elif needed > NOTHING and r.achiever[needed] == ABSENT:
+        elif needed > NOTHING and relaxation.achiever[needed] == ABSENT:
             return False
         elif needed > NOTHING:
-            rule = w.world.rules[r.operators[r.achiever[needed]].rule]
-            w.queue[size], w.queue[size + 1], size = rule.tile, max(rule.beside, rule.holding), size + 2
+            rule = experiments.problem.world.rules[relaxation.operators[relaxation.achiever[needed]].rule]
+            experiments.ingredients[size], experiments.ingredients[size + 1], size = (
+                rule.tile,
+                max(rule.beside, rule.holding),
+                size + 2,
+            )
         if not size:
             return True
     return False
 
 
 @kernel
-def _plan(w: Workspace, event: int, tile: int, other: int) -> bool:
+def _plan(experiments: Experiments, event: int, tile: int, other: int) -> bool:
+    solver = experiments.solver
     if event == _MAKE:
-        clause = begin_auxiliary_goal(w, w.auxiliary_goal, ANY_ACTION, MADE, TO_EXPERIMENT)
+        clause = begin_auxiliary_goal(
+            experiments.problem, solver.auxiliary_goal, ANY_ACTION, MADE, TO_EXPERIMENT
+        )
     else:
         predicate_kind = AROUND if event == NEAR else PUT if event == MEET else ACTED_ON
         clause = begin_auxiliary_goal(
-            w, w.auxiliary_goal, 1 << _ACTIONS[event], predicate_kind, TO_EXPERIMENT
+            experiments.problem, solver.auxiliary_goal, 1 << _ACTIONS[event], predicate_kind, TO_EXPERIMENT
         )
-        clause.sides = ~w.tested[_entry(event, tile, other)] & ALL_SIDES
+        clause.sides = ~experiments.tested[_entry(event, tile, other)] & ALL_SIDES
         clause.flags = EMPTY_HANDED * (event == LIFT)
-        w.auxiliary_goal.steps_count = _ACTIONS[event] == FORWARD
-    w.auxiliary_goal.fit[tile] |= PICKED_TAG
+        solver.auxiliary_goal.steps_count = _ACTIONS[event] == FORWARD
+    solver.auxiliary_goal.fit[tile] |= PICKED_TAG
     if other != NOTHING:
-        w.auxiliary_goal.fit[other] |= PARTNER_TAG
+        solver.auxiliary_goal.fit[other] |= PARTNER_TAG
         clause.partner = clause.carried = PARTNER_TAG
     if event == MEET:
         # A test's side is the way from the tile to the other thing, and a clause's is the way back.
         clause.subject, clause.partner = PARTNER_TAG, PICKED_TAG
         clause.sides = (clause.sides << 2 | clause.sides >> 2) & ALL_SIDES
-    return solve_auxiliary_goal(w)
+    return solve_auxiliary_goal(solver)

@@ -24,15 +24,15 @@ from fogplan_core.world.grid import (
 from fogplan_core.world.rows import MAX_TRIES
 from fogplan_core.world.tables import CONTAINER, LOCK, OPAQUE, THING, TOOL
 from fogplan_planner.search.problem import origin_of
+from fogplan_planner.search.records import ABSENT, UNREACHED, Problem, Search, Solver
 from fogplan_planner.search.routes import follow_field
 from fogplan_planner.search.solving import add_clause, begin_auxiliary_goal, solve_auxiliary_goal
 from fogplan_planner.search.waypoints import facing
-from fogplan_planner.search.workspace import ABSENT, UNREACHED, Workspace
 
 
 @kernel
-def state_at(w: Workspace, candidate: Candidate) -> int:
-    return index_of(w.grid, candidate.x, candidate.y) * 4 + candidate.heading
+def state_at(problem: Problem, candidate: Candidate) -> int:
+    return index_of(problem.grid, candidate.x, candidate.y) * 4 + candidate.heading
 
 
 @kernel
@@ -53,97 +53,108 @@ def best_scored(slot: Slot, passed_over: int) -> int:
 
 
 @kernel
-def walk_to(w: Workspace, slot: Slot, index: int) -> bool:
+def walk_to(search: Search, slot: Slot, index: int) -> bool:
     candidate = slot.candidates[index]
-    w.route.purpose = TO_EXPLORE if candidate.kind == LOOK else TO_OPEN_AND_LOOK
-    return follow_field(w, slot.turns, state_at(w, candidate), candidate.kind != LOOK)
+    search.route.purpose = TO_EXPLORE if candidate.kind == LOOK else TO_OPEN_AND_LOOK
+    return follow_field(search, slot.turns, state_at(search.problem, candidate), candidate.kind != LOOK)
 
 
 @kernel
-def visit(w: Workspace, slot: Slot) -> bool:
+def visit(solver: Solver, slot: Slot) -> bool:
     """A plan for the best candidate or, where that proves out of reach, for another."""
     count, passed_over = slot.step_state.candidate_count, 0
-    for rank in range(0 if w.exhaustive else count):
+    for rank in range(0 if solver.problem.exhaustive else count):
         index = best_scored(slot, passed_over)
-        if walk_to(w, slot, index) or (not rank and _search_for_candidates(w, slot, index, index + 1)):
+        if walk_to(solver.search, slot, index) or (
+            not rank and _search_for_candidates(solver, slot, index, index + 1)
+        ):
             return True
         passed_over |= 1 << index
-    return (w.exhaustive or count > 1) and _search_for_candidates(w, slot, 0, count)
+    return (solver.problem.exhaustive or count > 1) and _search_for_candidates(solver, slot, 0, count)
 
 
 @kernel
-def _search_for_candidates(w: Workspace, slot: Slot, first: int, last: int) -> bool:
+def _search_for_candidates(solver: Solver, slot: Slot, first: int, last: int) -> bool:
+    problem = solver.problem
     for index in range(first, last):
-        candidate, state = slot.candidates[index], state_at(w, slot.candidates[index])
-        cell = w.cells[state >> 2]
+        candidate, state = slot.candidates[index], state_at(problem, slot.candidates[index])
+        cell = problem.cells[state >> 2]
         if candidate.kind != LOOK:
-            w.cells[front_of(state, w.grid.height)] |= PICKED
+            problem.cells[front_of(state, problem.grid.height)] |= PICKED
             continue
-        w.cells[state >> 2], w.things[w.thing_count] = cell | VIEWPOINT << candidate.heading, state >> 2
-        w.thing_count += not cell & VIEWPOINTS and not traits_of(w.world, cell) & THING
-    return _look_or_open(w)
+        problem.cells[state >> 2], problem.things[problem.thing_count] = (
+            cell | VIEWPOINT << candidate.heading,
+            state >> 2,
+        )
+        problem.thing_count += not cell & VIEWPOINTS and not traits_of(problem.world, cell) & THING
+    return _look_or_open(solver)
 
 
 @kernel
-def _look_or_open(w: Workspace) -> bool:
-    begin_auxiliary_goal(w, w.auxiliary_goal, ANY_ACTION, AT_VIEWPOINT, TO_EXPLORE).target = 0
-    add_clause(w.auxiliary_goal, ANY_ACTION, CHANGED, TO_OPEN_AND_LOOK).loses = OPAQUE | CONTAINER
-    return solve_auxiliary_goal(w)
+def _look_or_open(solver: Solver) -> bool:
+    begin_auxiliary_goal(
+        solver.problem, solver.auxiliary_goal, ANY_ACTION, AT_VIEWPOINT, TO_EXPLORE
+    ).target = 0
+    add_clause(solver.auxiliary_goal, ANY_ACTION, CHANGED, TO_OPEN_AND_LOOK).loses = OPAQUE | CONTAINER
+    return solve_auxiliary_goal(solver)
 
 
 @kernel
-def open_what_is_held(w: Workspace) -> bool:
-    if not traits_of(w.world, w.hand) & CONTAINER or w.hand & NO_TOGGLE:
+def open_what_is_held(solver: Solver) -> bool:
+    problem = solver.problem
+    if not traits_of(problem.world, problem.hand) & CONTAINER or problem.hand & NO_TOGGLE:
         return False
-    w.hand |= PICKED
-    return _look_or_open(w)
+    problem.hand |= PICKED
+    return _look_or_open(solver)
 
 
 @kernel
-def plan_move_into_fog(w: Workspace) -> bool:
+def plan_move_into_fog(solver: Solver) -> bool:
     """Slide or jump to where the map does not reach."""
     begin_auxiliary_goal(
-        w, w.auxiliary_goal, 1 << FORWARD | 1 << TOGGLE, FLAGGED, TO_EXPLORE
+        solver.problem, solver.auxiliary_goal, 1 << FORWARD | 1 << TOGGLE, FLAGGED, TO_EXPLORE
     ).gains = INTO_FOG
-    return solve_auxiliary_goal(w)
+    return solve_auxiliary_goal(solver)
 
 
 @kernel
-def try_a_tool(w: Workspace, memory: Memory) -> bool:
+def try_a_tool(solver: Solver, memory: Memory) -> bool:
     """Put a tool to a lock that the rules say it does not fit, or not now. The nearest lock comes first."""
+    problem, relaxation = solver.problem, solver.relaxation
     passed = -1
-    for _ in range(w.thing_count):
+    for _ in range(problem.thing_count):
         lock, least = ABSENT, UNREACHED << 20
-        for index in range(w.thing_count):
-            at = w.things[index]
-            state = facing(w, at) if traits_of(w.world, w.cells[at]) & LOCK else ABSENT
-            if state != ABSENT and passed < w.relaxed.steps[state] << 20 | at < least:
-                lock, least = at, w.relaxed.steps[state] << 20 | at
-        if lock == ABSENT or _try_on(w, memory, lock):
+        for index in range(problem.thing_count):
+            at = problem.things[index]
+            state = facing(relaxation, at) if traits_of(problem.world, problem.cells[at]) & LOCK else ABSENT
+            if state != ABSENT and passed < relaxation.field.steps[state] << 20 | at < least:
+                lock, least = at, relaxation.field.steps[state] << 20 | at
+        if lock == ABSENT or _try_on(solver, memory, lock):
             return lock != ABSENT
         passed = least
     return False
 
 
 @kernel
-def _try_on(w: Workspace, memory: Memory, lock: int) -> bool:
-    x, y = place_of(w.grid, lock)
-    if tries_at(w, memory, x, y, TOGGLE) >= MAX_TRIES:
+def _try_on(solver: Solver, memory: Memory, lock: int) -> bool:
+    problem = solver.problem
+    x, y = place_of(problem.grid, lock)
+    if tries_at(problem, memory, x, y, TOGGLE) >= MAX_TRIES:
         return False
-    for index in range(w.thing_count):
-        at = w.things[index]
-        if traits_of(w.world, w.cells[at]) & TOOL:
-            tool_x, tool_y = place_of(w.grid, at)
+    for index in range(problem.thing_count):
+        at = problem.things[index]
+        if traits_of(problem.world, problem.cells[at]) & TOOL:
+            tool_x, tool_y = place_of(problem.grid, at)
             tool_x, tool_y = origin_of(memory, tool_x, tool_y)
-            w.cells[at] |= PARTNER * (not was_tried(memory, x, y, tool_x, tool_y))
-    if traits_of(w.world, w.hand) & TOOL and not was_tried(
+            problem.cells[at] |= PARTNER * (not was_tried(memory, x, y, tool_x, tool_y))
+    if traits_of(problem.world, problem.hand) & TOOL and not was_tried(
         memory, x, y, memory.state.hand_x, memory.state.hand_y
     ):
-        w.hand |= PARTNER
-    w.cells[lock] = w.cells[lock] & ~FAILED_TOOL | PICKED
-    clause = begin_auxiliary_goal(w, w.auxiliary_goal, 1 << TOGGLE, ACTED_ON, TO_TRY_TOOL)
+        problem.hand |= PARTNER
+    problem.cells[lock] = problem.cells[lock] & ~FAILED_TOOL | PICKED
+    clause = begin_auxiliary_goal(problem, solver.auxiliary_goal, 1 << TOGGLE, ACTED_ON, TO_TRY_TOOL)
     clause.partner = clause.carried = PARTNER_TAG
-    return solve_auxiliary_goal(w)
+    return solve_auxiliary_goal(solver)
 
 
 @kernel
@@ -156,9 +167,9 @@ def was_tried(memory: Memory, x: int, y: int, tool_x: int, tool_y: int) -> bool:
 
 
 @kernel
-def tries_at(w: Workspace, memory: Memory, x: int, y: int, action: int) -> int:
+def tries_at(problem: Problem, memory: Memory, x: int, y: int, action: int) -> int:
     """How often an action has come to nothing on a cell, counting the tools tried on the off chance."""
-    trials, failures, tools = w.setting.trials, 0, 0
+    trials, failures, tools = problem.setting.trials, 0, 0
     for index in range(len(trials)):
         trial = trials[index]
         failures += trial.failures * (trial.x == x and trial.y == y and trial.action == action)

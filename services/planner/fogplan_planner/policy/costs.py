@@ -15,9 +15,10 @@ from fogplan_planner.policy.risk import restrict, withheld_by_risks
 from fogplan_planner.search.fields import relax
 from fogplan_planner.search.problem import load_problem
 from fogplan_planner.search.pursuit import pursue
-from fogplan_planner.search.workspace import ABSENT, UNREACHED, Workspace
+from fogplan_planner.search.records import ABSENT, UNREACHED, Solver
 from fogplan_planner.tracking.progress import progress_after
 from fogplan_planner.tracking.update import predict, restore
+from fogplan_planner.workspace import Workspace
 
 
 @kernel
@@ -71,7 +72,7 @@ def _steps_after(w: Workspace, slot: Slot, action: int, stop: int, rest: int) ->
     is_interaction = _is_interaction(effect)
     hand, due = effect.hand, due_of(slot.setting.task, state.progress)
     progress, steps = (
-        progress_after(w, slot, effect),
+        progress_after(w.problem, slot, effect),
         _without_done(plan_header.length, slot.now.plan[0]) or 1,
     )
     if progress & due == due != 0:
@@ -84,37 +85,43 @@ def _steps_after(w: Workspace, slot: Slot, action: int, stop: int, rest: int) ->
         state.x, state.y = place_of(slot.now.grid, effect.state >> 2)
         state.heading, state.hand, state.counter = effect.state & 3, hand, effect.counter
         state.progress = progress
-        steps = _steps_from_here(w, slot, stop, 0 if is_interaction else rest)
+        steps = _steps_from_here(w.solver, slot, stop, 0 if is_interaction else rest)
     restore(slot, effect)
     assign(state, w.saved_state)
     return steps
 
 
 @kernel
-def _steps_from_here(w: Workspace, slot: Slot, stop: int, rest: int) -> int:
+def _steps_from_here(solver: Solver, slot: Slot, stop: int, rest: int) -> int:
+    problem, relaxation, search = solver.problem, solver.relaxation, solver.search
     state, plan_header = slot.now.state, slot.now.state.plan_header
-    load_problem(w, slot)
+    load_problem(problem, slot)
     restrict(
-        w,
+        problem,
         slot,
-        COMMITTING | EVERYTHING & ~withheld_by_risks(w.task, state.episode_flags) | plan_header.risked,
+        COMMITTING | EVERYTHING & ~withheld_by_risks(problem.task, state.episode_flags) | plan_header.risked,
     )
-    w.exhaustive, w.budget, end = (
+    problem.exhaustive, problem.budget, end = (
         False,
         slot.setting.budget,
-        index_of(w.grid, plan_header.end_x, plan_header.end_y),
+        index_of(problem.grid, plan_header.end_x, plan_header.end_y),
     )
     if plan_header.purpose < TO_EXPLORE or plan_header.purpose in (TO_CLOSE, TO_USE):
-        if not (relax(w, ABSENT) and pursue(w, slot)):
+        if not (relax(relaxation, ABSENT) and pursue(solver, slot)):
             return UNREACHED
-        return _without_done(w.route.length, w.route.actions[0]) if plan_header.length > 1 else w.route.length
+        return (
+            _without_done(search.route.length, search.route.actions[0])
+            if plan_header.length > 1
+            else search.route.length
+        )
     if rest:
         # The relaxed field passes a lock or a blocker at a guess, so go by the plan from its first deed on.
-        relax(w, stop)
-        return min(w.relaxed.steps[stop] + rest, UNREACHED)
+        relax(relaxation, stop)
+        return min(relaxation.field.steps[stop] + rest, UNREACHED)
     if end == NOWHERE:
         return UNREACHED
-    relax(w, end * 4 + plan_header.end_heading)
+    relax(relaxation, end * 4 + plan_header.end_heading)
     return min(
-        w.relaxed.steps[end * 4 + plan_header.end_heading] + (FORWARD < slot.now.plan[0] < COMPASS), UNREACHED
+        relaxation.field.steps[end * 4 + plan_header.end_heading] + (FORWARD < slot.now.plan[0] < COMPASS),
+        UNREACHED,
     )

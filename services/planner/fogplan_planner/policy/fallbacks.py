@@ -7,7 +7,7 @@ from fogplan_core.belief.slot import Slot
 from fogplan_core.world.tables import COMMITTING, GAMBLING, RETESTING, SPOILING
 from fogplan_planner.policy import preconditions as p
 from fogplan_planner.policy import strategies as s
-from fogplan_planner.search.workspace import Workspace
+from fogplan_planner.workspace import Workspace
 
 
 class Fallback(NamedTuple):

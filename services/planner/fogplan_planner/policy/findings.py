@@ -10,22 +10,25 @@ from fogplan_planner.explore.fog import borders_on_fog
 from fogplan_planner.policy.risk import restrict
 from fogplan_planner.search.fields import relax
 from fogplan_planner.search.problem import load_problem
-from fogplan_planner.search.workspace import ABSENT, Workspace
+from fogplan_planner.search.records import ABSENT, Relaxation
 
 
 @kernel
-def examine_dead_end(w: Workspace, slot: Slot) -> None:
+def examine_dead_end(relaxation: Relaxation, slot: Slot) -> None:
     """Set `tags_found` and `may_reach_fog` in the slot's step state."""
+    problem = relaxation.problem
     step_state = slot.step_state
-    load_problem(w, slot)
-    step_state.tags_found = tags_of(w.task, w.hand)
-    for index in range(w.thing_count):
-        step_state.tags_found |= tags_of(w.task, w.cells[w.things[index]])
+    load_problem(problem, slot)
+    step_state.tags_found = tags_of(problem.task, problem.hand)
+    for index in range(problem.thing_count):
+        step_state.tags_found |= tags_of(problem.task, problem.cells[problem.things[index]])
 
-    restrict(w, slot, EVERYTHING | GAMBLING | SPOILING | RETESTING | COMMITTING)
-    w.exhaustive, w.budget = True, MAX_NODE_BUDGET
-    relax(w, ABSENT)
-    step_state.may_reach_fog = w.relaxation.fog_move_state != ABSENT
-    for order in range(w.relaxed.reached):
-        at = w.relaxed.order[order] >> 2
-        step_state.may_reach_fog |= borders_on_fog(w.grid, at) and not traits_of(w.world, w.cells[at]) & ENDS
+    restrict(problem, slot, EVERYTHING | GAMBLING | SPOILING | RETESTING | COMMITTING)
+    problem.exhaustive, problem.budget = True, MAX_NODE_BUDGET
+    relax(relaxation, ABSENT)
+    step_state.may_reach_fog = relaxation.fog_move_state != ABSENT
+    for order in range(relaxation.field.reached):
+        at = relaxation.field.order[order] >> 2
+        step_state.may_reach_fog |= (
+            borders_on_fog(problem.grid, at) and not traits_of(problem.world, problem.cells[at]) & ENDS
+        )

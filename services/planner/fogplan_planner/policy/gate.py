@@ -5,7 +5,7 @@ from fogplan_core.belief.slot import Slot
 from fogplan_core.kernel import kernel
 from fogplan_core.planning import ReplanCause
 from fogplan_planner.explore.candidates import gain_left
-from fogplan_planner.search.workspace import Workspace
+from fogplan_planner.explore.records import Explorer
 from fogplan_planner.tracking.merge import CHANGED, NEW_CELLS, NEW_WANTED, NEW_WAY
 
 STANDS = 0
@@ -16,7 +16,7 @@ _DETOUR = 6
 
 
 @kernel
-def why_replan(w: Workspace, slot: Slot) -> int:
+def why_replan(explorer: Explorer, slot: Slot) -> int:
     """The plan still begins with the action that has just been taken."""
     step_state, state, plan_header, merge_flags = (
         slot.step_state,
@@ -50,7 +50,7 @@ def why_replan(w: Workspace, slot: Slot) -> int:
         if (
             (merge_flags & NEW_CELLS or state.stale_before)
             and plan_header.purpose != TO_OPEN_AND_LOOK
-            and not gain_left(w, slot)
+            and not gain_left(explorer, slot)
         ):
             return _BOUNDARY
     elif merge_flags & NEW_CELLS and plan_header.length > straight + _DETOUR:

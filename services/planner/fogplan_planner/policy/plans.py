@@ -8,7 +8,7 @@ from fogplan_core.world.actions import DONE, DROP, LEFT, PICKUP, RIGHT
 from fogplan_core.world.grid import place_of
 from fogplan_core.world.tables import ANY
 from fogplan_core.world.tiles import UNSEEN
-from fogplan_planner.search.workspace import Workspace
+from fogplan_planner.search.records import Search
 
 
 @kernel
@@ -40,10 +40,10 @@ def say_done(slot: Slot) -> None:
 
 
 @kernel
-def adopt_route(w: Workspace, slot: Slot) -> None:
-    route, state, plan_header, plan = w.route, slot.now.state, slot.now.state.plan_header, slot.now.plan
+def adopt_route(search: Search, slot: Slot) -> None:
+    route, state, plan_header, plan = search.route, slot.now.state, slot.now.state.plan_header, slot.now.plan
     clear_plan(slot, route.purpose)
-    plan_header.end_x, plan_header.end_y = place_of(w.grid, route.end >> 2)
+    plan_header.end_x, plan_header.end_y = place_of(search.problem.grid, route.end >> 2)
     plan_header.end_heading, plan_header.risked = (
         route.end & 3,
         slot.step_state.permits & slot.step_state.withheld,
@@ -55,7 +55,7 @@ def adopt_route(w: Workspace, slot: Slot) -> None:
             plan_header.end_y,
         )
     else:
-        plan_header.x, plan_header.y = place_of(w.grid, route.at)
+        plan_header.x, plan_header.y = place_of(search.problem.grid, route.at)
         plan_header.tile = route.tile
     # A route too long for the slot is cut short, with room left for the actions put before it.
     cut = max(route.length + 3 - PLAN_A_CELL * max(state.width * state.height, 160), 0)

@@ -20,7 +20,8 @@ from fogplan_planner.policy.strategies import (
     set_up_search,
 )
 from fogplan_planner.search.fields import relax
-from fogplan_planner.search.workspace import ABSENT, Workspace
+from fogplan_planner.search.records import ABSENT, Solver
+from fogplan_planner.workspace import Workspace
 
 _ROWS = len(FALLBACKS)
 
@@ -46,26 +47,29 @@ def replan(w: Workspace, slot: Slot, owner: int, scored: bool, scores_inline: bo
     `scored` says that the ranker has answered, so the current row goes on. With `scores_inline`, the
     frontier score stands in for the ranker. `owner` is one plus the slot's index.
     """
+    problem, solver = w.problem, w.solver
     step_state, outcome = slot.step_state, NOT_FOUND
-    w.budget, w.gave_up = slot.setting.budget - step_state.spent, step_state.gave_up
+    problem.budget, solver.gave_up = slot.setting.budget - step_state.spent, step_state.gave_up
     while (
-        outcome == NOT_FOUND and step_state.fallback < _ROWS and (scored or (w.budget > 0 and not w.stop[0]))
+        outcome == NOT_FOUND
+        and step_state.fallback < _ROWS
+        and (scored or (problem.budget > 0 and not problem.stop[0]))
     ):
         if not scored:
             outcome = _try_row(w, slot, step_state.fallback)
         if outcome == FOUND_CANDIDATES:
-            step_state.ranked, w.loaded_slot, scored = True, owner, scores_inline
+            step_state.ranked, problem.loaded_slot, scored = True, owner, scores_inline
             if scores_inline:
                 for index in range(step_state.candidate_count):
                     slot.scores[index] = frontier_score(slot.candidates[index])
         if scored:
-            outcome, scored = _visit_best(w, slot, owner), False
+            outcome, scored = _visit_best(solver, slot, owner), False
         step_state.fallback += outcome == NOT_FOUND
-    step_state.spent, step_state.gave_up = slot.setting.budget - w.budget, w.gave_up
+    step_state.spent, step_state.gave_up = slot.setting.budget - problem.budget, solver.gave_up
     if outcome == NOT_FOUND:
-        return STOPPED if w.stop[0] else DEAD_END
+        return STOPPED if problem.stop[0] else DEAD_END
     if outcome == FOUND_ROUTE:
-        adopt_route(w, slot)
+        adopt_route(w.search, slot)
     return RANK if outcome == FOUND_CANDIDATES else DECIDE if outcome == CHANGED_GOAL else RESPOND
 
 
@@ -91,35 +95,37 @@ def _as_kernel(rows: Sequence[Fallback]) -> Callable[[Workspace, Slot, int], int
     _, when, strategy, risks, allows, irreversible = rows[0]
 
     @kernel
-    def attempt(w: Workspace, slot: Slot, index: int) -> int:
+    def try_one(w: Workspace, slot: Slot, index: int) -> int:
+        solver = w.solver
         if not when(slot):
             return NOT_FOUND
-        if irreversible and repeat_search_completely(w, slot):
+        if irreversible and repeat_search_completely(solver, slot):
             return FOUND_ROUTE
-        if irreversible and (w.gave_up or w.budget <= 0):
+        if irreversible and (solver.gave_up or w.problem.budget <= 0):
             return NOT_FOUND
-        _grant(slot, risks, allows & ~COMMITTING if w.gave_up else allows)
+        _grant(slot, risks, allows & ~COMMITTING if solver.gave_up else allows)
         return strategy(w, slot)
 
-    return attempt
+    return try_one
 
 
 _try_row = _as_kernel(FALLBACKS)
 
 
 @kernel
-def _visit_best(w: Workspace, slot: Slot, owner: int) -> int:
+def _visit_best(solver: Solver, slot: Slot, owner: int) -> int:
     """Plan for the best scored candidate. The search is set up again if another slot's has been since."""
+    problem = solver.problem
     keep_previous_viewpoint(slot)
-    if w.loaded_slot != owner:
-        budget, best = w.budget, best_scored(slot, 0)
-        set_up_search(w, slot, slot.step_state.permits)
-        w.budget = slot.setting.budget
-        relax(w, state_at(w, slot.candidates[best]))
-        if not w.exhaustive and walk_to(w, slot, best):
-            w.budget = budget
+    if problem.loaded_slot != owner:
+        budget, best = problem.budget, best_scored(slot, 0)
+        set_up_search(problem, slot, slot.step_state.permits)
+        problem.budget = slot.setting.budget
+        relax(solver.relaxation, state_at(problem, slot.candidates[best]))
+        if not problem.exhaustive and walk_to(solver.search, slot, best):
+            problem.budget = budget
             return FOUND_ROUTE
-        w.budget = slot.setting.budget
-        relax(w, ABSENT)
-        w.budget = budget
-    return FOUND_ROUTE if visit(w, slot) else NOT_FOUND
+        problem.budget = slot.setting.budget
+        relax(solver.relaxation, ABSENT)
+        problem.budget = budget
+    return FOUND_ROUTE if visit(solver, slot) else NOT_FOUND

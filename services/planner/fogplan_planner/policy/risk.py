@@ -42,7 +42,7 @@ from fogplan_core.world.tables import (
 )
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 from fogplan_planner.explore.visiting import tries_at
-from fogplan_planner.search.workspace import GoalMasks, Workspace
+from fogplan_planner.search.records import GoalMasks, Problem
 
 
 @kernel
@@ -54,23 +54,27 @@ def withheld_by_risks(task: Task, episode_flags: int) -> int:
 
 
 @kernel
-def restrict(w: Workspace, slot: Slot, permits: int) -> None:
+def restrict(problem: Problem, slot: Slot, permits: int) -> None:
     """Mark what is not permitted, and what the ledger has falsified, on the cells of a posed problem."""
     state = slot.now.state
-    w.permits, w.restrictions, w.barred_flags = permits, 0, 0 if permits & COMMITTING else IRREVERSIBLE
-    _fill_goal_masks(w.goal_masks, w.task, state.progress)
-    w.goal_masks.movers = mover_traits(w.task, state.episode_flags)
-    w.goal_masks.movers_expected = slot.step_state.movers_expected
-    for index in range(w.thing_count):
-        at = w.things[index]
-        marks = _marks(w, w.cells[at])
-        w.cells[at] |= marks
-        w.restrictions += marks >> BARRED & 15
-        if traits_of(w.world, w.cells[at]) & (DRIFTS | DEADLY) and not permits & GAMBLING:
-            _keep_clear(w, at)
-    w.hand |= _marks(w, w.hand) & NO_TOGGLE
-    w.restrictions += w.hand >> BARRED & 15
-    _apply_notes(w, slot.now)
+    problem.permits, problem.restrictions, problem.barred_flags = (
+        permits,
+        0,
+        0 if permits & COMMITTING else IRREVERSIBLE,
+    )
+    _fill_goal_masks(problem.goal_masks, problem.task, state.progress)
+    problem.goal_masks.movers = mover_traits(problem.task, state.episode_flags)
+    problem.goal_masks.movers_expected = slot.step_state.movers_expected
+    for index in range(problem.thing_count):
+        at = problem.things[index]
+        marks = _marks(problem, problem.cells[at])
+        problem.cells[at] |= marks
+        problem.restrictions += marks >> BARRED & 15
+        if traits_of(problem.world, problem.cells[at]) & (DRIFTS | DEADLY) and not permits & GAMBLING:
+            _keep_clear(problem, at)
+    problem.hand |= _marks(problem, problem.hand) & NO_TOGGLE
+    problem.restrictions += problem.hand >> BARRED & 15
+    _apply_notes(problem, slot.now)
 
 
 @kernel
@@ -94,67 +98,71 @@ def _fill_goal_masks(goal_masks: GoalMasks, task: Task, progress: int) -> None:
 
 
 @kernel
-def _marks(w: Workspace, cell: Word) -> int:
-    goal_masks, tags, traits = w.goal_masks, tags_of(w.task, cell), traits_of(w.world, cell)
-    withheld = w.world.risky[cell & TILE] & ~w.permits
-    marks = w.world.forbidden[cell & TILE] << BARRED & (NO_BUMP | NO_LIFT | NO_TOGGLE)
+def _marks(problem: Problem, cell: Word) -> int:
+    goal_masks, tags, traits = problem.goal_masks, tags_of(problem.task, cell), traits_of(problem.world, cell)
+    withheld = problem.world.risky[cell & TILE] & ~problem.permits
+    marks = problem.world.forbidden[cell & TILE] << BARRED & (NO_BUMP | NO_LIFT | NO_TOGGLE)
     if traits & goal_masks.movers:
         marks |= NO_BUMP | NO_LIFT * (goal_masks.movers_expected and not tags & goal_masks.to_lift)
     if withheld & LIFTING and not tags & goal_masks.to_lift:
         marks |= NO_LIFT
     if not tags & goal_masks.to_toggle:
-        spoils = tags & goal_masks.to_keep_shut and not w.permits & SPOILING
+        spoils = tags & goal_masks.to_keep_shut and not problem.permits & SPOILING
         if (
             spoils
             or withheld & (TOGGLING | OPENING)
-            or (traits & CONTAINER and _is_precious(w, tags & goal_masks.needed))
+            or (traits & CONTAINER and _is_precious(problem, tags & goal_masks.needed))
         ):
             marks |= NO_TOGGLE
     if (
         traits & ENDS
         and not tags & goal_masks.to_enter
         and not (goal_masks.to_win and traits & WINNING)
-        and w.task.complete
+        and problem.task.complete
     ):
         marks |= AVOID
     return marks
 
 
 @kernel
-def _is_precious(w: Workspace, tags: int) -> bool:
+def _is_precious(problem: Problem, tags: int) -> bool:
     """Whether the goal needs such a thing and, once it may be spoiled, no other would serve."""
-    alike = 1 if tags_of(w.task, w.hand) & tags == tags else 0
-    for index in range(w.thing_count if tags and w.permits & SPOILING else 0):
-        alike += tags_of(w.task, w.cells[w.things[index]]) & tags == tags
-    return tags != 0 and (alike <= 1 or not w.permits & SPOILING)
+    alike = 1 if tags_of(problem.task, problem.hand) & tags == tags else 0
+    for index in range(problem.thing_count if tags and problem.permits & SPOILING else 0):
+        alike += tags_of(problem.task, problem.cells[problem.things[index]]) & tags == tags
+    return tags != 0 and (alike <= 1 or not problem.permits & SPOILING)
 
 
 @kernel
-def _keep_clear(w: Workspace, at: int) -> None:
+def _keep_clear(problem: Problem, at: int) -> None:
     """Stay off ground that may throw the agent to its death, and away from what kills and moves."""
-    hunts = traits_of(w.world, w.cells[at]) & (DEADLY | MOVES) == DEADLY | MOVES
+    hunts = traits_of(problem.world, problem.cells[at]) & (DEADLY | MOVES) == DEADLY | MOVES
     for heading in range(4):
-        near = at + ahead(heading, w.grid.height)
-        unsafe = traits_of(w.world, w.cells[near]) & DEADLY or w.cells[near] & TILE == UNSEEN
-        if hunts or (w.world.drift[w.cells[at] & TILE] >> heading & 1 and unsafe):
-            w.cells[near if hunts else at] |= AVOID
-            w.restrictions += 1
+        near = at + ahead(heading, problem.grid.height)
+        unsafe = (
+            traits_of(problem.world, problem.cells[near]) & DEADLY or problem.cells[near] & TILE == UNSEEN
+        )
+        if hunts or (problem.world.drift[problem.cells[at] & TILE] >> heading & 1 and unsafe):
+            problem.cells[near if hunts else at] |= AVOID
+            problem.restrictions += 1
 
 
 @kernel
-def _apply_notes(w: Workspace, memory: Memory) -> None:
-    trials, retesting = w.setting.trials, w.permits & RETESTING != 0
+def _apply_notes(problem: Problem, memory: Memory) -> None:
+    trials, retesting = problem.setting.trials, problem.permits & RETESTING != 0
     for index in range(len(trials)):
         trial = trials[index]
-        at = index_of(w.grid, trial.x, trial.y)
-        if at == NOWHERE or w.cells[at] & TILE == UNSEEN:
+        at = index_of(problem.grid, trial.x, trial.y)
+        if at == NOWHERE or problem.cells[at] & TILE == UNSEEN:
             continue
         if trial.action == RELOCKING:
-            w.cells[at] |= RELOCKS * (not retesting and traits_of(w.world, w.cells[at]) & DOORWAY != 0)
+            problem.cells[at] |= RELOCKS * (
+                not retesting and traits_of(problem.world, problem.cells[at]) & DOORWAY != 0
+            )
         elif trial.falsified and not (
-            retesting and tries_at(w, memory, trial.x, trial.y, trial.action) < MAX_TRIES
+            retesting and tries_at(problem, memory, trial.x, trial.y, trial.action) < MAX_TRIES
         ):
-            w.cells[at] |= _ban(trial.action, trial.hand)
+            problem.cells[at] |= _ban(trial.action, trial.hand)
 
 
 @kernel

@@ -14,16 +14,18 @@ from fogplan_core.world.tables import COMMITTING, GAMBLING, LOCK, OPENING
 from fogplan_planner.explore.candidates import find_candidates
 from fogplan_planner.explore.experiments import PAIRS, SINGLES, WALKABILITY, experiment
 from fogplan_planner.explore.fog import doubts_all_were_found
+from fogplan_planner.explore.records import Experiments, Explorer
 from fogplan_planner.explore.visiting import open_what_is_held, plan_move_into_fog, try_a_tool
 from fogplan_planner.policy.plans import wait
 from fogplan_planner.policy.risk import restrict
 from fogplan_planner.search.fields import relax
 from fogplan_planner.search.problem import load_problem
 from fogplan_planner.search.pursuit import pursue
+from fogplan_planner.search.records import ABSENT, Problem, Relaxation, Solver
 from fogplan_planner.search.solving import begin_auxiliary_goal, solve_auxiliary_goal
-from fogplan_planner.search.workspace import ABSENT, Workspace
 from fogplan_planner.tracking.merge import CHANGED, NEW_WANTED, NEW_WAY
 from fogplan_planner.tracking.progress import close_count
+from fogplan_planner.workspace import Workspace
 
 (
     NOT_FOUND,
@@ -35,27 +37,27 @@ from fogplan_planner.tracking.progress import close_count
 
 
 @kernel
-def set_up_search(w: Workspace, slot: Slot, permits: int) -> None:
+def set_up_search(problem: Problem, slot: Slot, permits: int) -> None:
     """Copy the belief into the workspace, and mark what the permits rule out."""
-    load_problem(w, slot)
-    restrict(w, slot, permits)
-    w.exhaustive = slot.step_state.complete_search
+    load_problem(problem, slot)
+    restrict(problem, slot, permits)
+    problem.exhaustive = slot.step_state.complete_search
 
 
 @kernel
-def _set_up_and_relax(w: Workspace, slot: Slot) -> bool:
+def _set_up_and_relax(relaxation: Relaxation, slot: Slot) -> bool:
     """False if the node budget runs out."""
-    set_up_search(w, slot, slot.step_state.permits)
-    return relax(w, ABSENT)
+    set_up_search(relaxation.problem, slot, slot.step_state.permits)
+    return relax(relaxation, ABSENT)
 
 
 @kernel
-def _pursue_goal(w: Workspace, slot: Slot) -> bool:
+def _pursue_goal(solver: Solver, slot: Slot) -> bool:
     """Search for the goal, on a problem that was set up with COMMITTING."""
-    slot.step_state.restrictions = w.restrictions
-    w.reduced_budget = not slot.step_state.permits & GAMBLING and _is_stuck(slot)
-    found = relax(w, ABSENT) and pursue(w, slot)
-    w.reduced_budget = False
+    slot.step_state.restrictions = solver.problem.restrictions
+    solver.reduced_budget = not slot.step_state.permits & GAMBLING and _is_stuck(slot)
+    found = relax(solver.relaxation, ABSENT) and pursue(solver, slot)
+    solver.reduced_budget = False
     return found
 
 
@@ -69,141 +71,160 @@ def _is_stuck(slot: Slot) -> bool:
 
 
 @kernel
-def _list_candidates(w: Workspace, slot: Slot, containers: bool) -> int:
-    return FOUND_CANDIDATES if w.budget > 0 and find_candidates(w, slot, containers) else NOT_FOUND
+def _list_candidates(explorer: Explorer, slot: Slot, containers: bool) -> int:
+    return (
+        FOUND_CANDIDATES
+        if explorer.problem.budget > 0 and find_candidates(explorer, slot, containers)
+        else NOT_FOUND
+    )
 
 
 @kernel
 def _pursue_then_explore(w: Workspace, slot: Slot, containers: bool) -> int:
-    if _pursue_goal(w, slot):
+    problem = w.problem
+    if _pursue_goal(w.solver, slot):
         return FOUND_ROUTE
-    if w.world.flags & w.barred_flags:
-        relax(w, ABSENT)
-    return _list_candidates(w, slot, containers and w.permits & OPENING != 0)
+    if problem.world.flags & problem.barred_flags:
+        relax(w.relaxation, ABSENT)
+    return _list_candidates(w.explorer, slot, containers and problem.permits & OPENING != 0)
 
 
 @kernel
-def _has_thing(w: Workspace, traits: int) -> bool:
+def _has_thing(problem: Problem, traits: int) -> bool:
     """Whether anything on the map has one of the traits."""
     found = False
-    for index in range(w.thing_count):
-        found |= traits_of(w.world, w.cells[w.things[index]]) & traits != 0
+    for index in range(problem.thing_count):
+        found |= traits_of(problem.world, problem.cells[problem.things[index]]) & traits != 0
     return found
 
 
 @kernel
 def pursue_or_explore(w: Workspace, slot: Slot) -> int:
     """Plan for the goal, or else list the places to explore. Containers are among them if a lock is known."""
-    set_up_search(w, slot, slot.step_state.permits | COMMITTING)
-    return _pursue_then_explore(w, slot, _has_thing(w, LOCK))
+    set_up_search(w.problem, slot, slot.step_state.permits | COMMITTING)
+    return _pursue_then_explore(w, slot, _has_thing(w.problem, LOCK))
 
 
 @kernel
 def retry_if_freer(w: Workspace, slot: Slot) -> int:
     """As `pursue_or_explore`, unless these permits rule out just what the last ones did."""
-    set_up_search(w, slot, slot.step_state.permits | COMMITTING)
-    if w.restrictions == slot.step_state.restrictions:
+    problem = w.problem
+    set_up_search(problem, slot, slot.step_state.permits | COMMITTING)
+    if problem.restrictions == slot.step_state.restrictions:
         return NOT_FOUND
-    return _pursue_then_explore(w, slot, _has_thing(w, LOCK) or w.permits & GAMBLING != 0)
+    return _pursue_then_explore(w, slot, _has_thing(problem, LOCK) or problem.permits & GAMBLING != 0)
 
 
 @kernel
-def _search_completely(w: Workspace, slot: Slot) -> bool:
+def _search_completely(solver: Solver, slot: Slot) -> bool:
     slot.step_state.complete_search = True
-    return _set_up_and_relax(w, slot) and pursue(w, slot)
+    return _set_up_and_relax(solver.relaxation, slot) and pursue(solver, slot)
 
 
 @kernel
-def repeat_search_completely(w: Workspace, slot: Slot) -> bool:
+def repeat_search_completely(solver: Solver, slot: Slot) -> bool:
     """Repeat the last search for the goal without pruning, if it may have missed a plan."""
     step_state = slot.step_state
-    if not step_state.inconclusive or w.gave_up:
+    if not step_state.inconclusive or solver.gave_up:
         return False
     step_state.permits = step_state.searched_permits
-    return _search_completely(w, slot)
+    return _search_completely(solver, slot)
 
 
 @kernel
 def search_and_explore_completely(w: Workspace, slot: Slot) -> int:
     """Search without pruning for the goal, and then for any place to explore."""
-    if _search_completely(w, slot):
+    if _search_completely(w.solver, slot):
         return FOUND_ROUTE
-    return NOT_FOUND if w.gave_up else _list_candidates(w, slot, True)
+    return NOT_FOUND if w.solver.gave_up else _list_candidates(w.explorer, slot, True)
 
 
 @kernel
 def open_containers(w: Workspace, slot: Slot) -> int:
-    return _list_candidates(w, slot, True) if _set_up_and_relax(w, slot) else NOT_FOUND
+    return _list_candidates(w.explorer, slot, True) if _set_up_and_relax(w.relaxation, slot) else NOT_FOUND
 
 
 @kernel
 def open_held_container(w: Workspace, slot: Slot) -> int:
-    return FOUND_ROUTE if _set_up_and_relax(w, slot) and open_what_is_held(w) else NOT_FOUND
+    return FOUND_ROUTE if _set_up_and_relax(w.relaxation, slot) and open_what_is_held(w.solver) else NOT_FOUND
 
 
 @kernel
 def move_into_fog(w: Workspace, slot: Slot) -> int:
     """Slide, stride, jump or push where the outcome depends on an unseen cell."""
-    return FOUND_ROUTE if _set_up_and_relax(w, slot) and plan_move_into_fog(w) else NOT_FOUND
+    return (
+        FOUND_ROUTE if _set_up_and_relax(w.relaxation, slot) and plan_move_into_fog(w.solver) else NOT_FOUND
+    )
 
 
 @kernel
 def try_other_tools(w: Workspace, slot: Slot) -> int:
-    return FOUND_ROUTE if _set_up_and_relax(w, slot) and try_a_tool(w, slot.now) else NOT_FOUND
+    return (
+        FOUND_ROUTE if _set_up_and_relax(w.relaxation, slot) and try_a_tool(w.solver, slot.now) else NOT_FOUND
+    )
 
 
 @kernel
 def retest_failures(w: Workspace, slot: Slot) -> int:
-    set_up_search(w, slot, slot.step_state.permits | COMMITTING)
-    outcome = _pursue_then_explore(w, slot, not w.gave_up)
-    return FOUND_ROUTE if outcome == NOT_FOUND and not w.gave_up and plan_move_into_fog(w) else outcome
+    solver = w.solver
+    set_up_search(w.problem, slot, slot.step_state.permits | COMMITTING)
+    outcome = _pursue_then_explore(w, slot, not solver.gave_up)
+    return (
+        FOUND_ROUTE if outcome == NOT_FOUND and not solver.gave_up and plan_move_into_fog(solver) else outcome
+    )
 
 
 @kernel
 def wait_for_movers(w: Workspace, slot: Slot) -> int:
     """Wait while something in view may move away. If it stays through a turn, it can be lifted instead."""
+    problem = w.problem
     state, movers = slot.now.state, mover_traits(slot.setting.task, slot.now.state.episode_flags)
-    load_problem(w, slot)
-    for index in range(w.thing_count):
-        cell = slot.now.grid.cells[w.things[index]]
-        if traits_of(w.world, cell) & movers and cell >> SEEN == state.step + 1:
+    load_problem(problem, slot)
+    for index in range(problem.thing_count):
+        cell = slot.now.grid.cells[problem.things[index]]
+        if traits_of(problem.world, cell) & movers and cell >> SEEN == state.step + 1:
             wait(slot)
             return WROTE_PLAN
-    slot.step_state.movers_expected = not _has_thing(w, movers)
+    slot.step_state.movers_expected = not _has_thing(problem, movers)
     return NOT_FOUND
 
 
 @kernel
 def test_hidden_hand(w: Workspace, slot: Slot) -> int:
     """Drop onto an empty cell, which shows whether a hand that the view hides was full from the start."""
-    if not _set_up_and_relax(w, slot):
+    problem = w.problem
+    if not _set_up_and_relax(w.relaxation, slot):
         return NOT_FOUND
-    clause = begin_auxiliary_goal(w, w.auxiliary_goal, 1 << DROP, PUT, TO_EXPERIMENT)
-    clause.carried, clause.target, w.hand = clause.subject, 0, w.world.stand_in | PICKED
-    return FOUND_ROUTE if solve_auxiliary_goal(w) else NOT_FOUND
+    clause = begin_auxiliary_goal(problem, w.solver.auxiliary_goal, 1 << DROP, PUT, TO_EXPERIMENT)
+    clause.carried, clause.target, problem.hand = clause.subject, 0, problem.world.stand_in | PICKED
+    return FOUND_ROUTE if solve_auxiliary_goal(w.solver) else NOT_FOUND
 
 
 @kernel
-def _revisit(w: Workspace, slot: Slot, stale_before: int, episode_flags: int) -> int:
+def _revisit(explorer: Explorer, slot: Slot, stale_before: int, episode_flags: int) -> int:
     """Treat the cells last seen before a step as unseen, and explore them."""
     slot.now.state.stale_before, slot.now.state.episode_flags = stale_before, episode_flags
-    return _list_candidates(w, slot, False) if _set_up_and_relax(w, slot) else NOT_FOUND
+    return (
+        _list_candidates(explorer, slot, False) if _set_up_and_relax(explorer.relaxation, slot) else NOT_FOUND
+    )
 
 
 @kernel
 def revisit_since_change(w: Workspace, slot: Slot) -> int:
     state = slot.now.state
-    return _revisit(w, slot, state.changed_at, state.episode_flags & ~(LOOKED_AGAIN | LOOKED_AT_WALLS))
+    return _revisit(
+        w.explorer, slot, state.changed_at, state.episode_flags & ~(LOOKED_AGAIN | LOOKED_AT_WALLS)
+    )
 
 
 @kernel
 def revisit_ground(w: Workspace, slot: Slot) -> int:
-    return _revisit(w, slot, slot.now.state.step, slot.now.state.episode_flags | LOOKED_AGAIN)
+    return _revisit(w.explorer, slot, slot.now.state.step, slot.now.state.episode_flags | LOOKED_AGAIN)
 
 
 @kernel
 def revisit_walls(w: Workspace, slot: Slot) -> int:
-    return _revisit(w, slot, slot.now.state.step, slot.now.state.episode_flags | LOOKED_AT_WALLS)
+    return _revisit(w.explorer, slot, slot.now.state.step, slot.now.state.episode_flags | LOOKED_AT_WALLS)
 
 
 @kernel
@@ -212,12 +233,13 @@ def assume_fully_explored(w: Workspace, slot: Slot) -> int:
 
     The goal's last clause is not taken to be met while unseen cells may hold more of its subject.
     """
-    load_problem(w, slot)
-    state, task = slot.now.state, w.task
+    problem = w.problem
+    load_problem(problem, slot)
+    state, task = slot.now.state, problem.task
     is_news, state.episode_flags = not state.episode_flags & EXPLORED, state.episode_flags | EXPLORED
-    due, places, known = due_of(task, state.progress), 0, tags_of(task, w.hand)
-    for thing in range(w.thing_count):
-        known |= tags_of(task, w.cells[w.things[thing]])
+    due, places, known = due_of(task, state.progress), 0, tags_of(task, problem.hand)
+    for thing in range(problem.thing_count):
+        known |= tags_of(task, problem.cells[problem.things[thing]])
     for index in range(task.clause_count):
         clause = task.clauses[index]
         places |= task.places[2 * index] | task.places[2 * index + 1]
@@ -231,11 +253,11 @@ def assume_fully_explored(w: Workspace, slot: Slot) -> int:
 
 
 @kernel
-def _experiment(w: Workspace, slot: Slot, scope: int) -> int:
-    if not (_set_up_and_relax(w, slot) and experiment(w, slot, scope)):
+def _experiment(experiments: Experiments, slot: Slot, scope: int) -> int:
+    if not (_set_up_and_relax(experiments.relaxation, slot) and experiment(experiments, slot, scope)):
         return NOT_FOUND
     # What a toggle, a bump or a step does may be out of sight, so the map is worth revisiting after it.
-    clause = w.auxiliary_goal.clauses[0]
+    clause = experiments.solver.auxiliary_goal.clauses[0]
     if clause.predicate_kind == ACTED_ON and clause.actions != 1 << PICKUP:
         slot.now.state.episode_flags &= ~LOOKED_AGAIN
     return FOUND_ROUTE
@@ -243,20 +265,20 @@ def _experiment(w: Workspace, slot: Slot, scope: int) -> int:
 
 @kernel
 def try_unknown_ground(w: Workspace, slot: Slot) -> int:
-    return _experiment(w, slot, WALKABILITY)
+    return _experiment(w.experiments, slot, WALKABILITY)
 
 
 @kernel
 def experiment_singly(w: Workspace, slot: Slot) -> int:
-    return _experiment(w, slot, SINGLES)
+    return _experiment(w.experiments, slot, SINGLES)
 
 
 @kernel
 def experiment_in_pairs(w: Workspace, slot: Slot) -> int:
-    return _experiment(w, slot, PAIRS)
+    return _experiment(w.experiments, slot, PAIRS)
 
 
 @kernel
 def experiment_freely(w: Workspace, slot: Slot) -> int:
     """On single things while there is more to explore, and then on pairs too."""
-    return _experiment(w, slot, PAIRS if slot.now.state.episode_flags & EXPLORED else SINGLES)
+    return _experiment(w.experiments, slot, PAIRS if slot.now.state.episode_flags & EXPLORED else SINGLES)

@@ -25,40 +25,51 @@ from fogplan_core.world.tables import (
 from fogplan_core.world.tiles import UNSEEN
 from fogplan_planner.search.heap import pop
 from fogplan_planner.search.legality import attempt, is_eventful, is_passable, may_move_into_fog, waste
+from fogplan_planner.search.records import ABSENT, UNREACHED, Field, Problem, Relaxation, Search
 from fogplan_planner.search.relaxation import begin_relaxation, face, note_link, offer
-from fogplan_planner.search.workspace import ABSENT, UNREACHED, Field, Workspace
 
 
 @kernel
-def clear_field(w: Workspace, field: Field) -> None:
+def clear_field(problem: Problem, field: Field) -> None:
     steps = field.steps
-    for state in range(4 * w.grid.width * w.grid.height):
+    for state in range(4 * problem.grid.width * problem.grid.height):
         steps[state] = UNREACHED
     field.reached = 0
 
 
 @kernel
-def relax(w: Workspace, until: int) -> bool:
+def relax(relaxation: Relaxation, until: int) -> bool:
     """Fill the relaxed field, up to the state `until` if there is one. False if the budget runs out."""
-    clear_field(w, w.relaxed)
-    begin_relaxation(w)
-    within = _spread(w, w.relaxed, w.start, w.hand, w.counter, UNREACHED, w.budget, until, True)
-    w.budget -= w.relaxed.reached
+    problem = relaxation.problem
+    clear_field(problem, relaxation.field)
+    begin_relaxation(relaxation)
+    within = _spread(
+        relaxation,
+        relaxation.field,
+        problem.start,
+        problem.hand,
+        problem.counter,
+        UNREACHED,
+        problem.budget,
+        until,
+        True,
+    )
+    problem.budget -= relaxation.field.reached
     return within
 
 
 @kernel
-def refill(w: Workspace, start: int, hand: Word, counter: int, reach: int, budget: int) -> bool:
+def refill(search: Search, start: int, hand: Word, counter: int, reach: int, budget: int) -> bool:
     """Fill the exact field anew, with the states up to `reach` steps away. False if the budget runs out."""
-    field = w.exact
+    field = search.field
     for index in range(field.reached):
         field.steps[field.order[index]] = UNREACHED
-    return _spread(w, field, start, hand, counter, reach, budget, ABSENT, False)
+    return _spread(search.relaxation, field, start, hand, counter, reach, budget, ABSENT, False)
 
 
 @kernel
 def _spread(
-    w: Workspace,
+    relaxation: Relaxation,
     field: Field,
     start: int,
     hand: Word,
@@ -69,19 +80,25 @@ def _spread(
     relaxed: bool,
 ) -> bool:
     """Most moves cost one, so a plain queue keeps them sorted; only dearer ones need the heap."""
-    world, cells, height, usual = w.world, w.cells, w.grid.height, w.world.usual_moves
-    steps, predecessor, queue, nearness = field.steps, field.predecessor, w.queue, world.events >> NEAR & 1
+    problem = relaxation.problem
+    world, cells, height, usual = problem.world, problem.cells, problem.grid.height, problem.world.usual_moves
+    steps, predecessor, queue, nearness = (
+        field.steps,
+        field.predecessor,
+        field.queue,
+        world.events >> NEAR & 1,
+    )
     steps[start], predecessor[start], queue[0] = 0, start, start
-    head, tail, taken, w.heap_size = 0, 1, 0, 0
-    while (head < tail or w.heap_size) and taken < budget:
-        if w.heap_size and (head == tail or w.heap[0] >> 32 <= steps[queue[head]]):
-            entry = pop(w.heap, w.heap_size)
-            state, w.heap_size = entry & 0xFFFFFFFF, w.heap_size - 1
+    head, tail, taken, field.heap_size = 0, 1, 0, 0
+    while (head < tail or field.heap_size) and taken < budget:
+        if field.heap_size and (head == tail or field.heap[0] >> 32 <= steps[queue[head]]):
+            entry = pop(field.heap, field.heap_size)
+            state, field.heap_size = entry & 0xFFFFFFFF, field.heap_size - 1
             if entry >> 32 != steps[state]:
                 continue
         else:
             state, head = queue[head], head + 1
-        field.order[taken], taken, w.eventful[state] = state, taken + 1, False
+        field.order[taken], taken, field.eventful[state] = state, taken + 1, False
         if state == until:
             break
         at, further = state >> 2, steps[state] + 1
@@ -94,11 +111,11 @@ def _spread(
         for heading in range(4 if plain and nearness else 0):
             plain &= traits_of(world, cells[front + ahead(heading, height)]) >> NEAR & 1 == 0
         if plain & relaxed & (traits & THING != 0):
-            face(w, state, state & 3)
+            face(relaxation, state, state & 3)
         if (not plain) & ((not usual) | (traits & INERT == 0) | (ground & OPAQUE != 0)):
-            w.queue_size = tail
-            _try_moves(w, field, state, hand, counter, relaxed)
-            tail = w.queue_size
+            field.queue_size = tail
+            _try_moves(relaxation, field, state, hand, counter, relaxed)
+            tail = field.queue_size
         # Which neighbours are new is past foretelling, so selecting beats branching.
         for near in (
             front * 4 + (state & 3) if plain else state,
@@ -110,49 +127,50 @@ def _spread(
             predecessor[near] ^= (predecessor[near] ^ state) & is_new
             queue[tail], tail = near, tail - is_new
     field.reached = taken
-    return until != ABSENT or not (head < tail or w.heap_size)
+    return until != ABSENT or not (head < tail or field.heap_size)
 
 
 @kernel
-def _try_moves(w: Workspace, field: Field, state: int, hand: Word, counter: int, relaxed: bool) -> None:
-    world, effect = w.world, w.effect
+def _try_moves(
+    relaxation: Relaxation, field: Field, state: int, hand: Word, counter: int, relaxed: bool
+) -> None:
+    problem = relaxation.problem
+    world, effect = problem.world, problem.effect
     for index in range(1 if world.usual_moves else world.move_count):
         action = world.moves[index]
         heading = action - COMPASS if action >= COMPASS else state & 3
-        front = (state >> 2) + ahead(heading, w.grid.height)
+        front = (state >> 2) + ahead(heading, problem.grid.height)
         steps_on = action == FORWARD or action >= COMPASS
         if relaxed and steps_on:
-            face(w, state, heading)
+            face(relaxation, state, heading)
             # Single steps get wherever longer ones do, and a lock that relocks is taken on trust.
             if (
-                (w.exhaustive or w.cells[front] & RELOCKS)
-                and is_passable(w, w.cells[front] & TILE)
-                and not w.cells[front] & (NO_ENTRY | AVOID)
+                (problem.exhaustive or problem.cells[front] & RELOCKS)
+                and is_passable(problem.world, problem.cells[front] & TILE)
+                and not problem.cells[front] & (NO_ENTRY | AVOID)
             ):
-                _reach(w, field, state, front * 4 + heading, 1)
-        may_yield = traits_of(world, w.cells[front]) & (WALKABLE | 1 << ENTER | 1 << BUMP)
-        if action == FORWARD and not may_yield and w.cells[front] & TILE != UNSEEN:
+                _reach(field, state, front * 4 + heading, 1)
+        may_yield = traits_of(world, problem.cells[front]) & (WALKABLE | 1 << ENTER | 1 << BUMP)
+        if action == FORWARD and not may_yield and problem.cells[front] & TILE != UNSEEN:
             continue
-        if attempt(w, state, hand, counter, action):
-            undo(w.grid, effect)
-            w.eventful[state] |= is_eventful(w)
-            if not effect.flags & INTO_FOG and (relaxed or not is_eventful(w)):
-                _reach(w, field, state, effect.state, effect.cost + waste(w, False))
+        if attempt(problem, state, hand, counter, action):
+            undo(problem.grid, effect)
+            field.eventful[state] |= is_eventful(problem)
+            if not effect.flags & INTO_FOG and (relaxed or not is_eventful(problem)):
+                _reach(field, state, effect.state, effect.cost + waste(relaxation, False))
             if relaxed and effect.flags & JUMPS:
-                note_link(w, front, effect.state >> 2)
+                note_link(relaxation, front, effect.state >> 2)
         elif (
-            relaxed
-            and effect.flags & (INTO_FOG | LOSES) == INTO_FOG
-            and w.relaxation.fog_move_state == ABSENT
+            relaxed and effect.flags & (INTO_FOG | LOSES) == INTO_FOG and relaxation.fog_move_state == ABSENT
         ):
-            w.relaxation.fog_move_state = state if may_move_into_fog(w) else ABSENT
+            relaxation.fog_move_state = state if may_move_into_fog(problem) else ABSENT
 
 
 @kernel
-def _reach(w: Workspace, field: Field, state: int, target: int, cost: int) -> None:
+def _reach(field: Field, state: int, target: int, cost: int) -> None:
     steps = field.steps[state] + cost
     if cost > 1:
-        offer(w, field, state, target, steps)
+        offer(field, state, target, steps)
     elif field.steps[target] > steps:
-        field.steps[target], field.predecessor[target], w.queue[w.queue_size] = steps, state, target
-        w.queue_size += 1
+        field.steps[target], field.predecessor[target], field.queue[field.queue_size] = steps, state, target
+        field.queue_size += 1

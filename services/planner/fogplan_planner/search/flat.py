@@ -13,7 +13,8 @@ from fogplan_core.world.actions import PRIMITIVES
 from fogplan_core.world.apply import ENDED
 from fogplan_core.world.tables import ANY, WINS
 from fogplan_planner.search.legality import attempt
-from fogplan_planner.search.workspace import FOUND, GAVE_UP, NO_PLAN, Workspace
+from fogplan_planner.search.records import FOUND, GAVE_UP, NO_PLAN
+from fogplan_planner.workspace import Workspace
 
 
 class SearchResult(NamedTuple):
@@ -33,18 +34,24 @@ class _Node(NamedTuple):
 @entry
 def _take(w: Workspace, state: int, hand: Word, counter: int, progress: int, action: int) -> int:
     """The progress after an action, or -1 if a search may not use it."""
+    problem = w.problem
     return (
-        advance(w.task, w.world, w.grid, w.effect, progress)
-        if attempt(w, state, hand, counter, action)
+        advance(problem.task, problem.world, problem.grid, problem.effect, progress)
+        if attempt(problem, state, hand, counter, action)
         else -1
     )
 
 
 def flat_search(w: Workspace, progress: int, want: int, budget: int) -> SearchResult:
     """A cheapest plan for the clauses `want` of a posed problem; of equals, the first found."""
-    cells = np.frombuffer(w.cells, np.int64)[: w.grid.width * w.grid.height]  # type: ignore[call-overload]
-    actions = [action for action in range(PRIMITIVES) if w.world.numbers[action] != ANY]
-    start, order, effect = _Node(cells.tobytes(), w.start, w.hand, w.counter, progress), count(1), w.effect
+    problem = w.problem
+    cells = np.frombuffer(problem.cells, np.int64)[: problem.grid.width * problem.grid.height]  # type: ignore[call-overload]
+    actions = [action for action in range(PRIMITIVES) if problem.world.numbers[action] != ANY]
+    start, order, effect = (
+        _Node(cells.tobytes(), problem.start, problem.hand, problem.counter, progress),
+        count(1),
+        problem.effect,
+    )
     queue, seen, result = [(0, 0, start, b"")], set[_Node](), SearchResult(NO_PLAN, 0)
     while queue and result.ending == NO_PLAN:
         cost, _, node, plan = heapq.heappop(queue)

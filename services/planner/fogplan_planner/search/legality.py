@@ -38,29 +38,34 @@ from fogplan_core.world.tables import (
     SPOILING,
     WALKABLE,
     WINS,
+    Tables,
 )
 from fogplan_core.world.tiles import NOTHING, UNSEEN
-from fogplan_planner.search.workspace import Workspace
+from fogplan_planner.search.records import Problem, Relaxation
 
 _WASTE = 16  # more than any way round a single thing
 
 
 @kernel
-def attempt(w: Workspace, state: int, hand: Word, counter: int, action: int) -> bool:
+def attempt(problem: Problem, state: int, hand: Word, counter: int, action: int) -> bool:
     """Apply an action, and say whether it may be used. If so, its edits stand until `undo`."""
-    effect = w.effect
-    init_effect(w.grid, effect, state, hand, counter)
-    apply(w.world, w.grid, effect, action)
-    if _is_safe(w, action) and _is_permitted(w) and (not len(w.task.spoils) or not _spoils(w)):
+    effect = problem.effect
+    init_effect(problem.grid, effect, state, hand, counter)
+    apply(problem.world, problem.grid, effect, action)
+    if (
+        _is_safe(problem, action)
+        and _is_permitted(problem)
+        and (not len(problem.task.spoils) or not _spoils(problem))
+    ):
         return True
-    undo(w.grid, effect)
+    undo(problem.grid, effect)
     return False
 
 
 @kernel
-def is_eventful(w: Workspace) -> bool:
+def is_eventful(problem: Problem) -> bool:
     """Whether the effect is more than a change of pose."""
-    effect = w.effect
+    effect = problem.effect
     return (
         effect.edit_count > 0
         or effect.hand != effect.held
@@ -70,24 +75,24 @@ def is_eventful(w: Workspace) -> bool:
 
 
 @kernel
-def is_passable(w: Workspace, tile: int) -> bool:
-    return w.world.traits[tile] & (WALKABLE | DEADLY | FORBIDDEN) == WALKABLE
+def is_passable(world: Tables, tile: int) -> bool:
+    return world.traits[tile] & (WALKABLE | DEADLY | FORBIDDEN) == WALKABLE
 
 
 @kernel
-def _is_safe(w: Workspace, action: int) -> bool:
-    effect, first = w.effect, w.task.clauses[0]
-    if effect.flags & (LOSES | TRESPASSES | w.barred_flags) or effect.crossed & AVOID:
+def _is_safe(problem: Problem, action: int) -> bool:
+    effect, first = problem.effect, problem.task.clauses[0]
+    if effect.flags & (LOSES | TRESPASSES | problem.barred_flags) or effect.crossed & AVOID:
         return False
-    if effect.action == DROP and w.cells[effect.state >> 2] != effect.entered:
+    if effect.action == DROP and problem.cells[effect.state >> 2] != effect.entered:
         return False  # a recipe's product would lie under the agent
     if effect.flags & INTO_FOG:
-        return first.predicate_kind == FLAGGED and first.gains == INTO_FOG and may_move_into_fog(w)
+        return first.predicate_kind == FLAGGED and first.gains == INTO_FOG and may_move_into_fog(problem)
     if not effect.flags & BLOCKED:
         return True
     # A compass move into something solid is how such an agent turns.
     harmless = effect.faced & TILE != UNSEEN and not effect.faced & (NO_BUMP | NO_ENTRY)
-    return harmless and (action >= COMPASS or effect.bumped or _is_asked_for(w.task, effect))
+    return harmless and (action >= COMPASS or effect.bumped or _is_asked_for(problem.task, effect))
 
 
 @kernel
@@ -103,33 +108,38 @@ def _is_asked_for(task: Task, effect: Effect) -> bool:
 
 
 @kernel
-def may_move_into_fog(w: Workspace) -> bool:
+def may_move_into_fog(problem: Problem) -> bool:
     """Whether the effect, whose outcome depends on an unseen cell, may be used as a last resort.
 
     It may if a tile causes it: a slide, a jump, a push, or a step off opaque ground, from which nothing can
     be seen. Any other step into fog is a blind choice.
     """
-    effect, front = w.effect, front_of(w.effect.start, w.grid.height)
-    from_opaque = traits_of(w.world, w.cells[effect.start >> 2]) & OPAQUE != 0 and not w.setting.shelved_cells
+    effect, front = problem.effect, front_of(problem.effect.start, problem.grid.height)
+    from_opaque = (
+        traits_of(problem.world, problem.cells[effect.start >> 2]) & OPAQUE != 0
+        and not problem.setting.shelved_cells
+    )
     is_push = effect.flags & BLOCKED != 0 and effect.faced & TILE != UNSEEN
-    if effect.flags & BLOCKED and _is_occupied(w, front + ahead(effect.start & 3, w.grid.height) * is_push):
+    if effect.flags & BLOCKED and _is_occupied(
+        problem, front + ahead(effect.start & 3, problem.grid.height) * is_push
+    ):
         return False
     return (
         is_push
         or from_opaque
         or effect.flags & (SLIDES | JUMPS) != 0
-        or not refuses_blind_choices(w.setting.task)
+        or not refuses_blind_choices(problem.setting.task)
     )
 
 
 @kernel
-def _is_occupied(w: Workspace, at: int) -> bool:
+def _is_occupied(problem: Problem, at: int) -> bool:
     """Whether the ledger has found that an unseen cell is not free."""
-    trials, (x, y) = w.setting.trials, place_of(w.grid, at)
+    trials, (x, y) = problem.setting.trials, place_of(problem.grid, at)
     for index in range(len(trials)):
         trial = trials[index]
         if trial.falsified and trial.action == DROP and trial.x == x and trial.y == y:
-            return not w.permits & RETESTING or trial.failures >= MAX_TRIES
+            return not problem.permits & RETESTING or trial.failures >= MAX_TRIES
     return False
 
 
@@ -143,40 +153,43 @@ def refuses_blind_choices(task: Task) -> bool:
 
 
 @kernel
-def _is_permitted(w: Workspace) -> bool:
-    effect, faced = w.effect, w.effect.faced
+def _is_permitted(problem: Problem) -> bool:
+    effect, faced = problem.effect, problem.effect.faced
     if effect.action == FORWARD:
         return not (effect.flags & (PUSHES | BLOCKED) and faced & NO_BUMP) and (
-            not faced & RELOCKS or has_tool(w, faced, effect.held)
+            not faced & RELOCKS or has_tool(problem.world, faced, effect.held)
         )
     if effect.action == TOGGLE:
         return not faced & NO_TOGGLE and not (
-            faced & FAILED_TOOL and has_failed(w, front_of(effect.start, w.grid.height), effect.held)
+            faced & FAILED_TOOL
+            and has_failed(problem, front_of(effect.start, problem.grid.height), effect.held)
         )
     return not faced & (NO_LIFT if effect.action == PICKUP else NO_DROP if effect.action == DROP else 0)
 
 
 @kernel
-def _spoils(w: Workspace) -> bool:
+def _spoils(problem: Problem) -> bool:
     spoils = False
-    for index in range(0 if w.permits & SPOILING else w.effect.rule_count):
-        spoils |= w.task.spoils[w.effect.rules[index]] != 0
+    for index in range(0 if problem.permits & SPOILING else problem.effect.rule_count):
+        spoils |= problem.task.spoils[problem.effect.rules[index]] != 0
     return spoils
 
 
 @kernel
-def has_failed(w: Workspace, at: int, tool: Word) -> bool:
-    trials, failed = w.setting.trials, False
+def has_failed(problem: Problem, at: int, tool: Word) -> bool:
+    trials, failed = problem.setting.trials, False
     for index in range(len(trials)):
         trial = trials[index]
-        failed |= trial.falsified and trial.hand == tool & TILE and index_of(w.grid, trial.x, trial.y) == at
+        failed |= (
+            trial.falsified and trial.hand == tool & TILE and index_of(problem.grid, trial.x, trial.y) == at
+        )
     return failed
 
 
 @kernel
-def has_tool(w: Workspace, cell: Word, hand: Word) -> bool:
+def has_tool(world: Tables, cell: Word, hand: Word) -> bool:
     """Whether the hand would open this thing again, were it to lock itself."""
-    world = w.world
+    world = world
     for index in range(len(world.rules) if hand != NOTHING else 0):
         rule = world.rules[index]
         same_thing = world.family[rule.tile] == world.family[cell & TILE]
@@ -186,11 +199,16 @@ def has_tool(w: Workspace, cell: Word, hand: Word) -> bool:
 
 
 @kernel
-def waste(w: Workspace, planned: bool) -> int:
+def waste(relaxation: Relaxation, planned: bool) -> int:
     """Steps to charge a move that turns a thing it passes into another, unless that one is `planned` for."""
+    problem = relaxation.problem
     cost = 0
-    for index in range(w.effect.rule_count):
-        rule = w.world.rules[w.effect.rules[index]]
-        if rule.event == NEAR and rule.becomes != ANY and not (planned and w.search.helps[rule.becomes]):
+    for index in range(problem.effect.rule_count):
+        rule = problem.world.rules[problem.effect.rules[index]]
+        if (
+            rule.event == NEAR
+            and rule.becomes != ANY
+            and not (planned and relaxation.relevant_tiles[rule.becomes])
+        ):
             cost += _WASTE
     return cost

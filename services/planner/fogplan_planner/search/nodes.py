@@ -8,7 +8,7 @@ from fogplan_core.world.grid import IN_THE_WAY, RELEVANT, TILE, VIEWPOINTS, ahea
 from fogplan_core.world.tables import DROPS
 from fogplan_planner.search.heap import push
 from fogplan_planner.search.heuristic import estimate
-from fogplan_planner.search.workspace import Node, Search, Workspace
+from fogplan_planner.search.records import Node, Relaxation, Search
 
 ARRIVE = -1  # in place of an action: being there is enough
 NODE_BITS = 20
@@ -16,56 +16,58 @@ LISTED, STAND_HERE, BESIDE_LISTED = 1, 2, 4
 
 
 @kernel
-def add_node(w: Workspace, parent: int, origin: int, action: int, progress: int, cost: int) -> None:
+def add_node(search: Search, parent: int, origin: int, action: int, progress: int, cost: int) -> None:
     """Queue the state that the workspace's effect has left, unless it is known at no more cost."""
-    s, effect = w.search, w.effect
-    grid_hash = s.nodes[parent].grid_hash
+    effect = search.problem.effect
+    grid_hash = search.nodes[parent].grid_hash
     for index in range(effect.edit_count):
         edit = effect.edits[index]
         grid_hash ^= _mix(edit.at, edit.was) ^ _mix(edit.at, edit.now)
     key = grid_hash ^ _mix(-1 - ((effect.state << 8 | effect.counter) << 28 | progress), effect.hand)
-    slot = slot_of(s, key)
-    if s.known[slot] and cost >= s.nodes[s.known[slot]].cost:
+    slot = slot_of(search, key)
+    if search.known[slot] and cost >= search.nodes[search.known[slot]].cost:
         return
-    if s.edit_count + effect.edit_count > len(s.edits):
-        s.generated = s.capacity
+    if search.edit_count + effect.edit_count > len(search.edits):
+        search.generated = search.capacity
         return
-    node, notable = s.nodes[s.generated], s.notable_count
+    node, notable = search.nodes[search.generated], search.notable_count
     node.parent, node.origin, node.action = parent, origin, action
     node.state, node.counter = effect.state, effect.counter
     node.progress, node.cost, node.heuristic = progress, cost, 0
     node.hand, node.grid_hash, node.key = effect.hand, grid_hash, key
     node.tile = (effect.held if action == DROP and effect.flags & DROPS else effect.faced) & TILE
-    node.first_edit, node.last_edit = s.edit_count, s.edit_count + effect.edit_count
+    node.first_edit, node.last_edit = search.edit_count, search.edit_count + effect.edit_count
     for index in range(effect.edit_count):
         edit = effect.edits[index]
-        assign(s.edits[s.edit_count], edit)
-        s.edit_count += 1
-        if is_notable(w, edit.now) and not is_notable(w, edit.was):
-            s.notable[s.notable_count] = edit.at
-            s.notable_count += 1
-    if not s.want & ~progress:
-        s.best = s.generated
-    elif s.weight:
-        node.heuristic = estimate(w, node)
-    s.known[slot], s.notable_count = s.generated, notable
-    push(s.heap, s.heap_size, priority(s, s.generated))
-    s.generated, s.heap_size = s.generated + 1, s.heap_size + 1
+        assign(search.edits[search.edit_count], edit)
+        search.edit_count += 1
+        if is_notable(search.relaxation, edit.now) and not is_notable(search.relaxation, edit.was):
+            search.notable[search.notable_count] = edit.at
+            search.notable_count += 1
+    if not search.want & ~progress:
+        search.best = search.generated
+    elif search.weight:
+        node.heuristic = estimate(search, node)
+    search.known[slot], search.notable_count = search.generated, notable
+    push(search.heap, search.heap_size, priority(search, search.generated))
+    search.generated, search.heap_size = search.generated + 1, search.heap_size + 1
 
 
 @kernel
-def priority(s: Search, index: int) -> int:
+def priority(search: Search, index: int) -> int:
     """Ties go to the lower estimate, then to the node made first."""
-    node = s.nodes[index]
-    return ((node.cost + s.weight * node.heuristic) << 16 | min(node.heuristic, 0xFFFF)) << NODE_BITS | index
+    node = search.nodes[index]
+    return (
+        (node.cost + search.weight * node.heuristic) << 16 | min(node.heuristic, 0xFFFF)
+    ) << NODE_BITS | index
 
 
 @kernel
-def slot_of(s: Search, key: Word) -> int:
+def slot_of(search: Search, key: Word) -> int:
     """Where the open-addressed table has, or would have, the best node with this key."""
-    slot = key & 2 * s.capacity - 1
-    while s.known[slot] and s.nodes[s.known[slot]].key != key:
-        slot = (slot + 1) & 2 * s.capacity - 1
+    slot = key & 2 * search.capacity - 1
+    while search.known[slot] and search.nodes[search.known[slot]].key != key:
+        slot = (slot + 1) & 2 * search.capacity - 1
     return slot
 
 
@@ -79,52 +81,56 @@ def _mix(place: Word, content: Word) -> int:
 
 
 @kernel
-def load(w: Workspace, index: int) -> None:
+def load(search: Search, index: int) -> None:
     """Turn the cells of the loaded node into those of another."""
-    s, depth = w.search, 0
-    while s.loaded:
-        node = s.nodes[s.loaded]
+    depth = 0
+    while search.loaded:
+        node = search.nodes[search.loaded]
         for edit in range(node.last_edit - 1, node.first_edit - 1, -1):
-            w.cells[s.edits[edit].at] = s.edits[edit].was
-        s.loaded = node.parent
-    s.loaded = index
+            search.problem.cells[search.edits[edit].at] = search.edits[edit].was
+        search.loaded = node.parent
+    search.loaded = index
     while index:
-        s.chain[depth], depth, index = index, depth + 1, s.nodes[index].parent
+        search.chain[depth], depth, index = index, depth + 1, search.nodes[index].parent
     for level in range(depth - 1, -1, -1):
-        _replay(w, s.nodes[s.chain[level]])
+        _replay(search, search.nodes[search.chain[level]])
 
 
 @kernel
-def _replay(w: Workspace, node: Node) -> None:
+def _replay(search: Search, node: Node) -> None:
     for index in range(node.first_edit, node.last_edit):
-        edit = w.search.edits[index]
-        w.cells[edit.at] = edit.now
-        list_cell(w, edit.at)
+        edit = search.edits[index]
+        search.problem.cells[edit.at] = edit.now
+        list_cell(search, edit.at)
 
 
 @kernel
-def is_notable(w: Workspace, cell: Word) -> bool:
+def is_notable(relaxation: Relaxation, cell: Word) -> bool:
     return (
-        tags_of(w.task, cell) != 0
+        tags_of(relaxation.problem.task, cell) != 0
         or cell & (RELEVANT | IN_THE_WAY | VIEWPOINTS) != 0
-        or w.search.helps[cell & TILE] != 0
+        or relaxation.relevant_tiles[cell & TILE] != 0
     )
 
 
 @kernel
-def list_cell(w: Workspace, at: int) -> None:
+def list_cell(search: Search, at: int) -> None:
     """Successors are looked for on and in front of listed cells."""
-    s = w.search
-    if s.is_listed[at] & LISTED or not is_notable(w, w.cells[at]):
+    problem = search.problem
+    if search.is_listed[at] & LISTED or not is_notable(search.relaxation, problem.cells[at]):
         return
-    s.listed[s.listed_count], s.listed_count, around = at, s.listed_count + 1, BESIDE_LISTED
-    for index in range(w.task.clause_count):
-        clause = w.task.clauses[index]
+    search.listed[search.listed_count], search.listed_count, around = (
+        at,
+        search.listed_count + 1,
+        BESIDE_LISTED,
+    )
+    for index in range(problem.task.clause_count):
+        clause = problem.task.clauses[index]
         around |= STAND_HERE * (
-            clause.predicate_kind == AROUND and tags_of(w.task, w.cells[at]) & clause.subject != 0
+            clause.predicate_kind == AROUND and tags_of(problem.task, problem.cells[at]) & clause.subject != 0
         )
     for heading in range(4):
-        near = at + ahead(heading, w.grid.height)
-        s.is_listed[near] |= around
-        s.is_listed[near + ahead((heading + 1) & 3, w.grid.height)] |= BESIDE_LISTED
-    s.is_listed[at] |= LISTED
+        near = at + ahead(heading, problem.grid.height)
+        search.is_listed[near] |= around
+        search.is_listed[near + ahead((heading + 1) & 3, problem.grid.height)] |= BESIDE_LISTED
+    search.is_listed[at] |= LISTED

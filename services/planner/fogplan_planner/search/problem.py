@@ -17,48 +17,53 @@ from fogplan_core.world.grid import EXCLUDED, HANDLED, NOWHERE, TILE, ahead, ind
 from fogplan_core.world.tables import DOORWAY, IS_WALL, THING, UNDESCRIBED, WALKABLE
 from fogplan_core.world.tiles import UNSEEN
 from fogplan_planner.search.memory_task import exclude_mismatches
-from fogplan_planner.search.workspace import UNREACHED, Workspace
+from fogplan_planner.search.records import UNREACHED, Problem
 
 
 @kernel
-def load_problem(w: Workspace, slot: Slot) -> None:
-    memory, grid, world = slot.now, w.grid, slot.setting.world
-    w.world, w.setting, w.task, w.loaded_slot = world, slot.setting, slot.setting.task, 0
+def load_problem(problem: Problem, slot: Slot) -> None:
+    memory, grid, world = slot.now, problem.grid, slot.setting.world
+    problem.world, problem.setting, problem.task, problem.loaded_slot = (
+        world,
+        slot.setting,
+        slot.setting.task,
+        0,
+    )
     grid.width, grid.height = memory.grid.width, memory.grid.height
     grid.left, grid.top = memory.grid.left, memory.grid.top
-    w.start, w.hand, w.counter, grid.cells = (
+    problem.start, problem.hand, problem.counter, grid.cells = (
         state_of(memory),
         memory.state.hand,
         memory.state.counter,
-        w.cells,
+        problem.cells,
     )
-    cells, source, things, count = w.cells, memory.grid.cells, w.things, 0
+    cells, source, things, count = problem.cells, memory.grid.cells, problem.things, 0
     for at in range(grid.width * grid.height):
         cells[at], things[count] = source[at] & (TILE | HANDLED), at
         count += traits_of(world, source[at]) & THING != 0
-    w.thing_count, w.reduced_budget = count, False
-    if w.task.has_places:
-        _place_things(w, memory)
+    problem.thing_count = count
+    if problem.task.has_places:
+        _place_things(problem, memory)
 
 
 @kernel
-def _place_things(w: Workspace, memory: Memory) -> None:
-    task, state, places = w.task, memory.state, 0
+def _place_things(problem: Problem, memory: Memory) -> None:
+    task, state, places = problem.task, memory.state, 0
     for tag in range(2 * task.clause_count):
         places |= task.places[tag]
-        w.nearest[tag] = NOWHERE
-    _find_rooms(w, places)
+        problem.places.nearest[tag] = NOWHERE
+    _find_rooms(problem, places)
     for tag in range(2 * task.clause_count):
         if task.places[tag] & NEAREST:
-            w.nearest[tag] = _nearest(w, memory, tag)
-    for index in range(w.thing_count):
-        at = w.things[index]
-        if task.fit[w.cells[at] & TILE]:
-            w.cells[at] |= exclusions_at(w, memory, at)
-    w.hand |= exclusions(w, memory, state.hand_x, state.hand_y)
+            problem.places.nearest[tag] = _nearest(problem, memory, tag)
+    for index in range(problem.thing_count):
+        at = problem.things[index]
+        if task.fit[problem.cells[at] & TILE]:
+            problem.cells[at] |= exclusions_at(problem, memory, at)
+    problem.hand |= exclusions(problem, memory, state.hand_x, state.hand_y)
     for clause in range(task.clause_count):
         if task.clauses[clause].flags & MATCHES:
-            exclude_mismatches(w, task.clauses[clause].subject, state.episode_flags & LOOKED_AGAIN != 0)
+            exclude_mismatches(problem, task.clauses[clause].subject, state.episode_flags & LOOKED_AGAIN != 0)
 
 
 @kernel
@@ -72,86 +77,91 @@ def origin_of(memory: Memory, x: int, y: int) -> tuple[int, int]:
 
 
 @kernel
-def exclusions_at(w: Workspace, memory: Memory, at: int) -> int:
-    x, y = place_of(w.grid, at)
+def exclusions_at(problem: Problem, memory: Memory, at: int) -> int:
+    x, y = place_of(problem.grid, at)
     x, y = origin_of(memory, x, y)
-    return exclusions(w, memory, x, y)
+    return exclusions(problem, memory, x, y)
 
 
 @kernel
-def exclusions(w: Workspace, memory: Memory, x: int, y: int) -> int:
+def exclusions(problem: Problem, memory: Memory, x: int, y: int) -> int:
     """The marks of a thing that was first seen on (x, y). Sides count in the start room alone."""
-    state, task, at = memory.state, w.task, index_of(w.grid, x, y)
+    state, task, at = memory.state, problem.task, index_of(problem.grid, x, y)
     places = SAME_THING * (x == state.referent_x and y == state.referent_y) | (
-        0 if at == NOWHERE else w.rooms[at]
+        0 if at == NOWHERE else problem.places.rooms[at]
     )
     if places & START_ROOM:
         places |= sides_of(state, x, y)
     nearby, excluded = 0, 0
     for heading in range(0 if at == NOWHERE else 4):
-        nearby |= task.nearby[w.cells[at + ahead(heading, w.grid.height)] & TILE]
+        nearby |= task.nearby[problem.cells[at + ahead(heading, problem.grid.height)] & TILE]
     for tag in range(2 * task.clause_count):
-        nearest = w.nearest[tag] == NOWHERE or w.nearest[tag] == abs(x) + abs(y)
+        nearest = problem.places.nearest[tag] == NOWHERE or problem.places.nearest[tag] == abs(x) + abs(y)
         if task.places[tag] & ~(places | NEXT_TO * (nearby >> tag & 1) | NEAREST * nearest):
             excluded |= 1 << EXCLUDED + tag
     return excluded
 
 
 @kernel
-def _nearest(w: Workspace, memory: Memory, tag: int) -> int:
+def _nearest(problem: Problem, memory: Memory, tag: int) -> int:
     """How far from the start the nearest thing with the tag was; FAR while fog may hide a nearer one."""
     state, nearest = memory.state, UNREACHED
-    if tags_of(w.task, w.hand | exclusions(w, memory, state.hand_x, state.hand_y)) >> tag & 1:
+    if (
+        tags_of(problem.task, problem.hand | exclusions(problem, memory, state.hand_x, state.hand_y)) >> tag
+        & 1
+    ):
         nearest = abs(state.hand_x) + abs(state.hand_y)
-    for index in range(w.thing_count):
-        at = w.things[index]
-        if tags_of(w.task, w.cells[at] | exclusions_at(w, memory, at)) >> tag & 1:
-            x, y = place_of(w.grid, at)
+    for index in range(problem.thing_count):
+        at = problem.things[index]
+        if tags_of(problem.task, problem.cells[at] | exclusions_at(problem, memory, at)) >> tag & 1:
+            x, y = place_of(problem.grid, at)
             x, y = origin_of(memory, x, y)
             nearest = min(nearest, abs(x) + abs(y))
-    for at in range(0 if state.episode_flags & EXPLORED else w.grid.width * w.grid.height):
-        for heading in range(4 if traits_of(w.world, w.cells[at]) & (WALKABLE | DOORWAY) else 0):
-            near = at + ahead(heading, w.grid.height)
-            x, y = place_of(w.grid, near)
-            if w.cells[near] & TILE == UNSEEN and abs(x) + abs(y) < nearest:
+    for at in range(0 if state.episode_flags & EXPLORED else problem.grid.width * problem.grid.height):
+        for heading in range(4 if traits_of(problem.world, problem.cells[at]) & (WALKABLE | DOORWAY) else 0):
+            near = at + ahead(heading, problem.grid.height)
+            x, y = place_of(problem.grid, near)
+            if problem.cells[near] & TILE == UNSEEN and abs(x) + abs(y) < nearest:
                 return UNREACHED
     return nearest
 
 
 @kernel
-def _find_rooms(w: Workspace, places: int) -> None:
+def _find_rooms(problem: Problem, places: int) -> None:
     """A room other than the start room has the colour of each of its doorways."""
-    for at in range(w.grid.width * w.grid.height):
-        w.rooms[at] = 0
-    start = index_of(w.grid, 0, 0)
-    if start != NOWHERE and not w.setting.shelved_cells:
-        _flood_room(w, start, START_ROOM)
-    for index in range(w.thing_count if places >= FIRST_ROOM else 0):
-        doorway = w.cells[w.things[index]]
-        mark = FIRST_ROOM << w.world.colour[doorway & TILE] % ROOM_COLOURS
-        for heading in range(4 if traits_of(w.world, doorway) & DOORWAY else 0):
-            at = w.things[index] + ahead(heading, w.grid.height)
-            inside = _is_in_room(w, at) and not traits_of(w.world, w.cells[at]) & DOORWAY
-            if inside and not w.rooms[at] & (mark | START_ROOM):
-                _flood_room(w, at, mark)
+    for at in range(problem.grid.width * problem.grid.height):
+        problem.places.rooms[at] = 0
+    start = index_of(problem.grid, 0, 0)
+    if start != NOWHERE and not problem.setting.shelved_cells:
+        _flood_room(problem, start, START_ROOM)
+    for index in range(problem.thing_count if places >= FIRST_ROOM else 0):
+        doorway = problem.cells[problem.things[index]]
+        mark = FIRST_ROOM << problem.world.colour[doorway & TILE] % ROOM_COLOURS
+        for heading in range(4 if traits_of(problem.world, doorway) & DOORWAY else 0):
+            at = problem.things[index] + ahead(heading, problem.grid.height)
+            inside = _is_in_room(problem, at) and not traits_of(problem.world, problem.cells[at]) & DOORWAY
+            if inside and not problem.places.rooms[at] & (mark | START_ROOM):
+                _flood_room(problem, at, mark)
 
 
 @kernel
-def _is_in_room(w: Workspace, at: int) -> bool:
-    return w.cells[at] & TILE != UNSEEN and not traits_of(w.world, w.cells[at]) & (IS_WALL | UNDESCRIBED)
+def _is_in_room(problem: Problem, at: int) -> bool:
+    return problem.cells[at] & TILE != UNSEEN and not traits_of(problem.world, problem.cells[at]) & (
+        IS_WALL | UNDESCRIBED
+    )
 
 
 @kernel
-def _flood_room(w: Workspace, start: int, mark: int) -> None:
+def _flood_room(problem: Problem, start: int, mark: int) -> None:
     """Mark what is known of the room around `start`, with the doorways in its walls."""
-    w.queue[0], size = start, 1
-    w.rooms[start] |= mark
+    problem.places.flood_stack[0], size = start, 1
+    problem.places.rooms[start] |= mark
     while size:
         size -= 1
-        at = w.queue[size]
+        at = problem.places.flood_stack[size]
         for heading in range(4):
-            near = at + ahead(heading, w.grid.height)
-            if not w.rooms[near] & mark and _is_in_room(w, near):
-                w.rooms[near] |= mark
-                w.queue[size] = near
-                size += traits_of(w.world, w.cells[near]) & DOORWAY == 0
+            near = at + ahead(heading, problem.grid.height)
+            if not problem.places.rooms[near] & mark and _is_in_room(problem, near):
+                problem.places.rooms[near] |= mark
+                problem.places.flood_stack[size] = near
+                size += traits_of(problem.world, problem.cells[near]) & DOORWAY == 0

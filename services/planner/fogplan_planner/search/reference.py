@@ -11,15 +11,16 @@ from fogplan_core.record import Bytes
 from fogplan_core.world.grid import NOWHERE
 from fogplan_core.world.tables import COMMITTING, EVERYTHING, GAMBLING, SPOILING
 from fogplan_planner.policy.risk import restrict
-from fogplan_planner.search.astar import search
+from fogplan_planner.search.astar import find_route
 from fogplan_planner.search.fields import relax
 from fogplan_planner.search.flat import SearchResult, flat_search
 from fogplan_planner.search.problem import load_problem
+from fogplan_planner.search.records import ABSENT, FOUND, UNREACHED
 from fogplan_planner.search.waypoints import is_relaxable, waypoints
-from fogplan_planner.search.workspace import ABSENT, FOUND, UNREACHED, WORKSPACES, Workspace
+from fogplan_planner.workspace import WORKSPACES, Workspace
 
 
-class Problem:
+class ReferenceProblem:
     """With nothing withheld. `want` is the clauses to meet, by default those that are due."""
 
     def __init__(self, belief: Belief, want: int | None = None) -> None:
@@ -45,9 +46,9 @@ class Problem:
     def named_cells(self) -> list[tuple[int, int]]:
         """Where the things are that fit any of the goal's descriptions."""
         self.relaxed_steps()
-        w, grid = self._w, self._slot.now.grid
-        things = (w.things[index] for index in range(w.thing_count))
-        places = (divmod(at, grid.height) for at in things if tags_of(w.task, w.cells[at]))
+        problem, grid = self._w.problem, self._slot.now.grid
+        things = (problem.things[index] for index in range(problem.thing_count))
+        places = (divmod(at, grid.height) for at in things if tags_of(problem.task, problem.cells[at]))
         return [(i + grid.left, j + grid.top) for i, j in places]
 
     def flat(self, budget: int = MAX_NODE_BUDGET) -> SearchResult:
@@ -58,31 +59,32 @@ class Problem:
         self.relaxed_steps(exhaustive=True)
         w = self._w
         ending = _search(w, bytearray([stop]), self._progress, self._want, breadth, budget)
-        actions = bytes(w.route.actions)[: w.route.length][::-1] if ending == FOUND else b""
+        actions = bytes(w.search.route.actions)[: w.search.route.length][::-1] if ending == FOUND else b""
         return SearchResult(ending, min(w.search.spent, budget), actions)
 
 
 @entry
 def _relaxed_steps(w: Workspace, slot: Slot, start: int, want: int, exhaustive: bool) -> int:
-    load_problem(w, slot)
-    restrict(w, slot, EVERYTHING | GAMBLING | SPOILING | COMMITTING)
-    w.start, w.exhaustive, w.budget, nearest = (
-        w.start if start == ABSENT else start,
+    problem, relaxation = w.problem, w.relaxation
+    load_problem(problem, slot)
+    restrict(problem, slot, EVERYTHING | GAMBLING | SPOILING | COMMITTING)
+    problem.start, problem.exhaustive, problem.budget, nearest = (
+        problem.start if start == ABSENT else start,
         exhaustive,
         MAX_NODE_BUDGET,
         UNREACHED,
     )
-    relax(w, ABSENT)
-    for index in range(w.task.clause_count):
-        first, last = waypoints(w, index)
-        if want >> index & 1 and exhaustive and not is_relaxable(w, w.task.clauses[index]):
+    relax(relaxation, ABSENT)
+    for index in range(problem.task.clause_count):
+        first, last = waypoints(relaxation, index)
+        if want >> index & 1 and exhaustive and not is_relaxable(problem.world, problem.task.clauses[index]):
             nearest = 0
         elif want >> index & 1 and last != NOWHERE:
-            nearest = min(nearest, max(w.relaxed.steps[first], w.relaxed.steps[last]))
+            nearest = min(nearest, max(relaxation.field.steps[first], relaxation.field.steps[last]))
     return nearest
 
 
 @entry
 def _search(w: Workspace, stop: Bytes, progress: int, want: int, breadth: int, budget: int) -> int:
-    w.stop = stop
-    return search(w, progress, want, breadth, budget)
+    w.problem.stop = stop
+    return find_route(w.search, progress, want, breadth, budget)

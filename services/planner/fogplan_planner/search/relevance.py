@@ -6,133 +6,143 @@ from fogplan_core.world.grid import IN_THE_WAY, NOWHERE, RELEVANT, TILE, front_o
 from fogplan_core.world.tables import TRANSIENT, WINS
 from fogplan_core.world.tiles import NOTHING, TILE_COUNT
 from fogplan_planner.search.legality import is_passable
+from fogplan_planner.search.records import ABSENT, MAX_NEEDS, UNREACHED, Problem, Relaxation
 from fogplan_planner.search.relaxation import REMOTE_EFFECT, allowed_events, cheapest_way, site_of, tool_of
 from fogplan_planner.search.waypoints import openings, waypoints
-from fogplan_planner.search.workspace import ABSENT, UNREACHED, Workspace
-
-# Needs wait on a stack: a state to get to as itself, and a tile to have as its complement.
-_MOST_NEEDS = 1 << 16
 
 
 @kernel
-def mark_relevant(w: Workspace, want: int) -> None:
+def mark_relevant(relaxation: Relaxation, want: int) -> None:
     """Mark the clauses' things, what stands on the relaxed routes to them, and what clears that."""
     for tile in range(TILE_COUNT):
-        w.search.helps[tile] = False
-    w.queue_size = 0
-    for index in range(w.task.clause_count):
+        relaxation.relevant_tiles[tile] = False
+    relaxation.need_count = 0
+    for index in range(relaxation.problem.task.clause_count):
         if want >> index & 1:
-            _mark_clause(w, index)
-    while w.queue_size:
-        w.queue_size -= 1
-        if w.queue[w.queue_size] >= 0:
-            _mark_route(w, w.queue[w.queue_size])
+            _mark_clause(relaxation, index)
+    while relaxation.need_count:
+        relaxation.need_count -= 1
+        if relaxation.needs[relaxation.need_count] >= 0:
+            _mark_route(relaxation, relaxation.needs[relaxation.need_count])
         else:
-            _mark_tile(w, ~w.queue[w.queue_size])
+            _mark_tile(relaxation, ~relaxation.needs[relaxation.need_count])
 
 
 @kernel
-def unmark(w: Workspace) -> None:
-    for index in range(w.thing_count):
-        w.cells[w.things[index]] &= ~(RELEVANT | IN_THE_WAY)
-    w.hand &= ~RELEVANT
+def unmark(problem: Problem) -> None:
+    for index in range(problem.thing_count):
+        problem.cells[problem.things[index]] &= ~(RELEVANT | IN_THE_WAY)
+    problem.hand &= ~RELEVANT
 
 
 @kernel
-def way_past(w: Workspace, at: int) -> int:
+def way_past(relaxation: Relaxation, at: int) -> int:
     """The way that clears a cell or, failing that, the one that opens it."""
-    r, cell = w.relaxation, w.cells[at]
-    events = r.clears[cell & TILE] & allowed_events(cell)
+    cell = relaxation.problem.cells[at]
+    events = relaxation.clears[cell & TILE] & allowed_events(cell)
     return cheapest_way(
-        w, cell & TILE, events or r.alters[cell & TILE] & allowed_events(cell) & openings(w, cell)
+        relaxation,
+        cell & TILE,
+        events
+        or relaxation.alters[cell & TILE] & allowed_events(cell) & openings(relaxation.problem.world, cell),
     )
 
 
 @kernel
-def is_roundabout(w: Workspace, way: int) -> bool:
+def is_roundabout(relaxation: Relaxation, way: int) -> bool:
     """Whether a way takes more than an action on the spot."""
-    rule = w.world.rules[w.relaxation.operators[w.relaxation.ways[way].operator].rule]
+    rule = relaxation.problem.world.rules[relaxation.operators[relaxation.ways[way].operator].rule]
     return (
         way & 7 == REMOTE_EFFECT
         or tool_of(rule) > NOTHING
         or rule.count > 0
-        or w.relaxation.ways[way].then != ABSENT
+        or relaxation.ways[way].then != ABSENT
     )
 
 
 @kernel
-def _need(w: Workspace, need: int) -> None:
-    w.queue[w.queue_size] = need
-    w.queue_size += w.queue_size < _MOST_NEEDS
+def _need(relaxation: Relaxation, need: int) -> None:
+    relaxation.needs[relaxation.need_count] = need
+    relaxation.need_count += relaxation.need_count < MAX_NEEDS
 
 
 @kernel
-def _mark_clause(w: Workspace, index: int) -> None:
-    clause, (first, last) = w.task.clauses[index], waypoints(w, index)
+def _mark_clause(relaxation: Relaxation, index: int) -> None:
+    problem = relaxation.problem
+    clause, (first, last) = problem.task.clauses[index], waypoints(relaxation, index)
     if last == NOWHERE:
         return
-    _need(w, first)
-    _need(w, last)
+    _need(relaxation, first)
+    _need(relaxation, last)
     for which in range(2):
-        if w.search.made_tiles[2 * index + which] != ABSENT:
-            _need(w, ~w.search.made_tiles[2 * index + which])
+        if relaxation.made_tiles[2 * index + which] != ABSENT:
+            _need(relaxation, ~relaxation.made_tiles[2 * index + which])
     if clause.predicate_kind == FLAGGED and clause.gains == WINS:
-        _need_operator(w, w.relaxation.winner, True)
+        _need_operator(relaxation, relaxation.winner, True)
     used = clause.carried | (clause.target if clause.predicate_kind in (CHANGED, ACTED_ON) else 0)
-    for thing in range(w.thing_count if used else 0):
-        if tags_of(w.task, w.cells[w.things[thing]]) & used:
-            w.cells[w.things[thing]] |= RELEVANT
-    if tags_of(w.task, w.hand) & (used | clause.subject):
-        w.hand |= RELEVANT
-    faced = front_of(last, w.grid.height)
+    for thing in range(problem.thing_count if used else 0):
+        if tags_of(problem.task, problem.cells[problem.things[thing]]) & used:
+            problem.cells[problem.things[thing]] |= RELEVANT
+    if tags_of(problem.task, problem.hand) & (used | clause.subject):
+        problem.hand |= RELEVANT
+    faced = front_of(last, problem.grid.height)
     if (
         clause.predicate_kind == PUT
-        and w.cells[faced] & TILE != NOTHING
-        and traits_of(w.world, w.cells[faced]) & TRANSIENT
+        and problem.cells[faced] & TILE != NOTHING
+        and traits_of(problem.world, problem.cells[faced]) & TRANSIENT
     ):
-        w.cells[faced] |= RELEVANT
-    elif clause.predicate_kind in (CHANGED, TAKEN) and tags_of(w.task, w.cells[faced]) & clause.subject:
-        way = way_past(w, faced)
-        if way != ABSENT and is_roundabout(w, way):
-            _mark_obstacle(w, faced)
+        problem.cells[faced] |= RELEVANT
+    elif (
+        clause.predicate_kind in (CHANGED, TAKEN)
+        and tags_of(problem.task, problem.cells[faced]) & clause.subject
+    ):
+        way = way_past(relaxation, faced)
+        if way != ABSENT and is_roundabout(relaxation, way):
+            _mark_obstacle(relaxation, faced)
 
 
 @kernel
-def _mark_route(w: Workspace, state: int) -> None:
-    while state >> 2 != w.start >> 2 and w.relaxed.steps[state] < UNREACHED:
-        if not is_passable(w, w.cells[state >> 2] & TILE):
-            _mark_obstacle(w, state >> 2)
-        state = w.relaxed.predecessor[state]
+def _mark_route(relaxation: Relaxation, state: int) -> None:
+    problem = relaxation.problem
+    while state >> 2 != problem.start >> 2 and relaxation.field.steps[state] < UNREACHED:
+        if not is_passable(problem.world, problem.cells[state >> 2] & TILE):
+            _mark_obstacle(relaxation, state >> 2)
+        state = relaxation.field.predecessor[state]
 
 
 @kernel
-def _mark_obstacle(w: Workspace, at: int) -> None:
-    way = ABSENT if w.cells[at] & IN_THE_WAY else way_past(w, at)
-    w.cells[at] |= RELEVANT | IN_THE_WAY
+def _mark_obstacle(relaxation: Relaxation, at: int) -> None:
+    way = ABSENT if relaxation.problem.cells[at] & IN_THE_WAY else way_past(relaxation, at)
+    relaxation.problem.cells[at] |= RELEVANT | IN_THE_WAY
     while way != ABSENT:
-        _need_operator(w, w.relaxation.ways[way].operator, way & 7 == REMOTE_EFFECT)
-        way = w.relaxation.ways[way].then
+        _need_operator(relaxation, relaxation.ways[way].operator, way & 7 == REMOTE_EFFECT)
+        way = relaxation.ways[way].then
         if way != ABSENT:
-            w.search.helps[way >> 3] = True
+            relaxation.relevant_tiles[way >> 3] = True
 
 
 @kernel
-def _need_operator(w: Workspace, index: int, site_too: bool) -> None:
-    rule = w.world.rules[w.relaxation.operators[index].rule]
+def _need_operator(relaxation: Relaxation, index: int, site_too: bool) -> None:
+    problem = relaxation.problem
+    rule = problem.world.rules[relaxation.operators[index].rule]
     for tile in (tool_of(rule), site_of(rule) if site_too else NOTHING):
         if tile > NOTHING:
-            _need(w, ~tile)
-    for tile in range(w.world.tile_count if rule.count > w.counter else 0):
-        if w.world.worth[tile]:
-            _need(w, ~tile)
+            _need(relaxation, ~tile)
+    for tile in range(problem.world.tile_count if rule.count > problem.counter else 0):
+        if problem.world.worth[tile]:
+            _need(relaxation, ~tile)
 
 
 @kernel
-def _mark_tile(w: Workspace, tile: int) -> None:
-    r = w.relaxation
-    if w.search.helps[tile] or r.on_map[tile].state == ABSENT:
+def _mark_tile(relaxation: Relaxation, tile: int) -> None:
+    if relaxation.relevant_tiles[tile] or relaxation.on_map[tile].state == ABSENT:
         return
-    w.search.helps[tile] = True
-    if r.achiever[tile] != ABSENT:
-        _need_operator(w, r.achiever[tile], True)
-    _need(w, r.held[tile].state if r.held[tile].state != ABSENT else r.on_map[tile].state)
+    relaxation.relevant_tiles[tile] = True
+    if relaxation.achiever[tile] != ABSENT:
+        _need_operator(relaxation, relaxation.achiever[tile], True)
+    _need(
+        relaxation,
+        relaxation.held[tile].state
+        if relaxation.held[tile].state != ABSENT
+        else relaxation.on_map[tile].state,
+    )

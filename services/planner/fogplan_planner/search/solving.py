@@ -22,10 +22,10 @@ from fogplan_core.world.geometry import is_chokepoint
 from fogplan_core.world.grid import IN_THE_WAY, PARTNER, PICKED, TILE, VIEWPOINTS, traits_of
 from fogplan_core.world.tables import INGREDIENT, PORTABLE, THING
 from fogplan_core.world.tiles import NOTHING, TILE_COUNT
-from fogplan_planner.search.astar import search
+from fogplan_planner.search.astar import find_route
+from fogplan_planner.search.records import FOUND, FULL, GAVE_UP, NARROW, WIDE, Problem, Search, Solver
 from fogplan_planner.search.relevance import mark_relevant, unmark
 from fogplan_planner.search.waypoints import within_reach
-from fogplan_planner.search.workspace import FOUND, FULL, GAVE_UP, NARROW, WIDE, Workspace
 
 # A quick search may spend this many nodes for each state within reach, and then other options get a turn.
 _QUICK, _TRIAL, _REDUCED_EFFORT, _ALWAYS_ALLOWED = (120, 250), 60, 30, 20_000
@@ -35,14 +35,14 @@ _FIELDS_A_PLAN = 12
 
 @kernel
 def begin_auxiliary_goal(
-    w: Workspace, auxiliary_goal: Task, actions: int, predicate_kind: int, purpose: int
+    problem: Problem, auxiliary_goal: Task, actions: int, predicate_kind: int, purpose: int
 ) -> Predicate:
     """Make an auxiliary goal the task. Its subject is the things marked PICKED, which are to be gone to."""
     auxiliary_goal.clause_count, auxiliary_goal.counted, auxiliary_goal.steps_count = 0, 0, False
-    auxiliary_goal.spoils = w.setting.task.spoils
+    auxiliary_goal.spoils = problem.setting.task.spoils
     for tile in range(TILE_COUNT):
         auxiliary_goal.fit[tile] = 0
-    w.task = auxiliary_goal
+    problem.task = auxiliary_goal
     return add_clause(auxiliary_goal, actions, predicate_kind, purpose)
 
 
@@ -66,124 +66,144 @@ def add_clause(auxiliary_goal: Task, actions: int, predicate_kind: int, purpose:
 
 
 @kernel
-def solve_auxiliary_goal(w: Workspace) -> bool:
+def solve_auxiliary_goal(solver: Solver) -> bool:
     """Solve the auxiliary goal if the relaxed test allows, then take its marks off."""
-    whole, _ = within_reach(w, 3)
-    found, kept = whole != 0 and solve(w, 0, whole), 0
-    for index in range(w.thing_count):
-        at = w.things[index]
-        w.cells[at] &= ~(PICKED | PARTNER | VIEWPOINTS)
-        w.things[kept], kept = at, kept + (traits_of(w.world, w.cells[at]) & THING != 0)
-    w.task, w.hand, w.thing_count = w.setting.task, w.hand & ~(PICKED | PARTNER), kept
+    problem = solver.problem
+    whole, _ = within_reach(solver.relaxation, 3)
+    found, kept = whole != 0 and solve(solver, 0, whole), 0
+    for index in range(problem.thing_count):
+        at = problem.things[index]
+        problem.cells[at] &= ~(PICKED | PARTNER | VIEWPOINTS)
+        problem.things[kept], kept = at, kept + (traits_of(problem.world, problem.cells[at]) & THING != 0)
+    problem.task, problem.hand, problem.thing_count = (
+        problem.setting.task,
+        problem.hand & ~(PICKED | PARTNER),
+        kept,
+    )
     return found
 
 
 @kernel
-def solve(w: Workspace, progress: int, want: int) -> bool:
+def solve(solver: Solver, progress: int, want: int) -> bool:
     """A plan for the clauses `want` or, if that is slow in coming, one that clears the way for it."""
-    if w.exhaustive:
-        return _search(w, progress, want, FULL)
-    if (w.world.has_recipes and _make_a_part(w, want)) or _search(w, progress, want, NARROW):
+    problem = solver.problem
+    if problem.exhaustive:
+        return _search(solver, progress, want, FULL)
+    if (problem.world.has_recipes and _make_a_part(solver, want)) or _search(solver, progress, want, NARROW):
         return True
     # Other experiments are waiting, so none is worth a wide search.
-    if w.reduced_budget or w.task.clauses[0].purpose == TO_EXPERIMENT:
+    if solver.reduced_budget or problem.task.clauses[0].purpose == TO_EXPERIMENT:
         return False
-    return _clear_the_way(w, want) or _search(w, progress, want, WIDE)
+    return _clear_the_way(solver, want) or _search(solver, progress, want, WIDE)
 
 
 @kernel
-def _make_a_part(w: Workspace, want: int) -> bool:
+def _make_a_part(solver: Solver, want: int) -> bool:
     """A tree of recipes is too deep for one search, so the product that is nearest to hand comes first."""
-    task, r, helps, missing = w.task, w.relaxation, w.search.helps, 0
-    mark_relevant(w, want)
-    unmark(w)
-    count_instances(w)
+    problem, relaxation = solver.problem, solver.relaxation
+    task, relevant_tiles, missing = problem.task, relaxation.relevant_tiles, 0
+    mark_relevant(relaxation, want)
+    unmark(problem)
+    count_instances(solver)
     begin_auxiliary_goal(
-        w,
-        w.preparatory_goal,
+        problem,
+        solver.preparatory_goal,
         ANY_ACTION,
         MADE,
         task.clauses[0].purpose if task.clauses[0].purpose == TO_EXPERIMENT else TO_USE,
     )
-    w.preparatory_goal.clauses[0].subject = w.preparatory_goal.clauses[0].target = PARTNER_TAG
-    for index in range(r.product_count):
-        tile = r.products[index]
-        rule = w.world.rules[r.operators[r.achiever[tile]].rule]
-        if helps[tile] and not w.instances[tile] and w.world.traits[rule.tile] & INGREDIENT:
-            ready = w.instances[rule.tile] and w.instances[max(rule.beside, rule.holding, NOTHING)]
-            w.preparatory_goal.fit[tile], missing = PARTNER_TAG if ready else 0, missing + 1
-    found = missing > 1 and _search(w, 0, 1, NARROW)
-    w.task = task
-    return found
-
-
-@kernel
-def count_instances(w: Workspace) -> None:
-    for tile in range(w.world.tile_count):
-        w.instances[tile] = tile in (w.hand & TILE, NOTHING)
-    for index in range(w.thing_count):
-        tile = w.cells[w.things[index]] & TILE
-        w.instances[tile] = min(w.instances[tile] + 1, 255)
-
-
-@kernel
-def _clear_the_way(w: Workspace, want: int) -> bool:
-    """Emptying a corridor means walking away from the goal, which the heuristic resists."""
-    task, blockers = w.task, 0
-    if task.clauses[0].partner == PARTNER_TAG or w.budget <= 0:
-        return False
-    mark_relevant(w, want)
-    for index in range(w.thing_count):
-        at = w.things[index]
+    solver.preparatory_goal.clauses[0].subject = solver.preparatory_goal.clauses[0].target = PARTNER_TAG
+    for index in range(relaxation.product_count):
+        tile = relaxation.products[index]
+        rule = problem.world.rules[relaxation.operators[relaxation.achiever[tile]].rule]
         if (
-            w.cells[at] & IN_THE_WAY
-            and traits_of(w.world, w.cells[at]) & PORTABLE
-            and is_chokepoint(w.world, w.grid, at)
+            relevant_tiles[tile]
+            and not solver.instances[tile]
+            and problem.world.traits[rule.tile] & INGREDIENT
         ):
-            w.cells[at], blockers = w.cells[at] | PARTNER, blockers + 1
-    unmark(w)
-    clause = begin_auxiliary_goal(w, w.preparatory_goal, 1 << DROP, PUT, TO_PLACE)
-    clause.subject, clause.carried, clause.target, clause.flags = PARTNER_TAG, PARTNER_TAG, 0, CLEARS_WAY
-    found = blockers > 0 and _search(w, 0, 1, NARROW)
-    for index in range(w.thing_count):
-        w.cells[w.things[index]] &= ~PARTNER
-    w.task = task
+            ready = solver.instances[rule.tile] and solver.instances[max(rule.beside, rule.holding, NOTHING)]
+            solver.preparatory_goal.fit[tile], missing = PARTNER_TAG if ready else 0, missing + 1
+    found = missing > 1 and _search(solver, 0, 1, NARROW)
+    problem.task = task
     return found
 
 
 @kernel
-def _search(w: Workspace, progress: int, want: int, breadth: int) -> bool:
+def count_instances(solver: Solver) -> None:
+    problem = solver.problem
+    for tile in range(problem.world.tile_count):
+        solver.instances[tile] = tile in (problem.hand & TILE, NOTHING)
+    for index in range(problem.thing_count):
+        tile = problem.cells[problem.things[index]] & TILE
+        solver.instances[tile] = min(solver.instances[tile] + 1, 255)
+
+
+@kernel
+def _clear_the_way(solver: Solver, want: int) -> bool:
+    """Emptying a corridor means walking away from the goal, which the heuristic resists."""
+    problem = solver.problem
+    task, blockers = problem.task, 0
+    if task.clauses[0].partner == PARTNER_TAG or problem.budget <= 0:
+        return False
+    mark_relevant(solver.relaxation, want)
+    for index in range(problem.thing_count):
+        at = problem.things[index]
+        if (
+            problem.cells[at] & IN_THE_WAY
+            and traits_of(problem.world, problem.cells[at]) & PORTABLE
+            and is_chokepoint(problem.world, problem.grid, at)
+        ):
+            problem.cells[at], blockers = problem.cells[at] | PARTNER, blockers + 1
+    unmark(problem)
+    clause = begin_auxiliary_goal(problem, solver.preparatory_goal, 1 << DROP, PUT, TO_PLACE)
+    clause.subject, clause.carried, clause.target, clause.flags = PARTNER_TAG, PARTNER_TAG, 0, CLEARS_WAY
+    found = blockers > 0 and _search(solver, 0, 1, NARROW)
+    for index in range(problem.thing_count):
+        problem.cells[problem.things[index]] &= ~PARTNER
+    problem.task = task
+    return found
+
+
+@kernel
+def _search(solver: Solver, progress: int, want: int, breadth: int) -> bool:
+    problem = solver.problem
     # No one search may starve those that come after it.
-    left, reached = w.budget, w.relaxed.reached
+    left, reached = problem.budget, solver.relaxation.field.reached
     allowed = left - left // 4
     if breadth != FULL:
         least = max(_ALWAYS_ALLOWED, _FIELDS_A_PLAN * reached)
-        effort = _TRIAL if w.task.clauses[0].purpose == TO_EXPERIMENT else _QUICK[breadth]
+        effort = _TRIAL if problem.task.clauses[0].purpose == TO_EXPERIMENT else _QUICK[breadth]
         allowed = min(
-            (_REDUCED_EFFORT if w.reduced_budget else effort) * reached, max(left // 12, min(left, least))
+            (_REDUCED_EFFORT if solver.reduced_budget else effort) * reached,
+            max(left // 12, min(left, least)),
         )
-    if allowed <= 0 or w.stop[0]:
+    if allowed <= 0 or problem.stop[0]:
         return False
-    ending = search(w, progress, want, breadth, allowed)
-    w.gave_up |= ending == GAVE_UP and breadth == FULL
+    ending = find_route(solver.search, progress, want, breadth, allowed)
+    solver.gave_up |= ending == GAVE_UP and breadth == FULL
     if ending == FOUND:
-        _name_route(w, want)
+        _name_route(solver.search, want)
     return ending == FOUND
 
 
 @kernel
-def _name_route(w: Workspace, want: int) -> None:
+def _name_route(search: Search, want: int) -> None:
     """Its purpose is that of the clause that its last interaction meets."""
-    s, route, last = w.search, w.route, w.search.nodes[w.search.best]
-    met, index = last.progress & ~s.nodes[last.parent].progress & want, 0
-    for each in range(w.task.clause_count):
+    problem = search.problem
+    route, last = search.route, search.nodes[search.best]
+    met, index = last.progress & ~search.nodes[last.parent].progress & want, 0
+    for each in range(problem.task.clause_count):
         index = each if (met or want) >> each & 1 else index
-    clause = w.task.clauses[index]
+    clause = problem.task.clauses[index]
     route.purpose = clause.purpose
     if clause.predicate_kind in (UNDERFOOT, PASSED, AROUND):
         init_effect(
-            w.grid, w.effect, last.origin if clause.predicate_kind == PASSED else route.end, w.hand, w.counter
+            problem.grid,
+            problem.effect,
+            last.origin if clause.predicate_kind == PASSED else route.end,
+            problem.hand,
+            problem.counter,
         )
-        place = subject_place(w.task, clause, w.world, w.grid, w.effect)
+        place = subject_place(problem.task, clause, problem.world, problem.grid, problem.effect)
         route.at = route.end >> 2 if place < 0 else place
-        route.tile = w.cells[route.at] & TILE
+        route.tile = problem.cells[route.at] & TILE

@@ -11,100 +11,108 @@ from fogplan_core.world.tiles import NOTHING
 from fogplan_planner.search.legality import attempt, is_eventful
 from fogplan_planner.search.nodes import ARRIVE, LISTED, STAND_HERE, add_node
 from fogplan_planner.search.pruning import PRUNED, begin_expansion, has_a_place, surcharge
-from fogplan_planner.search.workspace import NARROW, Node, Workspace
+from fogplan_planner.search.records import NARROW, Node, Problem, Search
 
 
 @kernel
-def expand(w: Workspace, index: int) -> None:
+def expand(search: Search, index: int) -> None:
     """For the loaded node, whose exact field is filled."""
-    s, node, field, height = w.search, w.search.nodes[index], w.exact, w.grid.height
-    begin_expansion(w, node.hand)
-    placing, broad = node.hand != NOTHING and has_a_place(w, node.hand), s.breadth != NARROW
-    may_drop = node.hand != NOTHING and w.world.numbers[DROP] != ANY
-    every_step = w.task.steps_count and not w.world.usual_moves
+    problem = search.problem
+    node, field, height = search.nodes[index], search.field, problem.grid.height
+    begin_expansion(search, node.hand)
+    placing, broad = (
+        node.hand != NOTHING and has_a_place(search.relaxation, node.hand),
+        search.breadth != NARROW,
+    )
+    may_drop = node.hand != NOTHING and problem.world.numbers[DROP] != ANY
+    every_step = problem.task.steps_count and not problem.world.usual_moves
     for order in range(field.reached):
         state = field.order[order]
         if (
-            s.generated == s.capacity
-            or (s.best and node.cost + field.steps[state] >= s.nodes[s.best].cost)
-            or w.stop[0]
+            search.generated == search.capacity
+            or (search.best and node.cost + field.steps[state] >= search.nodes[search.best].cost)
+            or problem.stop[0]
         ):
             return
         front = front_of(state, height)
-        of_note = (s.is_listed[front] | s.is_listed[state >> 2]) & (LISTED | STAND_HERE) != 0
+        of_note = (search.is_listed[front] | search.is_listed[state >> 2]) & (LISTED | STAND_HERE) != 0
         if (
             of_note
-            or w.eventful[state]
+            or search.field.eventful[state]
             or every_step
-            or (broad and traits_of(w.world, w.cells[front]) & THING)
+            or (broad and traits_of(problem.world, problem.cells[front]) & THING)
         ):
-            _interact(w, index, state)
+            _interact(search, index, state)
         elif (
             may_drop
-            and (s.drops > 0 or (placing and (s.drops_anywhere or s.is_listed[front])))
-            and traits_of(w.world, w.cells[front]) & IS_EMPTY
-            and not _has_ended(w, node, state)
+            and (search.drops > 0 or (placing and (search.drops_anywhere or search.is_listed[front])))
+            and traits_of(problem.world, problem.cells[front]) & IS_EMPTY
+            and not _has_ended(problem, node, state)
         ):
-            _try(w, index, state, DROP, node.progress, node.cost + field.steps[state])
+            _try(search, index, state, DROP, node.progress, node.cost + field.steps[state])
 
 
 @kernel
-def _has_ended(w: Workspace, node: Node, state: int) -> bool:
-    return traits_of(w.world, w.cells[state >> 2]) & ENDS != 0 and state >> 2 != node.state >> 2
+def _has_ended(problem: Problem, node: Node, state: int) -> bool:
+    return traits_of(problem.world, problem.cells[state >> 2]) & ENDS != 0 and state >> 2 != node.state >> 2
 
 
 @kernel
-def _interact(w: Workspace, index: int, state: int) -> None:
-    s, node, world = w.search, w.search.nodes[index], w.world
-    ended = _has_ended(w, w.search.nodes[index], state)
-    arrived, cost = node.progress, node.cost + w.exact.steps[state]
+def _interact(search: Search, index: int, state: int) -> None:
+    problem = search.problem
+    node, world = search.nodes[index], problem.world
+    ended = _has_ended(problem, search.nodes[index], state)
+    arrived, cost = node.progress, node.cost + search.field.steps[state]
     if state != node.state:
-        init_effect(w.grid, w.effect, state, node.hand, node.counter)
-        arrived = advance(w.task, world, w.grid, w.effect, node.progress)
-        if arrived != node.progress and not (ended and s.want & ~arrived):
-            _consider(w, index, state, ARRIVE, arrived, cost)
-        undo(w.grid, w.effect)
+        init_effect(problem.grid, problem.effect, state, node.hand, node.counter)
+        arrived = advance(problem.task, world, problem.grid, problem.effect, node.progress)
+        if arrived != node.progress and not (ended and search.want & ~arrived):
+            _consider(search, index, state, ARRIVE, arrived, cost)
+        undo(problem.grid, problem.effect)
     if ended:
         return
     # A counted thing is marked by the arrival's own node, so what follows it starts from there.
-    arrived, front = node.progress if w.task.counted else arrived, w.cells[front_of(state, w.grid.height)]
+    arrived, front = (
+        node.progress if problem.task.counted else arrived,
+        problem.cells[front_of(state, problem.grid.height)],
+    )
     # An action that no rule answers is taken only if a clause asks for just that one, or it is `done`.
-    actions = (s.asked | 1 << DONE) * (tags_of(w.task, front) != 0 or state == node.state)
+    actions = (search.asked | 1 << DONE) * (tags_of(problem.task, front) != 0 or state == node.state)
     events = traits_of(world, front)
     actions |= (events >> LIFT & 1) << PICKUP | (events >> TOGGLE_IT & 1) << TOGGLE
     actions |= (events >> DROP_ON & 1 != 0 and node.hand != NOTHING) << DROP
     for action in (PICKUP, DROP, TOGGLE, DONE):
         if actions >> action & 1 and world.numbers[action] != ANY:
-            _try(w, index, state, action, arrived, cost)
-    for move in range(world.move_count if w.eventful[state] or w.task.steps_count else 0):
+            _try(search, index, state, action, arrived, cost)
+    for move in range(world.move_count if search.field.eventful[state] or problem.task.steps_count else 0):
         if world.moves[move] == FORWARD or world.moves[move] >= COMPASS:
-            _try(w, index, state, world.moves[move], arrived, cost)
+            _try(search, index, state, world.moves[move], arrived, cost)
 
 
 @kernel
-def _try(w: Workspace, index: int, state: int, action: int, arrived: int, cost: int) -> None:
-    node, effect = w.search.nodes[index], w.effect
-    if not attempt(w, state, node.hand, node.counter, action):
+def _try(search: Search, index: int, state: int, action: int, arrived: int, cost: int) -> None:
+    problem = search.problem
+    node, effect = search.nodes[index], problem.effect
+    if not attempt(problem, state, node.hand, node.counter, action):
         return
-    eventful, extra = is_eventful(w), PRUNED
+    eventful, extra = is_eventful(problem), PRUNED
     progress = (
-        advance(w.task, w.world, w.grid, effect, arrived)
-        if eventful or (w.search.asked | 1 << DONE) >> effect.action & 1
+        advance(problem.task, problem.world, problem.grid, effect, arrived)
+        if eventful or (search.asked | 1 << DONE) >> effect.action & 1
         else arrived
     )
-    if effect.flags & (ENDED | WINS | INTO_FOG) and w.search.want & ~progress:
+    if effect.flags & (ENDED | WINS | INTO_FOG) and search.want & ~progress:
         pass
     elif progress != arrived:
         extra = 0
     elif eventful:
-        extra = surcharge(w)
+        extra = surcharge(search)
     if extra != PRUNED:
-        _consider(w, index, state, action, progress, cost + effect.cost + extra)
-    undo(w.grid, effect)
+        _consider(search, index, state, action, progress, cost + effect.cost + extra)
+    undo(problem.grid, effect)
 
 
 @kernel
-def _consider(w: Workspace, index: int, state: int, action: int, progress: int, cost: int) -> None:
-    s = w.search
-    if s.generated < s.capacity and (not s.best or cost < s.nodes[s.best].cost):
-        add_node(w, index, state, action, progress, cost)
+def _consider(search: Search, index: int, state: int, action: int, progress: int, cost: int) -> None:
+    if search.generated < search.capacity and (not search.best or cost < search.nodes[search.best].cost):
+        add_node(search, index, state, action, progress, cost)

@@ -11,14 +11,14 @@ from fogplan_core.world.apply import Effect
 from fogplan_core.world.grid import HANDLED, TILE, Grid, ahead, front_of, place_of, traits_of
 from fogplan_core.world.tables import LIFTS, WALKABLE, WINS
 from fogplan_planner.search.problem import exclusions, exclusions_at, load_problem, origin_of
-from fogplan_planner.search.workspace import Workspace
+from fogplan_planner.search.records import Problem
 
 # A `done` that ends nothing may have been dropped, so it is said this often; twice that under noise.
 _DONES = 3
 
 
 @kernel
-def track_goal(w: Workspace, slot: Slot, effect: Effect) -> None:
+def track_goal(problem: Problem, slot: Slot, effect: Effect) -> None:
     """The effect is the step's, and the map is as the step left it."""
     state, task, said_done = slot.now.state, slot.setting.task, slot.seen.sent == DONE
     before = state.progress
@@ -28,32 +28,32 @@ def track_goal(w: Workspace, slot: Slot, effect: Effect) -> None:
         if not said_done and before & CLAUSE_BITS:
             state.progress &= task.clauses[_highest(before & CLAUSE_BITS)].needs
     if task.flags & STAYS_OPEN and state.progress:
-        _unmeet_shut(w, slot)
+        _unmeet_shut(problem, slot)
     if effect.action == DONE and not said_done:
         effect.action = LEFT
     if not (said_done and slot.setting.done_actions):
-        _advance(w, slot, effect)
+        _advance(problem, slot, effect)
     slot.step_state.progressed |= state.progress != before
 
 
 @kernel
-def progress_after(w: Workspace, slot: Slot, effect: Effect) -> int:
+def progress_after(problem: Problem, slot: Slot, effect: Effect) -> int:
     """For an effect whose edits are on the map. Where places matter, the problem is posed for them."""
     memory, task, world = slot.now, slot.setting.task, slot.setting.world
     if not task.has_places:
         return advance(task, world, memory.grid, effect, memory.state.progress)
     if not _is_near_goal(slot, effect):
         return memory.state.progress
-    load_problem(w, slot)
-    in_hand = exclusions(w, memory, memory.state.hand_x, memory.state.hand_y)
+    load_problem(problem, slot)
+    in_hand = exclusions(problem, memory, memory.state.hand_x, memory.state.hand_y)
     effect.held, effect.hand = effect.held | in_hand, effect.hand | in_hand
-    effect.entered |= exclusions_at(w, memory, effect.state >> 2)
-    effect.faced |= exclusions_at(w, memory, front_of(effect.start, w.grid.height))
-    effect.taken |= in_hand if effect.flags & LIFTS else exclusions_at(w, memory, effect.state >> 2)
+    effect.entered |= exclusions_at(problem, memory, effect.state >> 2)
+    effect.faced |= exclusions_at(problem, memory, front_of(effect.start, problem.grid.height))
+    effect.taken |= in_hand if effect.flags & LIFTS else exclusions_at(problem, memory, effect.state >> 2)
     for index in range(effect.edit_count):
-        edit, marks = effect.edits[index], exclusions_at(w, memory, effect.edits[index].at)
+        edit, marks = effect.edits[index], exclusions_at(problem, memory, effect.edits[index].at)
         edit.was, edit.now = edit.was | marks, edit.now | marks
-    return advance(task, world, w.grid, effect, memory.state.progress)
+    return advance(task, world, problem.grid, effect, memory.state.progress)
 
 
 @kernel
@@ -67,9 +67,9 @@ def _is_near_goal(slot: Slot, effect: Effect) -> bool:
 
 
 @kernel
-def _advance(w: Workspace, slot: Slot, effect: Effect) -> None:
+def _advance(problem: Problem, slot: Slot, effect: Effect) -> None:
     memory, state, task, edits = slot.now, slot.now.state, slot.setting.task, effect.edit_count
-    progress = progress_after(w, slot, effect)
+    progress = progress_after(problem, slot, effect)
     for index in range(edits, effect.edit_count):
         memory.grid.cells[effect.edits[index].at] |= HANDLED
         mark_dirty(slot, effect.edits[index].at, effect.edits[index].at + 1)
@@ -82,7 +82,7 @@ def _advance(w: Workspace, slot: Slot, effect: Effect) -> None:
         state.done_count += 1
         return
     if met:
-        _note_referent(slot, w.grid if task.has_places else memory.grid, effect, _highest(met))
+        _note_referent(slot, problem.grid if task.has_places else memory.grid, effect, _highest(met))
         state.episode_flags |= OWES_DONE * slot.setting.done_actions
     if met and task.counted and not progress >> COUNT_SHIFT:
         close_count(slot, progress)
@@ -119,13 +119,13 @@ def _highest(bits: int) -> int:
 
 
 @kernel
-def _unmeet_shut(w: Workspace, slot: Slot) -> None:
+def _unmeet_shut(problem: Problem, slot: Slot) -> None:
     """Unmeets each clause whose subject had to stay open and has not."""
-    load_problem(w, slot)
-    task, still_open = w.task, 0
-    for index in range(w.thing_count):
-        cell = w.cells[w.things[index]]
-        still_open |= tags_of(task, cell) * (traits_of(w.world, cell) & WALKABLE != 0)
+    load_problem(problem, slot)
+    task, still_open = problem.task, 0
+    for index in range(problem.thing_count):
+        cell = problem.cells[problem.things[index]]
+        still_open |= tags_of(task, cell) * (traits_of(problem.world, cell) & WALKABLE != 0)
     for index in range(task.clause_count):
         if task.clauses[index].flags & STAYS_OPEN and not still_open & task.clauses[index].subject:
             slot.now.state.progress &= ~(1 << index)

@@ -19,7 +19,6 @@ from fogplan_core.world.grid import TILE, place_of
 from fogplan_core.world.tables import ANY, LOSES, WINS
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 from fogplan_planner.policy.watchdog import after_step, reset_watchdog
-from fogplan_planner.search.workspace import Workspace
 from fogplan_planner.tracking.merge import (
     CHANGED,
     FITS,
@@ -34,6 +33,7 @@ from fogplan_planner.tracking.merge import (
 from fogplan_planner.tracking.objects import drop_stale_records, follow, note_tried_tool, record_tried_events
 from fogplan_planner.tracking.progress import progress_after, track_goal
 from fogplan_planner.tracking.reading import MAP_TOO_LARGE, refuse
+from fogplan_planner.workspace import Workspace
 
 _USUAL_SIGHT = 7
 
@@ -82,7 +82,7 @@ def may_have_ended(w: Workspace, slot: Slot) -> bool:
         state.hand_x, state.hand_y = (
             place_of(slot.now.grid, effect.edits[0].at) if effect.edit_count else origin
         )
-    progress = progress_after(w, slot, effect)
+    progress = progress_after(w.problem, slot, effect)
     state.hand_x, state.hand_y = origin
     restore(slot, effect)
     return effect.flags & (ENDED | LOSES | WINS) != 0 or progress & CLAUSE_BITS == task.complete
@@ -121,7 +121,7 @@ def track(w: Workspace, slot: Slot) -> int:
     first = state.step == NOT_BEGUN
     if first:
         _begin(w, slot)
-    w.loaded_slot, room = 0, make_fit(slot, w.cells)
+    w.problem.loaded_slot, room = 0, make_fit(slot, w.old_map)
     if room != FITS:
         step_state.detail, step_state.resume_at = room, TRACK
         return refuse(slot, MAP_TOO_LARGE, 0) if room == TOO_LARGE else NEEDS_CAPACITY
@@ -136,7 +136,7 @@ def track(w: Workspace, slot: Slot) -> int:
         note_tried_tool(slot, effect.held)
     if effect.state != state_of(slot.now) or not effect.edit_count:
         effect.state, effect.entered = state_of(slot.now), slot.now.grid.cells[state_of(slot.now) >> 2]
-    track_goal(w, slot, effect)
+    track_goal(w.problem, slot, effect)
     if not first:
         _close_step(slot)
     return DECIDE

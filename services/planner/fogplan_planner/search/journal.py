@@ -1,0 +1,33 @@
+"""A log of edits to a grid, so that several actions in a row can be undone."""
+
+from typing import Annotated
+
+from fogplan_core.kernel import assign, kernel
+from fogplan_core.record import Array, Record
+from fogplan_core.world.apply import Edit, Effect, undo
+from fogplan_core.world.grid import Grid
+
+
+class Journal(Record):
+    count: int
+    edits: Annotated[Array[Edit], 1 << 17]
+
+
+@kernel
+def log_edits(journal: Journal, grid: Grid, effect: Effect) -> bool:
+    """Keep an effect's edits for `rewind`. If the journal is full, undo them and return False."""
+    if journal.count + effect.edit_count > len(journal.edits):
+        undo(grid, effect)
+        return False
+    for index in range(effect.edit_count):
+        assign(journal.edits[journal.count], effect.edits[index])
+        journal.count += 1
+    return True
+
+
+@kernel
+def rewind(journal: Journal, grid: Grid) -> None:
+    """Undo every logged edit, and empty the journal."""
+    for index in range(journal.count - 1, -1, -1):
+        grid.cells[journal.edits[index].at] = journal.edits[index].was
+    journal.count = 0

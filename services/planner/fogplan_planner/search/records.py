@@ -1,0 +1,253 @@
+"""The records that the search works in, from the narrowest to the widest.
+
+A `Problem` is what is to be solved. A `Relaxation` estimates it, a `Search` is one A* run over it, and a
+`Solver` runs several of those. Each links to the ones before it, so a kernel takes only the widest it needs.
+A state is `cell * 4 + heading`, and a "thing" is any tile other than an empty cell or a plain wall.
+"""
+
+from typing import Annotated
+
+from fogplan_core.belief.slot import Setting
+from fogplan_core.goal.task import Task
+from fogplan_core.limits import MAX_CELLS, MAX_CLAUSES, MAX_GROUND_RULES, MAX_PLAN_LENGTH
+from fogplan_core.record import LINK, Array, Bytes, Ints, Record, Shorts, Word, Words
+from fogplan_core.world.apply import Edit, Effect
+from fogplan_core.world.grid import Grid
+from fogplan_core.world.tables import Tables
+from fogplan_core.world.tiles import TILE_COUNT
+from fogplan_planner.search.journal import Journal
+
+MAX_STATES = 4 * MAX_CELLS
+MAX_NODES = 1 << 19
+MAX_DISTANCE_SOURCES = 32
+MAX_LINKS = 64
+MAX_NEEDS = 1 << 16
+UNREACHED = 1 << 28  # in place of a distance
+ABSENT = -1  # in place of a state or an index
+
+# A search's breadth: how much it prunes.
+NARROW = 0  # it uses the things on the relaxed route, and a few places to drop
+WIDE = 1  # it uses every thing, and more places to drop
+FULL = 2  # it is complete: it finds a plan if there is one
+EXACT = 3  # it is complete and has no heuristic: it finds a shortest plan
+
+# How a search ends. GAVE_UP is out of nodes, memory or time.
+FOUND, NO_PLAN, GAVE_UP = range(3)
+
+
+class Places(Record):
+    """What is needed to match descriptions by place, such as "the nearest ball" or "the key on your left"."""
+
+    nearest: Annotated[Ints, 2 * MAX_CLAUSES]  # by description: the distance of the nearest thing that fits
+    rooms: Annotated[Words, MAX_CELLS]  # by cell: a bit for each kind of room that it lies in
+    flood_stack: Annotated[Ints, MAX_CELLS]
+    surroundings: Annotated[Bytes, MAX_CELLS]  # by thing, for the memory task: room, hallway or unknown
+    seen_in_room: Annotated[Bytes, TILE_COUNT]  # by tile or type, for the memory task
+
+
+class GoalMasks(Record):
+    """The tags of the things that the goal asks for. No risk withholds an action on those."""
+
+    to_lift: int
+    to_toggle: int
+    to_enter: int
+    needed: int  # by any clause that is not yet met
+    to_keep_shut: int
+    to_win: bool  # a clause that is due asks for a rule that wins
+    movers_expected: bool
+    movers: int  # the traits of the tiles that are taken to move by themselves
+
+
+class Problem(Record):
+    """A start state, a goal, and a copy of the map on which what may not be used is marked."""
+
+    world: Annotated[Tables, LINK]
+    setting: Annotated[Setting, LINK]
+    task: Annotated[Task, LINK]  # the episode's goal, or an auxiliary one
+    loaded_slot: int  # one plus the index of the slot whose candidates were listed from this problem, or 0
+    start: int
+    hand: Word
+    counter: int
+    grid: Grid
+    cells: Annotated[Words, MAX_CELLS]  # the grid's memory
+    thing_count: int
+    things: Annotated[Ints, MAX_CELLS]  # the cells that hold a thing
+    places: Places
+
+    permits: int
+    barred_flags: int  # a rule with any of these flags may not be used
+    restrictions: int  # how many marks the permits left on the grid
+    goal_masks: GoalMasks
+    exhaustive: bool  # the relaxed field misses nothing that a plan could reach, and searches are complete
+    budget: int  # nodes that this step may still spend
+    stop: Bytes  # another thread sets its one byte when the caller has gone
+    effect: Effect  # the transition that was last attempted
+
+
+class Field(Record):
+    """A distance field: shortest paths from one state to all others. Ties go to forward, left, then right."""
+
+    reached: int  # how many states it has expanded
+    order: Annotated[Ints, MAX_STATES]  # those states, nearest first
+    steps: Annotated[Ints, MAX_STATES]  # by state; UNREACHED if it has no path
+    predecessor: Annotated[Ints, MAX_STATES]
+    eventful: Annotated[Bytes, MAX_STATES]  # by state: a move from it changes more than the pose
+    # The open list: a queue for the moves that cost one step, and a heap for dearer ones.
+    queue_size: int
+    queue: Annotated[Ints, 8 * MAX_STATES]
+    heap_size: int
+    heap: Annotated[Words, 8 * MAX_STATES]
+
+
+class Fact(Record):
+    """The state at which the relaxation first achieved something, or ABSENT, and the steps to there."""
+
+    state: int
+    steps: int
+
+
+class Operator(Record):
+    """A ground rule whose tile the relaxation has reached."""
+
+    rule: int
+    fired: bool  # its preconditions have been achieved
+    finished: bool  # firing it again can achieve nothing new
+    site: Fact  # where it is applied
+    via: Fact  # where its tool is fetched from, unless that is in hand
+
+
+class Way(Record):
+    """How one event alters one tile: the operator, and what it adds to the cost of passing that tile."""
+
+    operator: int
+    extra_cost: int
+    then: int  # the way that clears the tile which this one leaves, or ABSENT
+    via: Fact  # what must be visited first
+
+
+class Relaxation(Record):
+    """The delete relaxation: what can be reached, held and made if nothing is ever lost or in the way."""
+
+    problem: Annotated[Problem, LINK]
+    field: Field  # it also passes the tiles that some operator clears
+    on_map: Annotated[Array[Fact], TILE_COUNT]  # by tile: one can be faced
+    held: Annotated[Array[Fact], TILE_COUNT]  # by tile: one can be held
+    achiever: Annotated[Shorts, TILE_COUNT]  # by tile: the operator that first made one, or ABSENT
+    product_count: int
+    products: Annotated[Bytes, TILE_COUNT]  # the tiles that have an achiever
+    max_counter: int  # an upper bound on the counter
+    winner: int  # the first operator that wins the episode, or ABSENT
+    fog_move_state: int  # the nearest state from which a move ends in fog, or ABSENT
+
+    operator_count: int
+    operators: Annotated[Array[Operator], MAX_GROUND_RULES + 2 * TILE_COUNT]
+    # By tile, a bit for each event that:
+    met: Annotated[Bytes, TILE_COUNT]  # has had its operators listed
+    alters: Annotated[Bytes, TILE_COUNT]  # has a way
+    clears: Annotated[Bytes, TILE_COUNT]  # has a way that lets the agent pass
+    ways: Annotated[Array[Way], 8 * TILE_COUNT]  # at `tile * 8 + event`
+    changed: bool  # a fact is new since the operators were last fired
+    cleared: bool  # a tile has become passable since then
+    waiting_count: int
+    waiting: Annotated[Ints, 4 * MAX_STATES]  # `state * 4 + heading` of each step at a tile not yet passable
+    link_count: int
+    links: Annotated[Ints, 2 * MAX_LINKS]  # pairs of cells that a jump joins
+
+    # The relaxed plan for the clauses that are being solved.
+    made_tiles: Annotated[Shorts, 2 * MAX_CLAUSES]  # by description: the product that will fit it, or ABSENT
+    relevant_tiles: Annotated[Bytes, TILE_COUNT]  # by tile: the relaxed plan uses it
+    need_count: int
+    needs: Annotated[Ints, MAX_NEEDS + 1]  # a stack of states to reach, and of complemented tiles to obtain
+
+
+class Node(Record):
+    """A search state, and the interaction that led to it. Its cells are its parent's, but for its edits."""
+
+    parent: int
+    origin: int  # the state in which the action is taken
+    action: int
+    tile: int  # what the action is done to, or puts down
+    state: int
+    hand: Word
+    counter: int
+    progress: int
+    cost: int  # g
+    heuristic: int  # h
+    first_edit: int
+    last_edit: int
+    grid_hash: Word  # of all edits on the way here
+    key: Word  # of the whole state
+
+
+class Route(Record):
+    """A plan that has been found."""
+
+    length: int
+    actions: Annotated[Bytes, MAX_PLAN_LENGTH]  # the last first
+    purpose: int
+    end: int  # the state in which it ends
+    tile: int  # what it is for,
+    at: int  # and that tile's cell
+    # Scratch for a route that follows a distance field.
+    states: Annotated[Ints, MAX_STATES]
+    journal: Journal
+
+
+class Search(Record):
+    """One A* search over interactions."""
+
+    problem: Annotated[Problem, LINK]
+    relaxation: Annotated[Relaxation, LINK]
+    want: int  # a bit for each clause to meet
+    breadth: int
+    weight: int  # of the heuristic
+    budget: int  # nodes that it may spend, at either level
+    spent: int
+    capacity: int  # nodes that it may generate
+    generated: int
+    best: int  # the cheapest node that meets the clauses, or 0
+    route: Route
+
+    nodes: Annotated[Array[Node], MAX_NODES]
+    edit_count: int
+    edits: Annotated[Array[Edit], 2 * MAX_NODES]
+    heap_size: int
+    heap: Annotated[Words, MAX_NODES + 1]  # the open list
+    known: Annotated[Ints, 2 * MAX_NODES]  # a hash table from a state's key to its cheapest node
+
+    # The node that is being expanded.
+    loaded: int  # the problem's grid holds its cells
+    chain: Annotated[Ints, MAX_NODES]  # its ancestors
+    field: Field  # from its state, by the moves that change only the pose
+    asked: int  # a bit for each action that a clause asks for by itself
+    drops_anywhere: bool  # a clause may be met by a drop that is next to nothing
+    drops: int  # how many more it may make on open ground,
+    tight_drops: int  # and where they block a route
+
+    # Cells are notable if the goal or the relaxed plan has a use for them.
+    listed_count: int
+    listed: Annotated[Ints, MAX_CELLS]  # those that have been notable in any node
+    is_listed: Annotated[Bytes, MAX_CELLS]
+    notable_count: int
+    notable: Annotated[Ints, MAX_CELLS]  # those that are notable in the loaded node
+
+    # The heuristic's cell-to-cell distances, computed once for each source.
+    source_count: int
+    source_of: Annotated[Bytes, MAX_CELLS]  # one plus a cell's row in `distances`, or 0
+    distances: Annotated[Shorts, MAX_DISTANCE_SOURCES * MAX_CELLS]
+    distance_queue: Annotated[Ints, MAX_CELLS + 1]
+    tour: Annotated[Ints, 64]  # the counted things that an estimate has visited
+    open_needs: Annotated[Ints, 128]  # the tiles that an estimate has still to obtain
+
+
+class Solver(Record):
+    """Runs searches of growing breadth, for the episode's goal and for auxiliary goals."""
+
+    problem: Annotated[Problem, LINK]
+    relaxation: Annotated[Relaxation, LINK]
+    search: Annotated[Search, LINK]
+    reduced_budget: bool  # the search has failed before and little has changed, so it gets few nodes
+    gave_up: bool  # a complete search ran out of budget in this step
+    auxiliary_goal: Task  # such as reaching a viewpoint, or making an experiment
+    preparatory_goal: Task  # a first part of another goal: making an ingredient, or clearing a corridor
+    instances: Annotated[Bytes, TILE_COUNT]  # by tile: how many are on the map or in hand
