@@ -9,6 +9,7 @@ MAX_STEP = (1 << 31) - 2
 MAX_MISSION_LENGTH = 512
 MAX_CLAUSES = 8
 MAX_COUNT = 1 << 16
+MAX_COUNTER = 255
 MAX_PLAN_LENGTH = 1 << 16
 # Rows in each of a belief's lists (moved objects, tried keys, trials); the oldest make way.
 MAX_RECORDS = 1024

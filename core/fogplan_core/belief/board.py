@@ -14,11 +14,13 @@ from fogplan_core.kernel import entry
 from fogplan_core.limits import MAX_STEP
 from fogplan_core.observation import View
 from fogplan_core.record import Bytes
-from fogplan_core.world.apply import Effect, apply, init_effect, undo
+from fogplan_core.world.apply import apply
 from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.grid import SEEN, TILE, Grid
 from fogplan_core.world.rows import MAX_STRIDE
+from fogplan_core.world.state import SimState
 from fogplan_core.world.tables import WALKABLE, Tables
+from fogplan_core.world.transition import Effect, init_effect, undo
 
 
 class Outcome(NamedTuple):
@@ -60,15 +62,20 @@ class Board:
         (x, y, heading), hand, counter = (
             (after.pose, after.hand, after.counter) if after else (belief.pose, belief.hand, belief.counter)
         )
-        init_effect(grid, effect, ((x - grid.left) * grid.height + y - grid.top) * 4 + heading, hand, counter)
+        init_effect(
+            grid,
+            effect,
+            SimState(hand=hand, counter=counter),
+            ((x - grid.left) * grid.height + y - grid.top) * 4 + heading,
+        )
         apply(self.compiled_world.tables, grid, effect, action)
         edits = {self.place(each.at): each.now & TILE for each in effect.edits[: effect.edit_count]}  # type: ignore[index, attr-defined]
         if not keep:
             undo(grid, effect)
-        x, y = self.place(effect.state >> 2)
-        pose = Pose(x + effect.beyond_x, y + effect.beyond_y, effect.state & 3)
+        x, y = self.place(effect.after.pose >> 2)
+        pose = Pose(x + effect.beyond_x, y + effect.beyond_y, effect.after.pose & 3)
         rules = tuple(effect.rules[index] for index in range(effect.rule_count))
-        return Outcome(pose, effect.hand & TILE, edits, effect.flags, rules, effect.counter)
+        return Outcome(pose, effect.after.hand & TILE, edits, effect.flags, rules, effect.after.counter)
 
     def long_steps(self) -> Iterator[Pose]:
         """Where a step forward may end whatever the stride, also beyond a goal square."""

@@ -5,10 +5,10 @@ from fogplan_core.belief.compiled_context import compiled_world_of
 from fogplan_core.belief.purpose import Purpose
 from fogplan_core.belief.value import Belief, Subgoal
 from fogplan_core.world.actions import ACTION_NAMES, HEADING_NAMES
-from fogplan_core.world.apply import INTO_FOG
 from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.tables import JUMPS
 from fogplan_core.world.tiles import COLOUR_NAMES, KIND_NAMES, LANDMARKS, NOTHING, STOCK
+from fogplan_core.world.transition import INTO_FOG
 
 # By stock kind. A landmark's letter is followed by its colour's.
 _SYMBOLS = ("??", "  ", "##", "__", "/", "K", "O", "B", "G", "~~", "D", "L", "%%")

@@ -23,6 +23,7 @@ from fogplan_core.limits import (
     MAX_CELLS,
     MAX_COORDINATE,
     MAX_COUNT,
+    MAX_COUNTER,
     MAX_FOLLOWED,
     MAX_MAP_SIDE,
     MAX_PLAN_LENGTH,
@@ -33,7 +34,6 @@ from fogplan_core.limits import (
 from fogplan_core.record import Bytes
 from fogplan_core.world.actions import DONE, PRIMITIVES
 from fogplan_core.world.grid import HANDLED, SEEN, TILE, index_of
-from fogplan_core.world.rows import MAX_COUNTER
 from fogplan_core.world.tables import Tables
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 

@@ -24,11 +24,11 @@ from fogplan_core.goal.task import (
 )
 from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_COUNT
-from fogplan_core.world.apply import Effect, edit
 from fogplan_core.world.geometry import is_chokepoint
 from fogplan_core.world.grid import HANDLED, NOWHERE, TILE, VIEWPOINT, Grid, ahead, front_of, traits_of
 from fogplan_core.world.tables import ANY, DROPS, LIFTS, OPAQUE, PUSHES, Tables
 from fogplan_core.world.tiles import NOTHING
+from fogplan_core.world.transition import Effect, edit
 
 IN_HAND = -2
 
@@ -61,9 +61,13 @@ def advance(task: Task, world: Tables, grid: Grid, effect: Effect, progress: int
 @kernel
 def subject_place(task: Task, clause: Predicate, world: Tables, grid: Grid, effect: Effect) -> int:
     """Where the thing is of which the predicate holds: a cell, IN_HAND or NOWHERE."""
-    predicate_kind, at, front = clause.predicate_kind, effect.state >> 2, front_of(effect.state, grid.height)
+    predicate_kind, at, front = (
+        clause.predicate_kind,
+        effect.after.pose >> 2,
+        front_of(effect.after.pose, grid.height),
+    )
     if predicate_kind == AT_VIEWPOINT:
-        return at if grid.cells[at] & VIEWPOINT << (effect.state & 3) else NOWHERE
+        return at if grid.cells[at] & VIEWPOINT << (effect.after.pose & 3) else NOWHERE
     if predicate_kind == FLAGGED:
         return at if effect.flags & clause.gains else NOWHERE
     if predicate_kind == UNDERFOOT:
@@ -73,19 +77,23 @@ def subject_place(task: Task, clause: Predicate, world: Tables, grid: Grid, effe
     if predicate_kind == AROUND:
         return _neighbour(task, clause, grid, at, clause.subject)
     if predicate_kind == PASSED:
-        return effect.start >> 2 if tags_of(task, grid.cells[effect.start >> 2]) & clause.subject else NOWHERE
+        return (
+            effect.before.pose >> 2
+            if tags_of(task, grid.cells[effect.before.pose >> 2]) & clause.subject
+            else NOWHERE
+        )
     if predicate_kind in (TAKEN, MADE):
-        gained = effect.hand if effect.hand != effect.held else NOTHING
+        gained = effect.after.hand if effect.after.hand != effect.before.hand else NOTHING
         if tags_of(task, gained) & clause.subject:
             return IN_HAND
         if predicate_kind == TAKEN:
             return at if tags_of(task, effect.taken) & clause.subject else NOWHERE
-    if predicate_kind != PUT and clause.partner and not tags_of(task, effect.held) & clause.partner:
+    if predicate_kind != PUT and clause.partner and not tags_of(task, effect.before.hand) & clause.partner:
         return NOWHERE
     if predicate_kind == ACTED_ON:
         fits = tags_of(task, effect.faced) & clause.subject
-        ready = effect.held == NOTHING or not clause.flags & EMPTY_HANDED
-        return front_of(effect.start, grid.height) if fits and ready else NOWHERE
+        ready = effect.before.hand == NOTHING or not clause.flags & EMPTY_HANDED
+        return front_of(effect.before.pose, grid.height) if fits and ready else NOWHERE
     return _edited(task, clause, world, grid, effect)
 
 
@@ -126,9 +134,9 @@ def _neighbour(task: Task, clause: Predicate, grid: Grid, at: int, tag: int) -> 
 @kernel
 def _pass(task: Task, clause: Predicate, effect: Effect, progress: int, left: int) -> tuple[int, int]:
     """Notes the way in. Leaving the subject by any way but that one is passing through it."""
-    if effect.state >> 2 == effect.start >> 2:
+    if effect.after.pose >> 2 == effect.before.pose >> 2:
         return progress, NOWHERE
-    heading, entered_by = effect.state & 3, (progress >> PASSAGE & 7) - 1
+    heading, entered_by = effect.after.pose & 3, (progress >> PASSAGE & 7) - 1
     through = left != NOWHERE and entered_by != ANY and heading != entered_by ^ 2
     if left != NOWHERE:
         progress &= ~(7 << PASSAGE)
@@ -140,6 +148,6 @@ def _pass(task: Task, clause: Predicate, effect: Effect, progress: int, left: in
 @kernel
 def _mark_handled(grid: Grid, effect: Effect, place: int) -> None:
     if place == IN_HAND:
-        effect.hand |= HANDLED
+        effect.after.hand |= HANDLED
     elif grid.cells[place] & TILE != NOTHING:
         edit(grid, effect, place, grid.cells[place] | HANDLED)

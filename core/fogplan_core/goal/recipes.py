@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.grounding import Ground
-from fogplan_core.world.tables import MEET, TOOL, WINS
+from fogplan_core.world.tables import JUMPS, MEET, TOOL, WINS
 from fogplan_core.world.tiles import NOTHING
 
 
@@ -22,7 +22,11 @@ def chain_back(compiled_world: CompiledWorld, wanted: set[int], to_win: bool) ->
     while size < len(useful):
         size = len(useful)
         for row, inputs, products in rows:
-            opens = row.changes or any(compiled_world.traits[tile] & TOOL for tile in products)
+            opens = (
+                row.relaxed.changes
+                or row.flags & JUMPS
+                or any(compiled_world.traits[tile] & TOOL for tile in products)
+            )
             if opens or products & needed or (row.flags & WINS and to_win):
                 useful.add(row)
                 needed |= inputs
@@ -34,5 +38,5 @@ def chain_back(compiled_world: CompiledWorld, wanted: set[int], to_win: bool) ->
 
 
 def _inputs_and_products(row: Ground) -> tuple[set[int], set[int]]:
-    inputs, products = (row.tile, row.holding, row.beside), (row.becomes, row.hand, row.beside_becomes)
+    inputs, products = (row.tile, row.holding, row.beside), row.products
     return {tile for tile in inputs if tile > NOTHING}, {tile for tile in products if tile > NOTHING}

@@ -6,7 +6,7 @@ from fogplan_core.belief.purpose import Purpose
 from fogplan_core.goal import task
 from fogplan_core.goal.algebra import Verb
 from fogplan_core.goal.task import ANY_ACTION
-from fogplan_core.world.actions import DROP, FORWARD, PICKUP, TOGGLE
+from fogplan_core.world.actions import DONE, DROP, FORWARD, TOGGLE
 from fogplan_core.world.tables import BUMP, ENTER, LIFT, SHUT, TOGGLE_IT, WINS
 
 
@@ -19,7 +19,7 @@ class Meaning(NamedTuple):
     flags: int = 0
 
 
-_INTERACTIONS = 1 << FORWARD | 1 << PICKUP | 1 << DROP | 1 << TOGGLE
+_INTERACTIONS = ANY_ACTION & ~(1 << DONE)  # a rule may give any of them an effect
 
 MEANINGS = {
     Verb.REACH: Meaning(ANY_ACTION, task.UNDERFOOT, Purpose.REACH),

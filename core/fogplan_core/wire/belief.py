@@ -10,7 +10,7 @@ from fogplan_core.belief.slot import OUT_OF_REACH
 from fogplan_core.belief.value import TriedEvent
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal.task import COUNT_SHIFT, PASSAGE
-from fogplan_core.limits import MAX_COUNT, MAX_PLAN_LENGTH, MAX_RECORDS, MAX_TESTS, MAX_VIEW_SIDE
+from fogplan_core.limits import MAX_COUNT, MAX_COUNTER, MAX_PLAN_LENGTH, MAX_RECORDS, MAX_TESTS, MAX_VIEW_SIDE
 from fogplan_core.wire.chart import decode_chart, write_chart
 from fogplan_core.wire.checks import at_most, coordinate, count, member, under, within
 from fogplan_core.wire.context import decode_context, write_context
@@ -26,7 +26,6 @@ from fogplan_core.wire.palette import (
 )
 from fogplan_core.world.actions import DONE, PRIMITIVES
 from fogplan_core.world.model import World
-from fogplan_core.world.rows import MAX_COUNTER
 from fogplan_core.world.tables import MEET
 from fogplan_core.world.tiles import UNSEEN
 from fogplan_proto.v1 import belief_pb2 as pb

@@ -1,31 +1,22 @@
 """Compiles a world, with what has been learned of it, to tables. Each is compiled once."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from fogplan_core.record import array_of
 from fogplan_core.world import tables as t
 from fogplan_core.world import tiles as stock
 from fogplan_core.world.actions import (
-    COMPASS,
-    DONE,
-    DROP,
-    FORWARD,
     HEADING_NAMES,
-    LEFT,
-    PRIMITIVE_NAMES,
-    RIGHT,
-    TOGGLE,
 )
 from fogplan_core.world.decoding import fill_decoder
 from fogplan_core.world.grounding import Ground, ground_rules
 from fogplan_core.world.legend import Legend
 from fogplan_core.world.model import World
 from fogplan_core.world.presets import PRESETS
-from fogplan_core.world.rows import MAX_COUNTER, Row, Rule, Traits
-from fogplan_core.world.tables import ANY, Change, GroundRule, Tables
+from fogplan_core.world.rows import Row, Rule, Traits
+from fogplan_core.world.rule_tables import summarise_rules, write_actions, write_rules
+from fogplan_core.world.tables import ANY, Tables
 from fogplan_core.world.tiles import COLOUR_NAMES, NOTHING, STOCK, Tile
 from fogplan_core.world.traits import derived_traits, events_to_try, most_like, own_traits, underfoot
 
@@ -60,8 +51,7 @@ class CompiledWorld:
         self._mark_risks()
         self._write_rules()
         self._write_tiles()
-        jumps = any(row.event == t.TOGGLE_IT and row.flags & t.JUMPS for row in self.ground)
-        _write_actions(self.tables, self.actions, jumps)
+        write_actions(self.tables, self.actions, self.ground)
         self.numbering = bytes(number & 0xFF for number in self.tables.numbers).ljust(256)  # for `translate`
         fill_decoder(self.tables.decoder, self.legend)
 
@@ -76,12 +66,12 @@ class CompiledWorld:
         free = {
             row.tile
             for row in self.ground
-            if row.event == t.TOGGLE_IT and row.holding == ANY and row.becomes != ANY
+            if row.event == t.TOGGLE_IT and row.holding == ANY and row.relaxed.becomes != ANY
         }
         for row in self.ground:
             traits[row.tile] |= 1 << row.event | t.CONTAINER * bool(row.flags & t.REVEALS)
             traits[row.tile] |= t.WINNING * bool(row.flags & t.WINS and row.event == t.ENTER)
-            if row.event == t.TOGGLE_IT and row.becomes != ANY and not traits[row.tile] & t.WALKABLE:
+            if row.event == t.TOGGLE_IT and row.relaxed.becomes != ANY and not traits[row.tile] & t.WALKABLE:
                 traits[row.tile] |= t.SHUT | t.LOCK * (row.tile not in free)
             traits[row.tile] |= t.INGREDIENT * row.is_recipe
             if row.holding > NOTHING:
@@ -114,30 +104,16 @@ class CompiledWorld:
                 self.traits[tile] |= t.FORBIDDEN * (events >> t.ENTER & 1)
 
     def _write_rules(self) -> None:
-        tables, rows, changes = self.tables, [], list[tuple[int, int]]()
-
+        learned = len(self.rules) - len(self.world.parts.rules)
+        flags = [
+            t.IRREVERSIBLE * self._is_irreversible(row) | t.LEARNED * (0 <= row.source < learned)
+            for row in self.ground
+        ]
+        self._rule_arrays = write_rules(self.tables, self.ground, flags)
+        summarise_rules(self.tables, self.ground, self.traits)
         for row in self.ground:
-            flags = row.flags | t.IRREVERSIBLE * self._is_irreversible(row)
-            flags |= t.LEARNED * (0 <= row.source < len(self.rules) - len(self.world.parts.rules))
-            span = len(changes), len(changes) + len(row.changes)
-            changes += row.changes
-            rows.append((flags, *row[1:7], *row.at, *row[8:11], *span, *row.to, *row[13:]))
-            tables.first_rule[row.tile + 1] = len(rows)
-            tables.events |= 1 << row.event
-            tables.flags |= flags
-            tables.counts |= row.count > 0
-            tables.has_remote_effects |= bool(row.changes) and not flags & t.JUMPS
-            tables.exhaustible[row.tile] |= (not self.is_usual(row) and row.is_exhaustible) << row.event
-            if row.adds > 0:
-                # What is not used up may be used again and again.
-                once = row.becomes != ANY or row.hand != ANY
-                tables.worth[row.tile] = max(tables.worth[row.tile], row.adds if once else MAX_COUNTER)
-        for tile in range(1, stock.TILE_COUNT + 1):
-            tables.first_rule[tile] = max(tables.first_rule[tile], tables.first_rule[tile - 1])
-        self._rules = tables.rules = array_of(GroundRule, rows)
-        self._changes = tables.changes = array_of(Change, changes)
-        tables.single_steps = not tables.flags & (t.JUMPS | t.SLIDES) and not tables.events >> t.STEP & 1
-        tables.relaxable = not any(self._moves_unlike_at_first(row) for row in self.ground)
+            if row.is_exhaustible and not self.is_usual(row):
+                self.tables.exhaustible[row.tile] |= 1 << row.event
 
     def _is_irreversible(self, row: Ground) -> bool:
         def is_safe_ground(tile: int) -> bool:
@@ -146,17 +122,6 @@ class CompiledWorld:
         closes_route = any(is_safe_ground(was) and not is_safe_ground(now) for was, now in row.conversions)
         is_one_way = row.event == t.ENTER and row.side != ANY
         return not self.is_usual(row) and (closes_route or is_one_way or bool(row.flags & t.PUSHES))
-
-    def _moves_unlike_at_first(self, row: Ground) -> bool:
-        """Whether a rule may later move the agent to where it would not on the map as it is now."""
-        if not row.flags & t.JUMPS:
-            return bool(row.flags & t.SLIDES) and row.is_conditional
-        pads = {row.tile, *(tile for tile, _ in row.changes)}
-        pads_stay = not any(self.traits.get(tile, 0) & (t.PORTABLE | t.MOVES) for tile in pads) and not any(
-            pads.intersection(chain(*other.conversions)) or (other.flags & t.PUSHES and other.tile in pads)
-            for other in self.ground
-        )
-        return row.is_conditional or row.event != t.ENTER or not row.changes or not pads_stay
 
     def _write_tiles(self) -> None:
         tables, legend = self.tables, self.legend
@@ -183,7 +148,7 @@ class CompiledWorld:
             # That a toggle does nothing was learned from failures alone, so it stays open to trial.
             if (
                 row.event == t.TOGGLE_IT
-                and row.becomes == ANY
+                and row.relaxed.becomes == ANY
                 and row.source != ANY
                 and self.rules[row.source] in self.additions.rows
             ):
@@ -193,25 +158,9 @@ class CompiledWorld:
         )
         tables.has_experiments = any(tables.experiment_mask)
         tables.stand_in = stock.tile_of(stock.OBSTACLE)
-        tables.eventful_steps = bool(tables.events & (1 << t.ENTER | 1 << t.BUMP | 1 << t.NEAR))
 
 
 @lru_cache(maxsize=256)
 def compile_world(world: World, additions: WorldAdditions) -> CompiledWorld:
     """Raises InvalidInput if the palette or the rules pass their limits."""
     return CompiledWorld(world, additions)
-
-
-def _write_actions(tables: Tables, actions: Sequence[str], toggles_move: bool) -> None:
-    primitives = [DONE if name == "nothing" else PRIMITIVE_NAMES.index(name) for name in actions]
-    numbers = [actions.index(name) if name in actions else ANY for name in PRIMITIVE_NAMES]
-    moves = [FORWARD, LEFT, RIGHT, *range(COMPASS, COMPASS + 4), *[TOGGLE] * toggles_move]
-    moves = [move for move in moves if numbers[move] != ANY]
-    for array, values in ((tables.primitives, primitives), (tables.numbers, numbers), (tables.moves, moves)):
-        for index, value in enumerate(values):
-            array[index] = value
-    tables.action_count, tables.move_count = len(primitives), len(moves)
-    tables.usual_moves = moves == [FORWARD, LEFT, RIGHT] and not tables.events >> t.STEP & 1
-    tables.turns_freely = LEFT in moves and RIGHT in moves
-    harmless = ("left", "right", "nothing", "done", PRIMITIVE_NAMES[DROP], PRIMITIVE_NAMES[TOGGLE])
-    tables.idle = next((actions.index(name) for name in harmless if name in actions), 0)

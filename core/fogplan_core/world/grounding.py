@@ -1,87 +1,82 @@
 """From rules over classes of tiles to rules over single tiles."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_GROUND_RULES
 from fogplan_core.world.actions import HEADING_NAMES
+from fogplan_core.world.effects import PRIMITIVE_EFFECTS
+from fogplan_core.world.effects.base import Operation, Relaxed, Site
 from fogplan_core.world.legend import Legend
 from fogplan_core.world.names import ANYTHING
-from fogplan_core.world.rows import Rule
+from fogplan_core.world.rows import Rule, non_default_fields
 from fogplan_core.world.tables import (
     ADMITS,
     ANY,
-    COLLECTS,
     DROP_ON,
-    DROPS,
     EVENT_NAMES,
-    JUMPS,
     LIFT,
-    LIFTS,
-    LINKED,
-    LOSES,
     MEET,
-    MIRRORS,
     NEAR,
     PLACED,
-    PUSHES,
-    REVEALS,
-    SLIDES,
     SOMETHING,
-    WINS,
+    STRIDES,
 )
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 
 
 class Ground(NamedTuple):
-    """The fields of a `GroundRule`, with its changes still in it."""
+    """A ground rule: one with a single tile in place of each class. ANY is no condition."""
 
-    flags: int
     event: int
     tile: int
-    holding: int = ANY
-    beside: int = ANY
-    side: int = ANY
-    count: int = 0  # type: ignore[assignment]
-    at: tuple[int, int] = (0, 0)
-    becomes: int = ANY
-    hand: int = ANY
-    beside_becomes: int = ANY
-    changes: tuple[tuple[int, int], ...] = ()
-    to: tuple[int, int] = (0, 0)
-    stride: int = 0
-    carries: int = ANY
-    adds: int = 0
-    source: int = ANY
+    holding: int
+    beside: int
+    side: int
+    count: int  # type: ignore[assignment]
+    at: tuple[int, int] | None
+    flags: int
+    operations: tuple[tuple[int, Operation], ...]  # each with its index in PRIMITIVE_EFFECTS
+    relaxed: Relaxed
+    source: int  # the index of the rule that it is a case of; ANY if it follows from a trait
+
+    def operation(self, flag: int) -> Operation | None:
+        """Its operation that has a flag, such as JUMPS, if it has one."""
+        return next((operation for _, operation in self.operations if operation.flags & flag), None)
 
     @property
     def conversions(self) -> list[tuple[int, int]]:
         """Each tile of the grid that the rule changes, with the tile that it becomes."""
-        pairs = [(self.tile, self.becomes), (self.beside, self.beside_becomes)]
-        pairs += [] if self.flags & JUMPS else self.changes
+        relaxed = self.relaxed
+        pairs = [(self.tile, relaxed.becomes), (self.beside, relaxed.beside_becomes), *relaxed.changes]
         return [(was, now) for was, now in pairs if now != ANY]
 
     @property
+    def products(self) -> tuple[int, int, int]:
+        """The tiles that it leaves on its own cell, in hand, and on the neighbouring cell."""
+        return self.relaxed.becomes, self.relaxed.hand, self.relaxed.beside_becomes
+
+    @property
     def is_recipe(self) -> bool:
-        """It uses a thing up to make another, and may do so in passing."""
-        return self.event in (NEAR, MEET, LIFT) and max(self.becomes, self.hand, self.beside_becomes) != ANY
+        """Whether it uses a thing up to make another, and may do so in passing."""
+        return self.event in (NEAR, MEET, LIFT) and max(self.products) != ANY
 
     @property
     def is_exhaustible(self) -> bool:
-        """Doing it to every such tile comes to an end. Of two states that alternate, only one leads on."""
+        """Whether applying it to every such tile terminates. Of two states that alternate, one is said to."""
         if self.event == LIFT:
-            return self.hand == NOTHING
-        return self.event < DROP_ON and (self.becomes == NOTHING or self.becomes > self.tile)
+            return self.relaxed.hand == NOTHING
+        return self.event < DROP_ON and (self.relaxed.becomes == NOTHING or self.relaxed.becomes > self.tile)
 
     @property
     def is_conditional(self) -> bool:
-        return self.holding != ANY or self.side != ANY or self.count > 0 or bool(self.flags & PLACED)
+        return self.holding != ANY or self.side != ANY or self.count > 0 or self.at is not None
 
 
 def ground_rules(legend: Legend, rules: Sequence[Rule]) -> list[Ground]:
-    """In order of tile, then of precedence. The palette grows until it holds every product."""
+    """Every case of the rules, by tile and then by precedence. The palette grows to hold their products."""
     size = -1
     while size < len(legend.palette):
         size, found = len(legend.palette), list[Ground]()
@@ -92,13 +87,11 @@ def ground_rules(legend: Legend, rules: Sequence[Rule]) -> list[Ground]:
             found += rows
             if len(found) > MAX_GROUND_RULES:
                 raise _too_many()
-    implied = [
-        Ground(LIFTS, LIFT, tile, NOTHING) for tile in legend.tiles if legend.traits(tile).get("portable")
-    ]
-    found += [
-        row for row in (*implied, Ground(DROPS, DROP_ON, NOTHING, SOMETHING)) if not _is_shadowed(row, closed)
-    ]
-    if sum(len(row.changes) for row in found) > MAX_GROUND_RULES:
+    portable = [tile for tile in legend.tiles if legend.traits(tile).get("portable")]
+    implied = [_ground(legend, Rule("lift"), tile, NOTHING, ANY, ANY) for tile in portable]
+    implied.append(_ground(legend, Rule("drop"), NOTHING, SOMETHING, ANY, ANY))
+    found += [row for row in implied if not _is_shadowed(row, closed)]
+    if sum(len(operation.changes) for row in found for _, operation in row.operations) > MAX_GROUND_RULES:
         raise _too_many()
     return sorted(found, key=lambda row: row.tile)
 
@@ -116,7 +109,7 @@ def _scope(row: Ground, whole: bool) -> tuple[int, ...]:
 
 
 def _is_shadowed(row: Ground, closed: set[tuple[int, ...]]) -> bool:
-    """The relaxation takes every rule to be of use, so one that can never fire must go."""
+    """Whether an earlier rule always fires in its place. The relaxation would still count on it."""
     return any(
         (row.event, row.tile, *rest) in closed for rest in product((ANY, row.holding), (ANY, row.beside))
     )
@@ -136,7 +129,7 @@ def _instances(legend: Legend, rule: Rule, source: int) -> Iterator[Ground]:
         for hand, beside in product(hands, besides):
             if (count := count + 1) > MAX_GROUND_RULES:
                 raise _too_many()
-            yield (row := _ground(legend, rule, tile, hand, beside)._replace(source=source))
+            yield (row := _ground(legend, rule, tile, hand, beside, source))
             if row.event == MEET:
                 # Either of the two may be the one that is put down.
                 yield row._replace(
@@ -144,63 +137,47 @@ def _instances(legend: Legend, rule: Rule, source: int) -> Iterator[Ground]:
                 )
 
 
-def _ground(legend: Legend, rule: Rule, tile: int, holding: int, beside: int) -> Ground:
-    read, subject = legend.world.names.read, legend.tiles[tile]
+def _ground(legend: Legend, rule: Rule, tile: int, holding: int, beside: int, source: int) -> Ground:
+    """Compile one case of a rule to its operations."""
+    read, subject, keys = legend.world.names.read, legend.tiles[tile], non_default_fields(rule)
 
-    def made(text: str, was: int) -> int:
-        if not text:
-            return ANY
-        wanted = read(text)
-        return (
-            NOTHING if wanted == ANYTHING else legend.product(wanted, legend.tiles[max(was, UNSEEN)], subject)
-        )
+    def product(text: str, was: int) -> int:
+        if read(text) == ANYTHING:
+            return NOTHING
+        return legend.product(read(text), legend.tiles[max(was, UNSEEN)], subject)
 
-    flags = _flags(legend, rule, tile, holding)
-    dropped = holding if flags & DROPS and holding > NOTHING else tile
-    becomes = made(rule.becomes, dropped)
-    if rule.on == "enter" and becomes == NOTHING and tile != NOTHING:
-        flags |= COLLECTS
-    others = (
-        legend.matching(read(rule.every or rule.lands_on), subject) if rule.every or rule.lands_on else []
+    site = Site(
+        event=EVENT_NAMES.index(rule.on),
+        tile=tile,
+        holding=holding,
+        beside=beside,
+        is_portable=bool(legend.traits(tile).get("portable")),
+        matching=lambda text: legend.matching(read(text), subject),
+        product=product,
     )
-    # A jump with nowhere known to land is told from one by an offset by a change that fits no cell.
-    changes = tuple((other, made(rule.turns_into, other) if rule.every else other) for other in others)
+    is_conditional = bool(rule.holding or rule.side or rule.count or rule.at)
+    flags = ADMITS * (rule.on == "enter" and is_conditional and rule.ends != "lost")
+    flags |= PLACED * (rule.at is not None)
+    operations, relaxed = [], Relaxed()
+    for index, primitive in enumerate(PRIMITIVE_EFFECTS):
+        for operation in primitive.operations(keys, site):
+            operations.append((index, operation))
+            flags, relaxed = flags | operation.flags, primitive.relax(operation, site, relaxed)
     return Ground(
-        flags,
-        EVENT_NAMES.index(rule.on),
-        tile,
-        holding,
-        beside,
-        HEADING_NAMES.index(rule.side) if rule.side else ANY,
-        rule.count,
-        rule.at or (0, 0),
-        becomes,
-        made(rule.hand, holding if holding > NOTHING else tile),
-        made(rule.beside_becomes, beside),
-        changes or ((255, 255),) * bool(rule.lands_on),
-        rule.linked or rule.offset or (0, 0),
-        rule.stride,
-        HEADING_NAMES.index(rule.carries) if rule.carries else ANY,
-        rule.adds,
+        event=site.event,
+        tile=tile,
+        holding=holding,
+        beside=beside,
+        side=HEADING_NAMES.index(rule.side) if rule.side else ANY,
+        count=rule.count,
+        at=rule.at,
+        flags=flags,
+        operations=tuple(operations),
+        relaxed=relaxed,
+        source=source,
     )
 
 
-def _flags(legend: Legend, rule: Rule, tile: int, holding: int) -> int:
-    conditional = bool(rule.holding or rule.side or rule.count or rule.at)
-    flags = {
-        LIFTS: rule.on == "lift"
-        and holding == NOTHING
-        and bool(legend.traits(tile).get("portable") or not rule.hand),
-        DROPS: rule.on == "drop" and tile == NOTHING,
-        PUSHES: rule.pushes,
-        SLIDES: rule.slides or bool(rule.carries),
-        JUMPS: bool(rule.lands_on or rule.offset),
-        MIRRORS: rule.mirrors,
-        ADMITS: rule.on == "enter" and conditional and rule.ends != "lost",
-        REVEALS: rule.becomes == "anything",
-        WINS: rule.ends == "won",
-        LOSES: rule.ends == "lost",
-        PLACED: rule.at is not None,
-        LINKED: rule.linked is not None,
-    }
-    return sum(flag for flag, holds in flags.items() if holds)
+def longest_stride(rows: Iterable[Ground]) -> int:
+    """The most cells that one step covers under any of the rules."""
+    return max((stride.amount for row in rows if (stride := row.operation(STRIDES))), default=1)

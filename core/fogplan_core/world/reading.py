@@ -83,7 +83,7 @@ def read_world(given: Mapping[str, Any], registered: NameTables | None = None) -
         _value(
             "world.actions", Annotated[tuple[Primitive, ...], MaxLen(MAX_ACTIONS)], keys.get("actions", ())
         ),
-        _value("world.experiments", Annotated[tuple[Event, ...], MaxLen(9)] | None, keys.get("experiments")),
+        _value("world.experiments", Annotated[tuple[Event, ...], MaxLen(10)] | None, keys.get("experiments")),
         _read_encoding(encoding) if "encoding" in keys else None,
         _read_numbers("world.types", keys.get("types", {})),
         _read_numbers("world.colours", keys.get("colours", {})),

@@ -8,9 +8,11 @@ from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 from annotated_types import Interval, MaxLen
 
-MAX_STRIDE, MAX_TRIES, MAX_COST, MAX_COUNTER = 4, 10, 100, 255
+from fogplan_core.limits import MAX_COUNTER
 
-Event: TypeAlias = Literal["enter", "bump", "lift", "toggle", "drop", "near", "meet", "step", "turn"]
+MAX_STRIDE, MAX_TRIES, MAX_COST = 4, 10, 100
+
+Event: TypeAlias = Literal["enter", "bump", "lift", "toggle", "drop", "near", "meet", "step", "turn", "leave"]
 Heading: TypeAlias = Literal["", "east", "south", "west", "north"]
 Ending: TypeAlias = Literal["", "won", "lost"]
 Primitive: TypeAlias = Literal[
@@ -54,7 +56,7 @@ class Traits(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """An event, a condition and effects. Of the rules whose condition holds, the first alone applies."""
+    """A trigger, conditions and effects. Of the rules whose conditions hold, the first alone applies."""
 
     on: Event
     tile: TileClass = "anything"
@@ -82,6 +84,7 @@ class Rule(NamedTuple):
     mirrors: bool = False  # left turns right, and right left
     adds: Annotated[int, Interval(ge=-MAX_COUNTER, le=MAX_COUNTER)] = 0  # to the tally
     ends: Ending = ""
+    cost: Annotated[int, Interval(ge=0, le=MAX_COST)] = 0  # further steps that it is worth avoiding
 
     def __str__(self) -> str:
         from fogplan_core.world.wording import rule_in_words  # which imports this module

@@ -2,13 +2,15 @@
 
 from typing import Annotated
 
+from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_ACTIONS
 from fogplan_core.record import Array, Byte, Bytes, Ints, Record, Short, Shorts, Words
 from fogplan_core.world.actions import PRIMITIVES
 from fogplan_core.world.tiles import TILE_COUNT
 
-ENTER, BUMP, LIFT, TOGGLE_IT, DROP_ON, NEAR, MEET, STEP, TURN = range(9)
-EVENT_NAMES = ("enter", "bump", "lift", "toggle", "drop", "near", "meet", "step", "turn")
+ENTER, BUMP, LIFT, TOGGLE_IT, DROP_ON, NEAR, MEET, STEP, TURN, LEAVE = range(10)
+EVENT_NAMES = ("enter", "bump", "lift", "toggle", "drop", "near", "meet", "step", "turn", "leave")
+UNDERFOOT_EVENTS = STEP, TURN, LEAVE  # their tile is the one that the agent stands on
 
 # Traits. Bit `event` says that the tile has a rule for that event.
 (
@@ -38,7 +40,7 @@ EVENT_NAMES = ("enter", "bump", "lift", "toggle", "drop", "near", "meet", "step"
     WINNING,  # entering it wins
     USEFUL,  # a rule other than the preset's names it
     INGREDIENT,  # a recipe uses it up
-) = (1 << bit for bit in range(9, 34))
+) = (1 << bit for bit in range(10, 35))
 
 # Flags of a ground rule. An effect has those of every rule that fired.
 (
@@ -46,6 +48,7 @@ EVENT_NAMES = ("enter", "bump", "lift", "toggle", "drop", "near", "meet", "step"
     DROPS,
     PUSHES,
     SLIDES,
+    STRIDES,
     JUMPS,
     MIRRORS,
     COLLECTS,  # the tile is taken, though not into the hand
@@ -54,10 +57,10 @@ EVENT_NAMES = ("enter", "bump", "lift", "toggle", "drop", "near", "meet", "step"
     WINS,
     LOSES,
     PLACED,  # it holds on the cell (x, y) alone
-    LINKED,  # it changes the cell (to_x, to_y) alone
     IRREVERSIBLE,  # it may close a route for good: a push, a one-way entry, or ground that stops being safe
     LEARNED,  # the monitor wrote it, so it may be wrong
 ) = (1 << bit for bit in range(15))
+MOVES_AGENT = SLIDES | STRIDES | JUMPS | MIRRORS
 
 ANY, SOMETHING = -1, -2
 
@@ -74,33 +77,51 @@ ANY, SOMETHING = -1, -2
 EVERYTHING = LIFTING | TOGGLING | OPENING
 
 
-class GroundRule(Record):
-    """A rule for single tiles. ANY is no condition, or no effect."""
+class Instruction(Record):
+    """One use of a primitive effect. Each primitive reads the operands that it needs."""
 
     flags: int
+    primitive: Short  # an index into PRIMITIVE_EFFECTS
+    target: Short  # what it acts on
+    destination: Short  # where that goes
+    tile: Short
+    heading: Short
+    amount: Short
+    x: Short
+    y: Short
+    first_change: int  # its slice of `Tables.changes`
+    last_change: int
+
+
+class GroundRule(Record):
+    """A rule for single tiles: a trigger, conditions, and instructions. ANY is no condition, or no effect."""
+
+    flags: int
+    source: Short  # which of the world's rules, learned ones first, it came from; ANY for a trait's
     event: Short
     tile: Short
-    holding: Short
+
+    holding: Short  # SOMETHING is any full hand
     beside: Short
     side: Short
     count: Short
-    x: Short
+    x: Short  # with PLACED, the only cell on which it holds
     y: Short
+
+    first_instruction: int  # its slice of `Tables.instructions`
+    last_instruction: int
+
+    # What the delete relaxation takes its effects to be.
     becomes: Short
     hand: Short
     beside_becomes: Short
-    # Its pairs in `Tables.changes`: a tile, and what it turns into. For JUMPS, the tiles that it lands on.
-    first_change: Short
-    last_change: Short
-    to_x: Short  # the linked cell or, for JUMPS, the offset
-    to_y: Short
-    stride: Short
-    carries: Short
-    adds: Short
-    source: Short  # which of the world's rules, learned ones first, it came from; ANY for a trait's
+    first_change: int  # a slice of `Tables.changes`, for cells elsewhere
+    last_change: int
 
 
 class Change(Record):
+    """A tile, and what an instruction makes of it."""
+
     tile: Byte
     becomes: Byte
 
@@ -128,6 +149,7 @@ class Tables(Record):
     traits: Annotated[Words, TILE_COUNT]
     first_rule: Annotated[Shorts, TILE_COUNT + 1]
     rules: Array[GroundRule]
+    instructions: Array[Instruction]
     changes: Array[Change]
     events: int  # a bit for each event that any rule has
     flags: int  # of all rules
@@ -146,7 +168,7 @@ class Tables(Record):
     stand_in: int  # what a hidden hand is taken to hold, when it is full of nobody knows what
     idle: int  # the environment's number of the most harmless action
     move_count: int
-    moves: Annotated[Bytes, 8]
+    moves: Annotated[Bytes, PRIMITIVES]  # the actions that may change the pose and nothing else
     numbers: Annotated[Shorts, PRIMITIVES]  # the environment's number of each primitive, or ANY
     action_count: int
     primitives: Annotated[Bytes, MAX_ACTIONS]  # by the environment's number; DONE for "nothing"
@@ -163,3 +185,12 @@ class Tables(Record):
     experiment_mask: Annotated[Bytes, TILE_COUNT]  # a bit for each event that is worth an experiment
     exhaustible: Annotated[Bytes, TILE_COUNT]  # a bit for each event that uses the tile up for good
     decoder: Decoder
+
+
+@kernel
+def listed_change(world: Tables, instruction: Instruction, tile: int) -> int:
+    """What an instruction's list of changes makes of a tile, or ANY if the tile is not in it."""
+    for index in range(instruction.first_change, instruction.last_change):
+        if world.changes[index].tile == tile:
+            return world.changes[index].becomes
+    return ANY

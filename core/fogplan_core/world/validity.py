@@ -1,4 +1,4 @@
-"""Which conditions and effects go with which event. A row that could have no effect is refused."""
+"""Checks that a row names known tiles, and has every key that its other keys need."""
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.world.names import ANYTHING, OBJECT, SAME, Names
@@ -16,18 +16,6 @@ _CLASSES = (
     "lands_on",
 )
 _PRODUCTS = ("becomes", "hand", "beside_becomes", "turns_into")
-_EVENTS = {
-    "pushes": ("bump",),
-    "stride": ("step",),
-    "mirrors": ("turn",),
-    "beside": ("bump", "toggle", "lift", "drop", "meet"),
-    **dict.fromkeys(("slides", "carries"), ("enter",)),
-    **dict.fromkeys(("lands_on", "offset"), ("enter", "bump", "toggle")),
-    **dict.fromkeys(
-        ("becomes", "hand", "every", "adds", "ends"),
-        ("enter", "bump", "lift", "toggle", "drop", "near", "meet"),
-    ),
-}
 _NEEDS = {"every": "turns_into", "turns_into": "every", "linked": "every", "beside_becomes": "beside"}
 
 
@@ -52,12 +40,10 @@ def checked_row(row: Row, names: Names) -> Row:
     fields, spelled = non_default_fields(row), checked_classes(row, names)
     if not isinstance(row, Traits):
         for field in fields:
-            if row.on not in _EVENTS.get(field, (row.on,)):
-                raise InvalidInput(field, f"it goes with {' or '.join(_EVENTS[field])}, not with {row.on}")
             if _NEEDS.get(field, field) not in fields:
                 raise InvalidInput(field, f"it needs {_NEEDS[field]!r} as well")
-        if len(rivals := [field for field in ("every", "lands_on", "offset") if field in fields]) > 1:
-            raise InvalidInput(rivals[1], f"one rule cannot have {rivals[0]!r} as well")
+        if row.lands_on and row.offset:
+            raise InvalidInput("offset", "one rule cannot have 'lands_on' as well")
         if row.on == "meet" and not row.beside:
             raise InvalidInput("on", "'meet' needs 'beside', the other thing")
     return spelled

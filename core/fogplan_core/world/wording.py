@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from fogplan_core.world.effects import PRIMITIVE_EFFECTS
 from fogplan_core.world.rows import Rule, Traits, non_default_fields
 
 _EVENTS = {
@@ -14,6 +15,7 @@ _EVENTS = {
     "meet": "putting {}",
     "step": "a step from {}",
     "turn": "a turn on {}",
+    "leave": "leaving {}",
 }
 _CONDITIONS = {
     "beside": "next to {}",
@@ -22,20 +24,7 @@ _CONDITIONS = {
     "count": "with a tally of {} or more",
     "at": "at {}",
 }
-_EFFECTS = {
-    "pushes": "pushes it on",
-    "becomes": "turns it into {}",
-    "beside_becomes": "turns the other into {}",
-    "hand": "leaves {} in hand",
-    "stride": "covers {} cells",
-    "slides": "slides the agent on",
-    "carries": "carries the agent {}",
-    "lands_on": "moves the agent to {}",
-    "offset": "moves the agent by {}",
-    "mirrors": "goes the other way",
-    "adds": "adds {} to the tally",
-}
-_CLASSES = ("beside", "holding", "becomes", "beside_becomes", "hand", "lands_on")
+_CLASSES = ("beside", "holding", "becomes", "beside_becomes", "hand", "lands_on", "every", "turns_into")
 _TRAITS = {
     "walkable": ("can be entered", "cannot be entered"),
     "opaque": ("stop sight", "let sight through"),
@@ -45,7 +34,6 @@ _TRAITS = {
     "moves": ("move by themselves", "stay where they are"),
     "doorway": ("part rooms", "do not part rooms"),
 }
-_BARE = {"empty": "empty cell", "anything": "tile"}
 _AMOUNTS = {"cost": "cost {} more", "drifts": "may throw the agent {}", "tries": "take {} toggles"}
 
 
@@ -83,16 +71,7 @@ def rule_in_words(rule: Rule) -> str:
         for name, value in non_default_fields(rule).items()
     }
     conditions = [text.format(fields[name]) for name, text in _CONDITIONS.items() if name in fields]
-    effects = [text.format(fields[name]) for name, text in _EFFECTS.items() if name in fields]
-    if rule.every:
-        which = (
-            f"the {rule.every} at {rule.linked}"
-            if rule.linked
-            else f"every {_one(rule.every).partition(' ')[2] or _BARE[rule.every]}"
-        )
-        effects.append(f"turns {which} into {_one(rule.turns_into)}")
-    if rule.ends:
-        effects.append("wins" if rule.ends == "won" else "loses")
+    effects = [phrase for primitive in PRIMITIVE_EFFECTS for phrase in primitive.describe(fields)]
     subject = _EVENTS[rule.on].format("an empty cell" if rule.tile == "empty" else _one(rule.tile))
     return " ".join([subject, *conditions, " and ".join(effects) or "does nothing more"])
 

@@ -18,7 +18,7 @@ from fogplan_core.inputs import HEIGHT, OFFSET, SKIP, WIDTH, Input
 from fogplan_core.kernel import entry, inside, kernel
 from fogplan_core.record import Array, Bytes, Floats, Record, Words, array_of
 from fogplan_core.world.actions import DONE
-from fogplan_core.world.apply import Effect, apply, init_effect
+from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import TILE, Grid, ahead, traits_of
 from fogplan_core.world.tables import OPAQUE, Tables
 from fogplan_core.world.tiles import (
@@ -31,6 +31,7 @@ from fogplan_core.world.tiles import (
     WALL,
     Tiles,
 )
+from fogplan_core.world.transition import Effect, init_effect
 from fogplan_core.world.visibility import flood_row
 from fogplan_lab.training.games import Games, Play
 from fogplan_lab.training.layouts import Layout
@@ -154,9 +155,10 @@ def _step_all(
         if won[index] or not state.plan_header.length or not game.steps_left:
             given.ended = SKIP
             continue
-        init_effect(game.grid, effect, game.state, game.hand, 0)
+        effect.before.hand, effect.before.counter = game.hand, 0
+        init_effect(game.grid, effect, effect.before, game.state)
         apply(world, game.grid, effect, actions[index])
-        game.state, game.hand, game.steps_left = effect.state, effect.hand, game.steps_left - 1
+        game.state, game.hand, game.steps_left = effect.after.pose, effect.after.hand, game.steps_left - 1
 
 
 @kernel

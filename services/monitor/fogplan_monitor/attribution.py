@@ -10,7 +10,7 @@ from fogplan_core.belief.ledger import Support
 from fogplan_core.world.actions import ACTION_NAMES, DONE, DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
 from fogplan_core.world.grid import NOWHERE
 from fogplan_core.world.rows import Traits
-from fogplan_core.world.tables import JUMPS, MAY_MOVE, MOVES
+from fogplan_core.world.tables import MAY_MOVE, MOVES
 from fogplan_core.world.tiles import NOTHING
 from fogplan_monitor.diagnosis import (
     BLOCKED,
@@ -89,7 +89,7 @@ def _failed(diagnosis: Diagnosis, action: int) -> None:
         detail = f"{ACTION_NAMES[action]} did nothing at the {diagnosis.name(diagnosis.front_before)}"
         diagnosis.diverge(BLOCKED, diagnosis.cell, detail)
     compiled_world, tile = diagnosis.compiled_world, diagnosis.front_before
-    if any(was == tile and not row.flags & JUMPS for row in compiled_world.ground for was, _ in row.changes):
+    if any(was == tile for row in compiled_world.ground for was, _ in row.relaxed.changes):
         rule_out_direct_toggle(diagnosis, text_of(compiled_world, tile))
 
 

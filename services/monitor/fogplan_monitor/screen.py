@@ -1,6 +1,7 @@
 """Passes the steps that went as predicted and teach nothing, which is nearly all."""
 
 from fogplan_core.belief.fit import Fit, measure
+from fogplan_core.belief.sim_state import init_effect_from_belief
 from fogplan_core.belief.slot import (
     DETECT_RESET,
     DIAGNOSE,
@@ -11,15 +12,15 @@ from fogplan_core.belief.slot import (
     BlindRunRecord,
     Slot,
     Slots,
-    state_of,
 )
 from fogplan_core.kernel import assign, entry, kernel
 from fogplan_core.limits import MAX_STEP
 from fogplan_core.record import Bytes, Record
 from fogplan_core.world.actions import FORWARD, NO_ACTION
-from fogplan_core.world.apply import INTO_FOG, Effect, apply, init_effect, undo
+from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import TILE, front_of, index_of, place_of, traits_of
 from fogplan_core.world.tables import ANY, DEADLY, LOSES, REVEALS, WINS
+from fogplan_core.world.transition import INTO_FOG, Effect, undo
 
 _MOST_COUNTED = 1 << 15
 
@@ -52,11 +53,11 @@ def _is_ordinary(scratch: Scratch, slot: Slot) -> bool:
         or (seen.unadvised and setting.experiment)
     ):
         return False
-    init_effect(grid, effect, state_of(memory), state.hand, state.counter)
+    init_effect_from_belief(memory, effect)
     on_deadly_ground = traits_of(setting.world, effect.entered) & DEADLY
     apply(setting.world, grid, effect, seen.sent)
-    move.x, move.y = place_of(grid, effect.state >> 2)
-    move.heading, move.action = effect.state & 3, seen.sent
+    move.x, move.y = place_of(grid, effect.after.pose >> 2)
+    move.heading, move.action = effect.after.pose & 3, seen.sent
     _measure_at(fit, slot, move.x, move.y, move.heading, effect.flags & REVEALS != 0)
     undo(grid, effect)
     if (
@@ -66,7 +67,7 @@ def _is_ordinary(scratch: Scratch, slot: Slot) -> bool:
         or _has_failed_here(slot, effect)
     ):
         return False
-    if seen.direction not in (ANY, move.heading) or seen.hand not in (ANY, effect.hand & TILE):
+    if seen.direction not in (ANY, move.heading) or seen.hand not in (ANY, effect.after.hand & TILE):
         return False
     if effect.flags & REVEALS and slot.tiles[seen.column * seen.height + seen.row - 1] == effect.faced & TILE:
         return False
@@ -76,7 +77,7 @@ def _is_ordinary(scratch: Scratch, slot: Slot) -> bool:
     if fit.structure or fit.things or fit.unexpected_movers or (settling and setting.has_learned):
         return False
     assign(move.blind_run, state.blind_run)
-    if seen.sent == FORWARD and effect.state != effect.start:
+    if seen.sent == FORWARD and effect.after.pose != effect.before.pose:
         _measure_at(fit, slot, state.x, state.y, state.heading, False)
         if fit.unchanged:
             extend_run(move.blind_run, state.x, state.y, move.x, move.y, state.heading, state.step + 1)
@@ -105,7 +106,7 @@ def _has_failed_here(slot: Slot, effect: Effect) -> bool:
     trials, grid, failed = slot.setting.trials, slot.now.grid, False
     for index in range(len(trials)):
         at = index_of(grid, trials[index].x, trials[index].y)
-        failed |= trials[index].action == effect.action and at == front_of(effect.start, grid.height)
+        failed |= trials[index].action == effect.action and at == front_of(effect.before.pose, grid.height)
         for edit in range(effect.edit_count if trials[index].action == FORWARD else 0):
             failed |= effect.edits[edit].at == at
     return failed or (slot.setting.stiff and effect.edit_count > 0)

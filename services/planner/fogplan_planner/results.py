@@ -2,14 +2,16 @@
 
 from typing import Annotated
 
-from fogplan_core.belief.slot import Slot, state_of
+from fogplan_core.belief.sim_state import load_sim_state
+from fogplan_core.belief.slot import Slot
 from fogplan_core.kernel import kernel
 from fogplan_core.record import Array, Byte, Bytes, Record, Short
 from fogplan_core.world.actions import FORWARD, NO_ACTION, RIGHT, TOGGLE
-from fogplan_core.world.apply import INTO_FOG, apply, init_effect
+from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import TILE, front_of, place_of
 from fogplan_core.world.tables import DROPS
 from fogplan_core.world.tiles import NOTHING
+from fogplan_core.world.transition import INTO_FOG, init_effect
 from fogplan_planner.search.journal import log_edits, rewind
 from fogplan_planner.workspace import Workspace
 
@@ -91,18 +93,20 @@ def report(w: Workspace, slot: Slot, result: Result) -> None:
 @kernel
 def _list_interactions(w: Workspace, slot: Slot, result: Result, last: int) -> None:
     memory, effect, world, grid = slot.now, w.effect, slot.setting.world, slot.now.grid
-    effect.state, effect.hand, effect.counter = state_of(memory), memory.state.hand, memory.state.counter
+    load_sim_state(memory, effect.after)
     result.interaction_count = 0
     for index in range(last + 1):
         action = memory.plan[memory.state.plan_header.length - 1 - index]
-        init_effect(grid, effect, effect.state, effect.hand, effect.counter)
+        init_effect(grid, effect, effect.after, effect.after.pose)
         apply(world, grid, effect, action)
         log_edits(w.journal, grid, effect)
-        if action > RIGHT and (effect.edit_count or effect.hand != effect.held or action == TOGGLE):
+        if action > RIGHT and (
+            effect.edit_count or effect.after.hand != effect.before.hand or action == TOGGLE
+        ):
             interaction = result.interactions[result.interaction_count]
             interaction.action, interaction.steps = effect.action, index
-            at = front_of(effect.start, grid.height)
-            tile = effect.held if effect.flags & DROPS else effect.faced
+            at = front_of(effect.before.pose, grid.height)
+            tile = effect.before.hand if effect.flags & DROPS else effect.faced
             if effect.action == FORWARD and tile & TILE == NOTHING and effect.edit_count:
                 at, tile = effect.edits[0].at, effect.edits[0].was
             interaction.tile = tile & TILE

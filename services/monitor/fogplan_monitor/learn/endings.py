@@ -66,7 +66,7 @@ def rules_fired(diagnosis: Diagnosis, event: Event) -> list[int]:
     return [
         index
         for index in diagnosis.expected.rules
-        if ground[index][1:3] == (event.event, event.tile)
+        if (ground[index].event, ground[index].tile) == (event.event, event.tile)
         and (event.event != t.MEET or ground[index].beside == event.other)
     ]
 

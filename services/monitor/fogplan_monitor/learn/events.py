@@ -165,14 +165,17 @@ class Reading:
         met = any(cell in self._changes for cell in self._around(diagnosis.cell))
         if met or front == self._held:
             pass
-        elif any(row[1:3] == (t.NEAR, self._held) and row.becomes == front for row in ground):
+        elif any(
+            (row.event, row.tile) == (t.NEAR, self._held) and row.relaxed.becomes == front for row in ground
+        ):
             diagnosis.hand_before = None if diagnosis.shows(diagnosis.expected) else front
             yield self._event(t.NEAR, self._held, NOTHING, self._heading, True, becomes=self._text(front))
             return
         elif diagnosis.view.hand is None:
             # The hand is hidden, so what is put down shows only now what lifting made of it.
             lifted = next(
-                (row.tile for row in ground if row.event == t.LIFT and row.hand == self._held), self._held
+                (row.tile for row in ground if row.event == t.LIFT and row.relaxed.hand == self._held),
+                self._held,
             )
             made = "" if front == lifted else self._text(front)
             if front != NOTHING:

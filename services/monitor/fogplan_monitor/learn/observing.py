@@ -78,7 +78,7 @@ def _is_usual(diagnosis: Diagnosis, event: Event) -> bool:
     rows = [
         row
         for row in map(compiled_world.ground.__getitem__, outcome.rules)
-        if row[1:3] == (event.event, event.tile)
+        if (row.event, row.tile) == (event.event, event.tile)
     ]
     ends = "won" if outcome.flags & t.WINS else "lost" if outcome.flags & t.LOSES else ""
     if rows and outcome == diagnosis.expected and rule.ends == ends and diagnosis.shows(outcome):
@@ -95,12 +95,12 @@ def _is_usual(diagnosis: Diagnosis, event: Event) -> bool:
         return not has_effect(rule)
     made = [
         text_of(diagnosis.compiled_world, tile) if tile != t.ANY else ""
-        for tile in (rows[0].becomes, rows[0].beside_becomes)
+        for tile in (rows[0].relaxed.becomes, rows[0].relaxed.beside_becomes)
     ]
     same_hand = diagnosis.view.hand == outcome.hand or (
-        diagnosis.view.hand is None and bool(rule.hand) == (rows[0].hand != t.ANY)
+        diagnosis.view.hand is None and bool(rule.hand) == (rows[0].relaxed.hand != t.ANY)
     )
-    remote_effect = bool(rule.turns_into) <= bool(rows[0].changes)
+    remote_effect = bool(rule.turns_into) <= bool(rows[0].relaxed.changes)
     return same_hand and remote_effect and rule.ends == ends and made == [rule.becomes, rule.beside_becomes]
 
 
@@ -111,7 +111,7 @@ def _learn_safe_ground(diagnosis: Diagnosis) -> None:
     # A rule may have let the agent in, or have made the ground deadly only once the agent stood on it.
     excused = any(
         (row.tile == ground and row.flags & t.ADMITS)
-        or (row.event, ground) in ((t.ENTER, row.becomes), (t.MEET, row.beside_becomes))
+        or (row.event, ground) in ((t.ENTER, row.relaxed.becomes), (t.MEET, row.relaxed.beside_becomes))
         for row in diagnosis.compiled_world.ground
     )
     if (

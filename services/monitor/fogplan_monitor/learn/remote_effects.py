@@ -86,7 +86,7 @@ def _attribute_remote_change(diagnosis: Diagnosis, since: list[TriedEvent], was:
     for test in since:
         # The map shows what a rule foretold, and that has not happened.
         if any(
-            row[1:3] == test[:2] and (now, was) in row.changes and not row.flags & t.JUMPS
+            (row.event, row.tile) == (test.event, test.tile) and (now, was) in row.relaxed.changes
             for row in compiled_world.ground
         ):
             return _amend(diagnosis, test, {"every": text_of(compiled_world, now), "turns_into": ""})

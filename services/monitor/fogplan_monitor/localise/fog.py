@@ -10,10 +10,12 @@ from fogplan_core.belief.slot import LOST
 from fogplan_core.belief.value import NEVER
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, DROP, FORWARD
-from fogplan_core.world.apply import BLOCKED, INTO_FOG
+from fogplan_core.world.effects.base import TILE_CLASS
+from fogplan_core.world.grounding import longest_stride
 from fogplan_core.world.rows import MAX_TRIES
 from fogplan_core.world.tables import ANY, JUMPS, SLIDES, WALKABLE
 from fogplan_core.world.tiles import UNSEEN, WALL, tile_of
+from fogplan_core.world.transition import BLOCKED, INTO_FOG
 from fogplan_monitor.diagnosis import POSE_SLIP, Diagnosis
 from fogplan_monitor.learn.trials import with_failure
 from fogplan_monitor.localise.placing import Found, MoveHypothesis, relocate
@@ -52,8 +54,14 @@ def after_move_into_fog(diagnosis: Diagnosis) -> MoveHypothesis | None:
 
 
 def arrival(diagnosis: Diagnosis, pose: Pose) -> MoveHypothesis:
-    """A step forward that ended at a pose, and needs no further explanation."""
-    return MoveHypothesis(pose, FORWARD, diagnosis.board.fit(diagnosis.view, pose), 0, explained=True)
+    """The action that was sent, as one that ended at a pose and needs no further explanation."""
+    return MoveHypothesis(
+        pose,
+        FORWARD if diagnosis.sent is None else diagnosis.sent,
+        diagnosis.board.fit(diagnosis.view, pose),
+        0,
+        explained=True,
+    )
 
 
 def _after_blocked_step(diagnosis: Diagnosis) -> MoveHypothesis:
@@ -93,13 +101,14 @@ def _after_long_move(diagnosis: Diagnosis) -> MoveHypothesis | None:
         diagnosis.board.traits(diagnosis.front),
     )
     rows = [diagnosis.compiled_world.ground[index] for index in expected.rules]
-    heading = next((row.carries for row in reversed(rows) if row.carries != ANY), expected.pose.heading)
+    slides = [slide for row in rows if (slide := row.operation(SLIDES)) and slide.heading != ANY]
+    heading = slides[-1].heading if slides else expected.pose.heading
     (x, y, _), dx, dy = expected.pose, AHEAD_X[heading], AHEAD_Y[heading]
     if tables.flags & (SLIDES | JUMPS):
         distances = range(len(diagnosis.view.tiles))
     else:
         travelled = abs(x - diagnosis.belief.pose.x) + abs(y - diagnosis.belief.pose.y)
-        left = max([1, *(row.stride for row in rows)]) - travelled
+        left = longest_stride(rows) - travelled
         # A stride stops short only at a tile that it cannot enter.
         distances = range(left if front & WALKABLE else 0, left + 1)
     poses = [Pose(x + far * dx, y + far * dy, expected.pose.heading) for far in distances]
@@ -117,16 +126,15 @@ def _after_long_move(diagnosis: Diagnosis) -> MoveHypothesis | None:
 def after_jump(diagnosis: Diagnosis) -> MoveHypothesis | None:
     """After a jump to a cell that the map does not hold."""
     chart, expected = diagnosis.belief.chart, diagnosis.expected
-    jumps = [
-        row for row in map(diagnosis.compiled_world.ground.__getitem__, expected.rules) if row.flags & JUMPS
-    ]
-    if not jumps or not jumps[0].changes:
+    rows = (diagnosis.compiled_world.ground[index] for index in expected.rules)
+    jump = next((jump for row in rows if (jump := row.operation(JUMPS))), None)
+    if jump is None or jump.destination != TILE_CLASS:
         return arrival(diagnosis, expected.pose) if diagnosis.fits(expected.pose, 2) else None
     found = relocate(diagnosis, expected.pose)
     # Rooms look alike, so a known cell that is not a landing tile is taken to be another room's.
     move = _on_map_or_apart(diagnosis, None if found and chart.at(*found.pose[:2]) else found)
-    if move and jumps[0].changes[0][0] in diagnosis.compiled_world.traits:
-        diagnosis.ground = jumps[0].changes[0][0]
+    if move and jump.changes:
+        diagnosis.ground = jump.changes[0][0]
     return move
 
 

@@ -6,6 +6,7 @@ from fogplan_core.belief.fit import Fit
 from fogplan_core.belief.ledger import BlindRun, Trial
 from fogplan_core.limits import MAX_STEP
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, FORWARD, LEFT, RIGHT
+from fogplan_core.world.grounding import longest_stride
 from fogplan_core.world.rows import MAX_STRIDE
 from fogplan_core.world.tables import THING, USEFUL, WALKABLE
 from fogplan_monitor.diagnosis import BLOCKED, INTERACTIONS, POSE_SLIP, Diagnosis
@@ -121,7 +122,7 @@ def _after_drift(diagnosis: Diagnosis, run: BlindRun, near: Pose, seen_before: i
     dx, dy, fit_at = AHEAD_X[run.heading], AHEAD_Y[run.heading], diagnosis.board.fit
     length, stride = (
         min(run.length, _LONGEST_DRIFT),
-        max(1, *(row.stride for row in diagnosis.compiled_world.ground)),
+        longest_stride(diagnosis.compiled_world.ground),
     )
     longer = [length * extra for extra in range(1, MAX_STRIDE)] if stride == 1 else []
     support = {}

@@ -76,68 +76,68 @@ def find_candidates(explorer: Explorer, slot: Slot, containers: bool) -> int:
     find_edges(explorer.mask)
     for at in range(problem.grid.width * height):
         turns[at] = 0
-    found.count = found.gains[problem.start] = found.on_the_way[problem.start] = 0
+    found.count = found.gains[problem.start.pose] = found.on_the_way[problem.start.pose] = 0
     horizon = UNREACHED
     for order in range(1, field.reached):
-        state = field.order[order]
-        steps, cell = field.steps[state], problem.cells[state >> 2]
-        traits, before = traits_of(problem.world, cell), _most_revealing_way(explorer, slot, state)
-        found.gains[state], found.on_the_way[state] = 0, found.on_the_way[before]
-        entered = before >> 2 != state >> 2
-        if entered and traits & LOCK and _is_blind_choice(explorer.relaxation, state >> 2):
-            found.on_the_way[state], slot.step_state.skipped_blind_choice = _BLIND, True
-        if found.on_the_way[state] == _BLIND:
+        pose = field.order[order]
+        steps, cell = field.steps[pose], problem.cells[pose >> 2]
+        traits, before = traits_of(problem.world, cell), _most_revealing_way(explorer, slot, pose)
+        found.gains[pose], found.on_the_way[pose] = 0, found.on_the_way[before]
+        entered = before >> 2 != pose >> 2
+        if entered and traits & LOCK and _is_blind_choice(explorer.relaxation, pose >> 2):
+            found.on_the_way[pose], slot.step_state.skipped_blind_choice = _BLIND, True
+        if found.on_the_way[pose] == _BLIND:
             continue
-        if hides_what_is_beyond(traits) and state >> 2 != problem.start >> 2:
+        if hides_what_is_beyond(traits) and pose >> 2 != problem.start.pose >> 2:
             if entered:
-                _note_opening(explorer, before & ~3 | state & 3, steps - 1)
+                _note_opening(explorer, before & ~3 | pose & 3, steps - 1)
         elif traits & CONTAINER and containers and entered and not cell & NO_TOGGLE:
-            _note(explorer, before & ~3 | state & 3, OPEN_BOX_AHEAD, field.steps[before] + 1, _CONTAINER_GAIN)
-        elif steps <= horizon and (not traits & ENDS or state >> 2 == problem.start >> 2):
+            _note(explorer, before & ~3 | pose & 3, OPEN_BOX_AHEAD, field.steps[before] + 1, _CONTAINER_GAIN)
+        elif steps <= horizon and (not traits & ENDS or pose >> 2 == problem.start.pose >> 2):
             # MiniGrid's light starts from the agent's own cell, so nothing is seen from an opaque one.
-            shown = found.gains[state] = 0 if traits & OPAQUE else _gain_from(explorer, state, False)
-            found.on_the_way[state] += shown
+            shown = found.gains[pose] = 0 if traits & OPAQUE else _gain_from(explorer, pose, False)
+            found.on_the_way[pose] += shown
             if shown > found.gains[before]:
-                _note(explorer, state, LOOK, steps, shown)
+                _note(explorer, pose, LOOK, steps, shown)
                 horizon = min(horizon, steps + _HORIZON)
     slot.step_state.candidate_count = _keep_best(found, slot)
     return slot.step_state.candidate_count
 
 
 @kernel
-def _most_revealing_way(explorer: Explorer, slot: Slot, state: int) -> int:
-    """Of equally short routes to a state, take the one that shows most as it goes."""
+def _most_revealing_way(explorer: Explorer, slot: Slot, pose: int) -> int:
+    """Of equally short routes to a pose, take the one that shows most as it goes."""
     relaxation = explorer.relaxation
-    before, chosen, shown = relaxation.field.predecessor[state], 0, explorer.viewpoints.on_the_way
+    before, chosen, shown = relaxation.field.predecessor[pose], 0, explorer.viewpoints.on_the_way
     for turn in (3, 1):
-        turned = state & ~3 | (state + turn) & 3
+        turned = pose & ~3 | (pose + turn) & 3
         if (
-            relaxation.field.steps[turned] == relaxation.field.steps[state] - 1
+            relaxation.field.steps[turned] == relaxation.field.steps[pose] - 1
             and shown[turned] > shown[before]
             and explorer.problem.world.turns_freely
         ):
             before, chosen = turned, turn
-    slot.turns[state >> 2] |= chosen << 2 * (state & 3)
+    slot.turns[pose >> 2] |= chosen << 2 * (pose & 3)
     return before
 
 
 @kernel
-def _gain_from(explorer: Explorer, state: int, through_front: bool) -> int:
-    i = (state >> 2) // explorer.problem.grid.height
-    j = (state >> 2) - i * explorer.problem.grid.height
+def _gain_from(explorer: Explorer, pose: int, through_front: bool) -> int:
+    i = (pose >> 2) // explorer.problem.grid.height
+    j = (pose >> 2) - i * explorer.problem.grid.height
     return (
-        gain(explorer.mask, i, j, state & 3, through_front)
-        if through_front or faces_edge(explorer.mask, i, j, state & 3)
+        gain(explorer.mask, i, j, pose & 3, through_front)
+        if through_front or faces_edge(explorer.mask, i, j, pose & 3)
         else 0
     )
 
 
 @kernel
-def _note_opening(explorer: Explorer, state: int, steps: int) -> None:
+def _note_opening(explorer: Explorer, pose: int, steps: int) -> None:
     # What shows with it shut is the pose's own gain.
-    shown = _gain_from(explorer, state, True)
-    if shown != _gain_from(explorer, state, False):
-        _note(explorer, state, OPEN_DOOR_AHEAD, steps, shown)
+    shown = _gain_from(explorer, pose, True)
+    if shown != _gain_from(explorer, pose, False):
+        _note(explorer, pose, OPEN_DOOR_AHEAD, steps, shown)
 
 
 @kernel
@@ -148,7 +148,7 @@ def _is_blind_choice(relaxation: Relaxation, at: int) -> bool:
     if way == ABSENT or not refuses_blind_choices(problem.setting.task):
         return False
     rule = problem.world.rules[relaxation.operators[relaxation.ways[way].operator].rule]
-    tools, locks = 1 if problem.hand & TILE == rule.holding else 0, 0
+    tools, locks = 1 if problem.start.hand & TILE == rule.holding else 0, 0
     for index in range(problem.thing_count):
         tile = problem.cells[problem.things[index]] & TILE
         tools, locks = tools + (tile == rule.holding), locks + (tile == rule.tile)
@@ -156,18 +156,18 @@ def _is_blind_choice(relaxation: Relaxation, at: int) -> bool:
 
 
 @kernel
-def _note(explorer: Explorer, state: int, kind: int, steps: int, shown: int) -> None:
+def _note(explorer: Explorer, pose: int, kind: int, steps: int, shown: int) -> None:
     problem = explorer.problem
     found, at = explorer.viewpoints.found, explorer.viewpoints.count
     while at and found[at - 1].distance > steps:
         assign(found[at], found[at - 1])
         at -= 1
-    candidate, i = found[at], (state >> 2) // problem.grid.height
+    candidate, i = found[at], (pose >> 2) // problem.grid.height
     candidate.x, candidate.y = (
         i + problem.grid.left,
-        (state >> 2) - i * problem.grid.height + problem.grid.top,
+        (pose >> 2) - i * problem.grid.height + problem.grid.top,
     )
-    candidate.heading, candidate.kind, candidate.distance, candidate.gain = state & 3, kind, steps, shown
+    candidate.heading, candidate.kind, candidate.distance, candidate.gain = pose & 3, kind, steps, shown
     explorer.viewpoints.count += 1
 
 

@@ -99,9 +99,9 @@ def _list_untried(experiments: Experiments, memory: Memory, exhaust: bool) -> in
     count = 0
     for tile in range(problem.world.tile_count):
         experiments.subjects[count] = tile
-        count += experiments.relaxation.on_map[tile].state != ABSENT and (
+        count += experiments.relaxation.on_map[tile].pose != ABSENT and (
             problem.world.experiment_mask[tile] != 0
-            or experiments.relaxation.held[tile].state != ABSENT
+            or experiments.relaxation.held[tile].pose != ABSENT
             or tile == NOTHING
         )
     count_instances(experiments.solver)
@@ -134,7 +134,7 @@ def _is_open(experiments: Experiments, event: int, tile: int, other: int) -> boo
     if not (problem.world.experiment_mask[tile] & (_ALONE if other == NOTHING else _PAIRED)) >> event & 1:
         return False
     if other != NOTHING and (
-        experiments.relaxation.held[other].state == ABSENT
+        experiments.relaxation.held[other].pose == ABSENT
         or (other == tile and not _may_coexist(experiments, tile, tile))
     ):
         return False
@@ -184,13 +184,13 @@ def _cheapest(experiments: Experiments, count: int, scope: int) -> int:
 def _effort(relaxation: Relaxation, tile: int, other: int) -> int:
     """About the steps to bring the two together. A thing with a known use seldom has another."""
     problem = relaxation.problem
-    in_hand = problem.hand & TILE
+    in_hand = problem.start.hand & TILE
     steps = relaxation.on_map[tile].steps + _CARRYING * (tile == in_hand)
     if other == in_hand != NOTHING:
         steps += _PAIRING
     elif other != NOTHING:
         steps = relaxation.held[other].steps + apart(
-            problem.grid.height, max(relaxation.held[other].state, 0) >> 2, relaxation.on_map[tile].state >> 2
+            problem.grid.height, max(relaxation.held[other].pose, 0) >> 2, relaxation.on_map[tile].pose >> 2
         )
         steps += _PAIRING + _CARRYING * (1 + (in_hand != NOTHING))
     known = (problem.world.traits[tile] & INGREDIENT != 0) + (problem.world.traits[other] & INGREDIENT != 0)

@@ -7,19 +7,19 @@ from fogplan_core.record import LINK, Array, Bytes, Ints, Record, Words
 from fogplan_core.world.tables import MEET
 from fogplan_core.world.tiles import TILE_COUNT
 from fogplan_core.world.visibility import FogMask
-from fogplan_planner.search.records import MAX_STATES, Problem, Relaxation, Search, Solver
+from fogplan_planner.search.records import MAX_POSES, Problem, Relaxation, Search, Solver
 
 
 class Viewpoints(Record):
     """The poses from which fog can be seen, before the best are kept as candidates."""
 
     count: int
-    found: Annotated[Array[Candidate], MAX_STATES]  # nearest first
-    worth: Annotated[Words, MAX_STATES]  # of each of those, when there are too many to rank
+    found: Annotated[Array[Candidate], MAX_POSES]  # nearest first
+    worth: Annotated[Words, MAX_POSES]  # of each of those, when there are too many to rank
     top: Annotated[Words, 64]  # the greatest worths, in descending order
-    best_in_square: Annotated[Ints, MAX_STATES]  # by square of the map and heading: an index into `found`
-    gains: Annotated[Ints, MAX_STATES]  # by state: the fog that it shows
-    on_the_way: Annotated[Ints, MAX_STATES]  # by state: the fog that the route to it shows
+    best_in_square: Annotated[Ints, MAX_POSES]  # by square of the map and heading: an index into `found`
+    gains: Annotated[Ints, MAX_POSES]  # by pose: the fog that it shows
+    on_the_way: Annotated[Ints, MAX_POSES]  # by pose: the fog that the route to it shows
 
 
 class Explorer(Record):

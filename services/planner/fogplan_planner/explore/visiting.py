@@ -8,7 +8,6 @@ from fogplan_core.goal.task import ACTED_ON, ANY_ACTION, AT_VIEWPOINT, CHANGED, 
 from fogplan_core.kernel import kernel
 from fogplan_core.ports import LOOK
 from fogplan_core.world.actions import FORWARD, TOGGLE
-from fogplan_core.world.apply import INTO_FOG
 from fogplan_core.world.grid import (
     FAILED_TOOL,
     NO_TOGGLE,
@@ -23,6 +22,7 @@ from fogplan_core.world.grid import (
 )
 from fogplan_core.world.rows import MAX_TRIES
 from fogplan_core.world.tables import CONTAINER, LOCK, OPAQUE, THING, TOOL
+from fogplan_core.world.transition import INTO_FOG
 from fogplan_planner.search.problem import origin_of
 from fogplan_planner.search.records import ABSENT, UNREACHED, Problem, Search, Solver
 from fogplan_planner.search.routes import follow_field
@@ -31,7 +31,7 @@ from fogplan_planner.search.waypoints import facing
 
 
 @kernel
-def state_at(problem: Problem, candidate: Candidate) -> int:
+def pose_at(problem: Problem, candidate: Candidate) -> int:
     return index_of(problem.grid, candidate.x, candidate.y) * 4 + candidate.heading
 
 
@@ -56,7 +56,7 @@ def best_scored(slot: Slot, passed_over: int) -> int:
 def walk_to(search: Search, slot: Slot, index: int) -> bool:
     candidate = slot.candidates[index]
     search.route.purpose = TO_EXPLORE if candidate.kind == LOOK else TO_OPEN_AND_LOOK
-    return follow_field(search, slot.turns, state_at(search.problem, candidate), candidate.kind != LOOK)
+    return follow_field(search, slot.turns, pose_at(search.problem, candidate), candidate.kind != LOOK)
 
 
 @kernel
@@ -77,14 +77,14 @@ def visit(solver: Solver, slot: Slot) -> bool:
 def _search_for_candidates(solver: Solver, slot: Slot, first: int, last: int) -> bool:
     problem = solver.problem
     for index in range(first, last):
-        candidate, state = slot.candidates[index], state_at(problem, slot.candidates[index])
-        cell = problem.cells[state >> 2]
+        candidate, pose = slot.candidates[index], pose_at(problem, slot.candidates[index])
+        cell = problem.cells[pose >> 2]
         if candidate.kind != LOOK:
-            problem.cells[front_of(state, problem.grid.height)] |= PICKED
+            problem.cells[front_of(pose, problem.grid.height)] |= PICKED
             continue
-        problem.cells[state >> 2], problem.things[problem.thing_count] = (
+        problem.cells[pose >> 2], problem.things[problem.thing_count] = (
             cell | VIEWPOINT << candidate.heading,
-            state >> 2,
+            pose >> 2,
         )
         problem.thing_count += not cell & VIEWPOINTS and not traits_of(problem.world, cell) & THING
     return _look_or_open(solver)
@@ -102,9 +102,9 @@ def _look_or_open(solver: Solver) -> bool:
 @kernel
 def open_what_is_held(solver: Solver) -> bool:
     problem = solver.problem
-    if not traits_of(problem.world, problem.hand) & CONTAINER or problem.hand & NO_TOGGLE:
+    if not traits_of(problem.world, problem.start.hand) & CONTAINER or problem.start.hand & NO_TOGGLE:
         return False
-    problem.hand |= PICKED
+    problem.start.hand |= PICKED
     return _look_or_open(solver)
 
 
@@ -126,9 +126,9 @@ def try_a_tool(solver: Solver, memory: Memory) -> bool:
         lock, least = ABSENT, UNREACHED << 20
         for index in range(problem.thing_count):
             at = problem.things[index]
-            state = facing(relaxation, at) if traits_of(problem.world, problem.cells[at]) & LOCK else ABSENT
-            if state != ABSENT and passed < relaxation.field.steps[state] << 20 | at < least:
-                lock, least = at, relaxation.field.steps[state] << 20 | at
+            pose = facing(relaxation, at) if traits_of(problem.world, problem.cells[at]) & LOCK else ABSENT
+            if pose != ABSENT and passed < relaxation.field.steps[pose] << 20 | at < least:
+                lock, least = at, relaxation.field.steps[pose] << 20 | at
         if lock == ABSENT or _try_on(solver, memory, lock):
             return lock != ABSENT
         passed = least
@@ -147,10 +147,10 @@ def _try_on(solver: Solver, memory: Memory, lock: int) -> bool:
             tool_x, tool_y = place_of(problem.grid, at)
             tool_x, tool_y = origin_of(memory, tool_x, tool_y)
             problem.cells[at] |= PARTNER * (not was_tried(memory, x, y, tool_x, tool_y))
-    if traits_of(problem.world, problem.hand) & TOOL and not was_tried(
+    if traits_of(problem.world, problem.start.hand) & TOOL and not was_tried(
         memory, x, y, memory.state.hand_x, memory.state.hand_y
     ):
-        problem.hand |= PARTNER
+        problem.start.hand |= PARTNER
     problem.cells[lock] = problem.cells[lock] & ~FAILED_TOOL | PICKED
     clause = begin_auxiliary_goal(problem, solver.auxiliary_goal, 1 << TOGGLE, ACTED_ON, TO_TRY_TOOL)
     clause.partner = clause.carried = PARTNER_TAG

@@ -70,9 +70,11 @@ def _is_possible(verb: Verb, tiles: set[int], compiled_world: CompiledWorld) -> 
     traits = [compiled_world.tables.traits[tile] for tile in tiles]
     if verb in (Verb.OPEN, Verb.CLOSE):
         # To close is to become a tile that can be opened.
-        changes = [(row.tile, row.becomes) for row in rows]
+        changes = [(row.tile, row.relaxed.becomes) for row in rows]
         changes += [
-            pair for row in compiled_world.ground for pair in (*row.changes, (row.beside, row.beside_becomes))
+            pair
+            for row in compiled_world.ground
+            for pair in (*row.relaxed.changes, (row.beside, row.relaxed.beside_becomes))
         ]
         closes = any(
             was in tiles and now != t.ANY and compiled_world.tables.traits[now] & t.SHUT
@@ -82,7 +84,9 @@ def _is_possible(verb: Verb, tiles: set[int], compiled_world: CompiledWorld) -> 
     if verb in (Verb.REACH, Verb.PASS):
         return any(each & (t.WALKABLE | 1 << t.ENTER) for each in traits)
     ways = t.LIFTS | t.COLLECTS * (verb == Verb.HOLD) | t.PUSHES * (verb == Verb.PLACE)
-    return any(row.flags & ways for row in rows) or any(row.hand in tiles for row in compiled_world.ground)
+    return any(row.flags & ways for row in rows) or any(
+        row.relaxed.hand in tiles for row in compiled_world.ground
+    )
 
 
 def _is_settled(verb: Verb, kind: str, tiles: set[int], compiled_world: CompiledWorld) -> bool:

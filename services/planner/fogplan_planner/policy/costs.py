@@ -3,13 +3,15 @@
 import math
 
 from fogplan_core.belief.purpose import TO_CLOSE, TO_CONFIRM, TO_EXPLORE, TO_USE, TO_WAIT
+from fogplan_core.belief.sim_state import load_sim_state
 from fogplan_core.belief.slot import Slot, state_of
 from fogplan_core.goal.task import due_of
 from fogplan_core.kernel import assign, kernel
 from fogplan_core.world.actions import COMPASS, DONE, FORWARD
-from fogplan_core.world.apply import ENDED, INTO_FOG, Effect, apply, init_effect, undo
+from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import NOWHERE, index_of, place_of
 from fogplan_core.world.tables import COMMITTING, EVERYTHING, WINS
+from fogplan_core.world.transition import ENDED, INTO_FOG, Effect, init_effect, undo
 from fogplan_planner.policy.guard import ALLOWED, refusal
 from fogplan_planner.policy.risk import restrict, withheld_by_risks
 from fogplan_planner.search.fields import relax
@@ -46,21 +48,22 @@ def _without_done(length: int, last: int) -> int:
 
 @kernel
 def _is_interaction(effect: Effect) -> bool:
-    return effect.edit_count > 0 or effect.hand != effect.held
+    return effect.edit_count > 0 or effect.after.hand != effect.before.hand
 
 
 @kernel
 def _first_interaction(w: Workspace, slot: Slot) -> tuple[int, int]:
     """The state in which the plan first changes something, and its steps from there; 0 if it only moves."""
     memory, effect, at = slot.now, w.trial, state_of(slot.now)
+    load_sim_state(memory, effect.before)
     for index in range(memory.state.plan_header.length - 1, -1, -1):
-        init_effect(memory.grid, effect, at, memory.state.hand, memory.state.counter)
+        init_effect(memory.grid, effect, effect.before, at)
         apply(slot.setting.world, memory.grid, effect, memory.plan[index])
         is_interaction = _is_interaction(effect) or effect.flags & INTO_FOG != 0
         undo(memory.grid, effect)
         if is_interaction:
             return at, index + 1
-        at = effect.state
+        at = effect.after.pose
     return at, 0
 
 
@@ -70,7 +73,7 @@ def _steps_after(w: Workspace, slot: Slot, action: int, stop: int, rest: int) ->
     assign(w.saved_state, state)
     predict(slot, effect, action)
     is_interaction = _is_interaction(effect)
-    hand, due = effect.hand, due_of(slot.setting.task, state.progress)
+    hand, due = effect.after.hand, due_of(slot.setting.task, state.progress)
     progress, steps = (
         progress_after(w.problem, slot, effect),
         _without_done(plan_header.length, slot.now.plan[0]) or 1,
@@ -80,10 +83,10 @@ def _steps_after(w: Workspace, slot: Slot, action: int, stop: int, rest: int) ->
     elif effect.flags & (ENDED | WINS):
         steps = UNREACHED
     elif plan_header.purpose not in (TO_WAIT, TO_CONFIRM) and (
-        effect.edit_count or effect.state != effect.start or action >= COMPASS
+        effect.edit_count or effect.after.pose != effect.before.pose or action >= COMPASS
     ):
-        state.x, state.y = place_of(slot.now.grid, effect.state >> 2)
-        state.heading, state.hand, state.counter = effect.state & 3, hand, effect.counter
+        state.x, state.y = place_of(slot.now.grid, effect.after.pose >> 2)
+        state.heading, state.hand, state.counter = effect.after.pose & 3, hand, effect.after.counter
         state.progress = progress
         steps = _steps_from_here(w.solver, slot, stop, 0 if is_interaction else rest)
     restore(slot, effect)

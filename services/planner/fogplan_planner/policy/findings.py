@@ -19,14 +19,14 @@ def examine_dead_end(relaxation: Relaxation, slot: Slot) -> None:
     problem = relaxation.problem
     step_state = slot.step_state
     load_problem(problem, slot)
-    step_state.tags_found = tags_of(problem.task, problem.hand)
+    step_state.tags_found = tags_of(problem.task, problem.start.hand)
     for index in range(problem.thing_count):
         step_state.tags_found |= tags_of(problem.task, problem.cells[problem.things[index]])
 
     restrict(problem, slot, EVERYTHING | GAMBLING | SPOILING | RETESTING | COMMITTING)
     problem.exhaustive, problem.budget = True, MAX_NODE_BUDGET
     relax(relaxation, ABSENT)
-    step_state.may_reach_fog = relaxation.fog_move_state != ABSENT
+    step_state.may_reach_fog = relaxation.fog_move_pose != ABSENT
     for order in range(relaxation.field.reached):
         at = relaxation.field.order[order] >> 2
         step_state.may_reach_fog |= (

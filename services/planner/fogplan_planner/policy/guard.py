@@ -1,13 +1,15 @@
 """The last check on every action. It reads the map only where the current view has just been merged."""
 
 from fogplan_core.belief.purpose import TO_EXPERIMENT
-from fogplan_core.belief.slot import Slot, mover_traits, state_of
+from fogplan_core.belief.sim_state import init_effect_from_belief
+from fogplan_core.belief.slot import Slot, mover_traits
 from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import COMPASS, FORWARD, PICKUP, TOGGLE
-from fogplan_core.world.apply import BLOCKED, INTO_FOG, TRESPASSES, Effect, apply, init_effect, undo
+from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import TILE, traits_of
 from fogplan_core.world.tables import ANY, BUMP, LIFT, LOSES, TOGGLE_IT
 from fogplan_core.world.tiles import UNSEEN
+from fogplan_core.world.transition import BLOCKED, INTO_FOG, TRESPASSES, Effect, undo
 
 ALLOWED = -1
 
@@ -18,12 +20,12 @@ def refusal(slot: Slot, effect: Effect, action: int) -> int:
     memory, world, plan_header = slot.now, slot.setting.world, slot.now.state.plan_header
     if world.numbers[action] == ANY:
         return UNSEEN
-    init_effect(memory.grid, effect, state_of(memory), memory.state.hand, memory.state.counter)
+    init_effect_from_belief(memory, effect)
     apply(world, memory.grid, effect, action)
     undo(memory.grid, effect)
     faced = effect.faced & TILE
     if effect.flags & (LOSES | TRESPASSES):
-        return effect.entered & TILE if effect.state != effect.start else faced
+        return effect.entered & TILE if effect.after.pose != effect.before.pose else faced
     if effect.flags & INTO_FOG and (plan_header.length > 1 or action != memory.plan[0]):
         return UNSEEN
     event = (

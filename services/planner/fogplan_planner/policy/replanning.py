@@ -6,7 +6,7 @@ from fogplan_core.belief.slot import DEAD_END, DECIDE, RANK, RESPOND, STOPPED, S
 from fogplan_core.frontier import frontier_score
 from fogplan_core.kernel import kernel
 from fogplan_core.world.tables import COMMITTING, EVERYTHING
-from fogplan_planner.explore.visiting import best_scored, state_at, visit, walk_to
+from fogplan_planner.explore.visiting import best_scored, pose_at, visit, walk_to
 from fogplan_planner.policy.fallbacks import FALLBACKS, Fallback
 from fogplan_planner.policy.gate import keep_previous_viewpoint
 from fogplan_planner.policy.plans import adopt_route
@@ -121,7 +121,7 @@ def _visit_best(solver: Solver, slot: Slot, owner: int) -> int:
         budget, best = problem.budget, best_scored(slot, 0)
         set_up_search(problem, slot, slot.step_state.permits)
         problem.budget = slot.setting.budget
-        relax(solver.relaxation, state_at(problem, slot.candidates[best]))
+        relax(solver.relaxation, pose_at(problem, slot.candidates[best]))
         if not problem.exhaustive and walk_to(solver.search, slot, best):
             problem.budget = budget
             return FOUND_ROUTE

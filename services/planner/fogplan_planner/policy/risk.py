@@ -72,8 +72,8 @@ def restrict(problem: Problem, slot: Slot, permits: int) -> None:
         problem.restrictions += marks >> BARRED & 15
         if traits_of(problem.world, problem.cells[at]) & (DRIFTS | DEADLY) and not permits & GAMBLING:
             _keep_clear(problem, at)
-    problem.hand |= _marks(problem, problem.hand) & NO_TOGGLE
-    problem.restrictions += problem.hand >> BARRED & 15
+    problem.start.hand |= _marks(problem, problem.start.hand) & NO_TOGGLE
+    problem.restrictions += problem.start.hand >> BARRED & 15
     _apply_notes(problem, slot.now)
 
 
@@ -127,7 +127,7 @@ def _marks(problem: Problem, cell: Word) -> int:
 @kernel
 def _is_precious(problem: Problem, tags: int) -> bool:
     """Whether the goal needs such a thing and, once it may be spoiled, no other would serve."""
-    alike = 1 if tags_of(problem.task, problem.hand) & tags == tags else 0
+    alike = 1 if tags_of(problem.task, problem.start.hand) & tags == tags else 0
     for index in range(problem.thing_count if tags and problem.permits & SPOILING else 0):
         alike += tags_of(problem.task, problem.cells[problem.things[index]]) & tags == tags
     return tags != 0 and (alike <= 1 or not problem.permits & SPOILING)

@@ -196,7 +196,7 @@ def test_hidden_hand(w: Workspace, slot: Slot) -> int:
     if not _set_up_and_relax(w.relaxation, slot):
         return NOT_FOUND
     clause = begin_auxiliary_goal(problem, w.solver.auxiliary_goal, 1 << DROP, PUT, TO_EXPERIMENT)
-    clause.carried, clause.target, problem.hand = clause.subject, 0, problem.world.stand_in | PICKED
+    clause.carried, clause.target, problem.start.hand = clause.subject, 0, problem.world.stand_in | PICKED
     return FOUND_ROUTE if solve_auxiliary_goal(w.solver) else NOT_FOUND
 
 
@@ -237,7 +237,7 @@ def assume_fully_explored(w: Workspace, slot: Slot) -> int:
     load_problem(problem, slot)
     state, task = slot.now.state, problem.task
     is_news, state.episode_flags = not state.episode_flags & EXPLORED, state.episode_flags | EXPLORED
-    due, places, known = due_of(task, state.progress), 0, tags_of(task, problem.hand)
+    due, places, known = due_of(task, state.progress), 0, tags_of(task, problem.start.hand)
     for thing in range(problem.thing_count):
         known |= tags_of(task, problem.cells[problem.things[thing]])
     for index in range(task.clause_count):

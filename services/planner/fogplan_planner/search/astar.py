@@ -1,7 +1,7 @@
 """The upper level of the search: A* over interactions, with the moves between them priced by fields."""
 
 from fogplan_core.goal.task import PUT
-from fogplan_core.kernel import check_signals, count_ones, kernel
+from fogplan_core.kernel import assign, check_signals, count_ones, kernel
 from fogplan_core.world.grid import front_of
 from fogplan_planner.search.fields import clear_field, refill
 from fogplan_planner.search.heap import pop, push
@@ -73,12 +73,8 @@ def _begin(search: Search, progress: int, want: int, breadth: int, budget: int) 
         search.source_count
     ) = search.heap[0] = 0
     search.generated = search.heap_size = 1
-    root.state, root.hand, root.counter, root.progress = (
-        problem.start,
-        problem.hand,
-        problem.counter,
-        progress,
-    )
+    assign(root.state, problem.start)
+    root.progress = progress
     root.cost = root.heuristic = root.grid_hash = 0
     for slot in range(2 * search.capacity):
         search.known[slot] = 0
@@ -106,7 +102,7 @@ def _enter(search: Search, index: int, reach: int) -> bool:
     """Load a node and fill its field. False if the budget runs out."""
     node = search.nodes[index]
     load(search, index)
-    within = refill(search, node.state, node.hand, node.counter, reach, search.budget - search.spent)
+    within = refill(search, node.state, reach, search.budget - search.spent)
     if (search.spent + search.field.reached) >> _SIGNAL_BITS != search.spent >> _SIGNAL_BITS:
         check_signals()
     search.spent += search.field.reached
@@ -118,18 +114,16 @@ def _trace(search: Search) -> bool:
     """Write the route to the best node. Fields are not kept, so each leg is found again, last first."""
     route, index = search.route, search.best
     last = search.nodes[index]
-    route.length, route.end, route.tile = 0, last.state, last.tile
+    route.length, route.end, route.tile = 0, last.state.pose, last.tile
     route.at = front_of(last.origin, search.problem.grid.height)
     while index:
         node, parent = search.nodes[index], search.nodes[search.nodes[index].parent]
         if node.parent != search.loaded and not _enter(search, node.parent, node.cost - parent.cost):
             return False
-        fits, state = node.action == ARRIVE or add_action(route, node.action), node.origin
-        while fits and search.field.predecessor[state] != state:
-            action = move_between(
-                search.problem, search.field.predecessor[state], state, parent.hand, parent.counter, False
-            )
-            fits, state = add_action(route, action), search.field.predecessor[state]
+        fits, pose = node.action == ARRIVE or add_action(route, node.action), node.origin
+        while fits and search.field.predecessor[pose] != pose:
+            action = move_between(search.problem, parent.state, search.field.predecessor[pose], pose, False)
+            fits, pose = add_action(route, action), search.field.predecessor[pose]
         if not fits:
             return False
         index = node.parent

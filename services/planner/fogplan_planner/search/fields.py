@@ -5,10 +5,9 @@ could clear, at a toll, and never has to put anything down.
 """
 
 from fogplan_core.kernel import kernel
-from fogplan_core.record import Word
 from fogplan_core.world.actions import COMPASS, FORWARD
-from fogplan_core.world.apply import INTO_FOG, undo
 from fogplan_core.world.grid import AVOID, NO_ENTRY, RELOCKS, TILE, ahead, traits_of
+from fogplan_core.world.state import SimState
 from fogplan_core.world.tables import (
     BUMP,
     ENDS,
@@ -19,10 +18,12 @@ from fogplan_core.world.tables import (
     NEAR,
     OPAQUE,
     PLAIN,
+    STEP,
     THING,
     WALKABLE,
 )
 from fogplan_core.world.tiles import UNSEEN
+from fogplan_core.world.transition import INTO_FOG, undo
 from fogplan_planner.search.heap import pop
 from fogplan_planner.search.legality import attempt, is_eventful, is_passable, may_move_into_fog, waste
 from fogplan_planner.search.records import ABSENT, UNREACHED, Field, Problem, Relaxation, Search
@@ -32,14 +33,14 @@ from fogplan_planner.search.relaxation import begin_relaxation, face, note_link,
 @kernel
 def clear_field(problem: Problem, field: Field) -> None:
     steps = field.steps
-    for state in range(4 * problem.grid.width * problem.grid.height):
-        steps[state] = UNREACHED
+    for pose in range(4 * problem.grid.width * problem.grid.height):
+        steps[pose] = UNREACHED
     field.reached = 0
 
 
 @kernel
 def relax(relaxation: Relaxation, until: int) -> bool:
-    """Fill the relaxed field, up to the state `until` if there is one. False if the budget runs out."""
+    """Fill the relaxed field, up to the pose `until` if there is one. False if the budget runs out."""
     problem = relaxation.problem
     clear_field(problem, relaxation.field)
     begin_relaxation(relaxation)
@@ -47,8 +48,6 @@ def relax(relaxation: Relaxation, until: int) -> bool:
         relaxation,
         relaxation.field,
         problem.start,
-        problem.hand,
-        problem.counter,
         UNREACHED,
         problem.budget,
         until,
@@ -59,28 +58,26 @@ def relax(relaxation: Relaxation, until: int) -> bool:
 
 
 @kernel
-def refill(search: Search, start: int, hand: Word, counter: int, reach: int, budget: int) -> bool:
-    """Fill the exact field anew, with the states up to `reach` steps away. False if the budget runs out."""
+def refill(search: Search, state: SimState, reach: int, budget: int) -> bool:
+    """Fill the exact field anew, with the poses up to `reach` steps away. False if the budget runs out."""
     field = search.field
     for index in range(field.reached):
         field.steps[field.order[index]] = UNREACHED
-    return _spread(search.relaxation, field, start, hand, counter, reach, budget, ABSENT, False)
+    return _spread(search.relaxation, field, state, reach, budget, ABSENT, False)
 
 
 @kernel
 def _spread(
     relaxation: Relaxation,
     field: Field,
-    start: int,
-    hand: Word,
-    counter: int,
+    state: SimState,
     reach: int,
     budget: int,
     until: int,
     relaxed: bool,
 ) -> bool:
     """Most moves cost one, so a plain queue keeps them sorted; only dearer ones need the heap."""
-    problem = relaxation.problem
+    problem, start = relaxation.problem, state.pose
     world, cells, height, usual = problem.world, problem.cells, problem.grid.height, problem.world.usual_moves
     steps, predecessor, queue, nearness = (
         field.steps,
@@ -93,84 +90,84 @@ def _spread(
     while (head < tail or field.heap_size) and taken < budget:
         if field.heap_size and (head == tail or field.heap[0] >> 32 <= steps[queue[head]]):
             entry = pop(field.heap, field.heap_size)
-            state, field.heap_size = entry & 0xFFFFFFFF, field.heap_size - 1
-            if entry >> 32 != steps[state]:
+            pose, field.heap_size = entry & 0xFFFFFFFF, field.heap_size - 1
+            if entry >> 32 != steps[pose]:
                 continue
         else:
-            state, head = queue[head], head + 1
-        field.order[taken], taken, field.eventful[state] = state, taken + 1, False
-        if state == until:
+            pose, head = queue[head], head + 1
+        field.order[taken], taken, field.eventful[pose] = pose, taken + 1, False
+        if pose == until:
             break
-        at, further = state >> 2, steps[state] + 1
+        at, further = pose >> 2, steps[pose] + 1
         ground = traits_of(world, cells[at])
         if further > reach or (ground & ENDS and at != start >> 2):
             continue
-        front = at + ahead(state & 3, height)
+        front = at + ahead(pose & 3, height)
         traits = traits_of(world, cells[front])
         plain = usual & (traits & PLAIN != 0) & (cells[front] & (NO_ENTRY | AVOID | RELOCKS) == 0)
         for heading in range(4 if plain and nearness else 0):
             plain &= traits_of(world, cells[front + ahead(heading, height)]) >> NEAR & 1 == 0
         if plain & relaxed & (traits & THING != 0):
-            face(relaxation, state, state & 3)
+            face(relaxation, pose, pose & 3)
         if (not plain) & ((not usual) | (traits & INERT == 0) | (ground & OPAQUE != 0)):
             field.queue_size = tail
-            _try_moves(relaxation, field, state, hand, counter, relaxed)
+            _try_moves(relaxation, field, state, pose, relaxed)
             tail = field.queue_size
         # Which neighbours are new is past foretelling, so selecting beats branching.
         for near in (
-            front * 4 + (state & 3) if plain else state,
-            state & ~3 | (state - 1) & 3,
-            state & ~3 | (state + 1) & 3,
+            front * 4 + (pose & 3) if plain else pose,
+            pose & ~3 | (pose - 1) & 3,
+            pose & ~3 | (pose + 1) & 3,
         ):
             is_new = 0 - (usual & (steps[near] > further))
             steps[near] ^= (steps[near] ^ further) & is_new
-            predecessor[near] ^= (predecessor[near] ^ state) & is_new
+            predecessor[near] ^= (predecessor[near] ^ pose) & is_new
             queue[tail], tail = near, tail - is_new
     field.reached = taken
     return until != ABSENT or not (head < tail or field.heap_size)
 
 
 @kernel
-def _try_moves(
-    relaxation: Relaxation, field: Field, state: int, hand: Word, counter: int, relaxed: bool
-) -> None:
+def _try_moves(relaxation: Relaxation, field: Field, state: SimState, pose: int, relaxed: bool) -> None:
     problem = relaxation.problem
     world, effect = problem.world, problem.effect
     for index in range(1 if world.usual_moves else world.move_count):
         action = world.moves[index]
-        heading = action - COMPASS if action >= COMPASS else state & 3
-        front = (state >> 2) + ahead(heading, problem.grid.height)
+        heading = action - COMPASS if action >= COMPASS else pose & 3
+        front = (pose >> 2) + ahead(heading, problem.grid.height)
         steps_on = action == FORWARD or action >= COMPASS
         if relaxed and steps_on:
-            face(relaxation, state, heading)
+            face(relaxation, pose, heading)
             # Single steps get wherever longer ones do, and a lock that relocks is taken on trust.
             if (
                 (problem.exhaustive or problem.cells[front] & RELOCKS)
                 and is_passable(problem.world, problem.cells[front] & TILE)
                 and not problem.cells[front] & (NO_ENTRY | AVOID)
             ):
-                _reach(field, state, front * 4 + heading, 1)
+                _reach(field, pose, front * 4 + heading, 1)
         may_yield = traits_of(world, problem.cells[front]) & (WALKABLE | 1 << ENTER | 1 << BUMP)
-        if action == FORWARD and not may_yield and problem.cells[front] & TILE != UNSEEN:
-            continue
-        if attempt(problem, state, hand, counter, action):
-            undo(problem.grid, effect)
-            field.eventful[state] |= is_eventful(problem)
-            if not effect.flags & INTO_FOG and (relaxed or not is_eventful(problem)):
-                _reach(field, state, effect.state, effect.cost + waste(relaxation, False))
-            if relaxed and effect.flags & JUMPS:
-                note_link(relaxation, front, effect.state >> 2)
-        elif (
-            relaxed and effect.flags & (INTO_FOG | LOSES) == INTO_FOG and relaxation.fog_move_state == ABSENT
+        if (
+            action == FORWARD
+            and not (may_yield or world.events >> STEP & 1)
+            and problem.cells[front] & TILE != UNSEEN
         ):
-            relaxation.fog_move_state = state if may_move_into_fog(problem) else ABSENT
+            continue
+        if attempt(problem, state, pose, action):
+            undo(problem.grid, effect)
+            field.eventful[pose] |= is_eventful(problem)
+            if not effect.flags & INTO_FOG and (relaxed or not is_eventful(problem)):
+                _reach(field, pose, effect.after.pose, effect.cost + waste(relaxation, False))
+            if relaxed and effect.flags & JUMPS:
+                note_link(relaxation, front, effect.after.pose >> 2)
+        elif relaxed and effect.flags & (INTO_FOG | LOSES) == INTO_FOG and relaxation.fog_move_pose == ABSENT:
+            relaxation.fog_move_pose = pose if may_move_into_fog(problem) else ABSENT
 
 
 @kernel
-def _reach(field: Field, state: int, target: int, cost: int) -> None:
-    steps = field.steps[state] + cost
+def _reach(field: Field, pose: int, target: int, cost: int) -> None:
+    steps = field.steps[pose] + cost
     if cost > 1:
-        offer(field, state, target, steps)
+        offer(field, pose, target, steps)
     elif field.steps[target] > steps:
-        field.steps[target], field.predecessor[target], field.queue[field.queue_size] = steps, state, target
+        field.steps[target], field.predecessor[target], field.queue[field.queue_size] = steps, pose, target
         field.queue_size += 1

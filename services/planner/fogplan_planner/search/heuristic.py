@@ -31,7 +31,7 @@ _MAX_CHAIN_LENGTH, _LONGEST_TOUR = 40, 30
 def estimate(search: Search, node: Node) -> int:
     """For a node whose cells the grid holds."""
     problem, relaxation = search.problem, search.relaxation
-    at = node.state >> 2
+    at = node.state.pose >> 2
     steps, clearing = _to_clauses(search, node, at), 0
     for index in range(search.notable_count):
         place = search.notable[index]
@@ -67,19 +67,17 @@ def _to_clause(search: Search, node: Node, index: int, at: int) -> int:
     if clause.predicate_kind == FLAGGED and clause.gains == WINS and relaxation.winner != ABSENT:
         return _cost_to_achieve(search, node, relaxation.winner, True, ABSENT, at)[0]
     if clause.predicate_kind == FLAGGED:
-        return (
-            between(search, relaxation.fog_move_state >> 2, at) if relaxation.fog_move_state != ABSENT else 1
-        )
+        return between(search, relaxation.fog_move_pose >> 2, at) if relaxation.fog_move_pose != ABSENT else 1
     tag, carries = clause.carried or clause.target, clause.carried != 0 and clause.target != 0
     best = _CUT_OFF
-    if tags_of(problem.task, node.hand) & tag:
+    if tags_of(problem.task, node.state.hand) & tag:
         best = _onward(search, node, index, at, False) if carries else 2
     for entry in range(search.notable_count):
         place = search.notable[entry]
         if tags_of(problem.task, problem.cells[place]) & tag or (
             clause.predicate_kind == AT_VIEWPOINT and problem.cells[place] & VIEWPOINTS
         ):
-            steps = between(search, place, at) + _adjustment(clause, node.hand)
+            steps = between(search, place, at) + _adjustment(clause, node.state.hand)
             if steps < best:
                 steps += (
                     _onward(search, node, index, place, True)
@@ -110,7 +108,7 @@ def _onward(search: Search, node: Node, index: int, place: int, on_map: bool) ->
     """From what is carried to where it goes."""
     problem = search.problem
     target = problem.task.clauses[index].target
-    onward = 3 if on_map and tags_of(problem.task, node.hand) & target else _CUT_OFF
+    onward = 3 if on_map and tags_of(problem.task, node.state.hand) & target else _CUT_OFF
     for entry in range(search.notable_count):
         other = search.notable[entry]
         if other != place and tags_of(problem.task, problem.cells[other]) & target:
@@ -148,7 +146,7 @@ def _cost_to_achieve(
 ) -> tuple[int, int]:
     """The steps to go round what an operator needs, or to a tile, making what is missing; and the end."""
     relaxation = search.relaxation
-    steps, hand, size = 0, node.hand & TILE, 0
+    steps, hand, size = 0, node.state.hand & TILE, 0
     if tile != ABSENT:
         search.open_needs[0], size = tile, 1
     for _ in range(_MAX_CHAIN_LENGTH):
@@ -163,9 +161,9 @@ def _cost_to_achieve(
                 and hand != tool_of(rule)
                 and hand != site_of(rule)
             )
-            if rule.count > node.counter:
+            if rule.count > node.state.counter:
                 more, at = _closest(search, ABSENT, at)
-                steps += more + _A_COUNT * (rule.count - node.counter)
+                steps += more + _A_COUNT * (rule.count - node.state.counter)
         if not size:
             break
         size, operator, site_too = size - 1, ABSENT, True

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fogplan_core.kernel import assign, kernel
 from fogplan_core.record import Array, Record
-from fogplan_core.world.apply import Edit, Effect, undo
 from fogplan_core.world.grid import Grid
+from fogplan_core.world.transition import Edit, Effect, undo
 
 
 class Journal(Record):

@@ -4,7 +4,7 @@ from fogplan_core.goal.task import ACTED_ON, FLAGGED, Task, tags_of
 from fogplan_core.kernel import kernel
 from fogplan_core.record import Word
 from fogplan_core.world.actions import COMPASS, DROP, FORWARD, PICKUP, TOGGLE
-from fogplan_core.world.apply import BLOCKED, INTO_FOG, TRESPASSES, Effect, apply, init_effect, undo
+from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import (
     AVOID,
     FAILED_TOOL,
@@ -22,6 +22,7 @@ from fogplan_core.world.grid import (
     traits_of,
 )
 from fogplan_core.world.rows import MAX_TRIES
+from fogplan_core.world.state import SimState, differs_beyond_pose
 from fogplan_core.world.tables import (
     ANY,
     DEADLY,
@@ -41,16 +42,20 @@ from fogplan_core.world.tables import (
     Tables,
 )
 from fogplan_core.world.tiles import NOTHING, UNSEEN
+from fogplan_core.world.transition import BLOCKED, INTO_FOG, TRESPASSES, Effect, init_effect, undo
 from fogplan_planner.search.records import Problem, Relaxation
 
 _WASTE = 16  # more than any way round a single thing
 
 
 @kernel
-def attempt(problem: Problem, state: int, hand: Word, counter: int, action: int) -> bool:
-    """Apply an action, and say whether it may be used. If so, its edits stand until `undo`."""
+def attempt(problem: Problem, state: SimState, pose: int, action: int) -> bool:
+    """Apply an action to a state with the agent put at `pose`, and say whether a plan may use it.
+
+    If so, its edits stand until `undo`.
+    """
     effect = problem.effect
-    init_effect(problem.grid, effect, state, hand, counter)
+    init_effect(problem.grid, effect, state, pose)
     apply(problem.world, problem.grid, effect, action)
     if (
         _is_safe(problem, action)
@@ -68,8 +73,7 @@ def is_eventful(problem: Problem) -> bool:
     effect = problem.effect
     return (
         effect.edit_count > 0
-        or effect.hand != effect.held
-        or effect.counter_changed
+        or differs_beyond_pose(effect.before, effect.after)
         or effect.flags & (WINS | INTO_FOG) != 0
     )
 
@@ -84,7 +88,11 @@ def _is_safe(problem: Problem, action: int) -> bool:
     effect, first = problem.effect, problem.task.clauses[0]
     if effect.flags & (LOSES | TRESPASSES | problem.barred_flags) or effect.crossed & AVOID:
         return False
-    if effect.action == DROP and problem.cells[effect.state >> 2] != effect.entered:
+    if (
+        effect.action == DROP
+        and effect.after.pose == effect.before.pose
+        and problem.cells[effect.after.pose >> 2] != effect.entered
+    ):
         return False  # a recipe's product would lie under the agent
     if effect.flags & INTO_FOG:
         return first.predicate_kind == FLAGGED and first.gains == INTO_FOG and may_move_into_fog(problem)
@@ -103,7 +111,7 @@ def _is_asked_for(task: Task, effect: Effect) -> bool:
         clause.predicate_kind == ACTED_ON
         and clause.actions == 1 << FORWARD
         and tags_of(task, effect.faced) & clause.subject != 0
-        and tags_of(task, effect.held) & clause.partner == clause.partner
+        and tags_of(task, effect.before.hand) & clause.partner == clause.partner
     )
 
 
@@ -114,14 +122,14 @@ def may_move_into_fog(problem: Problem) -> bool:
     It may if a tile causes it: a slide, a jump, a push, or a step off opaque ground, from which nothing can
     be seen. Any other step into fog is a blind choice.
     """
-    effect, front = problem.effect, front_of(problem.effect.start, problem.grid.height)
+    effect, front = problem.effect, front_of(problem.effect.before.pose, problem.grid.height)
     from_opaque = (
-        traits_of(problem.world, problem.cells[effect.start >> 2]) & OPAQUE != 0
+        traits_of(problem.world, problem.cells[effect.before.pose >> 2]) & OPAQUE != 0
         and not problem.setting.shelved_cells
     )
     is_push = effect.flags & BLOCKED != 0 and effect.faced & TILE != UNSEEN
     if effect.flags & BLOCKED and _is_occupied(
-        problem, front + ahead(effect.start & 3, problem.grid.height) * is_push
+        problem, front + ahead(effect.before.pose & 3, problem.grid.height) * is_push
     ):
         return False
     return (
@@ -157,12 +165,12 @@ def _is_permitted(problem: Problem) -> bool:
     effect, faced = problem.effect, problem.effect.faced
     if effect.action == FORWARD:
         return not (effect.flags & (PUSHES | BLOCKED) and faced & NO_BUMP) and (
-            not faced & RELOCKS or has_tool(problem.world, faced, effect.held)
+            not faced & RELOCKS or has_tool(problem.world, faced, effect.before.hand)
         )
     if effect.action == TOGGLE:
         return not faced & NO_TOGGLE and not (
             faced & FAILED_TOOL
-            and has_failed(problem, front_of(effect.start, problem.grid.height), effect.held)
+            and has_failed(problem, front_of(effect.before.pose, problem.grid.height), effect.before.hand)
         )
     return not faced & (NO_LIFT if effect.action == PICKUP else NO_DROP if effect.action == DROP else 0)
 
@@ -189,7 +197,6 @@ def has_failed(problem: Problem, at: int, tool: Word) -> bool:
 @kernel
 def has_tool(world: Tables, cell: Word, hand: Word) -> bool:
     """Whether the hand would open this thing again, were it to lock itself."""
-    world = world
     for index in range(len(world.rules) if hand != NOTHING else 0):
         rule = world.rules[index]
         same_thing = world.family[rule.tile] == world.family[cell & TILE]

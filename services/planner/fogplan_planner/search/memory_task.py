@@ -62,7 +62,7 @@ def exclude_mismatches(problem: Problem, tag: int, all_seen: bool) -> None:
         problem.places.surroundings[index] = _surroundings(problem, problem.things[index])
     by_kind = all_seen and _match(problem, False) == _NONE
     match = _match(problem, by_kind)
-    problem.hand |= tag << EXCLUDED
+    problem.start.hand |= tag << EXCLUDED
     for index in range(problem.thing_count):
         at, outside = problem.things[index], problem.places.surroundings[index] in (_IN_HALLWAY, _UNSURE)
         if not outside or _look(problem, index, by_kind) != match:

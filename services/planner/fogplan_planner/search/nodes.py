@@ -5,6 +5,7 @@ from fogplan_core.kernel import assign, kernel
 from fogplan_core.record import Word
 from fogplan_core.world.actions import DROP
 from fogplan_core.world.grid import IN_THE_WAY, RELEVANT, TILE, VIEWPOINTS, ahead
+from fogplan_core.world.state import hash_pair, hash_state
 from fogplan_core.world.tables import DROPS
 from fogplan_planner.search.heap import push
 from fogplan_planner.search.heuristic import estimate
@@ -17,13 +18,13 @@ LISTED, STAND_HERE, BESIDE_LISTED = 1, 2, 4
 
 @kernel
 def add_node(search: Search, parent: int, origin: int, action: int, progress: int, cost: int) -> None:
-    """Queue the state that the workspace's effect has left, unless it is known at no more cost."""
+    """Queue the pose that the workspace's effect has left, unless it is known at no more cost."""
     effect = search.problem.effect
     grid_hash = search.nodes[parent].grid_hash
     for index in range(effect.edit_count):
         edit = effect.edits[index]
-        grid_hash ^= _mix(edit.at, edit.was) ^ _mix(edit.at, edit.now)
-    key = grid_hash ^ _mix(-1 - ((effect.state << 8 | effect.counter) << 28 | progress), effect.hand)
+        grid_hash ^= hash_pair(edit.at, edit.was) ^ hash_pair(edit.at, edit.now)
+    key = grid_hash ^ hash_pair(hash_state(effect.after), progress)
     slot = slot_of(search, key)
     if search.known[slot] and cost >= search.nodes[search.known[slot]].cost:
         return
@@ -32,10 +33,10 @@ def add_node(search: Search, parent: int, origin: int, action: int, progress: in
         return
     node, notable = search.nodes[search.generated], search.notable_count
     node.parent, node.origin, node.action = parent, origin, action
-    node.state, node.counter = effect.state, effect.counter
+    assign(node.state, effect.after)
     node.progress, node.cost, node.heuristic = progress, cost, 0
-    node.hand, node.grid_hash, node.key = effect.hand, grid_hash, key
-    node.tile = (effect.held if action == DROP and effect.flags & DROPS else effect.faced) & TILE
+    node.grid_hash, node.key = grid_hash, key
+    node.tile = (effect.before.hand if action == DROP and effect.flags & DROPS else effect.faced) & TILE
     node.first_edit, node.last_edit = search.edit_count, search.edit_count + effect.edit_count
     for index in range(effect.edit_count):
         edit = effect.edits[index]
@@ -69,15 +70,6 @@ def slot_of(search: Search, key: Word) -> int:
     while search.known[slot] and search.nodes[search.known[slot]].key != key:
         slot = (slot + 1) & 2 * search.capacity - 1
     return slot
-
-
-@kernel
-def _mix(place: Word, content: Word) -> int:
-    """64 well-stirred bits, so that a state is known by the exclusive or of its parts."""
-    bits = place * 0x2545F4914F6CDD1D ^ content
-    for _ in range(3):
-        bits = (bits ^ (bits >> 32 & 0xFFFFFFFF)) * 0x5851F42D4C957F2D
-    return bits ^ (bits >> 32 & 0xFFFFFFFF)
 
 
 @kernel

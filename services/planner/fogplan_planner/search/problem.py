@@ -1,7 +1,8 @@
 """The belief as a search problem: a copy of its map, with each thing marked by where it came from."""
 
 from fogplan_core.belief.episode_flags import EXPLORED, LOOKED_AGAIN
-from fogplan_core.belief.slot import Memory, Slot, sides_of, state_of
+from fogplan_core.belief.sim_state import load_sim_state
+from fogplan_core.belief.slot import Memory, Slot, sides_of
 from fogplan_core.goal.task import (
     FIRST_ROOM,
     MATCHES,
@@ -31,12 +32,8 @@ def load_problem(problem: Problem, slot: Slot) -> None:
     )
     grid.width, grid.height = memory.grid.width, memory.grid.height
     grid.left, grid.top = memory.grid.left, memory.grid.top
-    problem.start, problem.hand, problem.counter, grid.cells = (
-        state_of(memory),
-        memory.state.hand,
-        memory.state.counter,
-        problem.cells,
-    )
+    grid.cells = problem.cells
+    load_sim_state(memory, problem.start)
     cells, source, things, count = problem.cells, memory.grid.cells, problem.things, 0
     for at in range(grid.width * grid.height):
         cells[at], things[count] = source[at] & (TILE | HANDLED), at
@@ -60,7 +57,7 @@ def _place_things(problem: Problem, memory: Memory) -> None:
         at = problem.things[index]
         if task.fit[problem.cells[at] & TILE]:
             problem.cells[at] |= exclusions_at(problem, memory, at)
-    problem.hand |= exclusions(problem, memory, state.hand_x, state.hand_y)
+    problem.start.hand |= exclusions(problem, memory, state.hand_x, state.hand_y)
     for clause in range(task.clause_count):
         if task.clauses[clause].flags & MATCHES:
             exclude_mismatches(problem, task.clauses[clause].subject, state.episode_flags & LOOKED_AGAIN != 0)
@@ -107,7 +104,8 @@ def _nearest(problem: Problem, memory: Memory, tag: int) -> int:
     """How far from the start the nearest thing with the tag was; FAR while fog may hide a nearer one."""
     state, nearest = memory.state, UNREACHED
     if (
-        tags_of(problem.task, problem.hand | exclusions(problem, memory, state.hand_x, state.hand_y)) >> tag
+        tags_of(problem.task, problem.start.hand | exclusions(problem, memory, state.hand_x, state.hand_y))
+        >> tag
         & 1
     ):
         nearest = abs(state.hand_x) + abs(state.hand_y)

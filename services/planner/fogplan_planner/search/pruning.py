@@ -4,10 +4,10 @@ from fogplan_core.goal.task import EMPTY_HANDED, tags_of
 from fogplan_core.kernel import kernel
 from fogplan_core.record import Word
 from fogplan_core.world.actions import DROP, FORWARD
-from fogplan_core.world.apply import BLOCKED
 from fogplan_core.world.geometry import is_chokepoint
 from fogplan_core.world.grid import RELEVANT, TILE, front_of, traits_of
 from fogplan_core.world.tables import DROPS, MEET, PORTABLE, PUSHES, WALKABLE
+from fogplan_core.world.transition import BLOCKED
 from fogplan_planner.search.legality import waste
 from fogplan_planner.search.nodes import is_notable
 from fogplan_planner.search.records import FULL, NARROW, UNREACHED, WIDE, Relaxation, Search
@@ -52,7 +52,7 @@ def surcharge(search: Search) -> int:
         return _plain_drop(search)
     if effect.action == FORWARD and not effect.flags & (BLOCKED | PUSHES):
         return waste(search.relaxation, True) if search.weight else 0
-    used = effect.held if effect.action == DROP and effect.flags & DROPS else effect.faced
+    used = effect.before.hand if effect.action == DROP and effect.flags & DROPS else effect.faced
     # To shut a way is of use only in the rarest plans.
     shuts = effect.edit_count == 1 and traits_of(search.problem.world, used) & WALKABLE != 0
     return (
@@ -71,7 +71,7 @@ def _plain_drop(search: Search) -> int:
     if search.drops <= 0:
         return PRUNED
     if search.weight and is_chokepoint(
-        problem.world, problem.grid, front_of(problem.effect.state, problem.grid.height)
+        problem.world, problem.grid, front_of(problem.effect.after.pose, problem.grid.height)
     ):
         search.tight_drops -= 1
         return _CHOKEPOINT_COST if search.tight_drops >= 0 else PRUNED

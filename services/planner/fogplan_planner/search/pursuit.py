@@ -73,7 +73,7 @@ def _may_escape_relaxation(problem: Problem, clause: Predicate) -> bool:
     """Whether a plan may exist although the relaxed test fails. It needs a subject that is known or made."""
     if is_relaxable(problem.world, clause):
         return False
-    tags = tags_of(problem.task, problem.hand)
+    tags = tags_of(problem.task, problem.start.hand)
     for index in range(problem.thing_count):
         tags |= tags_of(problem.task, problem.cells[problem.things[index]])
     for index in range(len(problem.world.rules)):
@@ -119,7 +119,7 @@ def _prepare(solver: Solver, memory: Memory) -> bool:
     if parts and solve_auxiliary_goal(solver):
         return True
     problem.task = goal
-    return problem.hand == NOTHING and _pick_up_early(solver, memory, 0, TO_CARRY)
+    return problem.start.hand == NOTHING and _pick_up_early(solver, memory, 0, TO_CARRY)
 
 
 @kernel
@@ -130,7 +130,7 @@ def _pick_up_early(solver: Solver, memory: Memory, tag: int, use: int) -> bool:
         at = index_of(problem.grid, memory.moved[index].x, memory.moved[index].y)
         if at != NOWHERE and tags_of(problem.task, problem.cells[at]) & tag:
             return False
-    if tags_of(problem.task, problem.hand) & tag:
+    if tags_of(problem.task, problem.start.hand) & tag:
         return False
     for index in range(problem.thing_count):
         at = problem.things[index]

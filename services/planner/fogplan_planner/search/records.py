@@ -2,7 +2,7 @@
 
 A `Problem` is what is to be solved. A `Relaxation` estimates it, a `Search` is one A* run over it, and a
 `Solver` runs several of those. Each links to the ones before it, so a kernel takes only the widest it needs.
-A state is `cell * 4 + heading`, and a "thing" is any tile other than an empty cell or a plain wall.
+A pose is `cell * 4 + heading`, and a "thing" is any tile other than an empty cell or a plain wall.
 """
 
 from typing import Annotated
@@ -11,19 +11,20 @@ from fogplan_core.belief.slot import Setting
 from fogplan_core.goal.task import Task
 from fogplan_core.limits import MAX_CELLS, MAX_CLAUSES, MAX_GROUND_RULES, MAX_PLAN_LENGTH
 from fogplan_core.record import LINK, Array, Bytes, Ints, Record, Shorts, Word, Words
-from fogplan_core.world.apply import Edit, Effect
 from fogplan_core.world.grid import Grid
+from fogplan_core.world.state import SimState
 from fogplan_core.world.tables import Tables
 from fogplan_core.world.tiles import TILE_COUNT
+from fogplan_core.world.transition import Edit, Effect
 from fogplan_planner.search.journal import Journal
 
-MAX_STATES = 4 * MAX_CELLS
+MAX_POSES = 4 * MAX_CELLS
 MAX_NODES = 1 << 19
 MAX_DISTANCE_SOURCES = 32
 MAX_LINKS = 64
 MAX_NEEDS = 1 << 16
 UNREACHED = 1 << 28  # in place of a distance
-ABSENT = -1  # in place of a state or an index
+ABSENT = -1  # in place of a pose or an index
 
 # A search's breadth: how much it prunes.
 NARROW = 0  # it uses the things on the relaxed route, and a few places to drop
@@ -65,9 +66,7 @@ class Problem(Record):
     setting: Annotated[Setting, LINK]
     task: Annotated[Task, LINK]  # the episode's goal, or an auxiliary one
     loaded_slot: int  # one plus the index of the slot whose candidates were listed from this problem, or 0
-    start: int
-    hand: Word
-    counter: int
+    start: SimState
     grid: Grid
     cells: Annotated[Words, MAX_CELLS]  # the grid's memory
     thing_count: int
@@ -85,24 +84,24 @@ class Problem(Record):
 
 
 class Field(Record):
-    """A distance field: shortest paths from one state to all others. Ties go to forward, left, then right."""
+    """A distance field: shortest paths from one pose to all others. Ties go to forward, left, then right."""
 
-    reached: int  # how many states it has expanded
-    order: Annotated[Ints, MAX_STATES]  # those states, nearest first
-    steps: Annotated[Ints, MAX_STATES]  # by state; UNREACHED if it has no path
-    predecessor: Annotated[Ints, MAX_STATES]
-    eventful: Annotated[Bytes, MAX_STATES]  # by state: a move from it changes more than the pose
+    reached: int  # how many poses it has expanded
+    order: Annotated[Ints, MAX_POSES]  # those poses, nearest first
+    steps: Annotated[Ints, MAX_POSES]  # by pose; UNREACHED if it has no path
+    predecessor: Annotated[Ints, MAX_POSES]
+    eventful: Annotated[Bytes, MAX_POSES]  # by pose: a move from it changes more than the pose
     # The open list: a queue for the moves that cost one step, and a heap for dearer ones.
     queue_size: int
-    queue: Annotated[Ints, 8 * MAX_STATES]
+    queue: Annotated[Ints, 8 * MAX_POSES]
     heap_size: int
-    heap: Annotated[Words, 8 * MAX_STATES]
+    heap: Annotated[Words, 8 * MAX_POSES]
 
 
 class Fact(Record):
-    """The state at which the relaxation first achieved something, or ABSENT, and the steps to there."""
+    """The pose at which the relaxation first achieved something, or ABSENT, and the steps to there."""
 
-    state: int
+    pose: int
     steps: int
 
 
@@ -137,7 +136,7 @@ class Relaxation(Record):
     products: Annotated[Bytes, TILE_COUNT]  # the tiles that have an achiever
     max_counter: int  # an upper bound on the counter
     winner: int  # the first operator that wins the episode, or ABSENT
-    fog_move_state: int  # the nearest state from which a move ends in fog, or ABSENT
+    fog_move_pose: int  # the nearest pose from which a move ends in fog, or ABSENT
 
     operator_count: int
     operators: Annotated[Array[Operator], MAX_GROUND_RULES + 2 * TILE_COUNT]
@@ -149,7 +148,7 @@ class Relaxation(Record):
     changed: bool  # a fact is new since the operators were last fired
     cleared: bool  # a tile has become passable since then
     waiting_count: int
-    waiting: Annotated[Ints, 4 * MAX_STATES]  # `state * 4 + heading` of each step at a tile not yet passable
+    waiting: Annotated[Ints, 4 * MAX_POSES]  # `pose * 4 + heading` of each step at a tile not yet passable
     link_count: int
     links: Annotated[Ints, 2 * MAX_LINKS]  # pairs of cells that a jump joins
 
@@ -157,19 +156,17 @@ class Relaxation(Record):
     made_tiles: Annotated[Shorts, 2 * MAX_CLAUSES]  # by description: the product that will fit it, or ABSENT
     relevant_tiles: Annotated[Bytes, TILE_COUNT]  # by tile: the relaxed plan uses it
     need_count: int
-    needs: Annotated[Ints, MAX_NEEDS + 1]  # a stack of states to reach, and of complemented tiles to obtain
+    needs: Annotated[Ints, MAX_NEEDS + 1]  # a stack of poses to reach, and of complemented tiles to obtain
 
 
 class Node(Record):
     """A search state, and the interaction that led to it. Its cells are its parent's, but for its edits."""
 
     parent: int
-    origin: int  # the state in which the action is taken
+    origin: int  # the pose in which the action is taken
     action: int
     tile: int  # what the action is done to, or puts down
-    state: int
-    hand: Word
-    counter: int
+    state: SimState
     progress: int
     cost: int  # g
     heuristic: int  # h
@@ -185,11 +182,12 @@ class Route(Record):
     length: int
     actions: Annotated[Bytes, MAX_PLAN_LENGTH]  # the last first
     purpose: int
-    end: int  # the state in which it ends
+    end: int  # the pose in which it ends
     tile: int  # what it is for,
     at: int  # and that tile's cell
     # Scratch for a route that follows a distance field.
-    states: Annotated[Ints, MAX_STATES]
+    poses: Annotated[Ints, MAX_POSES]
+    state: SimState  # after the actions so far
     journal: Journal
 
 

@@ -53,7 +53,7 @@ class ReferenceProblem:
 
     def flat(self, budget: int = MAX_NODE_BUDGET) -> SearchResult:
         self.relaxed_steps()
-        return flat_search(self._w, self._progress, self._want, budget)
+        return flat_search(self._w.problem, self._progress, self._want, budget)
 
     def fast(self, breadth: int, budget: int = MAX_NODE_BUDGET, stop: bool = False) -> SearchResult:
         self.relaxed_steps(exhaustive=True)
@@ -68,8 +68,8 @@ def _relaxed_steps(w: Workspace, slot: Slot, start: int, want: int, exhaustive: 
     problem, relaxation = w.problem, w.relaxation
     load_problem(problem, slot)
     restrict(problem, slot, EVERYTHING | GAMBLING | SPOILING | COMMITTING)
-    problem.start, problem.exhaustive, problem.budget, nearest = (
-        problem.start if start == ABSENT else start,
+    problem.start.pose, problem.exhaustive, problem.budget, nearest = (
+        problem.start.pose if start == ABSENT else start,
         exhaustive,
         MAX_NODE_BUDGET,
         UNREACHED,

@@ -12,7 +12,7 @@ from fogplan_core.world.tables import (
     ADMITS,
     ANY,
     BUMP,
-    JUMPS,
+    ENTER,
     LIFT,
     LIFTS,
     LOSES,
@@ -20,6 +20,7 @@ from fogplan_core.world.tables import (
     PUSHES,
     REVEALS,
     SPOILING,
+    STEP,
     THING,
     TOGGLE_IT,
     WINS,
@@ -52,17 +53,28 @@ def begin_relaxation(relaxation: Relaxation) -> None:
     relaxation.operator_count = relaxation.waiting_count = relaxation.product_count = (
         relaxation.link_count
     ) = 0
-    relaxation.winner, relaxation.fog_move_state, relaxation.max_counter = ABSENT, ABSENT, problem.counter
+    relaxation.winner, relaxation.fog_move_pose, relaxation.max_counter = (
+        ABSENT,
+        ABSENT,
+        problem.start.counter,
+    )
     for tile in range(TILE_COUNT):
         relaxation.met[tile] = relaxation.alters[tile] = relaxation.clears[tile] = 0
     for tile in range(world.tile_count):
-        relaxation.achiever[tile] = relaxation.on_map[tile].state = relaxation.held[tile].state = ABSENT
+        relaxation.achiever[tile] = relaxation.on_map[tile].pose = relaxation.held[tile].pose = ABSENT
     for index in range(problem.thing_count if world.counts else 0):
         relaxation.max_counter += world.worth[problem.cells[problem.things[index]] & TILE]
-    relaxation.field.steps[problem.start] = relaxation.field.heap_size = 0
-    _meet(relaxation, NOTHING, _EVENTS, problem.start, 0, ABSENT)
-    if problem.hand != NOTHING:
-        _hold(relaxation, problem.hand & TILE, problem.start, 0, ABSENT, allowed_events(problem.hand))
+    relaxation.field.steps[problem.start.pose] = relaxation.field.heap_size = 0
+    _meet(relaxation, NOTHING, _EVENTS, problem.start.pose, 0, ABSENT)
+    if problem.start.hand != NOTHING:
+        _hold(
+            relaxation,
+            problem.start.hand & TILE,
+            problem.start.pose,
+            0,
+            ABSENT,
+            allowed_events(problem.start.hand),
+        )
     _settle(relaxation)
 
 
@@ -72,10 +84,10 @@ def allowed_events(cell: Word) -> int:
 
 
 @kernel
-def face(relaxation: Relaxation, state: int, heading: int) -> None:
-    """Take in the tile next to a state of the relaxed field, and pass it if that can be done."""
+def face(relaxation: Relaxation, pose: int, heading: int) -> None:
+    """Take in the tile next to a pose of the relaxed field, and pass it if that can be done."""
     problem = relaxation.problem
-    cell = problem.cells[(state >> 2) + ahead(heading, problem.grid.height)]
+    cell = problem.cells[(pose >> 2) + ahead(heading, problem.grid.height)]
     if not problem.world.traits[cell & TILE] & THING:
         return
     if allowed_events(cell) & _EVENTS & ~relaxation.met[cell & TILE]:
@@ -83,24 +95,24 @@ def face(relaxation: Relaxation, state: int, heading: int) -> None:
             relaxation,
             cell & TILE,
             allowed_events(cell) & _EVENTS,
-            state,
-            relaxation.field.steps[state],
+            pose,
+            relaxation.field.steps[pose],
             ABSENT,
         )
         _settle(relaxation)
     if (
         not is_passable(problem.world, cell & TILE)
         and not cell & (NO_ENTRY | AVOID)
-        and not _cross(relaxation, state, heading)
+        and not _cross(relaxation, pose, heading)
     ):
-        relaxation.waiting[relaxation.waiting_count] = state * 4 + heading
+        relaxation.waiting[relaxation.waiting_count] = pose * 4 + heading
         relaxation.waiting_count += 1
 
 
 @kernel
-def offer(field: Field, state: int, target: int, steps: int) -> None:
+def offer(field: Field, pose: int, target: int, steps: int) -> None:
     if steps < field.steps[target]:
-        field.steps[target], field.predecessor[target] = steps, state
+        field.steps[target], field.predecessor[target] = steps, pose
         push(field.heap, field.heap_size, steps << 32 | target)
         field.heap_size += 1
 
@@ -121,8 +133,8 @@ def cheapest_way(relaxation: Relaxation, tile: int, events: int) -> int:
     best, least = ABSENT, UNREACHED
     for event in range(8 if events else 0):
         way = relaxation.ways[tile * 8 + event]
-        if events >> event & 1 and way.extra_cost + _LIFT_COST * 2 * (way.via.state != ABSENT) < least:
-            best, least = tile * 8 + event, way.extra_cost + _LIFT_COST * 2 * (way.via.state != ABSENT)
+        if events >> event & 1 and way.extra_cost + _LIFT_COST * 2 * (way.via.pose != ABSENT) < least:
+            best, least = tile * 8 + event, way.extra_cost + _LIFT_COST * 2 * (way.via.pose != ABSENT)
     return best
 
 
@@ -130,6 +142,12 @@ def cheapest_way(relaxation: Relaxation, tile: int, events: int) -> int:
 def tool_of(rule: GroundRule) -> int:
     """What has to be carried to the rule's site; NOTHING or less if nothing does."""
     return rule.tile if rule.event == MEET else rule.holding
+
+
+@kernel
+def _relaxed_event(rule: GroundRule) -> int:
+    """The event that stands for the rule's own. To step from, turn on or leave a tile, one enters it."""
+    return rule.event if rule.event < STEP else ENTER
 
 
 @kernel
@@ -149,9 +167,9 @@ def needs_failed_tool(relaxation: Relaxation, at: int, way: int) -> bool:
 
 
 @kernel
-def _cross(relaxation: Relaxation, state: int, heading: int) -> bool:
+def _cross(relaxation: Relaxation, pose: int, heading: int) -> bool:
     problem = relaxation.problem
-    at = (state >> 2) + ahead(heading, problem.grid.height)
+    at = (pose >> 2) + ahead(heading, problem.grid.height)
     cell = problem.cells[at]
     index = cheapest_way(relaxation, cell & TILE, relaxation.clears[cell & TILE] & allowed_events(cell))
     if index == ABSENT or needs_failed_tool(relaxation, at, index):
@@ -159,33 +177,33 @@ def _cross(relaxation: Relaxation, state: int, heading: int) -> bool:
     way = relaxation.ways[index]
     offer(
         relaxation.field,
-        state,
+        pose,
         at * 4 + heading,
-        _by_way_of(problem, way.via, state, relaxation.field.steps[state]) + way.extra_cost + 1,
+        _by_way_of(problem, way.via, pose, relaxation.field.steps[pose]) + way.extra_cost + 1,
     )
     return True
 
 
 @kernel
-def _by_way_of(problem: Problem, via: Fact, state: int, steps: int) -> int:
-    """An estimate of the steps to a state, if another must be visited first."""
-    if via.state == ABSENT:
+def _by_way_of(problem: Problem, via: Fact, pose: int, steps: int) -> int:
+    """An estimate of the steps to a pose, if another must be visited first."""
+    if via.pose == ABSENT:
         return steps
-    between = max(apart(problem.grid.height, via.state >> 2, state >> 2), abs(steps - via.steps))
-    return via.steps + between + _FETCHING + _FULL_HAND_COST * (problem.hand != NOTHING)
+    between = max(apart(problem.grid.height, via.pose >> 2, pose >> 2), abs(steps - via.steps))
+    return via.steps + between + _FETCHING + _FULL_HAND_COST * (problem.start.hand != NOTHING)
 
 
 @kernel
-def _meet(relaxation: Relaxation, tile: int, events: int, state: int, steps: int, achiever: int) -> None:
+def _meet(relaxation: Relaxation, tile: int, events: int, pose: int, steps: int, achiever: int) -> None:
     problem = relaxation.problem
     world = problem.world
-    if relaxation.on_map[tile].state == ABSENT:
+    if relaxation.on_map[tile].pose == ABSENT:
         (
-            relaxation.on_map[tile].state,
+            relaxation.on_map[tile].pose,
             relaxation.on_map[tile].steps,
             relaxation.achiever[tile],
             relaxation.changed,
-        ) = state, steps, achiever, True
+        ) = pose, steps, achiever, True
         relaxation.products[relaxation.product_count] = tile
         relaxation.product_count += achiever != ABSENT
     barred = LOSES | problem.barred_flags
@@ -197,19 +215,33 @@ def _meet(relaxation: Relaxation, tile: int, events: int, state: int, steps: int
             and problem.task.spoils[index] != 0
             and not problem.permits & SPOILING
         )
-        if events >> rule.event & 1 and rule.event < REMOTE_EFFECT and not rule.flags & barred and not spoils:
+        if (
+            events >> _relaxed_event(rule) & 1
+            and not rule.flags & barred
+            and not spoils
+            and _achieves_something(rule)
+        ):
             operator = relaxation.operators[relaxation.operator_count]
             operator.rule, operator.fired, operator.finished = index, False, False
-            operator.site.state, operator.site.steps, operator.via.state = state, steps, ABSENT
+            operator.site.pose, operator.site.steps, operator.via.pose = pose, steps, ABSENT
             relaxation.operator_count, relaxation.changed = relaxation.operator_count + 1, True
 
 
 @kernel
-def _hold(relaxation: Relaxation, tile: int, state: int, steps: int, achiever: int, events: int) -> None:
+def _achieves_something(rule: GroundRule) -> bool:
+    """False for a rule of the ground underfoot that only changes how the agent moves."""
+    changes_tiles = (
+        max(rule.becomes, rule.hand, rule.beside_becomes) != ANY or rule.first_change < rule.last_change
+    )
+    return rule.event < STEP or changes_tiles or rule.flags & WINS != 0
+
+
+@kernel
+def _hold(relaxation: Relaxation, tile: int, pose: int, steps: int, achiever: int, events: int) -> None:
     held = relaxation.held[tile]
-    if held.state == ABSENT and tile != NOTHING:
-        held.state, held.steps, relaxation.changed = state, steps, True
-        _meet(relaxation, tile, events & _EVENTS, state, steps, achiever)
+    if held.pose == ABSENT and tile != NOTHING:
+        held.pose, held.steps, relaxation.changed = pose, steps, True
+        _meet(relaxation, tile, events & _EVENTS, pose, steps, achiever)
 
 
 @kernel
@@ -233,17 +265,17 @@ def _is_ready(relaxation: Relaxation, operator: Operator) -> bool:
     problem = relaxation.problem
     rule = problem.world.rules[operator.rule]
     tool = tool_of(rule)
-    if tool > NOTHING and relaxation.held[tool].state == ABSENT:
+    if tool > NOTHING and relaxation.held[tool].pose == ABSENT:
         return False
     if rule.count > relaxation.max_counter or (
-        rule.event == MEET and relaxation.on_map[rule.beside].state == ABSENT
+        rule.event == MEET and relaxation.on_map[rule.beside].pose == ABSENT
     ):
         return False
     if rule.event == MEET:
         assign(operator.site, relaxation.on_map[rule.beside])
-    if tool > NOTHING and tool != problem.hand & TILE:
+    if tool > NOTHING and tool != problem.start.hand & TILE:
         assign(operator.via, relaxation.held[tool])
-    operator.site.steps = _by_way_of(problem, operator.via, operator.site.state, operator.site.steps)
+    operator.site.steps = _by_way_of(problem, operator.via, operator.site.pose, operator.site.steps)
     operator.fired = True
     return True
 
@@ -256,19 +288,19 @@ def _fire(relaxation: Relaxation, operator: Operator, index: int) -> None:
     if rule.flags & WINS and relaxation.winner == ABSENT:
         relaxation.winner = index
     if rule.hand != ANY:
-        _hold(relaxation, rule.hand, site.state, site.steps + 1, index, _EVENTS)
+        _hold(relaxation, rule.hand, site.pose, site.steps + 1, index, _EVENTS)
     elif rule.flags & LIFTS:
-        _hold(relaxation, rule.tile, site.state, site.steps, index, 0)
+        _hold(relaxation, rule.tile, site.pose, site.steps, index, 0)
     product, finished = rule.becomes, True
     if product == ANY and rule.flags & (LIFTS | PUSHES | ADMITS):
         product = NOTHING
     if product != ANY:
-        finished = _alter(relaxation, index, rule.tile, rule.event, product, operator.via, site)
+        finished = _alter(relaxation, index, rule.tile, _relaxed_event(rule), product, operator.via, site)
     if rule.beside_becomes != ANY:
         finished &= _alter(relaxation, index, rule.beside, REMOTE_EFFECT, rule.beside_becomes, site, site)
-    for change in range(rule.first_change, rule.first_change if rule.flags & JUMPS else rule.last_change):
+    for change in range(rule.first_change, rule.last_change):
         tile = problem.world.changes[change].tile
-        seen = relaxation.on_map[tile].state != ABSENT
+        seen = relaxation.on_map[tile].pose != ABSENT
         finished &= seen and _alter(
             relaxation,
             index,
@@ -288,8 +320,8 @@ def _alter(
     """Record that an operator turns a tile into another. Returns whether nothing more can come of it."""
     problem = relaxation.problem
     way, bit = relaxation.ways[tile * 8 + event], 1 << event
-    if relaxation.on_map[product].state == ABSENT:
-        _meet(relaxation, product, _EVENTS, site.state, site.steps + 1, index)
+    if relaxation.on_map[product].pose == ABSENT:
+        _meet(relaxation, product, _EVENTS, site.pose, site.steps + 1, index)
     passes = is_passable(problem.world, product) or relaxation.clears[product] != 0
     if not relaxation.alters[tile] & bit or (passes and not relaxation.clears[tile] & bit):
         way.operator, way.extra_cost, way.then = (
@@ -303,7 +335,7 @@ def _alter(
         if not is_passable(problem.world, product):
             way.then = cheapest_way(relaxation, product, relaxation.clears[product])
             way.extra_cost += relaxation.ways[way.then].extra_cost
-            if via.state == ABSENT:
+            if via.pose == ABSENT:
                 assign(way.via, relaxation.ways[way.then].via)
         relaxation.clears[tile], relaxation.changed, relaxation.cleared = (
             relaxation.clears[tile] | bit,
@@ -316,5 +348,5 @@ def _alter(
 @kernel
 def _extra_cost(problem: Problem, rule: GroundRule) -> int:
     if rule.flags & LIFTS:
-        return _LIFT_COST + _FULL_HAND_COST * (problem.hand != NOTHING)
+        return _LIFT_COST + _FULL_HAND_COST * (problem.start.hand != NOTHING)
     return _DESTROY_COST if rule.flags & REVEALS else _PUSH_COST if rule.flags & PUSHES else _ALTER_COST

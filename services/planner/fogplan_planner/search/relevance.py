@@ -32,7 +32,7 @@ def mark_relevant(relaxation: Relaxation, want: int) -> None:
 def unmark(problem: Problem) -> None:
     for index in range(problem.thing_count):
         problem.cells[problem.things[index]] &= ~(RELEVANT | IN_THE_WAY)
-    problem.hand &= ~RELEVANT
+    problem.start.hand &= ~RELEVANT
 
 
 @kernel
@@ -83,8 +83,8 @@ def _mark_clause(relaxation: Relaxation, index: int) -> None:
     for thing in range(problem.thing_count if used else 0):
         if tags_of(problem.task, problem.cells[problem.things[thing]]) & used:
             problem.cells[problem.things[thing]] |= RELEVANT
-    if tags_of(problem.task, problem.hand) & (used | clause.subject):
-        problem.hand |= RELEVANT
+    if tags_of(problem.task, problem.start.hand) & (used | clause.subject):
+        problem.start.hand |= RELEVANT
     faced = front_of(last, problem.grid.height)
     if (
         clause.predicate_kind == PUT
@@ -102,12 +102,12 @@ def _mark_clause(relaxation: Relaxation, index: int) -> None:
 
 
 @kernel
-def _mark_route(relaxation: Relaxation, state: int) -> None:
+def _mark_route(relaxation: Relaxation, pose: int) -> None:
     problem = relaxation.problem
-    while state >> 2 != problem.start >> 2 and relaxation.field.steps[state] < UNREACHED:
-        if not is_passable(problem.world, problem.cells[state >> 2] & TILE):
-            _mark_obstacle(relaxation, state >> 2)
-        state = relaxation.field.predecessor[state]
+    while pose >> 2 != problem.start.pose >> 2 and relaxation.field.steps[pose] < UNREACHED:
+        if not is_passable(problem.world, problem.cells[pose >> 2] & TILE):
+            _mark_obstacle(relaxation, pose >> 2)
+        pose = relaxation.field.predecessor[pose]
 
 
 @kernel
@@ -128,21 +128,19 @@ def _need_operator(relaxation: Relaxation, index: int, site_too: bool) -> None:
     for tile in (tool_of(rule), site_of(rule) if site_too else NOTHING):
         if tile > NOTHING:
             _need(relaxation, ~tile)
-    for tile in range(problem.world.tile_count if rule.count > problem.counter else 0):
+    for tile in range(problem.world.tile_count if rule.count > problem.start.counter else 0):
         if problem.world.worth[tile]:
             _need(relaxation, ~tile)
 
 
 @kernel
 def _mark_tile(relaxation: Relaxation, tile: int) -> None:
-    if relaxation.relevant_tiles[tile] or relaxation.on_map[tile].state == ABSENT:
+    if relaxation.relevant_tiles[tile] or relaxation.on_map[tile].pose == ABSENT:
         return
     relaxation.relevant_tiles[tile] = True
     if relaxation.achiever[tile] != ABSENT:
         _need_operator(relaxation, relaxation.achiever[tile], True)
     _need(
         relaxation,
-        relaxation.held[tile].state
-        if relaxation.held[tile].state != ABSENT
-        else relaxation.on_map[tile].state,
+        relaxation.held[tile].pose if relaxation.held[tile].pose != ABSENT else relaxation.on_map[tile].pose,
     )

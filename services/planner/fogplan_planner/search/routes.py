@@ -1,12 +1,13 @@
 """From a field's states to actions."""
 
-from fogplan_core.kernel import kernel
+from fogplan_core.kernel import assign, kernel
 from fogplan_core.limits import MAX_PLAN_LENGTH
-from fogplan_core.record import Bytes, Word
-from fogplan_core.world.actions import FORWARD, LEFT, NO_ACTION, RIGHT, TOGGLE
-from fogplan_core.world.apply import ENDED, undo
+from fogplan_core.record import Bytes
+from fogplan_core.world.actions import FORWARD, NO_ACTION, TOGGLE
 from fogplan_core.world.grid import TILE, front_of
+from fogplan_core.world.state import SimState
 from fogplan_core.world.tables import ANY, REVEALS, WINS
+from fogplan_core.world.transition import ENDED, undo
 from fogplan_planner.search.journal import log_edits, rewind
 from fogplan_planner.search.legality import attempt, is_eventful
 from fogplan_planner.search.records import Problem, Relaxation, Route, Search
@@ -22,26 +23,25 @@ def add_action(route: Route, action: int) -> bool:
 
 
 @kernel
-def move_between(problem: Problem, state: int, target: int, hand: Word, counter: int, eventful: bool) -> int:
-    """The move that leads to a state, or NO_ACTION. If `eventful` ones will do, the edits stand."""
+def move_between(problem: Problem, state: SimState, pose: int, target: int, eventful: bool) -> int:
+    """The move that leads to a pose, or NO_ACTION. If `eventful` ones will do, the edits stand."""
     world = problem.world
     for index in range(world.move_count):
         action = world.moves[index]
-        if (action in (LEFT, RIGHT) and state >> 2 != target >> 2) or (
-            action == FORWARD and (state ^ target) & 3
-        ):
+        is_turn, is_on_the_spot = action != FORWARD, pose >> 2 == target >> 2
+        if world.usual_moves and world.single_steps and is_turn != is_on_the_spot:
             continue
-        if attempt(problem, state, hand, counter, action):
-            if problem.effect.state == target and (eventful or not is_eventful(problem)):
+        if attempt(problem, state, pose, action):
+            if problem.effect.after.pose == target and (eventful or not is_eventful(problem)):
                 return action
             undo(problem.grid, problem.effect)
     return NO_ACTION
 
 
 @kernel
-def state_before(relaxation: Relaxation, turns: Bytes, state: int) -> int:
-    turn = turns[state >> 2] >> 2 * (state & 3) & 3
-    return state & ~3 | (state + turn) & 3 if turn else relaxation.field.predecessor[state]
+def pose_before(relaxation: Relaxation, turns: Bytes, pose: int) -> int:
+    turn = turns[pose >> 2] >> 2 * (pose & 3) & 3
+    return pose & ~3 | (pose + turn) & 3 if turn else relaxation.field.predecessor[pose]
 
 
 @kernel
@@ -51,16 +51,17 @@ def follow_field(search: Search, turns: Bytes, end: int, toggle: bool) -> bool:
     False unless the route is real: nothing is on it but what a toggle opens for the hand as it is.
     """
     problem = search.problem
-    route, states, length = search.route, search.route.states, 0
-    states[0] = end
-    while search.relaxation.field.predecessor[states[length]] != states[length]:
-        states[length + 1], length = state_before(search.relaxation, turns, states[length]), length + 1
+    route, poses, length = search.route, search.route.poses, 0
+    poses[0] = end
+    while search.relaxation.field.predecessor[poses[length]] != poses[length]:
+        poses[length + 1], length = pose_before(search.relaxation, turns, poses[length]), length + 1
     route.length, route.end, route.at = 0, end, front_of(end, problem.grid.height)
-    problem.effect.hand, problem.effect.counter, real = problem.hand, problem.counter, length > 0 or toggle
+    assign(route.state, problem.start)
+    real = length > 0 or toggle
     while real and length:
-        real, length = _advance(search, states[length], states[length - 1]), length - 1
+        real, length = _advance(search, poses[length], poses[length - 1]), length - 1
     route.tile = problem.cells[route.at] & TILE
-    real = real and (not toggle or _toggle(search, end, problem.effect.hand, problem.effect.counter))
+    real = real and (not toggle or _toggle(search, end))
     rewind(route.journal, problem.grid)
     for index in range(route.length // 2):
         other = route.length - 1 - index
@@ -69,26 +70,28 @@ def follow_field(search: Search, turns: Bytes, end: int, toggle: bool) -> bool:
 
 
 @kernel
-def _advance(search: Search, state: int, target: int) -> bool:
+def _advance(search: Search, pose: int, target: int) -> bool:
     problem = search.problem
-    hand, counter = problem.effect.hand, problem.effect.counter
-    action = move_between(problem, state, target, hand, counter, True)
+    state = search.route.state
+    action = move_between(problem, state, pose, target, True)
     if action == NO_ACTION:
-        if not _toggle(search, state, hand, counter) or problem.effect.flags & REVEALS:
+        if not _toggle(search, pose) or problem.effect.flags & REVEALS:
             return False
-        action = move_between(problem, state, target, problem.effect.hand, problem.effect.counter, True)
+        action = move_between(problem, state, pose, target, True)
     return action != NO_ACTION and _keep(search, action) and not problem.effect.flags & (ENDED | WINS)
 
 
 @kernel
-def _toggle(search: Search, state: int, hand: Word, counter: int) -> bool:
+def _toggle(search: Search, pose: int) -> bool:
     problem = search.problem
-    allowed = problem.world.numbers[TOGGLE] != ANY and attempt(problem, state, hand, counter, TOGGLE)
+    allowed = problem.world.numbers[TOGGLE] != ANY and attempt(problem, search.route.state, pose, TOGGLE)
     return allowed and _keep(search, TOGGLE) and problem.effect.edit_count > 0
 
 
 @kernel
 def _keep(search: Search, action: int) -> bool:
+    """Add the action that was last attempted to the route, and go on from its outcome."""
+    assign(search.route.state, search.problem.effect.after)
     return log_edits(search.route.journal, search.problem.grid, search.problem.effect) and add_action(
         search.route, action
     )

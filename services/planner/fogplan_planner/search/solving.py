@@ -17,11 +17,11 @@ from fogplan_core.goal.task import (
 )
 from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import DROP
-from fogplan_core.world.apply import init_effect
 from fogplan_core.world.geometry import is_chokepoint
 from fogplan_core.world.grid import IN_THE_WAY, PARTNER, PICKED, TILE, VIEWPOINTS, traits_of
 from fogplan_core.world.tables import INGREDIENT, PORTABLE, THING
 from fogplan_core.world.tiles import NOTHING, TILE_COUNT
+from fogplan_core.world.transition import init_effect
 from fogplan_planner.search.astar import find_route
 from fogplan_planner.search.records import FOUND, FULL, GAVE_UP, NARROW, WIDE, Problem, Search, Solver
 from fogplan_planner.search.relevance import mark_relevant, unmark
@@ -75,9 +75,9 @@ def solve_auxiliary_goal(solver: Solver) -> bool:
         at = problem.things[index]
         problem.cells[at] &= ~(PICKED | PARTNER | VIEWPOINTS)
         problem.things[kept], kept = at, kept + (traits_of(problem.world, problem.cells[at]) & THING != 0)
-    problem.task, problem.hand, problem.thing_count = (
+    problem.task, problem.start.hand, problem.thing_count = (
         problem.setting.task,
-        problem.hand & ~(PICKED | PARTNER),
+        problem.start.hand & ~(PICKED | PARTNER),
         kept,
     )
     return found
@@ -132,7 +132,7 @@ def _make_a_part(solver: Solver, want: int) -> bool:
 def count_instances(solver: Solver) -> None:
     problem = solver.problem
     for tile in range(problem.world.tile_count):
-        solver.instances[tile] = tile in (problem.hand & TILE, NOTHING)
+        solver.instances[tile] = tile in (problem.start.hand & TILE, NOTHING)
     for index in range(problem.thing_count):
         tile = problem.cells[problem.things[index]] & TILE
         solver.instances[tile] = min(solver.instances[tile] + 1, 255)
@@ -200,9 +200,8 @@ def _name_route(search: Search, want: int) -> None:
         init_effect(
             problem.grid,
             problem.effect,
+            problem.start,
             last.origin if clause.predicate_kind == PASSED else route.end,
-            problem.hand,
-            problem.counter,
         )
         place = subject_place(problem.task, clause, problem.world, problem.grid, problem.effect)
         route.at = route.end >> 2 if place < 0 else place

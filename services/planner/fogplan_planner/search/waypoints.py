@@ -31,18 +31,18 @@ def waypoints(relaxation: Relaxation, index: int) -> tuple[int, int]:
     clause = problem.task.clauses[index]
     relaxation.made_tiles[2 * index] = relaxation.made_tiles[2 * index + 1] = ABSENT
     if clause.predicate_kind == FLAGGED:
-        state = (
-            relaxation.fog_move_state
+        pose = (
+            relaxation.fog_move_pose
             if clause.gains != WINS
             else NOWHERE
             if relaxation.winner == ABSENT
-            else relaxation.operators[relaxation.winner].site.state
+            else relaxation.operators[relaxation.winner].site.pose
         )
-        return state, state
+        return pose, pose
     tag = clause.carried or clause.target
     first = (
-        problem.start
-        if tags_of(problem.task, problem.hand) & tag
+        problem.start.pose
+        if tags_of(problem.task, problem.start.hand) & tag
         else _nearest(relaxation, index, tag, clause.carried != 0)
     )
     if first == NOWHERE or not (clause.carried and clause.target):
@@ -73,16 +73,16 @@ def is_relaxable(world: Tables, clause: Predicate) -> bool:
 
 
 @kernel
-def nearer(relaxation: Relaxation, best: int, state: int) -> int:
+def nearer(relaxation: Relaxation, best: int, pose: int) -> int:
     steps = relaxation.field.steps
-    if state == NOWHERE or steps[state] == UNREACHED:
+    if pose == NOWHERE or steps[pose] == UNREACHED:
         return best
-    return state if best == NOWHERE or steps[state] < steps[best] else best
+    return pose if best == NOWHERE or steps[pose] < steps[best] else best
 
 
 @kernel
 def facing(relaxation: Relaxation, at: int) -> int:
-    """The nearest state that faces a known cell."""
+    """The nearest pose that faces a known cell."""
     best = NOWHERE
     for heading in range(4):
         best = nearer(relaxation, best, (at - ahead(heading, relaxation.problem.grid.height)) * 4 + heading)
@@ -112,7 +112,7 @@ def openings(world: Tables, cell: Word) -> int:
 
 @kernel
 def _nearest(relaxation: Relaxation, index: int, tag: int, fetched: bool) -> int:
-    """The nearest state from which a thing with the tag can be used, or else made."""
+    """The nearest pose from which a thing with the tag can be used, or else made."""
     problem = relaxation.problem
     clause, best = problem.task.clauses[index], NOWHERE
     for thing in range(problem.thing_count if clause.predicate_kind != MADE else 0):
@@ -129,16 +129,16 @@ def _made(relaxation: Relaxation, index: int, tag: int, fetched: bool) -> int:
     problem = relaxation.problem
     for product in range(relaxation.product_count):
         tile = relaxation.products[product]
-        # Another state of a thing that is there already is no new thing.
+        # Another pose of a thing that is there already is no new thing.
         is_new = (
             problem.world.family[
                 problem.world.rules[relaxation.operators[relaxation.achiever[tile]].rule].tile
             ]
             != problem.world.family[tile]
         )
-        if is_new and problem.task.fit[tile] & tag and (not fetched or relaxation.held[tile].state != ABSENT):
+        if is_new and problem.task.fit[tile] & tag and (not fetched or relaxation.held[tile].pose != ABSENT):
             relaxation.made_tiles[2 * index + (not fetched)] = tile
-            return relaxation.on_map[tile].state
+            return relaxation.on_map[tile].pose
     return NOWHERE
 
 
@@ -186,10 +186,10 @@ def _can_open(relaxation: Relaxation, at: int) -> bool:
 
 @kernel
 def _destination(relaxation: Relaxation, index: int, first: int) -> int:
-    """The nearest state that faces a place to put a thing by its partner: a free one, if there is any."""
+    """The nearest pose that faces a place to put a thing by its partner: a free one, if there is any."""
     problem = relaxation.problem
     clause, task = problem.task.clauses[index], problem.task
-    in_hand, subjects = tags_of(task, problem.hand) & clause.carried != 0, 0
+    in_hand, subjects = tags_of(task, problem.start.hand) & clause.carried != 0, 0
     for thing in range(problem.thing_count):
         cell = problem.cells[problem.things[thing]]
         subjects += tags_of(task, cell) & clause.carried != 0 and can(relaxation, cell, 1 << LIFT | 1 << BUMP)
@@ -215,7 +215,11 @@ def _destination(relaxation: Relaxation, index: int, first: int) -> int:
             ):
                 taken = nearer(relaxation, taken, facing(relaxation, spot))
     last = free if free != NOWHERE else taken
-    if last == NOWHERE and tags_of(task, problem.hand) & clause.target and (subjects > 0 or not in_hand):
+    if (
+        last == NOWHERE
+        and tags_of(task, problem.start.hand) & clause.target
+        and (subjects > 0 or not in_hand)
+    ):
         return first
     return last if last != NOWHERE else _made(relaxation, index, clause.target, False)
 

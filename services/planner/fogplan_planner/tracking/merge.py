@@ -8,7 +8,6 @@ from fogplan_core.kernel import copy, kernel
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
 from fogplan_core.record import Word, Words
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
-from fogplan_core.world.apply import Effect
 from fogplan_core.world.grid import HANDLED, SEEN, TILE, ahead, traits_of
 from fogplan_core.world.tables import (
     DOORWAY,
@@ -22,6 +21,7 @@ from fogplan_core.world.tables import (
     USEFUL,
 )
 from fogplan_core.world.tiles import NOTHING, UNSEEN
+from fogplan_core.world.transition import Effect
 
 # The news of a merge. Its low bits hold the signs that the view gave.
 NEW_CELLS = 1 << 16
@@ -105,7 +105,7 @@ def merge(slot: Slot, effect: Effect) -> int:
     # The view hides the ground. A cell that has been entered was not solid, though a rule may make it so.
     ground, tile = cells[here], cells[here] & TILE
     memory.known += tile == UNSEEN
-    if tile == UNSEEN or (here != effect.start >> 2 and not _is_edited(effect, here)):
+    if tile == UNSEEN or (here != effect.before.pose >> 2 and not _is_edited(effect, here)):
         tile = world.underfoot[tile]
     cells[here] = (stamp if ground >> SEEN else 0) | ground & HANDLED | tile
     if world.has_movers:

@@ -6,7 +6,6 @@ from fogplan_core.kernel import assign, kernel
 from fogplan_core.limits import MAX_FOLLOWED
 from fogplan_core.record import Array
 from fogplan_core.world.actions import DROP, FORWARD, PICKUP, TOGGLE
-from fogplan_core.world.apply import Effect
 from fogplan_core.world.grid import NOWHERE, TILE, ahead, front_of, index_of, place_of, traits_of
 from fogplan_core.world.tables import (
     BUMP,
@@ -26,6 +25,7 @@ from fogplan_core.world.tables import (
     TOOL,
 )
 from fogplan_core.world.tiles import NOTHING
+from fogplan_core.world.transition import Effect
 from fogplan_planner.explore.experiments import ALL_SIDES, record_tried_event
 from fogplan_planner.explore.visiting import was_tried
 from fogplan_planner.search.problem import origin_of
@@ -35,7 +35,7 @@ from fogplan_planner.search.problem import origin_of
 def follow(slot: Slot, effect: Effect) -> None:
     """After an action that changed the front cell: where things came from, and what was survived."""
     memory, state, faced = slot.now, slot.now.state, effect.faced & TILE
-    front = front_of(effect.start, memory.grid.height)
+    front = front_of(effect.before.pose, memory.grid.height)
     x, y = place_of(memory.grid, front)
     origin_x, origin_y = origin_of(memory, x, y)
     if effect.flags & LIFTS:
@@ -43,7 +43,7 @@ def follow(slot: Slot, effect: Effect) -> None:
     elif effect.flags & DROPS:
         _record_move(slot, x, y, state.hand_x, state.hand_y)
     elif effect.flags & PUSHES:
-        to_x, to_y = place_of(memory.grid, front + ahead(effect.start & 3, memory.grid.height))
+        to_x, to_y = place_of(memory.grid, front + ahead(effect.before.pose & 3, memory.grid.height))
         _record_move(slot, to_x, to_y, origin_x, origin_y)
     traits = slot.setting.world.traits[faced]
     state.episode_flags |= KNOWS_HAND * (effect.flags & LIFTS != 0)
@@ -100,7 +100,12 @@ def note_tried_tool(slot: Slot, held: int) -> None:
 @kernel
 def record_tried_events(slot: Slot, effect: Effect, action: int) -> None:
     """The events that an action has caused. The map must not yet show what came of them."""
-    memory, faced, held, height = slot.now, effect.faced & TILE, effect.held & TILE, slot.now.grid.height
+    memory, faced, held, height = (
+        slot.now,
+        effect.faced & TILE,
+        effect.before.hand & TILE,
+        slot.now.grid.height,
+    )
     if action == FORWARD:
         entered = slot.setting.world.experiment_mask[faced] >> ENTER & 1
         _record_if_of_interest(
@@ -114,7 +119,7 @@ def record_tried_events(slot: Slot, effect: Effect, action: int) -> None:
     elif action == DROP and held != NOTHING:
         _record_if_of_interest(slot, DROP_ON, faced, held, ALL_SIDES)
         for side in range(4 if faced == NOTHING else 0):
-            near = front_of(effect.start, height) + ahead(side, height)
+            near = front_of(effect.before.pose, height) + ahead(side, height)
             _record_if_of_interest(slot, MEET, memory.grid.cells[near] & TILE, held, 1 << (side ^ 2))
 
 

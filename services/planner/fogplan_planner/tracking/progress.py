@@ -7,9 +7,9 @@ from fogplan_core.goal.task import CLAUSE_BITS, COUNT_SHIFT, FLAGGED, SAYS_DONE,
 from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_CELLS
 from fogplan_core.world.actions import DONE, LEFT
-from fogplan_core.world.apply import Effect
 from fogplan_core.world.grid import HANDLED, TILE, Grid, ahead, front_of, place_of, traits_of
 from fogplan_core.world.tables import LIFTS, WALKABLE, WINS
+from fogplan_core.world.transition import Effect
 from fogplan_planner.search.problem import exclusions, exclusions_at, load_problem, origin_of
 from fogplan_planner.search.records import Problem
 
@@ -46,10 +46,12 @@ def progress_after(problem: Problem, slot: Slot, effect: Effect) -> int:
         return memory.state.progress
     load_problem(problem, slot)
     in_hand = exclusions(problem, memory, memory.state.hand_x, memory.state.hand_y)
-    effect.held, effect.hand = effect.held | in_hand, effect.hand | in_hand
-    effect.entered |= exclusions_at(problem, memory, effect.state >> 2)
-    effect.faced |= exclusions_at(problem, memory, front_of(effect.start, problem.grid.height))
-    effect.taken |= in_hand if effect.flags & LIFTS else exclusions_at(problem, memory, effect.state >> 2)
+    effect.before.hand, effect.after.hand = effect.before.hand | in_hand, effect.after.hand | in_hand
+    effect.entered |= exclusions_at(problem, memory, effect.after.pose >> 2)
+    effect.faced |= exclusions_at(problem, memory, front_of(effect.before.pose, problem.grid.height))
+    effect.taken |= (
+        in_hand if effect.flags & LIFTS else exclusions_at(problem, memory, effect.after.pose >> 2)
+    )
     for index in range(effect.edit_count):
         edit, marks = effect.edits[index], exclusions_at(problem, memory, effect.edits[index].at)
         edit.was, edit.now = edit.was | marks, edit.now | marks
@@ -60,9 +62,9 @@ def progress_after(problem: Problem, slot: Slot, effect: Effect) -> int:
 def _is_near_goal(slot: Slot, effect: Effect) -> bool:
     """Most steps touch nothing that the goal is about, and need no closer look."""
     grid, fit = slot.now.grid, slot.setting.task.fit
-    near = fit[effect.entered & TILE] | fit[grid.cells[effect.start >> 2] & TILE]
+    near = fit[effect.entered & TILE] | fit[grid.cells[effect.before.pose >> 2] & TILE]
     for heading in range(4):
-        near |= fit[grid.cells[(effect.state >> 2) + ahead(heading, grid.height)] & TILE]
+        near |= fit[grid.cells[(effect.after.pose >> 2) + ahead(heading, grid.height)] & TILE]
     return near != 0 or effect.edit_count > 0 or effect.flags & WINS != 0
 
 
@@ -73,7 +75,7 @@ def _advance(problem: Problem, slot: Slot, effect: Effect) -> None:
     for index in range(edits, effect.edit_count):
         memory.grid.cells[effect.edits[index].at] |= HANDLED
         mark_dirty(slot, effect.edits[index].at, effect.edits[index].at + 1)
-    state.hand |= effect.hand & HANDLED * (effect.hand & TILE == state.hand & TILE)
+    state.hand |= effect.after.hand & HANDLED * (effect.after.hand & TILE == state.hand & TILE)
     met = progress & ~state.progress & CLAUSE_BITS
     # An agent that experiments is told of a win, so a rule that foretold one has been wrong.
     if task.clauses[0].predicate_kind == FLAGGED and slot.setting.experiment and slot.seen.outcome == GOES_ON:

@@ -7,8 +7,8 @@ from fogplan_core.belief.board import Board, Outcome
 from fogplan_core.goal import Verb
 from fogplan_core.observation import View
 from fogplan_core.world.actions import FORWARD
-from fogplan_core.world.apply import INTO_FOG
 from fogplan_core.world.tables import REVEALS, WINS
+from fogplan_core.world.transition import INTO_FOG
 
 
 def follows(old: Belief, actions: Iterable[int], view: View, movers_expected: bool) -> bool:

@@ -8,16 +8,18 @@ from fogplan_core.belief.episode_flags import (
     SAW_AT_REST,
 )
 from fogplan_core.belief.purpose import TO_GIVE_UP
+from fogplan_core.belief.sim_state import init_effect_from_belief
 from fogplan_core.belief.slot import DECIDE, NEEDS_CAPACITY, NOT_BEGUN, TRACK, Slot, mark_dirty, state_of
 from fogplan_core.belief.storage import frame
 from fogplan_core.goal.task import CLAUSE_BITS, SAYS_DONE
 from fogplan_core.kernel import assign, kernel
 from fogplan_core.limits import MAX_CELLS
 from fogplan_core.world.actions import DONE, DROP, LEFT, NO_ACTION, PICKUP, RIGHT, TOGGLE
-from fogplan_core.world.apply import ENDED, INTO_FOG, Effect, apply, init_effect, undo
+from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import TILE, place_of
 from fogplan_core.world.tables import ANY, LOSES, WINS
 from fogplan_core.world.tiles import NOTHING, UNSEEN
+from fogplan_core.world.transition import ENDED, INTO_FOG, Effect, undo
 from fogplan_planner.policy.watchdog import after_step, reset_watchdog
 from fogplan_planner.tracking.merge import (
     CHANGED,
@@ -42,7 +44,7 @@ _USUAL_SIGHT = 7
 def predict(slot: Slot, effect: Effect, action: int) -> None:
     """Apply an action to the map, from the belief's pose."""
     memory = slot.now
-    init_effect(memory.grid, effect, state_of(memory), memory.state.hand, memory.state.counter)
+    init_effect_from_belief(memory, effect)
     apply(slot.setting.world, memory.grid, effect, action)
 
 
@@ -58,9 +60,9 @@ def dead_reckon(slot: Slot, effect: Effect) -> None:
         )
     predict(slot, effect, action)
     undo(slot.now.grid, effect)
-    x, y = place_of(slot.now.grid, effect.state >> 2)
+    x, y = place_of(slot.now.grid, effect.after.pose >> 2)
     move.x, move.y, move.action = x + effect.beyond_x, y + effect.beyond_y, action
-    move.heading = effect.state & 3 if seen.direction == ANY else seen.direction
+    move.heading = effect.after.pose & 3 if seen.direction == ANY else seen.direction
     assign(move.blind_run, slot.now.state.blind_run)
 
 
@@ -132,10 +134,10 @@ def track(w: Workspace, slot: Slot) -> int:
     _apply_merge_flags(slot, first)
     if first and slot.setting.world.numbers[DONE] != ANY:
         return DECIDE
-    if seen.sent == TOGGLE and effect.state == effect.start:
-        note_tried_tool(slot, effect.held)
-    if effect.state != state_of(slot.now) or not effect.edit_count:
-        effect.state, effect.entered = state_of(slot.now), slot.now.grid.cells[state_of(slot.now) >> 2]
+    if seen.sent == TOGGLE and effect.after.pose == effect.before.pose:
+        note_tried_tool(slot, effect.before.hand)
+    if effect.after.pose != state_of(slot.now) or not effect.edit_count:
+        effect.after.pose, effect.entered = state_of(slot.now), slot.now.grid.cells[state_of(slot.now) >> 2]
     track_goal(w.problem, slot, effect)
     if not first:
         _close_step(slot)
@@ -160,7 +162,7 @@ def _act(slot: Slot, effect: Effect) -> None:
     if effect.edit_count:
         follow(slot, effect)
         drop_stale_records(slot)
-    state.hand, state.counter = effect.hand, effect.counter
+    state.hand, state.counter = effect.after.hand, effect.after.counter
     if effect.flags & INTO_FOG and not slot.setting.has_learned:
         state.episode_flags |= MOVED_BLIND
     state.episode_flags |= KNOWS_HAND * (seen.sent == DROP and effect.faced & TILE == NOTHING)

@@ -1,0 +1,130 @@
+"""Move something: a tile to or from the hand, a tile by one cell, or the agent."""
+
+from collections.abc import Iterator
+
+from fogplan_core.kernel import assign, kernel
+from fogplan_core.world.actions import HEADING_NAMES
+from fogplan_core.world.effects.base import (
+    ABOUT_FACE,
+    AGENT,
+    AHEAD,
+    BEYOND,
+    HAND,
+    OFFSET,
+    THIS_CELL,
+    TILE_CLASS,
+    Keys,
+    Operation,
+    Relaxed,
+    Site,
+    phrases,
+)
+from fogplan_core.world.grid import CARRIED, NOWHERE, TILE, Grid, index_of, place_of, traits_of
+from fogplan_core.world.tables import (
+    ANY,
+    BUMP,
+    DROP_ON,
+    DROPS,
+    ENTER,
+    JUMPS,
+    LIFT,
+    LIFTS,
+    MIRRORS,
+    PUSHES,
+    SLIDES,
+    STEP,
+    STRIDES,
+    TURN,
+    WALKABLE,
+    Instruction,
+    Tables,
+    listed_change,
+)
+from fogplan_core.world.tiles import NOTHING, UNSEEN
+from fogplan_core.world.transition import INTO_FOG, Effect, edit
+
+_PHRASES = {
+    "pushes": "pushes it on",
+    "stride": "covers {} cells",
+    "slides": "slides the agent on",
+    "carries": "carries the agent {}",
+    "lands_on": "moves the agent to {}",
+    "offset": "moves the agent by {}",
+}
+
+
+def operations(keys: Keys, site: Site) -> Iterator[Operation]:
+    # Lifting and dropping are moves too. A rule on those events makes them without a key.
+    if site.event == DROP_ON and site.tile == NOTHING:
+        yield Operation(DROPS, HAND, THIS_CELL)
+    if "pushes" in keys:
+        yield Operation(PUSHES, THIS_CELL, BEYOND)
+    elif site.event == LIFT and site.holding == NOTHING and (site.is_portable or "hand" not in keys):
+        yield Operation(LIFTS, THIS_CELL, HAND)
+
+    if "stride" in keys:
+        yield Operation(STRIDES, AGENT, AHEAD, amount=keys["stride"])
+    if "slides" in keys or "carries" in keys:
+        heading = HEADING_NAMES.index(keys["carries"]) if "carries" in keys else ANY
+        yield Operation(SLIDES, AGENT, AHEAD, heading=heading, amount=1)
+    if "mirrors" in keys:
+        yield Operation(MIRRORS, AGENT, ABOUT_FACE)  # a left turn and a half turn make a right turn
+    if "offset" in keys:
+        yield Operation(JUMPS, AGENT, OFFSET, x=keys["offset"][0], y=keys["offset"][1])
+    if "lands_on" in keys:
+        yield Operation(
+            JUMPS, AGENT, TILE_CLASS, changes=tuple((tile, tile) for tile in site.matching(keys["lands_on"]))
+        )
+
+
+@kernel
+def apply(world: Tables, grid: Grid, effect: Effect, instruction: Instruction, at: int, beyond: int) -> None:
+    if instruction.target == HAND:
+        edit(grid, effect, at, grid.cells[at] & ~CARRIED | effect.after.hand)
+        effect.after.hand = NOTHING
+    elif instruction.target == THIS_CELL:
+        thing = grid.cells[at] & CARRIED
+        if instruction.destination == HAND:
+            effect.taken = effect.after.hand = thing
+        else:
+            edit(grid, effect, beyond, grid.cells[beyond] & ~CARRIED | thing)
+        edit(grid, effect, at, grid.cells[at] & ~CARRIED | NOTHING)
+    elif instruction.destination == ABOUT_FACE:
+        effect.after.pose ^= 2
+    elif instruction.destination == AHEAD:
+        effect.steps_left = max(effect.steps_left, instruction.amount)
+        effect.step_heading = effect.step_heading if instruction.heading == ANY else instruction.heading
+    else:
+        assign(effect.jump, instruction)
+        effect.jump_from = at
+
+
+@kernel
+def find_landing(world: Tables, grid: Grid, effect: Effect) -> int:
+    """The cell on which the pending jump lands. NOWHERE if that is solid or, with INTO_FOG, unseen."""
+    jump = effect.jump
+    if jump.destination == TILE_CLASS:
+        for at in range(grid.width * grid.height):
+            if at != effect.jump_from and listed_change(world, jump, grid.cells[at] & TILE) != ANY:
+                return at
+    else:
+        x, y = place_of(grid, effect.after.pose >> 2)
+        at = index_of(grid, x + jump.x, y + jump.y)
+        if at != NOWHERE and grid.cells[at] & TILE != UNSEEN:
+            return at if traits_of(world, grid.cells[at]) & WALKABLE else NOWHERE
+    effect.flags |= INTO_FOG
+    effect.beyond_x, effect.beyond_y = jump.x, jump.y
+    return NOWHERE
+
+
+def relax(operation: Operation, site: Site, relaxed: Relaxed) -> Relaxed:
+    """The relaxed field makes the agent's moves as they are at the start, and takes a pushed tile away."""
+    usual_events = {PUSHES: (BUMP,), SLIDES: (ENTER,), JUMPS: (ENTER,), STRIDES: (STEP,), MIRRORS: (TURN,)}
+    is_sound = site.event in usual_events.get(operation.flags, (site.event,))
+    return relaxed._replace(is_sound=relaxed.is_sound and is_sound)
+
+
+def describe(keys: Keys) -> Iterator[str]:
+    yield from phrases(keys, _PHRASES)
+    if "mirrors" in keys:
+        yield "goes the other way" if keys["on"] == "turn" else "turns the agent about"

@@ -1,0 +1,90 @@
+"""The record of one transition, and the edits to the grid that it makes."""
+
+from typing import Annotated
+
+from fogplan_core.kernel import assign, kernel
+from fogplan_core.record import Array, Record, Shorts, Word
+from fogplan_core.world.actions import LEFT
+from fogplan_core.world.grid import NOWHERE, Grid, front_of
+from fogplan_core.world.state import SimState
+from fogplan_core.world.tables import Instruction
+from fogplan_core.world.tiles import NOTHING
+
+# Flags of a transition, above those of the rules that fired.
+BLOCKED = 1 << 20  # a step forward met something solid at once
+INTO_FOG = 1 << 21  # the outcome depends on an unseen cell, so only its first part is predicted
+ENDED = 1 << 22  # the agent is on a tile that ends the episode
+TRESPASSES = 1 << 23  # it entered a tile that the goal forbids
+
+MAX_EDITS = 1024
+MAX_FIRED_RULES = 16
+
+
+class Edit(Record):
+    """A change to one cell."""
+
+    at: int
+    was: Word
+    now: Word
+
+
+class Effect(Record):
+    """One transition: an action, the state before it, and what came of it."""
+
+    action: int  # a compass move counts as FORWARD
+    before: SimState  # for a compass move, after its turn
+    after: SimState
+    cost: int  # in steps
+    flags: int
+    beyond_x: int  # with INTO_FOG: from the agent's cell to where a jump lands, if its rule says so
+    beyond_y: int
+    bumped: bool  # a `bump` rule fired
+    faced: Word  # the front cell before the action
+    entered: Word  # the cell under the agent, before its own rule changed it
+    taken: Word  # what was lifted or collected, or NOTHING
+    crossed: Word  # the AVOID marks of the cells entered
+    rule_count: int
+    rules: Annotated[Shorts, MAX_FIRED_RULES]  # the ground rules that fired
+
+    # Motion that rules have asked for. It is carried out once the rule has had its other effects.
+    steps_left: int
+    step_heading: int
+    jump_from: int  # the cell of the rule that asked for `jump`, or NOWHERE if none is due
+    jump: Instruction
+
+    edit_count: int
+    first_open_edit: int  # edits from here on are the firing rule's own, and may still be amended
+    edits: Annotated[Array[Edit], MAX_EDITS]
+
+
+@kernel
+def init_effect(grid: Grid, effect: Effect, state: SimState, pose: int) -> None:
+    """Begin a transition in which nothing has happened yet, from a state with the agent put at `pose`."""
+    assign(effect.after, state)
+    effect.after.pose = pose
+    assign(effect.before, effect.after)
+    effect.action, effect.cost, effect.flags, effect.bumped = LEFT, 1, 0, False
+    effect.beyond_x = effect.beyond_y = effect.rule_count = effect.edit_count = effect.steps_left = 0
+    effect.faced, effect.entered = grid.cells[front_of(pose, grid.height)], grid.cells[pose >> 2]
+    effect.taken, effect.crossed = NOTHING, 0
+    effect.step_heading, effect.jump_from, effect.first_open_edit = pose & 3, NOWHERE, MAX_EDITS
+
+
+@kernel
+def edit(grid: Grid, effect: Effect, at: int, cell: Word) -> None:
+    """Change a cell, so that `undo` can restore it. One rule's successive changes to a cell are one edit."""
+    last = effect.edit_count - 1
+    if last >= effect.first_open_edit and effect.edits[last].at == at:
+        grid.cells[at], effect.edit_count = effect.edits[last].was, last
+    if cell != grid.cells[at] and effect.edit_count < MAX_EDITS:
+        entry = effect.edits[effect.edit_count]
+        entry.at, entry.was, entry.now = at, grid.cells[at], cell
+        effect.edit_count += 1
+        grid.cells[at] = cell
+
+
+@kernel
+def undo(grid: Grid, effect: Effect) -> None:
+    """Restore the cells that a transition has changed."""
+    for index in range(effect.edit_count - 1, -1, -1):
+        grid.cells[effect.edits[index].at] = effect.edits[index].was
