@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from fogplan_cli import options
-from fogplan_cli.levels import playable
+from fogplan_cli.levels import checked_scenarios
 from fogplan_cli.options import option
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import DEFAULT_NODE_BUDGET
@@ -74,7 +74,7 @@ def collect(
     from fogplan_lab.episode import AgentSettings
 
     recipe = Recipe(
-        playable(patterns, env_args, shocks, wfc_patterns, success),
+        checked_scenarios(patterns, env_args, shocks, wfc_patterns, success),
         seed,
         AgentSettings(ranker, monitor, connect, node_budget, mission, world, costs, temperature),
         float(noise),

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from fogplan_cli import options, xland
-from fogplan_cli.levels import playable
+from fogplan_cli.levels import checked_scenarios
 from fogplan_cli.options import option
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import DEFAULT_NODE_BUDGET
@@ -84,7 +84,7 @@ def evaluate(
     else:
         if shards > 1 and shard is None:
             raise InvalidInput("shard", "--shards needs --shard, or JOB_COMPLETION_INDEX")
-        scenarios = playable(patterns, env_args, shocks, wfc_patterns, success)
+        scenarios = checked_scenarios(patterns, env_args, shocks, wfc_patterns, success)
         in_shards = shard is not None
         origin = origin_of(scenarios if in_shards else (), agent) if in_shards or connect else None
         evaluation = lab.Evaluation(scenarios, episodes, seed, agent, noise, bot, origin)

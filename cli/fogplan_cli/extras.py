@@ -10,11 +10,11 @@ _EXTRAS = {
 }
 
 
-def advice_on(error: BaseException | None) -> str | None:
-    """The line to install, if an extra would mend `error`. Libraries wrap such errors in their own."""
+def install_hint(error: BaseException | None) -> str | None:
+    """The pip command to suggest, if a missing extra caused `error` or an error that it wraps."""
     if error is None:
         return None
     missing = (error.name or "").partition(".")[0] if isinstance(error, ModuleNotFoundError) else ""
     if missing in _EXTRAS:
         return f'this needs {missing}, which is not installed: pip install "fogplan[{_EXTRAS[missing]}]"'
-    return advice_on(error.__cause__ or error.__context__)
+    return install_hint(error.__cause__ or error.__context__)

@@ -31,7 +31,7 @@ def learn(
     check_output("out", out, overwrite)
 
     from fogplan import Agent, FogplanError, World
-    from fogplan.learning import Student
+    from fogplan.learning import WorldLearner
     from fogplan.success import load_test
     from fogplan_cli.output import progress_bar
     from fogplan_lab.findings import describe_findings
@@ -40,17 +40,17 @@ def learn(
     from fogplan_lab.world_trials import failures_in
 
     env = Scenario(find_environment(env_id), tuple(env_arg or ()), tuple(shock or ())).make()
-    student, verdicts = Student(env, world, mission, success), []
+    learner, verdicts = WorldLearner(env, world, mission, success), []
     with progress_bar(episodes) as advance:
-        for played in student.study(episodes, seed):
+        for played in learner.train(episodes, seed):
             verdicts.append(played.won)
             advance(1)
     unknown = f"; {verdicts.count(None)} had no verdict, which --success would give" * (None in verdicts)
     print(f"Won {verdicts.count(True)} of {episodes} episodes while learning{unknown}.")
-    print(describe_findings(student.agent))
+    print(describe_findings(learner.agent))
 
-    # The trials play what a reader of the file would get.
-    learned, history = student.agent.world, student.agent.reward_history
+    # Evaluate the world as read back from its text, which is what the file's user gets.
+    learned, history = learner.agent.world, learner.agent.reward_history
     expert = Agent(world=World.parse(str(learned)), mission=mission)
     seeds = range(seed + _FRESH, seed + _FRESH + trials)
     failures = failures_in(env, expert, seeds, Referee(load_test(success), lambda: history))

@@ -1,4 +1,4 @@
-"""From a command's patterns and options to the levels that it plays."""
+"""Expands a command's patterns and options into the scenarios that it plays."""
 
 import sys
 from typing import TYPE_CHECKING
@@ -9,14 +9,14 @@ if TYPE_CHECKING:
     from fogplan_lab.scenario import Scenario
 
 
-def playable(
+def checked_scenarios(
     patterns: list[str],
     env_args: list[str] | None,
     shocks: list[str] | None,
     wfc_patterns: str | None,
     success: str | None = None,
 ) -> tuple["Scenario", ...]:
-    """Refuse bad settings before any work is done. WFC levels without their images are left out."""
+    """The matching scenarios, validated before any work. WFC levels that lack their images are left out."""
     from fogplan.success import load_test
     from fogplan_lab.scenario import MissingPatterns, Scenario, match_environments
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from fogplan_cli import bench, collect, envs, evaluate, label, learn, reproduce, run, serve, shocks, train
-from fogplan_cli.extras import advice_on
-from fogplan_cli.variables import settle_parts
+from fogplan_cli.extras import install_hint
+from fogplan_cli.variables import drop_unusable_variables
 from fogplan_core.errors import FogplanError
 
 # The base class of typer's errors, which it exports as TyperException only from 0.27.2.
@@ -49,18 +49,18 @@ def _before(
     ] = False,
 ) -> None:
     """Plan in MiniGrid and BabyAI from observations alone."""
-    settle_parts(serving=context.invoked_subcommand == "serve")
+    drop_unusable_variables(serving=context.invoked_subcommand == "serve")
 
 
 def main() -> None:
-    # Older minigrids bring a pygame that greets standard output.
+    # Older minigrid releases import a pygame that prints a banner to standard output.
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="fogplan", standalone_mode=False))
     except _ParserError as error:
         _fail(error.format_message(), error.exit_code)
     except Exception as error:
-        if advice := advice_on(error):
+        if advice := install_hint(error):
             _fail(advice, 1)
         if not isinstance(error, FogplanError | OSError):
             raise

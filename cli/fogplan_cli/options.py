@@ -19,7 +19,7 @@ def option(flag: str, help: str, **settings: Any) -> Any:
 
 
 def check_picture(flag: str, path: Path, endings: tuple[str, ...], overwrite: bool) -> None:
-    """Before any work is done for it."""
+    """Validate the path of an output picture, before any work is done for it."""
     check_output(flag, path, overwrite)
     if path.suffix.lower() not in endings:
         raise InvalidInput(flag, f"{path.name} does not end in one of {', '.join(endings)}")

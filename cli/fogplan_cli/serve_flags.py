@@ -61,7 +61,7 @@ def _flag(name: object) -> str:
 
 
 def _option(name: str, field: FieldInfo) -> Any:
-    """A flag only carries its text. The settings class converts it, checks it and has the default."""
+    """The typer option for a settings field. It passes text on; the settings class converts and checks it."""
     if field.annotation is bool:
         return Annotated[bool | None, typer.Option(_flag(name), help=field.description)]
     default = "" if field.is_required() or field.default is None else f"  [default: {field.default}]"

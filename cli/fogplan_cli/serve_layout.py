@@ -34,6 +34,7 @@ def build_service(settings: Settings) -> Service:
 
 
 def serve_one(settings: Settings) -> None:
+    """Run one service: in this process, or with several workers under a supervisor."""
     workers = _workers(settings, 1)
     settings.check()
     if workers == 1:
@@ -47,6 +48,7 @@ def serve_one(settings: Settings) -> None:
 
 
 def serve_all(planner: Settings, ranker: Settings, monitor: Settings) -> None:
+    """Run all three services under a supervisor."""
     if given := {"ranker", "monitor"} & planner.model_fields_set:
         raise InvalidInput(
             f"--{max(given)}",

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from fogplan_cli import options
-from fogplan_cli.levels import playable
+from fogplan_cli.levels import checked_scenarios
 from fogplan_cli.options import option
 from fogplan_core.errors import InvalidInput
 from fogplan_core.files import check_output
@@ -82,7 +82,7 @@ def _trainable(patterns: list[str] | None, env_args: list[str] | None) -> tuple[
     from fogplan_lab.training.recipe import DEFAULT_ENVS
     from fogplan_ranker.atlas.sheets import LONGEST_SIDE
 
-    scenarios = playable(patterns or list(DEFAULT_ENVS), env_args, None, None)
+    scenarios = checked_scenarios(patterns or list(DEFAULT_ENVS), env_args, None, None)
     for scenario in scenarios:
         if not fits_an_atlas(scenario):
             print(

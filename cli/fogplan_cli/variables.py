@@ -1,4 +1,4 @@
-"""FOGPLAN_RANKER and FOGPLAN_MONITOR each name a part: by what it is, or by where it is served."""
+"""Disambiguates FOGPLAN_RANKER and FOGPLAN_MONITOR: an address to `serve`, and a choice to other commands."""
 
 import os
 import re
@@ -7,8 +7,8 @@ import re
 _ADDRESS = re.compile(r"unix:.+|[^/]*:\s*\d+|\d{2,5}")
 
 
-def settle_parts(serving: bool) -> None:
-    """Leave each variable only where its value has a use, so that one export suits every command."""
+def drop_unusable_variables(serving: bool) -> None:
+    """Unset each variable whose value is meant for the other kind of command, so that one export suits all."""
     for name in ("FOGPLAN_RANKER", "FOGPLAN_MONITOR"):
         value = os.environ.get(name)
         if value and _is_address(value) != serving:

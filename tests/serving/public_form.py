@@ -29,7 +29,7 @@ def step_expanded(remote: Remote, slots, inputs, images, changes):
             Request(seen, belief, None if executed < 0 else executed, options, ended, outcome)
         )
         request.with_intent = True
-        response = pb.PlanResponse.FromString(remote._calls.plan(request.SerializeToString()))
+        response = pb.PlanResponse.FromString(remote._caller.plan(request.SerializeToString()))
         decisions[index] = decode_decision(response)
         slots[index] = Held.of(decode_belief(response.belief, options.world), slots[index][2])
     return decisions

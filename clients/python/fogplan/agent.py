@@ -72,11 +72,11 @@ class Agent(Client):
                 decision = self._step(obs, executed_action, GOES_ON)
             else:
                 # No step led to an episode's first observation, so its reward is a placeholder.
-                paid, history, is_first = read_reward(reward), self._history(0), self._texts[0] is None
+                paid, history, is_first = read_reward(reward), self._history(0), self._missions[0] is None
                 decision = self._step(obs, executed_action, REWARDED if history.bonus(paid) > 0 else GOES_ON)
                 if not is_first:
                     history.add(paid)
-            return self._vary(0, decision) if self._sampler else decision
+            return self._resample(0, decision) if self._sampler else decision
         except BaseException:
             self._undo(mark)
             raise
@@ -96,7 +96,7 @@ class Agent(Client):
         Returns whether it was won: by `success`, or else by the last step's `info`, or else by inference.
         None means that it cannot be told, and then no ending is added to `world`.
         """
-        if self._texts[0] is None and self.belief is None:
+        if self._missions[0] is None and self.belief is None:
             raise InvalidInput("end_episode", "no episode has begun: call act first")
         paid, won = read_reward(reward), stated_verdict(success, info)
         mark = self._mark()
@@ -105,7 +105,7 @@ class Agent(Client):
                 won = self._infer(0, self.review(obs, executed_action), paid, bool(terminated))
             decision = self._step(obs, executed_action, self._outcome(0, won, paid, bool(terminated)))
             if self._sampler:
-                self._vary(0, decision)
+                self._resample(0, decision)
             return won
         except BaseException:
             self._undo(mark)
@@ -122,15 +122,15 @@ class Agent(Client):
         return None if action is None else read_action(action)
 
     def _step(self, obs: Any, executed_action: Any, outcome: int) -> Decision:
-        task, known = self._tasks[0], self._texts[0]
-        image, direction, text = read_observation(obs, task.mission, known is None, task.absent)
+        task, known = self._tasks[0], self._missions[0]
+        image, direction, text = read_observation(obs, task.mission, known is None, task.default_mission)
         action = None if executed_action is None and not self._sampler else self._executed(executed_action)
         executed = -1 if action is None else action
         inputs = INPUT.pack(0, *image.shape, -1 if direction is None else direction, executed, False, outcome)
         decisions = self._backend.step(
             inputs, image.tobytes(), {} if text == known else {0: (text, task.options_to_send())}
         )
-        self._texts[0] = text
+        self._missions[0] = text
         return decisions[0]
 
     @property

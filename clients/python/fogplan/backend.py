@@ -1,4 +1,4 @@
-"""Where an agent's steps are planned: in this process, or behind the same methods on a server."""
+"""Backends: where an agent's steps are planned, in this process or on a server."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Protocol
@@ -16,12 +16,19 @@ TIMEOUT, RETRY_FOR = 30.0, 15.0
 
 
 class Backend(Protocol):
-    """Holds the beliefs of an agent's slots. It can be pickled and deep-copied, with those beliefs."""
+    """Holds the beliefs of an agent's slots, one slot for each environment.
+
+    It can be pickled and deep-copied, with those beliefs.
+    """
 
     def step(
         self, inputs: bytes, images: bytes, changes: dict[int, tuple[str, Options]], /
     ) -> Sequence[Decision]:
-        """As `Planner.step`: an `Input` for each slot, and each mission and options that are new."""
+        """Plan one step of every slot.
+
+        `inputs` has an `Input` record for each slot, which points into `images`. `changes` has the mission
+        and the options of each slot for which they are new.
+        """
 
     def mark(self) -> Any:
         """A token for `undo`, to be taken before a step."""
@@ -91,7 +98,7 @@ class Embedded:
         pass
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A batch holds pointers, so a copy is built anew from the beliefs."""
+        """Pickle the arguments and the beliefs. The batch holds pointers, so it cannot be copied."""
         beliefs = [self.belief(slot) for slot in range(self._batch.size)]
         return (
             Embedded,
@@ -106,6 +113,7 @@ class Embedded:
 def connect(
     size: int, addresses: str, tls: Tls | None, timeout: float, retry_for: float, stream: bool
 ) -> Backend:
+    """A backend of `size` slots that plans on the servers at `addresses`."""
     # Imported here, so that an embedded agent never loads gRPC.
     from fogplan.remote import Remote
 

@@ -1,4 +1,4 @@
-"""From a vector environment's observations to a step's inputs, a column at a time where that can be done."""
+"""Converts a vector environment's observations to a step's inputs, vectorised where possible."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -23,7 +23,7 @@ _UNREAD = object()
 
 
 class BatchReader:
-    """Remembers the last batch's shape and missions, which seldom change."""
+    """Reads batches of observations. It caches the image shape and the missions, which seldom change."""
 
     def __init__(self, size: int) -> None:
         self.inputs = np.zeros((size, Input.size() // 4), np.int32)
@@ -38,7 +38,11 @@ class BatchReader:
         unknown: list[int],
         only: list[int] | None = None,
     ) -> tuple[bytes, dict[int, str]]:
-        """Fills `inputs`. Returns the images, and the missions of `only`, or else those that may be new."""
+        """Fill `inputs`, and return the images' bytes and some missions by slot.
+
+        The missions are those of the slots in `only`, if given; otherwise those in `unknown` and those that
+        differ from the last committed batch.
+        """
         if (
             isinstance(obs, list | tuple)
             and len(obs) == self._size
@@ -46,7 +50,9 @@ class BatchReader:
             and "image" in obs[-1]
         ):
             read = self._each(
-                lambda slot: read_observation(obs[slot], tasks[slot].mission, False, tasks[slot].absent)
+                lambda slot: read_observation(
+                    obs[slot], tasks[slot].mission, False, tasks[slot].default_mission
+                )
             )
             obs = dict(zip(("image", "direction", "mission"), zip(*read.values(), strict=True), strict=True))
         batch = obs if isinstance(obs, Mapping) else {"image": obs}
@@ -59,7 +65,7 @@ class BatchReader:
         def mission(slot: int) -> str:
             task = tasks[slot]
             return (
-                read_mission(task.absent if raw[slot] is None else raw[slot])
+                read_mission(task.default_mission if raw[slot] is None else raw[slot])
                 if task.mission is None
                 else task.mission
             )
@@ -69,6 +75,7 @@ class BatchReader:
         return images, missions
 
     def commit(self) -> None:
+        """Remember the missions of the batch just read. Call it once the step has succeeded."""
         self._raw = self._pending
 
     def _differing(self, raw: Any) -> list[int]:
@@ -76,7 +83,7 @@ class BatchReader:
         if isinstance(raw, np.ndarray) and raw.dtype != object and getattr(old, "shape", None) == raw.shape:
             slots: list[int] = np.flatnonzero((raw != old).reshape(self._size, -1).any(axis=1)).tolist()
             return slots
-        # An object may say something else each time, so only text is taken to stay as it was.
+        # A mutable object's text may change, so only the same `str` or None counts as unchanged.
         return [
             slot
             for slot, (new, last) in enumerate(zip(raw, old, strict=True))

@@ -1,4 +1,4 @@
-"""Beliefs that leave an agent and come back. A file is a gzipped fogplan.v1.Belief."""
+"""Saves, loads and validates beliefs. A file is a gzipped fogplan.v1.Belief."""
 
 import gzip
 import os
@@ -17,12 +17,12 @@ from fogplan_proto.v1 import belief_pb2 as pb
 
 
 def save_belief(belief: Belief | None, path: str | os.PathLike[str]) -> None:
-    """The file is replaced whole or not at all."""
+    """Write a belief to a file, atomically."""
     write_file(path, gzip.compress(_encode(belief).SerializeToString(), mtime=0))
 
 
 def load_belief(path: str | os.PathLike[str]) -> Belief:
-    """Raises InvalidInput for a file that is damaged, inconsistent or from a later release."""
+    """Read a belief. Raises InvalidInput for a file that is damaged, inconsistent or from a later release."""
     try:
         with gzip.open(path) as file:
             data = file.read(MAX_MESSAGE_BYTES + 1)
@@ -33,8 +33,8 @@ def load_belief(path: str | os.PathLike[str]) -> Belief:
     return decode_belief(parse(pb.Belief, data, "belief"))
 
 
-def checked(belief: Belief | None, world: World) -> Belief | None:
-    """A copy that has passed a server's checks. Raises InvalidInput for a belief of another world."""
+def validated_belief(belief: Belief | None, world: World) -> Belief | None:
+    """A copy of the belief, checked as a server would. Raises InvalidInput if it is of another world."""
     return None if belief is None else decode_resumed(_encode(belief), world)
 
 

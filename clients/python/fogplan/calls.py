@@ -1,4 +1,4 @@
-"""Calls to a planner, which are repeated for a while if no server takes them."""
+"""Calls a planner, and retries while it is unavailable or overloaded."""
 
 import random
 from typing import Any
@@ -17,7 +17,9 @@ _BACKOFF = wait_exponential(0.02, max=0.5)
 _jitter = random.Random()
 
 
-class Calls:
+class RetryingCaller:
+    """Sends serialised requests to a planner's replicas. The arguments are those of `Agent.connect`."""
+
     def __init__(
         self, addresses: str, tls: Tls | None, timeout: float, retry_for: float, stream: bool
     ) -> None:
@@ -30,11 +32,11 @@ class Calls:
         self.peer, self.close = self._replicas.peer, self._replicas.close
         self._timeout, self._retry_for = timeout, retry_for
         self._stream_method = "PlanStream" if stream else None
-        self._patience = min(retry_for, _FIRST_CONTACT_SECONDS)
+        self._retry_window = min(retry_for, _FIRST_CONTACT_SECONDS)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A copy opens connections of its own."""
-        return Calls, self._arguments
+        """Pickle the arguments alone, so that a copy opens connections of its own."""
+        return RetryingCaller, self._arguments
 
     def plan(self, data: bytes) -> bytes:
         return self._call("Plan", data, self._stream_method)
@@ -43,17 +45,20 @@ class Calls:
         return self._call("PlanBatch", data, None)
 
     def _call(self, method: str, data: bytes, stream_method: str | None) -> bytes:
-        """gRPC's own retries cover a dead replica. These cover a spell with no replica, or no room."""
+        """Call with retries.
+
+        gRPC's own cover one dead replica; these cover a time when all are down or full.
+        """
         try:
             return self._attempt(method, data, stream_method)
         except Unavailable:
             if not self._retry_for:
                 raise
-        # `retry_for` counts from the first failure, which may have been long in coming.
+        # `retry_for` counts from the first failure, however long that attempt took.
         return Retrying(
             retry=retry_if_exception_type(Unavailable),
             wait=lambda state: _BACKOFF(state) * _jitter.random(),
-            stop=lambda state: (state.seconds_since_start or 0) + state.upcoming_sleep > self._patience,
+            stop=lambda state: (state.seconds_since_start or 0) + state.upcoming_sleep > self._retry_window,
             reraise=True,
         )(self._attempt, method, data, None)
 
@@ -61,7 +66,7 @@ class Calls:
         try:
             answer = self._replicas.call(method, data, self._timeout, stream_method)
         except Overloaded:
-            self._patience = self._retry_for
+            self._retry_window = self._retry_for
             raise
-        self._patience = self._retry_for
+        self._retry_window = self._retry_for
         return answer

@@ -1,4 +1,4 @@
-"""What one agent and a vector of them share."""
+"""The base class of `Agent` and `VectorAgent`."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import fields
@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any, Self
 
 from fogplan.backend import Backend
-from fogplan.beliefs import checked
+from fogplan.beliefs import validated_belief
 from fogplan.last_step import LastStep, classify, is_fatal
 from fogplan.observations import read_outcome, whole_number
 from fogplan.options import AgentOptions, Task, read_task
@@ -25,6 +25,8 @@ _REWARD_FIELDS = attrgetter(*(field.name for field in fields(RewardHistory)))
 
 
 class Client:
+    """The client-side state of each slot: its task, its reward statistics and its action sampler."""
+
     def _begin(self, backend: Backend, size: int, options: AgentOptions) -> None:
         given: Any = dict(options)
         temperature, seed = (
@@ -32,30 +34,31 @@ class Client:
             whole_number("seed", given.pop("seed", 0), 0, 1 << 63),
         )
         self._sampler = Sampler(temperature, seed, size) if temperature else None
-        self._backend, self._usual_task = (
+        self._backend, self._default_task = (
             backend,
             read_task(**given | {"costs": True} if temperature else given),
         )
-        self._tasks = [self._usual_task] * size
+        self._tasks = [self._default_task] * size
         # The mission that the backend has for each slot; None until it has one, and after any change.
-        self._texts: list[str | None] = [None] * size
+        self._missions: list[str | None] = [None] * size
         # For each slot that has been given rewards. Like learned rules, they last while `keep_rules` is set.
         self._rewards: dict[int, RewardHistory] = {}
         # The rules that each slot had learned before its first presumed loss.
-        self._before_presuming: dict[int, tuple[Row, ...]] = {}
+        self._rules_before_presumed_loss: dict[int, tuple[Row, ...]] = {}
 
     def _next_task(self, slot: int, goal: Goal | None, mission: str | None, keep_rules: bool) -> Task:
+        """The task for a slot's next episode. Without `keep_rules`, its reward statistics are dropped."""
         lessons = self._tasks[slot].options.lessons if keep_rules else None
         if keep_rules and (belief := self._backend.belief(slot)):
             lessons = Lessons.of(belief)
-        self._usual_task = self._usual_task.with_registered_names()
-        task = self._usual_task.varied(goal, mission, lessons)
+        self._default_task = self._default_task.with_registered_names()
+        task = self._default_task.for_episode(goal, mission, lessons)
         if not keep_rules:
             self._rewards.pop(slot, None)
         return task
 
     def _reset(self, slot: int, goal: Goal | None, mission: str | None, keep_rules: bool) -> None:
-        self._tasks[slot], self._texts[slot] = self._next_task(slot, goal, mission, keep_rules), None
+        self._tasks[slot], self._missions[slot] = self._next_task(slot, goal, mission, keep_rules), None
         self._backend.clear(slot)
         if self._sampler:
             self._sampler.drawn[slot] = None
@@ -81,32 +84,36 @@ class Client:
         rewards = (
             [(slot, _REWARD_FIELDS(each)) for slot, each in self._rewards.items()] if self._rewards else ()
         )
-        return self._backend.mark(), self._texts.copy(), self._sampler and self._sampler.mark(), rewards
+        return self._backend.mark(), self._missions.copy(), self._sampler and self._sampler.mark(), rewards
 
     def _undo(self, mark: tuple[Any, ...]) -> None:
         """Return to the state at `mark`, which may be one step back at most."""
-        backend, self._texts, sampler, rewards = mark
+        backend, self._missions, sampler, rewards = mark
         self._backend.undo(backend)
         if self._sampler:
             self._sampler.undo(sampler)
         self._rewards = {slot: RewardHistory(*values) for slot, values in rewards}
 
     def _infer(self, slot: int, last: LastStep, reward: float, terminated: bool) -> bool | None:
+        """Infer whether the slot's episode was won; None if that cannot be told."""
         if slot not in self._rewards:
             # A caller that passes no reward to `act` thereby says that those steps paid nothing.
             self._history(slot).add(0)
         return infer(last, reward, terminated, self._rewards[slot])
 
     def _outcome(self, slot: int, won: bool | None, reward: float, terminated: bool) -> int:
-        """The outcome that the planner learns from.
+        """The outcome to send the planner, from which it learns what wins and what loses.
 
-        An ending that has no verdict and pays no more than a step is presumed lost. Otherwise the agent
-        would repeat it for ever, and never find the win that tells the two apart.
+        A termination with no verdict, whose reward is no higher than an ordinary step's, is presumed a loss.
+        Otherwise the agent would repeat it for ever, and never see a win to compare it with.
         """
         history = self._rewards.get(slot)
         if won is None and terminated and history and history.is_matched(reward):
             if history.presumed_loss is None:
-                self._before_presuming[slot], history.presumed_loss = self._ledger(slot).rules, reward
+                self._rules_before_presumed_loss[slot], history.presumed_loss = (
+                    self._ledger(slot).rules,
+                    reward,
+                )
             history.presumed_loss, won = max(history.presumed_loss, reward), False
         return read_outcome(won, terminated)
 
@@ -115,20 +122,22 @@ class Client:
         rules, history = self._ledger(slot).rules, self._rewards.get(slot)
         if not history or history.presumed_loss is None or history.best_bonus > 0:
             return rules
-        return tuple(row for row in rules if row in self._before_presuming[slot] or not is_fatal(row))
+        return tuple(
+            row for row in rules if row in self._rules_before_presumed_loss[slot] or not is_fatal(row)
+        )
 
-    def _vary(self, slot: int, decision: Decision) -> Decision:
+    def _resample(self, slot: int, decision: Decision) -> Decision:
         assert self._sampler
         options = self._tasks[slot].options
-        return self._sampler.vary(
+        return self._sampler.resample(
             slot, decision, options.lessons.ledger.model.actions or options.world.parts.actions
         )
 
     def _assign(self, beliefs: list[Belief | None]) -> None:
         tasks = [task.with_registered_names() for task in self._tasks]
         options = [task.options for task in tasks]
-        self._backend.assign(list(map(checked, beliefs, (each.world for each in options))), options)
-        self._tasks, self._texts = tasks, [None] * len(tasks)
+        self._backend.assign(list(map(validated_belief, beliefs, (each.world for each in options))), options)
+        self._tasks, self._missions = tasks, [None] * len(tasks)
 
     def _ledger(self, slot: int) -> Ledger:
         belief = self._backend.belief(slot)
@@ -140,7 +149,10 @@ class Client:
         return world.with_rows(self._confirmed_rules(slot)[::-1], **learned)
 
     def reseed(self, offset: int) -> None:
-        """Begin a temperature's draws again, from `seed + offset`: pass it an episode's own seed."""
+        """Reseed the sampling that `temperature` turns on, with `seed + offset`.
+
+        Pass an episode's own seed.
+        """
         if self._sampler:
             self._sampler.reseed(whole_number("offset", offset, 0, 1 << 64))
 

@@ -1,4 +1,4 @@
-"""What an agent's own world and belief say of an episode's last step."""
+"""Classifies an episode's last step from the agent's own beliefs before and after it."""
 
 from enum import Enum, auto
 
@@ -77,7 +77,7 @@ def _is_complete(belief: Belief) -> bool:
 def _faces_the_subject(
     before: Belief, after: Belief, compiled_world: CompiledWorld, action: int | None
 ) -> bool:
-    """For a goal that may need `done`: whether the step said it to the subject, or came to face that."""
+    """For a goal that may need the `done` action: whether the step took it, or came to face the subject."""
     if after.done_count > before.done_count:
         return True
     is_move = action is not None and (0 <= action <= FORWARD or action >= COMPASS)

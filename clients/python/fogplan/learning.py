@@ -17,10 +17,10 @@ from fogplan_core.world.model import World
 # Each action number is tried this often, at random, before the agent relies on the usual numbering.
 _PROBES = 5
 # An episode is given up after this many abstentions in a row, or this many steps.
-_PATIENCE, _LONGEST_EPISODE = 4, 20_000
+_MAX_ABSTENTIONS, _MAX_EPISODE_STEPS = 4, 20_000
 
 
-class Played(NamedTuple):
+class EpisodeResult(NamedTuple):
     won: bool | None  # None if it cannot be told
     steps: int
 
@@ -38,13 +38,15 @@ def learn(
 
     `success` is the user's own test of whether an episode was won.
     """
-    student = Student(env, world, mission, success)
-    for _ in student.study(episodes, seed):
+    learner = WorldLearner(env, world, mission, success)
+    for _ in learner.train(episodes, seed):
         pass
-    return student.agent.world
+    return learner.agent.world
 
 
-class Student:
+class WorldLearner:
+    """Plays an environment with an experimenting agent, whose `world` accumulates what it learns."""
+
     def __init__(
         self,
         env: Any,
@@ -64,25 +66,26 @@ class Student:
         self.agent = Agent(world=known, mission=mission, experiment=True)
         self._renumbered = False
 
-    def study(self, episodes: int, seed: int) -> Iterator[Played]:
+    def train(self, episodes: int, seed: int) -> Iterator[EpisodeResult]:
+        """Play the episodes, on consecutive seeds, and yield each result."""
         Random(seed).shuffle(self._probes)
         for episode in range(whole_number("episodes", episodes, 1, 1 << 20)):
             yield play(self._env, self.agent, seed + episode, self._choose, self._success)
 
     def _choose(self, decision: Decision) -> int | None:
-        """A number to try in place of the advice, while the numbering is in doubt."""
+        """An action to probe in place of the advised one, while the action numbering is in doubt."""
         if (
             not self._probes
             and self._renumbered
             and any(each.kind == DivergenceKind.BLOCKED_TRANSITION for each in decision.divergences)
         ):
-            self._probes = self._unproven(decision.action)
+            self._probes = self._unidentified(decision.action)
         if not self._probes:
             return None
         actions = self.agent.world.parts.actions
         self._renumbered = actions != self._actions
-        # What has proved to be as usual need not be tried again, where it might do harm.
-        if not self._renumbered and {actions[number] for number in self._proven()} >= {
+        # Stop probing once the moves prove to have the expected numbers: a probe might do harm.
+        if not self._renumbered and {actions[number] for number in self._identified()} >= {
             "left",
             "right",
             "forward",
@@ -90,15 +93,16 @@ class Student:
             self._probes = []
         return self._probes.pop() if self._probes else None
 
-    def _proven(self) -> set[int]:
+    def _identified(self) -> set[int]:
+        """The action numbers whose effect has been observed."""
         belief = self.agent.belief
         return {each.number for each in belief.ledger.model.confusions} if belief else set()
 
-    def _unproven(self, advised: int | None) -> list[int]:
+    def _unidentified(self, advised: int | None) -> list[int]:
         return (
             []
-            if advised in self._proven()
-            else sorted(set(range(self._numbers)) - self._proven() - {advised})
+            if advised in self._identified()
+            else sorted(set(range(self._numbers)) - self._identified() - {advised})
         )
 
 
@@ -108,7 +112,7 @@ def play(
     seed: int,
     choose: Callable[[Decision], int | None] | None = None,
     success: SuccessTest | None = None,
-) -> Played:
+) -> EpisodeResult:
     """Play one episode. With `choose`, which may replace each advised action, the agent keeps its rules."""
     observation, _ = env.reset(seed=seed)
     agent.reset(keep_rules=choose is not None)
@@ -119,9 +123,9 @@ def play(
         idle = idle + 1 if decision.action is None and executed is None else 0
         action = next(each for each in (executed, decision.action, decision.idle_action) if each is not None)
         observation, reward, terminated, truncated, info = result = env.step(action)
-        if terminated or truncated or idle == _PATIENCE or steps == _LONGEST_EPISODE:
+        if terminated or truncated or idle == _MAX_ABSTENTIONS or steps == _MAX_EPISODE_STEPS:
             break
     stated = run_test(success, env, result)
-    return Played(
+    return EpisodeResult(
         agent.end_episode(observation, reward, terminated, executed, success=stated, info=info), steps
     )

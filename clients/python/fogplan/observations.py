@@ -1,4 +1,4 @@
-"""From what a simulator returns to what the planner takes, or to an error that says what to change."""
+"""Validates and converts what a simulator returns. Each error says what to change."""
 
 import operator
 from collections.abc import Mapping
@@ -18,8 +18,14 @@ _UNWRAP = "give fogplan the observation from before {}, and wrap only what your 
 _ONE_HOT_CHANNELS = 20
 
 
-def read_observation(obs: Any, mission: str | None, first: bool, absent: str | None = None) -> Observation:
-    """`mission` replaces the observation's own, and `absent` a missing one. A `first` is checked more."""
+def read_observation(
+    obs: Any, mission: str | None, first: bool, default_mission: str | None = None
+) -> Observation:
+    """Convert an observation to the planner's form.
+
+    `mission` overrides the observation's own, and `default_mission` stands in if it has none. An episode's
+    `first` image is checked more thoroughly.
+    """
     if type(obs) is dict or isinstance(obs, Mapping):
         image, direction = obs.get("image"), obs.get("direction")
         if mission is None:
@@ -31,13 +37,17 @@ def read_observation(obs: Any, mission: str | None, first: bool, absent: str | N
     if first or type(image) is not np.ndarray or image.dtype is not UINT8 or image.ndim != 3:
         image = read_image(image)
     if type(mission) is not str:
-        mission = read_mission(absent if mission is None else mission)
+        mission = read_mission(default_mission if mission is None else mission)
     if direction is not None and not (type(direction) is int and 0 <= direction <= 3):
         direction = whole_number("observation.direction", direction, 0, 3)
     return tuple.__new__(Observation, (image, direction, mission))
 
 
 def read_image(given: Any) -> NDArray[np.uint8]:
+    """Convert an image to uint8 [width, height, channels].
+
+    An error names the wrapper that is likely at fault.
+    """
     field = "observation.image"
     try:
         image = np.asarray(given)
@@ -79,7 +89,7 @@ def as_bytes(image: NDArray[Any]) -> NDArray[np.uint8]:
 
 
 def read_mission(mission: Any) -> str:
-    """Text, bytes that may be padded with zeros, or an object that has a `str` of its own."""
+    """Convert a mission to text. It may be text, zero-padded bytes, or an object with its own `__str__`."""
     field = "observation.mission"
     if mission is None:
         raise InvalidInput(field, "the observation has none; pass mission= or goal= to the agent or to reset")
@@ -122,7 +132,7 @@ def read_outcome(won: bool | None, terminated: bool) -> int:
 
 
 def whole_number(field: str, given: Any, low: int, high: int) -> int:
-    """It may come alone in a list or an array."""
+    """Convert `given`, which may be alone in a list or an array, to an int from `low` to `high`."""
     try:
         alone = isinstance(given, list | tuple) or getattr(given, "ndim", 0) > 0
         number = operator.index(given[0] if alone and len(given) == 1 else given)

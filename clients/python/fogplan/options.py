@@ -1,4 +1,4 @@
-"""The options that every agent takes, checked once."""
+"""Validates the options that every agent takes."""
 
 import os
 from collections.abc import Mapping
@@ -33,7 +33,7 @@ class AgentOptions(TypedDict, total=False):
 class Task:
     """What an episode is asked to do. `mission` is None when each observation brings its own."""
 
-    __slots__ = ("absent", "mission", "options")
+    __slots__ = ("default_mission", "mission", "options")
 
     def __init__(self, options: Options, mission: str | None) -> None:
         if options.goal is not None:
@@ -44,19 +44,20 @@ class Task:
             mission = ""
         self.options, self.mission = options, None if mission is None else read_mission(mission)
         parts = options.world.parts
-        # What stands in for a mission that an observation lacks, if the agent can do without one.
-        self.absent = (
+        # Used when an observation has no mission: "" if the agent can do without one, or else None.
+        self.default_mission = (
             ""
             if options.experiment or parts.goal or any(rule.ends == "won" for rule in parts.rules)
             else None
         )
 
     def options_to_send(self) -> Options:
-        """The options for a step that sends the mission. Raises InvalidInput if `mission` is not understood.
+        """The options for a step that sends the mission. Raises InvalidInput if `mission` does not parse.
 
-        The planner cannot tell it from an observation's mission, for which another goal may stand in.
+        The check is made here because the planner cannot tell a user's mission from an observation's, and may
+        replace the latter with the world's goal.
         """
-        if self.mission and (self.absent is not None or self.options.lessons != _NO_LESSONS):
+        if self.mission and (self.default_mission is not None or self.options.lessons != _NO_LESSONS):
             # Imported here, so that a remote agent loads the grammar only if it must.
             from fogplan_planner.mission import compile_mission
 
@@ -66,7 +67,7 @@ class Task:
                 raise InvalidInput("mission", error.problem) from None
         return self.options
 
-    def varied(self, goal: Goal | None, mission: str | None, lessons: Lessons | None) -> "Task":
+    def for_episode(self, goal: Goal | None, mission: str | None, lessons: Lessons | None) -> "Task":
         """This task with what has been learned so far, and with another goal or mission if one is given."""
         options = self.options._replace(lessons=lessons) if lessons else self.options
         if goal is None and mission is None:

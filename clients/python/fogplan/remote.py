@@ -1,9 +1,9 @@
-"""The planner over gRPC. Beliefs and decisions stay the bytes that they came in until someone opens one."""
+"""The backend that plans over gRPC. Beliefs and decisions stay packed bytes until they are read."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from fogplan.calls import Calls
+from fogplan.calls import RetryingCaller
 from fogplan_core.belief import Belief
 from fogplan_core.belief.compiled_context import CompiledContext
 from fogplan_core.belief.packing import belief_of
@@ -23,7 +23,7 @@ from fogplan_proto.v1 import planner_pb2 as pb
 from fogplan_proto.v1.packed_pb2 import PackedAnswer
 from fogplan_serving.tls import Tls
 
-Slot = tuple[bytes, bytes, bytes]  # as a `Held`
+Slot = tuple[bytes, bytes, bytes]  # the packed state, the context and the options
 Changes = dict[int, tuple[str, Options]]
 
 
@@ -38,10 +38,12 @@ class _CompiledContexts:
 
 
 class Remote:
+    """A `Backend` that keeps each slot's packed belief, and sends it with every step."""
+
     def __init__(
         self, size: int, addresses: str, tls: Tls | None, timeout: float, retry_for: float, stream: bool
     ) -> None:
-        self._calls = Calls(addresses, tls, timeout, retry_for, stream)
+        self._caller = RetryingCaller(addresses, tls, timeout, retry_for, stream)
         self._slots: list[Slot] = [Held()] * size
         self._worlds = [USUAL_WORLD] * size
 
@@ -65,6 +67,7 @@ class Remote:
         self._slots, self._worlds = mark
 
     def _step(self, slots: list[Slot], inputs: bytes, images: bytes, changes: Changes) -> Sequence[Decision]:
+        """Send the active slots, in as many calls as the size limits need, and update `slots` in place."""
         compiled_contexts: Any = _CompiledContexts(slots)
         decisions, rows = Decisions(len(slots), compiled_contexts), list(INPUT.iter_unpack(inputs))
         left = [index for index, row in enumerate(rows) if row[ENDED] != SKIP]
@@ -72,7 +75,7 @@ class Remote:
         while left:
             more = (sizes[at] + (4 * len(changes[at][0]) if at in changes else 0) for at in left)
             part = left if len(left) == 1 else left[next(runs([slots[index] for index in left], more))]
-            # One too large to send makes a part by itself.
+            # An observation that is too large to send is alone in its part, so only the first is checked.
             check_sizes(rows[part[0]][WIDTH], rows[part[0]][HEIGHT], "")
             request = pb.PlanRequest() if len(slots) == 1 else pb.PlanBatchRequest()
             out = request.packed
@@ -84,23 +87,25 @@ class Remote:
                 if index in changes:
                     out.changed.append(at)
                     out.missions.append(changes[index][0])
-            left = left[self._take(self._ask(request), part, slots, decisions) :]
+            left = left[self._apply_answer(self._send(request), part, slots, decisions) :]
         return decisions
 
-    def _ask(self, request: pb.PlanRequest | pb.PlanBatchRequest) -> PackedAnswer:
+    def _send(self, request: pb.PlanRequest | pb.PlanBatchRequest) -> PackedAnswer:
         data = request.SerializeToString()
         if isinstance(request, pb.PlanRequest):
-            answer = parse(pb.PlanResponse, self._calls.plan(data), "response").packed
+            answer = parse(pb.PlanResponse, self._caller.plan(data), "response").packed
         else:
-            answer = parse(pb.PlanBatchResponse, self._calls.plan_batch(data), "response").packed
+            answer = parse(pb.PlanBatchResponse, self._caller.plan_batch(data), "response").packed
         if answer.layout != PLANNER_LAYOUT:
             raise FogplanError(
                 f"{self._calls.peer} runs another version of fogplan; install the same one on both sides"
             )
         return answer
 
-    def _take(self, answer: PackedAnswer, part: list[int], slots: list[Slot], decisions: Decisions) -> int:
-        """Returns how many slots it answers."""
+    def _apply_answer(
+        self, answer: PackedAnswer, part: list[int], slots: list[Slot], decisions: Decisions
+    ) -> int:
+        """Copy an answer into `slots` and `decisions`. Returns how many slots of `part` it covers."""
         states, results = answer.states[:], answer.rows
         if not 0 < len(states) <= len(part) or len(results) != len(states) * RESULT_BYTES:
             raise FogplanError(f"{self._calls.peer} gave {len(states)} results for {len(part)} requests")
@@ -111,7 +116,7 @@ class Remote:
         for annex in answer.annexes:
             index = part[annex.slot]
             if annex.field:
-                raise self._refusal(index, annex.field, annex.problem)
+                raise self._slot_error(index, annex.field, annex.problem)
             if annex.HasField("context"):
                 slots[index] = slots[index][0], annex.context, slots[index][2]
             decisions.extras[index] = decode_extras(annex)
@@ -119,11 +124,11 @@ class Remote:
             decisions.ranker = answer.ranker
         return len(states)
 
-    def _refusal(self, index: int, field: str, problem: str) -> InvalidInput:
+    def _slot_error(self, index: int, field: str, problem: str) -> InvalidInput:
         return InvalidInput(field, problem + f" (in slot {index})" * (len(self._slots) > 1))
 
     def belief(self, slot: int) -> Belief | None:
-        belief = _opened(self._slots[slot])
+        belief = _unpack_belief(self._slots[slot])
         return belief and belief._replace(world=self._worlds[slot])
 
     def assign(self, beliefs: Sequence[Belief | None], options: Sequence[Options]) -> None:
@@ -134,10 +139,10 @@ class Remote:
         self._slots[slot] = Held()
 
     def close(self) -> None:
-        self._calls.close()
+        self._caller.close()
 
 
-def _opened(slot: Slot) -> Belief | None:
+def _unpack_belief(slot: Slot) -> Belief | None:
     state, context, options = slot
     return belief_of(state, compiled_context_in(context, options).context) if state else None
 
@@ -153,7 +158,7 @@ def _check_mission(text: str) -> None:
 def _only(
     part: list[int], rows: list[tuple[int, ...]], sizes: list[int], images: bytes
 ) -> tuple[bytes, bytes]:
-    """The inputs and images of some slots."""
+    """The inputs and the images of the slots in `part`."""
     inputs, cells = bytearray(), bytearray()
     for index in part:
         offset = rows[index][OFFSET]

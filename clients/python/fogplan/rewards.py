@@ -65,7 +65,7 @@ class RewardHistory:
         return self._is_steady() and _equal(reward, self.usual)
 
     def is_matched(self, reward: float) -> bool:
-        """Whether an ordinary step has paid at least this much, and it is no bonus."""
+        """Whether this reward is no bonus, and no higher than the highest of an ordinary step."""
         return bool(self.steps) and not _exceeds(reward, self.highest) and self.bonus(reward) <= 0
 
     def _is_steady(self) -> bool:

@@ -1,4 +1,4 @@
-"""Which slot each row of a batch belongs to, for simulators that return a few environments at a time."""
+"""Maps the rows of a batch to slots, for simulators that return a few environments at a time."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -13,11 +13,12 @@ from fogplan_core.planning import Decision
 
 _OBSERVATION_KEYS = "image", "direction", "mission"
 _CHECKED_CALLS = _SAMPLED_ROWS = 16
-# Rows that change environments surprise about 0.7 to 0.9 of the time, and slipping actions about 0.1.
-_MOST_SURPRISES = 0.4
+# The share of steps with a pose slip is 0.7 to 0.9 if rows change environments, and about 0.1 with slippery
+# actions.
+_MAX_SLIP_RATE = 0.4
 
 
-class Rows:
+class RowMapping:
     """The rows of one call to an agent of `n` slots. Row i belongs to slot `env_ids[i]`."""
 
     def __init__(self, env_ids: ArrayLike, n: int) -> None:
@@ -37,7 +38,7 @@ class Rows:
         self._rows[ids] = np.arange(len(ids))
 
     def spread(self, field: str, column: Any) -> Any:
-        """From a value for each row to a value for each slot. None stays None."""
+        """Reorder a column with a value for each row into one with a value for each slot. None stays None."""
         if column is None:
             return None
         column = np.asarray(column) if hasattr(column, "__array__") else column
@@ -61,19 +62,19 @@ class OrderCheck:
 
     def __init__(self, n: int) -> None:
         self.is_due = n > 1
-        self._calls = self._decisions = self._surprises = 0
+        self._calls = self._decisions = self._slips = 0
 
     def observe(self, decisions: Sequence[Decision]) -> None:
         """Count one step's decisions, and warn after the last step that is checked."""
         sample = decisions[:_SAMPLED_ROWS]
         self._calls, self._decisions = self._calls + 1, self._decisions + len(sample)
-        self._surprises += sum(
+        self._slips += sum(
             any(each.kind == DivergenceKind.POSE_SLIP for each in decision.divergences) for decision in sample
         )
         self.is_due = self._calls < _CHECKED_CALLS
-        if not self.is_due and self._surprises > _MOST_SURPRISES * self._decisions:
+        if not self.is_due and self._slips > _MAX_SLIP_RATE * self._decisions:
             warnings.warn(
-                f"{self._surprises} of {self._decisions} observations did not follow from the one before in "
+                f"{self._slips} of {self._decisions} observations did not follow from the one before in "
                 "their row. If the rows change environments, as in EnvPool's asynchronous mode, make the "
                 'VectorAgent with num_envs and pass env_ids=info["env_id"]. If other actions ran, pass those',
                 RuntimeWarning,

@@ -1,4 +1,4 @@
-"""Varied demonstrations: moves drawn by their costs, in place of the cheapest."""
+"""Boltzmann sampling of moves by their cost-to-go, for varied demonstrations."""
 
 import math
 from collections.abc import Sequence
@@ -8,24 +8,24 @@ from fogplan_core.errors import InvalidInput
 from fogplan_core.planning import Decision, Intent
 from fogplan_core.world.actions import HEADING_NAMES
 
-# Any other action may be fatal or beyond repair, so it is taken only where it is advised.
+# Any other action may be fatal or irreversible, so it is taken only where it is advised.
 _MOVES = {"left", "right", "forward", *HEADING_NAMES}
 
 
 class Sampler:
-    """Slot i draws as an agent of its own would with the seed `seed + i`."""
+    """Samples actions at a temperature. Slot i draws as a single agent would with the seed `seed + i`."""
 
     def __init__(self, temperature: float, seed: int, size: int) -> None:
         if not isinstance(temperature, int | float) or not 0 < temperature < math.inf:
             raise InvalidInput("temperature", f"{temperature!r} is not a number of steps from 0 up")
         self._temperature, self._seed = temperature, seed
-        self.drawn: list[int | None] = [None] * size  # where that was not the planner's own advice
+        self.drawn: list[int | None] = [None] * size  # the last draw, if it differed from the advice
         self.reseed(0)
 
     def reseed(self, offset: int) -> None:
         slots = range(len(self.drawn))
-        dice = [Random(self._seed + offset + slot) for slot in slots]
-        self._offset, self._dice, self._draws = offset, dice, [0] * len(slots)
+        generators = [Random(self._seed + offset + slot) for slot in slots]
+        self._offset, self._generators, self._draws = offset, generators, [0] * len(slots)
 
     def mark(self) -> tuple[list[int], list[int | None]]:
         """A token for `undo`. It counts the draws, which is cheaper than to copy each generator's state."""
@@ -36,12 +36,13 @@ class Sampler:
         draws, drawn = mark
         for slot, count in enumerate(draws):
             if count != self._draws[slot]:
-                self._dice[slot].seed(self._seed + self._offset + slot)
+                self._generators[slot].seed(self._seed + self._offset + slot)
                 for _ in range(count):
-                    self._dice[slot].choices((0,), (1,))
+                    self._generators[slot].choices((0,), (1,))
         self._draws, self.drawn = draws, drawn
 
-    def vary(self, slot: int, decision: Decision, actions: Sequence[str]) -> Decision:
+    def resample(self, slot: int, decision: Decision, actions: Sequence[str]) -> Decision:
+        """The decision, with its action redrawn from a softmax over the costs of the moves and the advice."""
         self.drawn[slot], costs = None, decision.costs
         if decision.action is None or costs is None:
             return decision
@@ -52,7 +53,7 @@ class Sampler:
             math.exp((costs[decision.action] - costs[number]) / self._temperature) for number in numbers
         ]
         self._draws[slot] += 1
-        (action,) = self._dice[slot].choices(numbers, weights)
+        (action,) = self._generators[slot].choices(numbers, weights)
         if action == decision.action:
             return decision
         self.drawn[slot] = action

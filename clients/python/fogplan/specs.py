@@ -1,4 +1,4 @@
-"""An `ExpertWrapper`'s options as JSON values, for Gymnasium's `EnvSpec.to_json`, and back."""
+"""Converts an `ExpertWrapper`'s options to JSON values and back, for Gymnasium's `EnvSpec.to_json`."""
 
 import os
 import tomllib

@@ -1,4 +1,4 @@
-"""A world in words, for language models. `fogplan collect --jsonl` writes its prompts with these."""
+"""Describes worlds and views in words, for language models. `fogplan collect --jsonl` uses it."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -25,7 +25,7 @@ _BLANK = ("unseen", "empty")
 
 
 def action_names(world: World = USUAL_WORLD) -> tuple[str, ...]:
-    """By the environment's number."""
+    """Each action's name in words, indexed by the environment's action number."""
     return tuple(_SPOKEN.get(name, name) for name in world.parts.actions)
 
 
@@ -61,7 +61,7 @@ def describe_view(obs: Any, with_mission: bool = False, world: World = USUAL_WOR
 
 
 def _cells(image: Any, world: World) -> dict[tuple[int, int], Tile]:
-    """By steps ahead, and steps to the right."""
+    """The view's tiles, keyed by (steps ahead, steps to the right)."""
     decoder, side = compile_world(world, WorldAdditions()).tables.decoder, len(image)
     channels = decoder.type_channel, decoder.colour_channel, decoder.state_channel
     try:

@@ -12,7 +12,7 @@ from fogplan.client import Client
 from fogplan.last_step import LastStep
 from fogplan.observations import whole_number
 from fogplan.options import AgentOptions
-from fogplan.rows import OrderCheck, Rows
+from fogplan.rows import OrderCheck, RowMapping
 from fogplan.success import INFO_KEYS, stated_verdict
 from fogplan_core.belief import Belief
 from fogplan_core.belief.slot import CUT_SHORT, MAYBE_ENDED, REWARDED, WON
@@ -25,7 +25,7 @@ from fogplan_core.world.model import World
 from fogplan_ranker.load import DEFAULT_RANKER
 from fogplan_serving.tls import Tls
 
-_MOST_SLOTS = 1 << 20
+_MAX_SLOTS = 1 << 20
 
 
 class VectorAgent(Client):
@@ -42,7 +42,7 @@ class VectorAgent(Client):
     ) -> None:
         """A large batch is shared between `threads`, by default one for each core that may be used."""
         n, threads = (
-            whole_number("n", n, 1, _MOST_SLOTS),
+            whole_number("n", n, 1, _MAX_SLOTS),
             None if threads is None else whole_number("threads", threads, 1, 1024),
         )
         self._begin(Embedded(n, ranker, monitor, threads), n, options)
@@ -59,18 +59,18 @@ class VectorAgent(Client):
         **options: Unpack[AgentOptions],
     ) -> Self:
         """As `Agent.connect`. Each `act` is one PlanBatch call, or several if it is too large for one."""
-        agents, n = cls.__new__(cls), whole_number("n", n, 1, _MOST_SLOTS)
+        agents, n = cls.__new__(cls), whole_number("n", n, 1, _MAX_SLOTS)
         agents._begin(connect(n, addresses, tls, timeout, retry_for, False), n, options)
         return agents
 
     def _begin(self, backend: Backend, size: int, options: AgentOptions) -> None:
         super()._begin(backend, size, options)
-        self.n, self._reader, self._unknown = size, BatchReader(size), set(range(size))
+        self.n, self._reader, self._unsent_missions = size, BatchReader(size), set(range(size))
         # Slots whose next observation is their episode's last, and whether each keeps its rules.
         self._ending: dict[int, bool] = {}
         # Slots whose next observation may be either that or the next episode's first.
         self._ended = np.zeros(size, np.int32)
-        self._told: set[int] = set()  # slots whose end has been given
+        self._end_reported: set[int] = set()  # slots for which `end_episode` was called
         self._order_check = OrderCheck(size)
 
     def reset(
@@ -104,13 +104,13 @@ class VectorAgent(Client):
         name = "".join(filter(str.isalpha, str(getattr(mode, "value", mode)))).lower()
         if mode is None:
             for slot in self._slots(ended, self._rows(env_ids)):
-                self._tasks[slot], self._texts[slot] = self._next_task(slot, None, None, keep_rules), None
+                self._tasks[slot], self._missions[slot] = self._next_task(slot, None, None, keep_rules), None
                 self._ended[slot] = True
-                self._unknown.add(slot)
+                self._unsent_missions.add(slot)
         elif name == "nextstep":
             for slot in self._slots(ended, self._rows(env_ids)):
                 # The last observation comes again, and must not count twice.
-                if slot in self._told:
+                if slot in self._end_reported:
                     self._reset(slot, None, None, keep_rules)
                 self._ending[slot] = keep_rules
         elif name in ("samestep", "disabled"):
@@ -157,17 +157,19 @@ class VectorAgent(Client):
             ended[only] = self._ended[only]
         histories = {slot: self._history(slot) for slot in only or range(self.n)} if paid else {}
         # Steps within an episode. No step led to a first observation, so its reward is a placeholder.
-        ordinary = [slot for slot in histories if self._texts[slot] is not None and slot not in ending]
+        ordinary = [slot for slot in histories if self._missions[slot] is not None and slot not in ending]
         if paid:
             outcomes[[slot for slot, each in histories.items() if each.bonus(paid[slot]) > 0]] = REWARDED
         for slot in ending:
-            outcomes[slot] = MAYBE_ENDED if self._texts[slot] is not None else CUT_SHORT
+            outcomes[slot] = MAYBE_ENDED if self._missions[slot] is not None else CUT_SHORT
         # A verdict matters only to a slot that keeps what it learns.
-        judged = [slot for slot, keeps in ending.items() if paid and keeps and self._texts[slot] is not None]
+        judged = [
+            slot for slot, keeps in ending.items() if paid and keeps and self._missions[slot] is not None
+        ]
         for slot, last in self._review_slots(judged, obs, executed).items():
             won = self._infer(slot, last, paid[slot], True)
             outcomes[slot] = CUT_SHORT if won is None else WON if won else MAYBE_ENDED
-        decisions = self._varied(self._step(obs, executed, ended, outcomes, only), ended)
+        decisions = self._resampled(self._step(obs, executed, ended, outcomes, only), ended)
         for slot in ordinary:
             self._rewards[slot].add(paid[slot])
         self._ended[only or slice(None)] = False
@@ -217,23 +219,23 @@ class VectorAgent(Client):
             outcomes[slots] = [
                 self._outcome(slot, verdicts[slot], paid[slot], slot in ends) for slot in slots
             ]
-            self._varied(self._step(obs, executed_actions, ended, outcomes), ended)
-            self._told.update(slots)
+            self._resampled(self._step(obs, executed_actions, ended, outcomes), ended)
+            self._end_reported.update(slots)
             return list(map(verdicts.get, order))
         except BaseException:
             self._undo(mark)
             raise
 
-    def _rows(self, env_ids: ArrayLike | None) -> Rows | None:
-        return None if env_ids is None else Rows(env_ids, self.n)
+    def _rows(self, env_ids: ArrayLike | None) -> RowMapping | None:
+        return None if env_ids is None else RowMapping(env_ids, self.n)
 
     def _mark(self) -> tuple[Any, ...]:
-        own = self._tasks.copy(), self._ending.copy(), self._ended.copy(), self._told.copy()
+        own = self._tasks.copy(), self._ending.copy(), self._ended.copy(), self._end_reported.copy()
         return super()._mark(), *own
 
     def _undo(self, mark: tuple[Any, ...]) -> None:
-        shared, self._tasks, self._ending, self._ended, self._told = mark
-        self._unknown = set(range(self.n))
+        shared, self._tasks, self._ending, self._ended, self._end_reported = mark
+        self._unsent_missions = set(range(self.n))
         super()._undo(shared)
 
     def _only(self, slots: list[int]) -> NDArray[np.int32]:
@@ -262,9 +264,9 @@ class VectorAgent(Client):
         outcomes: NDArray[Any],
         only: list[int] | None = None,
     ) -> Sequence[Decision]:
-        reader, tasks, texts = self._reader, self._tasks, self._texts
+        reader, tasks, texts = self._reader, self._tasks, self._missions
         executed = self._sampler.drawn if executed is None and self._sampler else executed
-        images, missions = reader.read(obs, executed, tasks, list(self._unknown), only)
+        images, missions = reader.read(obs, executed, tasks, list(self._unsent_missions), only)
         reader.inputs[:, ENDED], reader.inputs[:, OUTCOME] = ended, outcomes
         new = {slot: text for slot, text in missions.items() if text != texts[slot]}
         changes = {
@@ -274,13 +276,14 @@ class VectorAgent(Client):
         reader.commit()
         for slot, (text, _) in changes.items():
             texts[slot] = text
-        self._unknown = set(range(self.n)) if only else new.keys() - changes.keys()
+        self._unsent_missions = set(range(self.n)) if only else new.keys() - changes.keys()
         return decisions
 
-    def _varied(self, decisions: Sequence[Decision], ended: NDArray[np.int32]) -> Sequence[Decision]:
+    def _resampled(self, decisions: Sequence[Decision], ended: NDArray[np.int32]) -> Sequence[Decision]:
         if self._sampler:
             return [
-                each if ended[slot] == SKIP else self._vary(slot, each) for slot, each in enumerate(decisions)
+                each if ended[slot] == SKIP else self._resample(slot, each)
+                for slot, each in enumerate(decisions)
             ]
         return decisions
 
@@ -294,7 +297,7 @@ class VectorAgent(Client):
         if len(beliefs) != self.n:
             raise InvalidInput("beliefs", f"{len(beliefs)} for {self.n} slots")
         self._assign(list(beliefs))
-        self._ending, self._ended[:], self._unknown = {}, False, set(range(self.n))
+        self._ending, self._ended[:], self._unsent_missions = {}, False, set(range(self.n))
 
     @property
     def worlds(self) -> tuple[World, ...]:
@@ -305,8 +308,8 @@ class VectorAgent(Client):
         super()._reset(slot, goal, mission, keep_rules)
         self._ended[slot] = False
         self._ending.pop(slot, None)
-        self._told.discard(slot)
-        self._unknown.add(slot)
+        self._end_reported.discard(slot)
+        self._unsent_missions.add(slot)
 
     def _read_rewards(self, reward: ArrayLike) -> list[float]:
         rewards = np.asarray(reward)
@@ -315,7 +318,7 @@ class VectorAgent(Client):
         paid: list[float] = rewards.astype(np.float64).tolist()
         return paid
 
-    def _slots(self, mask: ArrayLike, rows: Rows | None) -> list[int]:
+    def _slots(self, mask: ArrayLike, rows: RowMapping | None) -> list[int]:
         """The slots of the rows where `mask` is true."""
         flags, count = np.asarray(mask), len(rows.slots) if rows else self.n
         if flags.shape != (count,) or (flags.dtype != bool and not np.isin(flags, (0, 1)).all()):
@@ -325,7 +328,10 @@ class VectorAgent(Client):
 
 
 def _info_of(slot: int, info: Mapping[str, Any] | None) -> dict[str, Any]:
-    """One slot's success keys. `_key` masks each key, and SAME_STEP moves them to `final_info`."""
+    """One slot's success keys from a vector `info`.
+
+    `_key` masks each; SAME_STEP moves them to `final_info`.
+    """
     if info is None:
         return {}
     if "final_info" in info and info["_final_info"][slot]:
@@ -339,7 +345,7 @@ def _info_of(slot: int, info: Mapping[str, Any] | None) -> dict[str, Any]:
 
 
 def action_array(decisions: Sequence[Decision]) -> NDArray[np.int64]:
-    """For `envs.step`. An abstention becomes the most harmless action, which in MiniGrid is a left turn."""
+    """The actions, for `envs.step`. An abstention becomes the idle action, in MiniGrid a left turn."""
     if read_at_once := getattr(decisions, "actions", None):
         actions: NDArray[np.int64] = read_at_once()
         return actions

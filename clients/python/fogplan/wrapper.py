@@ -51,7 +51,7 @@ class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
         own = self.expert.world.declared
         # A world with an encoding of its own describes the observation as it arrives.
         as_given = own.encoding is not None or own.base != "minigrid"
-        self._keep_rules, self._viewers = keep_rules, None if as_given else _viewers(env)
+        self._keep_rules, self._view_transforms = keep_rules, None if as_given else _view_transforms(env)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         observation, info = self.env.reset(seed=seed, options=options)
@@ -72,13 +72,15 @@ class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
         observation, reward, terminated, truncated, info = result = self.env.step(action)
         if terminated or truncated:
             if self._keep_rules and self.decision:
-                won, seen = run_test(self._success, self.env, result), self._symbols(observation)
+                won, seen = run_test(self._success, self.env, result), self._symbolic_observation(observation)
                 self.expert.end_episode(seen, float(reward), terminated, int(action), success=won, info=info)
             decision = None
         elif self.decision is None:  # a wrapper beneath has reset by itself
             decision = self._begin(observation)
         else:
-            decision = self.expert.act(self._symbols(observation), int(action), reward=float(reward))
+            decision = self.expert.act(
+                self._symbolic_observation(observation), int(action), reward=float(reward)
+            )
         self._info = info | self._advise(decision)
         return observation, reward, terminated, truncated, self._info
 
@@ -88,7 +90,7 @@ class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
 
     def _begin(self, observation: Any) -> Decision:
         self.expert.reset(keep_rules=self._keep_rules)
-        return self.expert.act(self._symbols(observation), reward=0)
+        return self.expert.act(self._symbolic_observation(observation), reward=0)
 
     def _advise(self, decision: Decision | None) -> dict[str, Any]:
         self.decision = decision
@@ -97,17 +99,18 @@ class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
             "expert_action": NO_ADVICE if decision is None or decision.action is None else decision.action
         }
 
-    def _symbols(self, observation: Any) -> Any:
-        if self._viewers is None:
+    def _symbolic_observation(self, observation: Any) -> Any:
+        """The observation as MiniGrid's symbolic image, with the same field of view as the learner's."""
+        if self._view_transforms is None:
             return observation
         observation = self.unwrapped.gen_obs()  # type: ignore[attr-defined]
-        for view in self._viewers:
+        for view in self._view_transforms:
             observation = view(observation)
         return observation
 
 
-def _viewers(env: gym.Env[Any, Any]) -> list[Callable[[Any], Any]] | None:
-    """What makes the learner's field of view from MiniGrid's own. None if `env` gives symbols as they are."""
+def _view_transforms(env: gym.Env[Any, Any]) -> list[Callable[[Any], Any]] | None:
+    """The transforms of `env`'s field-of-view wrappers, in order. None if its observations need none."""
     layers = []
     while isinstance(env, gym.Wrapper):
         layers.append(env)

@@ -5,7 +5,7 @@ import pytest
 from gymnasium.wrappers import TransformObservation
 
 from fogplan import Abstention, Agent, VectorAgent, World, action_array, learn
-from fogplan.learning import Student, play
+from fogplan.learning import WorldLearner, play
 from fogplan_lab.mechanics import MECHANICS, course
 from fogplan_lab.shocks import DroppedActions
 from fogplan_lab.worlds import from_picture
@@ -48,7 +48,7 @@ def test_it_survives_one_action_in_ten_being_dropped(name):
 @pytest.mark.parametrize("name", ["spikes", "hotfloor"])
 @pytest.mark.parametrize("seed", [0, 100, 200])
 def test_a_hazard_kills_at_most_twice(name, seed):
-    assert sum(not each.won for each in Student(course(name)).study(20, seed)) <= 2
+    assert sum(not each.won for each in WorldLearner(course(name)).train(20, seed)) <= 2
 
 
 @pytest.mark.parametrize(

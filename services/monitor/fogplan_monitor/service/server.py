@@ -27,31 +27,32 @@ _MONITOR = LocalMonitor()
 
 
 def build() -> Service:
+    """Compile the monitor's kernels, and return its methods."""
     scheduler = BatchScheduler()
     warm_up("fogplan_monitor", "fogplan_core")
 
     def check(data: bytes, deadline: Deadline) -> bytes:
         request, response = unpack("queries", data), CheckResponse()
         response.packed.layout = LAYOUT
-        with admitted(scheduler, data, size_of(request), deadline) as turn:
+        with admitted(scheduler, data, size_of(request), deadline) as scheduled:
             if not request.HasField("packed"):
-                _check_expanded(request.items, response, turn)
+                _check_expanded(request.items, response, scheduled)
             elif request.packed.layout == LAYOUT:
-                _check_packed(request.packed, response, turn)
+                _check_packed(request.packed, response, scheduled)
         return response.SerializeToString()
 
     return Service({"Check": check}, {"CheckStream": check})
 
 
-def _check_packed(message: PackedSlots, out: CheckResponse, turn: Deadline) -> None:
+def _check_packed(message: PackedSlots, out: CheckResponse, deadline: Deadline) -> None:
     slots, rows, cells, moves = read_slots(message), message.rows, message.cells, []
     if len(rows) != len(slots) * _SIGHTING_BYTES:
         raise InvalidInput("packed.rows", "each slot needs a sighting")
     for first in range(0, len(slots), _SLICE):
         part = slots[first : first + _SLICE]
-        batch = load_queries(part, first, SCREEN, turn)
-        _show(batch, rows[first * _SIGHTING_BYTES : (first + _SLICE) * _SIGHTING_BYTES], cells, first)
-        for index, verdict in _MONITOR.check(batch, turn).items():
+        batch = load_queries(part, first, SCREEN, deadline)
+        _load_views(batch, rows[first * _SIGHTING_BYTES : (first + _SLICE) * _SIGHTING_BYTES], cells, first)
+        for index, verdict in _MONITOR.check(batch, deadline).items():
             write_verdict(out.verdicts.add(), verdict, batch.belief(index))
         moves.append(bytearray(len(part) * _MOVE_BYTES))
         write_moves(batch.addresses, batch.phases, moves[-1])
@@ -61,12 +62,12 @@ def _check_packed(message: PackedSlots, out: CheckResponse, turn: Deadline) -> N
     out.packed.rows = b"".join(moves)
 
 
-def _check_expanded(items: Sequence[bytes], out: CheckResponse, turn: Deadline) -> None:
-    for first, queries in decoded(items, CheckQuery, decode_check_query, _SLICE, turn):
+def _check_expanded(items: Sequence[bytes], out: CheckResponse, deadline: Deadline) -> None:
+    for first, queries in decoded(items, CheckQuery, decode_check_query, _SLICE, deadline):
         slots, rows, cells, beliefs = zip(*queries, strict=True)
-        batch = load_queries(slots, first, SCREEN, turn)
-        _show(batch, b"".join(rows), b"".join(cells), first)
-        verdicts = _MONITOR.check(batch, turn)
+        batch = load_queries(slots, first, SCREEN, deadline)
+        _load_views(batch, b"".join(rows), b"".join(cells), first)
+        verdicts = _MONITOR.check(batch, deadline)
         for index, belief in enumerate(beliefs):
             move = batch.slots[index].move
             ledger = belief.ledger._replace(blind_run=blind_run_of(move.blind_run))
@@ -75,7 +76,8 @@ def _check_expanded(items: Sequence[bytes], out: CheckResponse, turn: Deadline) 
         give_back(batch)
 
 
-def _show(batch: Batch, rows: bytes, cells: bytes, first: int) -> None:
+def _load_views(batch: Batch, rows: bytes, cells: bytes, first: int) -> None:
+    """Copy each query's view into its slot, which grows if it must. Raises InvalidInput for a bad view."""
     while (index := read_views(batch.addresses, rows, cells)) != SOUND:
         seen = ViewHeader.from_buffer_copy(rows, index * _SIGHTING_BYTES)
         if not len(batch.slots[index].tiles) < seen.width * seen.height <= WIDEST_VIEW**2:

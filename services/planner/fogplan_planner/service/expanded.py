@@ -1,4 +1,4 @@
-"""Answers requests in the expanded form, which is the one that any client may send."""
+"""Answers requests in the expanded form: the public protobuf fields, which any client may send."""
 
 from collections.abc import Iterator, Sequence
 
@@ -16,7 +16,7 @@ from fogplan_proto.v1 import planner_pb2 as pb
 def answer_expanded(
     planner: Planner, messages: Sequence[pb.PlanRequest | InvalidInput], deadline: Deadline
 ) -> Iterator[pb.PlanResult | InvalidInput]:
-    """In order. A bad request fails alone."""
+    """Yield each request's result, or its error, in order. A bad request does not fail the others."""
     slots, inputs, images, missions = list[Held](), bytearray(), bytearray(), {}
     places: list[int | InvalidInput] = []
     for message in messages:

@@ -1,4 +1,4 @@
-"""What the planner's decisions add up to. Every label comes from an enum, and exists from start-up."""
+"""The planner's Prometheus metrics. Every label comes from an enum, and exists from start-up."""
 
 from collections.abc import Sequence
 
@@ -84,7 +84,7 @@ def count(decisions: Decisions, states: Sequence[bytes], inputs: bytes) -> None:
 
 
 def count_learning(before: CompiledContext | None, now: CompiledContext) -> None:
-    """What an episode begins with, or leaves behind when the next begins, is no news."""
+    """Count the rules learned and withdrawn in one step. Those added or dropped by a reset do not count."""
     rows, lessons = now.context.ledger.rules, now.options.lessons.ledger
     if before is None or rows == before.context.ledger.rules or now.context.ledger is lessons:
         return

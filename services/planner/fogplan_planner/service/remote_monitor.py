@@ -12,7 +12,7 @@ from fogplan_core.wire.checking import decode_verdict, write_check_query
 from fogplan_core.wire.checks import parse
 from fogplan_core.wire.loading import queries_in
 from fogplan_core.wire.packed import LAYOUT, runs, write_slots
-from fogplan_planner.service.upstream import ask
+from fogplan_planner.service.upstream import call_upstream
 from fogplan_proto.v1 import monitor_pb2 as pb
 from fogplan_serving.batches import split
 from fogplan_serving.logs import log
@@ -25,7 +25,7 @@ _SIGHTING_BYTES, _MOVE_BYTES, _USUAL_CELLS = ViewHeader.size(), MoveRecord.size(
 
 
 class RemoteMonitor:
-    """Sends the expanded form, unless the last answer said that the packed one is taken."""
+    """A monitor behind gRPC. It is sent the packed form only if its last answer named the same layout."""
 
     def __init__(self, addresses: str, tls: Tls) -> None:
         self._replicas, self._takes_packed = Replicas("monitor", addresses, tls), False
@@ -47,6 +47,7 @@ class RemoteMonitor:
         return verdicts
 
     def _check_packed(self, batch: Batch, verdicts: dict[int, Verdict], deadline: Deadline) -> bool:
+        """Check the waiting slots, and add to `verdicts`. False if the monitor has another layout."""
         indices = list(batch.waiting(SCREEN))
         slots, rows = queries_in(batch, indices), bytearray(len(indices) * _SIGHTING_BYTES)
         cells = bytearray(len(indices) * _USUAL_CELLS)
@@ -59,14 +60,14 @@ class RemoteMonitor:
             write_slots(request.packed, LAYOUT, slots[run])
             request.packed.rows = bytes(rows[run.start * _SIGHTING_BYTES : run.stop * _SIGHTING_BYTES])
             request.packed.cells = bytes(cells[start : start + sum(sizes[run])])
-            response = self._ask(request.SerializeToString(), deadline)
+            response = self._call(request.SerializeToString(), deadline)
             if response.packed.layout != LAYOUT:
                 return False
             moves = response.packed.rows
             is_whole = len(moves) == len(indices[run]) * _MOVE_BYTES
             if not is_whole or read_moves(batch.addresses, batch.phases, moves) != SOUND:
                 raise FogplanError("it did not give a sound move for each query")
-            _take(
+            _apply_response(
                 batch,
                 [index for index in batch.waiting(DIAGNOSE) if index not in verdicts],
                 response,
@@ -77,11 +78,11 @@ class RemoteMonitor:
     def _check_expanded(self, batch: Batch, verdicts: dict[int, Verdict], deadline: Deadline) -> None:
         indices = list(batch.waiting(SCREEN))
         for part, request in split(indices, pb.CheckQuery, lambda out, at: write_check_query(out, batch, at)):
-            _take(batch, part, self._ask(request, deadline), verdicts)
+            _apply_response(batch, part, self._call(request, deadline), verdicts)
 
-    def _ask(self, request: bytes, deadline: Deadline) -> pb.CheckResponse:
+    def _call(self, request: bytes, deadline: Deadline) -> pb.CheckResponse:
         response = parse(
-            pb.CheckResponse, ask(self._replicas, "Check", request, deadline, _TIMEOUT), "response"
+            pb.CheckResponse, call_upstream(self._replicas, "Check", request, deadline, _TIMEOUT), "response"
         )
         self._takes_packed = response.packed.layout == LAYOUT
         return response
@@ -92,7 +93,9 @@ def _cells_of(batch: Batch, index: int) -> int:
     return seen.width * seen.height
 
 
-def _take(batch: Batch, indices: Sequence[int], response: pb.CheckResponse, into: dict[int, Verdict]) -> None:
+def _apply_response(
+    batch: Batch, indices: Sequence[int], response: pb.CheckResponse, into: dict[int, Verdict]
+) -> None:
     if len(response.verdicts) != len(indices):
         raise FogplanError(f"{len(response.verdicts)} verdicts for {len(indices)} queries")
     for index, message in zip(indices, response.verdicts, strict=False):

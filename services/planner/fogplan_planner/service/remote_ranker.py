@@ -1,4 +1,4 @@
-"""The ranker port, over gRPC, behind a breaker: while no replica answers, no step waits for one."""
+"""The ranker port over gRPC, behind a circuit breaker: while no replica answers, no step waits for one."""
 
 import threading
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from fogplan_core.wire.checks import parse
 from fogplan_core.wire.loading import queries_in
 from fogplan_core.wire.packed import LAYOUT, runs, write_slots
 from fogplan_core.wire.ranking import decode_prediction, decode_scores, write_rank_query
-from fogplan_planner.service.upstream import ask
+from fogplan_planner.service.upstream import call_upstream
 from fogplan_proto.v1 import ranker_pb2 as pb
 from fogplan_serving.batches import split
 from fogplan_serving.logs import log
@@ -29,7 +29,7 @@ _LONGEST_VERSION = 128
 
 
 class RemoteRanker:
-    """Sends the expanded form, unless the last answer said that the packed one is taken."""
+    """A ranker behind gRPC. It is sent the packed form only if its last answer named the same layout."""
 
     def __init__(self, addresses: str, tls: Tls) -> None:
         self._replicas = Replicas("ranker", addresses, tls)
@@ -47,7 +47,8 @@ class RemoteRanker:
         except Overloaded as error:
             raise RankerUnavailable(str(error)) from None
         except (Unavailable, DeadlineExceeded) as error:
-            # A timeout may be the caller's own haste or a huge batch, so only the probe can confirm it.
+            # A timeout may be due to a short deadline or a huge batch, so it opens the breaker only if the
+            # probe fails too.
             ((_, query),) = split(indices[:1], pb.RankQuery, partial(_write, batch))
             self._start_probe(query, None if isinstance(error, DeadlineExceeded) else error)
             deadline.check()
@@ -62,7 +63,7 @@ class RemoteRanker:
         request = pb.ScoreRequest()
         _write(batch, request.queries.add(predict=True), index)
         try:
-            return decode_prediction(self._ask(request.SerializeToString(), deadline).prediction)
+            return decode_prediction(self._call(request.SerializeToString(), deadline).prediction)
         except FogplanError:
             deadline.check()
             return None
@@ -73,25 +74,26 @@ class RemoteRanker:
             self._replicas.close()
 
     def _rank_packed(self, batch: Batch, indices: list[int], deadline: Deadline) -> str | None:
+        """Score the slots' candidates. Returns the ranker's version, or None if it has another layout."""
         slots, candidates = queries_in(batch, indices), [candidates_of(batch, at).tobytes() for at in indices]
         for run in runs(slots, map(len, candidates)):
             request = pb.ScoreRequest()
             write_slots(request.packed, LAYOUT, slots[run])
             request.packed.candidates.extend(candidates[run])
-            response = self._ask(request.SerializeToString(), deadline)
+            response = self._call(request.SerializeToString(), deadline)
             if response.packed.layout != LAYOUT:
                 return None
-            version = _take(batch, indices[run], response)
+            version = _apply_response(batch, indices[run], response)
         return version
 
     def _rank_expanded(self, batch: Batch, indices: list[int], deadline: Deadline) -> str:
         for part, request in split(indices, pb.RankQuery, partial(_write, batch)):
-            version = _take(batch, part, self._ask(request, deadline))
+            version = _apply_response(batch, part, self._call(request, deadline))
         return version
 
-    def _ask(self, request: bytes, deadline: Deadline) -> pb.ScoreResponse:
+    def _call(self, request: bytes, deadline: Deadline) -> pb.ScoreResponse:
         response = parse(
-            pb.ScoreResponse, ask(self._replicas, "Score", request, deadline, _TIMEOUT), "response"
+            pb.ScoreResponse, call_upstream(self._replicas, "Score", request, deadline, _TIMEOUT), "response"
         )
         self._takes_packed = response.packed.layout == LAYOUT
         return response
@@ -99,10 +101,10 @@ class RemoteRanker:
     def _start_probe(self, query: bytes, failure: FogplanError | None) -> None:
         if self._probing.acquire(blocking=False):
             if failure:
-                self._trip(failure)
+                self._open_breaker(failure)
             threading.Thread(target=self._probe, args=(query,), name="ranker probe", daemon=True).start()
 
-    def _trip(self, failure: FogplanError) -> None:
+    def _open_breaker(self, failure: FogplanError) -> None:
         if not self._down:
             self._down = True
             log.warning("ranker down; using the frontier score", cause=str(failure))
@@ -112,9 +114,9 @@ class RemoteRanker:
         try:
             while not self._closed.is_set():
                 try:
-                    self._ask(query, NO_DEADLINE)
+                    self._call(query, NO_DEADLINE)
                 except (Unavailable, DeadlineExceeded) as error:
-                    self._trip(error)
+                    self._open_breaker(error)
                     self._closed.wait(_PROBE_EVERY)
                     continue
                 except FogplanError:
@@ -132,7 +134,7 @@ def _write(batch: Batch, out: pb.RankQuery, index: int) -> None:
     write_rank_query(out, query, batch.compiled_contexts[index].options)
 
 
-def _take(batch: Batch, indices: Sequence[int], response: pb.ScoreResponse) -> str:
+def _apply_response(batch: Batch, indices: Sequence[int], response: pb.ScoreResponse) -> str:
     if len(response.scores) != len(indices):
         raise FogplanError(f"{len(response.scores)} rows of scores for {len(indices)} queries")
     for index, data in zip(indices, response.scores, strict=True):

@@ -1,4 +1,4 @@
-"""The planner as a gRPC service, which calls the other two."""
+"""The planner as a gRPC service, which calls the ranker and the monitor."""
 
 import queue
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ from fogplan_serving.scheduler import BatchScheduler
 from fogplan_serving.tls import Tls
 
 # Single steps under way at once, since each search takes memory. The rest wait, undecoded.
-_MOST_STEPS = 8
+_MAX_CONCURRENT_STEPS = 8
 _INVALID, _FULL = grpc.StatusCode.INVALID_ARGUMENT.value[0], grpc.StatusCode.RESOURCE_EXHAUSTED.value[0]
 _DEFERRED = pb.PlanResult(
     status=pb.ItemStatus(code=_FULL, field="request", problem="the answer was full; send this item again")
@@ -41,22 +41,24 @@ def build(settings: PlannerSettings) -> Service:
 
 
 class PlannerMethods:
+    """The methods of PlannerService, on serialised messages."""
+
     def __init__(self, planner: Planner, max_response_bytes: int) -> None:
         self._planner, self._max_response_bytes = planner, max_response_bytes
         # As a semaphore, a queue is much cheaper than threading's.
-        self._places, self._scheduler = queue.SimpleQueue[None](), BatchScheduler()
-        for _ in range(_MOST_STEPS):
-            self._places.put(None)
+        self._permits, self._scheduler = queue.SimpleQueue[None](), BatchScheduler()
+        for _ in range(_MAX_CONCURRENT_STEPS):
+            self._permits.put(None)
 
     def plan(self, data: bytes, deadline: Deadline) -> bytes:
-        self._places.get()
+        self._permits.get()
         try:
             deadline.check()
-            return self._one(parse_item(pb.PlanRequest, data), deadline).SerializeToString()
+            return self._plan_one(parse_item(pb.PlanRequest, data), deadline).SerializeToString()
         finally:
-            self._places.put(None)
+            self._permits.put(None)
 
-    def _one(self, request: pb.PlanRequest, deadline: Deadline) -> pb.PlanResponse:
+    def _plan_one(self, request: pb.PlanRequest, deadline: Deadline) -> pb.PlanResponse:
         if not request.HasField("packed"):
             (answer,) = answer_expanded(self._planner, [request], deadline)
             if isinstance(answer, InvalidInput):
@@ -73,25 +75,25 @@ class PlannerMethods:
     def plan_batch(self, data: bytes, deadline: Deadline) -> bytes:
         """Answers the items in order until the response is full, and defers the rest."""
         request = unpack("requests", data)
-        with self._scheduler.admitted(deadline, size_of(request)) as turn:
+        with self._scheduler.admitted(deadline, size_of(request)) as scheduled:
             if not request.HasField("packed"):
-                return self._expanded_batch(request.items, turn)
+                return self._expanded_batch(request.items, scheduled)
             response = pb.PlanBatchResponse()
-            answer_packed(self._planner, request.packed, response.packed, self._max_response_bytes, turn)
+            answer_packed(self._planner, request.packed, response.packed, self._max_response_bytes, scheduled)
             return response.SerializeToString()
 
-    def _expanded_batch(self, items: Sequence[bytes], turn: Deadline) -> bytes:
+    def _expanded_batch(self, items: Sequence[bytes], deadline: Deadline) -> bytes:
         room, results = self._max_response_bytes - len(items) * (len(_DEFERRED) + FRAME_BYTES), []
-        for result in self._results(items, turn):
+        for result in self._results(items, deadline):
             if (room := room - len(result) + len(_DEFERRED)) < 0:
                 break
             results.append(result)
         return pack(results + [_DEFERRED] * (len(items) - len(results)))
 
-    def _results(self, items: Sequence[bytes], turn: Deadline) -> Iterator[bytes]:
+    def _results(self, items: Sequence[bytes], deadline: Deadline) -> Iterator[bytes]:
         for first in range(0, len(items), SLICE):
             for answer in answer_expanded(
-                self._planner, list(map(_parsed, items[first : first + SLICE])), turn
+                self._planner, list(map(_parsed, items[first : first + SLICE])), deadline
             ):
                 if isinstance(answer, InvalidInput):
                     status = pb.ItemStatus(code=_INVALID, field=answer.field, problem=answer.problem)

@@ -1,4 +1,4 @@
-"""One step of slots that have come over the wire, in either form."""
+"""Plans one step for the slots of a request, in either wire form."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -19,10 +19,10 @@ from fogplan_planner.service import metrics
 _IDLE = INPUT.pack(0, 0, 0, 0, 0, 0, SKIP, 0)
 
 
-class Stepped(NamedTuple):
-    decisions: Decisions  # there may be more than slots
+class StepOutput(NamedTuple):
+    decisions: Decisions  # the batch may be larger than the request
     states: list[bytes]  # empty for a slot that was refused
-    resituated: dict[int, CompiledContext]  # the slots whose context is new
+    new_contexts: dict[int, CompiledContext]  # the slots whose context is new
     errors: dict[int, InvalidInput]
 
 
@@ -33,8 +33,12 @@ def step(
     images: bytes,
     missions: Mapping[int, str],
     deadline: Deadline,
-) -> Stepped:
-    """The inputs must lie within the images. A slot with no mission given keeps its own."""
+) -> StepOutput:
+    """Load the slots into a batch, plan one step, and count it in the metrics.
+
+    The caller must have checked that the inputs point within `images`. A slot that is not in `missions` keeps
+    its mission.
+    """
     batch, changes, errors = loading.take(len(slots)), {}, dict[int, InvalidInput]()
     before: list[CompiledContext | None] = [None] * len(slots)
     for index, (state, context, options) in enumerate(slots):
@@ -53,14 +57,14 @@ def step(
     inputs += _IDLE * (batch.size - len(slots))
     decisions = planner.step(batch, inputs, images, changes, deadline, errors)
     states = [b"" if index in errors else batch.packed(index) for index in range(len(slots))]
-    resituated = {
+    new_contexts = {
         index: now
         for index, (old, now) in enumerate(zip(before, batch.compiled_contexts, strict=False))
         if now is not old and index not in errors
     }
     metrics.count(decisions, states, inputs)
-    for index, now in resituated.items():
+    for index, now in new_contexts.items():
         metrics.count_learning(before[index], now)
     if not errors:
         loading.give_back(batch)
-    return Stepped(decisions, states, resituated, errors)
+    return StepOutput(decisions, states, new_contexts, errors)

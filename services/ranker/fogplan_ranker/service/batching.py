@@ -1,4 +1,4 @@
-"""Lets concurrent calls share one pass through the model."""
+"""Dynamic batching: concurrent calls share one forward pass of the model."""
 
 import threading
 import time
@@ -21,10 +21,10 @@ class _Call:
 
 
 class Batcher:
-    """The first caller in line runs the pass for those behind it, so a lone call changes no thread.
+    """Merges queued calls into one pass. The first caller's thread runs it, so a lone call is not handed off.
 
-    A pass takes whole calls, up to `max_batch` queries unless one call has more. It waits `wait`
-    seconds for company only when the pass before it had some.
+    A pass takes whole calls, up to `max_batch` queries unless one call has more. It waits `wait` seconds for
+    more calls only if the previous pass served several.
     """
 
     def __init__(
@@ -32,38 +32,38 @@ class Batcher:
     ) -> None:
         self._run, self._max_batch, self._wait, self._max_queue = run, max_batch, wait, max_queue
         self._lock = threading.Lock()
-        self._line: deque[_Call] = deque()
+        self._queue: deque[_Call] = deque()
         self._queued = 0
-        self._running = self._had_company = False
+        self._running = self._last_was_shared = False
 
     def score_batch(self, batch: Sequence[Features]) -> list[Scores]:
-        """Raises Overloaded if more than `max_queue` queries would be waiting."""
+        """Return each query's scores. Raises Overloaded if more than `max_queue` queries would be waiting."""
         call = _Call(batch)
         with self._lock:
-            if self._line and self._queued + len(batch) > self._max_queue:
+            if self._queue and self._queued + len(batch) > self._max_queue:
                 raise Overloaded(f"{self._queued} queries are waiting for the model")
-            self._line.append(call)
+            self._queue.append(call)
             self._queued += len(batch)
             must_wait, self._running = self._running, True
         if must_wait:
             call.woken.wait()
         if call.scores is None and call.error is None:
-            self._lead()
+            self._run_pass()
         if call.scores is None:
             raise RuntimeError("the model failed") from call.error
         return call.scores
 
-    def _lead(self) -> None:
-        if self._had_company and self._wait and self._queued < self._max_batch:
+    def _run_pass(self) -> None:
+        if self._last_was_shared and self._wait and self._queued < self._max_batch:
             time.sleep(self._wait)
         with self._lock:
-            calls = [self._line.popleft()]
+            calls = [self._queue.popleft()]
             size = len(calls[0].batch)
-            while self._line and size + len(self._line[0].batch) <= self._max_batch:
-                calls.append(self._line.popleft())
+            while self._queue and size + len(self._queue[0].batch) <= self._max_batch:
+                calls.append(self._queue.popleft())
                 size += len(calls[-1].batch)
             self._queued -= size
-            self._had_company = len(calls) > 1
+            self._last_was_shared = len(calls) > 1
 
         started = time.perf_counter()
         try:
@@ -75,9 +75,9 @@ class Batcher:
             for call in calls:
                 call.error = error
         with self._lock:
-            self._running = bool(self._line)
-            if self._line:
-                self._line[0].woken.set()
+            self._running = bool(self._queue)
+            if self._queue:
+                self._queue[0].woken.set()
         for call in calls:
             metrics.QUEUE_WAIT.observe(started - call.arrived)
             call.woken.set()

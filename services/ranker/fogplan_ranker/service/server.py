@@ -33,6 +33,7 @@ _WARM_UP = RankQuery(Belief(goal=Goal.of(Clause(Verb.FACE))), np.array([[0, 0, 1
 
 
 def build(settings: RankerSettings) -> Service:
+    """Load and warm up the model, and return the ranker's methods."""
     ranker = load_ranker(settings.model, settings.device)
     version = ranker.score([_WARM_UP]).version
     warm_up("fogplan_core.belief.storage", "fogplan_ranker.features")
@@ -57,13 +58,13 @@ def build(settings: RankerSettings) -> Service:
     def score(data: bytes, deadline: Deadline) -> bytes:
         request, response = unpack("queries", data), pb.ScoreResponse(version=version)
         response.packed.layout = LAYOUT
-        with admitted(scheduler, data, size_of(request), deadline) as turn:
-            # A large call lines up once for each pass, so that a single step waits for one pass at most.
-            for first, queries in _passes(request, settings.max_batch, turn):
+        with admitted(scheduler, data, size_of(request), deadline) as scheduled:
+            # A large call queues again for each pass, so that a single step waits for one pass at most.
+            for first, queries in _passes(request, settings.max_batch, scheduled):
                 slots, rows = zip(*queries, strict=True)
-                batch = load_queries(slots, first, RANK, turn)
+                batch = load_queries(slots, first, RANK, scheduled)
                 response.scores.extend(
-                    map(encode_scores, scores_of(batch, _checked(batch, rows, first), turn))
+                    map(encode_scores, scores_of(batch, _checked(batch, rows, first), scheduled))
                 )
                 if not first and isinstance(ranker, Model) and _asks_for_prediction(request):
                     write_prediction(response.prediction, ranker.predict(batch, 0))
@@ -74,11 +75,11 @@ def build(settings: RankerSettings) -> Service:
 
 
 def _passes(
-    request: Envelope, size: int, turn: Deadline
+    request: Envelope, size: int, deadline: Deadline
 ) -> Iterator[tuple[int, Sequence[tuple[tuple[bytes, bytes, bytes], bytes]]]]:
-    """Slots with their candidates, `size` at a time and after the index of the first."""
+    """Yield the request's (slot, candidates) pairs, `size` at a time, with the index of the first."""
     if not request.HasField("packed"):
-        yield from decoded(request.items, pb.RankQuery, _decode, size, turn)
+        yield from decoded(request.items, pb.RankQuery, _decode, size, deadline)
     elif request.packed.layout == LAYOUT:
         slots, candidates = read_slots(request.packed), request.packed.candidates
         if len(candidates) != len(slots):
