@@ -80,7 +80,7 @@ def train(
 def _trainable(patterns: list[str] | None, env_args: list[str] | None) -> tuple[str, ...]:
     from fogplan_lab.training.layouts import fits_an_atlas
     from fogplan_lab.training.recipe import DEFAULT_ENVS
-    from fogplan_ranker.atlas.sheets import LONGEST_SIDE
+    from fogplan_ranker.atlas.mixture import LONGEST_SIDE
 
     scenarios = checked_scenarios(patterns or list(DEFAULT_ENVS), env_args, None, None)
     for scenario in scenarios:

@@ -8,7 +8,7 @@ _ADDRESS = re.compile(r"unix:.+|[^/]*:\s*\d+|\d{2,5}")
 
 
 def drop_unusable_variables(serving: bool) -> None:
-    """Unset each variable whose value is meant for the other kind of command, so that one export suits all."""
+    """Unset each variable that is meant for the other kind of command, so that one export suits all."""
     for name in ("FOGPLAN_RANKER", "FOGPLAN_MONITOR"):
         value = os.environ.get(name)
         if value and _is_address(value) != serving:

@@ -75,7 +75,7 @@ class AgentSettings:
 
 
 def load_kernels(ranker: str | None = None) -> None:
-    """So that no timed step pays for it."""
+    """Compile or load every kernel of an embedded agent, so that no timed step pays for it."""
     import fogplan_monitor.monitor  # noqa: F401 (for its entries)
     import fogplan_planner.planner  # noqa: F401
     from fogplan_core.kernel import warm_up
@@ -224,7 +224,7 @@ def ending_of(last: Step) -> str:
 
 
 def _plays_as_minigrid(env: Env, expert: Expert) -> bool:
-    """The proof that an episode was lost knows only MiniGrid's rules, and the level's own mission."""
+    """Whether the unsolvability proof applies: it knows only MiniGrid's rules and the level's own mission."""
     if (belief := getattr(expert, "belief", None)) is None:
         return True
     own = belief.world.declared
@@ -233,7 +233,7 @@ def _plays_as_minigrid(env: Env, expert: Expert) -> bool:
 
 
 def _was_winnable(env: Env, seed: int, actions: list[int], disturbed: list[bool]) -> bool:
-    """A dead end that the expert's own advice led into is its failure, so replay to find what led there."""
+    """Whether a lost episode counts against the expert. It is replayed to find what led into the dead end."""
     # A long stride is a rule that the agent can learn, so a dead end that it strides into is its own.
     still_solvable = is_solvable(env, by_stride=False)
     env.reset(seed=seed)

@@ -1,4 +1,4 @@
-"""Loads for a planner on loopback, each bounded in time. The benchmarks and the tests share them."""
+"""Load generators for a planner on loopback, each bounded in time. Benchmarks and tests share them."""
 
 import queue
 import threading

@@ -18,7 +18,10 @@ class Transition(NamedTuple):
 
 @dataclass(frozen=True)
 class Referee:
-    """`reference` gives the level's rewards on fixed seeds, for an episode whose own do not settle it."""
+    """Judges episodes.
+
+    `reference` gives the level's rewards on fixed seeds, for when an episode's are too few.
+    """
 
     test: SuccessTest | None = None
     reference: Callable[[], RewardHistory] = RewardHistory

@@ -57,7 +57,7 @@ class Server:
         return [line for line in lines if line["event"] == name]
 
     def wait(self) -> Self:
-        """Until it serves. `address` and `metrics` are then where."""
+        """Block until the process is serving, and set `address` and `metrics`."""
         give_up_at = time.monotonic() + _LONGEST_START
         while self.process.poll() is None and time.monotonic() < give_up_at:
             for event in self.events("serving") + self.events("ready"):

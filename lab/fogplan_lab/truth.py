@@ -52,8 +52,8 @@ def physics_of(env: Any) -> Physics:
     """The rules that the shocks around `env` have bent so far."""
     physics = Physics()
     while env is not env.unwrapped:
-        if hasattr(type(env), "bend"):
-            env.bend(physics)
+        if hasattr(type(env), "record_changes"):
+            env.record_changes(physics)
         physics.irregular_moves |= isinstance(env, gym.ActionWrapper)
         env = env.env
     return physics

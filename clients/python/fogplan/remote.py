@@ -98,7 +98,7 @@ class Remote:
             answer = parse(pb.PlanBatchResponse, self._caller.plan_batch(data), "response").packed
         if answer.layout != PLANNER_LAYOUT:
             raise FogplanError(
-                f"{self._calls.peer} runs another version of fogplan; install the same one on both sides"
+                f"{self._caller.peer} runs another version of fogplan; install the same one on both sides"
             )
         return answer
 
@@ -108,7 +108,7 @@ class Remote:
         """Copy an answer into `slots` and `decisions`. Returns how many slots of `part` it covers."""
         states, results = answer.states[:], answer.rows
         if not 0 < len(states) <= len(part) or len(results) != len(states) * RESULT_BYTES:
-            raise FogplanError(f"{self._calls.peer} gave {len(states)} results for {len(part)} requests")
+            raise FogplanError(f"{self._caller.peer} gave {len(states)} results for {len(part)} requests")
         for at, (index, state) in enumerate(zip(part, states, strict=False)):
             slots[index] = state, slots[index][1], slots[index][2]
             row = results[at * RESULT_BYTES : (at + 1) * RESULT_BYTES]

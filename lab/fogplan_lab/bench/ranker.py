@@ -12,10 +12,10 @@ from fogplan_core.ports import Ranking, RankQuery
 from fogplan_lab.bench import Row, Settings
 from fogplan_lab.episode import run_episode
 from fogplan_lab.scenario import Scenario
-from fogplan_ranker.atlas.sheets import OpenAtlas
+from fogplan_ranker.atlas.mixture import CompiledAtlas
 from fogplan_ranker.checkpoint import Checkpoint
 from fogplan_ranker.features import Features
-from fogplan_ranker.features.describing import features_of
+from fogplan_ranker.features.extraction import features_of
 from fogplan_ranker.load import checkpoint_named, model_of
 from fogplan_ranker.models.accelerated import checkpoint_of
 from fogplan_ranker.models.model import Model
@@ -49,7 +49,7 @@ def checkpoints() -> list[Checkpoint]:
 
 
 def measure(settings: Settings) -> list[Row]:
-    atlas = OpenAtlas(checkpoint_named("learned").atlas)
+    atlas = CompiledAtlas(checkpoint_named("learned").atlas)
     features = [features_of(atlas, query) for query in real_queries(settings)]
     if not features:
         return []

@@ -1,4 +1,4 @@
-"""A block of seeds is the unit of work, and is kept as one file."""
+"""Blocks of seeds: the unit of work of `collect`, each kept as one file."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -70,12 +70,12 @@ def _referees(recipe: Recipe, origin: str) -> list[Referee]:
 
 @cache
 def _origin_in_worker(recipe: Recipe) -> Origin:
-    """A worker may start long after its parent, and loads everything anew."""
+    """The origin as this worker sees it, which may differ: it loads everything anew, maybe much later."""
     return origin_of(recipe.scenarios, recipe.agent)
 
 
 def _still_holds(block: Block, tapes: list[Tape]) -> bool:
-    """No digest shows all that an environment reads, so an earlier run's episodes are replayed."""
+    """Whether an earlier run's episodes still replay. No digest covers all that an environment reads."""
     for episode in read_block(block):
         if isinstance(episode, str):
             continue
@@ -93,7 +93,7 @@ def _still_holds(block: Block, tapes: list[Tape]) -> bool:
 
 
 def _save(block: Block, played: list[Columns | str]) -> None:
-    """The file appears whole or not at all."""
+    """Write a block atomically."""
     episodes = [each for each in played if not isinstance(each, str)]
     causes = [each if isinstance(each, str) else "" for each in played]
     names = episodes[0] if episodes else ()

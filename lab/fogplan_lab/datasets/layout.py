@@ -62,7 +62,7 @@ def _stored_space(env: Env) -> gym.Space[Any]:
 
 
 def _spec(env: Env) -> Any:
-    """Gymnasium cannot write a spec that was registered with the class itself."""
+    """The environment's spec, made serialisable: Gymnasium cannot write one whose entry point is a class."""
     spec: Any = copy.deepcopy(env.spec)
     if callable(spec.entry_point):
         spec.entry_point = f"{spec.entry_point.__module__}:{spec.entry_point.__name__}"

@@ -89,7 +89,7 @@ def _whole(values: Any) -> Any:
 
 
 class _Whole:
-    """Minari gives whatever it can iterate over a growable HDF5 dataset, whose index alone takes 2 kB."""
+    """Hides that an array is iterable, or Minari makes it a growable HDF5 dataset with a 2 kB index."""
 
     def __init__(self, values: Any) -> None:
         self._values = values

@@ -129,8 +129,9 @@ class Course(MiniGridEnv):
             self.rooms[-1].put(Goal(), (width - 2, self.dice.randrange(1, height - 1)))
         for mechanic, room in zip(self.mechanics, self.rooms, strict=False):
             mechanic.build(room)
-        for y in range(0 if self._solvable else height):
-            self.grid.set(width - 3, y, Wall())
+        if not self._solvable:
+            for y in range(height):
+                self.grid.set(width - 3, y, Wall())
 
     @property
     def here(self) -> Cell:

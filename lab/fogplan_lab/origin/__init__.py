@@ -1,4 +1,4 @@
-"""What decides an episode beside a command's options, so that work done apart is joined only if alike."""
+"""A run's origin: what decides its episodes beside its options. Shards merge only if their origins match."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ _OWN = "fogplan", "fogplan_core", "fogplan_planner", "fogplan_monitor", "fogplan
 
 
 def origin_of(scenarios: Sequence[Scenario], agent: AgentSettings) -> Origin:
-    """JSON values, under names that an error can quote."""
+    """The origin as JSON values, under names that an error can quote."""
     named = [Path(each) for each in astuple(agent) if isinstance(each, str) and os.path.isfile(each)]
     tests = {load_test(scenario.success).__module__ for scenario in scenarios if scenario.success}
     return {

@@ -18,7 +18,7 @@ _SEEDS, _STEPS = range(4), 32
 
 
 def fingerprint(scenario: Scenario) -> dict[str, str | None]:
-    """The behaviour shows what the code reads from elsewhere. It is None if a seed does not decide it."""
+    """Digests of an environment's source and behaviour. The latter is None if a seed does not decide it."""
     with closing(scenario.make()) as env, closing(scenario.make()) as twin:
         behaviour, again = digest_of(_behaviour(env)), digest_of(_behaviour(twin))
         spec: Any = env.spec

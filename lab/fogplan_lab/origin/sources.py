@@ -39,7 +39,7 @@ def digest_modules(names: Iterable[str]) -> str:
 
 
 def _source(name: str) -> str:
-    """Empty for the standard library, for what is not loaded, and for what is not Python."""
+    """A module's source. Empty for the standard library, and for what is not loaded or not Python."""
     file = getattr(sys.modules.get(name), "__file__", None) or ""
     return file if file.endswith(".py") and name.partition(".")[0] not in sys.stdlib_module_names else ""
 
@@ -50,7 +50,7 @@ def _is_the_users(name: str) -> bool:
 
 
 def _imports(module: ModuleType) -> Iterator[str]:
-    """Some of the names are not modules."""
+    """The names that a module imports, some of which are not modules."""
     yield module.__name__.rpartition(".")[0]
     for node in ast.walk(ast.parse(Path(str(module.__file__)).read_bytes())):
         if isinstance(node, ast.Import):

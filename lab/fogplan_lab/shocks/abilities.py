@@ -33,7 +33,7 @@ class HarmlessLava(Shock):
             info | {"shocked": info["shocked"] or spared},
         )
 
-    def bend(self, physics: Physics) -> None:
+    def record_changes(self, physics: Physics) -> None:
         physics.lava_kills = False
 
 
@@ -47,9 +47,10 @@ class LongReach(Shock):
 
     def before(self, action: int) -> int:
         stood = cell_of(self.world.agent_pos)
-        for _ in range(self._cells - 1 if action in (PICKUP, TOGGLE) else 0):
-            if self.ahead is None:
-                self.world.agent_pos, self._stood = self.front, stood
+        if action in (PICKUP, TOGGLE):
+            for _ in range(self._cells - 1):
+                if self.ahead is None:
+                    self.world.agent_pos, self._stood = self.front, stood
         self.struck = bool(self._stood and self.ahead and self.ahead.type != "wall")
         return action
 

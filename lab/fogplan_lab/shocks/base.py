@@ -44,8 +44,8 @@ class Shock(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     def after(self) -> None:
         """Change the world once the action has run."""
 
-    def bend(self, physics: Physics) -> None:
-        """Record what this shock has put out of reach."""
+    def record_changes(self, physics: Physics) -> None:
+        """Record how this shock has changed the rules, for the proof that an episode is unsolvable."""
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         if seed is not None:

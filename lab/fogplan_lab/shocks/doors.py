@@ -33,7 +33,7 @@ class JammedDoor(Shock):
             self._jammed.add(self.front)
         return self.nothing() if self.front in self._jammed else action
 
-    def bend(self, physics: Physics) -> None:
+    def record_changes(self, physics: Physics) -> None:
         physics.blocked |= self._jammed
 
 

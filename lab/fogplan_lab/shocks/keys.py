@@ -94,7 +94,7 @@ class OtherKey(_LockShock):
                 return self.nothing()
         return action
 
-    def bend(self, physics: Physics) -> None:
+    def record_changes(self, physics: Physics) -> None:
         physics.key_colours.update(self._key_colours)
 
 
@@ -116,5 +116,5 @@ class TwoKeys(_LockShock):
         self._tried[self.front].add(self.world.carrying)
         return self.nothing() if len(self._tried[self.front]) < self._keys_per_lock else action
 
-    def bend(self, physics: Physics) -> None:
+    def record_changes(self, physics: Physics) -> None:
         physics.keys_per_lock = self._keys_per_lock

@@ -36,7 +36,7 @@ class InvisibleWall(Shock):
         lost = faced - within_reach(self.world, physics)[0]
         return any(getattr(self.world.grid.get(*each), "type", "") not in ("wall", "lava") for each in lost)
 
-    def bend(self, physics: Physics) -> None:
+    def record_changes(self, physics: Physics) -> None:
         physics.blocked |= self._walls
         physics.irregular_moves = True
 
@@ -49,16 +49,17 @@ class LongStride(Shock):
         self._cells = cells
 
     def before(self, action: int) -> int:
-        for _ in range(self._cells - 1 if action == FORWARD else 0):
-            if self.ahead and (not self.ahead.can_overlap() or self.ahead.type in ("goal", "lava")):
-                break
-            beyond = self.world.grid.get(*(self.world.front_pos + self.world.dir_vec))
-            if beyond and not beyond.can_overlap():
-                break
-            self.world.agent_pos, self.struck = self.front, True
+        if action == FORWARD:
+            for _ in range(self._cells - 1):
+                if self.ahead and (not self.ahead.can_overlap() or self.ahead.type in ("goal", "lava")):
+                    break
+                beyond = self.world.grid.get(*(self.world.front_pos + self.world.dir_vec))
+                if beyond and not beyond.can_overlap():
+                    break
+                self.world.agent_pos, self.struck = self.front, True
         return action
 
-    def bend(self, physics: Physics) -> None:
+    def record_changes(self, physics: Physics) -> None:
         physics.irregular_moves |= physics.stride > 1
         physics.stride = self._cells
 
@@ -88,7 +89,7 @@ class Slippery(Shock):
         self.struck = slipped != action
         return slipped
 
-    def bend(self, physics: Physics) -> None:
+    def record_changes(self, physics: Physics) -> None:
         physics.irregular_moves = True
 
 
@@ -102,7 +103,7 @@ class DroppedActions(Shock):
     def before(self, action: int) -> int:
         return self.nothing() if self.random.random() < self._chance else action
 
-    def bend(self, physics: Physics) -> None:
+    def record_changes(self, physics: Physics) -> None:
         physics.irregular_moves = True
 
 
@@ -123,5 +124,5 @@ class Displaced(Shock):
                 self.world.agent_pos, self.struck = self.choose(free), True
                 self._left -= 1
 
-    def bend(self, physics: Physics) -> None:
+    def record_changes(self, physics: Physics) -> None:
         physics.irregular_moves = True

@@ -25,7 +25,7 @@ class HeavyObject(Shock):
             self._stuck.append(thing)
         return self.nothing() if thing in self._stuck else action
 
-    def bend(self, physics: Physics) -> None:
+    def record_changes(self, physics: Physics) -> None:
         physics.stuck += self._stuck
 
 
@@ -71,5 +71,5 @@ class MovingTarget(Shock):
         if cell_of(getattr(self.world, "target_pos", target)) == source:
             self.world.target_pos = target
 
-    def bend(self, physics: Physics) -> None:
+    def record_changes(self, physics: Physics) -> None:
         physics.irregular_moves = True

@@ -4,9 +4,9 @@ from itertools import chain, islice
 
 import numpy as np
 
-from fogplan_lab.training.crew import Crew
 from fogplan_lab.training.games import Play
 from fogplan_lab.training.layouts import draw_layouts
+from fogplan_lab.training.pool import WorkerPool
 from fogplan_lab.training.recipe import SIMULATED_PER_EPISODE, Recipe
 from fogplan_lab.training.simulator import can_sweep
 
@@ -16,10 +16,10 @@ _SWEPT_SHARE = 0.8
 
 
 class Curriculum:
-    def __init__(self, recipe: Recipe, crew: Crew) -> None:
+    def __init__(self, recipe: Recipe, pool: WorkerPool) -> None:
         self._recipe, seeds = recipe, recipe.layout_seeds
         parts = [seeds[first : first + _LAYOUTS_A_JOB] for first in range(0, len(seeds), _LAYOUTS_A_JOB)]
-        drawn = crew.map(
+        drawn = pool.map(
             draw_layouts, [(env_id, part, recipe.task) for env_id in recipe.envs for part in parts]
         )
         self.layouts = [list(chain.from_iterable(islice(drawn, len(parts)))) for _ in recipe.envs]

@@ -1,4 +1,4 @@
-"""Episodes side by side, as the planner's batch takes them."""
+"""Steps many episodes in lockstep, and gives their observations as the planner's batch inputs."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -70,7 +70,9 @@ class Environments(Games):
         self.images = b"".join(self._images)
 
     def _note(self, index: int, observation: Any) -> str:
-        image, direction, text = read_observation(observation, self._task.mission, True, self._task.absent)
+        image, direction, text = read_observation(
+            observation, self._task.mission, True, self._task.default_mission
+        )
         self.inputs[index, OFFSET + 1 : DIRECTION + 1] = *image.shape, -1 if direction is None else direction
         self._images[index] = image.tobytes()
         return text or ""

@@ -1,4 +1,4 @@
-"""What full sight says of a ranking query. It makes labels and baselines, never the model's inputs."""
+"""Privileged labels and baselines for a ranking query, from the true map. They are never model inputs."""
 
 from typing import Any
 
@@ -45,7 +45,7 @@ class Hindsight:
         self._problem, self._chart = ReferenceProblem(truth), truth.chart
 
     def steps_to_target(self, pose: Pose | None = None) -> int | None:
-        """By default from the agent's own pose. None where even full sight shows no way."""
+        """The true distance to the target, by default from the agent's pose. None if there is no path."""
         return self._problem.relaxed_steps(pose) if pose is None or self._chart.at(pose.x, pose.y) else None
 
     def relevant(self, candidates: Candidates) -> NDArray[np.bool_]:

@@ -1,4 +1,4 @@
-"""Levels as full sight shows them at reset. They teach the atlas, and are what the simulator plays."""
+"""Levels as fully observed at reset. The atlas is fitted to them, and the training simulator plays them."""
 
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from fogplan_lab.scenario import Scenario, need_minigrid
 from fogplan_lab.training.hindsight import true_view, with_full_sight
 from fogplan_lab.training.recipe import Task
 from fogplan_planner.search.reference import ReferenceProblem
-from fogplan_ranker.atlas.sheets import LONGEST_SIDE, WANTED_PLACE, WANTED_TOOL
+from fogplan_ranker.atlas.mixture import LONGEST_SIDE, WANTED_PLACE, WANTED_TOOL
 from fogplan_ranker.atlas.truth import Truth, truth_of
 
 _LONGEST_MAP_SIDE = MAX_MAP_SIDE - 2  # without its ring
@@ -34,7 +34,10 @@ class Layout(NamedTuple):
 
 
 def fits_an_atlas(scenario: Scenario) -> bool:
-    """Raises InvalidInput if the level cannot be trained on at all."""
+    """Whether the level is small enough for an atlas.
+
+    Raises InvalidInput if it cannot be trained on at all.
+    """
     with scenario.make() as env:
         need_minigrid(env, "training")
         level: Any = env.unwrapped

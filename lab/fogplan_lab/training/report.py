@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan_lab.training.crew import Crew
+from fogplan_lab.training.pool import WorkerPool
 from fogplan_lab.training.recipe import USUAL_TASK, Task
 from fogplan_lab.training.rollouts import Policy, Rollouts, frontier_with, plays_of, roll_out
 from fogplan_ranker.checkpoint import Checkpoint
@@ -28,9 +28,9 @@ def compare(
     `steps_ratio` is the geometric mean over environments of mean steps against the frontier score's.
     `auc` is on the states that the frontier score led to, where nothing that is due has been seen.
     """
-    with Crew(workers) as crew:
+    with WorkerPool(workers) as pool:
         baseline, played = (
-            roll_out(plays_of(envs, seeds), policy, crew, advance)
+            roll_out(plays_of(envs, seeds), policy, pool, advance)
             for policy in (
                 Policy(frontier_with(checkpoint.atlas), label=True, task=task),
                 Policy(checkpoint, task=task, device=device),

@@ -13,14 +13,14 @@ from fogplan_core.deadline import Deadline
 from fogplan_core.kernel import entry
 from fogplan_core.ports import candidates_of, scores_of
 from fogplan_core.record import Floats, Words
-from fogplan_lab.training.crew import Crew
 from fogplan_lab.training.games import Environments, Games, Play
 from fogplan_lab.training.hindsight import Hindsight, true_view
+from fogplan_lab.training.pool import WorkerPool
 from fogplan_lab.training.recipe import USUAL_TASK, Task
 from fogplan_lab.training.simulator import Simulated
 from fogplan_monitor.monitor import LocalMonitor
 from fogplan_planner.planner import Planner
-from fogplan_ranker.atlas.sheets import Atlas
+from fogplan_ranker.atlas.mixture import Atlas
 from fogplan_ranker.checkpoint import Checkpoint
 from fogplan_ranker.features.rows import FEATURE_COUNT, FRONTIER_SCORE, Features
 from fogplan_ranker.load import model_of
@@ -73,14 +73,16 @@ def plays_of(envs: Sequence[str], seeds: range) -> list[Play]:
     return [Play(level, env_id, seed) for level, env_id in enumerate(envs) for seed in seeds]
 
 
-def roll_out(plays: Sequence[Play], policy: Policy, crew: Crew, advance: Callable[[int], None]) -> Rollouts:
+def roll_out(
+    plays: Sequence[Play], policy: Policy, pool: WorkerPool, advance: Callable[[int], None]
+) -> Rollouts:
     """The result does not depend on the number of workers."""
     jobs = []
     for simulated, size in _PLAYS_A_JOB.items():
         alike = [play for play in plays if bool(play.layout) == simulated]
         jobs += [(alike[first : first + size], policy) for first in range(0, len(alike), size)]
     parts = []
-    for part in crew.map(_play, jobs):
+    for part in pool.map(_play, jobs):
         parts.append(part)
         advance(len(part.episodes))
     return Rollouts.joined(parts)

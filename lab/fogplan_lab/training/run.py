@@ -12,15 +12,15 @@ from torch import Tensor
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.files import atomic_writer
+from fogplan_lab.training.atlas_fitting import fit_atlas
 from fogplan_lab.training.batches import Decisions
-from fogplan_lab.training.cartography import fit_atlas
 from fogplan_lab.training.contrastive import TEMPERATURE, distil_epoch, train_epoch
-from fogplan_lab.training.crew import Crew
 from fogplan_lab.training.curriculum import Curriculum
+from fogplan_lab.training.pool import WorkerPool
 from fogplan_lab.training.recipe import Recipe
 from fogplan_lab.training.rollouts import Policy, Rollouts, frontier_with, plays_of, roll_out
 from fogplan_lab.training.tuning import Critic, Round
-from fogplan_ranker.atlas.sheets import CODE_WIDTH
+from fogplan_ranker.atlas.mixture import CODE_WIDTH
 from fogplan_ranker.checkpoint import Checkpoint, save_checkpoint
 from fogplan_ranker.features import FEATURE_VERSION
 from fogplan_ranker.load import checkpoint_named
@@ -33,7 +33,7 @@ _CRITIC_RATE = 1e-3
 _CRITIC_WARM_UP = 8
 # Environments count by their relative saving, except that very short ones count as this long.
 _SHORTEST = 20
-# Rounds played without the sheets' codes keep the network of use as a start for other atlases.
+# Some rounds drop the layout classes' embeddings, so that the network transfers to other atlases.
 _NAMELESS_EVERY = 6
 _DRAFT = ".draft"
 
@@ -46,7 +46,7 @@ class Run:
         self._stamp = f"{recipe} with features {FEATURE_VERSION}"
         torch.manual_seed(recipe.seed)
         start = starting_point(recipe.start)
-        # A model of another size has no weights to lend, so it teaches.
+        # Weights of another size cannot be copied, so that model is distilled.
         self._teacher = start if start and start.size != recipe.size else None
         network = network_of(start) if start and not self._teacher else NETWORKS[recipe.size]()
         self._network = network.to(self._device)
@@ -63,9 +63,9 @@ class Run:
 
     def train(self, advance: Callable[[int], None]) -> Checkpoint:
         recipe, done = self._recipe, self._resume()
-        with Crew(self._workers) as crew:
-            self._crew, self._advance = crew, advance
-            self._curriculum = Curriculum(recipe, crew)
+        with WorkerPool(self._workers) as pool:
+            self._pool, self._advance = pool, advance
+            self._curriculum = Curriculum(recipe, pool)
             self._atlas = fit_atlas(self._curriculum.layouts, recipe.seed)
             rollouts = self._labelled()
             labelled = Decisions(rollouts, self._device)
@@ -110,7 +110,7 @@ class Run:
         if index % _NAMELESS_EVERY == _NAMELESS_EVERY - 1 and len(recipe.envs) > 1:
             atlas = atlas._replace(codes=0 * atlas.codes)
         policy = self._policy(checkpoint_of(recipe.size, self._network, atlas))
-        fresh = roll_out(self._curriculum.round(index, random), policy, self._crew, self._advance)
+        fresh = roll_out(self._curriculum.round(index, random), policy, self._pool, self._advance)
         if len(fresh.counts):
             played = Round(fresh, usual_steps, self._device)
             for _ in range(_CRITIC_WARM_UP if index == 0 else 1):
@@ -127,7 +127,7 @@ class Run:
             policy = self._policy(self._teacher._replace(atlas=self._atlas))
         else:
             policy = self._policy(frontier_with(self._atlas), label=recipe.epochs > 0)
-        rollouts = roll_out(plays_of(recipe.envs, recipe.seeds(None)), policy, self._crew, self._advance)
+        rollouts = roll_out(plays_of(recipe.envs, recipe.seeds(None)), policy, self._pool, self._advance)
         self._save("labelled", {name: torch.from_numpy(array) for name, array in rollouts._asdict().items()})
         return rollouts
 
@@ -187,12 +187,12 @@ class Run:
 
 
 def starting_point(name: str) -> Checkpoint | None:
-    """None for new weights, which give the frontier score."""
+    """The checkpoint to start from. None means new weights, which give the frontier score."""
     if name.strip().lower() == "frontier":
         return None
     start = checkpoint_named(name)
     weights = {name: weight.copy() for name, weight in start.weights.items()}
-    # Its codes named the sheets of its own atlas.
+    # Its embeddings were for the layout classes of its own atlas.
     for layer in weights.keys() & {"direct.weight", "embed.weight"}:
         weights[layer][:, -CODE_WIDTH:] = 0
     return start._replace(weights=weights)

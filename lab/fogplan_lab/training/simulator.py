@@ -36,8 +36,8 @@ from fogplan_core.world.visibility import flood_row
 from fogplan_lab.training.games import Games, Play
 from fogplan_lab.training.layouts import Layout
 from fogplan_planner.mission import compile_mission
-from fogplan_ranker.atlas.sheets import DOOR
-from fogplan_ranker.atlas.sheets import WALL as WALLED
+from fogplan_ranker.atlas.mixture import DOOR
+from fogplan_ranker.atlas.mixture import WALL as WALLED
 
 _SIGHT = 7
 _IMAGE_BYTES = 3 * _SIGHT * _SIGHT

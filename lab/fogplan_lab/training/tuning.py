@@ -12,7 +12,7 @@ from fogplan_ranker.models.networks import Linear
 
 _CLIP = 0.2
 _TRACE_DECAY = 0.75
-# The weight of the choices' entropy, without which they would soon stop varying.
+# The weight of the entropy bonus.
 _CURIOSITY = 0.014
 _BATCH_SIZE = 1024
 _CRITIC_WIDTH = 128
@@ -21,7 +21,7 @@ _LEAST_SPREAD = 0.1
 
 
 class Critic(nn.Module):
-    """Guesses the steps left in an episode, in units of its environment's usual length."""
+    """The value baseline: predicts the steps left, in units of the environment's usual episode length."""
 
     def __init__(self, env_count: int) -> None:
         super().__init__()
@@ -61,7 +61,7 @@ class Round:
     def fit_critic(
         self, critic: Critic, optimiser: torch.optim.Optimizer, random: np.random.Generator
     ) -> Tensor:
-        """Returns how many fewer steps than expected followed each decision, as judged before the fit."""
+        """Fit the critic. Returns each decision's advantage before the fit: steps fewer than predicted."""
         with torch.no_grad():
             values: Tensor = critic(self._summaries, self._sources)
         expected, costs = values.tolist(), self._costs.tolist()

@@ -1,1 +1,1 @@
-"""The ranker: orders the places worth a look."""
+"""The ranker: scores the candidate viewpoints from which the agent could explore."""

@@ -11,7 +11,7 @@ from safetensors.numpy import save
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.files import write_file
-from fogplan_ranker.atlas.sheets import NO_ATLAS, Atlas
+from fogplan_ranker.atlas.mixture import NO_ATLAS, Atlas
 from fogplan_ranker.features import FEATURE_COUNT, FEATURE_VERSION
 from fogplan_ranker.migration import STEPS, Arrays
 from fogplan_ranker.models.shapes import SIZES, weight_shapes
@@ -49,7 +49,7 @@ def _digest(arrays: Arrays) -> str:
 
 
 def save_checkpoint(checkpoint: Checkpoint, path: Path, recipe: str = "") -> None:
-    """`recipe` says how it was made. The file is replaced whole or not at all."""
+    """Write a checkpoint atomically. `recipe` records how it was trained."""
     metadata = {
         "format": FORMAT,
         "features": str(FEATURE_VERSION),
@@ -61,7 +61,7 @@ def save_checkpoint(checkpoint: Checkpoint, path: Path, recipe: str = "") -> Non
 
 
 def load_checkpoint(path: Path) -> Checkpoint:
-    """Raises InvalidInput, naming the file and what is wrong with it."""
+    """Read a checkpoint. Raises InvalidInput, naming the file and what is wrong with it."""
     metadata, arrays = _read(path)
     stored, size, digest = metadata.get("features", "none"), metadata.get("size", ""), _digest(arrays)
     if stored not in map(str, (*STEPS, FEATURE_VERSION)):

@@ -50,7 +50,7 @@ def _shipped() -> "Checkpoint":
 
 
 def model_of(checkpoint: "Checkpoint", device: str) -> "Model":
-    """With "auto", only `mini` goes to a GPU: the others take less time than the copy there would."""
+    """A checkpoint's ranker. With "auto", only `mini` uses a GPU: the others run faster than the transfer."""
     if device not in DEVICES:
         raise InvalidInput("device", f"{device!r} is not one of {', '.join(DEVICES)}")
     if checkpoint.size == "mini" or device == "cuda":

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan_ranker.atlas.sheets import NO_ATLAS
+from fogplan_ranker.atlas.mixture import NO_ATLAS
 from fogplan_ranker.features import FEATURE_COUNT
 
 Arrays = dict[str, NDArray[Any]]
@@ -13,7 +13,10 @@ _FIRST_FEATURES = 48
 
 
 def _with_a_forecast(arrays: Arrays) -> Arrays:
-    """Version 2 adds features after the first 48, and an atlas. They get no weight, and it no sheet."""
+    """Version 2 adds features after the first 48, and an atlas.
+
+    Give them zero weights, and an empty atlas.
+    """
     widened = {
         name: np.pad(array, ((0, 0), (0, FEATURE_COUNT - _FIRST_FEATURES)))
         for name, array in arrays.items()

@@ -1,4 +1,4 @@
-"""In a kernel, one plain float among single-precision numbers would widen them all."""
+"""A float32 cast for kernels, where one Python float would widen a whole expression to float64."""
 
 from collections.abc import Callable
 from typing import cast

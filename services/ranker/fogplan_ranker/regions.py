@@ -31,7 +31,7 @@ class Regions(Record):
 
 @kernel
 def find_regions(regions: Regions, world: Tables, grid: Grid, mask: FogMask) -> None:
-    """The mask must cover the whole map."""
+    """Label the map's rooms and its patches of fog. The mask must cover the whole map."""
     kinds = regions.kinds
     for at in range(grid.width * grid.height):
         traits = traits_of(world, grid.cells[at])

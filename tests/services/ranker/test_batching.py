@@ -36,7 +36,7 @@ def line_up(pool, batcher, model, calls):
     model.entered.wait(10)
     for count, call in enumerate(calls, 1):
         futures.append(pool.submit(batcher.score_batch, call))
-        while len(batcher._line) < count:
+        while len(batcher._queue) < count:
             time.sleep(0.001)
     return futures
 
@@ -82,11 +82,13 @@ def test_a_server_batches_concurrent_calls_and_changes_no_score(checkpoint, quer
     with Server(command, threads) as server, closing(RemoteRanker(server.wait().address, Tls())) as remote:
         with ThreadPoolExecutor(8) as pool:
             answers = list(pool.map(lambda query: rank_with(remote, [query]), queries))
-        page = urllib.request.urlopen(f"http://{server.metrics}/metrics").read().decode()
+        component = urllib.request.urlopen(f"http://{server.metrics}/metrics").read().decode()
     expected = model_of(checkpoint, "cpu").score(queries).scores
     assert [answer.scores[0].tobytes() for answer in answers] == [scores.tobytes() for scores in expected]
 
-    samples = {each.name: each for family in text_string_to_metric_families(page) for each in family.samples}
+    samples = {
+        each.name: each for family in text_string_to_metric_families(component) for each in family.samples
+    }
     assert samples["fogplan_ranker_model"].labels == {"version": checkpoint.version, "device": "cpu"}
     assert samples["fogplan_ranker_queue_wait_seconds_count"].value == len(queries)
     assert samples["fogplan_ranker_batch_size_count"].value < samples["fogplan_ranker_batch_size_sum"].value

@@ -13,7 +13,7 @@ from safetensors.numpy import save_file
 from fogplan import load_belief
 from fogplan_core.ports import RankQuery
 from fogplan_ranker.checkpoint import FORMAT, load_checkpoint, save_checkpoint
-from fogplan_ranker.features.describing import features_of
+from fogplan_ranker.features.extraction import features_of
 from fogplan_ranker.load import load_ranker
 from fogplan_ranker.models.networks import NETWORKS
 from fogplan_ranker.models.shapes import weight_shapes

@@ -15,7 +15,7 @@ from fogplan_lab.bench.ranker import real_queries
 from fogplan_lab.training.recipe import MULTI_ROOM
 from fogplan_ranker.checkpoint import FORMAT, Checkpoint, load_checkpoint, save_checkpoint
 from fogplan_ranker.features import FEATURE_COUNT, FEATURE_NAMES
-from fogplan_ranker.features.describing import features_of
+from fogplan_ranker.features.extraction import features_of
 from fogplan_ranker.load import SHIPPED, checkpoint_named, load_ranker, model_of
 from fogplan_ranker.models.accelerated import TorchRanker, checkpoint_of
 from fogplan_ranker.models.networks import NETWORKS

@@ -9,9 +9,9 @@ from fogplan import Agent
 from fogplan_core.errors import InvalidInput
 from fogplan_core.ports import LOOK
 from fogplan_lab.scenario import Scenario
-from fogplan_lab.training.crew import Crew
 from fogplan_lab.training.hindsight import Hindsight, true_view
 from fogplan_lab.training.layouts import draw_layouts, fits_an_atlas
+from fogplan_lab.training.pool import WorkerPool
 from fogplan_lab.training.recipe import USUAL_TASK, Recipe
 from fogplan_lab.training.report import compare
 from fogplan_lab.training.rollouts import Policy, plays_of, roll_out
@@ -103,7 +103,7 @@ def test_a_model_of_another_size_begins_by_copying_the_one_that_it_starts_from(t
 
 
 def played(plays):
-    return roll_out(plays, Policy(checkpoint_named("learned")), Crew(1), lambda count: None)
+    return roll_out(plays, Policy(checkpoint_named("learned")), WorkerPool(1), lambda count: None)
 
 
 def simulated(env_id, seeds):

@@ -1,1 +1,1 @@
-"""What a model knows of the levels that it was trained on, and what it infers from that about the fog."""
+"""The atlas: a mixture model of the training levels' layouts, and inference about unseen cells from it."""

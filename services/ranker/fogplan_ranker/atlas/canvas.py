@@ -1,4 +1,7 @@
-"""The map with its fog filled in by chances. It ranks candidates, and never enters the belief."""
+"""The predicted map: the belief's map, with probabilities for its unseen cells.
+
+It never enters the belief.
+"""
 
 from typing import Annotated
 
@@ -7,28 +10,40 @@ from fogplan_core.record import Array, Bytes, Floats, Ints, Record
 from fogplan_core.world.grid import Grid, ahead
 from fogplan_ranker.atlas.evidence import Evidence
 from fogplan_ranker.atlas.matching import Match
-from fogplan_ranker.atlas.sheets import CHANCES_A_CELL, DOOR, HAZARD, WALL, WANTED_DOOR, WANTS, Book, Chances
+from fogplan_ranker.atlas.mixture import (
+    CHANCES_A_CELL,
+    DOOR,
+    HAZARD,
+    WALL,
+    WANTED_DOOR,
+    WANTS,
+    Chances,
+    Mixture,
+)
 
-MOST_CELLS = 1 << 15
-# What a cell is taken for. Rooms are made of the first.
+MAX_CANVAS_CELLS = 1 << 15
+# The likeliest role of a cell. Rooms are connected regions of IN_A_ROOM.
 IN_A_ROOM, WALLED, OPENING = 0, 2, 4
-# A cell of a wall that is open this often may be a way through.
+# A wall cell that is open with at least this probability is a possible opening.
 _LEAST_OPENING = 0.02
 
 
 class Canvas(Record):
-    """Indexed as a `Grid` is. It covers the belief's map and every placing, and its ring is wall."""
+    """The predicted map, indexed as a `Grid` is.
+
+    It covers the belief and every alignment, in a ring of wall.
+    """
 
     width: int
     height: int
     left: int
     top: int
     opening_count: int
-    openings: Annotated[Ints, MOST_CELLS]  # seen or not
-    kinds: Annotated[Bytes, MOST_CELLS]
-    tiles: Annotated[Bytes, MOST_CELLS]  # of the belief
-    cells: Annotated[Array[Chances], MOST_CELLS]
-    as_numbers: Annotated[Floats, 1]  # lends its type to `inside`
+    openings: Annotated[Ints, MAX_CANVAS_CELLS]  # seen or not
+    kinds: Annotated[Bytes, MAX_CANVAS_CELLS]
+    tiles: Annotated[Bytes, MAX_CANVAS_CELLS]  # of the belief
+    cells: Annotated[Array[Chances], MAX_CANVAS_CELLS]
+    as_numbers: Annotated[Floats, 1]  # the type to which `inside` casts `cells`
 
 
 @kernel
@@ -37,40 +52,40 @@ def cell_at(canvas: Canvas, x: int, y: int) -> int:
 
 
 @kernel
-def paint(canvas: Canvas, book: Book, found: Match, evidence: Evidence, grid: Grid) -> bool:
-    """False if there is no room for it."""
+def paint(canvas: Canvas, mixture: Mixture, found: Match, evidence: Evidence, grid: Grid) -> bool:
+    """Fill the canvas with the alignments' weighted mean and the seen cells. False if they do not fit."""
     left, top, right, bottom = grid.left, grid.top, grid.left + grid.width, grid.top + grid.height
     for index in range(found.count):
-        placing = found.placings[index]
-        sheet = book.sheets[placing.sheet]
-        left, right = min(left, -placing.i - 1), max(right, sheet.width - placing.i + 1)
-        top, bottom = min(top, -placing.j - 1), max(bottom, sheet.height - placing.j + 1)
+        alignment = found.alignments[index]
+        layout_class = mixture.layout_classes[alignment.layout_class]
+        left, right = min(left, -alignment.i - 1), max(right, layout_class.width - alignment.i + 1)
+        top, bottom = min(top, -alignment.j - 1), max(bottom, layout_class.height - alignment.j + 1)
     canvas.left, canvas.top, canvas.width, canvas.height = left, top, right - left, bottom - top
-    if canvas.width * canvas.height > MOST_CELLS:
+    if canvas.width * canvas.height > MAX_CANVAS_CELLS:
         return False
-    _blend(canvas, book, found)
+    _blend(canvas, mixture, found)
     _add_what_is_seen(canvas, evidence)
     _list_openings(canvas)
     return True
 
 
 @kernel
-def _blend(canvas: Canvas, book: Book, found: Match) -> None:
+def _blend(canvas: Canvas, mixture: Mixture, found: Match) -> None:
     numbers, count = inside(canvas.cells, 0, canvas.as_numbers), canvas.width * canvas.height
     for index in range(count * CHANCES_A_CELL):
         numbers[index] = 0
     for index in range(found.count):
-        placing = found.placings[index]
-        sheet, weight = book.sheets[placing.sheet], placing.weight
-        length = sheet.height * CHANCES_A_CELL
-        for i in range(sheet.width):
-            column = inside(numbers, cell_at(canvas, i - placing.i, -placing.j) * CHANCES_A_CELL, numbers)
-            source = inside(book.chances, placing.first_cell * CHANCES_A_CELL + i * length, numbers)
+        alignment = found.alignments[index]
+        layout_class, weight = mixture.layout_classes[alignment.layout_class], alignment.weight
+        length = layout_class.height * CHANCES_A_CELL
+        for i in range(layout_class.width):
+            column = inside(numbers, cell_at(canvas, i - alignment.i, -alignment.j) * CHANCES_A_CELL, numbers)
+            source = inside(mixture.chances, alignment.first_cell * CHANCES_A_CELL + i * length, numbers)
             for at in range(length):
                 column[at] += weight * source[at]
     kinds, tiles, cells = canvas.kinds, canvas.tiles, canvas.cells
     for at in range(count):
-        # Where the level may have ended, its rooms are drawn all the same, and hold that much less.
+        # Judge walls given that the cell is within the level, so that rooms beyond a possible edge remain.
         kinds[at], tiles[at] = WALLED * (2 * (cells[at].passable + cells[at].hazard) <= cells[at].inside), 0
 
 
@@ -91,12 +106,12 @@ def _add_what_is_seen(canvas: Canvas, evidence: Evidence) -> None:
         for want in range(WANTS):
             cell.wanted[want] = 0
     for index in range(canvas.opening_count):
-        _close_the_rest(canvas, canvas.openings[index])
+        _discount_other_openings(canvas, canvas.openings[index])
 
 
 @kernel
-def _close_the_rest(canvas: Canvas, opening: int) -> None:
-    """A stretch of wall seldom has two ways through, which pages of independent cells cannot say."""
+def _discount_other_openings(canvas: Canvas, opening: int) -> None:
+    """Make further openings in the same stretch of wall less likely, which independent cells cannot model."""
     for heading in range(4):
         at = opening + ahead(heading, canvas.height)
         while canvas.kinds[at] == WALLED and (canvas.tiles[at] or _may_open(canvas.cells[at])):

@@ -1,4 +1,4 @@
-"""A belief in the atlas's terms: the class of each seen cell, and the facts about the episode."""
+"""The evidence that the atlas conditions on: each seen cell's class, and facts about the episode."""
 
 from typing import Annotated
 
@@ -11,7 +11,7 @@ from fogplan_core.world import tables
 from fogplan_core.world.grid import TILE
 from fogplan_core.world.tables import DEADLY, DOORWAY, LANDMARK, MOVES, WALKABLE, Tables
 from fogplan_core.world.tiles import DOORS, PORTABLE, UNSEEN
-from fogplan_ranker.atlas.sheets import (
+from fogplan_ranker.atlas.mixture import (
     CLASSES,
     COLOURS,
     DOOR,
@@ -39,13 +39,14 @@ class Seen(Record):
 
 class Evidence(Record):
     count: int
-    # Of all but the walls, which a view that passes through them also shows beyond the level's edge.
+    # The bounding box of the seen cells. It ignores walls, which a see-through view also shows beyond the
+    # level.
     left: int
     right: int
     top: int
     bottom: int
     facts: Annotated[Ints, FACTS]  # each an index among FACT_VALUES
-    tallies: Annotated[Ints, CLASSES]
+    class_counts: Annotated[Ints, CLASSES]
     cells: Annotated[Array[Seen], MAX_CELLS]  # walls first, as they rule most out
     others: Annotated[Array[Seen], MAX_CELLS]
 
@@ -61,7 +62,7 @@ def class_of(traits: int) -> int:
 
 @kernel
 def wants_of(kinds: int) -> int:
-    """From a bit for each stock kind to a bit for each kind of wanted thing."""
+    """Convert a mask of MiniGrid object types to a mask of target kinds."""
     return (
         (kinds & DOORS != 0) << WANTED_DOOR
         | (kinds & PORTABLE != 0) << WANTED_THING
@@ -71,12 +72,12 @@ def wants_of(kinds: int) -> int:
 
 @kernel
 def gather(evidence: Evidence, slot: Slot) -> bool:
-    """False if the map does not hold the start, from which the atlas counts."""
+    """Fill `evidence` from a slot. False if the map lacks the start cell, which is the atlas's origin."""
     grid, world, walls, others = slot.now.grid, slot.setting.world, 0, 0
     if not (0 < -grid.left < grid.width - 1 and 0 < -grid.top < grid.height - 1):
         return False
     for kind in range(CLASSES):
-        evidence.tallies[kind] = 0
+        evidence.class_counts[kind] = 0
     left, right, top, bottom = MAX_MAP_SIDE, -MAX_MAP_SIDE, MAX_MAP_SIDE, -MAX_MAP_SIDE
     for i in range(1, grid.width - 1):
         for j in range(1, grid.height - 1):
@@ -87,7 +88,7 @@ def gather(evidence: Evidence, slot: Slot) -> bool:
             seen = evidence.cells[walls] if kind == WALL else evidence.others[others]
             seen.x, seen.y, seen.kind, seen.tile = x, y, kind, tile
             walls, others = walls + (kind == WALL), others + (kind != WALL)
-            evidence.tallies[kind] += 1
+            evidence.class_counts[kind] += 1
             if kind != WALL:
                 left, right, top, bottom = min(left, x), max(right, x), min(top, y), max(bottom, y)
     for index in range(others):

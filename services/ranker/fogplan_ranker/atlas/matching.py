@@ -1,4 +1,4 @@
-"""Which pages of the atlas the map may be a part of, and where on them the agent began."""
+"""Infers which mixture components fit the seen map, and where in them the agent started."""
 
 import math
 from typing import Annotated
@@ -6,7 +6,7 @@ from typing import Annotated
 from fogplan_core.kernel import assign, kernel
 from fogplan_core.record import Array, Record
 from fogplan_ranker.atlas.evidence import Evidence
-from fogplan_ranker.atlas.sheets import (
+from fogplan_ranker.atlas.mixture import (
     CLASSES,
     COST_OF_A_NAT,
     COSTS_A_CELL,
@@ -14,21 +14,23 @@ from fogplan_ranker.atlas.sheets import (
     FACTS,
     IMPOSSIBLE,
     START,
-    Book,
-    Sheet,
+    LayoutClass,
+    Mixture,
 )
 
-_MOST_PLACINGS, _DRAWS = 8192, 24
+_MAX_ALIGNMENTS, _DRAWS = 8192, 24
 _NEVER = 1 << 28
-# A placing that costs this much more than the best is dropped.
+# An alignment that costs this much more than the best is dropped.
 _BEAM = 9 * COST_OF_A_NAT
-# By which the atlas may explain a map worse than scattered cells do, and still be believed.
-_BENEFIT_OF_DOUBT = 4.0
+# The atlas is rejected if it explains the map worse than the null model by this many nats.
+_NULL_MODEL_MARGIN = 4.0
 
 
-class Placing(Record):
-    sheet: int
-    first_cell: int  # of the page
+class Alignment(Record):
+    """A hypothesis: one component, and the start's position in it."""
+
+    layout_class: int
+    first_cell: int  # of the component
     i: int  # the start's column and row on it
     j: int
     cost: int
@@ -38,81 +40,89 @@ class Placing(Record):
 class Match(Record):
     count: int
     least: int
-    placings: Annotated[Array[Placing], _MOST_PLACINGS]
+    alignments: Annotated[Array[Alignment], _MAX_ALIGNMENTS]
 
 
 @kernel
-def match(found: Match, book: Book, evidence: Evidence) -> bool:
-    """Leaves a few placings whose weights add up to 1. False if the world is unlike all in the atlas."""
+def match(found: Match, mixture: Mixture, evidence: Evidence) -> bool:
+    """Fill `found` with a few alignments whose weights add up to 1. False if none fits the evidence."""
     found.count, found.least, expected = 0, _NEVER, 0.0
-    for index in range(len(book.sheets)):
-        expected += _try_sheet(found, book, evidence, index)
+    for index in range(len(mixture.layout_classes)):
+        expected += _align_with_class(found, mixture, evidence, index)
     total = 0.0
     for index in range(found.count):
-        placing = found.placings[index]
-        placing.weight = book.chance_of[min(placing.cost - found.least, IMPOSSIBLE)]
-        total += placing.weight
+        alignment = found.alignments[index]
+        alignment.weight = mixture.chance_of[min(alignment.cost - found.least, IMPOSSIBLE)]
+        total += alignment.weight
     if not found.count:
         return False
-    if found.least / COST_OF_A_NAT - math.log(total / expected) > _scatter(evidence) + _BENEFIT_OF_DOUBT:
+    if (
+        found.least / COST_OF_A_NAT - math.log(total / expected)
+        > _null_model_cost(evidence) + _NULL_MODEL_MARGIN
+    ):
         return False
-    _thin_out(found, total)
+    _resample(found, total)
     return True
 
 
 @kernel
-def _scatter(evidence: Evidence) -> float:
-    """The cost in nats of the seen cells, had each been drawn alone with the shares that they have."""
+def _null_model_cost(evidence: Evidence) -> float:
+    """The seen cells' negative log likelihood in nats, if drawn independently at their own frequencies."""
     nats = 0.0
     for kind in range(CLASSES):
-        nats += evidence.tallies[kind] * math.log(evidence.count / max(evidence.tallies[kind], 1))
+        nats += evidence.class_counts[kind] * math.log(evidence.count / max(evidence.class_counts[kind], 1))
     return nats
 
 
 @kernel
-def _cost_of_facts(book: Book, evidence: Evidence, page: int) -> int:
-    row = page * (FACT_VALUES + 1)
-    total = book.facts[row + FACT_VALUES]
+def _cost_of_facts(mixture: Mixture, evidence: Evidence, component: int) -> int:
+    row = component * (FACT_VALUES + 1)
+    total = mixture.facts[row + FACT_VALUES]
     for index in range(FACTS):
-        total += book.facts[row + evidence.facts[index]]
+        total += mixture.facts[row + evidence.facts[index]]
     return total
 
 
 @kernel
-def _try_sheet(found: Match, book: Book, evidence: Evidence, index: int) -> float:
-    """Returns the chance of this sheet and the episode's facts together."""
-    sheet, chance = book.sheets[index], 0.0
-    for page in range(sheet.pages):
-        prior = _cost_of_facts(book, evidence, sheet.first_page + page)
+def _align_with_class(found: Match, mixture: Mixture, evidence: Evidence, index: int) -> float:
+    """Add a layout class's alignments within the beam. Returns its joint probability with the facts."""
+    layout_class, chance = mixture.layout_classes[index], 0.0
+    for component in range(layout_class.components):
+        prior = _cost_of_facts(mixture, evidence, layout_class.first_component + component)
         if prior >= IMPOSSIBLE:
             continue
-        chance += book.chance_of[prior]
-        first = sheet.first_cell + page * sheet.width * sheet.height
-        for i in range(-evidence.left, sheet.width - evidence.right):
-            for j in range(-evidence.top, sheet.height - evidence.bottom):
-                start = book.costs[(first + i * sheet.height + j) * COSTS_A_CELL + START]
+        chance += mixture.chance_of[prior]
+        first = layout_class.first_cell + component * layout_class.width * layout_class.height
+        for i in range(-evidence.left, layout_class.width - evidence.right):
+            for j in range(-evidence.top, layout_class.height - evidence.bottom):
+                start = mixture.costs[(first + i * layout_class.height + j) * COSTS_A_CELL + START]
                 room = found.least + _BEAM - prior - start
-                if start == IMPOSSIBLE or room < 0 or found.count == _MOST_PLACINGS:
+                if start == IMPOSSIBLE or room < 0 or found.count == _MAX_ALIGNMENTS:
                     continue
-                cost = _cost_of_cells(book, evidence, sheet, first, i, j, room)
+                cost = _cost_of_cells(mixture, evidence, layout_class, first, i, j, room)
                 if cost <= room:
-                    placing = found.placings[found.count]
-                    placing.sheet, placing.first_cell, placing.i, placing.j = index, first, i, j
-                    placing.cost, found.count = prior + start + cost, found.count + 1
-                    found.least = min(found.least, placing.cost)
+                    alignment = found.alignments[found.count]
+                    alignment.layout_class, alignment.first_cell, alignment.i, alignment.j = (
+                        index,
+                        first,
+                        i,
+                        j,
+                    )
+                    alignment.cost, found.count = prior + start + cost, found.count + 1
+                    found.least = min(found.least, alignment.cost)
     return chance
 
 
 @kernel
 def _cost_of_cells(
-    book: Book, evidence: Evidence, sheet: Sheet, first: int, i: int, j: int, most: int
+    mixture: Mixture, evidence: Evidence, layout_class: LayoutClass, first: int, i: int, j: int, most: int
 ) -> int:
-    width, height, total = sheet.width, sheet.height, 0
+    width, height, total = layout_class.width, layout_class.height, 0
     for index in range(evidence.count):
         seen = evidence.cells[index]
         x, y = seen.x + i, seen.y + j
         if 0 <= x < width and 0 <= y < height:
-            cost = book.costs[(first + x * height + y) * COSTS_A_CELL + seen.kind]
+            cost = mixture.costs[(first + x * height + y) * COSTS_A_CELL + seen.kind]
             total += cost
             if cost == IMPOSSIBLE or total > most:
                 return most + 1
@@ -120,14 +130,14 @@ def _cost_of_cells(
 
 
 @kernel
-def _thin_out(found: Match, total: float) -> None:
+def _resample(found: Match, total: float) -> None:
     """Systematic resampling, which needs no random number and keeps each share to within a draw."""
     kept, drawn, passed = 0, 0, 0.0
     for index in range(found.count):
-        passed += found.placings[index].weight
+        passed += found.alignments[index].weight
         draws = min(int(passed / total * _DRAWS + 0.5), _DRAWS) - drawn
         if draws:
             if kept != index:
-                assign(found.placings[kept], found.placings[index])
-            found.placings[kept].weight, kept, drawn = draws / _DRAWS, kept + 1, drawn + draws
+                assign(found.alignments[kept], found.alignments[index])
+            found.alignments[kept].weight, kept, drawn = draws / _DRAWS, kept + 1, drawn + draws
     found.count = kept

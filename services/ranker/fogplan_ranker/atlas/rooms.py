@@ -1,4 +1,4 @@
-"""The rooms of a canvas, and what their doors say of them."""
+"""Segments the predicted map into rooms, and gives each a context from its doors."""
 
 from typing import Annotated
 
@@ -8,8 +8,8 @@ from fogplan_core.kernel import kernel
 from fogplan_core.record import Array, Floats, Ints, Record
 from fogplan_core.world.grid import TILE, ahead, traits_of
 from fogplan_core.world.tables import DOORWAY, LOCK, TOOL, WALKABLE
-from fogplan_ranker.atlas.canvas import MOST_CELLS, Canvas, cell_at
-from fogplan_ranker.atlas.sheets import (
+from fogplan_ranker.atlas.canvas import MAX_CANVAS_CELLS, Canvas, cell_at
+from fogplan_ranker.atlas.mixture import (
     COLOURS,
     HINTED,
     LOCKED,
@@ -25,17 +25,17 @@ from fogplan_ranker.regions import NO_REGION, label_regions
 class Room(Record):
     context: int
     odds: Annotated[Floats, WANTS]
-    plan_header: float  # its share of what is looked for,
-    next_door: float  # that of the rooms that it may open onto,
-    further: float  # and of those beyond them
+    plan_header: float  # that it holds the target
+    next_door: float  # that a room which it may open onto does
+    further: float  # that a room beyond those does
 
 
 class Rooms(Record):
     count: int
     is_hinted: bool
-    labels: Annotated[Ints, MOST_CELLS]
-    parents: Annotated[Ints, MOST_CELLS]
-    rows: Annotated[Array[Room], MOST_CELLS]
+    labels: Annotated[Ints, MAX_CANVAS_CELLS]
+    parents: Annotated[Ints, MAX_CANVAS_CELLS]
+    rows: Annotated[Array[Room], MAX_CANVAS_CELLS]
 
 
 @kernel
@@ -49,12 +49,14 @@ def find_rooms(rooms: Rooms, canvas: Canvas, slot: Slot) -> None:
     for index in range(canvas.opening_count):
         at = canvas.openings[index]
         context = _context_behind(slot, canvas.tiles[at], hints)
-        for heading in range(4 if context != NO_DOOR else 0):
-            row = rooms.rows[labels[at + ahead(heading, canvas.height)]]
-            row.context = max(row.context, context)
+        if context != NO_DOOR:
+            for heading in range(4):
+                row = rooms.rows[labels[at + ahead(heading, canvas.height)]]
+                row.context = max(row.context, context)
         is_found |= context == HINTED
-    for label in range(rooms.count if is_found else 0):
-        rooms.rows[label].context = max(rooms.rows[label].context, UNHINTED)
+    if is_found:
+        for label in range(rooms.count):
+            rooms.rows[label].context = max(rooms.rows[label].context, UNHINTED)
     rooms.rows[labels[cell_at(canvas, 0, 0)]].context = STARTED_IN
     rooms.rows[NO_REGION].context, rooms.is_hinted = NO_DOOR, hints != 0
 
@@ -83,6 +85,7 @@ def _context_behind(slot: Slot, tile: int, hints: int) -> int:
 
 @kernel
 def rooms_beside(rooms: Rooms, canvas: Canvas, opening: int) -> tuple[int, int]:
+    """The labels of the rooms on the two sides of an opening."""
     labels = rooms.labels
     step = 1 if labels[opening - 1] and labels[opening + 1] else canvas.height
     return labels[opening - step], labels[opening + step]

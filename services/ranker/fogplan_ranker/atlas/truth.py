@@ -1,4 +1,4 @@
-"""A belief with full sight, in the atlas's terms, for training."""
+"""Training data for the atlas, from a belief that holds the whole level."""
 
 from typing import NamedTuple
 
@@ -11,14 +11,14 @@ from fogplan_core.record import Bytes, Pool
 from fogplan_ranker.atlas.canvas import cell_at, paint
 from fogplan_ranker.atlas.evidence import gather, wants_of
 from fogplan_ranker.atlas.forecast import Forecast
+from fogplan_ranker.atlas.mixture import FACTS, NO_ATLAS, CompiledAtlas, Mixture
 from fogplan_ranker.atlas.rooms import find_rooms
-from fogplan_ranker.atlas.sheets import FACTS, NO_ATLAS, Book, OpenAtlas
 
-_FORECASTS, _NO_ATLAS = Pool(Forecast), OpenAtlas(NO_ATLAS)
+_FORECASTS, _NO_ATLAS = Pool(Forecast), CompiledAtlas(NO_ATLAS)
 
 
 class Truth(NamedTuple):
-    """The first three are [width, height], without the map's ring."""
+    """One level's cell labels and facts. The first three are [width, height], without the map's border."""
 
     classes: NDArray[np.uint8]
     contexts: NDArray[np.uint8]
@@ -29,7 +29,7 @@ class Truth(NamedTuple):
 def truth_of(slot: Slot) -> Truth:
     grid, forecast = slot.now.grid, _FORECASTS.take()
     planes = np.zeros((grid.width, grid.height, 3), np.uint8)
-    _read(forecast, _NO_ATLAS.book, slot, planes)
+    _read(forecast, _NO_ATLAS.mixture, slot, planes)
     facts = np.array([forecast.evidence.facts[index] for index in range(FACTS)])
     _FORECASTS.give_back(forecast)
     classes, contexts, wants = np.moveaxis(planes[1:-1, 1:-1], 2, 0)
@@ -37,9 +37,9 @@ def truth_of(slot: Slot) -> Truth:
 
 
 @entry
-def _read(forecast: Forecast, book: Book, slot: Slot, planes: Bytes) -> None:
+def _read(forecast: Forecast, mixture: Mixture, slot: Slot, planes: Bytes) -> None:
     evidence, canvas, rooms, forecast.match.count = forecast.evidence, forecast.canvas, forecast.rooms, 0
-    if gather(evidence, slot) and paint(canvas, book, forecast.match, evidence, slot.now.grid):
+    if gather(evidence, slot) and paint(canvas, mixture, forecast.match, evidence, slot.now.grid):
         find_rooms(rooms, canvas, slot)
         for index in range(evidence.count):
             seen = evidence.cells[index]

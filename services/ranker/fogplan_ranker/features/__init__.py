@@ -1,4 +1,4 @@
-"""What a model is told of each candidate."""
+"""The features from which a model scores each candidate."""
 
 from fogplan_ranker.features.rows import FEATURE_COUNT, FEATURE_NAMES, FEATURE_VERSION, Features
 

@@ -1,4 +1,4 @@
-"""What a model is told of each candidate. Every number is of the order of 1."""
+"""One candidate's feature vector. Every number is of the order of 1."""
 
 from typing import Annotated, TypeAlias
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan_core.record import Floats, Record
-from fogplan_ranker.atlas.sheets import CODE_WIDTH
+from fogplan_ranker.atlas.mixture import CODE_WIDTH
 
 Features: TypeAlias = NDArray[np.float32]
 
@@ -68,7 +68,7 @@ class FeatureRow(Record):
     side_wanted: float
     later_missing: float
     hand_full: float
-    # By the forecast, for this candidate. "Aim" is the chance of holding what should be found next.
+    # By the forecast, for this candidate. "aim" is the probability of the next target; "lit" is revealed.
     extra_steps: float
     steps_onward: float
     steps_ahead: float
@@ -102,7 +102,7 @@ class FeatureRow(Record):
     own_room_aim: float
     own_room_aim_next_door: float
     hint_given: float
-    code: Annotated[Floats, CODE_WIDTH]  # of the atlas's sheets, by their chances
+    code: Annotated[Floats, CODE_WIDTH]  # the posterior mean of the layout classes' embeddings
 
 
 FEATURE_NAMES = (*list(FeatureRow.__annotations__)[:-1], *(f"code_{index}" for index in range(CODE_WIDTH)))

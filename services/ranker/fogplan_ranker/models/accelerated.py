@@ -11,7 +11,7 @@ from torch import Tensor
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.ports import Scores
-from fogplan_ranker.atlas.sheets import NO_ATLAS, Atlas
+from fogplan_ranker.atlas.mixture import NO_ATLAS, Atlas
 from fogplan_ranker.checkpoint import Checkpoint
 from fogplan_ranker.features import FEATURE_COUNT, Features
 from fogplan_ranker.models.model import Model
@@ -77,7 +77,10 @@ class TorchRanker(Model):
         return [scores[index] for index in range(len(batch))]
 
     def _alone(self, features: Features) -> Scores:
-        """A matrix product rounds by its shape, so in a shared pass a score would depend on its batch."""
+        """Score one query by itself.
+
+        Rounding depends on a matrix's shape, so a batch would change its scores.
+        """
         scores: Scores = self._network(*padded([features], 1, len(features)))[0].numpy()
         return scores
 
@@ -94,7 +97,7 @@ def _power_of_two(least: int) -> int:
 
 
 def _as_graph(forward: Forward, own_features: Tensor, own_mask: Tensor, side: torch.cuda.Stream) -> Forward:
-    """Always in full precision, so that every replica of one version gives the same scores."""
+    """Capture a pass as a CUDA graph, in full precision so that all replicas give the same scores."""
     # Capture needs the libraries warmed up on a side stream.
     side.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(side):

@@ -12,9 +12,9 @@ from fogplan_core.kernel import entry, inside, kernel
 from fogplan_core.limits import MAX_CANDIDATES
 from fogplan_core.ports import Scores
 from fogplan_core.record import Bytes, Floats, Pool, Record
-from fogplan_ranker.atlas.sheets import Book
+from fogplan_ranker.atlas.mixture import Mixture
 from fogplan_ranker.checkpoint import Checkpoint
-from fogplan_ranker.features.describing import SCRATCH, Scratch, describe
+from fogplan_ranker.features.extraction import SCRATCH, Scratch, describe
 from fogplan_ranker.features.rows import FEATURE_COUNT, FIRST_SHARED, FRONTIER_SCORE, UNFAMILIAR, Features
 from fogplan_ranker.models.model import Model
 from fogplan_ranker.models.shapes import TINY_WIDTH as WIDTH
@@ -45,7 +45,7 @@ _NO_LOG = np.zeros(0, np.float32)
 
 
 class CompiledRanker(Model):
-    """Each query is scored alone, so its scores cannot depend on its batch."""
+    """Runs `linear` or `tiny`. Each query is scored alone, so its scores cannot depend on its batch."""
 
     device, is_thread_safe = "cpu", True
 
@@ -60,9 +60,9 @@ class CompiledRanker(Model):
             np.frombuffer(getattr(network, name), np.float32)[: layer.size] = layer
 
     def rank(self, batch: Batch, deadline: Deadline, log: Features = _NO_LOG) -> str:
-        """A `log` gets the features of all the candidates, one after the other."""
+        """Score the batch's waiting slots in place. A `log` gets every candidate's features, in order."""
         scratch, activations = SCRATCH.take(), _ACTIVATIONS.take()
-        _rank(self._network, self.atlas.book, scratch, activations, batch.addresses, batch.phases, log)
+        _rank(self._network, self.atlas.mixture, scratch, activations, batch.addresses, batch.phases, log)
         SCRATCH.give_back(scratch)
         _ACTIVATIONS.give_back(activations)
         return self.version
@@ -80,7 +80,7 @@ class CompiledRanker(Model):
 @entry
 def _rank(
     network: Network,
-    book: Book,
+    mixture: Mixture,
     scratch: Scratch,
     activations: Activations,
     slots: Slots,
@@ -93,7 +93,7 @@ def _rank(
             slot, count = slots[index], slots[index].step_state.candidate_count
             has_room = logged + count * FEATURE_COUNT <= len(log)
             features = inside(log, logged, log) if has_room else activations.features
-            describe(scratch, book, slot, slot.candidates, count, features)
+            describe(scratch, mixture, slot, slot.candidates, count, features)
             _forward(network, activations, features, count, slot.scores)
             logged += count * FEATURE_COUNT
 
@@ -159,7 +159,10 @@ def _bias(layer: Floats) -> Floats:
 
 @kernel
 def _dense(layer: Floats, inputs: Floats, start: int, stop: int, bias: Floats, outputs: Floats) -> None:
-    """Eight inputs a pass keep the sums in registers. They are added in order, so every CPU agrees."""
+    """A dense layer.
+
+    Eight inputs a pass keep the sums in registers; their order is fixed, so all CPUs agree.
+    """
     for column in range(WIDTH):
         outputs[column] = bias[column]
     for first in range(start, stop, 8):

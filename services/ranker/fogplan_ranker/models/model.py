@@ -7,18 +7,18 @@ from fogplan_core.belief.batch import Batch
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.ports import Ranking, RankQuery, Scores
 from fogplan_core.prediction import Prediction
-from fogplan_ranker.atlas.sheets import OpenAtlas
+from fogplan_ranker.atlas.mixture import CompiledAtlas
 from fogplan_ranker.checkpoint import Checkpoint
 from fogplan_ranker.features import Features
-from fogplan_ranker.features.describing import features_of
-from fogplan_ranker.features.picturing import prediction_of
+from fogplan_ranker.features.extraction import features_of
+from fogplan_ranker.features.prediction import prediction_of
 
 
 class Model(ABC):
     device: str
 
     def __init__(self, checkpoint: Checkpoint) -> None:
-        self.version, self.atlas = checkpoint.version, OpenAtlas(checkpoint.atlas)
+        self.version, self.atlas = checkpoint.version, CompiledAtlas(checkpoint.atlas)
 
     @abstractmethod
     def score_batch(self, batch: Sequence[Features]) -> list[Scores]: ...

@@ -19,7 +19,7 @@ from fogplan_core.wire.packed import LAYOUT, Held, read_slots
 from fogplan_core.wire.ranking import candidates_on, decode_slot, encode_scores, write_prediction
 from fogplan_proto.v1 import ranker_pb2 as pb
 from fogplan_proto.v1.envelope_pb2 import Envelope
-from fogplan_ranker.features.describing import features_in
+from fogplan_ranker.features.extraction import features_in
 from fogplan_ranker.load import load_ranker
 from fogplan_ranker.models.model import Model
 from fogplan_ranker.service import metrics

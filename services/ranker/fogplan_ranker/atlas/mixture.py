@@ -1,7 +1,8 @@
-"""The atlas: a mixture of layouts, as a checkpoint stores it and as kernels read it.
+"""The atlas's parameters, as a checkpoint stores them and as kernels read them.
 
-A sheet is one frame of walls. Each of its pages is a component of the mixture, within which cells are
-independent. Cells run column by column, page after page. A cost is a negative log chance in eighths.
+A layout class is a set of levels with the same size and fixed walls. Each class has mixture components,
+within which cells are independent. Cells run column by column, component after component. A cost is a
+negative log probability, in eighths of a nat.
 """
 
 from collections.abc import Iterable
@@ -12,14 +13,14 @@ from numpy.typing import NDArray
 
 from fogplan_core.record import Array, Bytes, Floats, Record
 
-# What a cell is, by its traits.
+# Cell classes, which follow from a tile's traits.
 GROUND, WALL, DOOR, HAZARD, THING, PLACE = range(6)
 CLASSES = 6
 START, COSTS_A_CELL = CLASSES, CLASSES + 1  # the last cost is that of starting there
-# What may be wanted: three kinds of thing that a goal names, and a tool without which it cannot be met.
+# Kinds of target: three that a goal may name, and a tool that it needs.
 WANTED_DOOR, WANTED_THING, WANTED_PLACE, WANTED_TOOL = range(4)
 WANTS = 4
-# What a room's doors say of it. Of several, the last counts; a plain door adds its colour.
+# A room's context, from its doors. The highest that applies counts; a plain door adds its colour.
 COLOURS = 8
 NO_DOOR, PLAIN_DOOR = 0, 1
 UNHINTED, LOCKED, HINTED, STARTED_IN, CONTEXTS = range(PLAIN_DOOR + COLOURS, PLAIN_DOOR + COLOURS + 5)
@@ -35,23 +36,25 @@ Costs = NDArray[np.uint8]
 
 
 class Atlas(NamedTuple):
-    sheets: NDArray[np.int32]  # [sheets, 3]: width, height, pages
-    costs: Costs  # [cells, COSTS_A_CELL]; what is IMPOSSIBLE on one page is so on its whole sheet
+    """The arrays that a checkpoint stores, under these names."""
+
+    sheets: NDArray[np.int32]  # a row for each layout class: width, height, components
+    costs: Costs  # [cells, COSTS_A_CELL]; an IMPOSSIBLE holds for the whole layout class
     wanted: Costs  # [cells, WANTS]
-    facts: Costs  # [pages, FACT_VALUES + 1]; the last is the page's own
-    odds: NDArray[np.float32]  # [sheets, WANTS, CONTEXTS]: by which a room's doors multiply what it holds
-    codes: NDArray[np.float32]  # [sheets, CODE_WIDTH]: by which a network tells the sheets apart
+    facts: Costs  # [components, FACT_VALUES + 1]; the last is the component's prior
+    odds: NDArray[np.float32]  # [classes, WANTS, CONTEXTS]: odds ratio of a target, by room context
+    codes: NDArray[np.float32]  # [classes, CODE_WIDTH]: each class's embedding, for the network
 
     @classmethod
     def blank(cls, sheets: NDArray[np.int32]) -> "Atlas":
-        count, pages, cells = len(sheets), sheets[:, 2].sum(), sheets.prod(axis=1).sum()
-        shapes = (cells, COSTS_A_CELL), (cells, WANTS), (pages, FACT_VALUES + 1)
+        count, components, cells = len(sheets), sheets[:, 2].sum(), sheets.prod(axis=1).sum()
+        shapes = (cells, COSTS_A_CELL), (cells, WANTS), (components, FACT_VALUES + 1)
         costs, wanted, facts = (np.zeros(shape, np.uint8) for shape in shapes)
         odds, codes = np.ones((count, WANTS, CONTEXTS), np.float32), np.zeros((count, CODE_WIDTH), np.float32)
         return cls(sheets, costs, wanted, facts, odds, codes)
 
     def is_sound(self) -> bool:
-        """Kernels trust these sizes."""
+        """Whether the arrays' shapes and types agree. Kernels index them without bounds checks."""
         sheets = self.sheets
         if sheets.dtype != np.int32 or sheets.shape[1:] != (3,) or (sheets < 1).any():
             return False
@@ -68,6 +71,7 @@ NO_ATLAS = Atlas.blank(np.zeros((0, 3), np.int32))
 
 
 def costs_of(chances: NDArray[np.floating]) -> Costs:
+    """Quantise probabilities to costs."""
     with np.errstate(divide="ignore"):
         costs: Costs = np.minimum(np.rint(-COST_OF_A_NAT * np.log(chances)), IMPOSSIBLE).astype(np.uint8)
     return costs
@@ -77,28 +81,30 @@ CHANCES = np.append(np.exp(-np.arange(IMPOSSIBLE) / COST_OF_A_NAT), 0).astype(np
 
 
 class Chances(Record):
-    """Of one cell. What they leave over is the chance of a wall."""
+    """One cell's probabilities. That of a wall is `inside` less the first three."""
 
     passable: float
     door: float
     hazard: float
-    inside: float  # of the level at all
+    inside: float  # that the cell lies within the level
     wanted: Annotated[Floats, WANTS]
 
 
 CHANCES_A_CELL = Chances.size() // 4
 
 
-class Sheet(Record):
+class LayoutClass(Record):
     width: int
     height: int
-    pages: int
-    first_page: int
+    components: int
+    first_component: int
     first_cell: int
 
 
-class Book(Record):
-    sheets: Array[Sheet]
+class Mixture(Record):
+    """An `Atlas` as kernels read it."""
+
+    layout_classes: Array[LayoutClass]
     costs: Bytes
     facts: Bytes
     chances: Floats  # `Chances` for each cell
@@ -107,12 +113,12 @@ class Book(Record):
     chance_of: Annotated[Floats, IMPOSSIBLE + 1]
 
 
-class OpenAtlas:
-    """Keeps alive what its `book` points to."""
+class CompiledAtlas:
+    """Builds the `mixture` record for an atlas, and keeps the arrays that it points to alive."""
 
     def __init__(self, atlas: Atlas) -> None:
-        pages, cells = atlas.sheets[:, 2], atlas.sheets.prod(axis=1)
-        rows = np.column_stack([atlas.sheets, np.cumsum(pages) - pages, np.cumsum(cells) - cells])
+        components, cells = atlas.sheets[:, 2], atlas.sheets.prod(axis=1)
+        rows = np.column_stack([atlas.sheets, np.cumsum(components) - components, np.cumsum(cells) - cells])
         classes = CHANCES[atlas.costs[:, :CLASSES]]
         classes /= np.maximum(classes.sum(axis=1, keepdims=True), 1e-9)
         passable = classes[:, [GROUND, THING, PLACE]].sum(axis=1)
@@ -125,14 +131,14 @@ class OpenAtlas:
         ]
         parts = {name: getattr(atlas, name).ravel() for name in ("costs", "facts", "odds", "codes")}
         self.__setstate__(
-            parts | {"sheets": rows.astype(np.int32), "chances": np.column_stack(chances).ravel()}
+            parts | {"layout_classes": rows.astype(np.int32), "chances": np.column_stack(chances).ravel()}
         )
 
     def __getstate__(self) -> dict[str, NDArray[Any]]:
         return self._parts
 
     def __setstate__(self, parts: dict[str, NDArray[Any]]) -> None:
-        """A copy must point to its own arrays."""
-        self._parts, self.book = parts, Book(chance_of=tuple(CHANCES.tolist()))
+        """Build the record from the arrays, so that a copy points to its own."""
+        self._parts, self.mixture = parts, Mixture(chance_of=tuple(CHANCES.tolist()))
         for name, part in parts.items():
-            setattr(self.book, name, part)
+            setattr(self.mixture, name, part)

@@ -1,24 +1,24 @@
-"""The forecast behind the features, as a value that a caller can keep."""
+"""Copies the forecast into a `Prediction`, which a caller can keep."""
 
 import numpy as np
 
 from fogplan_core.belief.slot import Slot
 from fogplan_core.kernel import entry
 from fogplan_core.prediction import FULL, Prediction
-from fogplan_ranker.atlas.sheets import CHANCES_A_CELL, Book, OpenAtlas
-from fogplan_ranker.features.describing import SCRATCH, Scratch, look_ahead
+from fogplan_ranker.atlas.mixture import CHANCES_A_CELL, CompiledAtlas, Mixture
+from fogplan_ranker.features.extraction import SCRATCH, Scratch, run_forecast
 
 
-def prediction_of(atlas: OpenAtlas, slot: Slot) -> Prediction | None:
+def prediction_of(atlas: CompiledAtlas, slot: Slot) -> Prediction | None:
     scratch = SCRATCH.take()
-    prediction = _picture(scratch) if _look_ahead(scratch, atlas.book, slot) else None
+    prediction = _picture(scratch) if _run_forecast(scratch, atlas.mixture, slot) else None
     SCRATCH.give_back(scratch)
     return prediction
 
 
 @entry
-def _look_ahead(scratch: Scratch, book: Book, slot: Slot) -> bool:
-    return look_ahead(scratch, book, slot)
+def _run_forecast(scratch: Scratch, mixture: Mixture, slot: Slot) -> bool:
+    return run_forecast(scratch, mixture, slot)
 
 
 def _picture(scratch: Scratch) -> Prediction:

@@ -1,4 +1,4 @@
-"""Worker processes that last for a whole run, since a round is shorter than their start."""
+"""A process pool that lasts for a whole training run, since a round is shorter than its start-up."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from fogplan_lab.workers import Job, Result, core_count, worker_pool
 
 
-class Crew(ExitStack):
+class WorkerPool(ExitStack):
     def __init__(self, workers: int | None) -> None:
         super().__init__()
         count = workers or core_count()

@@ -7,20 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan_lab.training.layouts import Layout
-from fogplan_lab.training.mixture import Draws, Indices, Numbers, sort_into_pages
-from fogplan_ranker.atlas import sheets as s
-from fogplan_ranker.atlas.sheets import NO_ATLAS, Atlas, costs_of
+from fogplan_lab.training.mixture import Draws, Indices, Numbers, cluster_layouts
+from fogplan_ranker.atlas import mixture as s
+from fogplan_ranker.atlas.mixture import NO_ATLAS, Atlas, costs_of
 
-# Matching tries each page at each start, so these bound its cost.
-_MOST_PAGES, _MOST_PLACINGS = 64, 3000
+# Matching tries each component at each start, so these bound its cost.
+_MAX_COMPONENTS, _MAX_ALIGNMENTS = 64, 3000
 # Things get moved, so nothing but a wall is ever ruled out.
 _LEAST_CHANCE = 1e-3
-# The facts of which a value that never came up rules a sheet out: the predicate, the kind and the hint.
+# An unseen value of these facts rules a layout class out: the predicate, the kind and the hint.
 _STRICT_FACTS = (0, 1, 3)
 
 
 def fit_atlas(levels: Sequence[Sequence[Layout]], seed: int) -> Atlas:
-    """Levels with the same frame of walls share a sheet. Layouts too large for one are left out."""
+    """Fit an atlas. Levels with the same size and walls share a layout class; oversized ones are left out."""
     frames = defaultdict[object, list[Layout]](list)
     for layouts in levels:
         for shape in sorted(
@@ -31,11 +31,11 @@ def fit_atlas(levels: Sequence[Sequence[Layout]], seed: int) -> Atlas:
             one_start = len({each.start for each in alike}) == 1
             frames[shape, walls.all(axis=0).tobytes(), walls.any(axis=0).tobytes(), one_start] += alike
     random = np.random.default_rng(seed)
-    sheets = [_Sheet(layouts, random).fitted(sum(map(len, levels))) for layouts in frames.values()]
-    return Atlas._make(map(np.concatenate, zip(NO_ATLAS, *sheets, strict=True)))
+    classes = [_LayoutClassFit(layouts, random).fitted(sum(map(len, levels))) for layouts in frames.values()]
+    return Atlas._make(map(np.concatenate, zip(NO_ATLAS, *classes, strict=True)))
 
 
-class _Sheet:
+class _LayoutClassFit:
     def __init__(self, layouts: Sequence[Layout], random: np.random.Generator) -> None:
         self._shape, self._random, count = layouts[0].tiles.shape, random, len(layouts)
         self._classes = np.array([each.truth.classes for each in layouts]).reshape(count, -1)
@@ -52,7 +52,7 @@ class _Sheet:
         self._all = Draws(np.arange(cells) * s.CLASSES + self._classes, np.ones(cells * s.CLASSES))
 
     def _one_of(self, marks: NDArray[np.integer], want: int) -> Draws:
-        """A marked cell of each layout. One more value stands for none."""
+        """A categorical variable for one marked cell of each layout, with an extra value for none."""
         picked = np.where(
             marks.any(axis=1), (marks * self._random.random(marks.shape)).argmax(axis=1), self._cells
         )
@@ -61,8 +61,8 @@ class _Sheet:
         prior = np.append(share * _evenly(hosts.mean(axis=0) + marks.mean(axis=0)), 1 - share)
         return Draws(picked[:, None], prior).pooled()
 
-    def _pages(self) -> Indices:
-        # Loose things are scattered anew in each layout, and would drown what the pages are for.
+    def _components(self) -> Indices:
+        # Portable objects are placed at random in each layout, and their noise would dominate the clustering.
         built = np.where(self._classes >= s.THING, s.GROUND, self._classes)
         built = built[:, (built != built[0]).any(axis=0)]
         values = np.arange(built.shape[1]) * s.CLASSES + built
@@ -73,7 +73,7 @@ class _Sheet:
             np.hstack(np.divmod(places, self._shape[1])) / max(self._shape),
             np.eye(s.FACT_VALUES)[self._facts.values].sum(axis=1),
         ]
-        # A tool that the goal names is on two lists, and would seem to foretell itself.
+        # A tool that the goal names would be two identical variables, and count twice.
         is_named = np.array_equal(self._wanted[s.WANTED_TOOL].values, self._wanted[s.WANTED_THING].values)
         variables = [
             self._starts,
@@ -81,36 +81,36 @@ class _Sheet:
             self._facts,
             *[Draws(values, shares, 1 / (len(built) + 1))] * bool(built.size),
         ]
-        most = min(_MOST_PAGES, _MOST_PLACINGS // len(np.unique(self._starts.values)))
-        return sort_into_pages(variables, views, most)
+        most = min(_MAX_COMPONENTS, _MAX_ALIGNMENTS // len(np.unique(self._starts.values)))
+        return cluster_layouts(variables, views, most)
 
     def fitted(self, all_layouts: int) -> Atlas:
-        pages = self._pages()
-        sizes = np.bincount(pages)
-        starts = self._starts.chances(pages)
-        # Of a start that never varies the prior leaves a trace, which would cost a match at every cell.
-        starts[:, self._starts.prior < 1e-2 / self._cells / np.sqrt(len(pages))] = 0
-        wanted = np.stack([draws.chances(pages)[:, :-1] for draws in self._wanted], axis=2)
-        odds = self._odds(wanted, pages)
+        components = self._components()
+        sizes = np.bincount(components)
+        starts = self._starts.chances(components)
+        # Zero the prior's residue at impossible starts, or matching would try every cell.
+        starts[:, self._starts.prior < 1e-2 / self._cells / np.sqrt(len(components))] = 0
+        wanted = np.stack([draws.chances(components)[:, :-1] for draws in self._wanted], axis=2)
+        odds = self._odds(wanted, components)
         # A tool is needed only now and then. The other kinds are looked for when the goal names them.
         wanted[..., : s.WANTED_TOOL] /= np.maximum(
             wanted[..., : s.WANTED_TOOL].sum(axis=1, keepdims=True), 1e-9
         )
-        facts = np.maximum(self._facts.chances(pages), _LEAST_CHANCE) * self._possible_facts
+        facts = np.maximum(self._facts.chances(components), _LEAST_CHANCE) * self._possible_facts
         return Atlas(
             np.array([[*self._shape, len(sizes)]], np.int32),
-            costs_of(np.dstack([self._class_chances(pages), starts])).reshape(-1, s.COSTS_A_CELL),
+            costs_of(np.dstack([self._class_chances(components), starts])).reshape(-1, s.COSTS_A_CELL),
             costs_of(wanted).reshape(-1, s.WANTS),
             costs_of(np.column_stack([facts, sizes / all_layouts])),
             odds[None].astype(np.float32),
             self._random.choice([-0.5, 0.5], (1, s.CODE_WIDTH)).astype(np.float32),
         )
 
-    def _class_chances(self, pages: Indices) -> Numbers:
-        shares = self._all.counts(0 * pages)[0] / len(pages)
+    def _class_chances(self, components: Indices) -> Numbers:
+        shares = self._all.counts(0 * components)[0] / len(components)
         chances = (
-            self._all._replace(prior=shares, own_part=1 / (len(pages) + 1))
-            .chances(pages)
+            self._all._replace(prior=shares, own_part=1 / (len(components) + 1))
+            .chances(components)
             .reshape(-1, self._cells, s.CLASSES)
         )
         walled = shares.reshape(-1, s.CLASSES)[:, s.WALL, None]
@@ -118,12 +118,12 @@ class _Sheet:
         allowed: Numbers = np.maximum(chances, _LEAST_CHANCE) * possible
         return allowed
 
-    def _odds(self, wanted: Numbers, pages: Indices) -> Numbers:
-        """How often each context held the thing, against how often the pages alone expect it to."""
+    def _odds(self, wanted: Numbers, components: Indices) -> Numbers:
+        """By kind of target and room context: how often it was found there, over how often predicted."""
         odds = np.ones((s.WANTS, s.CONTEXTS))
         for want, draws in enumerate(self._wanted):
             rows = np.flatnonzero(draws.values[:, 0] < self._cells)
-            chances = wanted[pages[rows], :, want]
+            chances = wanted[components[rows], :, want]
             chances /= chances.sum(axis=1, keepdims=True)
             expected = np.bincount(self._contexts[rows].ravel(), chances.ravel(), s.CONTEXTS)
             found = np.bincount(self._contexts[rows, draws.values[rows, 0]], minlength=s.CONTEXTS)

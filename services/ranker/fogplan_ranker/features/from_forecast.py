@@ -1,4 +1,4 @@
-"""What the forecast says of the candidates."""
+"""The features that come from the atlas's forecast."""
 
 import math
 
@@ -10,10 +10,10 @@ from fogplan_core.world.grid import NOWHERE, ahead
 from fogplan_ranker.atlas.canvas import IN_A_ROOM, WALLED, Canvas, cell_at
 from fogplan_ranker.atlas.distances import STEP, Distances, measure, share_within
 from fogplan_ranker.atlas.forecast import Forecast
+from fogplan_ranker.atlas.mixture import CODE_WIDTH, HINTED, UNHINTED, WANTED_TOOL, Mixture
 from fogplan_ranker.atlas.rooms import rooms_beside
-from fogplan_ranker.atlas.sheets import CODE_WIDTH, HINTED, UNHINTED, WANTED_TOOL, Book
 from fogplan_ranker.features.rows import FeatureRow
-from fogplan_ranker.features.survey import FAR, Survey
+from fogplan_ranker.features.summary import FAR, MapSummary
 from fogplan_ranker.precision import single
 
 _MOST_STEPS, _FURTHEST_WALL = 80, 8
@@ -21,7 +21,7 @@ _MOST_STEPS, _FURTHEST_WALL = 80, 8
 
 @kernel
 def _scaled(chance: float) -> float:
-    """0 for none, and a logarithm from about one cell's worth in a large level."""
+    """A probability on a log scale, which is 0 at 0 and about linear below 1/400."""
     return math.log(single(1) + single(400) * chance) / 3 if chance > 0 else 0.0
 
 
@@ -37,14 +37,19 @@ def _room_faced(forecast: Forecast, x: int, y: int, heading: int, opens: bool) -
 
 
 @kernel
-def survey_forecast(
-    forecast: Forecast, distances: Distances, book: Book, survey: Survey, slot: Slot, shared: FeatureRow
+def summarise_forecast(
+    forecast: Forecast,
+    distances: Distances,
+    mixture: Mixture,
+    summary: MapSummary,
+    slot: Slot,
+    shared: FeatureRow,
 ) -> int:
-    """Returns the agent's own room."""
-    canvas, found, stock, state = forecast.canvas, forecast.match, survey.stock, slot.now.state
+    """Compute the distances and the features that all candidates share. Returns the agent's room."""
+    canvas, found, goal, state = forecast.canvas, forecast.match, summary.goal, slot.now.state
     known = NOWHERE
-    if stock.due_i != FAR and not forecast.lack.wants and forecast.tool_share < 0.5:
-        known = cell_at(canvas, stock.due_i + state.left, stock.due_j + state.top)
+    if goal.due_i != FAR and not forecast.missing_targets.wants and forecast.tool_share < 0.5:
+        known = cell_at(canvas, goal.due_i + state.left, goal.due_j + state.top)
     measure(distances, canvas, forecast.plan_header, known)
     own = _room_faced(forecast, state.x, state.y, state.heading, False)
     own = forecast.rooms.labels[cell_at(canvas, state.x, state.y)] or own
@@ -53,23 +58,25 @@ def survey_forecast(
     shared.aim_peak, shared.target_left = _scaled(distances.peak), min(forecast.target_left, 2.0)
     shared.tool_share, shared.hint_given = forecast.tool_share, forecast.rooms.is_hinted
     for index in range(found.count):
-        placing = found.placings[index]
-        shared.certainty += placing.weight * placing.weight
+        alignment = found.alignments[index]
+        shared.certainty += alignment.weight * alignment.weight
         for column in range(CODE_WIDTH):
-            shared.code[column] += placing.weight * book.codes[placing.sheet * CODE_WIDTH + column]
+            shared.code[column] += (
+                alignment.weight * mixture.codes[alignment.layout_class * CODE_WIDTH + column]
+            )
     return own
 
 
 @kernel
-def describe_foresight(
+def add_forecast_features(
     forecast: Forecast,
     distances: Distances,
-    survey: Survey,
+    summary: MapSummary,
     own_room: int,
     candidate: Candidate,
     row: FeatureRow,
 ) -> None:
-    """The two `extra_` features and `aim_lit_a_step` have yet to be set against the best candidate's."""
+    """Set one candidate's forecast features. `subtract_best` later makes four of them relative."""
     label = _room_faced(
         forecast, candidate.x, candidate.y, candidate.heading, candidate.kind == OPEN_DOOR_AHEAD
     )
@@ -79,18 +86,18 @@ def describe_foresight(
         (room.context == HINTED) - (room.context == UNHINTED),
     )
     row.room_aim_next_door, row.room_aim_further = _scaled(room.next_door), _scaled(room.further)
-    _shown(forecast, survey, label, row)
+    _revealed_features(forecast, summary, label, row)
     row.aim_lit_a_step = row.log_aim_lit - math.log(single(candidate.distance + 2)) / 3
-    _onward(distances, forecast.canvas, candidate, row)
-    _around(distances, forecast.canvas, candidate, row)
+    _distance_features(distances, forecast.canvas, candidate, row)
+    _direction_features(distances, forecast.canvas, candidate, row)
 
 
 @kernel
-def _shown(forecast: Forecast, survey: Survey, label: int, row: FeatureRow) -> None:
+def _revealed_features(forecast: Forecast, summary: MapSummary, label: int, row: FeatureRow) -> None:
     canvas, rooms = forecast.canvas, forecast.rooms
     lit = in_room = tool = openings = beyond = single(0)
-    for index in range(survey.lit_count):
-        i, j = survey.lit[index].x - canvas.left, survey.lit[index].y - canvas.top
+    for index in range(summary.lit_count):
+        i, j = summary.lit[index].x - canvas.left, summary.lit[index].y - canvas.top
         if not (0 < i < canvas.width - 1 and 0 < j < canvas.height - 1):
             continue
         at = i * canvas.height + j
@@ -113,7 +120,7 @@ def _shown(forecast: Forecast, survey: Survey, label: int, row: FeatureRow) -> N
 
 
 @kernel
-def _onward(distances: Distances, canvas: Canvas, candidate: Candidate, row: FeatureRow) -> None:
+def _distance_features(distances: Distances, canvas: Canvas, candidate: Candidate, row: FeatureRow) -> None:
     if distances.has_field:
         state = 4 * cell_at(canvas, candidate.x, candidate.y) + candidate.heading
         steps = min(distances.steps[state] / STEP, _MOST_STEPS)
@@ -124,7 +131,7 @@ def _onward(distances: Distances, canvas: Canvas, candidate: Candidate, row: Fea
 
 
 @kernel
-def _around(distances: Distances, canvas: Canvas, candidate: Candidate, row: FeatureRow) -> None:
+def _direction_features(distances: Distances, canvas: Canvas, candidate: Candidate, row: FeatureRow) -> None:
     i, j, heading = candidate.x - canvas.left, candidate.y - canvas.top, candidate.heading
     dx, dy, width, height = AHEAD_X[heading], AHEAD_Y[heading], canvas.width, canvas.height
     sides = (
@@ -154,7 +161,7 @@ def _free_run(canvas: Canvas, at: int, heading: int) -> int:
 
 
 @kernel
-def note_best(best: FeatureRow, row: FeatureRow, is_first: bool) -> None:
+def update_best(best: FeatureRow, row: FeatureRow, is_first: bool) -> None:
     best.extra_steps = row.extra_steps if is_first else min(best.extra_steps, row.extra_steps)
     best.extra_straight_steps = (
         row.extra_straight_steps if is_first else min(best.extra_straight_steps, row.extra_straight_steps)
@@ -164,7 +171,7 @@ def note_best(best: FeatureRow, row: FeatureRow, is_first: bool) -> None:
 
 
 @kernel
-def set_against(best: FeatureRow, row: FeatureRow) -> None:
+def subtract_best(best: FeatureRow, row: FeatureRow) -> None:
     row.extra_steps = math.sqrt(min(row.extra_steps - best.extra_steps, 36.0)) / 2
     row.extra_straight_steps = math.sqrt(min(row.extra_straight_steps - best.extra_straight_steps, 64.0)) / 2
     row.aim_lit_a_step = 2 * (row.aim_lit_a_step - best.aim_lit_a_step)

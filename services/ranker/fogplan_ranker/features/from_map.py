@@ -1,4 +1,4 @@
-"""What the seen map says of one candidate."""
+"""One candidate's features that come from the seen map."""
 
 from fogplan_core.belief.slot import Candidate, Slot, State, sides_of
 from fogplan_core.kernel import count_ones, kernel
@@ -9,22 +9,22 @@ from fogplan_core.world.grid import traits_of
 from fogplan_core.world.tables import LOCK
 from fogplan_core.world.visibility import SOLID, gain
 from fogplan_ranker.features.rows import FeatureRow
-from fogplan_ranker.features.survey import FAR, Survey, fog_share, log_of, room_at
+from fogplan_ranker.features.summary import FAR, MapSummary, fog_share, log_of, room_at
 from fogplan_ranker.regions import NO_REGION
 
 
 @kernel
-def describe_sight(
-    survey: Survey, slot: Slot, candidates: Array[Candidate], count: int, index: int, row: FeatureRow
+def add_map_features(
+    summary: MapSummary, slot: Slot, candidates: Array[Candidate], count: int, index: int, row: FeatureRow
 ) -> None:
-    _cost_to_achieve(survey, slot, candidates[index], row)
-    _view(survey, slot, candidates[index], row)
-    _place(survey, slot, candidates[index], row)
-    _company(candidates, count, index, row)
+    _travel_features(summary, slot, candidates[index], row)
+    _view_features(summary, slot, candidates[index], row)
+    _position_features(summary, slot, candidates[index], row)
+    _neighbour_features(candidates, count, index, row)
 
 
 @kernel
-def _cost_to_achieve(survey: Survey, slot: Slot, candidate: Candidate, row: FeatureRow) -> None:
+def _travel_features(summary: MapSummary, slot: Slot, candidate: Candidate, row: FeatureRow) -> None:
     state, grid, dx, dy = (
         slot.now.state,
         slot.now.grid,
@@ -37,9 +37,9 @@ def _cost_to_achieve(survey: Survey, slot: Slot, candidate: Candidate, row: Feat
         candidate.x - state.x,
         candidate.y - state.y,
     )
-    row.extra_distance = min(candidate.distance - survey.stock.nearest, 80) / 10
-    row.log_distance, row.log_gain = log_of(survey, candidate.distance), log_of(survey, candidate.gain)
-    row.detour = log_of(survey, candidate.distance - abs(x) - abs(y))
+    row.extra_distance = min(candidate.distance - summary.goal.nearest, 80) / 10
+    row.log_distance, row.log_gain = log_of(summary, candidate.distance), log_of(summary, candidate.gain)
+    row.detour = log_of(summary, candidate.distance - abs(x) - abs(y))
     row.ahead_of_agent, row.same_heading = (
         min(max(x * own_dx + y * own_dy, -8), 8) / 8,
         dx * own_dx + dy * own_dy,
@@ -50,8 +50,8 @@ def _cost_to_achieve(survey: Survey, slot: Slot, candidate: Candidate, row: Feat
 
 
 @kernel
-def _view(survey: Survey, slot: Slot, candidate: Candidate, row: FeatureRow) -> None:
-    grid, mask, dx, dy = slot.now.grid, survey.mask, AHEAD_X[candidate.heading], AHEAD_Y[candidate.heading]
+def _view_features(summary: MapSummary, slot: Slot, candidate: Candidate, row: FeatureRow) -> None:
+    grid, mask, dx, dy = slot.now.grid, summary.mask, AHEAD_X[candidate.heading], AHEAD_Y[candidate.heading]
     x, y, width, height, opens = (
         candidate.x - grid.left,
         candidate.y - grid.top,
@@ -62,8 +62,8 @@ def _view(survey: Survey, slot: Slot, candidate: Candidate, row: FeatureRow) -> 
     for depth in range(mask.sight):
         mask.shown[depth] = 0
     gain(mask, x, y, candidate.heading, opens)
-    sides = survey.stock.sides * (
-        room_at(survey, grid, x, y, candidate.heading) == survey.stock.start_room and not opens
+    sides = summary.goal.sides * (
+        room_at(summary, grid, x, y, candidate.heading) == summary.goal.start_room and not opens
     )
     lit, wall, within, on_side, patch = 0, 0, 0, 0, NO_REGION
     for depth in range(mask.sight):
@@ -73,42 +73,42 @@ def _view(survey: Survey, slot: Slot, candidate: Candidate, row: FeatureRow) -> 
             i, j = x + depth * dx + across * abs(dy), y + depth * dy + across * abs(dx)
             at = min(max(i, 0), width - 1) * height + min(max(j, 0), height - 1)
             solid = mask.bits[at] & SOLID != 0
-            survey.lit[lit].x, survey.lit[lit].y = i + grid.left, j + grid.top
-            lit, wall, patch = lit + 1, wall + solid, patch if patch else survey.regions.labels[at]
+            summary.lit[lit].x, summary.lit[lit].y = i + grid.left, j + grid.top
+            lit, wall, patch = lit + 1, wall + solid, patch if patch else summary.regions.labels[at]
             within += (not solid) & (i > 0) & (i < width - 1) & (j > 0) & (j < height - 1)
             on_side += sides != 0 and sides_of(slot.now.state, i + grid.left, j + grid.top) & sides != 0
-    survey.lit_count = lit
-    row.ground_lit, row.wall_lit = log_of(survey, lit - wall), log_of(survey, wall)
-    row.lit_within_chart, row.lit_on_wanted_side = log_of(survey, within), log_of(survey, on_side)
-    row.patch_size = log_of(survey, survey.regions.rows[patch].area)
-    row.patch_is_enclosed = patch != NO_REGION and survey.regions.rows[patch].on_edge == 0
+    summary.lit_count = lit
+    row.ground_lit, row.wall_lit = log_of(summary, lit - wall), log_of(summary, wall)
+    row.lit_within_chart, row.lit_on_wanted_side = log_of(summary, within), log_of(summary, on_side)
+    row.patch_size = log_of(summary, summary.regions.rows[patch].area)
+    row.patch_is_enclosed = patch != NO_REGION and summary.regions.rows[patch].on_edge == 0
     row.fog_near, row.fog_far = (
-        fog_share(survey, grid, x + 3 * dx, y + 3 * dy, 3),
-        fog_share(survey, grid, x + 4 * dx, y + 4 * dy, 8),
+        fog_share(summary, grid, x + 3 * dx, y + 3 * dy, 3),
+        fog_share(summary, grid, x + 4 * dx, y + 4 * dy, 8),
     )
 
 
 @kernel
-def _place(survey: Survey, slot: Slot, candidate: Candidate, row: FeatureRow) -> None:
-    grid, stock, heading = slot.now.grid, survey.stock, candidate.heading
+def _position_features(summary: MapSummary, slot: Slot, candidate: Candidate, row: FeatureRow) -> None:
+    grid, goal, heading = slot.now.grid, summary.goal, candidate.heading
     x, y = candidate.x - grid.left, candidate.y - grid.top
     along, along_span, aside, aside_span = (
         (y, grid.height, x, grid.width) if heading & 1 else (x, grid.width, y, grid.height)
     )
-    ahead, label = along if heading & 2 else along_span - 1 - along, room_at(survey, grid, x, y, heading)
+    ahead, label = along if heading & 2 else along_span - 1 - along, room_at(summary, grid, x, y, heading)
     row.chart_ahead, row.chart_behind = min(ahead, 24) / 8, min(along_span - 1 - ahead, 24) / 8
     row.chart_narrow_side = min(aside, aside_span - 1 - aside, 24) / 8
     row.chart_wide_side = min(max(aside, aside_span - 1 - aside), 24) / 8
     room, row.in_agent_room, row.in_start_room = (
-        survey.regions.rows[label],
-        label == stock.agent_room,
-        label == stock.start_room,
+        summary.regions.rows[label],
+        label == goal.agent_room,
+        label == goal.start_room,
     )
-    row.room_size, row.room_fog = log_of(survey, room.area), log_of(survey, room.fog_beside)
+    row.room_size, row.room_fog = log_of(summary, room.area), log_of(summary, room.fog_beside)
     row.room_open_doors, row.room_shut_doors = min(room.open_doors, 6) / 2, min(room.shut_doors, 6) / 2
     x, y = x + 3 * AHEAD_X[heading], y + 3 * AHEAD_Y[heading]
-    row.towards_due = _nearer_by(slot.now.state, x, y, stock.due_i, stock.due_j)
-    row.towards_later = _nearer_by(slot.now.state, x, y, stock.later_i, stock.later_j)
+    row.towards_due = _nearer_by(slot.now.state, x, y, goal.due_i, goal.due_j)
+    row.towards_later = _nearer_by(slot.now.state, x, y, goal.later_i, goal.later_j)
 
 
 @kernel
@@ -118,7 +118,7 @@ def _nearer_by(state: State, i: int, j: int, target_i: int, target_j: int) -> fl
 
 
 @kernel
-def _company(candidates: Array[Candidate], count: int, index: int, row: FeatureRow) -> None:
+def _neighbour_features(candidates: Array[Candidate], count: int, index: int, row: FeatureRow) -> None:
     x, y, near, to_door, to_doors, doors = candidates[index].x, candidates[index].y, 0, 24, 0, 0
     for other in range(count):
         away = abs(candidates[other].x - x) + abs(candidates[other].y - y)
