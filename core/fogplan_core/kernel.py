@@ -4,9 +4,12 @@ A `kernel` is plain Python until an `entry` calls it, so rare paths and remote c
 with no compiler. Both take what their annotations say: whole numbers, booleans, records and arrays.
 """
 
+import ctypes
 from collections.abc import Callable
 from functools import update_wrapper
 from typing import Any, TypeVar
+
+from fogplan_core.record import Bytes, Ints
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
@@ -63,12 +66,14 @@ def check_signals() -> None:
 
 
 def count_ones(bits: int) -> int:
-    return bits.bit_count()
+    """The number of set bits in a 64-bit word."""
+    return (bits & (1 << 64) - 1).bit_count()
 
 
 def copy(target: Any, source: Any, start: int, stop: int) -> None:
     """Copy items `start` to `stop` between two arrays of one type."""
-    target[start:stop] = source[start:stop]
+    if start < stop:
+        target[start:stop] = source[start:stop]
 
 
 def assign(target: Any, source: Any) -> None:
@@ -79,3 +84,15 @@ def assign(target: Any, source: Any) -> None:
 def inside(array: Any, start: int, like: Any) -> Any:
     """The items of `array` from `start` on, as a record or an array of the type of `like`."""
     raise NotImplementedError("only in an entry")
+
+
+def bytes_of(record: Any) -> Bytes:
+    """A record's own memory, as an array."""
+    view: Bytes = (ctypes.c_uint8 * record.size()).from_buffer(record)
+    return view
+
+
+def words_in(data: Bytes, start: int) -> Ints:
+    """The bytes of `data` from `start` on, as 32-bit integers."""
+    view: Ints = (ctypes.c_int32 * ((len(data) - start) // 4)).from_buffer(data, start)  # type: ignore[arg-type]
+    return view

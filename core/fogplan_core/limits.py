@@ -15,6 +15,7 @@ MAX_PLAN_LENGTH = 1 << 16
 MAX_RECORDS = 1024
 # Of the first two, compiled code follows the latest.
 MAX_FOLLOWED = 128
+MAX_POSE_HISTORY = 256
 MAX_TESTS = 2048
 MAX_WORLD_BYTES = 64 << 10
 MAX_ACTIONS = 32

@@ -1,11 +1,13 @@
-"""Named records with a fixed layout, which Python reads as ctypes and kernels read through a pointer.
+"""Structs with named fields, which Python accesses through ctypes and kernels through a pointer.
 
-A field is an `int` (32 bits), a `Word`, a `float`, another record, or an array. `Annotated[Ints, 8]` lies
-inside the record. A bare `Ints`, or a record marked `LINK`, lies elsewhere, and whoever assigns it
-keeps it alive. Kernels widen every whole number that they read to 64 bits.
+A field is an `int` (32 bits), a `Word` (64), a `float`, another record, or an array. An array with a
+length, such as `Annotated[Ints, 8]`, is stored inside the record. An array without one, or a record marked
+`LINK`, is stored as a pointer, and whoever assigns it must keep its target alive. Kernels widen every
+integer that they read to 64 bits.
 """
 
 import ctypes
+import inspect
 import mmap
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -21,7 +23,6 @@ from typing import (
     TypeVar,
     get_args,
     get_origin,
-    get_type_hints,
 )
 
 Item = TypeVar("Item")
@@ -29,6 +30,8 @@ Kind = TypeVar("Kind", bound="Record")
 
 
 class Array(Protocol[Item]):
+    """The annotation of an array. An entry accepts any contiguous buffer for it."""
+
     def __len__(self) -> int: ...
 
     def __iter__(self) -> Iterator[Item]: ...
@@ -50,19 +53,19 @@ Floats: TypeAlias = Array[float]
 
 
 class Layout(NamedTuple):
-    """How an annotation lies in memory."""
+    """How a field with a given annotation is stored."""
 
     item: Any  # a ctypes number or a record's class
     linked: bool = False  # each item is a pointer to one
-    length: int | None = None  # None for a single item, and 0 for an array that lies elsewhere
+    length: int | None = None  # None for a single item, and 0 for an array behind a pointer
 
 
 def layout_of(annotation: Any) -> Layout:
     if get_origin(annotation) is Annotated:
-        inner, note = get_args(annotation)
-        if note == LINK:
+        inner, marker = get_args(annotation)
+        if marker == LINK:
             return Layout(inner, linked=True)
-        return layout_of(inner)._replace(length=note) if isinstance(note, int) else Layout(note)
+        return layout_of(inner)._replace(length=marker) if isinstance(marker, int) else Layout(marker)
     if get_origin(annotation) is Array:
         return layout_of(get_args(annotation)[0])._replace(length=0)
     return Layout(
@@ -71,6 +74,8 @@ def layout_of(annotation: Any) -> Layout:
 
 
 class Span(ctypes.Structure):
+    """A pointer to an array, with its length in items."""
+
     _fields_ = (("address", ctypes.c_size_t), ("length", ctypes.c_int64))
 
 
@@ -102,13 +107,19 @@ def linking(record: "Record", name: str, array: Any) -> Callable[[], None]:
 
 
 class _RecordType(type(ctypes.Structure)):  # type: ignore[misc]
+    """Turns a class's annotations, and its `derived_fields`, into ctypes fields."""
+
+    def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> Any:
+        # With no instance dictionary, a misspelt keyword or attribute raises AttributeError.
+        return super().__new__(cls, name, bases, {"__slots__": (), **namespace})
+
     def __init__(cls, *arguments: Any) -> None:
         super().__init__(*arguments)
-        cls.layouts = {
-            name: layout_of(hint) for name, hint in get_type_hints(cls, include_extras=True).items()
-        }
+        hints = inspect.get_annotations(cls, eval_str=True) | vars(cls).get("derived_fields", {})
+        own = {name: layout_of(hint) for name, hint in hints.items()}
+        cls.layouts = getattr(cls, "layouts", {}) | own
         fields = []
-        for name, (item, linked, length) in cls.layouts.items():
+        for name, (item, linked, length) in own.items():
             stored = ctypes.c_size_t if linked else item
             if length == 0 or (linked and length is None):
                 setattr(cls, name, _span(f"_{name}", stored) if length == 0 else _link(f"_{name}", item))
@@ -137,25 +148,47 @@ else:
 
 
 class Record(_Structure):
+    """Subclass it, and annotate the fields. A subclass of another record adds its fields at the end.
+
+    The class attribute `derived_fields` may hold further annotations by name, computed at import.
+    """
+
     @classmethod
     def size(cls) -> int:
         return ctypes.sizeof(cls)  # type: ignore[arg-type]
 
     @classmethod
+    def offset_of(cls, name: str, *inner: str) -> int:
+        """The offset in bytes of a field, or of the field `inner` of a nested record."""
+        kind: Any = cls
+        own: int = getattr(cls, name).offset
+        return own + int(kind.layouts[name].item.offset_of(*inner)) if inner else own
+
+    @classmethod
     def many(cls, count: int) -> list[Self]:
-        """Zeroed records that take memory only where they are used."""
+        """Zeroed records in one mapping, whose pages take memory only once they are written."""
         memory = mmap.mmap(-1, count * cls.size(), access=mmap.ACCESS_COPY)
         return [cls.from_buffer(memory, index * cls.size()) for index in range(count)]
 
 
+class DerivedRecord(Record):
+    """A record whose `derived_fields` a type checker cannot see. Numba and `Record` still check the names."""
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> int: ...
+
+        def __setattr__(self, name: str, value: int) -> None: ...
+
+
 def array_of(kind: type[Item], items: list[Any]) -> Array[Item]:
-    """Records side by side, from records or from tuples of their fields."""
+    """A contiguous array of records."""
     array: Array[Item] = (kind * len(items))(*items)  # type: ignore[operator]
     return array
 
 
 class Pool(Generic[Kind]):
-    """Scratch records, as many as have been in use at once. One that a failed call kept is simply dropped."""
+    """Reusable scratch records. One that a failed call does not give back is garbage-collected."""
 
     def __init__(self, kind: type[Kind], prepare: Callable[[Kind], None] | None = None) -> None:
         self._kind, self._prepare, self._free = kind, prepare, list[Kind]()

@@ -6,7 +6,7 @@ import pytest
 from fogplan import Agent, InvalidInput, load_belief, save_belief
 from fogplan_core.belief import Pose
 from fogplan_core.belief.ledger import BlindRun, Ledger, Trial
-from fogplan_core.belief.slot import OUT_OF_REACH
+from fogplan_core.belief.value import OUT_OF_REACH
 from fogplan_core.world.rows import Rule
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.worlds import from_picture
@@ -67,7 +67,7 @@ def test_a_damaged_or_newer_file_is_refused(tmp_path):
         path.write_bytes(bad)
         with pytest.raises(InvalidInput, match="damaged"):
             load_belief(path)
-    path.write_bytes(gzip.compress(gzip.decompress(data) + b"\x08\x03"))
+    path.write_bytes(gzip.compress(gzip.decompress(data) + b"\x08\x04"))
     with pytest.raises(InvalidInput, match="newer"):
         load_belief(path)
 

@@ -79,7 +79,7 @@ BAD = [
     ("options.node_budget", 0, "options.node_budget"),
     ("options.tile_types", {"number": 4, "footing": 1}, "options.tile_types.number"),
     ("options.goal.stages", {}, "options.goal"),
-    ("belief.format", 3, "belief.format"),
+    ("belief.format", 4, "belief.format"),
     ("belief.x", 300, "belief.x"),
     ("belief.heading", 4, "belief.heading"),
     ("belief.hand", 104, "belief.hand"),

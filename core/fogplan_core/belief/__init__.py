@@ -6,11 +6,10 @@ from fogplan_core.belief.value import (
     Belief,
     BeliefMap,
     Boundary,
-    Moved,
     Plan,
     Pose,
+    Provenance,
     Subgoal,
-    TriedKey,
     WatchdogState,
 )
 
@@ -19,11 +18,10 @@ __all__ = [
     "Belief",
     "BeliefMap",
     "Boundary",
-    "Moved",
     "Plan",
     "Pose",
+    "Provenance",
     "Purpose",
     "Subgoal",
-    "TriedKey",
     "WatchdogState",
 ]

@@ -11,7 +11,15 @@ import numpy as np
 from fogplan_core.belief.compiled_context import CompiledContext
 from fogplan_core.belief.packing import belief_of, context_of, packed
 from fogplan_core.belief.slot import NOT_BEGUN, READ, Slot
-from fogplan_core.belief.storage import INCONSISTENT, PLAN_A_CELL, UNPACKED, pack, roll_back, unpack
+from fogplan_core.belief.storage import (
+    ACTIONS_PER_CELL,
+    BELIEF_CHECKS,
+    INCONSISTENT,
+    UNPACKED,
+    pack,
+    roll_back,
+    unpack,
+)
 from fogplan_core.belief.value import Belief
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_CELLS
@@ -94,9 +102,9 @@ class Batch:
         """Make the slot ready for an episode's first observation."""
         slot, tests = self.slots[index], compiled_context.options.lessons.tests
         self.set_context(index, compiled_context)
-        slot.now.state.step, slot.now.state.test_count, slot.lists_differ = NOT_BEGUN, len(tests), True
+        slot.now.state.step, slot.now.state.tests_count, slot.lists_differ = NOT_BEGUN, len(tests), True
         if tests:
-            slot.now.tests[: len(tests)] = tests  # type: ignore[index, assignment]
+            slot.now.tests[: len(tests)] = tests  # type: ignore[index]
 
     def plan(self, index: int) -> bytes:
         """The last action first."""
@@ -110,7 +118,7 @@ class Batch:
         """Let the slot hold a map, and a view, of this many cells. What it holds stays."""
         slot, room = self.slots[index], min(max(2 * cells, _LEAST_ROOM), MAX_CELLS)
         parts = [(memory.grid, "cells", np.int64, room) for memory in (slot.now, slot.before)]
-        parts += [(memory, "plan", np.uint8, PLAN_A_CELL * room) for memory in (slot.now, slot.before)]  # type: ignore[misc]
+        parts += [(memory, "plan", np.uint8, ACTIONS_PER_CELL * room) for memory in (slot.now, slot.before)]  # type: ignore[misc]
         parts += [(slot, name, np.uint8, room) for name in ("tiles", "turns")]  # type: ignore[misc]
         arrays = [np.empty(length, kind) for _, _, kind, length in parts]
         for array, old in zip(arrays, self._rooms[index] or (), strict=False):
@@ -130,7 +138,7 @@ class Batch:
     def load(self, index: int, data: bytes, compiled_context: CompiledContext) -> None:
         """Raises InvalidInput, and leaves the slot without a belief, unless the bytes are sound."""
         self.set_context(index, compiled_context)
-        while (outcome := unpack(self.slots[index], data)) != UNPACKED:
+        while (outcome := unpack(self.slots[index], data, BELIEF_CHECKS)) != UNPACKED:
             if outcome == INCONSISTENT:
                 self.clear(index)
                 raise InvalidInput("belief", "its parts do not agree with each other, or with its world")

@@ -45,8 +45,8 @@ class Board:
             belief.chart,
         )
         self.cells = ((chart.seen_at.astype(np.int64) + 1) << SEEN | chart.tiles).ravel()
-        self.grid = Grid(*chart.tiles.shape, chart.left, chart.top)
-        self.grid.cells = self.cells
+        width, height = chart.tiles.shape
+        self.grid = Grid(width=width, height=height, left=chart.left, top=chart.top, cells=self.cells)
         self._effect = Effect.from_buffer(np.empty(Effect.size(), np.uint8))
 
     def traits(self, tile: int) -> int:
@@ -95,7 +95,9 @@ class Board:
         seen_before: int = MAX_STEP + 1,
     ) -> Fit:
         """With the edits made. Cells that were seen from the step `seen_before` on count as unknown."""
-        fit, seen, grid = Fit(*pose, self.belief.step, seen_before, skip_front), ViewHeader(), self.grid
+        x, y, heading = pose
+        fit, seen, grid = Fit(x=x, y=y, heading=heading, last_step=self.belief.step), ViewHeader(), self.grid
+        fit.seen_before, fit.skip_front = seen_before, skip_front
         describe(seen, view)
         places = {
             (x - grid.left) * grid.height + y - grid.top: tile for (x, y), tile in (edits or {}).items()

@@ -65,9 +65,13 @@ class CompiledContext:
             self._note_evidence()
 
     def _note_evidence(self) -> None:
-        setting, (_, _, ledger, shelved, _, world) = self.setting, self.context
-        trials = [(*trial[:5], is_falsified(ledger, world, trial)) for trial in ledger.trials]
-        trials += [(x, y, RELOCKING, 0, 0, False) for x, y in ledger.relocking]
+        setting, context = self.setting, self.context
+        ledger, shelved, world = context.ledger, context.shelved, context.world
+        trials = [
+            TrialRecord(**trial._asdict(), falsified=is_falsified(ledger, world, trial))
+            for trial in ledger.trials
+        ]
+        trials += [TrialRecord(x=x, y=y, action=RELOCKING) for x, y in ledger.relocking]
         self._trials = setting.trials = array_of(TrialRecord, trials)
         setting.shelved_cells = max(int(np.count_nonzero(shelved.tiles)), 1) if shelved else 0
         learned = [

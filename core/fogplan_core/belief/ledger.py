@@ -1,11 +1,31 @@
-"""The monitor's evidence: transitions that failed, and the rows that it has learned."""
+"""The ledger: the monitor's record of failed actions, and of the rules that it has learned."""
 
 from enum import IntEnum
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 
 from annotated_types import Interval, MaxLen
 
-from fogplan_core.limits import MAX_ACTIONS, MAX_EXAMPLES, MAX_MISSION_LENGTH, MAX_RULES, MAX_STEP
+from fogplan_core.belief.schema import (
+    CUSTOM,
+    Action,
+    Bounds,
+    Cell,
+    Coordinate,
+    Count,
+    Heading,
+    Length,
+    NoneAs,
+    ProtoName,
+    SeenTile,
+)
+from fogplan_core.limits import (
+    MAX_ACTIONS,
+    MAX_EXAMPLES,
+    MAX_MISSION_LENGTH,
+    MAX_RECORDS,
+    MAX_RULES,
+    MAX_STEP,
+)
 from fogplan_core.world.actions import PRIMITIVES
 from fogplan_core.world.rows import MAX_TRIES, Primitive, Row, Rule
 
@@ -13,45 +33,48 @@ _Count = Annotated[int, Interval(ge=0, le=MAX_STEP)]
 
 
 class Trial(NamedTuple):
-    """The record of one action on the cell (x, y). It exists once the action has failed there."""
+    """How one action has fared on the cell (x, y). It is recorded once the action has failed there."""
 
-    x: int
-    y: int
-    action: int
-    hand: int  # the tool tried, for a toggle of a lock; else NOTHING
-    failures: int  # since it last worked
-    successes: int
+    x: Coordinate
+    y: Coordinate
+    action: Action
+    hand: SeenTile  # for a toggle of a lock, the tool that was tried; otherwise NOTHING
+    failures: Count  # since it last worked
+    successes: Count
 
 
 class BlindRun(NamedTuple):
-    """The latest steps forward that left the view unchanged, so that each may have failed unseen."""
+    """The latest forward steps that left the view unchanged, so that any of them may have failed unseen."""
 
-    x: int  # where the run is believed to have ended
-    y: int
-    heading: int
-    length: int
-    first_step: int  # of this run and any that led straight into it
-    unchecked: int = 0  # cells of those runs, since the agent last looked round
+    x: Coordinate  # (x, y) is where the run is believed to have ended
+    y: Coordinate
+    heading: Heading
+    length: Annotated[int, Bounds(1, MAX_STEP)]  # in cells
+    first_step: Count  # when this run began, or the first of the runs that led straight into it
+    unchecked: Count = 0  # cells that those runs have covered since the agent last turned to check its pose
+
+
+OptionalBlindRun: TypeAlias = Annotated[BlindRun | None, NoneAs("length", 0)]
 
 
 class Support(NamedTuple):
-    """The evidence for one learned row."""
+    """How often observations have agreed and disagreed with one learned row."""
 
     confirmed: _Count = 1
     contradicted: _Count = 0  # since it was last confirmed
 
 
 class Example(NamedTuple):
-    """What one event did under one condition, as a rule about single tiles."""
+    """One observed event with its condition and effects, written as a rule about single tiles."""
 
     rule: Rule
-    confirmed: Annotated[int, Interval(ge=-MAX_TRIES, le=MAX_STEP)]  # it counts once this is above 0
+    confirmed: Annotated[int, Interval(ge=-MAX_TRIES, le=MAX_STEP)]  # induction uses it once this is above 0
     contradicted: _Count
     usual: bool  # the declared world predicts it
 
 
 class Confusion(NamedTuple):
-    """How often an action's number has turned out to be a primitive."""
+    """How often one of the environment's action numbers was seen to act as a primitive action."""
 
     number: Annotated[int, Interval(ge=0, lt=MAX_ACTIONS)]
     primitive: Annotated[int, Interval(ge=0, lt=PRIMITIVES)]
@@ -59,26 +82,29 @@ class Confusion(NamedTuple):
 
 
 class LearnedModel(NamedTuple):
-    """What has been learned, beside the rows themselves. It outlives an episode with `keep_rules`."""
+    """The learner's state, apart from the learned rows. With `keep_rules` it outlasts an episode."""
 
-    support: Annotated[tuple[Support, ...], MaxLen(MAX_RULES)] = ()  # for each row; a missing one is settled
-    actions: Annotated[tuple[Primitive, ...], MaxLen(MAX_ACTIONS)] = ()
+    support: Annotated[tuple[Support, ...], MaxLen(MAX_RULES)] = ()  # by row; if missing, SETTLED
+    actions: Annotated[tuple[Primitive, ...], MaxLen(MAX_ACTIONS)] = ()  # by action number
     confusions: Annotated[tuple[Confusion, ...], MaxLen(MAX_ACTIONS * PRIMITIVES)] = ()
-    goal: Annotated[str, MaxLen(MAX_MISSION_LENGTH)] = ""
-    noisy: bool = False
+    goal: Annotated[str, MaxLen(MAX_MISSION_LENGTH)] = ""  # the learned mission
+    noisy: bool = False  # actions slipped in an earlier episode
     examples: Annotated[tuple[Example, ...], MaxLen(MAX_EXAMPLES)] = ()
 
 
 class Ledger(NamedTuple):
-    trials: tuple[Trial, ...] = ()
-    rules: tuple[Row, ...] = ()  # learned; the latest comes last, and takes precedence
-    slips: int = 0  # actions seen to be dropped or replaced: the more noise, the less one failure means
-    blind_run: BlindRun | None = None
-    contrary_turns: int = 0  # in a row, that went the other way than predicted
-    relocking: tuple[tuple[int, int], ...] = ()  # doors that have locked again by themselves
-    map_suspect: bool = False  # the pose was guessed or a wall changed, so the map may be wrong
-    model: LearnedModel = LearnedModel()
-    rounds: int = 0  # times that every experiment has been made again
+    """All the monitor's evidence about how this world differs from its description."""
+
+    trials: Annotated[tuple[Trial, ...], Length(MAX_RECORDS)] = ()  # oldest first
+    rules: Annotated[tuple[Row, ...], CUSTOM] = ()  # learned; the latest comes last, and takes precedence
+    slips: Count = 0  # actions seen to be dropped or replaced; the more there are, the less a failure means
+    blind_run: OptionalBlindRun = None
+    contrary_turns: Count = 0  # consecutive turns that went the other way than predicted
+    relocking: Annotated[tuple[Cell, ...], Length(MAX_RECORDS)] = ()  # doors that have locked by themselves
+    # The pose was guessed or a wall changed, so the map may be wrong.
+    map_suspect: Annotated[bool, ProtoName("jolted")] = False
+    model: Annotated[LearnedModel, CUSTOM] = LearnedModel()
+    rounds: Count = 0  # times that the list of tried events was cleared, so as to repeat every experiment
 
 
 class DivergenceKind(IntEnum):
@@ -89,6 +115,8 @@ class DivergenceKind(IntEnum):
 
 
 class Divergence(NamedTuple):
+    """One way in which an observation differed from the prediction, at the cell (x, y)."""
+
     kind: DivergenceKind
     x: int
     y: int

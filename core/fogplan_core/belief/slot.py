@@ -1,19 +1,22 @@
 """One episode as kernels hold it. The part that steps seldom change is compiled apart, as its `Setting`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
+from fogplan_core.belief.layout import WORD_BYTES, Layout, list_fields, scalar_fields
+from fogplan_core.belief.ledger import BlindRun, OptionalBlindRun, Trial
+from fogplan_core.belief.schema import schema_of
+from fogplan_core.belief.value import Belief, Plan, Provenance, TriedEvent, WatchdogState
 from fogplan_core.goal.algebra import Side
 from fogplan_core.goal.task import Task
 from fogplan_core.kernel import kernel
-from fogplan_core.limits import MAX_ACTIONS, MAX_FOLLOWED, MAX_TESTS
-from fogplan_core.record import LINK, Array, Byte, Bytes, Floats, Ints, Record
+from fogplan_core.limits import MAX_ACTIONS
+from fogplan_core.record import LINK, Array, Bytes, DerivedRecord, Floats, Record
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.grid import Grid
 from fogplan_core.world.tables import MAY_MOVE, MOVES, Tables
 
-MAX_POSE_HISTORY, MAX_RANKED_CANDIDATES = 256, 32
+MAX_RANKED_CANDIDATES = 32
 NOT_BEGUN = -1
-OUT_OF_REACH = 8  # added to the event of a test that no plan could be found for
 _LEFT, _RIGHT, _FRONT, _BEHIND = map(int, Side)
 RELOCKING = -1  # in place of a note's action
 # How the last action ended the episode, if the caller says so.
@@ -46,115 +49,72 @@ LAST = (WON, LOST, CUT_SHORT)
 ) = range(20)
 
 
-class BlindRunRecord(Record):
-    """A `BlindRun`, or none if its length is 0."""
+class BlindRunRecord(DerivedRecord):
+    """The kernels' form of a `BlindRun`. Its length is 0 if there is none."""
 
-    x: int
-    y: int
-    heading: int
-    length: int
-    first_step: int
-    unchecked: int
+    derived_fields = scalar_fields(BlindRun)
 
 
-class PlanHeader(Record):
-    """A `Plan` without its actions."""
+class PlanHeader(DerivedRecord):
+    """The kernels' form of a `Plan`, with its subgoal. The actions are in `Memory.plan`."""
 
-    length: int
-    purpose: int
-    tile: int
-    x: int
-    y: int
-    end_x: int
-    end_y: int
-    end_heading: int
-    failed_budget: int
-    risked: int
+    length: int  # the number of actions
+    derived_fields = scalar_fields(Plan)
 
 
-class WatchdogRecord(Record):
-    """A `WatchdogState` without its stands."""
+class WatchdogRecord(DerivedRecord):
+    """The kernels' form of a `WatchdogState`. The poses are in `Memory.pose_history`."""
 
-    cells: int
-    clauses: int
-    replans: int
-    history_length: int
-    suspect_x: int
-    suspect_y: int
-    suspect_action: int
-    stalled: int
+    derived_fields = scalar_fields(WatchdogState)
 
 
-class State(Record):
-    """A belief's scalars. Its bytes travel between services, so a change here is a new belief format."""
+class State(DerivedRecord):
+    """Every number of a `Belief`, and the length of each of its lists. See `Belief` for the fields.
 
-    step: int  # NOT_BEGUN before the first observation
-    x: int
-    y: int
-    heading: int
-    hand: int  # a tile, and HANDLED
-    hand_x: int
-    hand_y: int
-    counter: int
-    start_heading: int
-    sight: int
-    progress: int
-    episode_flags: int
-    changed_at: int
-    stale_before: int
-    destroyed: int
-    referent_x: int
-    referent_y: int
-    done_count: int
-    boundary: int
-    width: int
+    Before an episode's first observation, `step` is NOT_BEGUN.
+    """
+
+    width: int  # this and the next are the map's
     height: int
-    left: int
-    top: int
-    moved_count: int
-    tried_count: int
-    test_count: int
-    tested: int  # steps of this episode that tried something new
-    plan_header: PlanHeader
-    watchdog: WatchdogRecord
-    blind_run: BlindRunRecord
+    blind_run: BlindRunRecord  # the ledger's; it is here because it changes too often for the context
+    derived_fields = scalar_fields(Belief, {Plan: PlanHeader, WatchdogState: WatchdogRecord})
+    if TYPE_CHECKING:
+        plan_header: PlanHeader
+        watchdog: WatchdogRecord
 
 
-class Provenance(Record):
-    x: int
-    y: int
-    origin_x: int
-    origin_y: int
+class ProvenanceRecord(DerivedRecord):
+    derived_fields = scalar_fields(Provenance)
 
 
-class TriedEventRecord(Record):
-    event: Byte
-    tile: Byte
-    other: Byte
-    sides: Byte
-    step: int
+class TriedEventRecord(DerivedRecord):
+    derived_fields = scalar_fields(TriedEvent)
+
+
+STATE_LAYOUT = Layout(schema_of(Belief), State)
+BLIND_RUN_LAYOUT = Layout(
+    schema_of(OptionalBlindRun), BlindRunRecord, first_word=State.offset_of("blind_run") // WORD_BYTES
+)
 
 
 class Memory(Record):
+    """The part of a belief that a step changes: its numbers, map and plan, and an array for each list."""
+
     state: State
-    known: int  # cells of the map
-    grid: Grid  # its sizes are the state's
-    plan: Bytes  # the last action first, so that the next is at `state.plan_header.length - 1`
-    moved: Annotated[Array[Provenance], MAX_FOLLOWED]
-    tried: Annotated[Array[Provenance], MAX_FOLLOWED]
-    pose_history: Annotated[Ints, MAX_POSE_HISTORY]
-    tests: Annotated[Array[TriedEventRecord], MAX_TESTS]
+    known: int  # how many cells of the map have been seen
+    grid: Grid  # the map; `sync_grid` copies its position and size from `state`
+    plan: Bytes  # in reverse, so that the next action is at `state.plan_header.length - 1`
+    derived_fields = list_fields(STATE_LAYOUT, {Provenance: ProvenanceRecord, TriedEvent: TriedEventRecord})
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Array[Any]: ...
 
 
-class TrialRecord(Record):
-    """A trial of the ledger, or a door that locks again."""
+class TrialRecord(DerivedRecord):
+    """The kernels' form of a `Trial`. With the action RELOCKING, it stands for a door that locks itself."""
 
-    x: int
-    y: int
-    action: int
-    hand: int
-    failures: int
-    falsified: bool
+    derived_fields = scalar_fields(Trial)
+    falsified: bool  # it has failed often enough that the search must not rely on it
 
 
 class Setting(Record):

@@ -7,12 +7,15 @@ from numba.core import cgutils, types
 from numba.extending import lower_builtin, type_callable
 
 from fogplan_core.jit.records import WORD, ArrayType, RecordType, item_at, pair
-from fogplan_core.kernel import assign, check_signals, copy, count_ones, inside
+from fogplan_core.kernel import assign, bytes_of, check_signals, copy, count_ones, inside, words_in
+from fogplan_core.record import Bytes, Ints, layout_of
 
 type_callable(check_signals)(lambda context: lambda: types.none)
 type_callable(count_ones)(lambda context: lambda bits: types.int64(types.int64))
 type_callable(assign)(lambda context: lambda target, source: types.none(target, target))
 type_callable(inside)(lambda context: lambda array, start, like: like(array, types.int64, like))
+type_callable(bytes_of)(lambda context: lambda record: ArrayType(layout_of(Bytes))(record))
+type_callable(words_in)(lambda context: lambda data, start: ArrayType(layout_of(Ints))(data, types.int64))
 type_callable(copy)(
     lambda context: lambda target, source, start, stop: types.none(target, target, types.int64, types.int64)
 )
@@ -51,11 +54,17 @@ def _copy(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
+@lower_builtin(words_in, ArrayType, types.int64)
 @lower_builtin(inside, ArrayType, types.int64, types.Any)
 def _inside(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    (array, _, like), (value, start, _) = signature.args, values
+    array, like, (value, start) = signature.args[0], signature.return_type, values[:2]
     if isinstance(like, RecordType):
         return item_at(context, builder, array, value, start, WORD(like.kind.size() // array.item_size))
     rest = builder.mul(builder.sub(builder.extract_value(value, 1), start), WORD(array.item_size))
     at = item_at(context, builder, array, value, start, WORD(0))
     return pair(builder, at, builder.udiv(rest, WORD(like.item_size)))
+
+
+@lower_builtin(bytes_of, RecordType)
+def _bytes_of(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return pair(builder, values[0], WORD(signature.args[0].kind.size()))

@@ -1,48 +1,35 @@
-"""Charts on the wire."""
-
-from collections.abc import Sequence
-from typing import TypeVar
+"""Converts a belief's map to and from the `Chart` message."""
 
 import numpy as np
 
-from fogplan_core.belief import NEVER, BeliefMap, Moved, TriedKey
+from fogplan_core.belief import NEVER, BeliefMap
 from fogplan_core.errors import InvalidInput
-from fogplan_core.limits import MAX_CELLS, MAX_COORDINATE, MAX_MAP_SIDE, MAX_RECORDS
-from fogplan_core.wire.checks import at_most, coordinate, under, within
+from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
+from fogplan_core.wire.checks import at_most, under, within
+from fogplan_core.wire.codec import Scope, codec_of
 from fogplan_core.wire.palette import check_tiles
 from fogplan_proto.v1 import belief_pb2 as pb
 
-Row = TypeVar("Row", Moved, TriedKey)
-
 UINT8, INT32 = np.dtype(np.uint8), np.dtype("<i4")
-# Half the range, so that nothing derived from a cell of the chart can leave it.
-_FURTHEST_CORNER = MAX_COORDINATE // 2
+_CHART = codec_of(BeliefMap, pb.Chart)
 
 
-def write_chart(out: pb.Chart, chart: BeliefMap, like: bytes) -> None:
-    tiles = chart.tiles.tobytes()
-    out.tiles = stock = tiles.translate(like)
-    if stock != tiles:
-        out.own_tiles = tiles
-    out.seen_at, out.left, out.top = chart.seen_at.tobytes(), chart.left, chart.top
+def write_chart(out: pb.Chart, chart: BeliefMap) -> None:
+    out.tiles, out.seen_at = chart.tiles.tobytes(), chart.seen_at.tobytes()
     out.width, out.height = chart.tiles.shape
-    for x, y, origin_x, origin_y in chart.moved:
-        out.moved.add(x=x, y=y, origin_x=origin_x, origin_y=origin_y)
-    for x, y, origin_x, origin_y in chart.tried_keys:
-        out.tried_keys.add(x=x, y=y, origin_x=origin_x, origin_y=origin_y)
     for x, y in chart.handled:
         out.handled.add(x=x, y=y)
+    _CHART.write(out, chart)
 
 
-def decode_chart(field: str, message: pb.Chart, step: int, known: bytes) -> BeliefMap:
+def decode_chart(field: str, message: pb.Chart, scope: Scope) -> BeliefMap:
+    """Raises InvalidInput, naming the part of `field` that is at fault."""
     width, height, left, top = message.width, message.height, message.left, message.top
-    tiles, stamps = message.own_tiles or message.tiles, message.seen_at
+    tiles, stamps, step = message.tiles, message.seen_at, scope.step
     try:
         if not (3 <= width <= MAX_MAP_SIDE and 3 <= height <= MAX_MAP_SIDE):
             raise InvalidInput("width", f"{width} x {height}, but a side must be from 3 to {MAX_MAP_SIDE}")
-        if abs(left) + abs(top) > _FURTHEST_CORNER:
-            raise InvalidInput("left", f"the corner ({left}, {top}) is too far from the start")
-        check_tiles("tiles", tiles, width, height, known)
+        check_tiles("tiles", tiles, width, height, scope.tiles)
         if (tiles[:height] + tiles[-height:] + tiles[::height] + tiles[height - 1 :: height]).strip(b"\0"):
             raise InvalidInput("tiles", "the outermost ring must be unseen")
         if len(stamps) != 4 * len(tiles):
@@ -57,19 +44,7 @@ def decode_chart(field: str, message: pb.Chart, step: int, known: bytes) -> Beli
         for x, y in handled:
             within("handled.x", x, left, left + width - 1)
             within("handled.y", y, top, top + height - 1)
-        moved = _decode_rows("moved", Moved, message.moved)
-        tried = _decode_rows("tried_keys", TriedKey, message.tried_keys)
+        cells = np.ndarray((width, height), UINT8, bytearray(tiles))
+        return _CHART.read(message, scope, {"tiles": cells, "seen_at": seen_at, "handled": handled})
     except InvalidInput as error:
         raise under(field, error) from None
-    cells = np.ndarray((width, height), UINT8, bytearray(tiles))
-    return BeliefMap(cells, seen_at, left, top, moved, tried, handled)
-
-
-def _decode_rows(field: str, kind: type[Row], messages: Sequence[pb.Provenance]) -> tuple[Row, ...]:
-    if not messages:
-        return ()
-    at_most(field, messages, MAX_RECORDS)
-    rows = tuple([kind(row.x, row.y, row.origin_x, row.origin_y) for row in messages])
-    coordinate(field, min(map(min, rows)))
-    coordinate(field, max(map(max, rows)))
-    return rows

@@ -6,14 +6,15 @@ from fogplan_core.belief import Belief, BeliefMap, Pose
 from fogplan_core.belief.batch import Batch
 from fogplan_core.belief.slot import MAYBE_ENDED, ViewHeader
 from fogplan_core.errors import InvalidInput
-from fogplan_core.limits import MAX_ACTIONS, MAX_MAP_SIDE
+from fogplan_core.limits import MAX_ACTIONS, MAX_MAP_SIDE, MAX_STEP
 from fogplan_core.ports import Verdict
 from fogplan_core.wire.arrays import WIDEST_VIEW
 from fogplan_core.wire.belief import write_belief
 from fogplan_core.wire.checks import count, within
-from fogplan_core.wire.ledger import decode_divergences, decode_ledger, encode_divergences, encode_ledger
+from fogplan_core.wire.codec import Scope
+from fogplan_core.wire.ledger import decode_divergences, decode_ledger, encode_divergences, write_ledger
 from fogplan_core.wire.packed import Held
-from fogplan_core.wire.palette import AS_THEY_ARE, check_tiles, seen_tile, tile_numbers
+from fogplan_core.wire.palette import check_tiles, seen_tile, tile_numbers
 from fogplan_core.wire.ranking import decode_slot
 from fogplan_core.world.actions import DONE, NO_ACTION, PRIMITIVES
 from fogplan_core.world.tables import ANY
@@ -56,16 +57,16 @@ def decode_check_query(message: pb.CheckQuery) -> CheckQuery:
     check_tiles("view.tiles", view.tiles, width, height, known)
     sent = within("action", message.action, 0, DONE) if message.HasField("action") else NO_ACTION
     seen = ViewHeader(
-        width,
-        height,
-        within("view.column", view.column, 1, width - 2),
-        within("view.row", view.row, 1, height - 1),
-        within("view.direction", view.direction, 0, 3) if view.HasField("direction") else ANY,
-        seen_tile("view.hand", view.hand, known) if view.HasField("hand") else ANY,
-        sent,
-        within("number", message.number, 0, MAX_ACTIONS - 1) if message.HasField("number") else sent,
-        within("outcome", message.outcome, 0, MAYBE_ENDED),
-        message.unadvised,
+        width=width,
+        height=height,
+        column=within("view.column", view.column, 1, width - 2),
+        row=within("view.row", view.row, 1, height - 1),
+        direction=within("view.direction", view.direction, 0, 3) if view.HasField("direction") else ANY,
+        hand=seen_tile("view.hand", view.hand, known) if view.HasField("hand") else ANY,
+        sent=sent,
+        number=within("number", message.number, 0, MAX_ACTIONS - 1) if message.HasField("number") else sent,
+        outcome=within("outcome", message.outcome, 0, MAYBE_ENDED),
+        unadvised=message.unadvised,
     )
     return CheckQuery(slot, bytes(seen), view.tiles, belief)
 
@@ -77,8 +78,7 @@ def write_verdict(out: pb.Verdict, verdict: Verdict, belief: Belief) -> None:
     else:
         out.x, out.y, out.heading = verdict.pose
     if verdict.ledger != belief.ledger:
-        out.ledger.CopyFrom(encode_ledger(verdict.ledger, AS_THEY_ARE))
-        out.ledger.SetInParent()
+        write_ledger(out.ledger, verdict.ledger)
     if verdict.divergences:
         out.divergences.extend(encode_divergences(verdict.divergences))
     if verdict.shift is not None:
@@ -101,14 +101,16 @@ def decode_verdict(message: pb.Verdict, belief: Belief) -> Verdict:
         shift = message.shift.x, message.shift.y
         _check_near("shift", belief.shelved, x + shift[0], y + shift[1])
     return Verdict(
-        pose,
-        within("action", message.action, 0, PRIMITIVES - 1),
-        decode_ledger(message.ledger, belief.world, known) if has("ledger") else belief.ledger,
-        decode_divergences(message.divergences),
-        shift,
-        count("forget_since", message.forget_since) if has("forget_since") else None,
-        seen_tile("hand", message.hand, known) if has("hand") else None,
-        seen_tile("ground", message.ground, known) if has("ground") else None,
+        pose=pose,
+        action=within("action", message.action, 0, PRIMITIVES - 1),
+        ledger=decode_ledger(message.ledger, belief.world, Scope(MAX_STEP, known))
+        if has("ledger")
+        else belief.ledger,
+        divergences=decode_divergences(message.divergences),
+        shift=shift,
+        forget_since=count("forget_since", message.forget_since) if has("forget_since") else None,
+        hand=seen_tile("hand", message.hand, known) if has("hand") else None,
+        ground=seen_tile("ground", message.ground, known) if has("ground") else None,
     )
 
 

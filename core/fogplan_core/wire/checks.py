@@ -8,7 +8,7 @@ from typing import TypeVar
 from google.protobuf.message import DecodeError, Message
 
 from fogplan_core.errors import InvalidInput
-from fogplan_core.limits import MAX_COORDINATE, MAX_STEP
+from fogplan_core.limits import MAX_STEP
 
 Part = TypeVar("Part", bound=Message)
 Member = TypeVar("Member", bound=IntEnum)
@@ -47,10 +47,6 @@ def within(field: str, value: int, low: int, high: int) -> int:
     if low <= value <= high:
         return value
     raise InvalidInput(field, f"{value} is not from {low} to {high}")
-
-
-def coordinate(field: str, value: int) -> int:
-    return within(field, value, -MAX_COORDINATE, MAX_COORDINATE)
 
 
 def count(field: str, value: int) -> int:

@@ -64,29 +64,29 @@ def _goal_in(data: bytes) -> Goal:
 
 def _decode_clause(message: pb.Clause) -> Clause:
     return Clause(
-        member("goal.verb", Verb, message.verb),
-        _decode_description(message.subject),
-        _decode_description(message.beside) if message.HasField("beside") else None,
-        message.diagonal,
-        message.say_done,
-        message.stays_open,
-        _decode_description(message.tool) if message.HasField("tool") else None,
-        message.count if message.HasField("count") else 1,
-        message.instead,
+        verb=member("goal.verb", Verb, message.verb),
+        subject=_decode_description(message.subject),
+        beside=_decode_description(message.beside) if message.HasField("beside") else None,
+        diagonal=message.diagonal,
+        say_done=message.say_done,
+        stays_open=message.stays_open,
+        tool=_decode_description(message.tool) if message.HasField("tool") else None,
+        count=message.count if message.HasField("count") else 1,
+        instead=message.instead,
     )
 
 
 def _decode_description(message: pb.Description) -> Description:
     return Description(
-        _name(message, "noun") or member("goal.noun", Noun, message.noun),
-        _colour(message, "colour"),
-        member("goal.side", Side, message.side) if message.side else None,
-        member("goal.state", DoorState, message.state) if message.state else None,
-        _colour(message, "room"),
-        message.same,
-        message.nearest,
-        _colour(message, "unlike"),
-        _decode_description(message.by) if message.HasField("by") else None,
+        noun=_name(message, "noun") or member("goal.noun", Noun, message.noun),
+        colour=_colour(message, "colour"),
+        side=member("goal.side", Side, message.side) if message.side else None,
+        state=member("goal.state", DoorState, message.state) if message.state else None,
+        room=_colour(message, "room"),
+        same=message.same,
+        nearest=message.nearest,
+        unlike=_colour(message, "unlike"),
+        by=_decode_description(message.by) if message.HasField("by") else None,
     )
 
 

@@ -8,12 +8,13 @@ from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import DEFAULT_NODE_BUDGET, MAX_NODE_BUDGET, MAX_RULES, MAX_STEP
 from fogplan_core.observation import Footing
 from fogplan_core.options import Lessons, Options, with_tile_types
-from fogplan_core.wire.belief import decode_tests, encode_tests
+from fogplan_core.wire.belief import TRIED_EVENTS
 from fogplan_core.wire.checks import at_most, field_path, member, parse_item, within
+from fogplan_core.wire.codec import Scope
 from fogplan_core.wire.context import decode_context, write_context
 from fogplan_core.wire.goal import decode_goal, encode_goal
-from fogplan_core.wire.palette import AS_THEY_ARE, decode_world, encode_world, tile_numbers
-from fogplan_core.wire.rule_kinds import decode_rules
+from fogplan_core.wire.old_formats import decode_rules
+from fogplan_core.wire.palette import decode_world, encode_world, tile_numbers
 from fogplan_core.wire.sized_cache import SizedCache
 from fogplan_core.world.model import World
 from fogplan_proto.v1 import belief_pb2
@@ -36,8 +37,8 @@ def encode_options(options: Options) -> bytes:
         costs=options.costs,
     )
     if (lessons := options.lessons) != _NO_LESSONS:
-        write_context(message.lessons, Context(ledger=lessons.ledger, palette=lessons.palette), AS_THEY_ARE)
-        message.lessons.tests = encode_tests(lessons.tests)
+        write_context(message.lessons, Context(ledger=lessons.ledger, palette=lessons.palette))
+        TRIED_EVENTS.write(message.lessons, lessons.tests)
     return message.SerializeToString()
 
 
@@ -88,5 +89,5 @@ def _world(message: pb.Options) -> World:
 def _lessons(message: belief_pb2.Belief, world: World) -> Lessons:
     with field_path("lessons"):
         context = decode_context(message, world)
-        tests = decode_tests(message.tests, tile_numbers(len(context.palette)), MAX_STEP)
+        tests = TRIED_EVENTS.read(message, Scope(MAX_STEP, tile_numbers(len(context.palette))))
     return Lessons.of(Belief(ledger=context.ledger, palette=context.palette, tests=tests))

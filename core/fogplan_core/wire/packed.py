@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from fogplan_core.belief import Belief
 from fogplan_core.belief.compiled_context import CompiledContext
 from fogplan_core.belief.packing import context_of, packed
-from fogplan_core.belief.slot import MoveRecord, Provenance, State, TriedEventRecord, ViewHeader
+from fogplan_core.belief.slot import STATE_LAYOUT, MoveRecord, State, ViewHeader
 from fogplan_core.errors import InvalidInput
 from fogplan_core.inputs import Input
 from fogplan_core.limits import MAX_BATCH, MAX_MESSAGE_BYTES
@@ -33,8 +33,9 @@ def layout_of(*records: Any) -> int:
             return [kind._type_]
         return [(name, fields(layout.item), layout.length) for name, layout in kind.layouts.items()]
 
-    shared = State, Provenance, TriedEventRecord, Input, ViewHeader, MoveRecord
-    return zlib.crc32(repr((_REVISION, *map(fields, (*shared, *records)))).encode()) | 1
+    lists = [(each.name, each.row.format) for each in STATE_LAYOUT.lists]
+    shared = State, Input, ViewHeader, MoveRecord
+    return zlib.crc32(repr((_REVISION, lists, *map(fields, (*shared, *records)))).encode()) | 1
 
 
 LAYOUT = layout_of()

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from fogplan_core.belief.packing import Context
 from fogplan_core.errors import InvalidInput
 from fogplan_core.wire.checks import at_most
 from fogplan_core.wire.sized_cache import SizedCache
@@ -12,8 +11,6 @@ from fogplan_core.world.names import NUMBERED
 from fogplan_core.world.tiles import DOOR_STATES, STOCK, STOCK_TILES, TILE_COUNT, UNSEEN, Tile
 from fogplan_proto.v1 import belief_pb2 as pb
 
-# In place of a table of likenesses, for a reader that knows the palette.
-AS_THEY_ARE = bytes(range(TILE_COUNT))
 _parsed = SizedCache(World.parse)
 
 
@@ -25,28 +22,13 @@ def decode_world(text: str) -> World:
     return _parsed(text) if text else USUAL_WORLD
 
 
-def likenesses(context: Context) -> bytes:
-    """For each tile, the stock tile that is most like it."""
-    if not context.palette:
-        return AS_THEY_ARE
-    # Imported here, so that a stock episode never loads the world's compiler.
-    from fogplan_core.belief.compiled_context import compiled_world_in
-
-    return AS_THEY_ARE[:STOCK] + bytes(list(compiled_world_in(context).tables.stock)[STOCK:])
-
-
-def as_stock(tile: int, like: bytes) -> tuple[int, int]:
-    """For a tile's field, and for the `own_` field beside it."""
-    return (tile, 0) if like[tile] == tile else (like[tile], tile)
-
-
 def encode_palette(palette: Iterable[Tile]) -> list[pb.Tile]:
     return [pb.Tile(**tile._asdict()) for tile in palette]
 
 
 def decode_palette(messages: Sequence[pb.Tile], world: World) -> tuple[Tile, ...]:
     at_most("palette", messages, TILE_COUNT - STOCK)
-    palette = tuple(Tile(each.kind, each.colour, each.state) for each in messages)
+    palette = tuple(Tile(kind=each.kind, colour=each.colour, state=each.state) for each in messages)
     for index, tile in enumerate(palette):
         kinds, states = world.names.kinds - {"unseen", "empty", "agent"}, {"", *DOOR_STATES.values()}
         parts = zip(("type", "colour", "state"), tile, (kinds, world.names.colours, states), strict=True)
@@ -70,13 +52,10 @@ def check_tiles(field: str, tiles: bytes, width: int, height: int, known: bytes)
         raise InvalidInput(field, f"{strangers[0]} is not a tile")
 
 
-def tile(field: str, number: int, known: bytes) -> int:
-    if number < TILE_COUNT and number in known:
-        return number
-    raise InvalidInput(field, f"{number} is not a tile")
-
-
 def seen_tile(field: str, number: int, known: bytes) -> int:
+    """Returns `number`. Raises InvalidInput unless it is a known tile other than UNSEEN."""
     if number == UNSEEN:
         raise InvalidInput(field, "it cannot be the unseen tile")
-    return tile(field, number, known)
+    if number >= TILE_COUNT or number not in known:
+        raise InvalidInput(field, f"{number} is not a tile")
+    return number

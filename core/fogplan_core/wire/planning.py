@@ -6,15 +6,15 @@ import numpy as np
 
 from fogplan_core.belief.slot import MAYBE_ENDED
 from fogplan_core.errors import InvalidInput
-from fogplan_core.limits import MAX_ACTIONS, MAX_MISSION_LENGTH, MAX_VIEW_SIDE
+from fogplan_core.limits import MAX_ACTIONS, MAX_MISSION_LENGTH, MAX_STEP, MAX_VIEW_SIDE
 from fogplan_core.observation import Observation
 from fogplan_core.planning import Abstention, Decision, Deed, Intent, Ranked, ReplanCause, Request, Response
-from fogplan_core.wire.belief import decode_subgoal, write_belief, write_subgoal
+from fogplan_core.wire.belief import SUBGOAL, write_belief
 from fogplan_core.wire.chart import UINT8
 from fogplan_core.wire.checks import at_most, member, within
+from fogplan_core.wire.codec import Scope
 from fogplan_core.wire.ledger import decode_divergences, encode_divergences
 from fogplan_core.wire.options import decode_options, encode_options
-from fogplan_core.wire.palette import AS_THEY_ARE
 from fogplan_core.wire.ranking import (
     decode_candidates,
     decode_prediction,
@@ -23,13 +23,17 @@ from fogplan_core.wire.ranking import (
     write_prediction,
 )
 from fogplan_core.wire.resuming import decode_resumed
+from fogplan_core.world.tiles import TILE_COUNT
 from fogplan_proto.v1 import planner_pb2 as pb
 
 _USUAL_CHANNELS = 3
+_ANY_BELIEF = Scope(MAX_STEP, bytes(range(TILE_COUNT)))
 
 
 def write_request(out: pb.PlanRequest, request: Request) -> None:
-    (image, direction, mission), belief, executed_action, options, out.ended, out.outcome = request  # type: ignore[assignment]
+    (image, direction, mission), belief = request.observation, request.belief
+    executed_action, options = request.executed_action, request.options
+    out.ended, out.outcome = request.ended, request.outcome  # type: ignore[assignment]
     seen, (width, height, channels) = out.observation, image.shape
     seen.image, seen.width, seen.height, seen.mission = image.tobytes(), width, height, mission
     seen.channels = 0 if channels == _USUAL_CHANNELS else channels
@@ -60,23 +64,23 @@ def decode_request(message: pb.PlanRequest) -> Request:
         raise InvalidInput("observation.image", f"{len(image)} bytes for a shape of {list(shape)}")
     direction = within("observation.direction", seen.direction, 0, 3) if seen.HasField("direction") else None
     options = decode_options(message.options.SerializeToString())
+    executed = message.executed_action
     return Request(
-        Observation(np.ndarray(shape, UINT8, bytearray(image)), direction, seen.mission),
-        decode_resumed(message.belief, options.world) if has("belief") else None,
-        within("executed_action", message.executed_action, 0, MAX_ACTIONS - 1)
+        observation=Observation(np.ndarray(shape, UINT8, bytearray(image)), direction, seen.mission),
+        belief=decode_resumed(message.belief, options.world) if has("belief") else None,
+        executed_action=within("executed_action", executed, 0, MAX_ACTIONS - 1)
         if has("executed_action")
         else None,
-        options,
-        message.ended,
-        within("outcome", message.outcome, 0, MAYBE_ENDED),
+        options=options,
+        ended=message.ended,
+        outcome=within("outcome", message.outcome, 0, MAYBE_ENDED),
     )
 
 
 def write_response(out: pb.PlanResponse, response: Response, request: pb.PlanRequest) -> None:
     decision: Any = response.decision
-    # A caller that names no world may be of the first release, and able to open only format 1.
-    like = write_belief(out.belief, response.belief, roughly=not request.options.world)
-    write_subgoal(out.subgoal, decision.subgoal, like)
+    write_belief(out.belief, response.belief)
+    SUBGOAL.write(out.subgoal, decision.subgoal)
     out.reason, out.idle_action = decision.reason, decision.idle_action
     out.plan.extend(decision.plan)
     if decision.action is None:
@@ -102,12 +106,12 @@ def write_response(out: pb.PlanResponse, response: Response, request: pb.PlanReq
 
 def decode_decision(message: pb.PlanResponse) -> Decision:
     has, work = message.HasField, message.statistics
-    deeds = (Deed(each.action, each.thing, each.x, each.y, each.steps) for each in message.intent.deeds)
+    deeds = (Deed(**{name: getattr(each, name) for name in Deed._fields}) for each in message.intent.deeds)
     return Decision(
         action=message.action if has("action") else None,
         reason=message.reason,
         plan=tuple(message.plan[:]),
-        subgoal=decode_subgoal(message.subgoal, AS_THEY_ARE),
+        subgoal=SUBGOAL.read(message.subgoal, _ANY_BELIEF, {}),
         nodes=work.nodes,
         cause=member("statistics.cause", ReplanCause, work.cause) if work.cause else None,
         abstention=None if has("action") else member("abstention", Abstention, message.abstention),

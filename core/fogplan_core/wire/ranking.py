@@ -23,7 +23,7 @@ _USUAL = Options()
 
 
 def write_rank_query(out: pb.RankQuery, query: RankQuery, options: Options = _USUAL) -> None:
-    write_belief(out.belief, query.belief, roughly=True)
+    write_belief(out.belief, query.belief)
     out.candidates = query.candidates.tobytes()
     out.experiment, out.done_actions = options.experiment, options.done_actions
 
@@ -60,7 +60,7 @@ def candidates_on(state: State, data: bytes) -> Candidates:
 
 def write_prediction(out: prediction_pb2.Prediction, prediction: Prediction | None) -> None:
     if prediction:
-        out.left, out.top, out.height, out.cells, out.peak = prediction
+        out.MergeFrom(prediction_pb2.Prediction(**prediction._asdict()))
 
 
 def decode_prediction(message: prediction_pb2.Prediction) -> Prediction | None:
@@ -68,7 +68,7 @@ def decode_prediction(message: prediction_pb2.Prediction) -> Prediction | None:
         return None
     if not message.height or len(cells) % (PLANES * message.height) or len(cells) > PLANES * MAX_CELLS:
         raise InvalidInput("prediction.cells", f"{len(cells)} bytes for {message.height} rows")
-    return Prediction(message.left, message.top, message.height, cells, message.peak)
+    return Prediction(**{name: getattr(message, name) for name in Prediction._fields})
 
 
 def encode_scores(scores: Scores) -> bytes:

@@ -8,8 +8,10 @@ A heading is MiniGrid's direction: 0 east, 1 south, 2 west, 3 north.
 A tile is one byte, `kind << 3 | colour`. Colours are MiniGrid's, 0 to 5. Kinds: 0 unseen,
 1 empty, 2 wall, 3 floor, 4 open door, 5 key, 6 ball, 7 box, 8 goal, 9 lava, 10 shut door,
 11 locked door, 12 obstacle. Unseen and empty tiles have colour 0.
-Tiles from 104 on are those of the belief's palette. A tile field holds the stock tile that is most
-like such a one, and the `own_` field beside it then holds the tile itself.
+Tiles from 104 on are those of the belief's palette.
+
+Formats 1 and 2 put the most similar stock tile in each tile field, and the tile itself in the `own_`
+field beside it. The `own_` fields and `more_signs` are read only in those formats, and never written.
 """
 
 from collections import abc as _abc
@@ -108,7 +110,7 @@ class _PurposeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Purpose.Value
     """Toggle a thing, or do to it what a rule says wins."""
 
 class Purpose(_Purpose, metaclass=_PurposeEnumTypeWrapper):
-    """What a plan is for. The last three come only as a subgoal's `own_purpose`."""
+    """What a plan is for."""
 
 PURPOSE_UNSPECIFIED: Purpose.ValueType  # 0
 PURPOSE_REACH: Purpose.ValueType  # 1
@@ -360,30 +362,30 @@ class _OutcomeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Outcome.Value
     DESCRIPTOR: _descriptor.EnumDescriptor
     OUTCOME_UNSPECIFIED: _Outcome.ValueType  # 0
     OUTCOME_WON: _Outcome.ValueType  # 1
-    """It terminated with a reward."""
+    """It terminated in success."""
     OUTCOME_LOST: _Outcome.ValueType  # 2
-    """It terminated without one."""
+    """It terminated in failure."""
     OUTCOME_CUT_SHORT: _Outcome.ValueType  # 3
     """It was truncated."""
     OUTCOME_REWARDED: _Outcome.ValueType  # 4
     """It goes on, and the action was rewarded."""
     OUTCOME_MAYBE_ENDED: _Outcome.ValueType  # 5
-    """It ended without a reward, and may have been truncated."""
+    """It ended without success, and the caller cannot tell a failure from a truncation."""
 
 class Outcome(_Outcome, metaclass=_OutcomeEnumTypeWrapper):
     """What the last action did to the episode, if the caller knows."""
 
 OUTCOME_UNSPECIFIED: Outcome.ValueType  # 0
 OUTCOME_WON: Outcome.ValueType  # 1
-"""It terminated with a reward."""
+"""It terminated in success."""
 OUTCOME_LOST: Outcome.ValueType  # 2
-"""It terminated without one."""
+"""It terminated in failure."""
 OUTCOME_CUT_SHORT: Outcome.ValueType  # 3
 """It was truncated."""
 OUTCOME_REWARDED: Outcome.ValueType  # 4
 """It goes on, and the action was rewarded."""
 OUTCOME_MAYBE_ENDED: Outcome.ValueType  # 5
-"""It ended without a reward, and may have been truncated."""
+"""It ended without success, and the caller cannot tell a failure from a truncation."""
 Global___Outcome: _TypeAlias = Outcome  # noqa: Y015
 
 @_typing.final
@@ -429,7 +431,7 @@ class Belief(_message.Message):
     OWN_HAND_FIELD_NUMBER: _builtins.int
     OWN_DESTROYED_FIELD_NUMBER: _builtins.int
     format: _builtins.int
-    """1, or 2 if a reader of format 1 would get it wrong. A server refuses one that is newer than its own."""
+    """Now 3. A server reads 1 and 2 as well, and refuses a format that is newer than its own."""
     x: _builtins.int
     """The agent's x: inside the chart's outer ring, on a cell that has been seen."""
     y: _builtins.int
@@ -465,7 +467,7 @@ class Belief(_message.Message):
     referent_y: _builtins.int
     """The y on which it was first seen."""
     dones: _builtins.int
-    """Times that `done` was said to the goal's subject, and ended nothing."""
+    """Times that the agent took `done` in front of the goal's subject, and the episode went on."""
     boundary: Global___Boundary.ValueType
     """Whether the next observation begins another episode."""
     world: _builtins.str
@@ -478,17 +480,17 @@ class Belief(_message.Message):
     tested: _builtins.int
     """Steps of this episode that tried something new."""
     tally: _builtins.int
-    """What the world's rules have added up, from 0 to 255."""
+    """The counter that the world's rules add to, from 0 to 255."""
     underway: _builtins.int
     """The part of a clause that is done: a passage entered, or things counted."""
     hand_handled: _builtins.bool
-    """The thing in hand has met the clause that counts."""
+    """The object in hand has been counted, like those in the chart's `handled`."""
     more_signs: _builtins.int
-    """The signs from bit 9 on, shifted down."""
+    """Formats 1 and 2 only: the bits of `signs` from 9 on, shifted down."""
     own_hand: _builtins.int
-    """The palette's tile behind `hand`, or 0."""
+    """Formats 1 and 2 only: the palette's tile that `hand` stands for, or 0."""
     own_destroyed: _builtins.int
-    """The tile behind `destroyed`, or 0."""
+    """Formats 1 and 2 only: the palette's tile that `destroyed` stands for, or 0."""
     @_builtins.property
     def chart(self) -> Global___Chart:
         """The map. While the agent is lost, it has a frame of its own."""
@@ -511,7 +513,7 @@ class Belief(_message.Message):
 
     @_builtins.property
     def headway(self) -> Global___Headway:
-        """What keeps the agent from going round in circles."""
+        """The counters of the watchdog, which detects that the agent is in a loop."""
 
     @_builtins.property
     def palette(self) -> _containers.RepeatedCompositeFieldContainer[Global___Tile]:
@@ -567,7 +569,9 @@ Global___Belief: _TypeAlias = Belief  # noqa: Y015
 
 @_typing.final
 class Headway(_message.Message):
-    """The agent advances when it knows more cells, or has met more clauses, than ever before."""
+    """The watchdog's counters. The agent advances when it knows more cells, or has met more clauses, than
+    ever before.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -666,7 +670,7 @@ class Chart(_message.Message):
     top: _builtins.int
     """The y of the first row."""
     own_tiles: _builtins.bytes
-    """The tiles behind `tiles`. Empty if none is of the palette."""
+    """Formats 1 and 2 only: the true tiles, if any is of the palette."""
     @_builtins.property
     def moved(self) -> _containers.RepeatedCompositeFieldContainer[Global___Provenance]:
         """Objects that the agent has put down, each on a cell of this chart."""
@@ -677,7 +681,7 @@ class Chart(_message.Message):
 
     @_builtins.property
     def handled(self) -> _containers.RepeatedCompositeFieldContainer[Global___Cell]:
-        """Things that have met the clause that counts, each on a cell of this chart."""
+        """The cells of the objects already counted towards a clause such as "open three doors"."""
 
     def __init__(
         self,
@@ -806,9 +810,9 @@ class Subgoal(_message.Message):
     y: _builtins.int
     """That tile's y."""
     own_purpose: Global___Purpose.ValueType
-    """Set when `purpose` is only the nearest of the first thirteen."""
+    """Formats 1 and 2 only: the true purpose, if it is one of the last three."""
     own_tile: _builtins.int
-    """The palette's tile behind `tile`, or 0."""
+    """Formats 1 and 2 only: the palette's tile that `tile` stands for, or 0."""
     def __init__(
         self,
         *,
@@ -1048,7 +1052,7 @@ class Ledger(_message.Message):
     jolted: _builtins.bool
     """The pose was guessed or a wall changed, so the map may be wrong."""
     learned: _builtins.str
-    """All the learned rows and their evidence, as JSON, when `rules` cannot say them. It replaces `rules`."""
+    """All the learned rows and their evidence, as JSON. Empty if nothing has been learned."""
     rounds: _builtins.int
     """Times that every experiment has been made again."""
     @_builtins.property
@@ -1057,7 +1061,7 @@ class Ledger(_message.Message):
 
     @_builtins.property
     def rules(self) -> _containers.RepeatedCompositeFieldContainer[Global___Rule]:
-        """The learned rows that a RuleKind can say."""
+        """Learned rules as formats 1 and 2 wrote them. Read if `learned` is empty, and never written."""
 
     @_builtins.property
     def blind_run(self) -> Global___BlindRun:
@@ -1114,7 +1118,7 @@ class Trial(_message.Message):
     successes: _builtins.int
     """Times that it has worked."""
     own_hand: _builtins.int
-    """The palette's tile behind `hand`, or 0."""
+    """Formats 1 and 2 only: the palette's tile that `hand` stands for, or 0."""
     def __init__(
         self,
         *,
@@ -1187,7 +1191,7 @@ class BlindRun(_message.Message):
     first_step: _builtins.int
     """The step on which it began."""
     unchecked: _builtins.int
-    """Cells of this run and those that led into it, since the agent last looked round."""
+    """Cells of this run and those that led into it, since the agent last turned to check its pose."""
     def __init__(
         self,
         *,

@@ -8,8 +8,10 @@ A heading is MiniGrid's direction: 0 east, 1 south, 2 west, 3 north.
 A tile is one byte, `kind << 3 | colour`. Colours are MiniGrid's, 0 to 5. Kinds: 0 unseen,
 1 empty, 2 wall, 3 floor, 4 open door, 5 key, 6 ball, 7 box, 8 goal, 9 lava, 10 shut door,
 11 locked door, 12 obstacle. Unseen and empty tiles have colour 0.
-Tiles from 104 on are those of the belief's palette. A tile field holds the stock tile that is most
-like such a one, and the `own_` field beside it then holds the tile itself.
+Tiles from 104 on are those of the belief's palette.
+
+Formats 1 and 2 put the most similar stock tile in each tile field, and the tile itself in the `own_`
+field beside it. The `own_` fields and `more_signs` are read only in those formats, and never written.
 """
 
 from collections import abc as _abc

@@ -43,7 +43,7 @@ class PackedSlots(_message.Message):
     layout: _builtins.int
     """A digest of the records' layouts. A server that has another answers with its own, and nothing else."""
     rows: _builtins.bytes
-    """A record for each slot: an input for a planner, a sighting for a monitor."""
+    """A record for each slot: an input for a planner, a view's header for a monitor."""
     cells: _builtins.bytes
     """The images or views of those, end to end."""
     @_builtins.property

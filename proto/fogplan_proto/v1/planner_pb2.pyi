@@ -304,7 +304,9 @@ class Options(_message.Message):
 
     @_builtins.property
     def rules(self) -> _containers.RepeatedCompositeFieldContainer[_belief_pb2.Rule]:
-        """Rules learned in an earlier episode, from its belief's ledger. Read on the first step only."""
+        """Rules learned in an earlier episode, from the ledger of a belief of format 1 or 2. Read on the first
+        step only. For a newer belief, use `lessons`.
+        """
 
     @_builtins.property
     def tile_types(self) -> _containers.RepeatedCompositeFieldContainer[Global___TileType]:

@@ -12,8 +12,8 @@ from fogplan_core.belief.compiled_context import CompiledContext
 from fogplan_core.belief.episode_flags import LOOKED_AGAIN
 from fogplan_core.belief.evidence import is_noisy
 from fogplan_core.belief.ledger import Divergence, DivergenceKind
-from fogplan_core.belief.packing import Context, context_of
-from fogplan_core.belief.slot import BlindRunRecord, MoveRecord, mover_traits
+from fogplan_core.belief.packing import Context, blind_run_record, context_of
+from fogplan_core.belief.slot import MoveRecord, mover_traits
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.errors import InvalidInput
 from fogplan_core.inputs import INPUT, Input
@@ -225,7 +225,7 @@ class Step:
     def _judged(self, batch: Batch, index: int, old: Belief, verdict: Verdict) -> Belief:
         slot, (belief, pose, action) = batch.slots[index], corrected(old, verdict, batch.view(index))
         slot.move, step_state = (
-            MoveRecord(*pose, action, BlindRunRecord(*belief.ledger.blind_run or ())),
+            MoveRecord(**pose._asdict(), action=action, blind_run=blind_run_record(belief.ledger.blind_run)),
             slot.step_state,
         )
         if verdict.divergences:

@@ -28,7 +28,6 @@ class Workspace(Record):
     image_tiles: Annotated[Bytes, MAX_CELLS]  # the observation's tiles, in the image's own order
     old_map: Annotated[Words, MAX_CELLS]  # the map's cells while it grows
     blank_step_state: StepState  # these two stay zero
-    blank_state: State
 
 
 def _link_parts(w: Workspace) -> None:

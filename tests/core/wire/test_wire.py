@@ -151,26 +151,25 @@ def test_every_part_of_a_belief_survives_the_wire():
     message = belief_pb2.Belief()
     write_belief(message, full)
     assert comparable(decode_belief(message)) == comparable(full)
-    assert max(*message.chart.tiles, message.hand, message.plan.subgoal.tile) < 104
-    assert (message.format, message.plan.subgoal.purpose) == (2, belief.Purpose.OPEN)
+    assert (message.format, message.hand, message.plan.subgoal.purpose) == (3, 104, belief.Purpose.USE)
+    assert not (message.own_hand or message.more_signs or message.chart.own_tiles or message.ledger.rules)
+
+    old = as_format_2(message)
+    assert comparable(decode_belief(old)) == comparable(full)
+    assert old == as_format_2(message), "decoding changed the caller's message"
 
 
-@pytest.mark.parametrize(
-    ("changes", "number"),
-    [
-        ({}, 1),
-        ({"ledger": ledger.Ledger(rules=(Rule("step", stride=2),))}, 1),
-        ({"ledger": ledger.Ledger(rules=(Traits("lava", deadly=False),))}, 2),
-        ({"world": WORLD}, 2),
-        ({"palette": PALETTE[1:]}, 2),
-        ({"goal": goal.Goal.of(goal.Clause(goal.Verb.FACE, count=2))}, 2),
-        ({"goal": goal.Goal.of(goal.Clause(goal.Verb.FACE, goal.Description(nearest=True)))}, 2),
-    ],
-)
-def test_only_a_belief_that_format_1_would_get_wrong_has_format_2(changes, number):
-    message = belief_pb2.Belief()
-    write_belief(message, traffic().responses[0].belief._replace(**changes))
-    assert message.format == number
+def as_format_2(message):
+    """The message as 0.2.0 wrote it: a stock value in each field, and the true one in the field beside it."""
+    old, wall = belief_pb2.Belief.FromString(message.SerializeToString()), 21
+    old.format, (old.more_signs, old.signs) = 2, divmod(message.signs, 512)
+    old.own_hand, old.own_destroyed, old.hand, old.destroyed = old.hand, old.destroyed, wall, wall
+    subgoal, (trial,) = old.plan.subgoal, old.ledger.trials
+    subgoal.own_tile, subgoal.tile, trial.own_hand, trial.hand = subgoal.tile, wall, trial.hand, wall
+    subgoal.own_purpose, subgoal.purpose = subgoal.purpose, belief.Purpose.OPEN
+    for chart in (old.chart, old.shelved):
+        chart.own_tiles, chart.tiles = chart.tiles, chart.tiles.replace(bytes([105]), bytes([wall]))
+    return old
 
 
 def test_a_full_ledger_is_within_its_size_limit():

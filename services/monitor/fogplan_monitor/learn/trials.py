@@ -4,8 +4,7 @@ from fogplan_core.belief import Pose
 from fogplan_core.belief.board import Outcome
 from fogplan_core.belief.evidence import is_falsified, is_noisy
 from fogplan_core.belief.ledger import Ledger, Trial
-from fogplan_core.belief.packing import blind_run_of
-from fogplan_core.belief.slot import BlindRunRecord
+from fogplan_core.belief.packing import blind_run_of, blind_run_record
 from fogplan_core.limits import MAX_RECORDS
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, FORWARD, TOGGLE
 from fogplan_core.world.rows import MAX_TRIES, Traits
@@ -106,6 +105,6 @@ def with_relocking(ledger: Ledger, cell: Cell) -> Ledger:
 
 
 def with_blind_step(ledger: Ledger, start: Pose, end: Pose, step: int) -> Ledger:
-    run = BlindRunRecord(*ledger.blind_run or ())
+    run = blind_run_record(ledger.blind_run)
     extend_run(run, start.x, start.y, end.x, end.y, start.heading, step)
     return ledger._replace(blind_run=blind_run_of(run))

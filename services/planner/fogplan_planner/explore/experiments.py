@@ -1,7 +1,8 @@
 """Events that have never been caused, tried cheapest and most reversible first."""
 
 from fogplan_core.belief.purpose import TO_EXPERIMENT
-from fogplan_core.belief.slot import OUT_OF_REACH, Memory, Slot, TriedEventRecord
+from fogplan_core.belief.slot import Memory, Slot, TriedEventRecord
+from fogplan_core.belief.value import OUT_OF_REACH
 from fogplan_core.goal.task import (
     ACTED_ON,
     ANY_ACTION,
@@ -74,7 +75,7 @@ def experiment(experiments: Experiments, slot: Slot, scope: int) -> bool:
 
 @kernel
 def record_tried_event(slot: Slot, event: int, tile: int, other: int, sides: int) -> None:
-    memory, count, index = slot.now, slot.now.state.test_count, 0
+    memory, count, index = slot.now, slot.now.state.tests_count, 0
     while index < count and not _is_about(memory.tests[index], event, tile, other):
         index += 1
     if index == MAX_TESTS:
@@ -82,7 +83,7 @@ def record_tried_event(slot: Slot, event: int, tile: int, other: int, sides: int
     test, slot.lists_differ = memory.tests[index], True
     if index == count:
         test.event, test.tile, test.other = event, tile, other
-        test.sides, memory.state.test_count = 0, count + 1
+        test.sides, memory.state.tests_count = 0, count + 1
     memory.state.tested += event < OUT_OF_REACH and sides & ~test.sides != 0
     test.sides, test.step = test.sides | sides, memory.state.step
 
@@ -109,7 +110,7 @@ def _list_untried(experiments: Experiments, memory: Memory, exhaust: bool) -> in
         for one in range(count):
             for other in range(count):
                 experiments.tested[_entry(event, experiments.subjects[one], experiments.subjects[other])] = 0
-    for index in range(memory.state.test_count):
+    for index in range(memory.state.tests_count):
         test = memory.tests[index]
         if (
             exhaust

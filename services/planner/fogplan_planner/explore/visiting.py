@@ -148,7 +148,7 @@ def _try_on(solver: Solver, memory: Memory, lock: int) -> bool:
             tool_x, tool_y = origin_of(memory, tool_x, tool_y)
             problem.cells[at] |= PARTNER * (not was_tried(memory, x, y, tool_x, tool_y))
     if traits_of(problem.world, problem.start.hand) & TOOL and not was_tried(
-        memory, x, y, memory.state.hand_x, memory.state.hand_y
+        memory, x, y, memory.state.hand_origin_x, memory.state.hand_origin_y
     ):
         problem.start.hand |= PARTNER
     problem.cells[lock] = problem.cells[lock] & ~FAILED_TOOL | PICKED
@@ -160,8 +160,8 @@ def _try_on(solver: Solver, memory: Memory, lock: int) -> bool:
 @kernel
 def was_tried(memory: Memory, x: int, y: int, tool_x: int, tool_y: int) -> bool:
     tried = False
-    for index in range(memory.state.tried_count):
-        record = memory.tried[index]
+    for index in range(memory.state.tried_keys_count):
+        record = memory.tried_keys[index]
         tried |= record.x == x and record.y == y and record.origin_x == tool_x and record.origin_y == tool_y
     return tried
 
@@ -173,6 +173,6 @@ def tries_at(problem: Problem, memory: Memory, x: int, y: int, action: int) -> i
     for index in range(len(trials)):
         trial = trials[index]
         failures += trial.failures * (trial.x == x and trial.y == y and trial.action == action)
-    for index in range(memory.state.tried_count if action == TOGGLE else 0):
-        tools += memory.tried[index].x == x and memory.tried[index].y == y
+    for index in range(memory.state.tried_keys_count if action == TOGGLE else 0):
+        tools += memory.tried_keys[index].x == x and memory.tried_keys[index].y == y
     return failures + max(tools - 1, 0)

@@ -2,7 +2,7 @@
 
 from fogplan_core.belief.purpose import TO_CONFIRM, TO_EXPLORE, TO_LOOK_AGAIN, TO_WAIT
 from fogplan_core.belief.slot import Slot
-from fogplan_core.belief.storage import PLAN_A_CELL
+from fogplan_core.belief.storage import ACTIONS_PER_CELL
 from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import DONE, DROP, LEFT, PICKUP, RIGHT
 from fogplan_core.world.grid import place_of
@@ -58,7 +58,7 @@ def adopt_route(search: Search, slot: Slot) -> None:
         plan_header.x, plan_header.y = place_of(search.problem.grid, route.at)
         plan_header.tile = route.tile
     # A route too long for the slot is cut short, with room left for the actions put before it.
-    cut = max(route.length + 3 - PLAN_A_CELL * max(state.width * state.height, 160), 0)
+    cut = max(route.length + 3 - ACTIONS_PER_CELL * max(state.width * state.height, 160), 0)
     for index in range(cut, route.length):
         # Where `done` has a meaning, a drop onto an occupied cell is the action that does nothing.
         plan[index - cut] = (

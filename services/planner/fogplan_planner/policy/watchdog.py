@@ -7,10 +7,10 @@ the search takes another way, and too many of them end in an abstention.
 from fogplan_core.belief import Belief
 from fogplan_core.belief.evidence import NOISY_FAILURE_THRESHOLD
 from fogplan_core.belief.ledger import Trial
-from fogplan_core.belief.slot import MAX_POSE_HISTORY, Slot, StepState, WatchdogRecord
+from fogplan_core.belief.slot import Slot, StepState, WatchdogRecord
 from fogplan_core.goal.task import CLAUSE_BITS, COUNT_SHIFT
 from fogplan_core.kernel import count_ones, kernel
-from fogplan_core.limits import MAX_RECORDS, MAX_STEP
+from fogplan_core.limits import MAX_POSE_HISTORY, MAX_RECORDS, MAX_STEP
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, FORWARD, NO_ACTION, PICKUP, RIGHT
 from fogplan_core.world.grid import TILE
 from fogplan_core.world.tiles import NOTHING
@@ -23,7 +23,7 @@ REPLANS_A_CELL, SPARE_REPLANS = 4, 64
 
 @kernel
 def reset_watchdog(watchdog: WatchdogRecord) -> None:
-    watchdog.replans = watchdog.history_length = watchdog.suspect_x = watchdog.suspect_y = (
+    watchdog.replans = watchdog.pose_history_count = watchdog.suspect_x = watchdog.suspect_y = (
         watchdog.stalled
     ) = 0
     watchdog.suspect_action = NO_ACTION
@@ -83,12 +83,12 @@ def count_replan(slot: Slot) -> bool:
 def _count_visits(slot: Slot) -> int:
     state, watchdog, pose_history, visits = slot.now.state, slot.now.state.watchdog, slot.now.pose_history, 1
     packed_pose = (state.x & 0xFF) << 18 | (state.y & 0xFF) << 10 | state.heading << 8 | state.hand & TILE
-    full = 1 if watchdog.history_length == MAX_POSE_HISTORY else 0
-    for index in range(watchdog.history_length - full):
+    full = 1 if watchdog.pose_history_count == MAX_POSE_HISTORY else 0
+    for index in range(watchdog.pose_history_count - full):
         pose_history[index] = pose_history[index + full]
         visits += pose_history[index] == packed_pose
-    watchdog.history_length += 1 - full
-    pose_history[watchdog.history_length - 1], slot.lists_differ = packed_pose, True
+    watchdog.pose_history_count += 1 - full
+    pose_history[watchdog.pose_history_count - 1], slot.lists_differ = packed_pose, True
     return visits
 
 

@@ -57,7 +57,7 @@ def _place_things(problem: Problem, memory: Memory) -> None:
         at = problem.things[index]
         if task.fit[problem.cells[at] & TILE]:
             problem.cells[at] |= exclusions_at(problem, memory, at)
-    problem.start.hand |= exclusions(problem, memory, state.hand_x, state.hand_y)
+    problem.start.hand |= exclusions(problem, memory, state.hand_origin_x, state.hand_origin_y)
     for clause in range(task.clause_count):
         if task.clauses[clause].flags & MATCHES:
             exclude_mismatches(problem, task.clauses[clause].subject, state.episode_flags & LOOKED_AGAIN != 0)
@@ -104,11 +104,14 @@ def _nearest(problem: Problem, memory: Memory, tag: int) -> int:
     """How far from the start the nearest thing with the tag was; FAR while fog may hide a nearer one."""
     state, nearest = memory.state, UNREACHED
     if (
-        tags_of(problem.task, problem.start.hand | exclusions(problem, memory, state.hand_x, state.hand_y))
+        tags_of(
+            problem.task,
+            problem.start.hand | exclusions(problem, memory, state.hand_origin_x, state.hand_origin_y),
+        )
         >> tag
         & 1
     ):
-        nearest = abs(state.hand_x) + abs(state.hand_y)
+        nearest = abs(state.hand_origin_x) + abs(state.hand_origin_y)
     for index in range(problem.thing_count):
         at = problem.things[index]
         if tags_of(problem.task, problem.cells[at] | exclusions_at(problem, memory, at)) >> tag & 1:

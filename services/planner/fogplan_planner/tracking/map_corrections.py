@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fogplan_core.belief import NEVER, Belief, BeliefMap, Moved, Pose
+from fogplan_core.belief import NEVER, Belief, BeliefMap, Pose, Provenance
 from fogplan_core.belief.board import Board
 from fogplan_core.belief.episode_flags import MOVED_BLIND
 from fogplan_core.errors import InvalidInput
@@ -91,6 +91,6 @@ def overlay(under: BeliefMap, over: BeliefMap, dx: int, dy: int) -> BeliefMap:
     for x, y, origin_x, origin_y in over.moved:
         earlier = moved.pop((origin_x + dx, origin_y + dy), None)
         origin = earlier[2:] if earlier else (origin_x + dx, origin_y + dy)
-        moved[x + dx, y + dy] = Moved(x + dx, y + dy, *origin)
+        moved[x + dx, y + dy] = Provenance(x + dx, y + dy, *origin)
     handled = (*under.handled, *((x + dx, y + dy) for x, y in over.handled))
     return BeliefMap(tiles, seen_at, left, top, tuple(moved.values()), under.tried_keys, handled)

@@ -3,7 +3,7 @@
 from fogplan_core.belief.episode_flags import SAW_DOORWAY, SAW_LOCK_OR_OBJECT, SAW_OCCLUSION
 from fogplan_core.belief.fit import corner_of
 from fogplan_core.belief.slot import Memory, Setting, Slot, mark_dirty, state_of
-from fogplan_core.belief.storage import frame
+from fogplan_core.belief.storage import sync_grid
 from fogplan_core.kernel import copy, kernel
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
 from fogplan_core.record import Word, Words
@@ -74,7 +74,7 @@ def _regrow(memory: Memory, scratch: Words, left: int, top: int, width: int, hei
         for j in range(old_height):
             cells[shift + i * height + j] = scratch[i * old_height + j]
     state.left, state.top, state.width, state.height = left, top, width, height
-    frame(memory)
+    sync_grid(memory)
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Follows what the agent moves, and records what it has tried."""
 
 from fogplan_core.belief.episode_flags import KNOWS_HAND, SURVIVED_LIFT, SURVIVED_TOGGLE
-from fogplan_core.belief.slot import Provenance, Slot, state_of
+from fogplan_core.belief.slot import ProvenanceRecord, Slot, state_of
 from fogplan_core.kernel import assign, kernel
 from fogplan_core.limits import MAX_FOLLOWED
 from fogplan_core.record import Array
@@ -39,9 +39,9 @@ def follow(slot: Slot, effect: Effect) -> None:
     x, y = place_of(memory.grid, front)
     origin_x, origin_y = origin_of(memory, x, y)
     if effect.flags & LIFTS:
-        state.hand_x, state.hand_y = origin_x, origin_y
+        state.hand_origin_x, state.hand_origin_y = origin_x, origin_y
     elif effect.flags & DROPS:
-        _record_move(slot, x, y, state.hand_x, state.hand_y)
+        _record_move(slot, x, y, state.hand_origin_x, state.hand_origin_y)
     elif effect.flags & PUSHES:
         to_x, to_y = place_of(memory.grid, front + ahead(effect.before.pose & 3, memory.grid.height))
         _record_move(slot, to_x, to_y, origin_x, origin_y)
@@ -63,7 +63,7 @@ def _record_move(slot: Slot, x: int, y: int, origin_x: int, origin_y: int) -> No
 
 @kernel
 def _append(
-    slot: Slot, rows: Array[Provenance], count: int, x: int, y: int, origin_x: int, origin_y: int
+    slot: Slot, rows: Array[ProvenanceRecord], count: int, x: int, y: int, origin_x: int, origin_y: int
 ) -> int:
     """Returns the new count. The oldest row makes way."""
     for index in range(count - 1 if count == MAX_FOLLOWED else 0):
@@ -93,8 +93,10 @@ def note_tried_tool(slot: Slot, held: int) -> None:
     front = front_of(state_of(memory), memory.grid.height)
     x, y = place_of(memory.grid, front)
     is_lock = traits_of(world, memory.grid.cells[front]) & LOCK and traits_of(world, held) & TOOL
-    if is_lock and not was_tried(memory, x, y, state.hand_x, state.hand_y):
-        state.tried_count = _append(slot, memory.tried, state.tried_count, x, y, state.hand_x, state.hand_y)
+    if is_lock and not was_tried(memory, x, y, state.hand_origin_x, state.hand_origin_y):
+        state.tried_keys_count = _append(
+            slot, memory.tried_keys, state.tried_keys_count, x, y, state.hand_origin_x, state.hand_origin_y
+        )
 
 
 @kernel

@@ -45,7 +45,7 @@ def progress_after(problem: Problem, slot: Slot, effect: Effect) -> int:
     if not _is_near_goal(slot, effect):
         return memory.state.progress
     load_problem(problem, slot)
-    in_hand = exclusions(problem, memory, memory.state.hand_x, memory.state.hand_y)
+    in_hand = exclusions(problem, memory, memory.state.hand_origin_x, memory.state.hand_origin_y)
     effect.before.hand, effect.after.hand = effect.before.hand | in_hand, effect.after.hand | in_hand
     effect.entered |= exclusions_at(problem, memory, effect.after.pose >> 2)
     effect.faced |= exclusions_at(problem, memory, front_of(effect.before.pose, problem.grid.height))
@@ -106,7 +106,7 @@ def _note_referent(slot: Slot, grid: Grid, effect: Effect, index: int) -> None:
     state, task = slot.now.state, slot.setting.task
     place = subject_place(task, task.clauses[index], slot.setting.world, grid, effect)
     if place == IN_HAND:
-        state.referent_x, state.referent_y = state.hand_x, state.hand_y
+        state.referent_x, state.referent_y = state.hand_origin_x, state.hand_origin_y
     elif place >= 0:
         x, y = place_of(grid, place)
         state.referent_x, state.referent_y = origin_of(slot.now, x, y)

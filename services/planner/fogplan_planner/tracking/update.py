@@ -10,7 +10,7 @@ from fogplan_core.belief.episode_flags import (
 from fogplan_core.belief.purpose import TO_GIVE_UP
 from fogplan_core.belief.sim_state import init_effect_from_belief
 from fogplan_core.belief.slot import DECIDE, NEEDS_CAPACITY, NOT_BEGUN, TRACK, Slot, mark_dirty, state_of
-from fogplan_core.belief.storage import frame
+from fogplan_core.belief.storage import set_defaults
 from fogplan_core.goal.task import CLAUSE_BITS, SAYS_DONE
 from fogplan_core.kernel import assign, kernel
 from fogplan_core.limits import MAX_CELLS
@@ -20,7 +20,7 @@ from fogplan_core.world.grid import TILE, place_of
 from fogplan_core.world.tables import ANY, LOSES, WINS
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 from fogplan_core.world.transition import ENDED, INTO_FOG, Effect, undo
-from fogplan_planner.policy.watchdog import after_step, reset_watchdog
+from fogplan_planner.policy.watchdog import after_step
 from fogplan_planner.tracking.merge import (
     CHANGED,
     FITS,
@@ -79,13 +79,13 @@ def may_have_ended(w: Workspace, slot: Slot) -> bool:
     if sent == NO_ACTION or not task.complete:
         return False
     predict(slot, effect, sent)
-    origin = state.hand_x, state.hand_y
+    origin = state.hand_origin_x, state.hand_origin_y
     if effect.action == PICKUP:
-        state.hand_x, state.hand_y = (
+        state.hand_origin_x, state.hand_origin_y = (
             place_of(slot.now.grid, effect.edits[0].at) if effect.edit_count else origin
         )
     progress = progress_after(w.problem, slot, effect)
-    state.hand_x, state.hand_y = origin
+    state.hand_origin_x, state.hand_origin_y = origin
     restore(slot, effect)
     return effect.flags & (ENDED | LOSES | WINS) != 0 or progress & CLAUSE_BITS == task.complete
 
@@ -99,18 +99,14 @@ def restore(slot: Slot, effect: Effect) -> None:
 
 
 @kernel
-def _begin(w: Workspace, slot: Slot) -> None:
-    """Without a compass, the way that the agent first faces is called east."""
-    memory, state, move, tests = slot.now, slot.now.state, slot.move, slot.now.state.test_count
-    assign(state, w.blank_state)
-    assign(move.blind_run, state.blind_run)
+def _begin(slot: Slot) -> None:
+    """Reset the belief for an episode's first view. Without a compass, the first heading is called east."""
+    memory, state, move, tests = slot.now, slot.now.state, slot.move, slot.now.state.tests_count
+    set_defaults(memory)
+    state.step, state.boundary, state.tests_count = NOT_BEGUN, slot.step_state.ended, tests
     state.heading = state.start_heading = move.heading = max(slot.seen.direction, 0)
-    state.width, state.height, state.left = 3, 3, -1
-    state.top, state.hand, state.test_count = -1, NOTHING, tests
-    state.step, state.boundary, move.x = NOT_BEGUN, slot.step_state.ended, 0
-    move.y, move.action, memory.known = 0, DONE, 0
-    reset_watchdog(state.watchdog)
-    frame(memory)
+    move.x, move.y, move.action, memory.known = 0, 0, DONE, 0
+    assign(move.blind_run, state.blind_run)
     for at in range(9):
         memory.grid.cells[at] = UNSEEN
     mark_dirty(slot, 0, MAX_CELLS)
@@ -122,7 +118,7 @@ def track(w: Workspace, slot: Slot) -> int:
     state, step_state, seen, effect = slot.now.state, slot.step_state, slot.seen, w.effect
     first = state.step == NOT_BEGUN
     if first:
-        _begin(w, slot)
+        _begin(slot)
     w.problem.loaded_slot, room = 0, make_fit(slot, w.old_map)
     if room != FITS:
         step_state.detail, step_state.resume_at = room, TRACK

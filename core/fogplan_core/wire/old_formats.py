@@ -1,13 +1,16 @@
-"""Format 1's five kinds of rule, to and from the rows that say the same."""
+"""Reads the fields that only belief formats 1 and 2 wrote. Users have stored files in both."""
 
 from collections.abc import Sequence
 from itertools import product
 
-from fogplan_core.belief.evidence import SETTLED, support_of
+from google.protobuf.message import Message
+
+from fogplan_core.belief.episode_flags import ALL_EPISODE_FLAGS
+from fogplan_core.belief.evidence import SETTLED
 from fogplan_core.belief.ledger import LearnedModel, Ledger
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_RULES
-from fogplan_core.wire.checks import at_most, count
+from fogplan_core.wire.checks import at_most, count, within
 from fogplan_core.world.rows import MAX_STRIDE, MAX_TRIES, Row, Rule, Traits
 from fogplan_core.world.tiles import COLOUR_NAMES
 from fogplan_proto.v1 import belief_pb2 as pb
@@ -18,7 +21,7 @@ def _opening(lock: str, key: str) -> Rule:
 
 
 _BALLS_MOVE = pb.RULE_KIND_BALLS_MOVE
-# By kind, subject and value.
+# The row for each kind, subject and value of a `Rule` message.
 _ROWS: dict[tuple[pb.RuleKind.ValueType, int, int], Row] = {
     **{
         (pb.RULE_KIND_KEY_OPENS, subject, value): _opening(f"locked {lock} door", f"{key} key")
@@ -31,28 +34,26 @@ _ROWS: dict[tuple[pb.RuleKind.ValueType, int, int], Row] = {
     **{(pb.RULE_KIND_STRIDE, 0, n): Rule("step", stride=n) for n in range(1, MAX_STRIDE + 1)},
     (_BALLS_MOVE, 0, 0): Traits("ball", moves=True),
 }
-_KINDS = {row: key for key, row in _ROWS.items()}
+_FORMAT_1_FLAG_BITS = 9
 
 
-def has_kind(row: Row) -> bool:
-    return row in _KINDS
-
-
-def encode_rules(ledger: Ledger) -> list[pb.Rule]:
-    """The rows that have a kind; of those about one subject, the latest."""
-    # A row about keys may be wider than a kind can say. The examples behind it are not.
-    opened = (each.rule for each in ledger.model.examples if each.confirmed > 0 and each.rule.only)
-    keys = [(_opening(rule.tile, rule.holding), SETTLED) for rule in opened if rule.on == "toggle"]
-    values = {}
-    for row, support in (*keys, *zip(ledger.rules, support_of(ledger), strict=True)):
-        if row in _KINDS:
-            kind, subject, value = _KINDS[row]
-            values[kind, subject] = support.contradicted if kind == _BALLS_MOVE else value
-    return [pb.Rule(kind=kind, subject=subject, value=value) for (kind, subject), value in values.items()]
+def upgraded(old: pb.Belief) -> pb.Belief:
+    """A copy of an old message, with each true value moved from its `own_` field to the field itself."""
+    new = pb.Belief()
+    new.CopyFrom(old)
+    parts: list[tuple[Message, str]]
+    parts = [(new, "hand"), (new, "destroyed"), (new.plan.subgoal, "tile"), (new.plan.subgoal, "purpose")]
+    parts += [(new.chart, "tiles"), (new.shelved, "tiles"), *((trial, "hand") for trial in new.ledger.trials)]
+    for message, name in parts:
+        if own := getattr(message, f"own_{name}"):
+            setattr(message, name, own)
+    more_flags = within("more_signs", old.more_signs, 0, ALL_EPISODE_FLAGS >> _FORMAT_1_FLAG_BITS)
+    new.signs |= more_flags << _FORMAT_1_FLAG_BITS
+    return new
 
 
 def decode_rules(messages: Sequence[pb.Rule]) -> Ledger:
-    """A ledger of only these rules."""
+    """A ledger with only the rows that these `Rule` messages stand for."""
     at_most("rules", messages, MAX_RULES)
     if len({(each.kind, each.subject) for each in messages}) < len(messages):
         raise InvalidInput("rules", "two have the same kind and subject")
