@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test lint proto demo observe dashboard
+.PHONY: test test-slow kernels lint proto demo observe dashboard
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -23,8 +23,19 @@ observe: .venv/base
 dashboard: .venv/installed
 	$(BIN)/python deploy/grafana/dashboard.py > deploy/grafana/dashboards/fogplan.json
 
-test: .venv/installed
-	$(BIN)/pytest
+kernels: .venv/installed
+	$(BIN)/python tests/compile_kernels.py
+
+# A file's tests stay on one worker, since they share its servers.
+PARALLEL := --numprocesses auto --dist loadfile
+
+test: kernels
+	$(BIN)/pytest $(PARALLEL) -m "not slow"
+
+# The slow tests of tests/serving overload and freeze servers, so nothing runs beside them.
+test-slow: kernels
+	$(BIN)/pytest $(PARALLEL) -m slow --ignore tests/serving
+	$(BIN)/pytest -m slow tests/serving
 
 lint: .venv/installed
 	$(BIN)/ruff check .

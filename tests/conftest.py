@@ -1,6 +1,8 @@
 import sys
 
+import gymnasium
 import pytest
+from minigrid.core.constants import OBJECT_TO_IDX
 
 from fogplan_cli.main import main
 from fogplan_lab.load import channel_to
@@ -28,6 +30,21 @@ def fogplan(capsys, monkeypatch):
 def datasets(tmp_path, monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "datasets"))
     return tmp_path / "datasets"
+
+
+@pytest.fixture
+def page_folder(datasets, tmp_path, monkeypatch):
+    """An empty working folder, on the path, for a page of the manual. Undoes what the page registers."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("FOGPLAN_WORKERS", "1")
+    usual = set(OBJECT_TO_IDX)
+    yield
+    for name in OBJECT_TO_IDX.keys() - usual:
+        del OBJECT_TO_IDX[name]
+    sys.modules.pop("forest", None)
+    sys.modules.pop("criteria", None)
+    gymnasium.registry.pop("Forest-v0", None)
 
 
 @pytest.fixture

@@ -53,6 +53,7 @@ def test_a_planners_addresses_are_not_taken_for_a_model_or_a_switch(fogplan, mon
     assert "1 of 1 solved" in fogplan("run", DOOR_KEY)
 
 
+@pytest.mark.slow
 def test_the_ranker_variable_names_the_same_model_to_a_server():
     variables = {"FOGPLAN_RANKER": "frontier", "FOGPLAN_MONITOR": "1"}
     with Server([*SERVE, "--listen", "0", "--workers", "1"], variables) as server:
@@ -62,6 +63,7 @@ def test_the_ranker_variable_names_the_same_model_to_a_server():
     }
 
 
+@pytest.mark.slow
 def test_servers_play_the_same_episode(fogplan):
     def actions(*arguments):
         return json.loads(fogplan("run", DOOR_KEY, "--json", *arguments))["episodes"][0]["actions"]
@@ -118,6 +120,7 @@ def test_wfc_levels_run_from_the_users_images(fogplan, tmp_path):
     assert "1 of 1 solved" in fogplan("run", "MiniGrid-WFC-MazeSimple-v0", *arguments)
 
 
+@pytest.mark.slow
 def test_shards_on_workers_merge_into_the_whole(fogplan, tmp_path, monkeypatch):
     command = "eval", "babyai-gotolocal-v0,*-2Dlhb-v0", "--seed", 3, "--episodes", 6, "--bot", "--json"
     whole = json.loads(fogplan(*command, "--workers", 2))
@@ -151,6 +154,7 @@ def test_the_shock_table_sets_naive_beside_monitored(fogplan):
     assert (row["naive"], row["monitored"], row["struck"], row["reported"]) == (0, 1, 3, 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("section", "episodes", "figure"),
     [
@@ -191,6 +195,7 @@ def test_each_shared_option_is_on_the_commands_that_the_manual_names():
             assert set(re.findall(r"--[\w-]+", flags)) <= taken, name
 
 
+@pytest.mark.slow
 def test_run_plays_the_same_on_workers(fogplan):
     alone, shared = (
         [each["actions"] for each in json.loads(fogplan(*command, "--json"))["episodes"]]

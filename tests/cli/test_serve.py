@@ -27,6 +27,8 @@ from serving.support import (
     wait_until,
 )
 
+pytestmark = pytest.mark.slow
+
 LEVEL = Scenario(DOOR_KEY)
 
 

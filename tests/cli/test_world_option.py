@@ -80,6 +80,7 @@ def test_a_dataset_records_its_world_and_speaks_in_its_terms(fogplan, collect):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", [VAULT, TRACK])
 def test_label_keeps_a_datasets_own_world_and_mission_and_none_of_its_advice(fogplan, collect, level):
     source = first = collect(level[0], 2, *level[1:], "--sentences", "--costs")

@@ -88,6 +88,7 @@ def test_a_wrapper(clone, address):
         assert follow(twin, label, 80) == follow(env, label, 80)
 
 
+@pytest.mark.slow
 def test_another_process_needs_no_checkpoint_file(tmp_path):
     env, agent = make(LEVEL), Agent(shutil.copy(SHIPPED, str(tmp_path / "ranker")), **OPTIONS)
     _, observation = play(agent, env, env.reset(seed=0)[0], 10)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 # Each runs in its own process, which a half-changed slot can crash. Python delivers a signal on entering
 # a function and after a call into C, so a profile hook sends one at each of those points in turn.
 PRELUDE = """

@@ -12,6 +12,8 @@ from fogplan_lab.scenario import Scenario
 from fogplan_lab.servers import SERVE, Server, free_address
 from serving.support import BOSS, ROOT, answered, expected, sized, tool, wait_until
 
+pytestmark = pytest.mark.slow
+
 NODE = ROOT / "clients/node"
 
 

@@ -14,6 +14,7 @@ def vector_of(env_id, n, mode, kind="sync"):
     return gymnasium.make_vec(f"minigrid:{env_id}", n, kind, vector_kwargs=options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("remote", [False, True])
 def test_256_slots_act_as_256_single_agents(remote, services):
     n, random = 256, np.random.default_rng(0)

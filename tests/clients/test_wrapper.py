@@ -58,6 +58,7 @@ def test_the_advice_is_that_of_an_agent_told_of_each_reset_and_action(inside, ou
         assert info["expert_action"] == -1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "mode"),
     [
@@ -140,6 +141,7 @@ def test_copies_of_an_environment_draw_apart_and_a_seed_repeats_the_draws():
     assert len(set(first)) == 3 and routes() == first
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [DummyVecEnv, SubprocVecEnv])
 def test_under_stable_baselines_every_label_is_for_the_observation_that_it_comes_with(kind):
     def wrapped():

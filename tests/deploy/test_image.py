@@ -23,6 +23,8 @@ from fogplan_lab.scenario import Scenario
 from fogplan_lab.servers import Server
 from serving.support import DOOR_KEY, FULL, ROOT, decisions, expected, traffic
 
+pytestmark = pytest.mark.slow
+
 
 def copy_context(to):
     everything, *kept, caches = (ROOT / ".dockerignore").read_text().split()

@@ -25,6 +25,8 @@ from serving.support import (
     wait_until,
 )
 
+pytestmark = pytest.mark.slow
+
 KUBERNETES = ROOT / "deploy/kubernetes"
 SERVICES = "planner", "ranker", "monitor"
 

@@ -17,6 +17,8 @@ from fogplan_lab.scenario import Scenario
 from fogplan_lab.servers import Server, cluster, free_address
 from serving.support import DOOR_KEY, ROOT, VARIED, decisions, fetch, samples, tool, traffic, wait_until
 
+pytestmark = pytest.mark.slow
+
 PROMETHEUS, GRAFANA = ROOT / "deploy/prometheus", ROOT / "deploy/grafana"
 DASHBOARD = (GRAFANA / "dashboards/fogplan.json").read_text()
 RULES = yaml.safe_load((PROMETHEUS / "rules.yml").read_text())["groups"][0]["rules"]

@@ -14,6 +14,8 @@ from packaging.requirements import Requirement
 from fogplan_lab.servers import Server
 from install.place import ROOT, Place
 
+pytestmark = pytest.mark.slow
+
 STACK = "minigrid==2.3.1", "gymnasium==0.29.1", "numpy==1.26.*", "protobuf==5.*"
 REQUIRED = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
 FLOORS = [each.partition(",")[0].replace(">=", "==") for each in REQUIRED]

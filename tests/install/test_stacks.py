@@ -3,7 +3,11 @@
 import re
 import sysconfig
 
+import pytest
+
 from install.place import ROOT, Place
+
+pytestmark = pytest.mark.slow
 
 
 def beside(folder, *libraries):

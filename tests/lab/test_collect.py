@@ -11,6 +11,8 @@ from minari.data_collector import EpisodeBuffer
 from fogplan_core.world.actions import LEFT
 from lab.datasets import LOCAL, assert_replays, contents, seeds
 
+pytestmark = pytest.mark.slow
+
 
 def test_demonstrations_replay_from_their_seeds(collect):
     dataset = collect("BabyAI-BossLevel-v0", 5, "--seed", 40)

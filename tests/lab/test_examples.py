@@ -2,7 +2,11 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from manual import ROOT, as_released
+
+pytestmark = pytest.mark.slow
 
 
 def run_example(name, *arguments):

@@ -72,7 +72,7 @@ CHANGES = {
     "behaviour": lambda _, patch: patch.setenv("MORE_CELLS", "1"),
 }
 COLLECT = "collect", MINE, "--episodes", 32, "--dataset", "set-v0"
-pytestmark = pytest.mark.filterwarnings("ignore:.*Overriding environment")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*Overriding environment")]
 
 
 @pytest.mark.parametrize("change", CHANGES)

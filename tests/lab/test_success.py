@@ -51,6 +51,7 @@ def evaluate(fogplan):
     return lambda *words: json.loads(fogplan("eval", *words, "--workers", 1, "--json"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", LEVELS)
 def test_shifting_or_scaling_the_rewards_changes_neither_success_nor_what_is_kept(
     env_id, evaluate, fogplan, tmp_path
@@ -316,6 +317,7 @@ def test_exactly_the_levels_that_a_long_stride_cannot_win_are_unsolvable(shock, 
     assert proved == unwinnable != [] and count in (len(proved), None)
 
 
+@pytest.mark.slow
 def test_eval_counts_those_levels_apart(evaluate):
     total = evaluate(LEVELS[0], "--shock", "long-stride")["total"]
     assert (total["unsolvable"], total["successes"], total["success"]) == (49, 51, 1)

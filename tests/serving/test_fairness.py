@@ -15,6 +15,8 @@ from fogplan_serving.scheduler import BatchScheduler, current_peer
 from fogplan_serving.status import Overloaded
 from serving.support import DOOR_KEY, decisions, expected, metric, wait_until
 
+pytestmark = pytest.mark.slow
+
 Code = grpc.StatusCode
 
 

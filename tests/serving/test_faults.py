@@ -31,6 +31,8 @@ from serving.support import (
     wait_until,
 )
 
+pytestmark = pytest.mark.slow
+
 LEVEL = Scenario(BOSS)
 
 

@@ -21,6 +21,8 @@ from fogplan_proto.v1 import monitor_pb2, planner_pb2, ranker_pb2
 from serving.mutation import mutate
 from serving.support import batch_of_checks, channel_to, own_traffic, plan_request, sized, traffic
 
+pytestmark = pytest.mark.slow
+
 Code = grpc.StatusCode
 
 

@@ -44,6 +44,8 @@ from serving.support import (
     wait_until,
 )
 
+pytestmark = pytest.mark.slow
+
 Code = grpc.StatusCode
 REFLECTION = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
 

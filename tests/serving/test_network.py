@@ -48,6 +48,8 @@ from serving.support import (
     wait_until,
 )
 
+pytestmark = pytest.mark.slow
+
 SLOW = 2_000_000, 0.2
 
 

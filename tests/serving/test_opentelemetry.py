@@ -24,6 +24,8 @@ from serving.support import (
     wait_until,
 )
 
+pytestmark = pytest.mark.slow
+
 # Each span becomes a line of the process's log.
 INSTRUMENT = """
 import json, sys

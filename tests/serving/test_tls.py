@@ -9,6 +9,8 @@ from fogplan_lab.servers import SERVE, Server, cluster
 from fogplan_serving.replicas import Replicas
 from serving.support import DOOR_KEY, decisions, expected, traffic
 
+pytestmark = pytest.mark.slow
+
 LEVEL = Scenario(DOOR_KEY)
 
 

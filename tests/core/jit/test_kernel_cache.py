@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 KERNELS = """
 from fogplan_core.kernel import entry, kernel
 from .inner.numbers import STEP

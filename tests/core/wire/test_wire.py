@@ -30,6 +30,7 @@ def comparable(value):
     return [comparable(part) for part in value] if isinstance(value, tuple) else value
 
 
+@pytest.mark.slow
 def test_generated_code_is_fresh(tmp_path):
     subprocess.run(["make", "-o", ".venv/installed", "proto", f"PROTO_OUT={tmp_path}"], cwd=ROOT, check=True)
     made = [path.relative_to(tmp_path) for path in tmp_path.rglob("*.py*")]

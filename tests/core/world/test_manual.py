@@ -1,9 +1,6 @@
 import re
-import sys
 
-import gymnasium
 import pytest
-from minigrid.core.constants import OBJECT_TO_IDX
 
 from fogplan_core.world.presets import MINIGRID
 from fogplan_core.world.rows import Encoding, Risk, Rule, Traits
@@ -12,23 +9,9 @@ from manual import ROOT, run_page
 WORLDS = (ROOT / "docs/worlds.md").read_text()
 
 
-@pytest.fixture
-def folder(datasets, tmp_path, monkeypatch):
-    """On the path. The names that a page adds to minigrid's tables would reach every later agent."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setenv("FOGPLAN_WORKERS", "1")
-    usual = set(OBJECT_TO_IDX)
-    yield
-    for name in OBJECT_TO_IDX.keys() - usual:
-        del OBJECT_TO_IDX[name]
-    sys.modules.pop("forest", None)
-    sys.modules.pop("criteria", None)
-    gymnasium.registry.pop("Forest-v0", None)
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize("page", ["worlds", "learning", "success", "code"])
-def test_every_command_snippet_and_world_runs_as_written(page, fogplan, folder):
+def test_every_command_snippet_and_world_runs_as_written(page, fogplan, page_folder):
     assert run_page((ROOT / f"docs/{page}.md").read_text(), fogplan)
 
 

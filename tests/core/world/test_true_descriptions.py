@@ -52,6 +52,7 @@ def coins_not_walled_off(state):
     return sum(state.grid[cell] == "coin" for cell in reached)
 
 
+@pytest.mark.slow
 @seeded(500)
 @given(st.integers(0, 10**6))
 def test_random_rule_sets_give_no_false_rule_death_or_verdict(seed):

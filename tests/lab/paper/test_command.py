@@ -10,6 +10,8 @@ import pytest
 from fogplan_lab.paper import sections
 from fogplan_lab.paper.run import JOBS
 
+pytestmark = pytest.mark.slow
+
 PAGE = Path(__file__).parents[3] / "docs" / "paper.md"
 
 

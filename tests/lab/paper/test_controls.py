@@ -35,6 +35,8 @@ from fogplan_lab.worlds import from_picture
 from fogplan_ranker.load import checkpoint_named, model_of
 from playing import FORWARD, LEFT, make
 
+pytestmark = pytest.mark.slow
+
 FRONTIER, SEEDS = FrontierRanker(), range(6)
 
 

@@ -23,6 +23,8 @@ from fogplan_lab.paper.trials import DOOR_KEY, GO_TO_OBJ, GO_TO_OBJ_MAZE, run_tr
 from fogplan_lab.worlds import from_picture
 from playing import LEFT, RIGHT, make
 
+pytestmark = pytest.mark.slow
+
 FRONTIER = FrontierRanker()
 
 

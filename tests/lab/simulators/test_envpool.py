@@ -9,6 +9,8 @@ import pytest
 from fogplan import InvalidInput, VectorAgent, action_array
 from fogplan_lab.bench.envpool import play_batches
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("level", ["BabyAI-BossLevel-v0", "MiniGrid-DoorKey-8x8-v0"])
 def test_its_batches_are_played_as_they_come(level):

@@ -13,6 +13,8 @@ from fogplan_core.world.tiles import NOTHING
 from fogplan_lab.xland.rulesets import Ruleset, told_world
 from fogplan_lab.xland.simulator import XMiniGrid
 
+pytestmark = pytest.mark.slow
+
 LEVEL = "XLand-MiniGrid-R4-13x13"
 BALL, STAR, HEX, KEY, SQUARE = [3, 1], [12, 8], [11, 11], [7, 3], [4, 9]
 FLOOR, NO_RULE = [1, 7], [0] * 7

@@ -30,6 +30,7 @@ def test_a_plain_agent_enters_no_unknown_tile_and_says_how_to_go_on():
     assert not episode.steps[-1].terminated and "experiment=True" in episode.last.reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LEARNABLE)
 def test_the_saved_file_wins_other_layouts_nearly_as_fast_as_the_truth(name, tmp_path):
     env = course(name)
@@ -39,6 +40,7 @@ def test_the_saved_file_wins_other_layouts_nearly_as_fast_as_the_truth(name, tmp
 
 
 # DroppedActions itself speaks MiniGrid's numbering, so it cannot wrap a world with another.
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(set(LEARNABLE) - {"renumbered", "abridged", "compass"}))
 def test_it_survives_one_action_in_ten_being_dropped(name):
     env = DroppedActions(course(name), chance=0.1)

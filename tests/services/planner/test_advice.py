@@ -28,6 +28,7 @@ def steps_to_next_clause(env, belief, action):
     return math.inf
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "level",
     ["MiniGrid-DoorKey-8x8-v0", "MiniGrid-LavaGapS7-v0", "MiniGrid-UnlockPickup-v0", "BabyAI-GoToLocal-v0"],

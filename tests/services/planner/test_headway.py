@@ -49,6 +49,7 @@ def random_world(dice):
     )()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shock", SHOCKS)
 @seeded(6)
 @given(st.integers(0, 10**6))
@@ -70,6 +71,7 @@ def test_no_episode_goes_round_until_its_limit(shock, seed):
     assert not episode.steps[-1].truncated
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [EmptyEnv, DoorKeyEnv])
 @pytest.mark.parametrize(("size", "view"), [(28, 7), (32, 3), (50, 5), (127, 7), (110, None), (127, None)])
 def test_a_large_room_is_won(kind, size, view):

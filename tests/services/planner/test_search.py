@@ -51,6 +51,7 @@ def wins(env, actions):
     return any(env.step(action)[1] > 0 for action in actions)
 
 
+@pytest.mark.slow
 @seeded(150)
 @given(st.integers(0, 10**6), st.sampled_from(MISSIONS))
 def test_it_solves_what_the_flat_search_solves_and_unpruned_is_as_short(seed, mission):

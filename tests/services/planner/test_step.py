@@ -213,6 +213,7 @@ print(late, len(warm) > 5)
 """
 
 
+@pytest.mark.slow
 def test_warming_up_leaves_nothing_to_compile(request):
     tests = request.config.rootpath / "tests"
     run = subprocess.run([sys.executable, "-c", WARM], cwd=tests, capture_output=True, text=True, check=True)

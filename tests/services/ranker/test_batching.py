@@ -63,6 +63,7 @@ def test_a_failed_pass_fails_its_calls_and_no_others():
         assert [future.exception() is None for future in futures] == [True, False, False, True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("checkpoint", ["mini"], indirect=True)
 def test_a_server_batches_concurrent_calls_and_changes_no_score(checkpoint, queries, tmp_path):
     save_checkpoint(checkpoint, tmp_path / "mini")

@@ -137,6 +137,7 @@ def test_a_wrong_or_damaged_checkpoint_is_refused_by_name(write, cause, tmp_path
     assert refusal.value.field == str(tmp_path / "bad")
 
 
+@pytest.mark.slow
 def test_the_shipped_model_is_small_and_shortens_episodes():
     assert SHIPPED.stat().st_size < 2_000_000
     envs = [make(env_id) for env_id in MULTI_ROOM]

@@ -117,6 +117,7 @@ def test_a_copy_of_a_ranker_has_an_atlas_of_its_own(queries):
     assert np.array_equal(np.concatenate(twin.score(queries).scores), expected)
 
 
+@pytest.mark.slow
 def test_servers_explain_as_an_embedded_agent_does():
     env = make("MiniGrid-KeyCorridorS4R3-v0")
     with cluster() as servers, closing(Agent.connect(servers.address, explain=True)) as remote:

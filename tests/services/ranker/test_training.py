@@ -22,6 +22,8 @@ from fogplan_lab.worlds import from_picture
 from fogplan_ranker.load import checkpoint_named
 from playing import Episode, make
 
+pytestmark = pytest.mark.slow
+
 RECIPE = Recipe("tiny", ("BabyAI-GoToObjMazeS5-v0", "BabyAI-MiniBossLevel-v0"), 3, 6, 2, 2, 2, 30)
 
 
