@@ -12,7 +12,7 @@ from fogplan_cli.levels import checked_scenarios
 from fogplan_cli.options import option
 from fogplan_core.errors import InvalidInput
 from fogplan_core.files import check_output
-from fogplan_ranker.models.shapes import SIZES
+from fogplan_ranker.shapes import SIZES
 
 _EPOCHS, _ROUND_EPISODES, _FEWEST_ROUND_EPISODES = 6, 256, 12
 

@@ -1,10 +1,21 @@
-"""One step's input for each slot, as kernels read it. The images lie apart, end to end."""
+"""One step's input for each slot, as kernels read it. The images are in a separate buffer, end to end."""
 
 import struct
 
 from fogplan_core.record import Record
 
-SKIP = -1  # in place of `ended`: leave the slot as it is
+SKIP = -1  # in place of `Input.ended`: leave the slot as it is
+
+# What the last action did to the episode, as far as the caller knows. These are the proto's `Outcome`.
+(
+    GOES_ON,
+    WON,
+    LOST,
+    CUT_SHORT,  # it was truncated, or its result is unknown
+    REWARDED,  # it goes on, and the action was rewarded
+    MAYBE_ENDED,  # it ended without success, which may be a failure or a truncation
+) = range(6)
+LAST = (WON, LOST, CUT_SHORT)  # the outcomes that come with an episode's last observation
 
 
 class Input(Record):
@@ -12,11 +23,15 @@ class Input(Record):
     width: int
     height: int
     channels: int
-    direction: int  # this and the next are -1 if absent
-    executed: int
-    ended: int  # the episode is over: this is its last observation, or the next one's first
+    direction: int  # the observation's, or -1
+    executed: int  # the action that the caller took in place of the advice, or -1
+    ended: int  # 1 if the episode is over, so that this is its last observation or the next one's first
     outcome: int
 
 
-INPUT = struct.Struct("8i")
-OFFSET, WIDTH, HEIGHT, CHANNELS, DIRECTION, EXECUTED, ENDED, OUTCOME = range(8)
+# For Python code that writes many inputs at once: their packed form, and each field's column.
+INPUT = struct.Struct(f"{len(Input.layouts)}i")
+OFFSET, WIDTH, HEIGHT, CHANNELS, DIRECTION, EXECUTED, ENDED, OUTCOME = (
+    Input.offset_of(name) // struct.calcsize("i")
+    for name in ("offset", "width", "height", "channels", "direction", "executed", "ended", "outcome")
+)

@@ -1,26 +1,41 @@
-"""The one way code is compiled here: Numba, over records, without the GIL and without allocation.
+"""Compilation with Numba: functions over records, which hold no GIL and allocate nothing.
 
-A `kernel` is plain Python until an `entry` calls it, so rare paths and remote clients run the same code
-with no compiler. Both take what their annotations say: whole numbers, booleans, records and arrays.
+An `entry` is a compiled function that Python calls. A `kernel` is compiled into each entry that calls it,
+and is plain Python when Python calls it. Both take what their annotations say: integers, booleans, records
+and arrays. With NUMBA_DISABLE_JIT=1, entries run as plain Python too.
 """
 
-import ctypes
 from collections.abc import Callable
 from functools import update_wrapper
 from typing import Any, TypeVar
 
-from fogplan_core.record import Bytes, Ints
+from fogplan_core.jit.primitives import (
+    assign,
+    bytes_of,
+    check_signals,
+    copy,
+    count_ones,
+    inside,
+    kernel,
+    words_in,
+)
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+__all__ = [
+    "ENTRIES",
+    "Entry",
+    "assign",
+    "bytes_of",
+    "check_signals",
+    "copy",
+    "count_ones",
+    "entry",
+    "inside",
+    "kernel",
+    "warm_up",
+    "words_in",
+]
+
 Result = TypeVar("Result")
-
-KERNELS: list[Callable[..., Any]] = []
-
-
-def kernel(function: Function) -> Function:
-    """Let entries call `function`. It may use the code of its own package and of fogplan_core."""
-    KERNELS.append(function)
-    return function
 
 
 class Entry:
@@ -59,40 +74,3 @@ def warm_up(*packages: str) -> None:
     for each in ENTRIES:
         if each.function.__module__.startswith(packages):
             each.prepare()
-
-
-def check_signals() -> None:
-    """In an entry, raise what a waiting signal would. It takes the GIL, so call it milliseconds apart."""
-
-
-def count_ones(bits: int) -> int:
-    """The number of set bits in a 64-bit word."""
-    return (bits & (1 << 64) - 1).bit_count()
-
-
-def copy(target: Any, source: Any, start: int, stop: int) -> None:
-    """Copy items `start` to `stop` between two arrays of one type."""
-    if start < stop:
-        target[start:stop] = source[start:stop]
-
-
-def assign(target: Any, source: Any) -> None:
-    """Give a record the contents of another of its type."""
-    memoryview(target).cast("B")[:] = memoryview(source).cast("B")
-
-
-def inside(array: Any, start: int, like: Any) -> Any:
-    """The items of `array` from `start` on, as a record or an array of the type of `like`."""
-    raise NotImplementedError("only in an entry")
-
-
-def bytes_of(record: Any) -> Bytes:
-    """A record's own memory, as an array."""
-    view: Bytes = (ctypes.c_uint8 * record.size()).from_buffer(record)
-    return view
-
-
-def words_in(data: Bytes, start: int) -> Ints:
-    """The bytes of `data` from `start` on, as 32-bit integers."""
-    view: Ints = (ctypes.c_int32 * ((len(data) - start) // 4)).from_buffer(data, start)  # type: ignore[arg-type]
-    return view

@@ -4,7 +4,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from fogplan_core.belief.ledger import Ledger
-from fogplan_core.belief.value import NEVER, OUT_OF_REACH, Belief, TriedEvent
+from fogplan_core.belief.parts import NEVER, OUT_OF_REACH, TriedEvent
+from fogplan_core.belief.value import Belief
 from fogplan_core.goal.algebra import Goal
 from fogplan_core.limits import DEFAULT_NODE_BUDGET
 from fogplan_core.observation import Footing

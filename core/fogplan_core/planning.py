@@ -9,10 +9,9 @@ import numpy as np
 
 from fogplan_core.belief import Belief, Subgoal
 from fogplan_core.belief.ledger import Divergence
-from fogplan_core.belief.slot import GOES_ON
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.errors import InvalidInput
-from fogplan_core.inputs import INPUT
+from fogplan_core.inputs import GOES_ON, INPUT
 from fogplan_core.observation import Observation
 from fogplan_core.options import Options
 from fogplan_core.ports import Candidates, Scores

@@ -6,11 +6,12 @@ from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan_core.belief.batch import Batch
 from fogplan_core.belief.ledger import Divergence, Ledger
-from fogplan_core.belief.slot import MAX_RANKED_CANDIDATES
-from fogplan_core.belief.value import Belief, Pose
+from fogplan_core.belief.parts import Pose
+from fogplan_core.belief.value import Belief
 from fogplan_core.deadline import NO_DEADLINE, Deadline
+from fogplan_core.engine.batch import Batch
+from fogplan_core.engine.slot import MAX_RANKED_CANDIDATES
 from fogplan_core.prediction import Prediction
 
 # Columns of a candidate: the pose to look from, what to do there, the steps it is expected to take,
@@ -61,12 +62,12 @@ class Predictor(Protocol):
 def candidates_of(batch: Batch, index: int) -> Candidates:
     slot = batch.slots[index]
     rows = np.ndarray((MAX_RANKED_CANDIDATES, CANDIDATE_COLUMNS), np.int32, slot.candidates)  # type: ignore[arg-type]
-    return rows[: slot.step_state.candidate_count].copy()
+    return rows[: slot.candidate_count].copy()
 
 
 def scores_of(batch: Batch, index: int) -> Scores:
     """The slot's own memory."""
-    return np.ndarray(batch.slots[index].step_state.candidate_count, np.float32, batch.slots[index].scores)  # type: ignore[arg-type]
+    return np.ndarray(batch.slots[index].candidate_count, np.float32, batch.slots[index].scores)  # type: ignore[arg-type]
 
 
 class Verdict(NamedTuple):
@@ -88,7 +89,7 @@ class Monitor(Protocol):
     def check(self, batch: Batch, deadline: Deadline = NO_DEADLINE) -> dict[int, Verdict]:
         """Say what the action of each slot that waits in SCREEN really did, and where the agent is.
 
-        A step that went as predicted and taught nothing gets its `move` filled in and goes on to DELIMIT.
-        The others are left in INQUIRE, and have a verdict under their index. Raises Unavailable, and the
+        A step that went as predicted and taught nothing gets its `move` filled in and becomes CHECKED.
+        The others are left in DIAGNOSE, and have a verdict under their index. Raises Unavailable, and the
         step then fails: none goes unchecked.
         """

@@ -15,6 +15,7 @@ from typing import (
     TYPE_CHECKING,
     Annotated,
     Any,
+    ClassVar,
     Generic,
     NamedTuple,
     Protocol,
@@ -133,6 +134,8 @@ class _RecordType(type(ctypes.Structure)):  # type: ignore[misc]
 if TYPE_CHECKING:
 
     class _Structure:
+        layouts: ClassVar[dict[str, Layout]]
+
         def __init__(self, *fields: Any, **named: Any) -> None: ...
 
         def __buffer__(self, flags: int) -> memoryview: ...
@@ -160,9 +163,8 @@ class Record(_Structure):
     @classmethod
     def offset_of(cls, name: str, *inner: str) -> int:
         """The offset in bytes of a field, or of the field `inner` of a nested record."""
-        kind: Any = cls
         own: int = getattr(cls, name).offset
-        return own + int(kind.layouts[name].item.offset_of(*inner)) if inner else own
+        return own + int(cls.layouts[name].item.offset_of(*inner)) if inner else own
 
     @classmethod
     def many(cls, count: int) -> list[Self]:

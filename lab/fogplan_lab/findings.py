@@ -1,9 +1,9 @@
 """What an agent has learned, for people: the rows, their evidence, and what is still untested."""
 
 from fogplan import Agent, Belief
-from fogplan_core.belief.compiled_context import compiled_world_in
+from fogplan_core.belief.context import compiled_world_in
 from fogplan_core.belief.evidence import support_of
-from fogplan_core.belief.packing import context_of
+from fogplan_core.belief.value import context_of
 from fogplan_core.world.tables import BUMP, ENTER, EVENT_NAMES, LIFT, NEAR, TOGGLE_IT
 from fogplan_core.world.tiles import STOCK
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan_core.belief import Belief
-from fogplan_core.belief.compiled_context import compiled_world_of
+from fogplan_core.belief.value import compiled_world_of
 from fogplan_core.world.decoding import tile_for
 from fogplan_core.world.legend import Legend
 from fogplan_core.world.model import USUAL_WORLD

@@ -7,7 +7,7 @@ from typing import TypeVar
 from fogplan_core.deadline import Deadline
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_BATCH, MAX_MESSAGE_BYTES
-from fogplan_core.wire.checks import Part, parse, parse_item, under
+from fogplan_core.wire.validation import Part, parse, parse_item, under
 from fogplan_proto.v1.envelope_pb2 import Envelope
 from fogplan_serving.scheduler import BatchScheduler
 from fogplan_serving.status import set_request_id

@@ -6,7 +6,7 @@ import pytest
 from fogplan import Agent, InvalidInput, load_belief, save_belief
 from fogplan_core.belief import Pose
 from fogplan_core.belief.ledger import BlindRun, Ledger, Trial
-from fogplan_core.belief.value import OUT_OF_REACH
+from fogplan_core.belief.parts import OUT_OF_REACH
 from fogplan_core.world.rows import Rule
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.worlds import from_picture

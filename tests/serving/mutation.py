@@ -5,7 +5,7 @@ import re
 
 from google.protobuf.descriptor import FieldDescriptor as Field
 
-from fogplan_core.belief.slot import State
+from fogplan_core.belief.records import State
 from fogplan_core.wire.palette import tile_numbers
 from fogplan_core.world.rows import Rule, Traits
 from fogplan_core.world.tables import EVENT_NAMES

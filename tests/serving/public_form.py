@@ -8,7 +8,7 @@ from fogplan_core.observation import Observation
 from fogplan_core.planning import Request
 from fogplan_core.wire.belief import decode_belief
 from fogplan_core.wire.options import decode_options
-from fogplan_core.wire.packed import Held
+from fogplan_core.wire.packed import PackedSlot
 from fogplan_core.wire.planning import decode_decision
 from fogplan_proto.v1 import planner_pb2 as pb
 from serving.support import plan_request
@@ -31,5 +31,5 @@ def step_expanded(remote: Remote, slots, inputs, images, changes):
         request.with_intent = True
         response = pb.PlanResponse.FromString(remote._caller.plan(request.SerializeToString()))
         decisions[index] = decode_decision(response)
-        slots[index] = Held.of(decode_belief(response.belief, options.world), slots[index][2])
+        slots[index] = PackedSlot.of(decode_belief(response.belief, options.world), slots[index][2])
     return decisions

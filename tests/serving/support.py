@@ -19,12 +19,14 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from fogplan import Agent
 from fogplan.observations import read_observation, read_outcome
-from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.slot import DIAGNOSE, GOES_ON, RANK, SCREEN, ViewHeader
+from fogplan_core.belief.view import ViewHeader
 from fogplan_core.deadline import NO_DEADLINE
+from fogplan_core.engine.batch import Batch
+from fogplan_core.engine.phases import DIAGNOSE, RANK, SCREEN
 from fogplan_core.frontier import FrontierRanker
 from fogplan_core.goal import Goal
-from fogplan_core.kernel import assign
+from fogplan_core.inputs import GOES_ON
+from fogplan_core.jit.primitives import assign
 from fogplan_core.options import Lessons, Options
 from fogplan_core.planning import Request
 from fogplan_core.ports import Ranking, scores_of
@@ -104,7 +106,7 @@ def rank_with(ranker, queries, deadline=NO_DEADLINE):
     for index, (belief, candidates) in enumerate(queries):
         batch.put(index, belief, Options(world=belief.world))
         np.frombuffer(batch.slots[index].candidates, np.int32)[: candidates.size] = candidates.ravel()
-        batch.slots[index].step_state.candidate_count = len(candidates)
+        batch.slots[index].candidate_count = len(candidates)
         batch.enter(index, RANK)
     version = ranker.rank(batch, deadline)
     return Ranking([scores_of(batch, index).copy() for index in range(len(queries))], version)

@@ -10,10 +10,10 @@ import pytest
 from fogplan_core.options import Options
 from fogplan_core.planning import input_of
 from fogplan_core.wire.belief import decode_belief
-from fogplan_core.wire.checking import decode_verdict, write_check_query
 from fogplan_core.wire.loading import queries_in
+from fogplan_core.wire.monitoring import decode_verdict, write_check_query
 from fogplan_core.wire.options import encode_options
-from fogplan_core.wire.packed import LAYOUT, Held, write_slots
+from fogplan_core.wire.packed import LAYOUT, PackedSlot, write_slots
 from fogplan_core.wire.ranking import write_rank_query
 from fogplan_lab.servers import cluster
 from fogplan_planner.slot_extras import PLANNER_LAYOUT
@@ -37,7 +37,9 @@ def to_ranker(query, is_packed):
     message = ranker_pb2.ScoreRequest()
     if is_packed:
         write_slots(
-            message.packed, LAYOUT, [Held.of(query.belief, encode_options(Options(world=query.belief.world)))]
+            message.packed,
+            LAYOUT,
+            [PackedSlot.of(query.belief, encode_options(Options(world=query.belief.world)))],
         )
         message.packed.candidates.append(query.candidates.tobytes())
     else:
@@ -62,7 +64,9 @@ def to_planner(request, is_packed):
     image, _, mission = request.observation
     fields = {"rows": input_of(request, 0), "cells": image.tobytes(), "changed": [0], "missions": [mission]}
     message = planner_pb2.PlanRequest(packed=fields)
-    write_slots(message.packed, PLANNER_LAYOUT, [Held.of(request.belief, encode_options(request.options))])
+    write_slots(
+        message.packed, PLANNER_LAYOUT, [PackedSlot.of(request.belief, encode_options(request.options))]
+    )
     return message
 
 

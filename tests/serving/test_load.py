@@ -15,8 +15,8 @@ import pytest
 
 from fogplan import Agent, VectorAgent
 from fogplan_core.limits import MAX_BATCH, MAX_MESSAGE_BYTES
-from fogplan_core.wire.checking import write_check_query
-from fogplan_core.wire.checks import MAX_ITEM_BYTES
+from fogplan_core.wire.monitoring import write_check_query
+from fogplan_core.wire.validation import MAX_ITEM_BYTES
 from fogplan_lab.bench.replay import record
 from fogplan_lab.load import flood
 from fogplan_lab.scenario import Scenario

@@ -19,7 +19,7 @@ from fogplan_core.limits import MAX_BATCH, MAX_MESSAGE_BYTES
 from fogplan_core.options import Options
 from fogplan_core.ports import RankQuery
 from fogplan_core.wire.belief import decode_belief
-from fogplan_core.wire.checking import write_check_query
+from fogplan_core.wire.monitoring import write_check_query
 from fogplan_core.wire.ranking import decode_candidates, encode_scores, write_rank_query
 from fogplan_lab.load import EASY, first_step, method
 from fogplan_lab.scenario import Scenario

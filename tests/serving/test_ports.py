@@ -9,13 +9,13 @@ import pytest
 from fogplan import Tls, Unavailable
 from fogplan_core.belief import Pose
 from fogplan_core.belief.packing import blind_run_of
-from fogplan_core.belief.slot import MoveRecord
 from fogplan_core.deadline import Deadline
+from fogplan_core.engine.slot import MoveRecord
 from fogplan_core.errors import DeadlineExceeded, RankerUnavailable
 from fogplan_core.frontier import FrontierRanker
 from fogplan_core.limits import MAX_BATCH
 from fogplan_core.ports import Verdict
-from fogplan_core.wire.packed import LAYOUT, Held
+from fogplan_core.wire.packed import LAYOUT, PackedSlot
 from fogplan_monitor.monitor import LocalMonitor
 from fogplan_planner.planner import Planner
 from fogplan_planner.service import remote_monitor, remote_ranker
@@ -91,7 +91,7 @@ def test_a_planner_acts_the_same_through_either_form(form, services, monitor):
             )
             for answer, (decision, belief) in zip(answers, recorded.responses, strict=True):
                 assert answer.decision == decision._replace(ranked=None, prediction=None)
-                assert Held.of(answer.belief, b"") == Held.of(belief, b"")
+                assert PackedSlot.of(answer.belief, b"") == PackedSlot.of(belief, b"")
 
 
 def packed_moves(**fields):

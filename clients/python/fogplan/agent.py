@@ -12,10 +12,9 @@ from fogplan.options import AgentOptions
 from fogplan.rewards import RewardHistory
 from fogplan.success import stated_verdict
 from fogplan_core.belief import Belief
-from fogplan_core.belief.slot import CUT_SHORT, GOES_ON, REWARDED
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
-from fogplan_core.inputs import INPUT
+from fogplan_core.inputs import CUT_SHORT, GOES_ON, INPUT, REWARDED
 from fogplan_core.planning import Decision
 from fogplan_core.ports import Ranker
 from fogplan_core.world.model import World

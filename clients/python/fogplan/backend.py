@@ -53,9 +53,9 @@ class Embedded:
         self, size: int, ranker: "str | Ranker | Checkpoint", monitor: bool, threads: int | None = None
     ) -> None:
         # Imported here, so that a remote agent never loads the planner.
-        from fogplan_core.belief.batch import Batch
         from fogplan_monitor.monitor import LocalMonitor
         from fogplan_planner.planner import Planner
+        from fogplan_planner.slot import PlannerBatch
         from fogplan_ranker.checkpoint import Checkpoint
         from fogplan_ranker.load import checkpoint_named, is_built_in, load_ranker, model_of
 
@@ -68,7 +68,7 @@ class Embedded:
         elif isinstance(ranker, Checkpoint):
             ranker = model_of(ranker, "auto")
         self.planner = Planner(ranker, LocalMonitor() if monitor else None, threads=threads)
-        self._batch = Batch(size)
+        self._batch = PlannerBatch(size)
 
     def step(
         self, inputs: bytes, images: bytes, changes: dict[int, tuple[str, Options]]

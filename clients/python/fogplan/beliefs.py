@@ -10,8 +10,8 @@ from fogplan_core.errors import InvalidInput
 from fogplan_core.files import write_file
 from fogplan_core.limits import MAX_MESSAGE_BYTES
 from fogplan_core.wire.belief import decode_belief, write_belief
-from fogplan_core.wire.checks import parse
 from fogplan_core.wire.resuming import decode_resumed
+from fogplan_core.wire.validation import parse
 from fogplan_core.world.model import World
 from fogplan_proto.v1 import belief_pb2 as pb
 

@@ -5,7 +5,7 @@ from enum import Enum, auto
 import numpy as np
 
 from fogplan_core.belief import Belief
-from fogplan_core.belief.compiled_context import compiled_world_of
+from fogplan_core.belief.value import compiled_world_of
 from fogplan_core.goal import ALL, Verb
 from fogplan_core.goal.compiling import tiles_fitting
 from fogplan_core.world.actions import COMPASS, DONE, FORWARD, NO_ACTION
@@ -62,9 +62,9 @@ def _died(
     if not may_lose or action is None or action == NO_ACTION:
         return on_deadly_tile
     # Imported here, so that a remote agent loads the transition function only if it must.
-    from fogplan_core.belief.board import Board
+    from fogplan_core.belief.simulator import BeliefSimulator
 
-    predicted = Board(before).predict(action)
+    predicted = BeliefSimulator(before).predict(action)
     # A rule may make a deadly tile safe. A cell that was unseen, or a step that slipped, has no prediction.
     was_foreseen = predicted.pose == after.pose and before.chart.at(after.pose.x, after.pose.y)
     return bool(predicted.flags & LOSES) if was_foreseen else on_deadly_tile

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan_core.belief.slot import CUT_SHORT, LOST, WON
 from fogplan_core.errors import InvalidInput
+from fogplan_core.inputs import CUT_SHORT, LOST, WON
 from fogplan_core.limits import MAX_ACTIONS
 from fogplan_core.observation import Observation
 from fogplan_core.world.tiles import COLOUR_COUNT

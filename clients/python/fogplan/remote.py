@@ -5,17 +5,17 @@ from typing import Any
 
 from fogplan.calls import RetryingCaller
 from fogplan_core.belief import Belief
-from fogplan_core.belief.compiled_context import CompiledContext
 from fogplan_core.belief.packing import belief_of
+from fogplan_core.engine.compiled_context import CompiledContext
 from fogplan_core.errors import FogplanError, InvalidInput
 from fogplan_core.frontier import FrontierRanker
 from fogplan_core.inputs import CHANNELS, ENDED, HEIGHT, INPUT, OFFSET, SKIP, WIDTH
 from fogplan_core.options import Options
 from fogplan_core.planning import Decision
-from fogplan_core.wire.checks import parse
 from fogplan_core.wire.options import encode_options
-from fogplan_core.wire.packed import Held, compiled_context_in, runs, write_slots
+from fogplan_core.wire.packed import PackedSlot, compiled_context_in, runs, write_slots
 from fogplan_core.wire.planning import check_sizes
+from fogplan_core.wire.validation import parse
 from fogplan_core.world.model import USUAL_WORLD
 from fogplan_planner.decisions import RESULT_BYTES, Decisions
 from fogplan_planner.slot_extras import PLANNER_LAYOUT, decode_extras
@@ -44,7 +44,7 @@ class Remote:
         self, size: int, addresses: str, tls: Tls | None, timeout: float, retry_for: float, stream: bool
     ) -> None:
         self._caller = RetryingCaller(addresses, tls, timeout, retry_for, stream)
-        self._slots: list[Slot] = [Held()] * size
+        self._slots: list[Slot] = [PackedSlot()] * size
         self._worlds = [USUAL_WORLD] * size
 
     def step(self, inputs: bytes, images: bytes, changes: Changes) -> Sequence[Decision]:
@@ -132,11 +132,11 @@ class Remote:
         return belief and belief._replace(world=self._worlds[slot])
 
     def assign(self, beliefs: Sequence[Belief | None], options: Sequence[Options]) -> None:
-        slots: list[Slot] = list(map(Held.of, beliefs, map(encode_options, options)))
+        slots: list[Slot] = list(map(PackedSlot.of, beliefs, map(encode_options, options)))
         self._slots, self._worlds = slots, [each.world for each in options]
 
     def clear(self, slot: int) -> None:
-        self._slots[slot] = Held()
+        self._slots[slot] = PackedSlot()
 
     def close(self) -> None:
         self._caller.close()

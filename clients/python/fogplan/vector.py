@@ -15,10 +15,9 @@ from fogplan.options import AgentOptions
 from fogplan.rows import OrderCheck, RowMapping
 from fogplan.success import INFO_KEYS, stated_verdict
 from fogplan_core.belief import Belief
-from fogplan_core.belief.slot import CUT_SHORT, MAYBE_ENDED, REWARDED, WON
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
-from fogplan_core.inputs import ENDED, EXECUTED, OUTCOME, SKIP
+from fogplan_core.inputs import CUT_SHORT, ENDED, EXECUTED, MAYBE_ENDED, OUTCOME, REWARDED, SKIP, WON
 from fogplan_core.planning import Decision
 from fogplan_core.ports import Ranker
 from fogplan_core.world.model import World

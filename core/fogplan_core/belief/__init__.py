@@ -1,9 +1,7 @@
-"""The state of an episode: as a value for callers, and as a slot of a batch for kernels."""
+"""The state of an episode: an immutable value for callers, and records for kernels."""
 
-from fogplan_core.belief.purpose import Purpose
-from fogplan_core.belief.value import (
+from fogplan_core.belief.parts import (
     NEVER,
-    Belief,
     BeliefMap,
     Boundary,
     Plan,
@@ -12,6 +10,8 @@ from fogplan_core.belief.value import (
     Subgoal,
     WatchdogState,
 )
+from fogplan_core.belief.value import Belief
+from fogplan_core.goal.purpose import Purpose
 
 __all__ = [
     "NEVER",

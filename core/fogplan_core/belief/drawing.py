@@ -1,24 +1,54 @@
 """A belief as text, two characters a cell."""
 
-from fogplan_core.belief.board import Board
-from fogplan_core.belief.compiled_context import compiled_world_of
-from fogplan_core.belief.purpose import Purpose
-from fogplan_core.belief.value import Belief, Subgoal
+from typing import Protocol
+
+from fogplan_core.belief.ledger import Ledger
+from fogplan_core.belief.map_simulator import MapSimulator, Outcome
+from fogplan_core.belief.parts import BeliefMap, Plan, Pose, Subgoal
+from fogplan_core.goal.algebra import Goal
+from fogplan_core.goal.purpose import Purpose
 from fogplan_core.world.actions import ACTION_NAMES, HEADING_NAMES
 from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.tables import JUMPS
 from fogplan_core.world.tiles import COLOUR_NAMES, KIND_NAMES, LANDMARKS, NOTHING, STOCK
 from fogplan_core.world.transition import INTO_FOG
 
-# By stock kind. A landmark's letter is followed by its colour's.
+# By stock kind. The letter of a door, an object or a goal is followed by that of its colour.
 _SYMBOLS = ("??", "  ", "##", "__", "/", "K", "O", "B", "G", "~~", "D", "L", "%%")
 _COLOUR_LETTERS = dict(zip(COLOUR_NAMES, "rgbpye", strict=True))
 AGENT_SYMBOLS = (">>", "vv", "<<", "^^")
 PLAN_SYMBOL = " ."
 
 
+class Drawable(Protocol):
+    """The fields of a `Belief` that its drawing shows. `Belief.__str__` imports this module."""
+
+    @property
+    def chart(self) -> BeliefMap: ...
+    @property
+    def pose(self) -> Pose: ...
+    @property
+    def hand(self) -> int: ...
+    @property
+    def counter(self) -> int: ...
+    @property
+    def step(self) -> int: ...
+    @property
+    def mission(self) -> str: ...
+    @property
+    def goal(self) -> Goal: ...
+    @property
+    def progress(self) -> int: ...
+    @property
+    def plan(self) -> Plan: ...
+    @property
+    def ledger(self) -> Ledger: ...
+    @property
+    def shelved(self) -> BeliefMap | None: ...
+
+
 def tile_symbol(compiled_world: CompiledWorld, tile: int) -> str:
-    """A type of the world's own has its name's first letter, in lower case."""
+    """The tile's two characters. A type that MiniGrid lacks gets its first letter, in lower case."""
     kind, colour, _ = compiled_world.legend.tiles[tile]
     like, letter = compiled_world.tables.stock[tile] >> 3, _COLOUR_LETTERS.get(colour, colour[:1].upper())
     if kind not in KIND_NAMES:
@@ -26,12 +56,13 @@ def tile_symbol(compiled_world: CompiledWorld, tile: int) -> str:
     return _SYMBOLS[like] + letter if LANDMARKS >> like & 1 else _SYMBOLS[like]
 
 
-def planned_cells(belief: Belief) -> list[tuple[int, int]]:
+def planned_cells(belief: Drawable, compiled_world: CompiledWorld) -> list[tuple[int, int]]:
     """The cells that the cached plan walks through, in order."""
-    board, outcome, cells = Board(belief), None, []
+    outcome, cells = Outcome(belief.pose, belief.hand, {}, counter=belief.counter), []
+    simulator = MapSimulator(compiled_world, belief.chart, outcome)
     for action in belief.plan.actions:
-        x, y, _ = outcome.pose if outcome else belief.pose
-        outcome = board.predict(action, outcome, keep=True)
+        x, y, _ = outcome.pose
+        outcome = simulator.predict(action, outcome, keep=True)
         if outcome.flags & INTO_FOG:
             break
         dx, dy = outcome.pose.x - x, outcome.pose.y - y
@@ -45,13 +76,15 @@ def describe_subgoal(compiled_world: CompiledWorld, subgoal: Subgoal) -> str:
     return f"{purpose}: {compiled_world.legend.name(subgoal.tile)} at ({subgoal.x}, {subgoal.y})"
 
 
-def draw_belief(belief: Belief) -> str:
-    """The known part of the map with the agent and its plan, then what a map cannot show."""
-    chart, pose, compiled_world = belief.chart, belief.pose, compiled_world_of(belief)
+def draw_belief(belief: Drawable, compiled_world: CompiledWorld) -> str:
+    """The known part of the map with the agent and its plan, then a few lines of text on the rest."""
+    chart, pose = belief.chart, belief.pose
     columns, rows = (chart.tiles > 0).nonzero()
     xs, ys = [pose.x, *(columns + chart.left).tolist()], [pose.y, *(rows + chart.top).tolist()]
     symbols = {tile: tile_symbol(compiled_world, tile) for tile in {0, *chart.tiles.ravel().tolist()}}
-    marks = {cell: PLAN_SYMBOL for cell in planned_cells(belief) if chart.at(*cell) == NOTHING}
+    marks = {
+        cell: PLAN_SYMBOL for cell in planned_cells(belief, compiled_world) if chart.at(*cell) == NOTHING
+    }
     marks[pose.x, pose.y] = AGENT_SYMBOLS[pose.heading]
     lines = [
         "".join(marks.get((x, y)) or symbols[chart.at(x, y)] for x in range(min(xs), max(xs) + 1))

@@ -5,18 +5,14 @@ A cell's word is the step that last showed it plus one, times two, plus one if i
 """
 
 import struct
-from operator import attrgetter
-from typing import NamedTuple
 
 import numpy as np
 
+from fogplan_core.belief.context import Context
 from fogplan_core.belief.layout import WORD_BYTES
-from fogplan_core.belief.ledger import BlindRun, Ledger
-from fogplan_core.belief.slot import BLIND_RUN_LAYOUT, STATE_LAYOUT, BlindRunRecord, State
-from fogplan_core.belief.value import Belief, BeliefMap
-from fogplan_core.goal.algebra import Goal
-from fogplan_core.world.model import USUAL_WORLD, World
-from fogplan_core.world.tiles import Tile
+from fogplan_core.belief.ledger import BlindRun
+from fogplan_core.belief.records import BLIND_RUN_LAYOUT, STATE_LAYOUT, BlindRunRecord, State
+from fogplan_core.belief.value import Belief
 
 _WORD_COUNT = State.size() // WORD_BYTES
 _WORDS = struct.Struct(f"<{_WORD_COUNT}i")
@@ -24,27 +20,6 @@ _WIDTH, _HEIGHT, _LEFT, _TOP, _PLAN_LENGTH = (
     State.offset_of(*path) // WORD_BYTES
     for path in (["width"], ["height"], ["left"], ["top"], ["plan_header", "length"])
 )
-
-
-class Context(NamedTuple):
-    """The fields of a `Belief` that few steps change. Kernels read them in compiled form, as a `Setting`."""
-
-    mission: str = ""
-    goal: Goal = Goal()
-    ledger: Ledger = Ledger()  # without its blind run
-    shelved: BeliefMap | None = None
-    palette: tuple[Tile, ...] = ()
-    world: World = USUAL_WORLD
-
-
-_context_fields = attrgetter(*Context._fields)
-
-
-def context_of(belief: Belief) -> Context:
-    context = Context._make(_context_fields(belief))
-    if belief.ledger.blind_run:
-        return context._replace(ledger=belief.ledger._replace(blind_run=None))
-    return context
 
 
 def packed(belief: Belief) -> bytes:

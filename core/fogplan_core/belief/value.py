@@ -1,32 +1,25 @@
 """The belief: the whole state of an episode, as an immutable value.
 
-Each field is declared once, here or in `ledger.py`, with the annotations of `schema.py`.
+Each field is declared once, here or in `parts.py` or `ledger.py`, with the annotations of `schema.py`.
 Coordinates follow MiniGrid's axes (x east, y south) with the start cell at (0, 0).
 """
 
-from enum import IntEnum
-from typing import Annotated, NamedTuple, TypeAlias
+from operator import attrgetter
+from typing import Annotated, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from fogplan_core.belief.episode_flags import ALL_EPISODE_FLAGS
+from fogplan_core.belief.context import Context, compiled_world_in
+from fogplan_core.belief.drawing import draw_belief
 from fogplan_core.belief.ledger import Ledger
-from fogplan_core.belief.purpose import Purpose
+from fogplan_core.belief.parts import BeliefMap, Boundary, Plan, Pose, TriedEvent, WatchdogState
 from fogplan_core.belief.schema import (
     CUSTOM,
-    TILES,
-    Action,
     AnyTile,
     Bounds,
     Cell,
-    Coordinate,
     Count,
     Heading,
     HighBits,
     Length,
-    NoneAs,
-    PartNames,
     ProtoName,
     RecordName,
     SeenTile,
@@ -34,139 +27,19 @@ from fogplan_core.belief.schema import (
 from fogplan_core.goal.algebra import Goal
 from fogplan_core.goal.task import CLAUSE_BITS, COUNT_SHIFT, PASSAGE
 from fogplan_core.limits import (
-    MAX_COORDINATE,
     MAX_COUNT,
     MAX_COUNTER,
-    MAX_FOLLOWED,
-    MAX_POSE_HISTORY,
-    MAX_RECORDS,
     MAX_STEP,
     MAX_TESTS,
     MAX_VIEW_SIDE,
 )
-from fogplan_core.record import Byte
-from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, NO_ACTION
+from fogplan_core.world.compiling import CompiledWorld
+from fogplan_core.world.episode_flags import ALL_EPISODE_FLAGS
 from fogplan_core.world.grid import HANDLED
 from fogplan_core.world.model import USUAL_WORLD, World
-from fogplan_core.world.tables import MEET
-from fogplan_core.world.tiles import NOTHING, UNSEEN, Tile, Tiles
+from fogplan_core.world.tiles import NOTHING, UNSEEN, Tile
 
-NEVER = -1  # in place of a step
-OUT_OF_REACH = 8  # added to a `TriedEvent.event` that the search found no way to cause
-_EVENTS = Bounds(0, OUT_OF_REACH + MEET, excluded=tuple(range(MEET + 1, OUT_OF_REACH)))
-# Half the range of a coordinate, so that every cell of a map, and its neighbours, stays within that.
-_CORNERS = Bounds(-MAX_COORDINATE // 2, MAX_COORDINATE // 2)
 _SIGHTS = Bounds(3, MAX_VIEW_SIDE, excluded=tuple(range(4, MAX_VIEW_SIDE, 2)))
-_Suspect: TypeAlias = Annotated[tuple[Coordinate, Coordinate, Action], PartNames(("x", "y", "action"))]
-
-
-class Pose(NamedTuple):
-    x: Coordinate
-    y: Coordinate
-    heading: Heading
-
-    @property
-    def front(self) -> tuple[int, int]:
-        return self.x + AHEAD_X[self.heading], self.y + AHEAD_Y[self.heading]
-
-
-class Provenance(NamedTuple):
-    """A cell, and an object that is identified by its origin: the cell where it was first seen."""
-
-    x: Coordinate
-    y: Coordinate
-    origin_x: Coordinate
-    origin_y: Coordinate
-
-
-class TriedEvent(NamedTuple):
-    """An event that the agent has caused, so that it need not experiment with it again."""
-
-    event: Annotated[Byte, _EVENTS]
-    tile: Annotated[Byte, TILES]
-    other: Annotated[Byte, TILES]  # what was in hand, or lay beside the tile
-    sides: Annotated[Byte, Bounds(0, 15)]  # a bit for each heading in which it was tried
-    step: Annotated[int, Bounds(NEVER, MAX_STEP, past_step=0)]  # the last time; NEVER in an earlier episode
-
-
-class BeliefMap(NamedTuple):
-    """The map. Cell (x, y) is at [x - left, y - top]; the outermost ring is always UNSEEN."""
-
-    tiles: Annotated[Tiles, CUSTOM]
-    seen_at: Annotated[NDArray[np.int32], CUSTOM]  # the step that last showed each cell, or NEVER
-    left: Annotated[int, _CORNERS]
-    top: Annotated[int, _CORNERS]
-    # Where the agent has put objects down.
-    moved: Annotated[tuple[Provenance, ...], Length(MAX_RECORDS, kept=MAX_FOLLOWED)] = ()
-    # Locks, each with the origin of a tool that did not open it.
-    tried_keys: Annotated[tuple[Provenance, ...], Length(MAX_RECORDS, kept=MAX_FOLLOWED)] = ()
-    # The cells of the objects already counted towards a clause such as "open three doors".
-    handled: Annotated[tuple[Cell, ...], CUSTOM] = ()
-
-    def at(self, x: int, y: int) -> int:
-        """The tile on (x, y); UNSEEN beyond the arrays."""
-        i, j = x - self.left, y - self.top
-        width, height = self.tiles.shape
-        return self.tiles.item(i, j) if 0 <= i < width and 0 <= j < height else UNSEEN
-
-    def with_tile(self, x: int, y: int, tile: int, step: int) -> "BeliefMap":
-        """A copy in which (x, y) holds a tile that was seen at a step. It grows as needed."""
-        (width, height), i, j = self.tiles.shape, x - self.left, y - self.top
-        margins = (max(1 - i, 0), max(i + 2 - width, 0)), (max(1 - j, 0), max(j + 2 - height, 0))
-        tiles, seen_at = np.pad(self.tiles, margins), np.pad(self.seen_at, margins, constant_values=NEVER)
-        left, top = self.left - margins[0][0], self.top - margins[1][0]
-        tiles[x - left, y - top], seen_at[x - left, y - top] = tile, step
-        return self._replace(tiles=tiles, seen_at=seen_at, left=left, top=top)
-
-    @classmethod
-    def blank(cls, x: int = 0, y: int = 0) -> "BeliefMap":
-        """The smallest valid map for an agent on (x, y)."""
-        tiles = np.zeros((3, 3), np.uint8)
-        tiles[1, 1] = NOTHING
-        return cls(tiles, np.full((3, 3), NEVER, np.int32), x - 1, y - 1)
-
-
-class Subgoal(NamedTuple):
-    """A plan's purpose, and the tile and cell on which it ends."""
-
-    purpose: Purpose = Purpose.NONE
-    tile: AnyTile = UNSEEN
-    x: Coordinate = 0
-    y: Coordinate = 0
-
-
-class Plan(NamedTuple):
-    """The cached plan."""
-
-    # The primitive actions still to take, one a byte. The first is the one last advised.
-    actions: Annotated[bytes, CUSTOM] = b""
-    subgoal: Annotated[Subgoal, RecordName("")] = Subgoal()
-    end: Pose = Pose(0, 0, 0)  # after the last action
-    failed_budget: Count = 0  # if the search ran out of nodes, the budget that was too small
-    risked: Count = 0  # bits of the permits that it needs, and that the world's risks had withheld
-
-
-class WatchdogState(NamedTuple):
-    """The counters that detect a loop. Progress is to know more cells, or meet more clauses, than before."""
-
-    cells: Count = 0  # the most cells known so far
-    clauses: Count = 0  # the best score so far for clauses met, objects counted and experiments made
-    replans: Count = 0  # since the last progress
-    # For the latest of those replans, the pose and the hand as one number.
-    pose_history: Annotated[
-        tuple[Count, ...], Length(MAX_RECORDS, kept=MAX_POSE_HISTORY), ProtoName("stands")
-    ] = ()
-    # The last pickup, drop or toggle since then, which is taken to have failed if the agent loops.
-    suspect: Annotated[_Suspect | None, NoneAs("action", NO_ACTION)] = None
-    stalled: bool = False  # the agent has given up until something new happens
-
-
-class Boundary(IntEnum):
-    """Whether the next observation begins another episode, when the caller could not say."""
-
-    NO = 0
-    MAYBE = 1
-    SURELY = 2
 
 
 class Belief(NamedTuple):
@@ -218,6 +91,19 @@ class Belief(NamedTuple):
         return self.plan.actions[0] if self.plan.actions else None
 
     def __str__(self) -> str:
-        from fogplan_core.belief.drawing import draw_belief  # which imports this module
+        return draw_belief(self, compiled_world_of(self))
 
-        return draw_belief(self)
+
+_context_fields = attrgetter(*Context._fields)
+
+
+def context_of(belief: Belief) -> Context:
+    context = Context._make(_context_fields(belief))
+    if belief.ledger.blind_run:
+        return context._replace(ledger=belief.ledger._replace(blind_run=None))
+    return context
+
+
+def compiled_world_of(belief: Belief) -> CompiledWorld:
+    """The belief's world, compiled with all that has been learned."""
+    return compiled_world_in(context_of(belief))

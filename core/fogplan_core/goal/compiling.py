@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from fogplan_core.belief.episode_flags import FLAGS_BY_NAME, SAW_AT_REST
 from fogplan_core.goal import task as k
 from fogplan_core.goal.algebra import Clause, Description, DoorState, Goal, Noun, Verb, word_for
 from fogplan_core.goal.recipes import chain_back
@@ -16,13 +15,14 @@ from fogplan_core.record import Bytes
 from fogplan_core.world import tables as t
 from fogplan_core.world.actions import DONE
 from fogplan_core.world.compiling import PERMITS, CompiledWorld
+from fogplan_core.world.episode_flags import FLAGS_BY_NAME, SAW_AT_REST
 from fogplan_core.world.rows import Risk
 from fogplan_core.world.tables import ANY
 from fogplan_core.world.tiles import KIND_NAMES, TILE_COUNT, Tile
 
 _STATES = {None: ("",), DoorState.CLOSED: ("closed", "locked"), DoorState.LOCKED: ("locked",)}
 _LANE = 32  # bits of a tile's entry in `fit`
-_PREDICATE = struct.Struct(f"{len(k.Predicate.layouts)}i")  # type: ignore[attr-defined]
+_PREDICATE = struct.Struct(f"{len(k.Predicate.layouts)}i")
 
 
 def forbidden_by(goal: Goal) -> tuple[tuple[Tile, int], ...]:

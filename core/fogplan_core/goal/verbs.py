@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from fogplan_core.belief.purpose import Purpose
 from fogplan_core.goal import task
 from fogplan_core.goal.algebra import Verb
+from fogplan_core.goal.purpose import Purpose
 from fogplan_core.goal.task import ANY_ACTION
 from fogplan_core.world.actions import DONE, DROP, FORWARD, TOGGLE
 from fogplan_core.world.tables import BUMP, ENTER, LIFT, SHUT, TOGGLE_IT, WINS

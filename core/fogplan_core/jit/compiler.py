@@ -19,15 +19,16 @@ import fogplan_core.jit.intrinsics  # noqa: F401 (registers them)
 from fogplan_core.jit.cache import KernelCache
 from fogplan_core.jit.frontend import LeanPipeline, in_haste
 from fogplan_core.jit.interrupts import interrupted_between_passes
+from fogplan_core.jit.primitives import KERNELS
 from fogplan_core.jit.records import type_of
-from fogplan_core.kernel import KERNELS
+from fogplan_core.jit.uncompiled import uncompiled
 from fogplan_core.record import layout_of
 
 
 def compiled(function: Callable[..., Any]) -> tuple[Callable[..., Any], bool]:
     """The entry as a built-in function, and whether it came from the disk cache."""
     if numba.config.DISABLE_JIT:
-        return function, False
+        return uncompiled(function), False
     options = {"nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy", "_nrt": False}
     dispatcher = numba.njit(pipeline_class=_Pipeline, no_rewrites=True, **options)(function)
     dispatcher._cache = KernelCache(function)

@@ -8,11 +8,13 @@ import numpy as np
 from llvmlite import ir
 from numba import config, from_dtype
 from numba.core import cgutils, types
+from numba.core.typeconv import Conversion
 from numba.core.typing import templates
 from numba.extending import (
     NativeValue,
     infer_getattr,
     lower_builtin,
+    lower_cast,
     lower_getattr_generic,
     lower_setattr_generic,
     models,
@@ -30,6 +32,17 @@ class RecordType(types.Type):
     def __init__(self, kind: Any) -> None:
         self.kind = kind
         super().__init__(f"{kind.__module__}.{kind.__name__}")
+
+    def can_convert_to(self, context: Any, other: Any) -> Any:
+        """A record may be passed where one of its base classes is expected."""
+        return (
+            Conversion.safe if isinstance(other, RecordType) and issubclass(self.kind, other.kind) else None
+        )
+
+
+@lower_cast(RecordType, RecordType)
+def _as_base_class(context: Any, builder: Any, given: Any, wanted: Any, value: Any) -> Any:
+    return value
 
 
 class ArrayType(types.Type):

@@ -1,17 +1,11 @@
 """Kernels that check a call's records, and copy them to and from the slots that wait for them."""
 
-from fogplan_core.belief.slot import (
-    DETECT_RESET,
-    DIAGNOSE,
-    MAYBE_ENDED,
-    SCREEN,
-    MoveRecord,
-    Slot,
-    Slots,
-    ViewHeader,
-)
-from fogplan_core.inputs import Input
-from fogplan_core.kernel import assign, copy, entry, inside, kernel
+from fogplan_core.belief.view import ViewHeader
+from fogplan_core.engine.phases import CHECKED, DIAGNOSE, SCREEN
+from fogplan_core.engine.slot import MoveRecord, PortSlot, PortSlots
+from fogplan_core.inputs import MAYBE_ENDED, Input
+from fogplan_core.jit.primitives import assign, copy, inside, kernel
+from fogplan_core.kernel import entry
 from fogplan_core.limits import MAX_COORDINATE, MAX_MAP_SIDE, MAX_STEP, MAX_VIEW_SIDE
 from fogplan_core.record import Array, Bytes
 from fogplan_core.world.actions import DONE, NO_ACTION
@@ -41,7 +35,7 @@ def check_inputs(inputs: Array[Input], images: Bytes) -> int:
 
 
 @entry
-def write_views(slots: Slots, phases: Bytes, rows: Array[ViewHeader], cells: Bytes) -> int:
+def write_views(slots: PortSlots, phases: Bytes, rows: Array[ViewHeader], cells: Bytes) -> int:
     """Returns how many cells there are, and writes them if `cells` is large enough."""
     count, at = 0, 0
     for index in range(len(slots)):
@@ -55,7 +49,7 @@ def write_views(slots: Slots, phases: Bytes, rows: Array[ViewHeader], cells: Byt
 
 
 @entry
-def read_views(slots: Slots, rows: Array[ViewHeader], cells: Bytes) -> int:
+def read_views(slots: PortSlots, rows: Array[ViewHeader], cells: Bytes) -> int:
     """Into the first slots. A view that its slot has no room for counts as unsound."""
     at = 0
     for index in range(len(rows)):
@@ -74,7 +68,7 @@ def read_views(slots: Slots, rows: Array[ViewHeader], cells: Bytes) -> int:
 
 
 @kernel
-def _is_sighting(slot: Slot, seen: ViewHeader) -> bool:
+def _is_sighting(slot: PortSlot, seen: ViewHeader) -> bool:
     world = slot.setting.world
     is_partial = seen.width == seen.height == 2 * seen.column + 1 == seen.row + 1
     return (
@@ -90,7 +84,7 @@ def _is_sighting(slot: Slot, seen: ViewHeader) -> bool:
 
 
 @entry
-def write_moves(slots: Slots, phases: Bytes, moves: Array[MoveRecord]) -> None:
+def write_moves(slots: PortSlots, phases: Bytes, moves: Array[MoveRecord]) -> None:
     """Of the first slots. One that has a verdict instead gets NO_ACTION."""
     for index in range(len(moves)):
         if phases[index] == DIAGNOSE:
@@ -100,7 +94,7 @@ def write_moves(slots: Slots, phases: Bytes, moves: Array[MoveRecord]) -> None:
 
 
 @entry
-def read_moves(slots: Slots, phases: Bytes, moves: Array[MoveRecord]) -> int:
+def read_moves(slots: PortSlots, phases: Bytes, moves: Array[MoveRecord]) -> int:
     """Into the first slots that wait in SCREEN, which go on as a monitor would send them."""
     count = 0
     for index in range(len(slots)):
@@ -109,12 +103,12 @@ def read_moves(slots: Slots, phases: Bytes, moves: Array[MoveRecord]) -> int:
             if not _is_move(slots[index], move):
                 return count
             assign(slots[index].move, move)
-            phases[index], count = DIAGNOSE if move.action == NO_ACTION else DETECT_RESET, count + 1
+            phases[index], count = DIAGNOSE if move.action == NO_ACTION else CHECKED, count + 1
     return SOUND
 
 
 @kernel
-def _is_move(slot: Slot, move: MoveRecord) -> bool:
+def _is_move(slot: PortSlot, move: MoveRecord) -> bool:
     state, run = slot.now.state, move.blind_run
     return move.action == NO_ACTION or (
         0 <= move.action <= DONE

@@ -4,11 +4,11 @@ from fogplan_core.belief import Belief, Subgoal
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_PLAN_LENGTH
 from fogplan_core.wire.chart import decode_chart, write_chart
-from fogplan_core.wire.checks import at_most, count, under, within
 from fogplan_core.wire.codec import Scope, codec_of
 from fogplan_core.wire.context import decode_context, write_context
 from fogplan_core.wire.old_formats import upgraded
 from fogplan_core.wire.palette import decode_world, encode_world, tile_numbers
+from fogplan_core.wire.validation import at_most, count, under, within
 from fogplan_core.world.actions import PRIMITIVES
 from fogplan_core.world.model import World
 from fogplan_core.world.tiles import UNSEEN

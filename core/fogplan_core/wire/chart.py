@@ -5,9 +5,9 @@ import numpy as np
 from fogplan_core.belief import NEVER, BeliefMap
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
-from fogplan_core.wire.checks import at_most, under, within
 from fogplan_core.wire.codec import Scope, codec_of
 from fogplan_core.wire.palette import check_tiles
+from fogplan_core.wire.validation import at_most, under, within
 from fogplan_proto.v1 import belief_pb2 as pb
 
 UINT8, INT32 = np.dtype(np.uint8), np.dtype("<i4")

@@ -11,7 +11,7 @@ from google.protobuf.descriptor import FieldDescriptor
 
 from fogplan_core.belief.schema import Bounds, Field, NoneAs, prefix_of, schema_of
 from fogplan_core.errors import InvalidInput
-from fogplan_core.wire.checks import at_most, under
+from fogplan_core.wire.validation import at_most, under
 
 Value = TypeVar("Value")
 

@@ -1,14 +1,14 @@
 """Converts a belief's `Context` to and from a `Belief` message, whose other fields it leaves alone."""
 
-from fogplan_core.belief.packing import Context
+from fogplan_core.belief.context import Context
 from fogplan_core.belief.value import Belief
 from fogplan_core.limits import MAX_MISSION_LENGTH, MAX_STEP
 from fogplan_core.wire.chart import decode_chart, write_chart
-from fogplan_core.wire.checks import at_most
 from fogplan_core.wire.codec import Scope
 from fogplan_core.wire.goal import decode_goal, encode_goal
 from fogplan_core.wire.ledger import NO_EVIDENCE, decode_ledger, write_ledger
 from fogplan_core.wire.palette import decode_palette, encode_palette, tile_numbers
+from fogplan_core.wire.validation import at_most
 from fogplan_core.world.model import World
 from fogplan_proto.v1 import belief_pb2 as pb
 

@@ -5,8 +5,8 @@ from typing import Any
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Clause, Colour, Description, DoorState, Goal, Noun, Side, Verb
 from fogplan_core.limits import MAX_CLAUSES
-from fogplan_core.wire.checks import at_most, member
 from fogplan_core.wire.sized_cache import SizedCache, by_identity
+from fogplan_core.wire.validation import at_most, member
 from fogplan_proto.v1 import belief_pb2 as pb
 
 _LONGEST_NAME = 80

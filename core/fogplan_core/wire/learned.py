@@ -9,8 +9,8 @@ from annotated_types import MaxLen
 from fogplan_core.belief.ledger import LearnedModel, Ledger
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_RULES
-from fogplan_core.wire.checks import at_most, field_path
 from fogplan_core.wire.sized_cache import SizedCache
+from fogplan_core.wire.validation import at_most, field_path
 from fogplan_core.world.model import World
 from fogplan_core.world.rows import Row, non_default_fields
 from fogplan_core.world.validity import checked_classes, checked_row

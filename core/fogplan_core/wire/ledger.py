@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from fogplan_core.belief.ledger import Divergence, DivergenceKind, Ledger
 from fogplan_core.limits import MAX_RECORDS
-from fogplan_core.wire.checks import at_most, field_path, member
 from fogplan_core.wire.codec import Scope, codec_of
 from fogplan_core.wire.learned import decode_learned, encode_learned
 from fogplan_core.wire.old_formats import decode_rules
+from fogplan_core.wire.validation import at_most, field_path, member
 from fogplan_core.world.model import World
 from fogplan_proto.v1 import belief_pb2 as pb
 

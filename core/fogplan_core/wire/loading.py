@@ -1,43 +1,48 @@
-"""Batches for a server to load its callers' slots into. They are kept, since a slot is slow to make."""
+"""A pool of batches, into which a server loads its callers' slots. A new slot is slow to allocate."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any, TypeVar
 
-from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.slot import FINISHED
 from fogplan_core.deadline import Deadline
+from fogplan_core.engine.batch import Batch
+from fogplan_core.engine.phases import FINISHED
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_CELLS
-from fogplan_core.wire.checks import under
 from fogplan_core.wire.packed import compiled_context_in, encoded
+from fogplan_core.wire.validation import under
 
-# Of each size. A batch that has grown to more cells than this is let go.
-_MOST_KEPT, _MOST_CELLS = 8, 8 * MAX_CELLS
-_free: dict[int, list[Batch]] = defaultdict(list)
+AnyBatch = TypeVar("AnyBatch", bound=Batch)
+
+_MAX_KEPT = 8  # batches of each class and size
+_MAX_CAPACITY = 8 * MAX_CELLS  # a batch that has grown beyond this is not kept
+_free: dict[tuple[type, int], list[Any]] = defaultdict(list)
 
 
-def take(size: int) -> Batch:
-    """It may have more slots than asked for, and they hold what their last caller left."""
+def take(kind: type[AnyBatch], size: int) -> AnyBatch:
+    """A batch of at least `size` slots, which hold whatever their last caller left."""
     size = 1 << (size - 1).bit_length()
     try:
-        return _free[size].pop()
+        batch: AnyBatch = _free[kind, size].pop()
     except IndexError:
-        return Batch(size)
+        return kind(size)
+    return batch
 
 
 def give_back(batch: Batch) -> None:
-    """Only after a call in which no slot failed."""
-    if len(_free[batch.size]) < _MOST_KEPT and batch.room() <= _MOST_CELLS:
-        _free[batch.size].append(batch)
+    """Return a batch to the pool. Call it only if no slot failed."""
+    free = _free[type(batch), batch.size]
+    if len(free) < _MAX_KEPT and batch.capacity() <= _MAX_CAPACITY:
+        free.append(batch)
 
 
 def load_queries(
-    slots: Sequence[tuple[bytes, bytes, bytes]], first: int, phase: int, step_state: Deadline
+    slots: Sequence[tuple[bytes, bytes, bytes]], first: int, phase: int, deadline: Deadline
 ) -> Batch:
     """A batch whose first slots are these, waiting in `phase`. Errors count the queries from `first`."""
-    batch = take(len(slots))
+    batch = take(Batch, len(slots))
     for index, (state, context, options) in enumerate(slots):
-        step_state.check()
+        deadline.check()
         try:
             batch.load(index, state, compiled_context_in(context, options))
         except InvalidInput as error:
@@ -47,5 +52,5 @@ def load_queries(
 
 
 def queries_in(batch: Batch, indices: Sequence[int]) -> list[tuple[bytes, bytes, bytes]]:
-    """These slots, as a monitor or a ranker is sent them."""
+    """The state, context and options of these slots, as bytes to send to a monitor or a ranker."""
     return [(batch.packed(index), *encoded(batch.compiled_contexts[index])) for index in indices]

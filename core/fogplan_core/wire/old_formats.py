@@ -5,12 +5,12 @@ from itertools import product
 
 from google.protobuf.message import Message
 
-from fogplan_core.belief.episode_flags import ALL_EPISODE_FLAGS
 from fogplan_core.belief.evidence import SETTLED
 from fogplan_core.belief.ledger import LearnedModel, Ledger
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_RULES
-from fogplan_core.wire.checks import at_most, count, within
+from fogplan_core.wire.validation import at_most, count, within
+from fogplan_core.world.episode_flags import ALL_EPISODE_FLAGS
 from fogplan_core.world.rows import MAX_STRIDE, MAX_TRIES, Row, Rule, Traits
 from fogplan_core.world.tiles import COLOUR_NAMES
 from fogplan_proto.v1 import belief_pb2 as pb

@@ -3,19 +3,19 @@
 from functools import lru_cache
 
 from fogplan_core.belief import Belief
-from fogplan_core.belief.packing import Context
+from fogplan_core.belief.context import Context
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import DEFAULT_NODE_BUDGET, MAX_NODE_BUDGET, MAX_RULES, MAX_STEP
 from fogplan_core.observation import Footing
 from fogplan_core.options import Lessons, Options, with_tile_types
 from fogplan_core.wire.belief import TRIED_EVENTS
-from fogplan_core.wire.checks import at_most, field_path, member, parse_item, within
 from fogplan_core.wire.codec import Scope
 from fogplan_core.wire.context import decode_context, write_context
 from fogplan_core.wire.goal import decode_goal, encode_goal
 from fogplan_core.wire.old_formats import decode_rules
 from fogplan_core.wire.palette import decode_world, encode_world, tile_numbers
 from fogplan_core.wire.sized_cache import SizedCache
+from fogplan_core.wire.validation import at_most, field_path, member, parse_item, within
 from fogplan_core.world.model import World
 from fogplan_proto.v1 import belief_pb2
 from fogplan_proto.v1 import planner_pb2 as pb

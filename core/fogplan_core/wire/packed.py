@@ -5,17 +5,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from fogplan_core.belief import Belief
-from fogplan_core.belief.compiled_context import CompiledContext
-from fogplan_core.belief.packing import context_of, packed
-from fogplan_core.belief.slot import STATE_LAYOUT, MoveRecord, State, ViewHeader
+from fogplan_core.belief.packing import packed
+from fogplan_core.belief.records import STATE_LAYOUT, State
+from fogplan_core.belief.value import context_of
+from fogplan_core.belief.view import ViewHeader
+from fogplan_core.engine.compiled_context import CompiledContext
+from fogplan_core.engine.slot import MoveRecord
 from fogplan_core.errors import InvalidInput
 from fogplan_core.inputs import Input
 from fogplan_core.limits import MAX_BATCH, MAX_MESSAGE_BYTES
 from fogplan_core.options import Options
-from fogplan_core.wire.checks import at_most, field_path, parse_item
 from fogplan_core.wire.context import decode_context, encode_context
 from fogplan_core.wire.options import decode_options, encode_options
 from fogplan_core.wire.sized_cache import SizedCache
+from fogplan_core.wire.validation import at_most, field_path, parse_item
 from fogplan_proto.v1 import belief_pb2
 from fogplan_proto.v1.packed_pb2 import PackedSlots
 
@@ -41,7 +44,7 @@ def layout_of(*records: Any) -> int:
 LAYOUT = layout_of()
 
 
-class Held(NamedTuple):
+class PackedSlot(NamedTuple):
     """One slot's belief and options, as they are sent."""
 
     state: bytes = b""  # empty before an episode's first step
@@ -49,7 +52,7 @@ class Held(NamedTuple):
     options: bytes = b""
 
     @classmethod
-    def of(cls, belief: Belief | None, options: bytes) -> "Held":
+    def of(cls, belief: Belief | None, options: bytes) -> "PackedSlot":
         if belief is None:
             return cls(options=options)
         return cls(packed(belief), encode_context(context_of(belief)), options)
@@ -89,7 +92,7 @@ def write_slots(out: PackedSlots, layout: int, slots: Sequence[tuple[bytes, byte
 
 
 def read_slots(message: PackedSlots) -> list[tuple[bytes, bytes, bytes]]:
-    """Each as a `Held`'s fields, none of them checked yet."""
+    """Each as a `PackedSlot`'s fields, none of them checked yet."""
     states, contexts, choices, options = message.states, message.contexts, message.choices, message.options
     at_most("packed.states", states, MAX_BATCH)
     if len(options) <= len(states) == len(contexts) == len(choices):

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from fogplan_core.errors import InvalidInput
-from fogplan_core.wire.checks import at_most
 from fogplan_core.wire.sized_cache import SizedCache
+from fogplan_core.wire.validation import at_most
 from fogplan_core.world.model import USUAL_WORLD, World
 from fogplan_core.world.names import NUMBERED
 from fogplan_core.world.tiles import DOOR_STATES, STOCK, STOCK_TILES, TILE_COUNT, UNSEEN, Tile

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from fogplan_core.belief.slot import MAYBE_ENDED
 from fogplan_core.errors import InvalidInput
+from fogplan_core.inputs import MAYBE_ENDED
 from fogplan_core.limits import MAX_ACTIONS, MAX_MISSION_LENGTH, MAX_STEP, MAX_VIEW_SIDE
 from fogplan_core.observation import Observation
 from fogplan_core.planning import Abstention, Decision, Deed, Intent, Ranked, ReplanCause, Request, Response
 from fogplan_core.wire.belief import SUBGOAL, write_belief
 from fogplan_core.wire.chart import UINT8
-from fogplan_core.wire.checks import at_most, member, within
 from fogplan_core.wire.codec import Scope
 from fogplan_core.wire.ledger import decode_divergences, encode_divergences
 from fogplan_core.wire.options import decode_options, encode_options
@@ -23,6 +22,7 @@ from fogplan_core.wire.ranking import (
     write_prediction,
 )
 from fogplan_core.wire.resuming import decode_resumed
+from fogplan_core.wire.validation import at_most, member, within
 from fogplan_core.world.tiles import TILE_COUNT
 from fogplan_proto.v1 import planner_pb2 as pb
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fogplan_core.belief import Belief
-from fogplan_core.belief.slot import State
+from fogplan_core.belief.records import State
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_CANDIDATES, MAX_CELLS, MAX_STEP
 from fogplan_core.options import Options
@@ -12,7 +12,7 @@ from fogplan_core.prediction import PLANES, Prediction
 from fogplan_core.wire.belief import decode_belief, write_belief
 from fogplan_core.wire.chart import INT32
 from fogplan_core.wire.options import encode_options
-from fogplan_core.wire.packed import Held
+from fogplan_core.wire.packed import PackedSlot
 from fogplan_proto.v1 import monitor_pb2, prediction_pb2
 from fogplan_proto.v1 import ranker_pb2 as pb
 
@@ -28,10 +28,10 @@ def write_rank_query(out: pb.RankQuery, query: RankQuery, options: Options = _US
     out.experiment, out.done_actions = options.experiment, options.done_actions
 
 
-def decode_slot(message: pb.RankQuery | monitor_pb2.CheckQuery) -> tuple[Belief, Held]:
+def decode_slot(message: pb.RankQuery | monitor_pb2.CheckQuery) -> tuple[Belief, PackedSlot]:
     belief = decode_belief(message.belief)
     options = Options(world=belief.world, experiment=message.experiment, done_actions=message.done_actions)
-    return belief, Held.of(belief, encode_options(options))
+    return belief, PackedSlot.of(belief, encode_options(options))
 
 
 def decode_candidates(data: bytes) -> Candidates:

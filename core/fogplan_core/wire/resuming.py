@@ -6,7 +6,8 @@ from fogplan_core.belief import Belief
 from fogplan_core.errors import InvalidInput
 from fogplan_core.wire.belief import decode_belief
 from fogplan_core.wire.palette import decode_world, encode_world
-from fogplan_core.world.model import USUAL_WORLD, Declared, World
+from fogplan_core.world.declared import Declared
+from fogplan_core.world.model import USUAL_WORLD, World
 from fogplan_core.world.tiles import KIND_NAMES
 from fogplan_proto.v1 import belief_pb2 as pb
 

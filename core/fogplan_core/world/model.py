@@ -1,40 +1,21 @@
 """`World`: what kind of place the agent is in."""
 
 import os
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.files import write_file
 from fogplan_core.limits import MAX_WORLD_BYTES
-from fogplan_core.world.names import Names, is_free, named_type, nearest, plain
-from fogplan_core.world.presets import PRESETS, Parts
-from fogplan_core.world.rows import Encoding, Risk, Row, Rule, Traits
-
-# The (name, number) items of minigrid's OBJECT_TO_IDX, and those of its COLOR_TO_IDX.
-NameTables: TypeAlias = tuple[tuple[tuple[str, int], ...], tuple[tuple[str, int], ...]]
+from fogplan_core.world.declared import Declared, NameTables, Resolved, with_registered_names
+from fogplan_core.world.names import nearest, plain
+from fogplan_core.world.presets import PRESETS
+from fogplan_core.world.rows import Row, Rule, Traits
 
 
-class Declared(NamedTuple):
-    """What a world says beyond its preset."""
-
-    base: str = "minigrid"
-    goal: str = ""
-    actions: tuple[str, ...] = ()
-    experiments: tuple[str, ...] | None = None
-    encoding: Encoding | None = None
-    types: tuple[tuple[int, str], ...] = ()
-    colours: tuple[tuple[int, str], ...] = ()
-    tiles: tuple[Traits, ...] = ()
-    rules: tuple[Rule, ...] = ()
-    risks: tuple[Risk, ...] = ()
-    without_risks: tuple[str, ...] = ()
-
-
-class World:
+class World(Resolved):
     """An immutable description. The keywords are a world file's keys; `World()` is MiniGrid's.
 
     Raises InvalidInput, naming the place of a mistake.
@@ -114,27 +95,6 @@ class World:
         """Write the world file. An existing file is replaced whole or not at all."""
         write_file(path, str(self).encode())
 
-    @cached_property
-    def parts(self) -> Parts:
-        """The preset's rows, with the declared ones before or in place of them."""
-        own, preset = self.declared, PRESETS[self.declared.base]
-        replaced = {*own.without_risks, *(risk.name for risk in own.risks)}
-        return Parts(
-            own.encoding or preset.encoding,
-            own.actions or preset.actions,
-            _renumbered(preset.types, own.types),
-            _renumbered(preset.colours, own.colours),
-            own.tiles + preset.tiles,
-            own.rules + preset.rules,
-            own.risks + tuple(risk for risk in preset.risks if risk.name not in replaced),
-            preset.experiments if own.experiments is None else own.experiments,
-            own.goal,
-        )
-
-    @cached_property
-    def names(self) -> Names:
-        return Names((name for _, name in self.parts.types), (name for _, name in self.parts.colours))
-
     def with_rows(self, rows: Iterable[Row], **changes: Any) -> "World":
         """This world with more rows, which come first."""
         own, rows = self.declared, tuple(rows)
@@ -147,14 +107,12 @@ class World:
 
         By default the tables are those of this process, if it has imported minigrid.
         """
-        if tables is None and (constants := sys.modules.get("minigrid.core.constants")):
-            tables = tuple(constants.OBJECT_TO_IDX.items()), tuple(constants.COLOR_TO_IDX.items())
-        if tables is None or self.declared.base != "minigrid":
-            return self
-        return _with_names(self, *tables) or self
+        declared = with_registered_names(self.declared, tables)
+        return self if declared is self.declared else _shared(declared)
 
     @cached_property
     def _text(self) -> str:
+        # Imported here, so that only a caller that wants the text loads tomlkit.
         from fogplan_core.world.writing import write_world
 
         return write_world(self.declared)
@@ -176,36 +134,6 @@ class World:
         return World.of, (self.declared,)
 
 
-def _renumbered(
-    preset: Iterable[tuple[int, str]], own: Sequence[tuple[int, str]]
-) -> tuple[tuple[int, str], ...]:
-    """A name that is given a number loses its old one. "unseen" may share its number with "empty"."""
-    kinds = {named_type(name).kind for _, name in own}
-    numbers = {number for number, name in own if name != "empty"}
-    shared = {number for number, name in own if name == "empty"}
-    kept = (
-        (number, name)
-        for number, name in preset
-        if named_type(name).kind not in kinds
-        and number not in numbers
-        and (number not in shared or name == "unseen")
-    )
-    return (*kept, *own)
-
-
-@lru_cache(maxsize=64)
-def _with_names(world: World, *tables: tuple[tuple[str, int], ...]) -> World | None:
-    """None if the tables add nothing. What the world itself says of a name or a number stands."""
-    own, changes = world.declared, {}
-    for field, table in zip(("types", "colours"), tables, strict=True):
-        declared, usual = getattr(own, field), getattr(PRESETS[own.base], field)
-        taken = {part for entry in declared for part in entry}
-        entries = {
-            int(number): plain(name) for name, number in table if 0 <= number < 256 and is_free(plain(name))
-        }
-        if new := [entry for entry in entries.items() if entry not in usual and taken.isdisjoint(entry)]:
-            changes[field] = tuple(sorted((*declared, *new)))
-    return World.of(own._replace(**changes)) if changes else None  # type: ignore[arg-type]
-
-
+# One World for each declaration, so that its cached properties are computed once.
+_shared = lru_cache(maxsize=64)(World.of)
 USUAL_WORLD = World()

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_ACTIONS, MAX_MISSION_LENGTH, MAX_RULES, MAX_WORLD_BYTES
-from fogplan_core.world.model import Declared, NameTables, World
+from fogplan_core.world.declared import Declared, NameTables, Resolved, with_registered_names
 from fogplan_core.world.names import Names, is_free, nearest, plain
 from fogplan_core.world.presets import PRESETS
 from fogplan_core.world.rows import Encoding, Event, Primitive, Risk, Row, Rule, Traits, non_default_fields
@@ -88,7 +88,7 @@ def read_world(given: Mapping[str, Any], registered: NameTables | None = None) -
         _read_numbers("world.types", keys.get("types", {})),
         _read_numbers("world.colours", keys.get("colours", {})),
     )
-    named = World.of(declared).with_registered_names(registered)
+    named = Resolved(with_registered_names(declared, registered))
     listed = _value("world.rules", Annotated[list[Any], MaxLen(MAX_RULES)], keys.get("rules", []))
     return _with_risks(named, keys.get("risks", {}))._replace(
         goal=_by_name(named, declared.goal),
@@ -100,7 +100,7 @@ def read_world(given: Mapping[str, Any], registered: NameTables | None = None) -
     )
 
 
-def _by_name(world: World, given: Any) -> Any:
+def _by_name(world: Resolved, given: Any) -> Any:
     """Once a number has a name, "type11" means that, so a learned file can be given names in one line."""
     if isinstance(given, dict):
         return {key: _by_name(world, value) for key, value in given.items()}
@@ -114,7 +114,7 @@ def _by_name(world: World, given: Any) -> Any:
     )
 
 
-def _read_tiles(world: World, given: Any) -> tuple[Traits, ...]:
+def _read_tiles(world: Resolved, given: Any) -> tuple[Traits, ...]:
     rows: dict[str, Traits] = {}
     for tile, traits in _value("world.tiles", _Table, given).items():
         place = f'world.tiles."{tile}"'
@@ -164,7 +164,7 @@ def _read_numbers(place: str, given: Any) -> tuple[tuple[int, str], ...]:
     return tuple(sorted((number, name) for (number, _), name in named.items()))
 
 
-def _with_risks(world: World, given: Any) -> Declared:
+def _with_risks(world: Resolved, given: Any) -> Declared:
     usual = {risk.name: risk for preset in PRESETS.values() for risk in preset.risks}
     risks, without = [], []
     for key, value in _value("world.risks", Annotated[_Table, MaxLen(16)], given).items():

@@ -4,11 +4,13 @@ A class of tiles is text, such as "locked red door", "key" or "anything". In a c
 the colour "same" is that of the rule's own tile.
 """
 
+from functools import lru_cache
 from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 from annotated_types import Interval, MaxLen
 
 from fogplan_core.limits import MAX_COUNTER
+from fogplan_core.world.wording import rule_in_words, traits_in_words
 
 MAX_STRIDE, MAX_TRIES, MAX_COST = 4, 10, 100
 
@@ -50,9 +52,7 @@ class Traits(NamedTuple):
     tries: Annotated[int, Interval(ge=1, le=MAX_TRIES)] | None = None  # toggles before one works
 
     def __str__(self) -> str:
-        from fogplan_core.world.wording import traits_in_words  # which imports this module
-
-        return traits_in_words(self)
+        return traits_in_words(non_default_fields(self))
 
 
 class Rule(NamedTuple):
@@ -87,9 +87,12 @@ class Rule(NamedTuple):
     cost: Annotated[int, Interval(ge=0, le=MAX_COST)] = 0  # further steps that it is worth avoiding
 
     def __str__(self) -> str:
-        from fogplan_core.world.wording import rule_in_words  # which imports this module
+        return _text_of(self)
 
-        return rule_in_words(self)
+
+@lru_cache(maxsize=1024)
+def _text_of(rule: Rule) -> str:
+    return rule_in_words(non_default_fields(rule))
 
 
 Row: TypeAlias = Traits | Rule

@@ -1,9 +1,9 @@
-"""Rows in plain words."""
+"""Rows in plain words. Each function takes the row's fields that differ from their defaults, by name."""
 
-from functools import lru_cache
+from collections.abc import Mapping
+from typing import Any
 
 from fogplan_core.world.effects import PRIMITIVE_EFFECTS
-from fogplan_core.world.rows import Rule, Traits, non_default_fields
 
 _EVENTS = {
     "enter": "entering {}",
@@ -53,36 +53,39 @@ def _one(tile: str) -> str:
     return f"{'an' if tile[0] in 'aeiou' else 'a'} {tile}"
 
 
-def traits_in_words(row: Traits) -> str:
+def traits_in_words(keys: Mapping[str, Any]) -> str:
     parts = [
         _TRAITS[name][not value] if name in _TRAITS else _AMOUNTS[name].format(value)
-        for name, value in non_default_fields(row).items()
+        for name, value in keys.items()
         if name != "tile"
     ]
-    return f"{plural(row.tile)} {' and '.join(parts) or 'are as usual'}"
+    return f"{plural(keys['tile'])} {' and '.join(parts) or 'are as usual'}"
 
 
-@lru_cache(maxsize=1024)
-def rule_in_words(rule: Rule) -> str:
-    if short := _in_short(rule):
+def rule_in_words(keys: Mapping[str, Any]) -> str:
+    if short := _in_short(keys):
         return short
-    fields = {
-        name: _one(str(value)) if name in _CLASSES else value
-        for name, value in non_default_fields(rule).items()
-    }
+    fields = {name: _one(str(value)) if name in _CLASSES else value for name, value in keys.items()}
     conditions = [text.format(fields[name]) for name, text in _CONDITIONS.items() if name in fields]
     effects = [phrase for primitive in PRIMITIVE_EFFECTS for phrase in primitive.describe(fields)]
-    subject = _EVENTS[rule.on].format("an empty cell" if rule.tile == "empty" else _one(rule.tile))
+    tile = keys.get("tile", "anything")
+    subject = _EVENTS[keys["on"]].format("an empty cell" if tile == "empty" else _one(tile))
     return " ".join([subject, *conditions, " and ".join(effects) or "does nothing more"])
 
 
-def _in_short(rule: Rule) -> str | None:
-    """The commonest departures from MiniGrid have sayings of their own."""
-    if rule == Rule("step", stride=rule.stride) and rule.stride:
-        return f"a step covers {rule.stride} cells"
-    if rule == Rule("toggle", "locked door", "same key", becomes="open door", hand="nothing"):
+def _in_short(keys: Mapping[str, Any]) -> str | None:
+    """A shorter phrase for the commonest departures from MiniGrid's rules, or None."""
+    on, tile = keys["on"], keys.get("tile", "anything")
+    rest = {name: value for name, value in keys.items() if name not in ("on", "tile")}
+    if (on, tile) == ("step", "anything") and rest.keys() == {"stride"}:
+        return f"a step covers {rest['stride']} cells"
+    uses_key_up = {"holding": "same key", "becomes": "open door", "hand": "nothing"}
+    if (on, tile) == ("toggle", "locked door") and rest == uses_key_up:
         return "unlocking uses the key up"
-    opens = rule.holding and rule.becomes.startswith("open ")
-    if opens and rule == Rule("toggle", rule.tile, rule.holding, only=True, becomes=rule.becomes):
-        return f"{plural(rule.holding)} open {plural(rule.tile.removeprefix('locked '))}"
+    if (
+        on == "toggle"
+        and rest.keys() == {"holding", "only", "becomes"}
+        and rest["becomes"].startswith("open ")
+    ):
+        return f"{plural(rest['holding'])} open {plural(tile.removeprefix('locked '))}"
     return None

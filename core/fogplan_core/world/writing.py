@@ -1,17 +1,15 @@
 """A world as the text of its file."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import tomlkit
 
+from fogplan_core.world.declared import Declared
 from fogplan_core.world.rows import Rule, Traits, non_default_fields
 
-if TYPE_CHECKING:
-    from fogplan_core.world.model import Declared
 
-
-def write_world(world: "Declared", notes: Mapping[Traits | Rule, str] | None = None) -> str:
+def write_world(world: Declared, notes: Mapping[Traits | Rule, str] | None = None) -> str:
     """Each row comes with a comment that says it in words, and then its note."""
     document, notes = tomlkit.document(), notes or {}
     document["base"] = world.base

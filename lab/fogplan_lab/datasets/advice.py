@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan import Belief, Decision, Purpose, Subgoal
-from fogplan_core.belief.compiled_context import compiled_world_of
+from fogplan_core.belief.value import compiled_world_of
 from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.tiles import TILE_COUNT
 

@@ -6,8 +6,8 @@ import numpy as np
 from minigrid.minigrid_env import MiniGridEnv
 
 from fogplan_core.belief import Belief, Pose, Purpose
-from fogplan_core.belief.compiled_context import compiled_world_of
 from fogplan_core.belief.drawing import planned_cells
+from fogplan_core.belief.value import compiled_world_of
 from fogplan_core.planning import Decision
 from fogplan_core.ports import X, Y
 from fogplan_core.world.compiling import CompiledWorld
@@ -72,7 +72,7 @@ class SceneBuilder:
                 compiled_world,
                 world,
                 Panel(np.array(believed, np.uint8), pose, belief.hand),
-                [(x + dx, y + dy) for x, y in planned_cells(belief)],
+                [(x + dx, y + dy) for x, y in planned_cells(belief, compiled_world_of(belief))],
                 {(x + dx, y + dy): score for (x, y), score in self._scores.items()},
                 [(x + dx, y + dy) for x, y in self._divergences],
                 [(x + dx, y + dy) for x, y in self._experiments],

@@ -14,7 +14,7 @@ from fogplan.observations import read_observation
 from fogplan.options import Task
 from fogplan.rewards import RewardHistory
 from fogplan.success import infer, stated_verdict
-from fogplan_core.belief.batch import Batch
+from fogplan_core.engine.batch import Batch
 from fogplan_core.goal.verbs import MEANINGS
 from fogplan_core.inputs import CHANNELS, DIRECTION, ENDED, EXECUTED, OFFSET, OUTCOME, SKIP
 from fogplan_lab.scenario import Scenario

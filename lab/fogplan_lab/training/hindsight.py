@@ -10,7 +10,7 @@ from fogplan_core.ports import DISTANCE, HEADING, KIND, LOOK, Candidates
 from fogplan_core.world.tiles import Tiles
 from fogplan_lab.true_map import decoded
 from fogplan_lab.truth import Cell, cell_of
-from fogplan_planner.search.reference import ReferenceProblem
+from fogplan_planner.reference import ReferenceProblem
 
 
 def true_view(level: Any, belief: Belief) -> tuple[Belief, Tiles, Cell]:

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 
 from fogplan import Agent
 from fogplan_core.belief import Belief
-from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.compiled_context import compiled_world_of
+from fogplan_core.belief.value import compiled_world_of
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.options import Options
@@ -17,7 +16,8 @@ from fogplan_core.world.tiles import NOTHING, Tiles
 from fogplan_lab.scenario import Scenario, need_minigrid
 from fogplan_lab.training.hindsight import true_view, with_full_sight
 from fogplan_lab.training.recipe import Task
-from fogplan_planner.search.reference import ReferenceProblem
+from fogplan_planner.reference import ReferenceProblem
+from fogplan_planner.slot import PlannerBatch
 from fogplan_ranker.atlas.mixture import LONGEST_SIDE, WANTED_PLACE, WANTED_TOOL
 from fogplan_ranker.atlas.truth import Truth, truth_of
 
@@ -51,7 +51,7 @@ def fits_an_atlas(scenario: Scenario) -> bool:
 
 def draw_layouts(job: tuple[str, range, Task]) -> list[Layout]:
     env_id, seeds, task = job
-    agent, batch, layouts = Agent("frontier", False, **task.agent_options()), Batch(1), []
+    agent, batch, layouts = Agent("frontier", False, **task.agent_options()), PlannerBatch(1), []
     with Scenario(env_id, task.env_args).make() as env:
         for seed in seeds:
             agent.reset()
@@ -61,7 +61,7 @@ def draw_layouts(job: tuple[str, range, Task]) -> list[Layout]:
     return layouts
 
 
-def _layout(level: Any, first: Belief, batch: Batch) -> Layout:
+def _layout(level: Any, first: Belief, batch: PlannerBatch) -> Layout:
     first, tiles, position = true_view(level, first)
     belief = with_full_sight(first, tiles, position)
     batch.put(0, belief, Options(world=belief.world))

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan.options import read_task
-from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.slot import MAX_RANKED_CANDIDATES, RANK, Slots
 from fogplan_core.deadline import Deadline
+from fogplan_core.engine.batch import Batch
+from fogplan_core.engine.phases import RANK
+from fogplan_core.engine.slot import MAX_RANKED_CANDIDATES, PortSlots
 from fogplan_core.kernel import entry
 from fogplan_core.ports import candidates_of, scores_of
 from fogplan_core.record import Floats, Words
@@ -20,6 +21,7 @@ from fogplan_lab.training.recipe import USUAL_TASK, Task
 from fogplan_lab.training.simulator import Simulated
 from fogplan_monitor.monitor import LocalMonitor
 from fogplan_planner.planner import Planner
+from fogplan_planner.slot import PlannerBatch
 from fogplan_ranker.atlas.mixture import Atlas
 from fogplan_ranker.checkpoint import Checkpoint
 from fogplan_ranker.features.rows import FEATURE_COUNT, FRONTIER_SCORE, Features
@@ -92,7 +94,7 @@ def _play(job: tuple[Sequence[Play], Policy]) -> Rollouts:
     plays, policy = job
     task = read_task(**policy.task.agent_options())
     games = Simulated(plays) if plays[0].layout else Environments(plays, task, policy.task.env_args)
-    recorder, batch = _Recorder(games, policy, plays[0].seed), Batch(len(plays))
+    recorder, batch = _Recorder(games, policy, plays[0].seed), PlannerBatch(len(plays))
     planner = Planner(recorder, LocalMonitor() if games.is_monitored else None, threads=1)
     changes = {index: (text, task.options) for index, text in enumerate(games.missions)}
     while not games.are_over:
@@ -177,7 +179,7 @@ class _Recorder:
 
 @entry
 def _draw(
-    slots: Slots,
+    slots: PortSlots,
     indices: Words,
     temperature: float,
     noise: Floats,
@@ -187,7 +189,7 @@ def _draw(
 ) -> None:
     """Adds Gumbel noise to the scores, so that the planner's best is a draw from their softmax."""
     for row in range(len(indices)):
-        scores, count = slots[indices[row]].scores, slots[indices[row]].step_state.candidate_count
+        scores, count = slots[indices[row]].scores, slots[indices[row]].candidate_count
         top, total, chosen, chosen_score = scores[0], 0.0, 0, scores[0]
         for index in range(count):
             top = max(top, scores[index])

@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan_core.belief import Belief
-from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.compiled_context import compiled_world_of
-from fogplan_core.belief.slot import Slot, Slots
+from fogplan_core.belief.value import compiled_world_of
+from fogplan_core.engine.batch import Batch
+from fogplan_core.engine.slot import PortSlot, PortSlots
 from fogplan_core.goal.task import CLAUSE_BITS
 from fogplan_core.inputs import HEIGHT, OFFSET, SKIP, WIDTH, Input
-from fogplan_core.kernel import entry, inside, kernel
+from fogplan_core.jit.primitives import inside, kernel
+from fogplan_core.kernel import entry
 from fogplan_core.record import Array, Bytes, Floats, Record, Words, array_of
 from fogplan_core.world.actions import DONE
 from fogplan_core.world.apply import apply
@@ -137,7 +138,7 @@ def _step_all(
     world: Tables,
     effect: Effect,
     games: Array[Game],
-    slots: Slots,
+    slots: PortSlots,
     inputs: Array[Input],
     actions: Words,
     unfound: Floats,
@@ -162,7 +163,7 @@ def _step_all(
 
 
 @kernel
-def _is_met(slot: Slot) -> bool:
+def _is_met(slot: PortSlot) -> bool:
     return slot.now.state.progress & CLAUSE_BITS == slot.setting.task.complete
 
 

@@ -3,11 +3,11 @@
 from functools import partial
 from operator import eq
 
-from fogplan_core.belief.episode_flags import KNOWS_HAND
 from fogplan_core.belief.evidence import support_of, toggles_needed
-from fogplan_core.belief.fit import Fit
 from fogplan_core.belief.ledger import Support
+from fogplan_core.belief.view_fit import ViewFit
 from fogplan_core.world.actions import ACTION_NAMES, DONE, DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
+from fogplan_core.world.episode_flags import KNOWS_HAND
 from fogplan_core.world.grid import NOWHERE
 from fogplan_core.world.rows import Traits
 from fogplan_core.world.tables import MAY_MOVE, MOVES
@@ -21,10 +21,10 @@ from fogplan_monitor.diagnosis import (
     Diagnosis,
 )
 from fogplan_monitor.learn import trials
-from fogplan_monitor.learn.motion import learn_stride, learn_turn
 from fogplan_monitor.learn.revision import rule_out_direct_toggle, text_of
 from fogplan_monitor.learn.rows import with_row, without_rows
-from fogplan_monitor.localise.placing import MoveHypothesis
+from fogplan_monitor.localise.motion import learn_stride, learn_turn
+from fogplan_monitor.placing import MoveHypothesis
 
 # Frames with such a thing in them and none seen to move, after which it no longer counts as moving.
 _MOVERS_SETTLE = 10
@@ -124,11 +124,11 @@ def _odd_effect(diagnosis: Diagnosis, sent: int) -> int:
     return sent if front != before else DONE
 
 
-def judge_surroundings(diagnosis: Diagnosis, fit: Fit) -> None:
+def judge_surroundings(diagnosis: Diagnosis, fit: ViewFit) -> None:
     """Report what changed untouched, and learn whether what may move does."""
-    board = diagnosis.board
+    simulator = diagnosis.simulator
     if fit.structure or fit.things or fit.unexpected_movers:
-        was, cell = board.cells.item(fit.odd_at) & 0xFF, board.place(fit.odd_at)
+        was, cell = simulator.cells.item(fit.odd_at) & 0xFF, simulator.place(fit.odd_at)
         diagnosis.diverge(
             WORLD_CHANGED, cell, f"{diagnosis.shown(fit.odd_tile)} where there was {diagnosis.shown(was)}"
         )
@@ -141,13 +141,13 @@ def judge_surroundings(diagnosis: Diagnosis, fit: Fit) -> None:
             diagnosis.ledger = (
                 kept if at_rest < _MOVERS_SETTLE else without_rows(diagnosis.ledger, partial(eq, row))
             )
-    if diagnosis.trusts_pose and moved and fit.unexpected_movers and not board.traits(fit.mover) & MOVES:
+    if diagnosis.trusts_pose and moved and fit.unexpected_movers and not simulator.traits(fit.mover) & MOVES:
         diagnosis.ledger = with_row(
             diagnosis.ledger, Traits(diagnosis.compiled_world.legend.tiles[fit.mover].kind, moves=True)
         )
 
 
-def judge_locks(diagnosis: Diagnosis, fit: Fit) -> None:
+def judge_locks(diagnosis: Diagnosis, fit: ViewFit) -> None:
     """Note a door that has locked again."""
     if fit.relocked_at != NOWHERE:
-        diagnosis.ledger = trials.with_relocking(diagnosis.ledger, diagnosis.board.place(fit.relocked_at))
+        diagnosis.ledger = trials.with_relocking(diagnosis.ledger, diagnosis.simulator.place(fit.relocked_at))

@@ -6,13 +6,13 @@ from fogplan_core.world.actions import DONE, DROP, PICKUP
 from fogplan_core.world.tables import JUMPS
 from fogplan_monitor.attribution import judge_in_place, judge_locks, judge_move, judge_surroundings
 from fogplan_monitor.diagnosis import POSE_SLIP, Diagnosis
-from fogplan_monitor.learn.motion import explain_motion
 from fogplan_monitor.learn.numbering import identify_action
 from fogplan_monitor.learn.observing import learn_from_step
 from fogplan_monitor.learn.trials import forget_cleared
 from fogplan_monitor.localise.fog import after_move_into_fog, has_moved_into_fog
-from fogplan_monitor.localise.placing import MoveHypothesis, align, is_alignment_due
+from fogplan_monitor.localise.motion import explain_motion
 from fogplan_monitor.localise.pose import find_agent
+from fogplan_monitor.placing import MoveHypothesis, align, is_alignment_due
 
 
 def diagnose(diagnosis: Diagnosis) -> Verdict:
@@ -30,13 +30,13 @@ def diagnose(diagnosis: Diagnosis) -> Verdict:
         action = judge_in_place(diagnosis) if pose == belief.pose else judge_move(diagnosis, found)
     outcome = diagnosis.predict(action)
     forget_cleared(diagnosis, pose, outcome)
-    fit = diagnosis.board.fit(diagnosis.view, pose, outcome.edits, skip_front=pose == belief.pose)
+    fit = diagnosis.simulator.fit(diagnosis.view, pose, outcome.edits, skip_front=pose == belief.pose)
     judge_surroundings(diagnosis, fit)
-    judge_locks(diagnosis, diagnosis.board.fit(diagnosis.view, pose, outcome.edits))
+    judge_locks(diagnosis, diagnosis.simulator.fit(diagnosis.view, pose, outcome.edits))
     if fit.structure:
         diagnosis.ledger = diagnosis.ledger._replace(map_suspect=True)
     lost = belief.shelved is not None and diagnosis.forget_since is None
-    shift = align(diagnosis.board) if lost and is_alignment_due(belief) else None
+    shift = align(diagnosis.simulator) if lost and is_alignment_due(belief) else None
     if shift:
         _translate(diagnosis, pose, *shift)
     return _verdict(diagnosis, pose, action, shift)

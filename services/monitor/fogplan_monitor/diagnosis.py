@@ -5,17 +5,19 @@ from functools import cached_property
 import numpy as np
 
 from fogplan_core.belief import NEVER, Belief, Pose
-from fogplan_core.belief.board import Board, Outcome
-from fogplan_core.belief.compiled_context import compiled_world_in
-from fogplan_core.belief.episode_flags import MOVED_BLIND
-from fogplan_core.belief.fit import Fit, corner_of
+from fogplan_core.belief.context import compiled_world_in
 from fogplan_core.belief.ledger import Divergence, DivergenceKind, Ledger
-from fogplan_core.belief.packing import context_of
-from fogplan_core.belief.slot import ViewHeader, mover_traits
+from fogplan_core.belief.map_simulator import Outcome
+from fogplan_core.belief.simulator import BeliefSimulator
+from fogplan_core.belief.value import context_of
+from fogplan_core.belief.view import ViewHeader
+from fogplan_core.belief.view_fit import ViewFit, corner_of
+from fogplan_core.engine.slot import mover_traits
 from fogplan_core.goal.compiling import compile_goal
 from fogplan_core.observation import View
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, DROP, LEFT, NO_ACTION, PICKUP, TOGGLE
 from fogplan_core.world.compiling import CompiledWorld
+from fogplan_core.world.episode_flags import MOVED_BLIND
 from fogplan_core.world.tables import MAY_MOVE, REVEALS
 from fogplan_core.world.tiles import NOTHING
 
@@ -35,28 +37,32 @@ class Diagnosis:
         # From a pose that may be wrong, only what happens to the front cell is evidence of a rule.
         self.trusts_pose = not belief.episode_flags & MOVED_BLIND
         self.may_learn = self.trusts_pose or self.sent in INTERACTIONS
-        self.use(Board(belief, compiled_world))
+        self.use(BeliefSimulator(belief, compiled_world))
 
         self.divergences: list[Divergence] = []
         self.forget_since: int | None = None
         self.hand_before: int | None = None
         self.ground: int | None = None
 
-    def use(self, board: Board) -> None:
+    def use(self, simulator: BeliefSimulator) -> None:
         """Predict with these rules from now on."""
-        self.board, self.compiled_world, self.predict = board, board.compiled_world, board.predict
-        self.expected = board.predict(LEFT if self.sent is None else self.sent)
+        self.simulator, self.compiled_world, self.predict = (
+            simulator,
+            simulator.compiled_world,
+            simulator.predict,
+        )
+        self.expected = simulator.predict(LEFT if self.sent is None else self.sent)
         self.hand = self.expected.hand if self.view.hand is None else self.view.hand
 
-    def board_under(self, ledger: Ledger) -> Board:
-        return Board(
+    def simulator_under(self, ledger: Ledger) -> BeliefSimulator:
+        return BeliefSimulator(
             self.belief, compiled_world_in(context_of(self.belief)._replace(ledger=ledger), self.experiment)
         )
 
     @cached_property
     def is_blind(self) -> bool:
         """Whether the view is the one from the step before, so that a step may not have happened."""
-        return self.board.fit(self.view, self.belief.pose).unchanged
+        return self.simulator.fit(self.view, self.belief.pose).unchanged
 
     def diverge(self, kind: DivergenceKind, cell: Cell, detail: str) -> None:
         self.divergences.append(Divergence(kind, *cell, detail))
@@ -74,14 +80,16 @@ class Diagnosis:
         )
 
     def mover_in_the_way(self) -> bool:
-        return bool((self.board.traits(self.front) | self.board.traits(self.front_before)) & self.movers)
+        return bool(
+            (self.simulator.traits(self.front) | self.simulator.traits(self.front_before)) & self.movers
+        )
 
-    def surprises(self, fit: Fit) -> int:
+    def surprises(self, fit: ViewFit) -> int:
         """Cells that differ, though nothing there is thought to move."""
         return fit.things + (0 if self.movers & MAY_MOVE else fit.unexpected_movers)
 
-    def fit_of(self, outcome: Outcome) -> Fit:
-        return self.board.fit(self.view, outcome.pose, outcome.edits, bool(outcome.flags & REVEALS))
+    def fit_of(self, outcome: Outcome) -> ViewFit:
+        return self.simulator.fit(self.view, outcome.pose, outcome.edits, bool(outcome.flags & REVEALS))
 
     def shows(self, outcome: Outcome) -> bool:
         """Whether the view is just what an outcome leads to."""
@@ -93,7 +101,7 @@ class Diagnosis:
 
     def fits(self, pose: Pose, slack: int = 0) -> bool:
         """Whether the view agrees with the map from a pose, but for `slack` objects that have changed."""
-        fit = self.board.fit(self.view, pose)
+        fit = self.simulator.fit(self.view, pose)
         return (
             self.view.direction in (None, pose.heading) and not fit.structure and self.surprises(fit) <= slack
         )

@@ -1,8 +1,8 @@
 """The monitor port, in process."""
 
-from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.slot import DIAGNOSE
 from fogplan_core.deadline import NO_DEADLINE, Deadline
+from fogplan_core.engine.batch import Batch
+from fogplan_core.engine.phases import DIAGNOSE
 from fogplan_core.ports import Verdict
 from fogplan_core.record import Pool
 from fogplan_monitor.check import diagnose

@@ -1,19 +1,13 @@
 """Passes the steps that went as predicted and teach nothing, which is nearly all."""
 
-from fogplan_core.belief.fit import Fit, measure
+from fogplan_core.belief.records import BlindRunRecord
 from fogplan_core.belief.sim_state import init_effect_from_belief
-from fogplan_core.belief.slot import (
-    DETECT_RESET,
-    DIAGNOSE,
-    LOST,
-    MAYBE_ENDED,
-    SCREEN,
-    WON,
-    BlindRunRecord,
-    Slot,
-    Slots,
-)
-from fogplan_core.kernel import assign, entry, kernel
+from fogplan_core.belief.view_fit import ViewFit, measure_fit
+from fogplan_core.engine.phases import CHECKED, DIAGNOSE, SCREEN
+from fogplan_core.engine.slot import PortSlot, PortSlots
+from fogplan_core.inputs import LOST, MAYBE_ENDED, WON
+from fogplan_core.jit.primitives import assign, kernel
+from fogplan_core.kernel import entry
 from fogplan_core.limits import MAX_STEP
 from fogplan_core.record import Bytes, Record
 from fogplan_core.world.actions import FORWARD, NO_ACTION
@@ -26,23 +20,23 @@ _MOST_COUNTED = 1 << 15
 
 
 class Scratch(Record):
-    fit: Fit
+    fit: ViewFit
     effect: Effect
 
 
 @entry
-def screen(scratch: Scratch, slots: Slots, phases: Bytes) -> int:
+def screen(scratch: Scratch, slots: PortSlots, phases: Bytes) -> int:
     """Returns how many slots need an inquiry."""
     unusual = 0
     for index in range(len(slots)):
         if phases[index] == SCREEN:
-            phases[index] = DETECT_RESET if _is_ordinary(scratch, slots[index]) else DIAGNOSE
+            phases[index] = CHECKED if _is_ordinary(scratch, slots[index]) else DIAGNOSE
             unusual += phases[index] == DIAGNOSE
     return unusual
 
 
 @kernel
-def _is_ordinary(scratch: Scratch, slot: Slot) -> bool:
+def _is_ordinary(scratch: Scratch, slot: PortSlot) -> bool:
     memory, state, seen, setting, move = slot.now, slot.now.state, slot.seen, slot.setting, slot.move
     effect, fit, grid = scratch.effect, scratch.fit, slot.now.grid
     if (
@@ -85,14 +79,14 @@ def _is_ordinary(scratch: Scratch, slot: Slot) -> bool:
 
 
 @kernel
-def _measure_at(fit: Fit, slot: Slot, x: int, y: int, heading: int, skip_front: bool) -> None:
+def _measure_at(fit: ViewFit, slot: PortSlot, x: int, y: int, heading: int, skip_front: bool) -> None:
     fit.x, fit.y, fit.heading, fit.skip_front = x, y, heading, skip_front
     fit.last_step, fit.seen_before = slot.now.state.step, MAX_STEP + 1
-    measure(fit, slot.setting.world, slot.now.grid, slot.seen, slot.tiles)
+    measure_fit(fit, slot.setting.world, slot.now.grid, slot.seen, slot.tiles)
 
 
 @kernel
-def _is_tentative(slot: Slot, effect: Effect) -> bool:
+def _is_tentative(slot: PortSlot, effect: Effect) -> bool:
     tentative, found = slot.setting.tentative, False
     for index in range(effect.rule_count):
         source = slot.setting.world.rules[effect.rules[index]].source
@@ -101,7 +95,7 @@ def _is_tentative(slot: Slot, effect: Effect) -> bool:
 
 
 @kernel
-def _has_failed_here(slot: Slot, effect: Effect) -> bool:
+def _has_failed_here(slot: PortSlot, effect: Effect) -> bool:
     """Then the ledger has to hear how it went. It also counts the toggles of stiff doors."""
     trials, grid, failed = slot.setting.trials, slot.now.grid, False
     for index in range(len(trials)):

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan_core.belief import Purpose, Subgoal
-from fogplan_core.belief.compiled_context import CompiledContext
 from fogplan_core.belief.ledger import Divergence
+from fogplan_core.engine.compiled_context import CompiledContext
 from fogplan_core.planning import Abstention, Decision, Ranked, ReplanCause
 from fogplan_core.prediction import Prediction
 from fogplan_planner.policy import reasons

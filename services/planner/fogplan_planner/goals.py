@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
+from fogplan_core.belief.context import Context
 from fogplan_core.belief.ledger import Ledger
-from fogplan_core.belief.packing import Context
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Clause, Description, Goal, Noun, Verb
 from fogplan_core.limits import MAX_MISSION_LENGTH

@@ -3,8 +3,7 @@
 from typing import Annotated
 
 from fogplan_core.belief.sim_state import load_sim_state
-from fogplan_core.belief.slot import Slot
-from fogplan_core.kernel import kernel
+from fogplan_core.jit.primitives import kernel
 from fogplan_core.record import Array, Byte, Bytes, Record, Short
 from fogplan_core.world.actions import FORWARD, NO_ACTION, RIGHT, TOGGLE
 from fogplan_core.world.apply import apply
@@ -13,6 +12,7 @@ from fogplan_core.world.tables import DROPS
 from fogplan_core.world.tiles import NOTHING
 from fogplan_core.world.transition import INTO_FOG, init_effect
 from fogplan_planner.search.journal import log_edits, rewind
+from fogplan_planner.slot import Slot
 from fogplan_planner.workspace import Workspace
 
 INLINE_PLAN, MAX_INTERACTIONS = 64, 6
@@ -72,7 +72,11 @@ def report(w: Workspace, slot: Slot, result: Result) -> None:
         step_state.may_await_done,
         step_state.ranked,
     )
-    result.refused, result.refused_for, last_interaction = step_state.detail, step_state.detail_at, -1
+    result.refused, result.refused_for, last_interaction = (
+        step_state.refused_action,
+        step_state.refused_tile,
+        -1,
+    )
     for index in range(min(plan_header.length, INLINE_PLAN)):
         action = plan[plan_header.length - 1 - index]
         result.plan[index] = world.numbers[action]

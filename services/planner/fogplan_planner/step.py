@@ -1,37 +1,32 @@
 """The compiled step: each slot goes through its phases until it needs a port, or Python, or is finished."""
 
-from fogplan_core.belief.episode_flags import OWES_DONE
-from fogplan_core.belief.purpose import NO_PURPOSE, TO_GIVE_UP
-from fogplan_core.belief.slot import (
+from fogplan_core.belief.records import NOT_BEGUN
+from fogplan_core.engine.phases import CHECKED, FINISHED, PENDING, SCREEN
+from fogplan_core.engine.storage import checkpoint
+from fogplan_core.goal.purpose import NO_PURPOSE, TO_GIVE_UP
+from fogplan_core.goal.task import CLAUSE_BITS, SAYS_DONE
+from fogplan_core.inputs import LAST, SKIP, Input
+from fogplan_core.jit.primitives import assign, kernel
+from fogplan_core.kernel import entry
+from fogplan_core.planning import Abstention
+from fogplan_core.record import Array, Bytes
+from fogplan_core.world.actions import FORWARD, NO_ACTION
+from fogplan_core.world.episode_flags import OWES_DONE
+from fogplan_planner.explore.fog import doubts_all_were_found
+from fogplan_planner.explore.records import Explorer
+from fogplan_planner.phases import (
     ATTACH,
     BLAME,
     DEAD_END,
     DECIDE,
-    DETECT_RESET,
-    FINISHED,
     FULL_TURN,
     GATE,
-    LAST,
-    NOT_BEGUN,
     POSSIBLE_RESET,
-    READ,
     RESPOND,
     RESUME,
-    SCREEN,
     STOPPED,
     TRACK,
-    Slot,
-    Slots,
 )
-from fogplan_core.belief.storage import checkpoint
-from fogplan_core.goal.task import CLAUSE_BITS, SAYS_DONE
-from fogplan_core.inputs import SKIP, Input
-from fogplan_core.kernel import assign, entry, kernel
-from fogplan_core.planning import Abstention
-from fogplan_core.record import Array, Bytes
-from fogplan_core.world.actions import FORWARD, NO_ACTION
-from fogplan_planner.explore.fog import doubts_all_were_found
-from fogplan_planner.explore.records import Explorer
 from fogplan_planner.policy.costs import price_actions
 from fogplan_planner.policy.findings import examine_dead_end
 from fogplan_planner.policy.gate import STANDS, why_replan
@@ -39,8 +34,9 @@ from fogplan_planner.policy.guard import ALLOWED, refusal
 from fogplan_planner.policy.localisation import is_look_due, step_is_in_doubt
 from fogplan_planner.policy.plans import clear_plan, say_done, wait
 from fogplan_planner.policy.replanning import begin_replan, replan
-from fogplan_planner.policy.watchdog import count_replan
+from fogplan_planner.policy.watchdog import after_step, count_replan
 from fogplan_planner.results import INLINE_PLAN, Result, report
+from fogplan_planner.slot import Slot, Slots
 from fogplan_planner.tracking.merge import CHANGED, NEW_CELLS, NEW_WANTED
 from fogplan_planner.tracking.reading import note_action, read
 from fogplan_planner.tracking.update import dead_reckon, may_have_ended, track
@@ -51,7 +47,7 @@ MONITORED, FRONTIER, OWN_GATE = 1, 2, 4
 _NO_GOAL, _GOAL_MET, _GUARD_REFUSED = map(
     int, (Abstention.NO_GOAL, Abstention.GOAL_MET, Abstention.GUARD_REFUSED)
 )
-_COMPILED = sum(1 << phase for phase in (READ, DETECT_RESET, TRACK, DECIDE, RESUME, RESPOND))
+_COMPILED = sum(1 << phase for phase in (PENDING, CHECKED, TRACK, DECIDE, RESUME, RESPOND))
 # After this many nodes a call returns, so that Python sees a signal or a deadline within milliseconds.
 _NODES_A_CALL = 1 << 18
 
@@ -72,12 +68,12 @@ def run(
     for index in range(len(slots)):
         slot, phase = slots[index], phases[index]
         while _COMPILED >> phase & 1 and nodes < _NODES_A_CALL:
-            if phase == READ:
+            if phase == PENDING:
                 phases[index] = phase = _read(w, slot, inputs[index], images, mode)
-            elif phase == DETECT_RESET:
+            elif phase == CHECKED:
                 phase = _detect_reset(w, slot)
             elif phase == TRACK:
-                phase = track(w, slot)
+                phase = _track(w, slot)
             elif phase == RESPOND:
                 phase = _respond(w, slot, results[index])
             else:
@@ -99,7 +95,8 @@ def _read(w: Workspace, slot: Slot, given: Input, images: Bytes, mode: int) -> i
     if given.ended == SKIP:
         return FINISHED
     assign(slot.step_state, w.blank_step_state)
-    w.problem.loaded_slot, phase = 0, read(slot, given, images, w.image_tiles)
+    w.problem.loaded_slot = slot.candidate_count = 0
+    phase = read(slot, given, images, w.image_tiles)
     if phase != SCREEN:
         return phase
     note_action(slot, given)
@@ -109,7 +106,7 @@ def _read(w: Workspace, slot: Slot, given: Input, images: Bytes, mode: int) -> i
     slot.step_state.monitored = slot.step_state.monitors
     if not slot.step_state.monitors:
         dead_reckon(slot, w.effect)
-    return SCREEN if slot.step_state.monitors else DETECT_RESET
+    return SCREEN if slot.step_state.monitors else CHECKED
 
 
 @kernel
@@ -120,15 +117,23 @@ def _detect_reset(w: Workspace, slot: Slot) -> int:
         step_state.has_verdict
         or not step_state.monitored
         or slot.seen.sent == NO_ACTION
-        or slot.now.state.boundary
+        or slot.now.state.boundary != 0
     )
-    step_state.detail = doubted and may_have_ended(w, slot)
+    step_state.may_have_ended = doubted and may_have_ended(w, slot)
     told = step_state.ended and slot.seen.outcome not in LAST
     return (
         POSSIBLE_RESET
-        if step_state.detail or step_state.has_verdict or told or slot.mission_changed
+        if step_state.may_have_ended or step_state.has_verdict or told or slot.mission_changed
         else TRACK
     )
+
+
+@kernel
+def _track(w: Workspace, slot: Slot) -> int:
+    phase = track(w, slot)
+    if phase == DECIDE and slot.step_state.monitored:
+        after_step(slot, slot.now.state.plan_header.length > 0)
+    return phase
 
 
 @kernel
@@ -206,7 +211,7 @@ def _respond(w: Workspace, slot: Slot, result: Result) -> int:
         refused = refusal(slot, w.effect, action)
         if refused != ALLOWED:
             _abstain(slot, _GUARD_REFUSED)
-            step_state.detail, step_state.detail_at = action, refused
+            step_state.refused_action, step_state.refused_tile = action, refused
     report(w, slot, result)
     if slot.setting.costs:
         price_actions(w, slot)

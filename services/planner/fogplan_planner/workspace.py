@@ -2,13 +2,14 @@
 
 from typing import Annotated
 
-from fogplan_core.belief.slot import State, StepState
+from fogplan_core.belief.records import State
 from fogplan_core.limits import MAX_CELLS
 from fogplan_core.record import Bytes, Pool, Record, Words
 from fogplan_core.world.transition import Effect
 from fogplan_planner.explore.records import Experiments, Explorer
 from fogplan_planner.search.journal import Journal
 from fogplan_planner.search.records import Problem, Relaxation, Search, Solver
+from fogplan_planner.slot import StepState
 
 
 class Workspace(Record):

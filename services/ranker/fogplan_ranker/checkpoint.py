@@ -14,7 +14,7 @@ from fogplan_core.files import write_file
 from fogplan_ranker.atlas.mixture import NO_ATLAS, Atlas
 from fogplan_ranker.features import FEATURE_COUNT, FEATURE_VERSION
 from fogplan_ranker.migration import STEPS, Arrays
-from fogplan_ranker.models.shapes import SIZES, weight_shapes
+from fogplan_ranker.shapes import SIZES, weight_shapes
 
 Weights: TypeAlias = dict[str, NDArray[np.float32]]
 

@@ -7,16 +7,16 @@ import pytest
 from fogplan import World
 from fogplan_core import belief, goal, limits, observation, planning
 from fogplan_core.belief import ledger
-from fogplan_core.belief.value import TriedEvent
+from fogplan_core.belief.parts import TriedEvent
 from fogplan_core.errors import InvalidInput
 from fogplan_core.options import Lessons, Options
 from fogplan_core.ports import Verdict
 from fogplan_core.wire.belief import decode_belief, write_belief
-from fogplan_core.wire.checking import decode_verdict, write_verdict
-from fogplan_core.wire.checks import MAX_ITEM_BYTES
 from fogplan_core.wire.learned import MAX_LEARNED_BYTES, encode_learned
+from fogplan_core.wire.monitoring import decode_verdict, write_verdict
 from fogplan_core.wire.planning import decode_decision, decode_request, write_response
 from fogplan_core.wire.sized_cache import SizedCache
+from fogplan_core.wire.validation import MAX_ITEM_BYTES
 from fogplan_core.world.actions import ACTION_NAMES
 from fogplan_core.world.rows import Rule, Traits
 from fogplan_core.world.tiles import Tile

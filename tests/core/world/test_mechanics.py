@@ -11,7 +11,7 @@ from fogplan_lab.mechanics.course import NUMBERS
 from fogplan_lab.mechanics.tasks import TASKS
 from fogplan_lab.shocks import Shock
 from fogplan_lab.worlds import from_picture
-from fogplan_planner.search.reference import ReferenceProblem
+from fogplan_planner.reference import ReferenceProblem
 from playing import TOGGLE, Episode, make
 
 COMBINABLE = [name for name, kind in MECHANICS.items() if kind not in TASKS]

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from fogplan import Belief, World
 from fogplan_core.belief import BeliefMap, Pose
-from fogplan_core.belief.compiled_context import compiled_world_of
+from fogplan_core.belief.value import compiled_world_of
 from fogplan_core.world.tiles import Tile
 from fogplan_planner.mission import compile_mission
+from fogplan_planner.reference import ReferenceProblem
 from fogplan_planner.search.records import EXACT, FOUND, FULL, GAVE_UP
-from fogplan_planner.search.reference import ReferenceProblem
 from playing import seeded
 
 SOLID, GROUND, LOOSE = ("rock", "lever"), ("ice", "pad"), ("gem", "axe", "key")

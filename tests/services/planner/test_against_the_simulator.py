@@ -11,8 +11,9 @@ from minigrid.wrappers import FullyObsWrapper
 
 from fogplan import Agent
 from fogplan_core.belief import NEVER, Belief, BeliefMap, Plan, Pose
-from fogplan_core.belief.board import Board, Outcome
-from fogplan_core.belief.compiled_context import compiled_world_of
+from fogplan_core.belief.map_simulator import Outcome
+from fogplan_core.belief.simulator import BeliefSimulator
+from fogplan_core.belief.value import compiled_world_of
 from fogplan_core.planning import Abstention
 from fogplan_core.ports import Ranking
 from fogplan_core.world.tiles import BOX, KIND_NAMES, LAVA, NOTHING, UNSEEN, WALL
@@ -98,7 +99,7 @@ def test_the_transition_function_is_env_step(level, seed):
         before, action = true_tiles(world), dice.randrange(7)
         pose = Pose(*map(int, world.agent_pos), world.agent_dir)
         chart = BeliefMap(np.pad(before, 1), np.zeros(np.add(before.shape, 2), np.int32), -1, -1)
-        predicted = Board(Belief(chart, pose, hand_of(world))).predict(action)
+        predicted = BeliefSimulator(Belief(chart, pose, hand_of(world))).predict(action)
         twin = copy.deepcopy(world)
         twin.step(action)
         after = true_tiles(twin)
@@ -115,7 +116,7 @@ def test_no_plan_crosses_an_unknown_cell_and_every_action_of_it_works(level, see
     agent = Agent()
     for decision in wander(make(level), agent, seed):
         belief = agent.belief
-        board, last = Board(belief), Outcome(belief.pose, belief.hand, {})
+        board, last = BeliefSimulator(belief), Outcome(belief.pose, belief.hand, {})
         for action in decision.plan:
             outcome = board.predict(action, last, keep=True)
             assert belief.chart.at(*outcome.pose[:2]) >> 3 not in (UNSEEN, LAVA)

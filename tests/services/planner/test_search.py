@@ -9,8 +9,8 @@ from minigrid.wrappers import FullyObsWrapper
 
 from fogplan import Agent
 from fogplan_lab.worlds import from_picture
+from fogplan_planner.reference import ReferenceProblem
 from fogplan_planner.search.records import EXACT, FOUND, FULL, GAVE_UP, NO_PLAN
-from fogplan_planner.search.reference import ReferenceProblem
 from playing import Episode, make, seeded
 
 MISSIONS = [

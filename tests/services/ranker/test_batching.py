@@ -18,7 +18,7 @@ from fogplan_serving.tls import Tls
 from serving.support import rank_with
 
 
-class Held:
+class PackedSlot:
     """A model whose first pass lasts until it is let go."""
 
     def __init__(self):
@@ -42,7 +42,7 @@ def line_up(pool, batcher, model, calls):
 
 
 def test_waiting_calls_share_passes_in_order_and_the_excess_is_refused():
-    model = Held()
+    model = PackedSlot()
     batcher = Batcher(model, max_batch=3, wait=0.001, max_queue=5)
     with ThreadPoolExecutor(8) as pool:
         futures = line_up(pool, batcher, model, [[2], [4, 5], [8], [10]])
@@ -55,7 +55,7 @@ def test_waiting_calls_share_passes_in_order_and_the_excess_is_refused():
 
 
 def test_a_failed_pass_fails_its_calls_and_no_others():
-    model = Held()
+    model = PackedSlot()
     batcher = Batcher(model, max_batch=2, wait=0, max_queue=9)
     with ThreadPoolExecutor(8) as pool:
         futures = line_up(pool, batcher, model, [[0], [2], [4]])

@@ -16,7 +16,7 @@ from fogplan_ranker.checkpoint import FORMAT, load_checkpoint, save_checkpoint
 from fogplan_ranker.features.extraction import features_of
 from fogplan_ranker.load import load_ranker
 from fogplan_ranker.models.networks import NETWORKS
-from fogplan_ranker.models.shapes import weight_shapes
+from fogplan_ranker.shapes import weight_shapes
 
 RELEASED = Path(__file__).parents[2] / "released" / "0.1.0"
 

@@ -10,7 +10,7 @@ from minigrid.core.world_object import Goal
 
 from fogplan import Agent
 from fogplan_core.belief import Belief
-from fogplan_core.belief.compiled_context import compiled_world_of
+from fogplan_core.belief.value import compiled_world_of
 from fogplan_core.prediction import Prediction
 from fogplan_core.world.tiles import UNSEEN
 from fogplan_lab.episode import play

@@ -20,8 +20,9 @@ from fogplan_core.world.rows import Traits
 from fogplan_core.world.tiles import COLOUR_COUNT, DOOR_STATES, LAVA, UNSEEN, WALKABLE, Tiles
 from fogplan_lab.true_map import decoded
 from fogplan_monitor.monitor import LocalMonitor
-from fogplan_planner.planner import Gate, Planner
-from fogplan_planner.search.reference import ReferenceProblem
+from fogplan_planner.planner import Planner
+from fogplan_planner.reference import ReferenceProblem
+from fogplan_planner.slow_path.call import Gate
 
 # The paper's `door_blocks=False`.
 LOCKS_DO_NOT_BLOCK = USUAL_WORLD.with_rows([Traits("locked door", walkable=True)])

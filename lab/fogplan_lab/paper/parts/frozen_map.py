@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan_core.belief import Belief, Pose
-from fogplan_core.belief.board import Board, Outcome
+from fogplan_core.belief.map_simulator import Outcome
+from fogplan_core.belief.simulator import BeliefSimulator
 from fogplan_core.ports import RankQuery
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, FORWARD, LEFT, RIGHT
 from fogplan_core.world.tiles import OPAQUE, UNSEEN, Tiles
@@ -52,11 +53,11 @@ class FrozenMap:
 
 def _shortest_ways(belief: Belief) -> dict[Pose, tuple[tuple[Pose, int], ...]]:
     ways: dict[Pose, tuple[tuple[Pose, int], ...]] = {belief.pose: ()}
-    queue, board = deque([belief.pose]), Board(belief)
+    queue, simulator = deque([belief.pose]), BeliefSimulator(belief)
     while queue:
         pose = queue.popleft()
         for move in (FORWARD, LEFT, RIGHT):
-            reached = board.predict(move, Outcome(pose, belief.hand, {})).pose
+            reached = simulator.predict(move, Outcome(pose, belief.hand, {})).pose
             if reached not in ways and belief.chart.at(reached.x, reached.y) != UNSEEN:
                 ways[reached] = (*ways[pose], (pose, move))
                 queue.append(reached)

@@ -10,7 +10,7 @@ import numpy as np
 from minigrid.core.world_object import Goal, Wall
 
 from fogplan_core.belief import Belief, Plan
-from fogplan_core.belief.board import Board
+from fogplan_core.belief.simulator import BeliefSimulator
 from fogplan_core.planning import Decision
 from fogplan_core.ports import Ranker
 from fogplan_core.world.actions import DONE, FORWARD
@@ -98,11 +98,15 @@ def hallucinates(env: Env, arm: Arm, seed: int) -> bool:
 
 def is_unwitnessed(belief: Belief) -> bool:
     """Whether the plan steps on a cell that was neither seen to be passable nor cleared by the plan."""
-    board, outcome, cleared = Board(belief._replace(world=USUAL_WORLD)), None, dict[tuple[int, int], int]()
+    simulator, outcome, cleared = (
+        BeliefSimulator(belief._replace(world=USUAL_WORLD)),
+        None,
+        dict[tuple[int, int], int](),
+    )
     for action in belief.plan.actions:
         front = (outcome.pose if outcome else belief.pose).front
         if action == FORWARD and not WALKABLE >> (cleared.get(front, belief.chart.at(*front)) >> 3) & 1:
             return True
-        outcome = board.predict(action, outcome, keep=True)
+        outcome = simulator.predict(action, outcome, keep=True)
         cleared |= outcome.edits
     return False

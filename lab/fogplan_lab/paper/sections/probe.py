@@ -18,7 +18,7 @@ from fogplan_lab.shocks.base import Env
 from fogplan_lab.training.hindsight import Hindsight
 from fogplan_lab.true_map import true_tiles
 from fogplan_lab.truth import cell_of
-from fogplan_planner.search.reference import ReferenceProblem
+from fogplan_planner.reference import ReferenceProblem
 
 
 def rows(setup: Setup) -> Iterator[Row]:

@@ -1,8 +1,8 @@
 """Puts the end of an episode down to the events of its last step."""
 
-from fogplan_core.belief.slot import GOES_ON, LOST, MAYBE_ENDED, WON
 from fogplan_core.goal import Verb
 from fogplan_core.goal.compiling import compile_goal
+from fogplan_core.inputs import GOES_ON, LOST, MAYBE_ENDED, WON
 from fogplan_core.world import tables as t
 from fogplan_core.world.rows import Ending
 from fogplan_core.world.tiles import KIND_NAMES

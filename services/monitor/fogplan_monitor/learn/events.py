@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fogplan_core.belief import Pose
-from fogplan_core.belief.slot import WON
+from fogplan_core.inputs import WON
 from fogplan_core.world import tables as t
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DROP, FORWARD, PICKUP, TOGGLE
 from fogplan_core.world.rows import Rule

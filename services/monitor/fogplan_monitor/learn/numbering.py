@@ -6,7 +6,7 @@ from fogplan_core.belief.ledger import Confusion
 from fogplan_core.limits import MAX_STEP
 from fogplan_core.world.actions import DONE, PRIMITIVE_NAMES, PRIMITIVES
 from fogplan_monitor.diagnosis import CHANGED_EFFECT, Diagnosis
-from fogplan_monitor.localise.placing import MoveHypothesis
+from fogplan_monitor.placing import MoveHypothesis
 
 _SPARE = ("drop", "done", "nothing")
 

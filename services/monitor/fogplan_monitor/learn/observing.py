@@ -14,7 +14,7 @@ from fogplan_monitor.learn.induction import has_effect
 from fogplan_monitor.learn.remote_effects import explain_late_changes
 from fogplan_monitor.learn.revision import condition, learn_from_example, rule_out_direct_toggle, text_of
 from fogplan_monitor.learn.rows import with_row
-from fogplan_monitor.localise.placing import MoveHypothesis
+from fogplan_monitor.placing import MoveHypothesis
 
 
 def learn_from_step(diagnosis: Diagnosis, move: MoveHypothesis) -> int | None:
@@ -72,9 +72,9 @@ def _judge(diagnosis: Diagnosis, event: Event) -> None:
 
 def _is_usual(diagnosis: Diagnosis, event: Event) -> bool:
     """Whether the declared world gives this event this effect."""
-    board, rule = diagnosis.board_under(Ledger()), event.rule
-    compiled_world, traits = board.compiled_world, board.compiled_world.traits[event.tile]
-    outcome = board.predict(diagnosis.sent or 0)
+    simulator, rule = diagnosis.simulator_under(Ledger()), event.rule
+    compiled_world, traits = simulator.compiled_world, simulator.compiled_world.traits[event.tile]
+    outcome = simulator.predict(diagnosis.sent or 0)
     rows = [
         row
         for row in map(compiled_world.ground.__getitem__, outcome.rules)
@@ -139,7 +139,7 @@ def _learn_mover(diagnosis: Diagnosis, visible: dict[Cell, int]) -> None:
         if any(visible.get(cell) == tile and at(*cell) == NOTHING for cell in near):
             diagnosis.ledger = with_row(diagnosis.ledger, row := Traits(kind, moves=True))
             diagnosis.diverge(CHANGED_EFFECT, (x, y), f"learned that {row}")
-            diagnosis.use(diagnosis.board_under(diagnosis.ledger))
+            diagnosis.use(diagnosis.simulator_under(diagnosis.ledger))
 
 
 def _reveals_hand(diagnosis: Diagnosis) -> bool:

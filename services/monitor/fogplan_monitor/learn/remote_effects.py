@@ -1,7 +1,7 @@
 """Puts a change that is found late down to an event since its cell was last seen."""
 
 from fogplan_core.belief.evidence import is_noisy
-from fogplan_core.belief.value import TriedEvent
+from fogplan_core.belief.parts import TriedEvent
 from fogplan_core.world import tables as t
 from fogplan_core.world.tiles import NOTHING
 from fogplan_monitor.diagnosis import Cell, Diagnosis

@@ -66,7 +66,7 @@ def learn_from_example(diagnosis: Diagnosis, rule: Rule, usual: bool = False, do
         news = [f"learned that {row}" for row in diagnosis.ledger.rules if row not in before]
         news = news or [f"it is not so that {row}" for row in before if row not in diagnosis.ledger.rules]
         diagnosis.diverge(CHANGED_EFFECT, diagnosis.cell, "; ".join(news))
-        diagnosis.use(diagnosis.board_under(diagnosis.ledger))
+        diagnosis.use(diagnosis.simulator_under(diagnosis.ledger))
 
 
 def _idle_tests(belief: Belief, ledger: Ledger, compiled_world: CompiledWorld, rule: Rule) -> Iterable[Rule]:

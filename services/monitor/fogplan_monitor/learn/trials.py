@@ -1,9 +1,9 @@
 """The ledger's counts for single cells."""
 
 from fogplan_core.belief import Pose
-from fogplan_core.belief.board import Outcome
 from fogplan_core.belief.evidence import is_falsified, is_noisy
 from fogplan_core.belief.ledger import Ledger, Trial
+from fogplan_core.belief.map_simulator import Outcome
 from fogplan_core.belief.packing import blind_run_of, blind_run_record
 from fogplan_core.limits import MAX_RECORDS
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, FORWARD, TOGGLE
@@ -67,7 +67,7 @@ def doubt_step_aside(diagnosis: Diagnosis, cell: Cell, heading: int) -> None:
 
 
 def count_failure(diagnosis: Diagnosis, action: int) -> None:
-    traits, hand = diagnosis.board.traits, diagnosis.belief.hand
+    traits, hand = diagnosis.simulator.traits, diagnosis.belief.hand
     at_lock = action == TOGGLE and traits(diagnosis.front_before) & LOCK and traits(hand) & TOOL
     diagnosis.ledger = with_failure(diagnosis.ledger, diagnosis.cell, action, hand if at_lock else NOTHING)
     run, pose = diagnosis.ledger.blind_run, diagnosis.belief.pose
@@ -80,7 +80,7 @@ def count_success(diagnosis: Diagnosis, action: int) -> None:
     ledger, front = diagnosis.ledger, diagnosis.front_before
     here = [trial for trial in ledger.trials if trial[:3] == (*diagnosis.cell, action)]
     failures = sum(trial.failures for trial in here if trial.hand in (diagnosis.belief.hand, NOTHING))
-    if action == TOGGLE and diagnosis.board.traits(front) & DOORWAY:
+    if action == TOGGLE and diagnosis.simulator.traits(front) & DOORWAY:
         ledger = without_rows(ledger, lambda row: isinstance(row, Traits) and row.tries is not None)
         if failures and not is_noisy(ledger):
             kind = diagnosis.compiled_world.legend.tiles[front].kind

@@ -4,10 +4,10 @@ The rules made no prediction for such a step, so it contradicts none, and nothin
 """
 
 from fogplan_core.belief import Pose
-from fogplan_core.belief.board import Board
 from fogplan_core.belief.evidence import is_noisy
-from fogplan_core.belief.slot import LOST
-from fogplan_core.belief.value import NEVER
+from fogplan_core.belief.parts import NEVER
+from fogplan_core.belief.simulator import BeliefSimulator
+from fogplan_core.inputs import LOST
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, DROP, FORWARD
 from fogplan_core.world.effects.base import TILE_CLASS
@@ -18,7 +18,7 @@ from fogplan_core.world.tiles import UNSEEN, WALL, tile_of
 from fogplan_core.world.transition import BLOCKED, INTO_FOG
 from fogplan_monitor.diagnosis import POSE_SLIP, Diagnosis
 from fogplan_monitor.learn.trials import with_failure
-from fogplan_monitor.localise.placing import Found, MoveHypothesis, relocate
+from fogplan_monitor.placing import Found, MoveHypothesis, relocate
 
 # Ground that nothing ties to the map is charted this many cells away from the rest.
 _FAR_APART = 24
@@ -36,7 +36,7 @@ def has_moved_into_fog(diagnosis: Diagnosis) -> bool:
         return False
     if expected.flags & JUMPS:
         ahead = Pose(*diagnosis.cell, diagnosis.belief.pose.heading)
-        has_stayed = diagnosis.fits(ahead) and diagnosis.board.fit(diagnosis.view, ahead).landmarks > 1
+        has_stayed = diagnosis.fits(ahead) and diagnosis.simulator.fit(diagnosis.view, ahead).landmarks > 1
         return not diagnosis.is_blind and not has_stayed
     return expected.pose == diagnosis.belief.pose or not (diagnosis.is_blind and is_noisy(diagnosis.ledger))
 
@@ -58,7 +58,7 @@ def arrival(diagnosis: Diagnosis, pose: Pose) -> MoveHypothesis:
     return MoveHypothesis(
         pose,
         FORWARD if diagnosis.sent is None else diagnosis.sent,
-        diagnosis.board.fit(diagnosis.view, pose),
+        diagnosis.simulator.fit(diagnosis.view, pose),
         0,
         explained=True,
     )
@@ -83,13 +83,13 @@ def _after_action_on_tile(diagnosis: Diagnosis) -> MoveHypothesis | None:
     # A wall stands for any tile that no rule asks for.
     for tile in dict.fromkeys((*(tile for tile in asked_for if tile != ANY), _WALL)):
         chart = belief.chart.with_tile(*behind, tile, NEVER if tile == _WALL else belief.step)
-        board = Board(belief._replace(chart=chart), diagnosis.compiled_world)
-        outcome = board.predict(action)
-        fit = board.fit(diagnosis.view, outcome.pose, outcome.edits)
+        simulator = BeliefSimulator(belief._replace(chart=chart), diagnosis.compiled_world)
+        outcome = simulator.predict(action)
+        fit = simulator.fit(diagnosis.view, outcome.pose, outcome.edits)
         if not fit.structure and not diagnosis.surprises(fit) and diagnosis.view.hand in (None, outcome.hand):
             diagnosis.ground = None if tile == _WALL else tile
             return MoveHypothesis(outcome.pose, action, fit, 0, explained=True)
-    fit = diagnosis.board.fit(diagnosis.view, belief.pose, skip_front=True)
+    fit = diagnosis.simulator.fit(diagnosis.view, belief.pose, skip_front=True)
     return None if fit.structure else MoveHypothesis(belief.pose, DONE, fit, 0, explained=True)
 
 
@@ -98,7 +98,7 @@ def _after_long_move(diagnosis: Diagnosis) -> MoveHypothesis | None:
     tables, expected, front = (
         diagnosis.compiled_world.tables,
         diagnosis.expected,
-        diagnosis.board.traits(diagnosis.front),
+        diagnosis.simulator.traits(diagnosis.front),
     )
     rows = [diagnosis.compiled_world.ground[index] for index in expected.rules]
     slides = [slide for row in rows if (slide := row.operation(SLIDES)) and slide.heading != ANY]
@@ -112,7 +112,7 @@ def _after_long_move(diagnosis: Diagnosis) -> MoveHypothesis | None:
         # A stride stops short only at a tile that it cannot enter.
         distances = range(left if front & WALKABLE else 0, left + 1)
     poses = [Pose(x + far * dx, y + far * dy, expected.pose.heading) for far in distances]
-    fits = {pose: diagnosis.board.fit(diagnosis.view, pose, expected.edits) for pose in poses}
+    fits = {pose: diagnosis.simulator.fit(diagnosis.view, pose, expected.edits) for pose in poses}
     possible = [pose for pose, fit in fits.items() if not fit.structure and not diagnosis.surprises(fit)]
     has_moved_on = expected.flags & BLOCKED or (heading == expected.pose.heading and front & WALKABLE)
     if has_moved_on and expected.pose in possible:

@@ -1,18 +1,18 @@
 """Where the agent is: one action away, adrift after steps it could not see, displaced, or lost."""
 
 from fogplan_core.belief import Pose
-from fogplan_core.belief.board import Outcome
-from fogplan_core.belief.fit import Fit
 from fogplan_core.belief.ledger import BlindRun, Trial
+from fogplan_core.belief.map_simulator import Outcome
+from fogplan_core.belief.view_fit import ViewFit
 from fogplan_core.limits import MAX_STEP
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, FORWARD, LEFT, RIGHT
 from fogplan_core.world.grounding import longest_stride
 from fogplan_core.world.rows import MAX_STRIDE
 from fogplan_core.world.tables import THING, USEFUL, WALKABLE
 from fogplan_monitor.diagnosis import BLOCKED, INTERACTIONS, POSE_SLIP, Diagnosis
-from fogplan_monitor.learn.motion import forget_stride, learn_stride
 from fogplan_monitor.learn.trials import MAX_BLAMED_FAILURES, doubt_step_aside, unseen_walls, with_failure
-from fogplan_monitor.localise.placing import MoveHypothesis, relocate
+from fogplan_monitor.localise.motion import forget_stride, learn_stride
+from fogplan_monitor.placing import MoveHypothesis, relocate
 
 # One wall or door that differs is the world's doing only if this many cells agree.
 _SURE_OVERLAP = 8
@@ -67,12 +67,12 @@ def _suspects(diagnosis: Diagnosis, run: BlindRun | None, near: Pose) -> tuple[T
     return tuple(trial for trial in moved if trial.action == FORWARD and abs(trial.x) + abs(trial.y) == 1)
 
 
-def _outweighs(landmarks_elsewhere: int, here: Fit) -> bool:
+def _outweighs(landmarks_elsewhere: int, here: ViewFit) -> bool:
     """One object in a new place is more simply an object that moved than an agent that did."""
     return bool(here.structure or (here.things and landmarks_elsewhere > max(here.landmarks, 1)))
 
 
-def _is_plausible(fit: Fit, drifted: bool) -> bool:
+def _is_plausible(fit: ViewFit, drifted: bool) -> bool:
     """Whether the differences are few enough to be changes in the world."""
     if fit.structure:
         return fit.structure == 1 and fit.overlap >= _SURE_OVERLAP and not drifted
@@ -87,9 +87,9 @@ def _outcomes(diagnosis: Diagnosis) -> list[tuple[int, Outcome]]:
     outcomes = [(LEFT if sent is None else sent, expected)]
     outcomes += [(action, diagnosis.predict(action)) for action in (DONE, LEFT, RIGHT, FORWARD)]
     if sent == FORWARD:
-        poses = list(diagnosis.board.long_steps())
+        poses = list(diagnosis.simulator.long_steps())
         # What is thought solid may let the agent in, or give way.
-        traits, heading = diagnosis.board.traits(diagnosis.front_before), expected.pose.heading
+        traits, heading = diagnosis.simulator.traits(diagnosis.front_before), expected.pose.heading
         poses += [Pose(*diagnosis.cell, heading)] * (traits & (THING | WALKABLE) == THING)
         outcomes += [(FORWARD, Outcome(pose, belief.hand, {})) for pose in poses]
     return outcomes
@@ -101,7 +101,7 @@ def _moves(diagnosis: Diagnosis) -> list[MoveHypothesis]:
         pose, in_place = outcome.pose, outcome.pose == belief.pose
         if view.direction not in (None, pose.heading):
             continue
-        fit = diagnosis.board.fit(view, pose, outcome.edits, skip_front=in_place)
+        fit = diagnosis.simulator.fit(view, pose, outcome.edits, skip_front=in_place)
         if in_place:
             explained = (
                 diagnosis.sent in INTERACTIONS
@@ -119,7 +119,7 @@ def _moves(diagnosis: Diagnosis) -> list[MoveHypothesis]:
 
 def _after_drift(diagnosis: Diagnosis, run: BlindRun, near: Pose, seen_before: int) -> Pose | None:
     """The pose, if the run's steps were blocked or long and only that makes the view fit what came before."""
-    dx, dy, fit_at = AHEAD_X[run.heading], AHEAD_Y[run.heading], diagnosis.board.fit
+    dx, dy, fit_at = AHEAD_X[run.heading], AHEAD_Y[run.heading], diagnosis.simulator.fit
     length, stride = (
         min(run.length, _LONGEST_DRIFT),
         longest_stride(diagnosis.compiled_world.ground),

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 
 from fogplan_core.belief import Pose
-from fogplan_core.belief.batch import Batch
 from fogplan_core.belief.packing import blind_run_of
-from fogplan_core.belief.slot import SCREEN, MoveRecord, ViewHeader
+from fogplan_core.belief.view import ViewHeader
 from fogplan_core.deadline import Deadline
+from fogplan_core.engine.batch import Batch
+from fogplan_core.engine.phases import SCREEN
+from fogplan_core.engine.slot import MoveRecord
 from fogplan_core.errors import InvalidInput
 from fogplan_core.kernel import warm_up
 from fogplan_core.ports import Verdict
 from fogplan_core.wire.arrays import SOUND, WIDEST_VIEW, read_views, write_moves
-from fogplan_core.wire.checking import decode_check_query, write_verdict
 from fogplan_core.wire.loading import give_back, load_queries
+from fogplan_core.wire.monitoring import decode_check_query, write_verdict
 from fogplan_core.wire.packed import LAYOUT, read_slots
 from fogplan_monitor.monitor import LocalMonitor
 from fogplan_proto.v1.monitor_pb2 import CheckQuery, CheckResponse

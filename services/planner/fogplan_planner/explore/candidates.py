@@ -1,11 +1,12 @@
 """The places worth a look: poses that show fog, things with fog behind them, and containers."""
 
-from fogplan_core.belief.episode_flags import LOOKED_AT_WALLS
-from fogplan_core.belief.slot import MAX_RANKED_CANDIDATES, Candidate, Slot, State
+from fogplan_core.belief.records import State
+from fogplan_core.engine.slot import MAX_RANKED_CANDIDATES, Candidate
 from fogplan_core.frontier import frontier_score
-from fogplan_core.kernel import assign, kernel
+from fogplan_core.jit.primitives import assign, kernel
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.ports import LOOK, OPEN_BOX_AHEAD, OPEN_DOOR_AHEAD
+from fogplan_core.world.episode_flags import LOOKED_AT_WALLS
 from fogplan_core.world.grid import NO_TOGGLE, NOWHERE, TILE, Grid, index_of, traits_of
 from fogplan_core.world.tables import CONTAINER, ENDS, LOCK, OPAQUE, Tables
 from fogplan_core.world.tiles import NOTHING
@@ -23,6 +24,7 @@ from fogplan_planner.explore.records import Explorer, Viewpoints
 from fogplan_planner.search.legality import refuses_blind_choices
 from fogplan_planner.search.records import ABSENT, UNREACHED, Relaxation
 from fogplan_planner.search.relevance import way_past
+from fogplan_planner.slot import Slot
 
 # Poses this much further than the nearest that shows anything are not looked at. Doorways always are.
 _HORIZON = 20
@@ -100,8 +102,8 @@ def find_candidates(explorer: Explorer, slot: Slot, containers: bool) -> int:
             if shown > found.gains[before]:
                 _note(explorer, pose, LOOK, steps, shown)
                 horizon = min(horizon, steps + _HORIZON)
-    slot.step_state.candidate_count = _keep_best(found, slot)
-    return slot.step_state.candidate_count
+    slot.candidate_count = _keep_best(found, slot)
+    return slot.candidate_count
 
 
 @kernel

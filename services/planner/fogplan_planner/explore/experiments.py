@@ -1,8 +1,8 @@
 """Events that have never been caused, tried cheapest and most reversible first."""
 
-from fogplan_core.belief.purpose import TO_EXPERIMENT
-from fogplan_core.belief.slot import Memory, Slot, TriedEventRecord
-from fogplan_core.belief.value import OUT_OF_REACH
+from fogplan_core.belief.parts import OUT_OF_REACH
+from fogplan_core.belief.records import Memory, TriedEventRecord
+from fogplan_core.goal.purpose import TO_EXPERIMENT
 from fogplan_core.goal.task import (
     ACTED_ON,
     ANY_ACTION,
@@ -13,7 +13,7 @@ from fogplan_core.goal.task import (
     PICKED_TAG,
     PUT,
 )
-from fogplan_core.kernel import kernel
+from fogplan_core.jit.primitives import kernel
 from fogplan_core.limits import MAX_TESTS
 from fogplan_core.world.actions import DROP, FORWARD, PICKUP, TOGGLE
 from fogplan_core.world.grid import TILE, apart
@@ -33,6 +33,7 @@ from fogplan_core.world.tiles import NOTHING, TILE_COUNT
 from fogplan_planner.explore.records import Experiments
 from fogplan_planner.search.records import ABSENT, UNREACHED, Relaxation
 from fogplan_planner.search.solving import begin_auxiliary_goal, count_instances, solve_auxiliary_goal
+from fogplan_planner.slot import Slot
 
 ALL_SIDES = 15
 # Whether unknown tiles can be entered; all events on single things; and those with a second thing too.

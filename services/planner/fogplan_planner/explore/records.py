@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fogplan_core.belief.slot import Candidate
+from fogplan_core.engine.slot import Candidate
 from fogplan_core.record import LINK, Array, Bytes, Ints, Record, Words
 from fogplan_core.world.tables import MEET
 from fogplan_core.world.tiles import TILE_COUNT

@@ -2,10 +2,11 @@
 
 import math
 
-from fogplan_core.belief.purpose import TO_EXPLORE, TO_OPEN_AND_LOOK, TO_TRY_TOOL
-from fogplan_core.belief.slot import Candidate, Memory, Slot
+from fogplan_core.belief.records import Memory
+from fogplan_core.engine.slot import Candidate
+from fogplan_core.goal.purpose import TO_EXPLORE, TO_OPEN_AND_LOOK, TO_TRY_TOOL
 from fogplan_core.goal.task import ACTED_ON, ANY_ACTION, AT_VIEWPOINT, CHANGED, FLAGGED, PARTNER_TAG
-from fogplan_core.kernel import kernel
+from fogplan_core.jit.primitives import kernel
 from fogplan_core.ports import LOOK
 from fogplan_core.world.actions import FORWARD, TOGGLE
 from fogplan_core.world.grid import (
@@ -28,6 +29,7 @@ from fogplan_planner.search.records import ABSENT, UNREACHED, Problem, Search, S
 from fogplan_planner.search.routes import follow_field
 from fogplan_planner.search.solving import add_clause, begin_auxiliary_goal, solve_auxiliary_goal
 from fogplan_planner.search.waypoints import facing
+from fogplan_planner.slot import Slot
 
 
 @kernel
@@ -41,7 +43,7 @@ def best_scored(slot: Slot, passed_over: int) -> int:
     best, kept = ABSENT, slot.step_state.kept
     if kept != ABSENT and not passed_over >> kept & 1:
         return kept
-    for index in range(slot.step_state.candidate_count):
+    for index in range(slot.candidate_count):
         score = slot.scores[index]
         better = (
             best == ABSENT
@@ -62,7 +64,7 @@ def walk_to(search: Search, slot: Slot, index: int) -> bool:
 @kernel
 def visit(solver: Solver, slot: Slot) -> bool:
     """A plan for the best candidate or, where that proves out of reach, for another."""
-    count, passed_over = slot.step_state.candidate_count, 0
+    count, passed_over = slot.candidate_count, 0
     for rank in range(0 if solver.problem.exhaustive else count):
         index = best_scored(slot, passed_over)
         if walk_to(solver.search, slot, index) or (

@@ -3,8 +3,6 @@
 import numpy as np
 
 from fogplan_core.belief import Belief
-from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.episode_flags import MOVED_BLIND
 from fogplan_core.belief.evidence import is_falsified
 from fogplan_core.goal import Verb
 from fogplan_core.goal.algebra import word_for
@@ -12,8 +10,10 @@ from fogplan_core.goal.task import due_of
 from fogplan_core.planning import Abstention
 from fogplan_core.world.actions import DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
 from fogplan_core.world.compiling import CompiledWorld
+from fogplan_core.world.episode_flags import MOVED_BLIND
 from fogplan_core.world.tables import LOCK, UNDESCRIBED
 from fogplan_core.world.tiles import UNSEEN
+from fogplan_planner.slot import PlannerBatch
 
 _FAILURES = {
     LEFT: "allowed no left turn",
@@ -30,7 +30,7 @@ _BLIND_CHOICE = (
 )
 
 
-def giving_up(batch: Batch, index: int) -> tuple[Abstention, str]:
+def giving_up(batch: PlannerBatch, index: int) -> tuple[Abstention, str]:
     belief, compiled_context = batch.belief(index), batch.compiled_contexts[index]
     compiled_world, blocks = compiled_context.compiled_world, _blocks(belief, compiled_context.compiled_world)
     if belief.plan.failed_budget:

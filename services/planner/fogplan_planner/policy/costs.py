@@ -2,11 +2,11 @@
 
 import math
 
-from fogplan_core.belief.purpose import TO_CLOSE, TO_CONFIRM, TO_EXPLORE, TO_USE, TO_WAIT
+from fogplan_core.belief.records import state_of
 from fogplan_core.belief.sim_state import load_sim_state
-from fogplan_core.belief.slot import Slot, state_of
+from fogplan_core.goal.purpose import TO_CLOSE, TO_CONFIRM, TO_EXPLORE, TO_USE, TO_WAIT
 from fogplan_core.goal.task import due_of
-from fogplan_core.kernel import assign, kernel
+from fogplan_core.jit.primitives import assign, kernel
 from fogplan_core.world.actions import COMPASS, DONE, FORWARD
 from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import NOWHERE, index_of, place_of
@@ -18,6 +18,7 @@ from fogplan_planner.search.fields import relax
 from fogplan_planner.search.problem import load_problem
 from fogplan_planner.search.pursuit import pursue
 from fogplan_planner.search.records import ABSENT, UNREACHED, Solver
+from fogplan_planner.slot import Slot
 from fogplan_planner.tracking.progress import progress_after
 from fogplan_planner.tracking.update import predict, restore
 from fogplan_planner.workspace import Workspace

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fogplan_core.belief.slot import Slot
 from fogplan_core.world.tables import COMMITTING, GAMBLING, RETESTING, SPOILING
 from fogplan_planner.policy import preconditions as p
 from fogplan_planner.policy import strategies as s
+from fogplan_planner.slot import Slot
 from fogplan_planner.workspace import Workspace
 
 

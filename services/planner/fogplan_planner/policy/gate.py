@@ -1,11 +1,11 @@
 """Decides whether the cached plan still stands, and names the cause when it does not."""
 
-from fogplan_core.belief.purpose import TO_EXPLORE, TO_LOOK_AGAIN, TO_OPEN_AND_LOOK
-from fogplan_core.belief.slot import Slot
-from fogplan_core.kernel import kernel
+from fogplan_core.goal.purpose import TO_EXPLORE, TO_LOOK_AGAIN, TO_OPEN_AND_LOOK
+from fogplan_core.jit.primitives import kernel
 from fogplan_core.planning import ReplanCause
 from fogplan_planner.explore.candidates import gain_left
 from fogplan_planner.explore.records import Explorer
+from fogplan_planner.slot import Slot
 from fogplan_planner.tracking.merge import CHANGED, NEW_CELLS, NEW_WANTED, NEW_WAY
 
 STANDS = 0
@@ -75,7 +75,7 @@ def keep_previous_viewpoint(slot: Slot) -> None:
         or plan_header.purpose not in _LOOKING
     ):
         return
-    for index in range(step_state.candidate_count - 1, -1, -1):
+    for index in range(slot.candidate_count - 1, -1, -1):
         candidate = slot.candidates[index]
         if (
             candidate.x == plan_header.end_x

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from fogplan_core.belief.batch import Batch
 from fogplan_core.goal import Clause, DoorState, Goal, Noun, Verb
 from fogplan_core.goal.task import due_of
+from fogplan_planner.slot import PlannerBatch
 
 
-def relaxed_goal(batch: Batch, slot: int) -> Goal | None:
+def relaxed_goal(batch: PlannerBatch, slot: int) -> Goal | None:
     """The goal with a clause now due loosened, if nothing fits it and its deed can still be done.
 
     An agent that starts in mid-episode finds the key moved and the door unlocked.

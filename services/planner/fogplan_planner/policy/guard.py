@@ -1,15 +1,16 @@
 """The last check on every action. It reads the map only where the current view has just been merged."""
 
-from fogplan_core.belief.purpose import TO_EXPERIMENT
 from fogplan_core.belief.sim_state import init_effect_from_belief
-from fogplan_core.belief.slot import Slot, mover_traits
-from fogplan_core.kernel import kernel
+from fogplan_core.engine.slot import mover_traits
+from fogplan_core.goal.purpose import TO_EXPERIMENT
+from fogplan_core.jit.primitives import kernel
 from fogplan_core.world.actions import COMPASS, FORWARD, PICKUP, TOGGLE
 from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import TILE, traits_of
 from fogplan_core.world.tables import ANY, BUMP, LIFT, LOSES, TOGGLE_IT
 from fogplan_core.world.tiles import UNSEEN
 from fogplan_core.world.transition import BLOCKED, INTO_FOG, TRESPASSES, Effect, undo
+from fogplan_planner.slot import Slot
 
 ALLOWED = -1
 

@@ -3,7 +3,7 @@
 import re
 
 from fogplan_core.belief import Purpose
-from fogplan_core.belief.compiled_context import CompiledContext
+from fogplan_core.engine.compiled_context import CompiledContext
 from fogplan_core.planning import Abstention, Deed, Intent
 from fogplan_core.world.actions import COMPASS, FORWARD, PRIMITIVE_NAMES
 from fogplan_core.world.compiling import PERMITS

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from fogplan_core.belief.slot import DEAD_END, DECIDE, RANK, RESPOND, STOPPED, Slot
+from fogplan_core.engine.phases import RANK
 from fogplan_core.frontier import frontier_score
-from fogplan_core.kernel import kernel
+from fogplan_core.jit.primitives import kernel
 from fogplan_core.world.tables import COMMITTING, EVERYTHING
 from fogplan_planner.explore.visiting import best_scored, pose_at, visit, walk_to
+from fogplan_planner.phases import DEAD_END, DECIDE, RESPOND, STOPPED
 from fogplan_planner.policy.fallbacks import FALLBACKS, Fallback
 from fogplan_planner.policy.gate import keep_previous_viewpoint
 from fogplan_planner.policy.plans import adopt_route
@@ -21,6 +22,7 @@ from fogplan_planner.policy.strategies import (
 )
 from fogplan_planner.search.fields import relax
 from fogplan_planner.search.records import ABSENT, Solver
+from fogplan_planner.slot import Slot
 from fogplan_planner.workspace import Workspace
 
 _ROWS = len(FALLBACKS)
@@ -60,7 +62,7 @@ def replan(w: Workspace, slot: Slot, owner: int, scored: bool, scores_inline: bo
         if outcome == FOUND_CANDIDATES:
             step_state.ranked, problem.loaded_slot, scored = True, owner, scores_inline
             if scores_inline:
-                for index in range(step_state.candidate_count):
+                for index in range(slot.candidate_count):
                     slot.scores[index] = frontier_score(slot.candidates[index])
         if scored:
             outcome, scored = _visit_best(solver, slot, owner), False

@@ -1,8 +1,9 @@
 """What the search may touch. What may be fatal, or cannot be undone, waits for a later stage."""
 
-from fogplan_core.belief.slot import RELOCKING, Memory, Slot, mover_traits
+from fogplan_core.belief.records import Memory
+from fogplan_core.engine.slot import RELOCKING, mover_traits
 from fogplan_core.goal.task import CHANGED, FLAGGED, KEEPS_SHUT, PASSED, UNDERFOOT, Task, due_of, tags_of
-from fogplan_core.kernel import kernel
+from fogplan_core.jit.primitives import kernel
 from fogplan_core.record import Word
 from fogplan_core.world.actions import DROP, FORWARD, PICKUP, TOGGLE
 from fogplan_core.world.grid import (
@@ -43,6 +44,7 @@ from fogplan_core.world.tables import (
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 from fogplan_planner.explore.visiting import tries_at
 from fogplan_planner.search.records import GoalMasks, Problem
+from fogplan_planner.slot import Slot
 
 
 @kernel

@@ -3,12 +3,12 @@
 A strategy reads its permits from `slot.step_state.permits`, and returns one of the outcomes below.
 """
 
-from fogplan_core.belief.episode_flags import EXPLORED, LOOKED_AGAIN, LOOKED_AT_WALLS
-from fogplan_core.belief.purpose import TO_EXPERIMENT, TO_LOOK_AGAIN
-from fogplan_core.belief.slot import Slot, mover_traits
+from fogplan_core.engine.slot import mover_traits
+from fogplan_core.goal.purpose import TO_EXPERIMENT, TO_LOOK_AGAIN
 from fogplan_core.goal.task import ACTED_ON, CLAUSE_BITS, NEAREST, PUT, due_of, tags_of
-from fogplan_core.kernel import kernel
+from fogplan_core.jit.primitives import kernel
 from fogplan_core.world.actions import DROP, PICKUP
+from fogplan_core.world.episode_flags import EXPLORED, LOOKED_AGAIN, LOOKED_AT_WALLS
 from fogplan_core.world.grid import PICKED, SEEN, traits_of
 from fogplan_core.world.tables import COMMITTING, GAMBLING, LOCK, OPENING
 from fogplan_planner.explore.candidates import find_candidates
@@ -23,6 +23,7 @@ from fogplan_planner.search.problem import load_problem
 from fogplan_planner.search.pursuit import pursue
 from fogplan_planner.search.records import ABSENT, Problem, Relaxation, Solver
 from fogplan_planner.search.solving import begin_auxiliary_goal, solve_auxiliary_goal
+from fogplan_planner.slot import Slot
 from fogplan_planner.tracking.merge import CHANGED, NEW_WANTED, NEW_WAY
 from fogplan_planner.tracking.progress import close_count
 from fogplan_planner.workspace import Workspace

@@ -7,13 +7,14 @@ the search takes another way, and too many of them end in an abstention.
 from fogplan_core.belief import Belief
 from fogplan_core.belief.evidence import NOISY_FAILURE_THRESHOLD
 from fogplan_core.belief.ledger import Trial
-from fogplan_core.belief.slot import Slot, StepState, WatchdogRecord
+from fogplan_core.belief.records import WatchdogRecord
 from fogplan_core.goal.task import CLAUSE_BITS, COUNT_SHIFT
-from fogplan_core.kernel import count_ones, kernel
+from fogplan_core.jit.primitives import count_ones, kernel
 from fogplan_core.limits import MAX_POSE_HISTORY, MAX_RECORDS, MAX_STEP
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, FORWARD, NO_ACTION, PICKUP, RIGHT
 from fogplan_core.world.grid import TILE
 from fogplan_core.world.tiles import NOTHING
+from fogplan_planner.slot import Slot, StepState
 
 # Replans from one pose, with one thing in hand, among the last MOST_STANDS.
 ANOTHER_WAY_AT, STALLED_AT = 4, 12

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fogplan_core.kernel import assign, kernel
+from fogplan_core.jit.primitives import assign, kernel
 from fogplan_core.record import Array, Record
 from fogplan_core.world.grid import Grid
 from fogplan_core.world.transition import Edit, Effect, undo

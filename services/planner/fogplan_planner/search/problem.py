@@ -1,8 +1,7 @@
 """The belief as a search problem: a copy of its map, with each thing marked by where it came from."""
 
-from fogplan_core.belief.episode_flags import EXPLORED, LOOKED_AGAIN
+from fogplan_core.belief.records import Memory, sides_of
 from fogplan_core.belief.sim_state import load_sim_state
-from fogplan_core.belief.slot import Memory, Slot, sides_of
 from fogplan_core.goal.task import (
     FIRST_ROOM,
     MATCHES,
@@ -13,12 +12,14 @@ from fogplan_core.goal.task import (
     START_ROOM,
     tags_of,
 )
-from fogplan_core.kernel import kernel
+from fogplan_core.jit.primitives import kernel
+from fogplan_core.world.episode_flags import EXPLORED, LOOKED_AGAIN
 from fogplan_core.world.grid import EXCLUDED, HANDLED, NOWHERE, TILE, ahead, index_of, place_of, traits_of
 from fogplan_core.world.tables import DOORWAY, IS_WALL, THING, UNDESCRIBED, WALKABLE
 from fogplan_core.world.tiles import UNSEEN
 from fogplan_planner.search.memory_task import exclude_mismatches
 from fogplan_planner.search.records import UNREACHED, Problem
+from fogplan_planner.slot import Slot
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Plans for the goal or, while that is out of reach, for what it is sure to need."""
 
-from fogplan_core.belief.purpose import TO_HOLD, TO_USE
-from fogplan_core.belief.slot import Memory, Slot
+from fogplan_core.belief.records import Memory
+from fogplan_core.goal.purpose import TO_HOLD, TO_USE
 from fogplan_core.goal.task import (
     ANY_ACTION,
     COUNT_SHIFT,
@@ -16,7 +16,7 @@ from fogplan_core.goal.task import (
     due_of,
     tags_of,
 )
-from fogplan_core.kernel import assign, count_ones, kernel
+from fogplan_core.jit.primitives import assign, count_ones, kernel
 from fogplan_core.world.actions import PICKUP
 from fogplan_core.world.grid import NOWHERE, PICKED, TILE, index_of, place_of
 from fogplan_core.world.tables import ANY, COMMITTING, IRREVERSIBLE
@@ -25,6 +25,7 @@ from fogplan_planner.search.problem import origin_of
 from fogplan_planner.search.records import Problem, Relaxation, Solver
 from fogplan_planner.search.solving import begin_auxiliary_goal, count_instances, solve, solve_auxiliary_goal
 from fogplan_planner.search.waypoints import is_relaxable, within_reach
+from fogplan_planner.slot import Slot
 
 # Of things to be counted, this many are planned for at once.
 _LOOKAHEAD = 8

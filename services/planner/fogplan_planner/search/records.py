@@ -7,7 +7,7 @@ A pose is `cell * 4 + heading`, and a "thing" is any tile other than an empty ce
 
 from typing import Annotated
 
-from fogplan_core.belief.slot import Setting
+from fogplan_core.engine.slot import Setting
 from fogplan_core.goal.task import Task
 from fogplan_core.limits import MAX_CELLS, MAX_CLAUSES, MAX_GROUND_RULES, MAX_PLAN_LENGTH
 from fogplan_core.record import LINK, Array, Bytes, Ints, Record, Shorts, Word, Words

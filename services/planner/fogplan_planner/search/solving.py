@@ -1,7 +1,7 @@
 """Plans for clauses, and for auxiliary goals, by searches that widen until one ends or the budget does."""
 
-from fogplan_core.belief.purpose import TO_EXPERIMENT, TO_PLACE, TO_USE
 from fogplan_core.goal.progress import subject_place
+from fogplan_core.goal.purpose import TO_EXPERIMENT, TO_PLACE, TO_USE
 from fogplan_core.goal.task import (
     ANY_ACTION,
     AROUND,
@@ -15,7 +15,7 @@ from fogplan_core.goal.task import (
     Predicate,
     Task,
 )
-from fogplan_core.kernel import kernel
+from fogplan_core.jit.primitives import kernel
 from fogplan_core.world.actions import DROP
 from fogplan_core.world.geometry import is_chokepoint
 from fogplan_core.world.grid import IN_THE_WAY, PARTNER, PICKED, TILE, VIEWPOINTS, traits_of

@@ -6,7 +6,7 @@ from fogplan_core.belief.packing import belief_of
 from fogplan_core.deadline import Deadline
 from fogplan_core.errors import InvalidInput
 from fogplan_core.planning import Response, input_of
-from fogplan_core.wire.packed import Held
+from fogplan_core.wire.packed import PackedSlot
 from fogplan_core.wire.planning import decode_request, write_response
 from fogplan_planner.planner import Planner
 from fogplan_planner.service.stepping import step
@@ -17,7 +17,7 @@ def answer_expanded(
     planner: Planner, messages: Sequence[pb.PlanRequest | InvalidInput], deadline: Deadline
 ) -> Iterator[pb.PlanResult | InvalidInput]:
     """Yield each request's result, or its error, in order. A bad request does not fail the others."""
-    slots, inputs, images, missions = list[Held](), bytearray(), bytearray(), {}
+    slots, inputs, images, missions = list[PackedSlot](), bytearray(), bytearray(), {}
     places: list[int | InvalidInput] = []
     for message in messages:
         deadline.check()
@@ -30,7 +30,7 @@ def answer_expanded(
             continue
         places.append(len(slots))
         missions[len(slots)] = request.observation.mission
-        slots.append(Held.of(request.belief, message.options.SerializeToString()))
+        slots.append(PackedSlot.of(request.belief, message.options.SerializeToString()))
         inputs += input_of(request, len(images))
         images += request.observation.image.data
     if slots:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from prometheus_client import Counter, Histogram
 
 from fogplan_core.belief import Purpose
-from fogplan_core.belief.compiled_context import CompiledContext
 from fogplan_core.belief.ledger import DivergenceKind
-from fogplan_core.belief.slot import LAST, State
-from fogplan_core.inputs import INPUT, OUTCOME
+from fogplan_core.belief.records import State
+from fogplan_core.engine.compiled_context import CompiledContext
+from fogplan_core.inputs import INPUT, LAST, OUTCOME
 from fogplan_core.planning import Abstention, ReplanCause
 from fogplan_core.world.rows import Row, Rule
 from fogplan_core.world.tables import EVENT_NAMES

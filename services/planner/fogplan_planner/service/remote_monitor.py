@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 
-from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.slot import DIAGNOSE, SCREEN, MoveRecord, ViewHeader
+from fogplan_core.belief.view import ViewHeader
 from fogplan_core.deadline import NO_DEADLINE, Deadline
+from fogplan_core.engine.batch import Batch
+from fogplan_core.engine.phases import DIAGNOSE, SCREEN
+from fogplan_core.engine.slot import MoveRecord
 from fogplan_core.errors import FogplanError, Unavailable
 from fogplan_core.ports import Verdict
 from fogplan_core.wire.arrays import SOUND, read_moves, write_views
-from fogplan_core.wire.checking import decode_verdict, write_check_query
-from fogplan_core.wire.checks import parse
 from fogplan_core.wire.loading import queries_in
+from fogplan_core.wire.monitoring import decode_verdict, write_check_query
 from fogplan_core.wire.packed import LAYOUT, runs, write_slots
+from fogplan_core.wire.validation import parse
 from fogplan_planner.service.upstream import call_upstream
 from fogplan_proto.v1 import monitor_pb2 as pb
 from fogplan_serving.batches import split

@@ -4,16 +4,16 @@ import threading
 from collections.abc import Sequence
 from functools import partial
 
-from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.slot import RANK
 from fogplan_core.deadline import NO_DEADLINE, Deadline
+from fogplan_core.engine.batch import Batch
+from fogplan_core.engine.phases import RANK
 from fogplan_core.errors import DeadlineExceeded, FogplanError, RankerUnavailable, Unavailable
 from fogplan_core.ports import RankQuery, candidates_of, scores_of
 from fogplan_core.prediction import Prediction
-from fogplan_core.wire.checks import parse
 from fogplan_core.wire.loading import queries_in
 from fogplan_core.wire.packed import LAYOUT, runs, write_slots
 from fogplan_core.wire.ranking import decode_prediction, decode_scores, write_rank_query
+from fogplan_core.wire.validation import parse
 from fogplan_planner.service.upstream import call_upstream
 from fogplan_proto.v1 import ranker_pb2 as pb
 from fogplan_serving.batches import split

@@ -7,7 +7,7 @@ import grpc
 
 from fogplan_core.deadline import Deadline
 from fogplan_core.errors import InvalidInput
-from fogplan_core.wire.checks import at_most, parse_item
+from fogplan_core.wire.validation import at_most, parse_item
 from fogplan_planner.planner import Planner
 from fogplan_planner.service.expanded import answer_expanded
 from fogplan_planner.service.packed import SLICE, answer_packed

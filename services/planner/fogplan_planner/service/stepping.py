@@ -3,18 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from fogplan_core.belief.compiled_context import CompiledContext
 from fogplan_core.deadline import Deadline
+from fogplan_core.engine.compiled_context import CompiledContext
 from fogplan_core.errors import InvalidInput
 from fogplan_core.inputs import INPUT, SKIP
 from fogplan_core.limits import MAX_MISSION_LENGTH
 from fogplan_core.wire import loading
-from fogplan_core.wire.checks import at_most
 from fogplan_core.wire.options import decode_options
 from fogplan_core.wire.packed import compiled_context_in
+from fogplan_core.wire.validation import at_most
 from fogplan_planner.decisions import Decisions
 from fogplan_planner.planner import Planner
 from fogplan_planner.service import metrics
+from fogplan_planner.slot import PlannerBatch
 
 _IDLE = INPUT.pack(0, 0, 0, 0, 0, 0, SKIP, 0)
 
@@ -39,7 +40,7 @@ def step(
     The caller must have checked that the inputs point within `images`. A slot that is not in `missions` keeps
     its mission.
     """
-    batch, changes, errors = loading.take(len(slots)), {}, dict[int, InvalidInput]()
+    batch, changes, errors = loading.take(PlannerBatch, len(slots)), {}, dict[int, InvalidInput]()
     before: list[CompiledContext | None] = [None] * len(slots)
     for index, (state, context, options) in enumerate(slots):
         deadline.check()

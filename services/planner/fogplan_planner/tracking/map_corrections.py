@@ -3,13 +3,13 @@
 import numpy as np
 
 from fogplan_core.belief import NEVER, Belief, BeliefMap, Pose, Provenance
-from fogplan_core.belief.board import Board
-from fogplan_core.belief.episode_flags import MOVED_BLIND
+from fogplan_core.belief.simulator import BeliefSimulator
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.observation import View
 from fogplan_core.ports import Verdict
 from fogplan_core.world.actions import DONE
+from fogplan_core.world.episode_flags import MOVED_BLIND
 from fogplan_core.world.tables import JUMPS
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 
@@ -28,7 +28,7 @@ def corrected(belief: Belief, verdict: Verdict, view: View) -> tuple[Belief, Pos
         )
     if pose is None:
         pose = Pose(0, 0, belief.pose.heading if view.direction is None else view.direction)
-        hand, action = Board(belief).predict(action).hand, DONE
+        hand, action = BeliefSimulator(belief).predict(action).hand, DONE
         belief = belief._replace(
             chart=BeliefMap.blank(), shelved=belief.shelved or belief.chart, pose=pose, hand=hand
         )
@@ -45,7 +45,7 @@ def corrected(belief: Belief, verdict: Verdict, view: View) -> tuple[Belief, Pos
 def _with_unseen_tile(belief: Belief, end: Pose, action: int, tile: int) -> Belief:
     """The belief with the tile that an action met in the fog: under a jump's end, or behind what it faced."""
     (x, y, _), front = end, Pose(*belief.pose.front, belief.pose.heading)
-    if end[:2] in (belief.pose[:2], front[:2]) and not Board(belief).predict(action).flags & JUMPS:
+    if end[:2] in (belief.pose[:2], front[:2]) and not BeliefSimulator(belief).predict(action).flags & JUMPS:
         x, y = front.front
     if not belief.ledger.rules:
         belief = belief._replace(episode_flags=belief.episode_flags | MOVED_BLIND)

@@ -1,13 +1,14 @@
 """Writes a view onto the map."""
 
-from fogplan_core.belief.episode_flags import SAW_DOORWAY, SAW_LOCK_OR_OBJECT, SAW_OCCLUSION
-from fogplan_core.belief.fit import corner_of
-from fogplan_core.belief.slot import Memory, Setting, Slot, mark_dirty, state_of
-from fogplan_core.belief.storage import sync_grid
-from fogplan_core.kernel import copy, kernel
+from fogplan_core.belief.records import Memory, state_of
+from fogplan_core.belief.view_fit import corner_of
+from fogplan_core.engine.slot import Setting, mark_dirty
+from fogplan_core.engine.storage import sync_grid
+from fogplan_core.jit.primitives import copy, kernel
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
 from fogplan_core.record import Word, Words
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
+from fogplan_core.world.episode_flags import SAW_DOORWAY, SAW_LOCK_OR_OBJECT, SAW_OCCLUSION
 from fogplan_core.world.grid import HANDLED, SEEN, TILE, ahead, traits_of
 from fogplan_core.world.tables import (
     DOORWAY,
@@ -22,6 +23,7 @@ from fogplan_core.world.tables import (
 )
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 from fogplan_core.world.transition import Effect
+from fogplan_planner.slot import Slot
 
 # The news of a merge. Its low bits hold the signs that the view gave.
 NEW_CELLS = 1 << 16

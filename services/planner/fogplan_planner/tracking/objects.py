@@ -1,11 +1,11 @@
 """Follows what the agent moves, and records what it has tried."""
 
-from fogplan_core.belief.episode_flags import KNOWS_HAND, SURVIVED_LIFT, SURVIVED_TOGGLE
-from fogplan_core.belief.slot import ProvenanceRecord, Slot, state_of
-from fogplan_core.kernel import assign, kernel
+from fogplan_core.belief.records import ProvenanceRecord, state_of
+from fogplan_core.jit.primitives import assign, kernel
 from fogplan_core.limits import MAX_FOLLOWED
 from fogplan_core.record import Array
 from fogplan_core.world.actions import DROP, FORWARD, PICKUP, TOGGLE
+from fogplan_core.world.episode_flags import KNOWS_HAND, SURVIVED_LIFT, SURVIVED_TOGGLE
 from fogplan_core.world.grid import NOWHERE, TILE, ahead, front_of, index_of, place_of, traits_of
 from fogplan_core.world.tables import (
     BUMP,
@@ -29,6 +29,7 @@ from fogplan_core.world.transition import Effect
 from fogplan_planner.explore.experiments import ALL_SIDES, record_tried_event
 from fogplan_planner.explore.visiting import was_tried
 from fogplan_planner.search.problem import origin_of
+from fogplan_planner.slot import Slot
 
 
 @kernel

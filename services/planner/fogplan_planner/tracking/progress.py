@@ -1,17 +1,19 @@
 """What a step that has been taken does to the goal."""
 
-from fogplan_core.belief.episode_flags import OWES_DONE
-from fogplan_core.belief.slot import GOES_ON, Slot, mark_dirty
+from fogplan_core.engine.slot import mark_dirty
 from fogplan_core.goal.progress import IN_HAND, advance, subject_place
 from fogplan_core.goal.task import CLAUSE_BITS, COUNT_SHIFT, FLAGGED, SAYS_DONE, STAYS_OPEN, tags_of
-from fogplan_core.kernel import kernel
+from fogplan_core.inputs import GOES_ON
+from fogplan_core.jit.primitives import kernel
 from fogplan_core.limits import MAX_CELLS
 from fogplan_core.world.actions import DONE, LEFT
+from fogplan_core.world.episode_flags import OWES_DONE
 from fogplan_core.world.grid import HANDLED, TILE, Grid, ahead, front_of, place_of, traits_of
 from fogplan_core.world.tables import LIFTS, WALKABLE, WINS
 from fogplan_core.world.transition import Effect
 from fogplan_planner.search.problem import exclusions, exclusions_at, load_problem, origin_of
 from fogplan_planner.search.records import Problem
+from fogplan_planner.slot import Slot
 
 # A `done` that ends nothing may have been dropped, so it is said this often; twice that under noise.
 _DONES = 3

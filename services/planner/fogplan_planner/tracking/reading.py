@@ -1,20 +1,11 @@
 """Checks an observation and turns it into a view."""
 
-from fogplan_core.belief.fit import corner_of
-from fogplan_core.belief.slot import (
-    BAD_INPUT,
-    GOES_ON,
-    LAST,
-    MAYBE_ENDED,
-    NEEDS_CAPACITY,
-    NEW_TILE,
-    NOT_BEGUN,
-    SCREEN,
-    Slot,
-    ViewHeader,
-)
-from fogplan_core.inputs import Input
-from fogplan_core.kernel import kernel
+from fogplan_core.belief.records import NOT_BEGUN
+from fogplan_core.belief.view import ViewHeader
+from fogplan_core.belief.view_fit import corner_of
+from fogplan_core.engine.phases import PENDING, SCREEN
+from fogplan_core.inputs import GOES_ON, LAST, MAYBE_ENDED, Input
+from fogplan_core.jit.primitives import kernel
 from fogplan_core.limits import MAX_STEP, MAX_VIEW_SIDE
 from fogplan_core.record import Bytes
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, COMPASS, FORWARD, NO_ACTION
@@ -32,6 +23,8 @@ from fogplan_core.world.tables import (
 )
 from fogplan_core.world.tiles import UNSEEN, WALL, tile_of
 from fogplan_core.world.visibility import WIDEST, flood_row
+from fogplan_planner.phases import BAD_INPUT, NEEDS_CAPACITY, NEW_TILE
+from fogplan_planner.slot import Slot
 
 (
     BAD_SIZE,
@@ -50,8 +43,9 @@ _BEYOND_THE_GRID = tile_of(WALL, 5)
 
 
 @kernel
-def refuse(slot: Slot, fault: int, at: int) -> int:
-    slot.step_state.detail, slot.step_state.detail_at = fault, at
+def refuse(slot: Slot, fault: int) -> int:
+    """Record what is wrong with the input. Returns the phase in which Python reports it."""
+    slot.step_state.fault = fault
     return BAD_INPUT
 
 
@@ -61,20 +55,20 @@ def read(slot: Slot, given: Input, images: Bytes, frame: Bytes) -> int:
     world, seen, width, height = slot.setting.world, slot.seen, given.width, given.height
     decoder = world.decoder
     if not (min(width, height) >= 3 and max(width, height) <= MAX_VIEW_SIDE):
-        return refuse(slot, BAD_SIZE, 0)
+        return refuse(slot, BAD_SIZE)
     if given.channels <= max(decoder.type_channel, decoder.colour_channel, decoder.state_channel):
-        return refuse(slot, FEW_CHANNELS, 0)
+        return refuse(slot, FEW_CHANNELS)
     if not ANY <= given.direction <= 3:
-        return refuse(slot, BAD_DIRECTION, 0)
+        return refuse(slot, BAD_DIRECTION)
     if not NO_ACTION <= given.executed < world.action_count:
-        return refuse(slot, BAD_ACTION, 0)
+        return refuse(slot, BAD_ACTION)
     if slot.now.state.step >= MAX_STEP:
-        return refuse(slot, TOO_MANY_STEPS, 0)
+        return refuse(slot, TOO_MANY_STEPS)
     if (width + 4) * (height + 4) > len(slot.tiles):
-        slot.step_state.detail = (width + 4) * (height + 4)
+        slot.step_state.needed_cells, slot.step_state.resume_phase = (width + 4) * (height + 4), PENDING
         return NEEDS_CAPACITY
     seen.direction = ANY if given.direction == ANY else decoder.headings[given.direction]
-    agent = ANY
+    agent, agent_direction = ANY, 0
     for pixel in range(width * height):
         first = given.offset + pixel * given.channels
         code = images[first + decoder.type_channel]
@@ -86,16 +80,21 @@ def read(slot: Slot, given: Input, images: Bytes, frame: Bytes) -> int:
         frame[pixel] = decoder.tiles[entry]
         if decoder.tiles[entry] == AGENT_TILE:
             if agent != ANY:
-                return refuse(slot, TWO_AGENTS, pixel)
-            agent, slot.step_state.detail = pixel, code >> 16
-    return _partial_view(slot, given, frame) if agent == ANY else _full_view(slot, given, frame, agent)
+                slot.step_state.fault_pixel = pixel
+                return refuse(slot, TWO_AGENTS)
+            agent, agent_direction = pixel, code >> 16
+    return (
+        _partial_view(slot, given, frame)
+        if agent == ANY
+        else _full_view(slot, given, frame, agent, agent_direction)
+    )
 
 
 @kernel
 def _partial_view(slot: Slot, given: Input, frame: Bytes) -> int:
     world, seen, view, side = slot.setting.world, slot.seen, slot.tiles, given.width
     if side != given.height or not side & 1:
-        return refuse(slot, NOT_A_SQUARE, 0)
+        return refuse(slot, NOT_A_SQUARE)
     seen.width, seen.height, seen.column, seen.row, seen.hand = side, side, side // 2, side - 1, ANY
     across, down = (1, side) if world.decoder.transposed else (side, 1)
     for i in range(side):
@@ -108,7 +107,8 @@ def _partial_view(slot: Slot, given: Input, frame: Bytes) -> int:
         if seen.hand == UNSEEN or (
             traits & (IS_WALL | DOORWAY | WALKABLE) and not traits & (IS_EMPTY | PORTABLE)
         ):
-            return refuse(slot, BAD_HAND, seen.hand)
+            slot.step_state.fault_tile = seen.hand
+            return refuse(slot, BAD_HAND)
     if world.decoder.shades and side <= WIDEST:
         _shade(world, seen, view)
     return SCREEN
@@ -129,16 +129,16 @@ def _shade(world: Tables, seen: ViewHeader, view: Bytes) -> None:
 
 
 @kernel
-def _full_view(slot: Slot, given: Input, frame: Bytes, agent: int) -> int:
+def _full_view(slot: Slot, given: Input, frame: Bytes, agent: int, agent_direction: int) -> int:
     """Turned so that the agent faces row 0, with a border of wall."""
     decoder, seen, view = slot.setting.world.decoder, slot.seen, slot.tiles
-    if slot.step_state.detail > 3:
-        return refuse(slot, BAD_HEADING, agent)
-    heading = (
-        decoder.headings[slot.step_state.detail] if decoder.state_channel != ANY else max(seen.direction, 0)
-    )
+    if agent_direction > 3:
+        slot.step_state.fault_pixel = agent
+        return refuse(slot, BAD_HEADING)
+    heading = decoder.headings[agent_direction] if decoder.state_channel != ANY else max(seen.direction, 0)
     if seen.direction not in (ANY, heading):
-        return refuse(slot, OTHER_DIRECTION, slot.step_state.detail)
+        slot.step_state.fault_direction = agent_direction
+        return refuse(slot, OTHER_DIRECTION)
     width, height, across, down = given.width, given.height, given.height, 1
     x, y = agent // given.height, agent % given.height
     if decoder.transposed:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from fogplan_core.belief import Belief, Boundary
-from fogplan_core.belief.board import Board, Outcome
+from fogplan_core.belief.map_simulator import Outcome
+from fogplan_core.belief.simulator import BeliefSimulator
 from fogplan_core.goal import Verb
 from fogplan_core.observation import View
 from fogplan_core.world.actions import FORWARD
@@ -15,22 +16,22 @@ def follows(old: Belief, actions: Iterable[int], view: View, movers_expected: bo
     """Whether one of the actions leads from the belief to the view."""
     if old.boundary == Boundary.SURELY:
         return False
-    board, actions = Board(old), list(actions)
-    outcomes = [board.predict(action) for action in actions]
+    simulator, actions = BeliefSimulator(old), list(actions)
+    outcomes = [simulator.predict(action) for action in actions]
     if FORWARD in actions:
-        outcomes += [Outcome(pose, old.hand, {}) for pose in board.long_steps()]
-    return any(_shows(board, outcome, view, movers_expected) for outcome in outcomes)
+        outcomes += [Outcome(pose, old.hand, {}) for pose in simulator.long_steps()]
+    return any(_shows(simulator, outcome, view, movers_expected) for outcome in outcomes)
 
 
-def _shows(board: Board, outcome: Outcome, view: View, movers_expected: bool) -> bool:
-    old, clauses = board.belief, board.belief.goal.clauses
+def _shows(simulator: BeliefSimulator, outcome: Outcome, view: View, movers_expected: bool) -> bool:
+    old, clauses = simulator.belief, simulator.belief.goal.clauses
     # What the goal asked to be lifted may vanish from the hand, as a thing that is collected does.
     collected = clauses and clauses[-1].verb == Verb.HOLD
     if view.direction not in (None, outcome.pose.heading) or not (
         view.hand in (None, outcome.hand) or collected
     ):
         return False
-    fit = board.fit(view, outcome.pose, outcome.edits, skip_front=bool(outcome.flags & REVEALS))
+    fit = simulator.fit(view, outcome.pose, outcome.edits, skip_front=bool(outcome.flags & REVEALS))
     # Once the goal is met and the episode has gone on, a door may shut as in any other step.
     tolerated = old.progress == (1 << len(clauses)) - 1 and old.advised is None
     # A rule that was to win may have gone otherwise.

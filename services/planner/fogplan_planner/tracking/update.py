@@ -1,26 +1,28 @@
 """One step of the belief: the action applied, the view merged, and the goal advanced."""
 
-from fogplan_core.belief.episode_flags import (
+from fogplan_core.belief.records import NOT_BEGUN, state_of
+from fogplan_core.belief.sim_state import init_effect_from_belief
+from fogplan_core.engine.slot import mark_dirty
+from fogplan_core.engine.storage import set_defaults
+from fogplan_core.goal.purpose import TO_GIVE_UP
+from fogplan_core.goal.task import CLAUSE_BITS, SAYS_DONE
+from fogplan_core.jit.primitives import assign, kernel
+from fogplan_core.limits import MAX_CELLS
+from fogplan_core.world.actions import DONE, DROP, LEFT, NO_ACTION, PICKUP, RIGHT, TOGGLE
+from fogplan_core.world.apply import apply
+from fogplan_core.world.episode_flags import (
     ALL_EPISODE_FLAGS,
     KNOWS_HAND,
     MOVED_BLIND,
     SAW_AGAIN,
     SAW_AT_REST,
 )
-from fogplan_core.belief.purpose import TO_GIVE_UP
-from fogplan_core.belief.sim_state import init_effect_from_belief
-from fogplan_core.belief.slot import DECIDE, NEEDS_CAPACITY, NOT_BEGUN, TRACK, Slot, mark_dirty, state_of
-from fogplan_core.belief.storage import set_defaults
-from fogplan_core.goal.task import CLAUSE_BITS, SAYS_DONE
-from fogplan_core.kernel import assign, kernel
-from fogplan_core.limits import MAX_CELLS
-from fogplan_core.world.actions import DONE, DROP, LEFT, NO_ACTION, PICKUP, RIGHT, TOGGLE
-from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import TILE, place_of
 from fogplan_core.world.tables import ANY, LOSES, WINS
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 from fogplan_core.world.transition import ENDED, INTO_FOG, Effect, undo
-from fogplan_planner.policy.watchdog import after_step
+from fogplan_planner.phases import DECIDE, NEEDS_CAPACITY, TRACK
+from fogplan_planner.slot import Slot
 from fogplan_planner.tracking.merge import (
     CHANGED,
     FITS,
@@ -120,9 +122,11 @@ def track(w: Workspace, slot: Slot) -> int:
     if first:
         _begin(slot)
     w.problem.loaded_slot, room = 0, make_fit(slot, w.old_map)
+    if room == TOO_LARGE:
+        return refuse(slot, MAP_TOO_LARGE)
     if room != FITS:
-        step_state.detail, step_state.resume_at = room, TRACK
-        return refuse(slot, MAP_TOO_LARGE, 0) if room == TOO_LARGE else NEEDS_CAPACITY
+        step_state.needed_cells, step_state.resume_phase = room, TRACK
+        return NEEDS_CAPACITY
     step_state.from_x, step_state.from_y, step_state.from_heading = state.x, state.y, state.heading
     _act(slot, effect)
     state.sight = seen.width if seen.row == seen.height - 1 else _USUAL_SIGHT
@@ -184,8 +188,6 @@ def _apply_merge_flags(slot: Slot, first: bool) -> None:
 def _close_step(slot: Slot) -> None:
     state, step_state, action = slot.now.state, slot.step_state, slot.move.action
     state.boundary = 2 if step_state.ended else 0
-    if step_state.monitored:
-        after_step(slot, state.plan_header.length > 0)
     if state.plan_header.purpose == TO_GIVE_UP:
         moved = state.x != step_state.from_x or state.y != step_state.from_y
         step_state.merge_flags |= CHANGED * (

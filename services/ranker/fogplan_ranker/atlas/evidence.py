@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from fogplan_core.belief.slot import Slot
+from fogplan_core.engine.slot import PortSlot
 from fogplan_core.goal.task import FIRST_ROOM, Task
-from fogplan_core.kernel import assign, count_ones, kernel
+from fogplan_core.jit.primitives import assign, count_ones, kernel
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
 from fogplan_core.record import Array, Byte, Ints, Record, Short
 from fogplan_core.world import tables
@@ -71,7 +71,7 @@ def wants_of(kinds: int) -> int:
 
 
 @kernel
-def gather(evidence: Evidence, slot: Slot) -> bool:
+def gather(evidence: Evidence, slot: PortSlot) -> bool:
     """Fill `evidence` from a slot. False if the map lacks the start cell, which is the atlas's origin."""
     grid, world, walls, others = slot.now.grid, slot.setting.world, 0, 0
     if not (0 < -grid.left < grid.width - 1 and 0 < -grid.top < grid.height - 1):

@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from fogplan_core.belief.slot import Slot
-from fogplan_core.kernel import kernel
+from fogplan_core.engine.slot import PortSlot
+from fogplan_core.jit.primitives import kernel
 from fogplan_core.record import Floats, Record
 from fogplan_ranker.atlas.canvas import MAX_CANVAS_CELLS, Canvas, paint
 from fogplan_ranker.atlas.evidence import Evidence, gather
@@ -41,7 +41,7 @@ class Forecast(Record):
 
 
 @kernel
-def predict(forecast: Forecast, mixture: Mixture, slot: Slot) -> bool:
+def predict(forecast: Forecast, mixture: Mixture, slot: PortSlot) -> bool:
     """Fill the forecast, whose `missing_targets` the caller has set. False if no layout in the atlas fits."""
     evidence, found, canvas = forecast.evidence, forecast.match, forecast.canvas
     if not gather(evidence, slot) or not match(found, mixture, evidence):

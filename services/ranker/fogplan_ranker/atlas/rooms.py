@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from fogplan_core.belief.slot import Slot
+from fogplan_core.engine.slot import PortSlot
 from fogplan_core.goal.task import FIRST_ROOM, ROOM_COLOURS, due_of
-from fogplan_core.kernel import kernel
+from fogplan_core.jit.primitives import kernel
 from fogplan_core.record import Array, Floats, Ints, Record
 from fogplan_core.world.grid import TILE, ahead, traits_of
 from fogplan_core.world.tables import DOORWAY, LOCK, TOOL, WALKABLE
@@ -39,7 +39,7 @@ class Rooms(Record):
 
 
 @kernel
-def find_rooms(rooms: Rooms, canvas: Canvas, slot: Slot) -> None:
+def find_rooms(rooms: Rooms, canvas: Canvas, slot: PortSlot) -> None:
     labels, parents = rooms.labels, rooms.parents
     rooms.count = label_regions(canvas.kinds, labels, parents, canvas.width, canvas.height)
     for label in range(rooms.count):
@@ -62,7 +62,7 @@ def find_rooms(rooms: Rooms, canvas: Canvas, slot: Slot) -> None:
 
 
 @kernel
-def _hints(slot: Slot) -> int:
+def _hints(slot: PortSlot) -> int:
     """A bit for each colour of room that a due clause names."""
     task, hints = slot.setting.task, 0
     due = due_of(task, slot.now.state.progress)
@@ -72,7 +72,7 @@ def _hints(slot: Slot) -> int:
 
 
 @kernel
-def _context_behind(slot: Slot, tile: int, hints: int) -> int:
+def _context_behind(slot: PortSlot, tile: int, hints: int) -> int:
     world, hand = slot.setting.world, slot.now.state.hand
     traits, colour = world.traits[tile], world.colour[tile]
     if not traits & DOORWAY:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan_core.belief.slot import Slot
+from fogplan_core.engine.slot import PortSlot
 from fogplan_core.kernel import entry
 from fogplan_core.record import Bytes, Pool
 from fogplan_ranker.atlas.canvas import cell_at, paint
@@ -26,7 +26,7 @@ class Truth(NamedTuple):
     facts: NDArray[np.intp]
 
 
-def truth_of(slot: Slot) -> Truth:
+def truth_of(slot: PortSlot) -> Truth:
     grid, forecast = slot.now.grid, _FORECASTS.take()
     planes = np.zeros((grid.width, grid.height, 3), np.uint8)
     _read(forecast, _NO_ATLAS.mixture, slot, planes)
@@ -37,7 +37,7 @@ def truth_of(slot: Slot) -> Truth:
 
 
 @entry
-def _read(forecast: Forecast, mixture: Mixture, slot: Slot, planes: Bytes) -> None:
+def _read(forecast: Forecast, mixture: Mixture, slot: PortSlot, planes: Bytes) -> None:
     evidence, canvas, rooms, forecast.match.count = forecast.evidence, forecast.canvas, forecast.rooms, 0
     if gather(evidence, slot) and paint(canvas, mixture, forecast.match, evidence, slot.now.grid):
         find_rooms(rooms, canvas, slot)

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.slot import Candidate, Slot
+from fogplan_core.engine.batch import Batch
+from fogplan_core.engine.slot import Candidate, PortSlot
 from fogplan_core.frontier import frontier_score
-from fogplan_core.kernel import assign, entry, inside, kernel
+from fogplan_core.jit.primitives import assign, inside, kernel
+from fogplan_core.kernel import entry
 from fogplan_core.options import Options
 from fogplan_core.ports import Candidates, RankQuery
 from fogplan_core.record import Array, Floats, Pool, Record
@@ -58,13 +59,13 @@ def features_in(atlas: CompiledAtlas, batch: Batch, index: int, candidates: Cand
 
 @entry
 def _describe(
-    scratch: Scratch, mixture: Mixture, slot: Slot, candidates: Array[Candidate], features: Floats
+    scratch: Scratch, mixture: Mixture, slot: PortSlot, candidates: Array[Candidate], features: Floats
 ) -> None:
     describe(scratch, mixture, slot, candidates, len(candidates), features)
 
 
 @kernel
-def run_forecast(scratch: Scratch, mixture: Mixture, slot: Slot) -> bool:
+def run_forecast(scratch: Scratch, mixture: Mixture, slot: PortSlot) -> bool:
     """Summarise the map and predict the rest.
 
     False with no goal, after things have moved, or with no match.
@@ -77,7 +78,12 @@ def run_forecast(scratch: Scratch, mixture: Mixture, slot: Slot) -> bool:
 
 @kernel
 def describe(
-    scratch: Scratch, mixture: Mixture, slot: Slot, candidates: Array[Candidate], count: int, features: Floats
+    scratch: Scratch,
+    mixture: Mixture,
+    slot: PortSlot,
+    candidates: Array[Candidate],
+    count: int,
+    features: Floats,
 ) -> None:
     summary, forecast, distances, shared = (
         scratch.summary,

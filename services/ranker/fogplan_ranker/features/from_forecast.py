@@ -2,8 +2,8 @@
 
 import math
 
-from fogplan_core.belief.slot import Candidate, Slot
-from fogplan_core.kernel import kernel
+from fogplan_core.engine.slot import Candidate, PortSlot
+from fogplan_core.jit.primitives import kernel
 from fogplan_core.ports import OPEN_DOOR_AHEAD
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.grid import NOWHERE, ahead
@@ -42,7 +42,7 @@ def summarise_forecast(
     distances: Distances,
     mixture: Mixture,
     summary: MapSummary,
-    slot: Slot,
+    slot: PortSlot,
     shared: FeatureRow,
 ) -> int:
     """Compute the distances and the features that all candidates share. Returns the agent's room."""

@@ -1,7 +1,8 @@
 """One candidate's features that come from the seen map."""
 
-from fogplan_core.belief.slot import Candidate, Slot, State, sides_of
-from fogplan_core.kernel import count_ones, kernel
+from fogplan_core.belief.records import State, sides_of
+from fogplan_core.engine.slot import Candidate, PortSlot
+from fogplan_core.jit.primitives import count_ones, kernel
 from fogplan_core.ports import OPEN_BOX_AHEAD, OPEN_DOOR_AHEAD
 from fogplan_core.record import Array
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
@@ -15,7 +16,7 @@ from fogplan_ranker.regions import NO_REGION
 
 @kernel
 def add_map_features(
-    summary: MapSummary, slot: Slot, candidates: Array[Candidate], count: int, index: int, row: FeatureRow
+    summary: MapSummary, slot: PortSlot, candidates: Array[Candidate], count: int, index: int, row: FeatureRow
 ) -> None:
     _travel_features(summary, slot, candidates[index], row)
     _view_features(summary, slot, candidates[index], row)
@@ -24,7 +25,7 @@ def add_map_features(
 
 
 @kernel
-def _travel_features(summary: MapSummary, slot: Slot, candidate: Candidate, row: FeatureRow) -> None:
+def _travel_features(summary: MapSummary, slot: PortSlot, candidate: Candidate, row: FeatureRow) -> None:
     state, grid, dx, dy = (
         slot.now.state,
         slot.now.grid,
@@ -50,7 +51,7 @@ def _travel_features(summary: MapSummary, slot: Slot, candidate: Candidate, row:
 
 
 @kernel
-def _view_features(summary: MapSummary, slot: Slot, candidate: Candidate, row: FeatureRow) -> None:
+def _view_features(summary: MapSummary, slot: PortSlot, candidate: Candidate, row: FeatureRow) -> None:
     grid, mask, dx, dy = slot.now.grid, summary.mask, AHEAD_X[candidate.heading], AHEAD_Y[candidate.heading]
     x, y, width, height, opens = (
         candidate.x - grid.left,
@@ -89,7 +90,7 @@ def _view_features(summary: MapSummary, slot: Slot, candidate: Candidate, row: F
 
 
 @kernel
-def _position_features(summary: MapSummary, slot: Slot, candidate: Candidate, row: FeatureRow) -> None:
+def _position_features(summary: MapSummary, slot: PortSlot, candidate: Candidate, row: FeatureRow) -> None:
     grid, goal, heading = slot.now.grid, summary.goal, candidate.heading
     x, y = candidate.x - grid.left, candidate.y - grid.top
     along, along_span, aside, aside_span = (

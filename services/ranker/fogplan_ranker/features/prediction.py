@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from fogplan_core.belief.slot import Slot
+from fogplan_core.engine.slot import PortSlot
 from fogplan_core.kernel import entry
 from fogplan_core.prediction import FULL, Prediction
 from fogplan_ranker.atlas.mixture import CHANCES_A_CELL, CompiledAtlas, Mixture
 from fogplan_ranker.features.extraction import SCRATCH, Scratch, run_forecast
 
 
-def prediction_of(atlas: CompiledAtlas, slot: Slot) -> Prediction | None:
+def prediction_of(atlas: CompiledAtlas, slot: PortSlot) -> Prediction | None:
     scratch = SCRATCH.take()
     prediction = _picture(scratch) if _run_forecast(scratch, atlas.mixture, slot) else None
     SCRATCH.give_back(scratch)
@@ -17,7 +17,7 @@ def prediction_of(atlas: CompiledAtlas, slot: Slot) -> Prediction | None:
 
 
 @entry
-def _run_forecast(scratch: Scratch, mixture: Mixture, slot: Slot) -> bool:
+def _run_forecast(scratch: Scratch, mixture: Mixture, slot: PortSlot) -> bool:
     return run_forecast(scratch, mixture, slot)
 
 

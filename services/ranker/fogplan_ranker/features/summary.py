@@ -3,10 +3,10 @@
 import math
 from typing import Annotated
 
-from fogplan_core.belief.slot import Slot
+from fogplan_core.engine.slot import PortSlot
 from fogplan_core.goal.algebra import Side
 from fogplan_core.goal.task import FLAGGED, PUT, due_of
-from fogplan_core.kernel import count_ones, kernel
+from fogplan_core.jit.primitives import count_ones, kernel
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
 from fogplan_core.record import Array, Floats, Ints, Record
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
@@ -68,7 +68,7 @@ def log_of(summary: MapSummary, count: int) -> float:
 
 
 @kernel
-def summarise_map(summary: MapSummary, slot: Slot, missing_targets: MissingTargets) -> None:
+def summarise_map(summary: MapSummary, slot: PortSlot, missing_targets: MissingTargets) -> None:
     state, grid, mask, goal, shared = (
         slot.now.state,
         slot.now.grid,
@@ -104,7 +104,7 @@ def room_at(summary: MapSummary, grid: Grid, i: int, j: int, heading: int) -> in
 
 
 @kernel
-def _wanted(slot: Slot) -> tuple[int, int, int]:
+def _wanted(slot: PortSlot) -> tuple[int, int, int]:
     """The tags of unmet clauses, of those that are due, and of those that name a side."""
     task, progress = slot.setting.task, slot.now.state.progress
     due, unmet, due_tags, sided = due_of(task, progress), 0, 0, 0
@@ -118,7 +118,7 @@ def _wanted(slot: Slot) -> tuple[int, int, int]:
 
 
 @kernel
-def _list_untried(summary: MapSummary, slot: Slot, missing_targets: MissingTargets) -> None:
+def _list_untried(summary: MapSummary, slot: PortSlot, missing_targets: MissingTargets) -> None:
     state, grid, world, task = slot.now.state, slot.now.grid, slot.setting.world, slot.setting.task
     goal, shared, (unmet, due, sided), held = (
         summary.goal,

@@ -5,10 +5,12 @@ from typing import Annotated
 
 import numpy as np
 
-from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.slot import RANK, Slots
 from fogplan_core.deadline import Deadline
-from fogplan_core.kernel import entry, inside, kernel
+from fogplan_core.engine.batch import Batch
+from fogplan_core.engine.phases import RANK
+from fogplan_core.engine.slot import PortSlots
+from fogplan_core.jit.primitives import inside, kernel
+from fogplan_core.kernel import entry
 from fogplan_core.limits import MAX_CANDIDATES
 from fogplan_core.ports import Scores
 from fogplan_core.record import Bytes, Floats, Pool, Record
@@ -17,8 +19,8 @@ from fogplan_ranker.checkpoint import Checkpoint
 from fogplan_ranker.features.extraction import SCRATCH, Scratch, describe
 from fogplan_ranker.features.rows import FEATURE_COUNT, FIRST_SHARED, FRONTIER_SCORE, UNFAMILIAR, Features
 from fogplan_ranker.models.model import Model
-from fogplan_ranker.models.shapes import TINY_WIDTH as WIDTH
 from fogplan_ranker.precision import single
+from fogplan_ranker.shapes import TINY_WIDTH as WIDTH
 
 
 class Network(Record):
@@ -83,14 +85,14 @@ def _rank(
     mixture: Mixture,
     scratch: Scratch,
     activations: Activations,
-    slots: Slots,
+    slots: PortSlots,
     phases: Bytes,
     log: Floats,
 ) -> None:
     logged = 0
     for index in range(len(slots)):
         if phases[index] == RANK:
-            slot, count = slots[index], slots[index].step_state.candidate_count
+            slot, count = slots[index], slots[index].candidate_count
             has_room = logged + count * FEATURE_COUNT <= len(log)
             features = inside(log, logged, log) if has_room else activations.features
             describe(scratch, mixture, slot, slot.candidates, count, features)

@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from fogplan_core.belief.batch import Batch
 from fogplan_core.deadline import NO_DEADLINE, Deadline
+from fogplan_core.engine.batch import Batch
 from fogplan_core.ports import Ranking, RankQuery, Scores
 from fogplan_core.prediction import Prediction
 from fogplan_ranker.atlas.mixture import CompiledAtlas

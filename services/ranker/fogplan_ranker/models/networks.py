@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fogplan_ranker.features.rows import FEATURE_COUNT, FRONTIER_SCORE, UNFAMILIAR
-from fogplan_ranker.models.shapes import MINI_FEED_FORWARD, MINI_HEADS, MINI_LAYERS, MINI_WIDTH, TINY_WIDTH
+from fogplan_ranker.shapes import MINI_FEED_FORWARD, MINI_HEADS, MINI_LAYERS, MINI_WIDTH, TINY_WIDTH
 
 
 class Linear(nn.Module):

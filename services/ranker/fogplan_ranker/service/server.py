@@ -5,18 +5,18 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fogplan_core.belief import Belief
-from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.slot import RANK
 from fogplan_core.deadline import Deadline
+from fogplan_core.engine.batch import Batch
+from fogplan_core.engine.phases import RANK
 from fogplan_core.errors import InvalidInput
 from fogplan_core.frontier import frontier_scores
 from fogplan_core.goal import Clause, Goal, Verb
 from fogplan_core.kernel import warm_up
 from fogplan_core.ports import LOOK, Candidates, RankQuery, Scores
-from fogplan_core.wire.checks import under
 from fogplan_core.wire.loading import give_back, load_queries
-from fogplan_core.wire.packed import LAYOUT, Held, read_slots
+from fogplan_core.wire.packed import LAYOUT, PackedSlot, read_slots
 from fogplan_core.wire.ranking import candidates_on, decode_slot, encode_scores, write_prediction
+from fogplan_core.wire.validation import under
 from fogplan_proto.v1 import ranker_pb2 as pb
 from fogplan_proto.v1.envelope_pb2 import Envelope
 from fogplan_ranker.features.extraction import features_in
@@ -36,7 +36,7 @@ def build(settings: RankerSettings) -> Service:
     """Load and warm up the model, and return the ranker's methods."""
     ranker = load_ranker(settings.model, settings.device)
     version = ranker.score([_WARM_UP]).version
-    warm_up("fogplan_core.belief.storage", "fogplan_ranker.features")
+    warm_up("fogplan_core.engine.storage", "fogplan_ranker.features")
     batcher = None
     if isinstance(ranker, Model):
         batcher = Batcher(ranker.score_batch, settings.max_batch, settings.batch_wait, settings.max_queue)
@@ -93,7 +93,7 @@ def _asks_for_prediction(request: Envelope) -> bool:
     return not request.HasField("packed") and pb.RankQuery.FromString(request.items[0]).predict
 
 
-def _decode(message: pb.RankQuery) -> tuple[Held, bytes]:
+def _decode(message: pb.RankQuery) -> tuple[PackedSlot, bytes]:
     return decode_slot(message)[1], message.candidates
 
 

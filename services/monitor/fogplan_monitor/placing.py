@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fogplan_core.belief import NEVER, Belief, Pose
-from fogplan_core.belief.board import Board
-from fogplan_core.belief.fit import SAME, STRUCTURE, Fit, difference
-from fogplan_core.belief.value import BeliefMap
+from fogplan_core.belief.parts import BeliefMap
+from fogplan_core.belief.simulator import BeliefSimulator
+from fogplan_core.belief.view_fit import SAME, STRUCTURE, ViewFit, difference
 from fogplan_core.kernel import entry
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.record import Array, Record
@@ -35,7 +35,7 @@ class MoveHypothesis(NamedTuple):
 
     pose: Pose
     action: int
-    fit: Fit
+    fit: ViewFit
     changes: int  # things that must have changed untouched, if this is what happened
     explained: bool = False  # by a rule that has been weighed already
 
@@ -62,19 +62,21 @@ class _Placement(Record):
 
 def relocate(diagnosis: Diagnosis, expected: Pose) -> Found | None:
     """The one pose that the view fits convincingly."""
-    view, board = diagnosis.view, diagnosis.board
+    view, simulator = diagnosis.view, diagnosis.simulator
     i, j = np.nonzero(view.tiles)
     forward, right = view.row - j, i - view.column
     found = []
     for heading in range(4) if view.direction is None else (view.direction,):
         dx, dy = AHEAD_X[heading], AHEAD_Y[heading]
         patch = np.stack([forward * dx - right * dy, forward * dy + right * dx, view.tiles[i, j]], axis=1)
-        for x, y, overlap, landmarks, features, changes in _placements(board, patch):
-            ground = board.belief.chart.at(x, y)
+        for x, y, overlap, landmarks, features, changes in _placements(simulator, patch):
+            ground = simulator.belief.chart.at(x, y)
             close = abs(x - expected.x) + abs(y - expected.y) <= _NEARBY
             near = close and 2 * overlap >= len(patch) and features and not changes
             whole = len(patch) >= _TELLING_PATCH and overlap >= 0.9 * len(patch) and landmarks
-            if (ground == UNSEEN or board.traits(ground) & WALKABLE) and (landmarks >= 2 or whole or near):
+            if (ground == UNSEEN or simulator.traits(ground) & WALKABLE) and (
+                landmarks >= 2 or whole or near
+            ):
                 found.append((landmarks - changes, Found(Pose(x, y, heading), landmarks)))
     return _only_best(found)
 
@@ -84,14 +86,14 @@ def is_alignment_due(belief: Belief) -> bool:
     return belief.step % (1 + int(np.count_nonzero(belief.chart.tiles)) // _CELLS_A_STEP) == 0
 
 
-def align(board: Board) -> tuple[int, int] | None:
+def align(simulator: BeliefSimulator) -> tuple[int, int] | None:
     """The one shift that lays a lost agent's chart convincingly on the shelved one."""
-    chart, shelved = board.belief.chart, board.belief.shelved
+    chart, shelved = simulator.belief.chart, simulator.belief.shelved
     assert shelved is not None
     i, j = np.nonzero(chart.seen_at != NEVER)
     patch = np.stack([i + chart.left, j + chart.top, chart.tiles[i, j]], axis=1)
     known = np.count_nonzero(shelved.tiles)
-    earlier = Board(board.belief._replace(chart=shelved), board.compiled_world)
+    earlier = BeliefSimulator(simulator.belief._replace(chart=shelved), simulator.compiled_world)
     found = [
         (landmarks - changes, (x, y))
         for x, y, overlap, landmarks, features, changes in _placements(earlier, patch)
@@ -117,12 +119,12 @@ def _only_best(scored: list[tuple[int, _Place]]) -> _Place | None:
     return best[0] if len(best) == 1 else None
 
 
-def _placements(board: Board, patch: NDArray[np.int64]) -> list[list[int]]:
+def _placements(simulator: BeliefSimulator, patch: NDArray[np.int64]) -> list[list[int]]:
     # Walls and landmarks go first: they rule most places out within a few cells.
     pieces = np.ascontiguousarray(patch[np.argsort(patch[:, 2] == NOTHING, kind="stable")], np.int32)
     found = np.empty((_MOST_PLACEMENTS, 6), np.int32)
     placements: list[list[int]] = found[
-        : _place(board.compiled_world.tables, board.grid, pieces, found)
+        : _place(simulator.compiled_world.tables, simulator.grid, pieces, found)
     ].tolist()
     return placements
 

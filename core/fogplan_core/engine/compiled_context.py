@@ -2,34 +2,18 @@
 
 import numpy as np
 
+from fogplan_core.belief.context import Context, compiled_world_in
 from fogplan_core.belief.evidence import is_falsified, is_tentative, support_of
-from fogplan_core.belief.packing import Context, context_of
-from fogplan_core.belief.slot import RELOCKING, Setting, TrialRecord
-from fogplan_core.belief.value import Belief
+from fogplan_core.engine.slot import RELOCKING, Setting, TrialRecord
 from fogplan_core.goal.algebra import Verb
-from fogplan_core.goal.compiling import compile_goal, forbidden_by
+from fogplan_core.goal.compiling import compile_goal
 from fogplan_core.options import Options
 from fogplan_core.record import array_of
 from fogplan_core.world.actions import FORWARD
-from fogplan_core.world.compiling import CompiledWorld, WorldAdditions, compile_world
 from fogplan_core.world.rows import Traits
 
 _USUAL = Options()
 _ENDS_BY_ITSELF = (Verb.REACH, Verb.MATCH, Verb.WIN)
-
-
-def compiled_world_in(context: Context, experiment: bool = False) -> CompiledWorld:
-    ledger = context.ledger
-
-    forbidden = forbidden_by(context.goal) if context.goal.never else ()
-    return compile_world(
-        context.world,
-        WorldAdditions(context.palette, ledger.rules, ledger.model.actions, forbidden, experiment),
-    )
-
-
-def compiled_world_of(belief: Belief) -> CompiledWorld:
-    return compiled_world_in(context_of(belief))
 
 
 class CompiledContext:

@@ -1,7 +1,7 @@
 """How well a view fits the map at one pose."""
 
-from fogplan_core.belief.slot import ViewHeader
-from fogplan_core.kernel import kernel
+from fogplan_core.belief.view import ViewHeader
+from fogplan_core.jit.primitives import kernel
 from fogplan_core.record import Bytes, Record, Word
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.grid import NOWHERE, SEEN, TILE, Grid
@@ -11,7 +11,7 @@ from fogplan_core.world.tiles import UNSEEN
 SAME, THING, MOVER, STRUCTURE = range(4)
 
 
-class Fit(Record):
+class ViewFit(Record):
     """A question, and then counts of the cells that both the view and the map show, by how they differ."""
 
     x: int
@@ -59,7 +59,7 @@ def corner_of(seen: ViewHeader, x: int, y: int, heading: int) -> tuple[int, int]
 
 
 @kernel
-def measure(fit: Fit, world: Tables, grid: Grid, seen: ViewHeader, view: Bytes) -> None:
+def measure_fit(fit: ViewFit, world: Tables, grid: Grid, seen: ViewHeader, view: Bytes) -> None:
     dx, dy, width = AHEAD_X[fit.heading], AHEAD_Y[fit.heading], grid.width
     height, cells = grid.height, grid.cells
     first_x, first_y = corner_of(seen, fit.x - grid.left, fit.y - grid.top, fit.heading)
@@ -92,7 +92,7 @@ def measure(fit: Fit, world: Tables, grid: Grid, seen: ViewHeader, view: Bytes) 
 
 
 @kernel
-def _note_difference(fit: Fit, world: Tables, at: int, cell: Word, now: int) -> None:
+def _note_difference(fit: ViewFit, world: Tables, at: int, cell: Word, now: int) -> None:
     differs = difference(world, cell & TILE, now)
     fit.structure += differs == STRUCTURE
     fit.things += differs == THING

@@ -1,9 +1,10 @@
-"""What is wrong with an observation, or new in it, in words."""
+"""Handles an observation that the compiled reader refused, or that has a tile which is new to it."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan_core.belief.slot import StepState
+from fogplan_core.engine.compiled_context import CompiledContext
+from fogplan_core.engine.phases import PENDING
 from fogplan_core.errors import InvalidInput
 from fogplan_core.inputs import Input
 from fogplan_core.limits import MAX_STEP, MAX_VIEW_SIDE
@@ -11,6 +12,8 @@ from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.decoding import code_slot, tile_for
 from fogplan_core.world.tables import ANY
 from fogplan_core.world.tiles import STOCK, TILE_COUNT, Tile
+from fogplan_planner.slot import PlannerBatch, StepState
+from fogplan_planner.slow_path.call import StepCall
 from fogplan_planner.tracking import reading
 from fogplan_planner.tracking.map_corrections import MAP_LIMIT
 
@@ -18,11 +21,31 @@ _IMAGE, _DIRECTION = "observation.image", "observation.direction"
 _DESCRIBE = "; if it is laid out otherwise, describe that in a World's encoding"
 
 
-def error_for(
+def refuse_input(call: StepCall, batch: PlannerBatch, index: int) -> int:
+    """Raises InvalidInput, with the reader's fault in words."""
+    compiled_world = batch.compiled_contexts[index].compiled_world
+    raise _error_for(batch.slots[index].step_state, compiled_world, *_input_of(call, index))
+
+
+def extend_palette(call: StepCall, batch: PlannerBatch, index: int) -> int:
+    """Add the image's new tiles to the palette, so that it can be read again."""
+    old = batch.compiled_contexts[index]
+    palette = old.context.palette + _new_tiles(old.compiled_world, _input_of(call, index)[1])
+    batch.set_context(index, CompiledContext(old.context._replace(palette=palette), old.options))
+    return PENDING
+
+
+def _input_of(call: StepCall, index: int) -> tuple[Input, NDArray[np.uint8]]:
+    given = Input.from_buffer_copy(call.inputs, index * Input.size())
+    return given, np.ndarray((given.width, given.height, given.channels), np.uint8, call.images, given.offset)
+
+
+def _error_for(
     step_state: StepState, compiled_world: CompiledWorld, given: Input, image: NDArray[np.uint8]
 ) -> InvalidInput:
-    size, at = f"{given.width} x {given.height}", step_state.detail_at
-    place, own = list(divmod(at, max(given.height, 1))), [given.width // 2, given.height - 1]
+    size, own = f"{given.width} x {given.height}", [given.width // 2, given.height - 1]
+    place = list(divmod(step_state.fault_pixel, max(given.height, 1)))
+    hand = compiled_world.legend.name(step_state.fault_tile)
     field, problem = {
         reading.BAD_SIZE: (_IMAGE, f"{size}, but a side must be from 3 to {MAX_VIEW_SIDE}"),
         reading.FEW_CHANNELS: (
@@ -34,22 +57,25 @@ def error_for(
         reading.TWO_AGENTS: (_IMAGE, f"a second agent at {place}"),
         reading.BAD_HAND: (
             _IMAGE,
-            f"{own} shows what the agent holds, not {compiled_world.legend.name(at)}{_DESCRIBE}",
+            f"{own} shows what the agent holds, not {hand}{_DESCRIBE}",
         ),
         reading.BAD_HEADING: (_IMAGE, f"the agent's direction at {place} is not from 0 to 3"),
         reading.BAD_DIRECTION: (_DIRECTION, f"{given.direction} is not from 0 to 3"),
-        reading.OTHER_DIRECTION: (_DIRECTION, f"{given.direction}, but the agent's tile says {at}"),
+        reading.OTHER_DIRECTION: (
+            _DIRECTION,
+            f"{given.direction}, but the agent's tile says {step_state.fault_direction}",
+        ),
         reading.BAD_ACTION: (
             "executed_action",
             f"{given.executed} is not from 0 to {len(compiled_world.actions) - 1}",
         ),
         reading.TOO_MANY_STEPS: ("belief.step", f"an episode may not pass {MAX_STEP} steps"),
         reading.MAP_TOO_LARGE: (_IMAGE, MAP_LIMIT),
-    }[step_state.detail]
+    }[step_state.fault]
     return InvalidInput(field, problem)
 
 
-def new_tiles(compiled_world: CompiledWorld, image: NDArray[np.uint8]) -> tuple[Tile, ...]:
+def _new_tiles(compiled_world: CompiledWorld, image: NDArray[np.uint8]) -> tuple[Tile, ...]:
     """The image's tiles that the palette lacks. Raises InvalidInput for one that cannot be, or too many."""
     decoder, codes = compiled_world.tables.decoder, np.zeros(image.shape[:2], np.int64)
     for shift, channel in enumerate((decoder.type_channel, decoder.colour_channel, decoder.state_channel)):

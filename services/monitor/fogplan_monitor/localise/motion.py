@@ -1,7 +1,7 @@
 """Learns how the agent is moved: by its stride, by mirrored turns, and by the tiles that it enters."""
 
 from fogplan_core.belief import Pose
-from fogplan_core.belief.slot import LOST
+from fogplan_core.inputs import LOST
 from fogplan_core.world.actions import FORWARD, HEADING_NAMES
 from fogplan_core.world.rows import MAX_STRIDE, Rule, Traits
 from fogplan_core.world.tables import ENTER, JUMPS, MIRRORS, STEP, THING, TURN, WALKABLE
@@ -11,7 +11,7 @@ from fogplan_monitor.learn.revision import condition, learn_from_example, text_o
 from fogplan_monitor.learn.rows import with_row, without_rows
 from fogplan_monitor.learn.trials import with_slip
 from fogplan_monitor.localise.fog import after_jump, arrival
-from fogplan_monitor.localise.placing import MoveHypothesis, relocate
+from fogplan_monitor.placing import MoveHypothesis, relocate
 
 _TELLING_OVERLAP = 6
 
@@ -63,11 +63,11 @@ def explain_motion(diagnosis: Diagnosis) -> MoveHypothesis | None:
         return None
     entering = condition(compiled_world, ENTER, tile, diagnosis.belief.hand, 0)
     for rule in (entering._replace(slides=True), *(entering._replace(carries=way) for way in HEADING_NAMES)):  # type: ignore[arg-type]
-        board = diagnosis.board_under(with_row(diagnosis.ledger, rule))
-        if (outcome := board.predict(FORWARD)).pose != ahead and diagnosis.shows(outcome):
+        simulator = diagnosis.simulator_under(with_row(diagnosis.ledger, rule))
+        if (outcome := simulator.predict(FORWARD)).pose != ahead and diagnosis.shows(outcome):
             learn_from_example(diagnosis, rule)
             return arrival(diagnosis, outcome.pose)
-    if any(diagnosis.fits(pose) for pose in diagnosis.board.long_steps()):
+    if any(diagnosis.fits(pose) for pose in diagnosis.simulator.long_steps()):
         return None
     if drifted := _drifted(diagnosis, ahead):
         return drifted
@@ -90,7 +90,7 @@ def _drifted(diagnosis: Diagnosis, entered: Pose) -> MoveHypothesis | None:
     sideways = (entered.heading + 1) & 3, (entered.heading - 1) & 3
     poses = {way: Pose(*entered._replace(heading=way).front, entered.heading) for way in sideways}
     ways = [way for way, pose in poses.items() if diagnosis.fits(pose)]
-    if len(ways) != 1 or diagnosis.board.fit(diagnosis.view, poses[ways[0]]).overlap < _TELLING_OVERLAP:
+    if len(ways) != 1 or diagnosis.simulator.fit(diagnosis.view, poses[ways[0]]).overlap < _TELLING_OVERLAP:
         return None
     tile = text_of(diagnosis.compiled_world, diagnosis.front_before)
     kind = (
@@ -100,7 +100,7 @@ def _drifted(diagnosis: Diagnosis, entered: Pose) -> MoveHypothesis | None:
     if row not in diagnosis.ledger.rules:
         diagnosis.ledger = with_row(diagnosis.ledger, row)
         diagnosis.diverge(CHANGED_EFFECT, diagnosis.cell, f"learned that {row}")
-        diagnosis.use(diagnosis.board_under(diagnosis.ledger))
+        diagnosis.use(diagnosis.simulator_under(diagnosis.ledger))
     return arrival(diagnosis, poses[ways[0]])
 
 
@@ -111,5 +111,5 @@ def _may_be_at(diagnosis: Diagnosis, pose: Pose) -> bool:
         at(*cell) == NOTHING and tile not in expected for cell, tile in diagnosis.visible(pose).items()
     )
     return diagnosis.fits(
-        pose, 0 if appeared and not diagnosis.board.fit(diagnosis.view, pose).landmarks else 2
+        pose, 0 if appeared and not diagnosis.simulator.fit(diagnosis.view, pose).landmarks else 2
     )

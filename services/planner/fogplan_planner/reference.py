@@ -1,8 +1,6 @@
 """One belief as a search problem, for tests, labels and ablations that call a search by itself."""
 
 from fogplan_core.belief import Belief, Pose
-from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.slot import Slot
 from fogplan_core.goal.task import due_of, tags_of
 from fogplan_core.kernel import entry
 from fogplan_core.limits import MAX_NODE_BUDGET
@@ -17,6 +15,7 @@ from fogplan_planner.search.flat import SearchResult, flat_search
 from fogplan_planner.search.problem import load_problem
 from fogplan_planner.search.records import ABSENT, FOUND, UNREACHED
 from fogplan_planner.search.waypoints import is_relaxable, waypoints
+from fogplan_planner.slot import PlannerBatch, Slot
 from fogplan_planner.workspace import WORKSPACES, Workspace
 
 
@@ -24,7 +23,7 @@ class ReferenceProblem:
     """With nothing withheld. `want` is the clauses to meet, by default those that are due."""
 
     def __init__(self, belief: Belief, want: int | None = None) -> None:
-        self._batch, self._progress = Batch(1), belief.progress
+        self._batch, self._progress = PlannerBatch(1), belief.progress
         self._batch.put(0, belief, Options(world=belief.world))
         self._slot, self._w = self._batch.slots[0], WORKSPACES.take()
         self._want = due_of(self._slot.setting.task, belief.progress) if want is None else want

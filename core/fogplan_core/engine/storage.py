@@ -4,11 +4,14 @@ from typing import NamedTuple
 
 from fogplan_core.belief.layout import WORD_BYTES
 from fogplan_core.belief.packing import packed
-from fogplan_core.belief.slot import BLIND_RUN_LAYOUT, READ, STATE_LAYOUT, Memory, Slot, Slots, State
+from fogplan_core.belief.records import BLIND_RUN_LAYOUT, STATE_LAYOUT, Memory, State
 from fogplan_core.belief.validation import Check, checks_of, passes
 from fogplan_core.belief.value import Belief
+from fogplan_core.engine.phases import PENDING
+from fogplan_core.engine.slot import PortSlot, PortSlots
 from fogplan_core.goal.task import CLAUSE_BITS
-from fogplan_core.kernel import assign, bytes_of, copy, entry, inside, kernel, words_in
+from fogplan_core.jit.primitives import assign, bytes_of, copy, inside, kernel, words_in
+from fogplan_core.kernel import entry
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE, MAX_PLAN_LENGTH
 from fogplan_core.record import Array, Bytes, Record, array_of
 from fogplan_core.world.actions import PRIMITIVES
@@ -72,21 +75,21 @@ def sync_grid(memory: Memory) -> None:
 
 
 @kernel
-def checkpoint(slot: Slot) -> None:
+def checkpoint(slot: PortSlot) -> None:
     """Bring the slot's backup up to date, before a step."""
     _copy_differences(slot, slot.before, slot.now)
 
 
 @entry
-def roll_back(slots: Slots, phases: Bytes) -> None:
+def roll_back(slots: PortSlots, phases: Bytes) -> None:
     """Restore from its backup each slot that the step has touched."""
     for index in range(len(slots)):
-        if phases[index] != READ:
+        if phases[index] != PENDING:
             _copy_differences(slots[index], slots[index].now, slots[index].before)
 
 
 @kernel
-def _copy_differences(slot: Slot, target: Memory, source: Memory) -> None:
+def _copy_differences(slot: PortSlot, target: Memory, source: Memory) -> None:
     """Make the two copies of a slot's belief equal, copying only what is marked as changed."""
     state = source.state
     assign(target.state, state)
@@ -127,7 +130,7 @@ def _copy_lists(memory: Memory, data: Bytes, packing: bool) -> int:
 
 
 @entry
-def pack(slot: Slot, data: Bytes) -> int:
+def pack(slot: PortSlot, data: Bytes) -> int:
     """Returns the size of the slot's packed belief, and writes it if `data` is large enough."""
     memory, state = slot.now, slot.now.state
     size = _packed_size(state)
@@ -143,7 +146,7 @@ def pack(slot: Slot, data: Bytes) -> int:
 
 
 @entry
-def unpack(slot: Slot, data: Bytes, checks: BeliefChecks) -> int:
+def unpack(slot: PortSlot, data: Bytes, checks: BeliefChecks) -> int:
     """Load untrusted bytes, checking every invariant that a kernel relies on.
 
     After INCONSISTENT, the slot holds no valid belief.

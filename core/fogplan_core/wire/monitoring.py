@@ -3,26 +3,27 @@
 from typing import NamedTuple
 
 from fogplan_core.belief import Belief, BeliefMap, Pose
-from fogplan_core.belief.batch import Batch
-from fogplan_core.belief.slot import MAYBE_ENDED, ViewHeader
+from fogplan_core.belief.view import ViewHeader
+from fogplan_core.engine.batch import Batch
 from fogplan_core.errors import InvalidInput
+from fogplan_core.inputs import MAYBE_ENDED
 from fogplan_core.limits import MAX_ACTIONS, MAX_MAP_SIDE, MAX_STEP
 from fogplan_core.ports import Verdict
 from fogplan_core.wire.arrays import WIDEST_VIEW
 from fogplan_core.wire.belief import write_belief
-from fogplan_core.wire.checks import count, within
 from fogplan_core.wire.codec import Scope
 from fogplan_core.wire.ledger import decode_divergences, decode_ledger, encode_divergences, write_ledger
-from fogplan_core.wire.packed import Held
+from fogplan_core.wire.packed import PackedSlot
 from fogplan_core.wire.palette import check_tiles, seen_tile, tile_numbers
 from fogplan_core.wire.ranking import decode_slot
+from fogplan_core.wire.validation import count, within
 from fogplan_core.world.actions import DONE, NO_ACTION, PRIMITIVES
 from fogplan_core.world.tables import ANY
 from fogplan_proto.v1 import monitor_pb2 as pb
 
 
 class CheckQuery(NamedTuple):
-    slot: Held
+    slot: PackedSlot
     sighting: bytes
     tiles: bytes
     belief: Belief
