@@ -7,8 +7,7 @@ import numpy as np
 
 from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.engine.slot import Candidate
-from fogplan_core.jit.primitives import kernel
-from fogplan_core.kernel import entry
+from fogplan_core.kernel import entry, kernel
 from fogplan_core.ports import Candidates, Ranking, RankQuery, Scores
 from fogplan_core.record import Array, Floats
 

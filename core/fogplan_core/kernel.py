@@ -9,33 +9,16 @@ from collections.abc import Callable
 from functools import update_wrapper
 from typing import Any, TypeVar
 
-from fogplan_core.jit.primitives import (
-    assign,
-    bytes_of,
-    check_signals,
-    copy,
-    count_ones,
-    inside,
-    kernel,
-    words_in,
-)
+from fogplan_core.jit import KERNELS
 
-__all__ = [
-    "ENTRIES",
-    "Entry",
-    "assign",
-    "bytes_of",
-    "check_signals",
-    "copy",
-    "count_ones",
-    "entry",
-    "inside",
-    "kernel",
-    "warm_up",
-    "words_in",
-]
-
+Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
+
+
+def kernel(function: Function) -> Function:
+    """Let entries call `function`. It may use the code of its own package and of fogplan_core."""
+    KERNELS.append(function)
+    return function
 
 
 class Entry:

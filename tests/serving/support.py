@@ -26,7 +26,7 @@ from fogplan_core.engine.phases import DIAGNOSE, RANK, SCREEN
 from fogplan_core.frontier import FrontierRanker
 from fogplan_core.goal import Goal
 from fogplan_core.inputs import GOES_ON
-from fogplan_core.jit.primitives import assign
+from fogplan_core.kernel_ops import assign
 from fogplan_core.options import Lessons, Options
 from fogplan_core.planning import Request
 from fogplan_core.ports import Ranking, scores_of

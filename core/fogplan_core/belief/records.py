@@ -8,7 +8,7 @@ from fogplan_core.belief.parts import Plan, Provenance, TriedEvent, WatchdogStat
 from fogplan_core.belief.schema import schema_of
 from fogplan_core.belief.value import Belief
 from fogplan_core.goal.algebra import Side
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.record import Array, Bytes, DerivedRecord, Record
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.grid import Grid

@@ -1,7 +1,7 @@
 """From a belief to the state that the transition function reads."""
 
 from fogplan_core.belief.records import Memory, state_of
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.state import SimState
 from fogplan_core.world.transition import Effect, init_effect
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Annotated
 
 from fogplan_core.belief.layout import Number
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.record import Array, Bytes, Ints, Record, array_of
 from fogplan_core.world.tables import Tables
 

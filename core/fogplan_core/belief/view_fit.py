@@ -1,7 +1,7 @@
 """How well a view fits the map at one pose."""
 
 from fogplan_core.belief.view import ViewHeader
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.record import Bytes, Record, Word
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.grid import NOWHERE, SEEN, TILE, Grid

@@ -7,7 +7,7 @@ from fogplan_core.belief.ledger import Trial
 from fogplan_core.belief.records import BlindRunRecord, Memory
 from fogplan_core.belief.view import ViewHeader
 from fogplan_core.goal.task import Task
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.record import LINK, Array, Bytes, DerivedRecord, Floats, Record
 from fogplan_core.world.tables import MAY_MOVE, MOVES, Tables
 

@@ -10,8 +10,8 @@ from fogplan_core.belief.value import Belief
 from fogplan_core.engine.phases import PENDING
 from fogplan_core.engine.slot import PortSlot, PortSlots
 from fogplan_core.goal.task import CLAUSE_BITS
-from fogplan_core.jit.primitives import assign, bytes_of, copy, inside, kernel, words_in
-from fogplan_core.kernel import entry
+from fogplan_core.kernel import entry, kernel
+from fogplan_core.kernel_ops import assign, bytes_of, copy, inside, words_in
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE, MAX_PLAN_LENGTH
 from fogplan_core.record import Array, Bytes, Record, array_of
 from fogplan_core.world.actions import PRIMITIVES

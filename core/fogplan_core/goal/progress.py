@@ -22,7 +22,7 @@ from fogplan_core.goal.task import (
     Task,
     tags_of,
 )
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_COUNT
 from fogplan_core.world.geometry import is_chokepoint
 from fogplan_core.world.grid import HANDLED, NOWHERE, TILE, VIEWPOINT, Grid, ahead, front_of, traits_of

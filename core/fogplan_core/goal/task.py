@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_CLAUSES
 from fogplan_core.record import Array, Bytes, Ints, Record, Word, Words
 from fogplan_core.world.grid import EXCLUDED, HANDLED, PARTNER, PICKED, TILE

@@ -16,10 +16,10 @@ from numba.core.typing import templates
 from numba.extending import lower_builtin
 
 import fogplan_core.jit.intrinsics  # noqa: F401 (registers them)
+from fogplan_core.jit import KERNELS
 from fogplan_core.jit.cache import KernelCache
 from fogplan_core.jit.frontend import LeanPipeline, in_haste
 from fogplan_core.jit.interrupts import interrupted_between_passes
-from fogplan_core.jit.primitives import KERNELS
 from fogplan_core.jit.records import type_of
 from fogplan_core.jit.uncompiled import uncompiled
 from fogplan_core.record import layout_of

@@ -1,4 +1,4 @@
-"""The machine code of the helpers in `primitives.py`."""
+"""The machine code of the operations in `fogplan_core.kernel_ops`."""
 
 from typing import Any
 
@@ -6,8 +6,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import lower_builtin, type_callable
 
-from fogplan_core.jit.primitives import assign, bytes_of, check_signals, copy, count_ones, inside, words_in
 from fogplan_core.jit.records import WORD, ArrayType, RecordType, item_at, pair
+from fogplan_core.kernel_ops import assign, bytes_of, check_signals, copy, count_ones, inside, words_in
 from fogplan_core.record import Bytes, Ints, layout_of
 
 type_callable(check_signals)(lambda context: lambda: types.none)

@@ -4,8 +4,8 @@ from fogplan_core.belief.view import ViewHeader
 from fogplan_core.engine.phases import CHECKED, DIAGNOSE, SCREEN
 from fogplan_core.engine.slot import MoveRecord, PortSlot, PortSlots
 from fogplan_core.inputs import MAYBE_ENDED, Input
-from fogplan_core.jit.primitives import assign, copy, inside, kernel
-from fogplan_core.kernel import entry
+from fogplan_core.kernel import entry, kernel
+from fogplan_core.kernel_ops import assign, copy, inside
 from fogplan_core.limits import MAX_COORDINATE, MAX_MAP_SIDE, MAX_STEP, MAX_VIEW_SIDE
 from fogplan_core.record import Array, Bytes
 from fogplan_core.world.actions import DONE, NO_ACTION

@@ -4,7 +4,7 @@ An action causes events on tiles. For each event the first rule whose conditions
 instructions: the primitive effects of `fogplan_core.world.effects`. This module knows no effect itself.
 """
 
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import COMPASS, DONE, DROP, FORWARD, PICKUP, RIGHT
 from fogplan_core.world.effects import run_instruction
 from fogplan_core.world.effects.move import find_landing

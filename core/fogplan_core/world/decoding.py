@@ -1,7 +1,7 @@
 """Between an image's numbers and tiles."""
 
 from fogplan_core.errors import InvalidInput
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import HEADING_NAMES
 from fogplan_core.world.legend import Legend
 from fogplan_core.world.model import World

@@ -1,6 +1,6 @@
 """Where a dropped object would be in the way."""
 
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.grid import TILE, Grid, traits_of
 from fogplan_core.world.tables import DEADLY, DOORWAY, PORTABLE, WALKABLE, Tables
 from fogplan_core.world.tiles import UNSEEN

@@ -4,7 +4,7 @@ A cell's index is `i * height + j`, and a state is `cell * 4 + heading`. The out
 unseen, so the neighbours of a known cell need no bounds check.
 """
 
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.record import Record, Word, Words
 from fogplan_core.world.tables import BUMP, LIFT, TOGGLE_IT, Tables
 

@@ -1,6 +1,6 @@
 """The state of the simulated world, apart from its grid."""
 
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.record import Record, Word
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_ACTIONS
 from fogplan_core.record import Array, Byte, Bytes, Ints, Record, Short, Shorts, Words
 from fogplan_core.world.actions import PRIMITIVES

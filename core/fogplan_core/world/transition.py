@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from fogplan_core.jit.primitives import assign, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import assign
 from fogplan_core.record import Array, Record, Shorts, Word
 from fogplan_core.world.actions import LEFT
 from fogplan_core.world.grid import NOWHERE, Grid, front_of

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from fogplan_core.jit.primitives import count_ones, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import count_ones
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
 from fogplan_core.record import Bytes, Ints, Record, Word, Words
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y

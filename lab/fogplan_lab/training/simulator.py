@@ -15,8 +15,8 @@ from fogplan_core.engine.batch import Batch
 from fogplan_core.engine.slot import PortSlot, PortSlots
 from fogplan_core.goal.task import CLAUSE_BITS
 from fogplan_core.inputs import HEIGHT, OFFSET, SKIP, WIDTH, Input
-from fogplan_core.jit.primitives import inside, kernel
-from fogplan_core.kernel import entry
+from fogplan_core.kernel import entry, kernel
+from fogplan_core.kernel_ops import inside
 from fogplan_core.record import Array, Bytes, Floats, Record, Words, array_of
 from fogplan_core.world.actions import DONE
 from fogplan_core.world.apply import apply

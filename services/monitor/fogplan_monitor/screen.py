@@ -6,8 +6,8 @@ from fogplan_core.belief.view_fit import ViewFit, measure_fit
 from fogplan_core.engine.phases import CHECKED, DIAGNOSE, SCREEN
 from fogplan_core.engine.slot import PortSlot, PortSlots
 from fogplan_core.inputs import LOST, MAYBE_ENDED, WON
-from fogplan_core.jit.primitives import assign, kernel
-from fogplan_core.kernel import entry
+from fogplan_core.kernel import entry, kernel
+from fogplan_core.kernel_ops import assign
 from fogplan_core.limits import MAX_STEP
 from fogplan_core.record import Bytes, Record
 from fogplan_core.world.actions import FORWARD, NO_ACTION

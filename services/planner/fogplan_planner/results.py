@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fogplan_core.belief.sim_state import load_sim_state
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.record import Array, Byte, Bytes, Record, Short
 from fogplan_core.world.actions import FORWARD, NO_ACTION, RIGHT, TOGGLE
 from fogplan_core.world.apply import apply

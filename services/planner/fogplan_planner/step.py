@@ -6,8 +6,8 @@ from fogplan_core.engine.storage import checkpoint
 from fogplan_core.goal.purpose import NO_PURPOSE, TO_GIVE_UP
 from fogplan_core.goal.task import CLAUSE_BITS, SAYS_DONE
 from fogplan_core.inputs import LAST, SKIP, Input
-from fogplan_core.jit.primitives import assign, kernel
-from fogplan_core.kernel import entry
+from fogplan_core.kernel import entry, kernel
+from fogplan_core.kernel_ops import assign
 from fogplan_core.planning import Abstention
 from fogplan_core.record import Array, Bytes
 from fogplan_core.world.actions import FORWARD, NO_ACTION

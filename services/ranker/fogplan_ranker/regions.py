@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_CELLS
 from fogplan_core.record import Array, Bytes, Ints, Record
 from fogplan_core.world.grid import Grid, traits_of

@@ -10,7 +10,8 @@ pytestmark = pytest.mark.slow
 PRELUDE = """
 import signal
 import numpy as np
-from fogplan_core.kernel import check_signals, entry
+from fogplan_core.kernel import entry
+from fogplan_core.kernel_ops import check_signals
 from fogplan_core.record import Words
 
 signal.signal(signal.SIGINT, signal.default_int_handler)

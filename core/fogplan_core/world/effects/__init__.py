@@ -6,7 +6,7 @@ Each is one module, which is a `PrimitiveEffect`.
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.effects import counter, ending, move, reward, set_tile
 from fogplan_core.world.effects.base import Keys, Operation, Relaxed, Site
 from fogplan_core.world.grid import Grid

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from fogplan_core.jit.primitives import assign, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import assign
 from fogplan_core.world.actions import HEADING_NAMES
 from fogplan_core.world.effects.base import (
     ABOUT_FACE,

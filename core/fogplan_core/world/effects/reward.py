@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.effects.base import Keys, Operation, Relaxed, Site, phrases
 from fogplan_core.world.grid import Grid
 from fogplan_core.world.tables import Instruction, Tables

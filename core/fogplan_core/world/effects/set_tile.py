@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.record import Word
 from fogplan_core.world.effects.base import (
     BEYOND,

@@ -3,7 +3,8 @@
 from fogplan_core.belief.records import State
 from fogplan_core.engine.slot import MAX_RANKED_CANDIDATES, Candidate
 from fogplan_core.frontier import frontier_score
-from fogplan_core.jit.primitives import assign, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import assign
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.ports import LOOK, OPEN_BOX_AHEAD, OPEN_DOOR_AHEAD
 from fogplan_core.world.episode_flags import LOOKED_AT_WALLS

@@ -13,7 +13,7 @@ from fogplan_core.goal.task import (
     PICKED_TAG,
     PUT,
 )
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_TESTS
 from fogplan_core.world.actions import DROP, FORWARD, PICKUP, TOGGLE
 from fogplan_core.world.grid import TILE, apart

@@ -1,6 +1,6 @@
 """Whether unseen cells could change a verdict on the goal."""
 
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.grid import TILE, Grid, ahead, traits_of
 from fogplan_core.world.tables import INERT, Tables
 from fogplan_core.world.tiles import UNSEEN

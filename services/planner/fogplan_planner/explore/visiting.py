@@ -6,7 +6,7 @@ from fogplan_core.belief.records import Memory
 from fogplan_core.engine.slot import Candidate
 from fogplan_core.goal.purpose import TO_EXPLORE, TO_OPEN_AND_LOOK, TO_TRY_TOOL
 from fogplan_core.goal.task import ACTED_ON, ANY_ACTION, AT_VIEWPOINT, CHANGED, FLAGGED, PARTNER_TAG
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.ports import LOOK
 from fogplan_core.world.actions import FORWARD, TOGGLE
 from fogplan_core.world.grid import (

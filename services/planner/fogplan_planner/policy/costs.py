@@ -6,7 +6,8 @@ from fogplan_core.belief.records import state_of
 from fogplan_core.belief.sim_state import load_sim_state
 from fogplan_core.goal.purpose import TO_CLOSE, TO_CONFIRM, TO_EXPLORE, TO_USE, TO_WAIT
 from fogplan_core.goal.task import due_of
-from fogplan_core.jit.primitives import assign, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import assign
 from fogplan_core.world.actions import COMPASS, DONE, FORWARD
 from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import NOWHERE, index_of, place_of

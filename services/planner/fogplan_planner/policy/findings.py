@@ -1,7 +1,7 @@
 """What the map shows when no plan has been found. The abstention and its reason are drawn from this."""
 
 from fogplan_core.goal.task import tags_of
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_NODE_BUDGET
 from fogplan_core.world.grid import traits_of
 from fogplan_core.world.tables import COMMITTING, ENDS, EVERYTHING, GAMBLING, RETESTING, SPOILING

@@ -1,7 +1,7 @@
 """Decides whether the cached plan still stands, and names the cause when it does not."""
 
 from fogplan_core.goal.purpose import TO_EXPLORE, TO_LOOK_AGAIN, TO_OPEN_AND_LOOK
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.planning import ReplanCause
 from fogplan_planner.explore.candidates import gain_left
 from fogplan_planner.explore.records import Explorer

@@ -3,7 +3,7 @@
 from fogplan_core.belief.sim_state import init_effect_from_belief
 from fogplan_core.engine.slot import mover_traits
 from fogplan_core.goal.purpose import TO_EXPERIMENT
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import COMPASS, FORWARD, PICKUP, TOGGLE
 from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import TILE, traits_of

@@ -3,7 +3,7 @@
 from fogplan_core.belief import Belief, Plan, Pose, Purpose, Subgoal
 from fogplan_core.engine.slot import mover_traits
 from fogplan_core.goal.purpose import TO_EXPLORE
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import FORWARD, LEFT, RIGHT
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 from fogplan_planner.slot import Slot

@@ -2,7 +2,7 @@
 
 from fogplan_core.engine.storage import ACTIONS_PER_CELL
 from fogplan_core.goal.purpose import TO_CONFIRM, TO_EXPLORE, TO_LOOK_AGAIN, TO_WAIT
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import DONE, DROP, LEFT, PICKUP, RIGHT
 from fogplan_core.world.grid import place_of
 from fogplan_core.world.tables import ANY

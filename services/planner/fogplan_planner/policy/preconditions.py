@@ -1,6 +1,6 @@
 """When each row of the fallback order applies."""
 
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import DROP
 from fogplan_core.world.episode_flags import EXPLORED, KNOWS_HAND, LOOKED_AGAIN, LOOKED_AT_WALLS
 from fogplan_core.world.tables import ANY, IRREVERSIBLE

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from fogplan_core.engine.phases import RANK
 from fogplan_core.frontier import frontier_score
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.tables import COMMITTING, EVERYTHING
 from fogplan_planner.explore.visiting import best_scored, pose_at, visit, walk_to
 from fogplan_planner.phases import DEAD_END, DECIDE, RESPOND, STOPPED

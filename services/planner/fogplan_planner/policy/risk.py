@@ -3,7 +3,7 @@
 from fogplan_core.belief.records import Memory
 from fogplan_core.engine.slot import RELOCKING, mover_traits
 from fogplan_core.goal.task import CHANGED, FLAGGED, KEEPS_SHUT, PASSED, UNDERFOOT, Task, due_of, tags_of
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.record import Word
 from fogplan_core.world.actions import DROP, FORWARD, PICKUP, TOGGLE
 from fogplan_core.world.grid import (

@@ -6,7 +6,7 @@ A strategy reads its permits from `slot.step_state.permits`, and returns one of 
 from fogplan_core.engine.slot import mover_traits
 from fogplan_core.goal.purpose import TO_EXPERIMENT, TO_LOOK_AGAIN
 from fogplan_core.goal.task import ACTED_ON, CLAUSE_BITS, NEAREST, PUT, due_of, tags_of
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import DROP, PICKUP
 from fogplan_core.world.episode_flags import EXPLORED, LOOKED_AGAIN, LOOKED_AT_WALLS
 from fogplan_core.world.grid import PICKED, SEEN, traits_of

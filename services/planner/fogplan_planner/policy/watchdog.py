@@ -9,7 +9,8 @@ from fogplan_core.belief.evidence import NOISY_FAILURE_THRESHOLD
 from fogplan_core.belief.ledger import Trial
 from fogplan_core.belief.records import WatchdogRecord
 from fogplan_core.goal.task import CLAUSE_BITS, COUNT_SHIFT
-from fogplan_core.jit.primitives import count_ones, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import count_ones
 from fogplan_core.limits import MAX_POSE_HISTORY, MAX_RECORDS, MAX_STEP
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, FORWARD, NO_ACTION, PICKUP, RIGHT
 from fogplan_core.world.grid import TILE

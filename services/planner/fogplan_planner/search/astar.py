@@ -1,7 +1,8 @@
 """The upper level of the search: A* over interactions, with the moves between them priced by fields."""
 
 from fogplan_core.goal.task import PUT
-from fogplan_core.jit.primitives import assign, check_signals, count_ones, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import assign, check_signals, count_ones
 from fogplan_core.world.grid import front_of
 from fogplan_planner.search.fields import clear_field, refill
 from fogplan_planner.search.heap import pop, push

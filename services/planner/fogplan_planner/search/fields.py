@@ -4,7 +4,7 @@ An exact field holds the moves that change nothing else. A relaxed one also pass
 could clear, at a toll, and never has to put anything down.
 """
 
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import COMPASS, FORWARD
 from fogplan_core.world.grid import AVOID, NO_ENTRY, RELOCKS, TILE, ahead, traits_of
 from fogplan_core.world.state import SimState

@@ -1,6 +1,6 @@
 """A binary min-heap of integers in an array. Callers keep the size."""
 
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.record import Word, Words
 
 

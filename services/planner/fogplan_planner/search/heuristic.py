@@ -10,7 +10,7 @@ from fogplan_core.goal.task import (
     Predicate,
     tags_of,
 )
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.record import Word
 from fogplan_core.world.grid import IN_THE_WAY, TILE, VIEWPOINTS, apart, front_of
 from fogplan_core.world.tables import WINS

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from fogplan_core.jit.primitives import assign, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import assign
 from fogplan_core.record import Array, Record
 from fogplan_core.world.grid import Grid
 from fogplan_core.world.transition import Edit, Effect, undo

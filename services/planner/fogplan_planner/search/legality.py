@@ -1,7 +1,7 @@
 """Which transitions a search may use: the safe ones that no mark or rule of the goal forbids."""
 
 from fogplan_core.goal.task import ACTED_ON, FLAGGED, Task, tags_of
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.record import Word
 from fogplan_core.world.actions import COMPASS, DROP, FORWARD, PICKUP, TOGGLE
 from fogplan_core.world.apply import apply

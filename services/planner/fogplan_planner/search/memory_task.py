@@ -1,6 +1,6 @@
 """Which object "the matching object at the end of the hallway" is, wherever the agent began."""
 
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.grid import AVOID, EXCLUDED, TILE, ahead, traits_of
 from fogplan_core.world.tables import DOORWAY, IS_WALL, PORTABLE, UNDESCRIBED
 from fogplan_core.world.tiles import UNSEEN

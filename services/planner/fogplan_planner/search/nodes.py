@@ -1,7 +1,8 @@
 """The search's nodes: each state is stored once, and known by a hash of how it differs from the start."""
 
 from fogplan_core.goal.task import AROUND, tags_of
-from fogplan_core.jit.primitives import assign, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import assign
 from fogplan_core.record import Word
 from fogplan_core.world.actions import DROP
 from fogplan_core.world.grid import IN_THE_WAY, RELEVANT, TILE, VIEWPOINTS, ahead

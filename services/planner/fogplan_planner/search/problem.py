@@ -12,7 +12,7 @@ from fogplan_core.goal.task import (
     START_ROOM,
     tags_of,
 )
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.episode_flags import EXPLORED, LOOKED_AGAIN
 from fogplan_core.world.grid import EXCLUDED, HANDLED, NOWHERE, TILE, ahead, index_of, place_of, traits_of
 from fogplan_core.world.tables import DOORWAY, IS_WALL, THING, UNDESCRIBED, WALKABLE

@@ -1,7 +1,7 @@
 """Which interactions that meet no clause are worth a node, by the search's breadth."""
 
 from fogplan_core.goal.task import EMPTY_HANDED, tags_of
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.record import Word
 from fogplan_core.world.actions import DROP, FORWARD
 from fogplan_core.world.geometry import is_chokepoint

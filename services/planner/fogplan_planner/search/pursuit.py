@@ -16,7 +16,8 @@ from fogplan_core.goal.task import (
     due_of,
     tags_of,
 )
-from fogplan_core.jit.primitives import assign, count_ones, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import assign, count_ones
 from fogplan_core.world.actions import PICKUP
 from fogplan_core.world.grid import NOWHERE, PICKED, TILE, index_of, place_of
 from fogplan_core.world.tables import ANY, COMMITTING, IRREVERSIBLE

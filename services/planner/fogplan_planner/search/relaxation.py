@@ -5,7 +5,8 @@ Each rule whose tile is reached becomes an operator, which fires once its other 
 tools, levers and recipes all share one mechanism, and no plan gets where the relaxed field does not.
 """
 
-from fogplan_core.jit.primitives import assign, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import assign
 from fogplan_core.record import Word
 from fogplan_core.world.grid import AVOID, BARRED, FAILED_TOOL, NO_ENTRY, TILE, ahead, apart
 from fogplan_core.world.tables import (

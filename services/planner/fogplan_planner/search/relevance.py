@@ -1,7 +1,7 @@
 """Chains back from the clauses through the relaxation, and marks what a plan for them is likely to need."""
 
 from fogplan_core.goal.task import ACTED_ON, CHANGED, FLAGGED, PUT, TAKEN, tags_of
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.grid import IN_THE_WAY, NOWHERE, RELEVANT, TILE, front_of, traits_of
 from fogplan_core.world.tables import TRANSIENT, WINS
 from fogplan_core.world.tiles import NOTHING, TILE_COUNT

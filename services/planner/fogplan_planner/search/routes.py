@@ -1,6 +1,7 @@
 """From a field's states to actions."""
 
-from fogplan_core.jit.primitives import assign, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import assign
 from fogplan_core.limits import MAX_PLAN_LENGTH
 from fogplan_core.record import Bytes
 from fogplan_core.world.actions import FORWARD, NO_ACTION, TOGGLE

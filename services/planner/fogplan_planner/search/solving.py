@@ -15,7 +15,7 @@ from fogplan_core.goal.task import (
     Predicate,
     Task,
 )
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import DROP
 from fogplan_core.world.geometry import is_chokepoint
 from fogplan_core.world.grid import IN_THE_WAY, PARTNER, PICKED, TILE, VIEWPOINTS, traits_of

@@ -2,7 +2,7 @@
 
 from fogplan_core.goal.progress import advance
 from fogplan_core.goal.task import tags_of
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import DONE, DROP, PICKUP, TOGGLE
 from fogplan_core.world.grid import front_of, traits_of
 from fogplan_core.world.tables import ANY, DROP_ON, ENDS, IS_EMPTY, LIFT, THING, TOGGLE_IT, WINS

@@ -14,7 +14,7 @@ from fogplan_core.goal.task import (
     Predicate,
     tags_of,
 )
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.record import Word
 from fogplan_core.world.actions import FORWARD
 from fogplan_core.world.grid import NO_DROP, NOWHERE, TILE, VIEWPOINT, ahead, front_of, traits_of

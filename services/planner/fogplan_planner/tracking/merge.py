@@ -4,7 +4,8 @@ from fogplan_core.belief.records import Memory, state_of
 from fogplan_core.belief.view_fit import corner_of
 from fogplan_core.engine.slot import Setting, mark_dirty
 from fogplan_core.engine.storage import sync_grid
-from fogplan_core.jit.primitives import copy, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import copy
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
 from fogplan_core.record import Word, Words
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y

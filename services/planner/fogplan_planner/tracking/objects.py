@@ -1,7 +1,8 @@
 """Follows what the agent moves, and records what it has tried."""
 
 from fogplan_core.belief.records import ProvenanceRecord, state_of
-from fogplan_core.jit.primitives import assign, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import assign
 from fogplan_core.limits import MAX_FOLLOWED
 from fogplan_core.record import Array
 from fogplan_core.world.actions import DROP, FORWARD, PICKUP, TOGGLE

@@ -4,7 +4,7 @@ from fogplan_core.engine.slot import mark_dirty
 from fogplan_core.goal.progress import IN_HAND, advance, subject_place
 from fogplan_core.goal.task import CLAUSE_BITS, COUNT_SHIFT, FLAGGED, SAYS_DONE, STAYS_OPEN, tags_of
 from fogplan_core.inputs import GOES_ON
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_CELLS
 from fogplan_core.world.actions import DONE, LEFT
 from fogplan_core.world.episode_flags import OWES_DONE

@@ -5,7 +5,7 @@ from fogplan_core.belief.view import ViewHeader
 from fogplan_core.belief.view_fit import corner_of
 from fogplan_core.engine.phases import PENDING, SCREEN
 from fogplan_core.inputs import GOES_ON, LAST, MAYBE_ENDED, Input
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_STEP, MAX_VIEW_SIDE
 from fogplan_core.record import Bytes
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, COMPASS, FORWARD, NO_ACTION

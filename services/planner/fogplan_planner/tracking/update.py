@@ -6,7 +6,8 @@ from fogplan_core.engine.slot import mark_dirty
 from fogplan_core.engine.storage import set_defaults
 from fogplan_core.goal.purpose import TO_GIVE_UP
 from fogplan_core.goal.task import CLAUSE_BITS, SAYS_DONE
-from fogplan_core.jit.primitives import assign, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import assign
 from fogplan_core.limits import MAX_CELLS
 from fogplan_core.world.actions import DONE, DROP, LEFT, NO_ACTION, PICKUP, RIGHT, TOGGLE
 from fogplan_core.world.apply import apply

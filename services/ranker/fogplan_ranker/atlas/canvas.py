@@ -5,7 +5,8 @@ It never enters the belief.
 
 from typing import Annotated
 
-from fogplan_core.jit.primitives import inside, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import inside
 from fogplan_core.record import Array, Bytes, Floats, Ints, Record
 from fogplan_core.world.grid import Grid, ahead
 from fogplan_ranker.atlas.evidence import Evidence

@@ -3,7 +3,7 @@
 import math
 from typing import Annotated
 
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.record import Bytes, Floats, Ints, Record
 from fogplan_core.world.grid import NOWHERE, ahead

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from fogplan_core.engine.slot import PortSlot
 from fogplan_core.goal.task import FIRST_ROOM, Task
-from fogplan_core.jit.primitives import assign, count_ones, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import assign, count_ones
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
 from fogplan_core.record import Array, Byte, Ints, Record, Short
 from fogplan_core.world import tables

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fogplan_core.engine.slot import PortSlot
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.record import Floats, Record
 from fogplan_ranker.atlas.canvas import MAX_CANVAS_CELLS, Canvas, paint
 from fogplan_ranker.atlas.evidence import Evidence, gather

@@ -3,7 +3,8 @@
 import math
 from typing import Annotated
 
-from fogplan_core.jit.primitives import assign, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import assign
 from fogplan_core.record import Array, Record
 from fogplan_ranker.atlas.evidence import Evidence
 from fogplan_ranker.atlas.mixture import (

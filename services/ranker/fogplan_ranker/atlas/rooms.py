@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fogplan_core.engine.slot import PortSlot
 from fogplan_core.goal.task import FIRST_ROOM, ROOM_COLOURS, due_of
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.record import Array, Floats, Ints, Record
 from fogplan_core.world.grid import TILE, ahead, traits_of
 from fogplan_core.world.tables import DOORWAY, LOCK, TOOL, WALKABLE

@@ -7,8 +7,8 @@ import numpy as np
 from fogplan_core.engine.batch import Batch
 from fogplan_core.engine.slot import Candidate, PortSlot
 from fogplan_core.frontier import frontier_score
-from fogplan_core.jit.primitives import assign, inside, kernel
-from fogplan_core.kernel import entry
+from fogplan_core.kernel import entry, kernel
+from fogplan_core.kernel_ops import assign, inside
 from fogplan_core.options import Options
 from fogplan_core.ports import Candidates, RankQuery
 from fogplan_core.record import Array, Floats, Pool, Record

@@ -3,7 +3,7 @@
 import math
 
 from fogplan_core.engine.slot import Candidate, PortSlot
-from fogplan_core.jit.primitives import kernel
+from fogplan_core.kernel import kernel
 from fogplan_core.ports import OPEN_DOOR_AHEAD
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.grid import NOWHERE, ahead

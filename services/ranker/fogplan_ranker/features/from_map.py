@@ -2,7 +2,8 @@
 
 from fogplan_core.belief.records import State, sides_of
 from fogplan_core.engine.slot import Candidate, PortSlot
-from fogplan_core.jit.primitives import count_ones, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import count_ones
 from fogplan_core.ports import OPEN_BOX_AHEAD, OPEN_DOOR_AHEAD
 from fogplan_core.record import Array
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y

@@ -6,7 +6,8 @@ from typing import Annotated
 from fogplan_core.engine.slot import PortSlot
 from fogplan_core.goal.algebra import Side
 from fogplan_core.goal.task import FLAGGED, PUT, due_of
-from fogplan_core.jit.primitives import count_ones, kernel
+from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import count_ones
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
 from fogplan_core.record import Array, Floats, Ints, Record
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y

@@ -9,8 +9,8 @@ from fogplan_core.deadline import Deadline
 from fogplan_core.engine.batch import Batch
 from fogplan_core.engine.phases import RANK
 from fogplan_core.engine.slot import PortSlots
-from fogplan_core.jit.primitives import inside, kernel
-from fogplan_core.kernel import entry
+from fogplan_core.kernel import entry, kernel
+from fogplan_core.kernel_ops import inside
 from fogplan_core.limits import MAX_CANDIDATES
 from fogplan_core.ports import Scores
 from fogplan_core.record import Bytes, Floats, Pool, Record

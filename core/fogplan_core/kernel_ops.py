@@ -1,23 +1,9 @@
-"""The `kernel` decorator, and the Python bodies of the helpers that `intrinsics.py` gives machine code.
-
-This module does not import Numba. Other code imports these names from `fogplan_core.kernel`.
-"""
+"""Operations that kernels may call, as plain Python. `jit/intrinsics.py` has their machine code."""
 
 import ctypes
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from fogplan_core.record import Bytes, Ints
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-KERNELS: list[Callable[..., Any]] = []
-
-
-def kernel(function: Function) -> Function:
-    """Let entries call `function`. It may use the code of its own package and of fogplan_core."""
-    KERNELS.append(function)
-    return function
 
 
 def check_signals() -> None:
