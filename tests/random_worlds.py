@@ -15,7 +15,37 @@ MISSIONS = {
 MOST_STEPS = 1500
 
 
+# Each trigger with the tiles that it can happen on, and each effect with its possible keys.
+TRIGGERS = {
+    **dict.fromkeys(("enter", "leave", "step", "turn"), ("ice", "moss")),
+    **dict.fromkeys(("bump", "toggle", "drop", "near"), SOLID),
+    **dict.fromkeys(("lift", "meet"), ("axe",)),
+}
+EFFECTS = {
+    "becomes": [{"becomes": tile} for tile in ("empty", "lava", "rock", "key")],
+    "beside_becomes": [{"beside": tile, "beside_becomes": "empty"} for tile in ("lava", "rock")],
+    "hand": [{"hand": tile} for tile in ("key", "gem", "nothing")],
+    "every": [{"every": "locked door", "turns_into": "open door"}, {"every": "rock", "turns_into": "empty"}],
+    "pushes": [{"pushes": True}],
+    "stride": [{"stride": 2}],
+    "slides": [{"slides": True}],
+    "carries": [{"carries": heading} for heading in HEADINGS],
+    "lands_on": [{"lands_on": "pad"}],
+    "offset": [{"offset": offset} for offset in ([2, 0], [-1, 1])],
+    "mirrors": [{"mirrors": True}],
+    "adds": [{"adds": 1}],
+    "cost": [{"cost": 3}],
+    "ends": [{"ends": "won"}, {"ends": "lost"}],
+}
+
+
+def paired_rule(dice, trigger, effect):
+    rule = {"on": trigger, "tile": dice.choice(TRIGGERS[trigger]), **dice.choice(EFFECTS[effect])}
+    return {"beside": dice.choice(SOLID)} | rule if trigger == "meet" else rule
+
+
 def random_rule(dice):
+    """One of the mechanics that people commonly build."""
     pick, tool = dice.choice, dice.choice([*PORTABLE, "key"])
     solid, ground = pick(SOLID), pick(["ice", "moss"])
     return pick(
@@ -56,9 +86,12 @@ class Scenario(NamedTuple):
         return Simulator(self.keys, MISSIONS.get(self.mission, lambda state: False))
 
 
-def random_scenario(seed):
+def random_scenario(seed, pair=None):
+    """With a `pair` of a trigger and an effect, the first rule is one of those."""
     dice = random.Random(seed)
     rules = [random_rule(dice) for _ in range(dice.randint(1, 4))]
+    if pair:
+        rules = [paired_rule(dice, *pair), *rules[:1]]
     tiles = {name: {"walkable": False, "opaque": dice.random() < 0.6} for name in SOLID}
     tiles |= {name: {"walkable": True, "opaque": name == "moss" and dice.random() < 0.5} for name in GROUND}
     keys = {
@@ -73,7 +106,7 @@ def random_scenario(seed):
     grid = {(x, y): "wall" for x in range(width + 2) for y in range(height + 2)}
     grid |= dict.fromkeys(inner, "empty")
 
-    named = {value for rule in rules for value in rule.values()}
+    named = {value for rule in rules for value in rule.values() if isinstance(value, str)}
     things = {"get": ["goal"], "pick": ["gem"], "collect": ["coin", "coin"]}[mission.split()[0]]
     things += ["pad", "pad"] * ("pad" in named) + ["coin"] * dice.randint(0, 1)
     things += [name for name in ("axe", "key", "gem", "locked door") if name in named and name not in things]

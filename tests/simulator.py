@@ -48,6 +48,9 @@ class State:
     counter: int = 0
     ending: str = ""  # "won", "lost", or "over" on a goal square that the mission does not ask for
     entered: tuple = ()  # the cells that the last action took the agent through
+    steps: int = 0  # that the agent has still to make in this action,
+    way: int = 0  # and their heading
+    jump: tuple = ()  # a rule whose jump is due, and its cell
 
     def key(self):
         return tuple(self.grid.values()), self.cell, self.heading, self.hand, self.counter
@@ -70,25 +73,42 @@ class Simulator:
         state, action = replace(before, grid=dict(before.grid), entered=()), self.actions[number]
         if action in HEADINGS:
             state.heading, action = HEADINGS.index(action), "forward"
-        front = next_to(state.cell, state.heading)
+        heading = state.way = state.heading
+        front = next_to(state.cell, heading)
         if action in ("left", "right"):
-            mirrored = self._trigger(state, "turn", state.cell, state.heading).get("mirrors", False)
-            state.heading = (state.heading + (1 if (action == "right") != mirrored else -1)) % 4
+            self._trigger(state, "turn", state.cell, heading)
+            state.heading = (state.heading + (1 if action == "right" else -1)) % 4
         elif action == "forward":
-            self._forward(state)
-        elif action == "toggle":
-            self._trigger(state, "toggle", front, state.heading)
-        elif action == "pickup" and state.hand == "empty" and self._has(state.grid[front], "portable"):
-            rule = self._rule(state, "lift", front, state.heading)
-            state.hand, state.grid[front] = state.grid[front], "empty"
-            self._fire(state, rule, front, state.heading)
-        elif action == "drop" and state.hand != "empty" and state.grid[front] == "empty":
-            state.grid[front], state.hand = state.hand, "empty"
+            state.steps = 1
+            self._trigger(state, "step", state.cell, heading)
+            self._move(state, may_bump=True)
             for side in range(4):
-                self._meet(state, front, side)
+                self._trigger(state, "near", next_to(state.cell, side), side)
+        elif action == "toggle":
+            self._trigger(state, "toggle", front, heading)
+        elif action == "pickup" and state.hand == "empty":
+            rule, is_portable = (
+                self._rule(state, "lift", front, heading),
+                self._has(state.grid[front], "portable"),
+            )
+            if (is_portable or (rule and "hand" not in rule)) and not rule.get("pushes"):
+                state.hand, state.grid[front] = state.grid[front], "empty"
+            self._fire(state, rule, front, heading)
+        elif action == "drop" and state.hand != "empty":
+            self._drop(state, front, heading)
+        self._move(state)
         if state.ending != "lost" and self.is_met(state):
             state.ending = "won"
         return state
+
+    def _drop(self, state, cell, heading):
+        rule, is_free = self._rule(state, "drop", cell, heading), state.grid[cell] == "empty"
+        if is_free:
+            state.grid[cell], state.hand = state.hand, "empty"
+        self._fire(state, rule, cell, heading)
+        if is_free:
+            for side in range(4):
+                self._meet(state, cell, side)
 
     def _has(self, tile, trait):
         return self.traits[tile].get(trait, False)
@@ -127,10 +147,14 @@ class Simulator:
         for other, tile in grid.items():
             if tile == rule.get("every") and other != state.cell:
                 grid[other] = rule["turns_into"]
-        landings = [other for other, tile in grid.items() if tile == rule.get("lands_on") and other != cell]
-        if landings:
-            state.cell, state.entered = landings[0], (*state.entered, landings[0])
-        state.ending = rule.get("ends", state.ending)
+        state.steps = max(state.steps, rule.get("stride", 0), bool(rule.keys() & {"slides", "carries"}))
+        if "carries" in rule:
+            state.way = HEADINGS.index(rule["carries"])
+        if rule.get("mirrors"):
+            state.heading = (state.heading + 2) % 4
+        if rule.keys() & {"lands_on", "offset"}:
+            state.jump = rule, cell
+        state.ending = state.ending if state.ending == "lost" else rule.get("ends", state.ending)
 
     def _meet(self, state, cell, side):
         pair = {state.grid[cell], state.grid[next_to(cell, side)]}
@@ -139,32 +163,53 @@ class Simulator:
                 return self._fire(state, rule, cell, side)
         return None
 
-    def _forward(self, state):
-        heading = state.heading
-        steps = self._trigger(state, "step", state.cell, heading).get("stride", 1)
-        while steps and not state.ending and len(state.entered) < LONGEST_MOVE:
-            target, steps = next_to(state.cell, heading), steps - 1
-            if not (self._has(state.grid[target], "walkable") or self._rule(state, "enter", target, heading)):
-                if state.entered or not self._trigger(state, "bump", target, heading).get("pushes"):
-                    break
-                steps = 0
-            rule = self._enter(state, target, heading)
-            if "lands_on" in rule:
+    def _move(self, state, may_bump=False):
+        for _ in range(LONGEST_MOVE):
+            if state.jump:
+                self._jump(state)
+            elif state.steps and not state.ending:
+                self._step(state, may_bump)
+            else:
                 break
-            if rule.get("slides") or "carries" in rule:
-                steps = max(steps, 1)
-                heading = HEADINGS.index(rule["carries"]) if "carries" in rule else heading
-        for side in range(4):
-            self._trigger(state, "near", next_to(state.cell, side), side)
+            may_bump = False
+        state.steps, state.way, state.jump = 0, state.heading, ()
+
+    def _step(self, state, may_bump):
+        heading, target = state.way, next_to(state.cell, state.way)
+        if self._has(state.grid[target], "walkable") or self._rule(state, "enter", target, heading):
+            state.steps -= 1
+            self._enter(state, target, heading)
+            return
+        state.steps = 0
+        pushed = may_bump and self._trigger(state, "bump", target, heading).get("pushes")
+        if pushed and self._has(state.grid[target], "walkable"):
+            self._enter(state, target, heading)
+            state.steps = 0
+
+    def _jump(self, state):
+        (rule, source), state.jump, state.steps = state.jump, (), 0
+        if "offset" in rule:
+            cell = state.cell[0] + rule["offset"][0], state.cell[1] + rule["offset"][1]
+            landings = [cell] * self._has(state.grid.get(cell, "wall"), "walkable")
+        else:
+            landings = [
+                cell for cell, tile in state.grid.items() if tile == rule["lands_on"] and cell != source
+            ]
+        if landings and self._has(self._arrive(state, landings[0]), "deadly"):
+            state.ending = "lost"
+
+    def _arrive(self, state, cell):
+        left, state.cell, state.entered = state.cell, cell, (*state.entered, cell)
+        self._trigger(state, "leave", left, state.way)
+        if state.grid[cell] == "goal":
+            state.ending = state.ending or "over"
+        return state.grid[cell]
 
     def _enter(self, state, cell, heading):
-        tile, state.cell, state.entered = state.grid[cell], cell, (*state.entered, cell)
+        tile = self._arrive(state, cell)
         rule = self._trigger(state, "enter", cell, heading)
         if self._has(tile, "deadly") and not rule.keys() & {"holding", "side", "count"}:
             state.ending = "lost"
-        elif tile == "goal":
-            state.ending = "over"
-        return rule
 
     def can_win(self, start, most_states):
         """Whether some actions lead to a win, by breadth-first search. None if there are too many states."""

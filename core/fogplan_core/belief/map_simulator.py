@@ -21,6 +21,7 @@ class Outcome(NamedTuple):
     flags: int = 0  # as in `Effect`
     rules: tuple[int, ...] = ()  # the ground rules that fired
     counter: int = 0
+    cost: int = 1
 
 
 class MapSimulator:
@@ -58,4 +59,5 @@ class MapSimulator:
             flags=effect.flags,
             rules=tuple(effect.rules[index] for index in range(effect.rule_count)),
             counter=effect.after.counter,
+            cost=effect.cost,
         )

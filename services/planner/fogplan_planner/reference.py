@@ -1,6 +1,8 @@
 """One belief as a search problem, for tests, labels and ablations that call a search by itself."""
 
 from fogplan_core.belief import Belief, Pose
+from fogplan_core.belief.map_simulator import MapSimulator, Outcome
+from fogplan_core.belief.value import compiled_world_of
 from fogplan_core.goal.task import due_of, tags_of
 from fogplan_core.kernel import entry
 from fogplan_core.limits import MAX_NODE_BUDGET
@@ -53,6 +55,16 @@ class ReferenceProblem:
     def flat(self, budget: int = MAX_NODE_BUDGET) -> SearchResult:
         self.relaxed_steps()
         return flat_search(self._w.problem, self._progress, self._want, budget)
+
+    def cost_of(self, actions: bytes) -> int:
+        """The steps that a plan takes, with the costs of its tiles and rules."""
+        belief, cost = self._batch.belief(0), 0
+        outcome = Outcome(belief.pose, belief.hand, {}, counter=belief.counter)
+        simulator = MapSimulator(compiled_world_of(belief), belief.chart, outcome)
+        for action in actions:
+            outcome = simulator.predict(action, outcome, keep=True)
+            cost += outcome.cost
+        return cost
 
     def fast(self, breadth: int, budget: int = MAX_NODE_BUDGET, stop: bool = False) -> SearchResult:
         self.relaxed_steps(exhaustive=True)

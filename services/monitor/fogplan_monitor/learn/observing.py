@@ -111,7 +111,7 @@ def _learn_safe_ground(diagnosis: Diagnosis) -> None:
     # A rule may have let the agent in, or have made the ground deadly only once the agent stood on it.
     excused = any(
         (row.tile == ground and row.flags & t.ADMITS)
-        or (row.event, ground) in ((t.ENTER, row.relaxed.becomes), (t.MEET, row.relaxed.beside_becomes))
+        or any(now == ground for _, now in row.conversions)
         for row in diagnosis.compiled_world.ground
     )
     if (
