@@ -1,4 +1,4 @@
-"""Goals: their algebra, the rows that they compile to, and what an action does to their progress."""
+"""Goals: their algebra, their compiled form, and how an action advances them."""
 
 from fogplan_core.goal.algebra import ALL, Clause, Colour, Description, DoorState, Goal, Noun, Side, Verb
 

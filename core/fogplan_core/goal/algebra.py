@@ -28,7 +28,7 @@ class Colour(IntEnum):
 
 
 class Side(IntEnum):
-    """A strict half-plane about the start pose, within the start room. It binds at reset."""
+    """Where a thing lay at the start of the episode, relative to the agent, within the start room."""
 
     LEFT = 1
     RIGHT = 2
@@ -42,6 +42,8 @@ class DoorState(IntEnum):
 
 
 class Verb(IntEnum):
+    """What a clause asks to be done to its subject."""
+
     REACH = 1  # step onto the subject
     FACE = 2  # have the subject in the front cell after an action
     HOLD = 3  # pick the subject up with an empty hand, or collect it by walking on it
@@ -79,10 +81,12 @@ _FORBIDDABLE = (Verb.REACH, Verb.PASS, Verb.HOLD, Verb.OPEN, Verb.CLOSE, Verb.TO
 
 
 def word_for(part: IntEnum | str | None) -> str:
+    """A noun, a colour or a verb as a lower-case word."""
     return part.name.lower() if isinstance(part, IntEnum) else part or ""
 
 
 def takes(verb: Verb, noun: Noun | str) -> bool:
+    """Whether a verb can have a noun as its subject."""
     return not isinstance(noun, Noun) or noun in _SUBJECTS.get(verb, (noun,))
 
 
@@ -108,6 +112,7 @@ class Description:
 
     @property
     def has_place(self) -> bool:
+        """Whether it tells things apart by where they were first seen."""
         return bool(self.side or self.same or self.nearest or self.by or self.room is not None)
 
     def __str__(self) -> str:
@@ -125,6 +130,8 @@ class Description:
 
 @dataclass(frozen=True, slots=True)
 class Clause:
+    """One thing to be done: a verb and its subject."""
+
     verb: Verb
     subject: Description = Description()
     # PLACE only: what the subject goes next to, and whether a diagonal neighbour counts too.

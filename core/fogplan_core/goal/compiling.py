@@ -1,4 +1,4 @@
-"""Compiles a goal, for one palette, to the rows that kernels read."""
+"""Compiles a goal, for one compiled world, to the `Task` that kernels read."""
 
 import struct
 from functools import lru_cache
@@ -26,7 +26,7 @@ _PREDICATE = struct.Struct(f"{len(k.Predicate.layouts)}i")
 
 
 def forbidden_by(goal: Goal) -> tuple[tuple[Tile, int], ...]:
-    """The classes that the goal rules events out for."""
+    """Each class of tiles that the goal's prohibitions name, with a bit for each forbidden event."""
     classes = []
     for clause in goal.never:
         thing = clause.subject
@@ -39,6 +39,8 @@ def forbidden_by(goal: Goal) -> tuple[tuple[Tile, int], ...]:
 
 
 def tiles_fitting(compiled_world: CompiledWorld, thing: Description) -> list[int]:
+    """The tiles that fit a description, leaving its place aside."""
+
     def is_named(number: int, kind: str) -> bool:
         traits = compiled_world.traits[number]
         if thing.noun == Noun.OBJECT:
@@ -59,7 +61,11 @@ def tiles_fitting(compiled_world: CompiledWorld, thing: Description) -> list[int
 
 @lru_cache(maxsize=4096)
 def _described(compiled_world: CompiledWorld, thing: Description) -> tuple[int, int, int, int]:
-    """The tiles that fit and those that it lies by, a lane each, its places and its kinds."""
+    """A description in compiled form.
+
+    That is: the tiles that fit it and those that it must lie next to, each as an integer with 32 bits for
+    every tile; its place bits; and a bit for each stock kind that those tiles are most like.
+    """
     fit, nearby = (
         sum(1 << _LANE * tile for tile in tiles_fitting(compiled_world, each)) if each else 0
         for each in (thing, thing.by)
@@ -80,6 +86,8 @@ def _described(compiled_world: CompiledWorld, thing: Description) -> tuple[int, 
 
 
 class CompiledGoal:
+    """A goal's `Task`, with the facts about it that Python needs."""
+
     def __init__(self, compiled_world: CompiledWorld, goal: Goal, done_actions: bool) -> None:
         self.goal, self._compiled_world = goal, compiled_world
         self.verbs = frozenset(clause.verb for clause in goal.clauses)
@@ -95,16 +103,17 @@ class CompiledGoal:
         for stage in goal.stages:
             needs = (1 << len(rows)) - 1
             for clause, group in zip(stage, _groups(stage, len(rows)), strict=True):
-                apart = _apart(clause, goal.clauses[: len(rows)], needs, done_actions)
+                apart = _exclusive_clauses(clause, goal.clauses[: len(rows)], needs, done_actions)
                 rows.append(self._predicate(clause, len(rows), needs, apart, group))
         _fill(task.clauses, b"".join(rows))
         _fill(task.fit, self._fit.to_bytes(TILE_COUNT * _LANE // 8, "little"))
         if self._nearby:
             _fill(task.nearby, self._nearby.to_bytes(TILE_COUNT * _LANE // 8, "little"))
         if compiled_world.tables.has_recipes:
-            self._note_recipes()
+            self._mark_recipes()
 
-    def _note_recipes(self) -> None:
+    def _mark_recipes(self) -> None:
+        """Mark the tiles to make or carry for the goal, and the recipes that would waste them."""
         task, compiled_world = self.task, self._compiled_world
         wanted = {tile for tile in compiled_world.traits if task.fit[tile]}
         chain = chain_back(compiled_world, wanted, Verb.WIN in self.verbs)
@@ -114,6 +123,7 @@ class CompiledGoal:
             task.uses[tile] = k.TO_MAKE * (tile in chain.made) | k.TO_CARRY * (tile in chain.carried)
 
     def _predicate(self, clause: Clause, index: int, needs: int, apart: int, group: int) -> bytes:
+        """The bytes of one clause's `Predicate`."""
         task, (actions, predicate_kind, purpose, loses, gains, flags) = self.task, MEANINGS[clause.verb]
         subject, partner = 1 << 2 * index, 2 << 2 * index if clause.partner else 0
         task.has_places |= clause.verb == Verb.MATCH
@@ -142,6 +152,7 @@ class CompiledGoal:
         )  # fmt: skip
 
     def _tag(self, thing: Description, tag: int) -> None:
+        """Give a tag to the tiles that fit a description."""
         fit, nearby, places, self.task.kinds[tag] = _described(self._compiled_world, thing)
         self._fit, self._nearby = self._fit | fit << tag, self._nearby | nearby << tag
         if places:
@@ -166,8 +177,11 @@ def _groups(stage: tuple[Clause, ...], first: int) -> list[int]:
     return groups
 
 
-def _apart(clause: Clause, earlier: tuple[Clause, ...], needs: int, done_actions: bool) -> int:
-    """Saying a thing twice asks for it twice. BabyAI also watches for a put only once it is due."""
+def _exclusive_clauses(clause: Clause, earlier: tuple[Clause, ...], needs: int, done_actions: bool) -> int:
+    """A bit for each earlier clause that cannot be met by the same action as this one.
+
+    A clause that is said twice must be done twice, and BabyAI checks a "put" only once it is due.
+    """
     bits = needs * (done_actions or clause.verb == Verb.PLACE)
     for index, other in enumerate(earlier):
         bits |= (other.verb == clause.verb and (needs >> index & 1 or other == clause)) << index
@@ -178,7 +192,9 @@ def _apart(clause: Clause, earlier: tuple[Clause, ...], needs: int, done_actions
 def _blank_task(
     compiled_world: CompiledWorld, verbs: frozenset[Verb], says_done: bool
 ) -> tuple[bytes, list[Risk]]:
-    """A task with nothing in it but the risks that bear on such a goal."""
+    """The bytes of a task that has no clause yet, and the world's risks that apply to a goal with these
+    verbs.
+    """
     kinds = {word_for(verb) for verb in verbs} | {
         "say done" * says_done,
         "only open" * (verbs == {Verb.OPEN}),

@@ -1,4 +1,4 @@
-"""What an action does to a goal's progress."""
+"""How a transition advances a goal."""
 
 from fogplan_core.goal.task import (
     ACTED_ON,
@@ -35,7 +35,10 @@ IN_HAND = -2
 
 @kernel
 def advance(task: Task, world: Tables, grid: Grid, effect: Effect, progress: int) -> int:
-    """Progress after an effect, with the grid as that left it. Things that are counted get marked."""
+    """The goal's progress after a transition, whose edits are on the grid.
+
+    A thing that meets a counted clause is marked HANDLED, so that it counts once.
+    """
     before = progress
     for index in range(task.clause_count):
         clause = task.clauses[index]
@@ -45,7 +48,7 @@ def advance(task: Task, world: Tables, grid: Grid, effect: Effect, progress: int
             continue
         place = subject_place(task, clause, world, grid, effect)
         if clause.predicate_kind == PASSED:
-            progress, place = _pass(task, clause, effect, progress, place)
+            progress, place = _track_passage(task, clause, effect, progress, place)
         if place == NOWHERE:
             continue
         if clause.count != 1:
@@ -60,7 +63,7 @@ def advance(task: Task, world: Tables, grid: Grid, effect: Effect, progress: int
 
 @kernel
 def subject_place(task: Task, clause: Predicate, world: Tables, grid: Grid, effect: Effect) -> int:
-    """Where the thing is of which the predicate holds: a cell, IN_HAND or NOWHERE."""
+    """Where the subject is if a clause's predicate holds after a transition: a cell, IN_HAND or NOWHERE."""
     predicate_kind, at, front = (
         clause.predicate_kind,
         effect.after.pose >> 2,
@@ -94,11 +97,12 @@ def subject_place(task: Task, clause: Predicate, world: Tables, grid: Grid, effe
         fits = tags_of(task, effect.faced) & clause.subject
         ready = effect.before.hand == NOTHING or not clause.flags & EMPTY_HANDED
         return front_of(effect.before.pose, grid.height) if fits and ready else NOWHERE
-    return _edited(task, clause, world, grid, effect)
+    return _edited_subject(task, clause, world, grid, effect)
 
 
 @kernel
-def _edited(task: Task, clause: Predicate, world: Tables, grid: Grid, effect: Effect) -> int:
+def _edited_subject(task: Task, clause: Predicate, world: Tables, grid: Grid, effect: Effect) -> int:
+    """The edited cell that meets a predicate about a change, or NOWHERE."""
     for index in range(effect.edit_count):
         change = effect.edits[index]
         if clause.predicate_kind == CHANGED:
@@ -121,6 +125,7 @@ def _edited(task: Task, clause: Predicate, world: Tables, grid: Grid, effect: Ef
 
 @kernel
 def _neighbour(task: Task, clause: Predicate, grid: Grid, at: int, tag: int) -> int:
+    """A neighbour of a cell whose thing has a tag, on a side that the clause allows; or NOWHERE."""
     for heading in range(4):
         near = at + ahead(heading, grid.height)
         if clause.sides >> heading & 1 and tags_of(task, grid.cells[near]) & tag:
@@ -132,8 +137,13 @@ def _neighbour(task: Task, clause: Predicate, grid: Grid, at: int, tag: int) -> 
 
 
 @kernel
-def _pass(task: Task, clause: Predicate, effect: Effect, progress: int, left: int) -> tuple[int, int]:
-    """Notes the way in. Leaving the subject by any way but that one is passing through it."""
+def _track_passage(
+    task: Task, clause: Predicate, effect: Effect, progress: int, left: int
+) -> tuple[int, int]:
+    """Track a "go through" clause. Returns the progress, and the subject's cell if it has been passed.
+
+    The heading of entry is kept in the progress. To leave by any side but that of entry is to pass through.
+    """
     if effect.after.pose >> 2 == effect.before.pose >> 2:
         return progress, NOWHERE
     heading, entered_by = effect.after.pose & 3, (progress >> PASSAGE & 7) - 1

@@ -1,4 +1,4 @@
-"""Which of a world's recipes lead to a goal, and which use up what it needs."""
+"""Backward chaining over a world's recipes: which lead to a goal, and which use up what it needs."""
 
 from typing import NamedTuple
 
@@ -9,14 +9,19 @@ from fogplan_core.world.tiles import NOTHING
 
 
 class Chain(NamedTuple):
+    """What backward chaining has found."""
+
     spoiling: set[Ground]
     made: set[int]  # needed tiles that a recipe gives
     carried: set[int]  # tiles that have to be brought to another
 
 
 def chain_back(compiled_world: CompiledWorld, wanted: set[int], to_win: bool) -> Chain:
+    """Chain back from the tiles that the goal names, and from the rules that win if `to_win`."""
     rows = [
-        (row, *_inputs_and_products(row)) for row in compiled_world.ground if not compiled_world.is_usual(row)
+        (row, *_inputs_and_products(row))
+        for row in compiled_world.ground
+        if not compiled_world.is_from_preset(row)
     ]
     needed, useful, size = set(wanted), set[Ground](), -1
     while size < len(useful):

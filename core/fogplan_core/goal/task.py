@@ -1,4 +1,8 @@
-"""A compiled goal. A verb is a trigger, which is a set of actions, and a predicate on their effect."""
+"""The compiled form of a goal.
+
+A clause is a set of actions and a predicate on their transition. A "tag" is a bit that says that a thing fits
+one of the goal's descriptions.
+"""
 
 from typing import Annotated
 
@@ -11,7 +15,7 @@ from fogplan_core.world.tiles import TILE_COUNT
 # Where a predicate looks for its subject.
 (
     UNDERFOOT,
-    AT_VIEWPOINT,  # no subject: the pose is marked as a lookout
+    AT_VIEWPOINT,  # no subject: the pose is marked as a viewpoint
     IN_FRONT,  # after the action
     ACTED_ON,  # in front before it
     AROUND,
@@ -42,14 +46,16 @@ CLAUSE_BITS, PASSAGE, COUNT_SHIFT = (1 << MAX_CLAUSES) - 1, MAX_CLAUSES, MAX_CLA
 
 
 class Predicate(Record):
-    actions: int
+    """One clause of a compiled goal."""
+
+    actions: int  # a bit for each action that may meet it
     predicate_kind: int
     purpose: int
-    loses: int
-    gains: int
+    loses: int  # CHANGED: the traits that the subject must lose,
+    gains: int  # or gain. FLAGGED: the flag that the transition must have
     flags: int
     subject: int  # a tag
-    partner: int
+    partner: int  # the tag of its second thing, or 0
     carried: int  # of those two, the one that has to be fetched, if any,
     target: int  # and the one that has to be gone to
     needs: int  # a bit for each clause that comes first,
@@ -61,42 +67,45 @@ class Predicate(Record):
 
 
 class RiskRecord(Record):
-    """A risk that bears on this goal."""
+    """One of the world's risks that applies to this goal."""
 
     permit: int
-    until: int  # signs
+    until: int  # it stops applying once the episode has any of these flags
 
 
 class Task(Record):
+    """A compiled goal."""
+
     clause_count: int
     complete: int  # the progress of a goal that is met
     flags: int  # of all clauses
     counted: int  # the subjects of the clauses that count
     steps_count: bool  # some clause is met by a step alone, not by where it ends
     has_places: bool
-    fears_movers: bool  # until one of the signs `calming_flags`
+    fears_movers: bool  # things may move by themselves, until the episode has one of `calming_flags`
     calming_flags: int
     risk_count: int
     risks: Annotated[Array[RiskRecord], 24]
-    order: Annotated[Bytes, 3]  # in which withheld permits are given
+    order: Annotated[Bytes, 3]  # the order in which withheld permits are granted
     spoils: Bytes  # by ground rule: it uses up something that the goal needs, and gives nothing for it
     uses: Annotated[Bytes, TILE_COUNT]
     clauses: Annotated[Array[Predicate], MAX_CLAUSES]
     places: Annotated[Words, 2 * MAX_CLAUSES]
     kinds: Annotated[Ints, 2 * MAX_CLAUSES]  # a bit for each stock kind that what fits is most like
-    fit: Annotated[Ints, TILE_COUNT]  # the tags of each tile, places apart
-    nearby: Annotated[Ints, TILE_COUNT]  # the tags that it gives its neighbours
+    fit: Annotated[Ints, TILE_COUNT]  # by tile: the tags that it fits by appearance
+    nearby: Annotated[Ints, TILE_COUNT]  # by tile: the tags whose "next to" it satisfies
 
 
 @kernel
 def tags_of(task: Task, cell: Word) -> int:
+    """The tags of the thing on a cell, or in hand."""
     excluded = cell >> EXCLUDED & 0xFFFF | (task.counted if cell & HANDLED else 0)
     return task.fit[cell & TILE] & ~excluded | (cell & (PICKED | PARTNER)) * (PICKED_TAG // PICKED)
 
 
 @kernel
 def due_of(task: Task, progress: int) -> int:
-    """The unmet clauses of the first stage that has any."""
+    """A bit for each clause that is due: unmet, with every earlier stage met."""
     due = 0
     for index in range(task.clause_count):
         if not progress >> index & 1 and not task.clauses[index].needs & ~progress:

@@ -1,4 +1,4 @@
-"""Each verb as a row: the actions that may meet it, and what must then hold."""
+"""What each verb means: the actions that may meet it, and what must then hold."""
 
 from typing import NamedTuple
 

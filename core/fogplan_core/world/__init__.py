@@ -1,1 +1,1 @@
-"""The world as data: its rows, the tables that they compile to, and the one `apply` that reads those."""
+"""The world as data: its description, the tables that this compiles to, and the transition function."""

@@ -1,4 +1,4 @@
-"""Compiles a world, with what has been learned of it, to tables. Each is compiled once."""
+"""Compiles a world, with what has been learned of it, to the tables that kernels read."""
 
 from functools import lru_cache
 from itertools import chain
@@ -24,7 +24,7 @@ PERMITS = {"lift": t.LIFTING, "toggle": t.TOGGLING, "open": t.OPENING, "gamble":
 
 
 class WorldAdditions(NamedTuple):
-    """What an episode adds to its declared world."""
+    """What an episode adds to its declared world: tiles seen, rules learned, and the goal's prohibitions."""
 
     palette: tuple[Tile, ...] = ()
     rows: tuple[Row, ...] = ()  # learned; the latest comes last, and takes precedence
@@ -35,7 +35,7 @@ class WorldAdditions(NamedTuple):
 
 
 class CompiledWorld:
-    """A world's tables, and the names behind their numbers."""
+    """A world's tables, with the names and ground rules that they were made from."""
 
     def __init__(self, world: World, additions: WorldAdditions) -> None:
         self.world, self.additions, self.tables = world, additions, Tables()
@@ -55,13 +55,16 @@ class CompiledWorld:
         self.numbering = bytes(number & 0xFF for number in self.tables.numbers).ljust(256)  # for `translate`
         fill_decoder(self.tables.decoder, self.legend)
 
-    def is_usual(self, row: Ground) -> bool:
-        """Whether a rule is the preset's own, or follows from a trait."""
+    def is_from_preset(self, row: Ground) -> bool:
+        """Whether a ground rule is the preset's own or follows from a trait, and so is not the user's or
+        learned.
+        """
         return row.source == ANY or row.source >= len(self.rules) - len(
             PRESETS[self.world.declared.base].rules
         )
 
     def _mark_rules(self) -> None:
+        """Give each tile the traits that follow from the rules about it."""
         traits = self.traits
         free = {
             row.tile
@@ -76,20 +79,24 @@ class CompiledWorld:
             traits[row.tile] |= t.INGREDIENT * row.is_recipe
             if row.holding > NOTHING:
                 traits[row.holding] |= t.TOOL
-            if not self.is_usual(row):
+            if not self.is_from_preset(row):
                 for tile in chain(*row.conversions, (row.tile, NOTHING) if row.flags & t.PUSHES else ()):
                     traits[tile] |= t.TRANSIENT * (not traits[tile] & t.DOORWAY) | t.THING * (tile != NOTHING)
-                for tile in (row.tile, row.beside) if row.event < t.STEP else ():
-                    if tile > NOTHING:
-                        traits[tile] = traits[tile] & ~t.UNDESCRIBED | t.THING | t.USEFUL
+                if row.event < t.STEP:
+                    for tile in (row.tile, row.beside):
+                        if tile > NOTHING:
+                            traits[tile] = traits[tile] & ~t.UNDESCRIBED | t.THING | t.USEFUL
 
     def _mark_risks(self) -> None:
+        """Mark the tiles on which a risk withholds an action, or the goal forbids one."""
         read = self.world.names.read
         # What a rule of the world's own asks to be carried is meant to be lifted.
         carried = {
-            row.tile if row.event == t.MEET else row.holding for row in self.ground if not self.is_usual(row)
+            row.tile if row.event == t.MEET else row.holding
+            for row in self.ground
+            if not self.is_from_preset(row)
         }
-        used = {row.tile for row in self.ground if not self.is_usual(row)}
+        used = {row.tile for row in self.ground if not self.is_from_preset(row)}
         for risk in self.world.parts.risks:
             for tile in (tile for text in risk.tiles for tile in self.legend.matching(read(text))):
                 if risk.withholds == "haste":
@@ -112,16 +119,18 @@ class CompiledWorld:
         self._rule_arrays = write_rules(self.tables, self.ground, flags)
         summarise_rules(self.tables, self.ground, self.traits)
         for row in self.ground:
-            if row.is_exhaustible and not self.is_usual(row):
+            if row.is_exhaustible and not self.is_from_preset(row):
                 self.tables.exhaustible[row.tile] |= 1 << row.event
 
     def _is_irreversible(self, row: Ground) -> bool:
+        """Whether a rule of the world's own may close a route for good."""
+
         def is_safe_ground(tile: int) -> bool:
             return self.traits.get(tile, 0) & (t.WALKABLE | t.DEADLY) == t.WALKABLE
 
         closes_route = any(is_safe_ground(was) and not is_safe_ground(now) for was, now in row.conversions)
         is_one_way = row.event == t.ENTER and row.side != ANY
-        return not self.is_usual(row) and (closes_route or is_one_way or bool(row.flags & t.PUSHES))
+        return not self.is_from_preset(row) and (closes_route or is_one_way or bool(row.flags & t.PUSHES))
 
     def _write_tiles(self) -> None:
         tables, legend = self.tables, self.legend
@@ -145,7 +154,7 @@ class CompiledWorld:
                 events & events_to_try(traits, tile, self.additions.experiment) & ~tables.forbidden[number]
             )
         for row in self.ground:
-            # That a toggle does nothing was learned from failures alone, so it stays open to trial.
+            # A learned rule that a toggle does nothing rests on failures alone, so experiments go on.
             if (
                 row.event == t.TOGGLE_IT
                 and row.relaxed.becomes == ANY
@@ -162,5 +171,8 @@ class CompiledWorld:
 
 @lru_cache(maxsize=256)
 def compile_world(world: World, additions: WorldAdditions) -> CompiledWorld:
-    """Raises InvalidInput if the palette or the rules pass their limits."""
+    """Compile a world, or return the cached result.
+
+    Raises InvalidInput if the palette or the rules pass their limits.
+    """
     return CompiledWorld(world, additions)

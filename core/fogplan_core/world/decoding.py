@@ -1,4 +1,4 @@
-"""Between an image's numbers and tiles."""
+"""The mapping between an image's numbers and tiles. A "code" is `type | colour << 8 | state << 16`."""
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.kernel import kernel
@@ -15,7 +15,7 @@ _TYPE, _COLOUR, _STATE = 0xFF, 0xFF00, 0xFF0000
 
 @kernel
 def code_slot(decoder: Decoder, code: int) -> int:
-    """Where the decoder has, or would have, a masked code."""
+    """The index in the decoder's hash table at which a masked code is, or would be put."""
     slot = code * 0x9E3779B1 >> 20 & CODE_SLOTS - 1
     while decoder.codes[slot] and decoder.codes[slot] != code + 1:
         slot = (slot + 1) & CODE_SLOTS - 1
@@ -23,7 +23,7 @@ def code_slot(decoder: Decoder, code: int) -> int:
 
 
 def _mask(name: str) -> int:
-    """MiniGrid's own types, doors apart, have no state."""
+    """The bits of a code that matter for a type. Of MiniGrid's own types, only doors have a state."""
     kind, _, state = named_type(name)
     if kind in ("unseen", "empty", "agent"):
         return _TYPE
@@ -31,6 +31,7 @@ def _mask(name: str) -> int:
 
 
 def fill_decoder(decoder: Decoder, legend: Legend) -> None:
+    """Fill the decoder with the code of every tile in the legend."""
     world = legend.world
     encoding, types = world.parts.encoding, dict(world.parts.types)
     channels = {name: index for index, name in enumerate(encoding.channels)}

@@ -1,7 +1,7 @@
 """A rectangle of cells, and the bits of a cell.
 
-A cell's index is `i * height + j`, and a state is `cell * 4 + heading`. The outermost ring is always
-unseen, so the neighbours of a known cell need no bounds check.
+A cell's index is `i * height + j`, and a pose is `cell * 4 + heading`. The outermost ring is always unseen,
+so the neighbours of a known cell need no bounds check.
 """
 
 from fogplan_core.kernel import kernel
@@ -15,7 +15,7 @@ BARRED = 8  # shift of a bit for each event that the search may not cause
 NO_BUMP, NO_LIFT, NO_TOGGLE = (1 << BARRED + event for event in (BUMP, LIFT, TOGGLE_IT))
 RELEVANT = 1 << 12  # the narrow search may touch it
 PICKED, PARTNER = 1 << 13, 1 << 14  # the subject of an auxiliary goal, and its second thing
-EXCLUDED = 16  # shift of a bit for each description that it fits by look but not by place
+EXCLUDED = 16  # shift of a bit for each description that it fits by appearance but not by place
 NO_ENTRY = 1 << 15  # this one belongs to the ground
 CARRIED = 0xFFFFFFFF & ~NO_ENTRY
 
@@ -33,6 +33,8 @@ NOWHERE = -1
 
 
 class Grid(Record):
+    """A map. Its cell (x, y) is in column `x - left` and row `y - top`."""
+
     width: int
     height: int
     left: int
@@ -47,13 +49,14 @@ def traits_of(world: Tables, cell: Word) -> int:
 
 @kernel
 def ahead(heading: int, height: int) -> int:
-    """From a cell's index to that of the next one along the heading."""
+    """What to add to a cell's index to get the next cell along a heading."""
     step = 1 if heading & 1 else height
     return -step if heading & 2 else step
 
 
 @kernel
 def front_of(state: int, height: int) -> int:
+    """The cell that a pose faces."""
     return (state >> 2) + ahead(state & 3, height)
 
 
@@ -66,12 +69,13 @@ def index_of(grid: Grid, x: int, y: int) -> int:
 
 @kernel
 def place_of(grid: Grid, at: int) -> tuple[int, int]:
+    """A cell's (x, y)."""
     i = at // grid.height
     return i + grid.left, at - i * grid.height + grid.top
 
 
 @kernel
-def apart(height: int, one: int, other: int) -> int:
+def manhattan(height: int, one: int, other: int) -> int:
     """The Manhattan distance between two cells."""
     columns = one // height - other // height
     return abs(columns) + abs(one - other - columns * height)

@@ -1,4 +1,4 @@
-"""From rules over classes of tiles to rules over single tiles."""
+"""Grounding: from rules over classes of tiles to rules over single tiles."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
@@ -83,7 +83,7 @@ def ground_rules(legend: Legend, rules: Sequence[Rule]) -> list[Ground]:
         closed: set[tuple[int, ...]] = set()
         for source, rule in enumerate(rules):
             rows = [row for row in _instances(legend, rule, source) if not _is_shadowed(row, closed)]
-            closed.update(_scope(row, rule.only) for row in rows if rule.only or _is_sure(row))
+            closed.update(_scope(row, rule.only) for row in rows if rule.only or _always_fires(row))
             found += rows
             if len(found) > MAX_GROUND_RULES:
                 raise _too_many()
@@ -100,11 +100,13 @@ def _too_many() -> InvalidInput:
     return InvalidInput("world.rules", f"they come to more than {MAX_GROUND_RULES} rules for single tiles")
 
 
-def _is_sure(row: Ground) -> bool:
+def _always_fires(row: Ground) -> bool:
+    """Whether a ground rule has no condition beyond its tile, its hand and its neighbour."""
     return not row._replace(holding=ANY).is_conditional
 
 
 def _scope(row: Ground, whole: bool) -> tuple[int, ...]:
+    """The cases that a ground rule decides. With `whole`, those are all of its event and tile."""
     return (row.event, row.tile, ANY, ANY) if whole else (row.event, row.tile, row.holding, row.beside)
 
 
@@ -116,6 +118,7 @@ def _is_shadowed(row: Ground, closed: set[tuple[int, ...]]) -> bool:
 
 
 def _instances(legend: Legend, rule: Rule, source: int) -> Iterator[Ground]:
+    """The ground rules of one rule."""
     read, count = legend.world.names.read, 0
     for tile in legend.matching(read(rule.tile)):
         subject = legend.tiles[tile]

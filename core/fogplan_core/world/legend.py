@@ -1,4 +1,4 @@
-"""An episode's palette: which tile each byte stands for."""
+"""The numbering of an episode's tiles. Each tile is one byte."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,7 @@ _STOCK_NUMBERS = {tile: number for number, tile in STOCK_TILES.items()}
 
 
 class Legend:
-    """The stock tiles, and after them a palette that grows as tiles are asked for."""
+    """The numbered tiles: first MiniGrid's, called stock, and then a palette that grows as others are met."""
 
     def __init__(self, world: World, traits: Iterable[Traits], palette: Iterable[Tile]) -> None:
         self.world, self.tiles, self._numbers = world, dict(STOCK_TILES), dict(_STOCK_NUMBERS)
@@ -37,12 +37,15 @@ class Legend:
         return number
 
     def number(self, tile: Tile) -> int:
-        """Raises InvalidInput if the tile is new and the palette is full."""
+        """A tile's number, which is added to the palette if it is new.
+
+        Raises InvalidInput if the palette is full.
+        """
         tile = Tile(tile.kind) if tile.kind in ("empty", "unseen") else tile
         return self._numbers[tile] if tile in self._numbers else self._add(tile)
 
     def traits(self, number: int) -> dict[str, object]:
-        """What the rows say of a tile; empty if none names it."""
+        """The traits that the world's rows give a tile; empty if none names it."""
         if number not in self._traits:
             tile, found = self.tiles[number], dict[str, object]()
             for wanted, fields in reversed(self._rows):
@@ -66,10 +69,11 @@ class Legend:
         ]
 
     def product(self, wanted: Tile, was: Tile, subject: Tile) -> int:
+        """The number of the tile that a rule's class `wanted` makes of `was`."""
         return self.number(converted(wanted, was, subject))
 
     def name(self, number: int) -> str:
-        """For people: "yellow door", "lava"."""
+        """A tile's name in messages, such as "yellow door" or "lava"."""
         kind, colour, state = self.tiles.get(number, Tile("unseen"))
         if number <= NOTHING or kind == "unseen":
             return "empty cell" if number == NOTHING else "fog"
@@ -77,6 +81,7 @@ class Legend:
 
 
 def is_of_class(tile: Tile, wanted: Tile, subject: Tile = ANYTHING) -> bool:
+    """Whether a tile is of a class. In the class, "same" is the colour of `subject`."""
     return (
         wanted.kind in ("", tile.kind)
         and (subject.colour if wanted.colour == SAME else wanted.colour) in ("", tile.colour)

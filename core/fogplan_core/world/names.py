@@ -17,7 +17,7 @@ _SPELLINGS = {"gray": "grey", "shut": "closed", "nothing": "empty", "color": "co
 
 
 def plain(text: str) -> str:
-    """Letter case, spacing, hyphens and underscores make no difference."""
+    """Text in a normal form, in which letter case, spacing, hyphens and underscores make no difference."""
     return " ".join(re.sub("[-_]", " ", text).casefold().split())
 
 
@@ -32,7 +32,7 @@ def is_free(name: str) -> bool:
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:
-    """A hint to end a message with."""
+    """ "; did you mean ...?" with the valid word that is most alike, or nothing if none is close."""
     return "".join(f"; did you mean {close!r}?" for close in get_close_matches(word, sorted(valid), 1, 0.4))
 
 
@@ -42,6 +42,8 @@ def named_type(name: str) -> Tile:
 
 
 class Names:
+    """The names of a world's types and colours."""
+
     def __init__(self, types: Iterable[str], colours: Iterable[str]) -> None:
         self.kinds = {named_type(name).kind for name in types} | set(KIND_NAMES)
         self.colours = {*colours, *COLOUR_NAMES}
@@ -53,7 +55,7 @@ class Names:
         self._read = {"anything": ANYTHING}
 
     def read(self, text: str) -> Tile:
-        """Raises ValueError, naming the word at fault."""
+        """The class of tiles that a text names. Raises ValueError, naming the word at fault."""
         if (known := self._read.get(text)) is None:
             known = self._parse(text)
             if len(self._read) < 4096:

@@ -1,4 +1,4 @@
-"""The worlds that need no description."""
+"""The presets: worlds that are built in, and that a description adds to."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from fogplan_core.world.tiles import COLOUR_NAMES
 
 
 class Parts(NamedTuple):
-    """All that a world says. Earlier rows come before later ones."""
+    """A complete description of a world. Earlier rows take precedence."""
 
     encoding: Encoding
     actions: tuple[str, ...]  # by the environment's number

@@ -22,7 +22,7 @@ UNDERFOOT_EVENTS = STEP, TURN, LEAVE  # their tile is the one that the agent sta
     MOVES,
     DOORWAY,
     DRIFTS,
-    MAY_MOVE,  # by a risk's guess
+    MAY_MOVE,  # a risk guesses that it moves by itself
     UNDESCRIBED,
     FORBIDDEN,  # the goal says never to enter it
     # The rest follow from the rows.
@@ -34,7 +34,7 @@ UNDERFOOT_EVENTS = STEP, TURN, LEAVE  # their tile is the one that the agent sta
     LANDMARK,
     TRANSIENT,  # it may come or go without the map being wrong
     SHUT,  # a toggle or a rule can open it
-    LOCK,  # only with something in hand
+    LOCK,  # it opens only with something in hand
     TOOL,
     CONTAINER,  # what it becomes cannot be foretold
     WINNING,  # entering it wins
@@ -131,7 +131,7 @@ AGENT_TILE, NO_TILE = 256, -1
 
 
 class Decoder(Record):
-    """From an image's numbers to tiles."""
+    """A hash table from an image's numbers to tiles, with the image's layout."""
 
     transposed: bool
     shows_hand: bool
@@ -146,6 +146,8 @@ class Decoder(Record):
 
 
 class Tables(Record):
+    """A compiled world."""
+
     traits: Annotated[Words, TILE_COUNT]
     first_rule: Annotated[Shorts, TILE_COUNT + 1]
     rules: Array[GroundRule]
@@ -154,18 +156,18 @@ class Tables(Record):
     events: int  # a bit for each event that any rule has
     flags: int  # of all rules
     usual_moves: bool  # left, right and forward, and a step on plain ground does nothing more
-    relaxable: bool  # single steps and the rules' own moves together reach all that any plan does
+    relaxable: bool  # the relaxed field reaches all that any plan does
     has_remote_effects: bool  # a rule changes tiles that no plan may reach
     single_steps: bool  # no rule takes the agent further than one cell
     turns_freely: bool  # both left and right
     eventful_steps: bool  # a step may change the world
-    has_experiments: bool  # about any tile
+    has_experiments: bool  # some tile is worth an experiment
     has_undescribed_tiles: bool  # the episode has met a type that nobody has described
     has_recipes: bool
     has_movers: bool
-    counts: bool  # some rule asks for a tally
+    counts: bool  # some rule has a condition on the counter
     tile_count: int
-    stand_in: int  # what a hidden hand is taken to hold, when it is full of nobody knows what
+    stand_in: int  # the tile that stands for the unknown content of a hidden hand
     idle: int  # the environment's number of the most harmless action
     move_count: int
     moves: Annotated[Bytes, PRIMITIVES]  # the actions that may change the pose and nothing else
@@ -173,10 +175,10 @@ class Tables(Record):
     action_count: int
     primitives: Annotated[Bytes, MAX_ACTIONS]  # by the environment's number; DONE for "nothing"
     cost: Annotated[Bytes, TILE_COUNT]
-    worth: Annotated[Bytes, TILE_COUNT]  # the most that one such tile can add to the tally
+    worth: Annotated[Bytes, TILE_COUNT]  # the most that one such tile can add to the counter
     drift: Annotated[Bytes, TILE_COUNT]  # a bit for each heading
-    family: Annotated[Bytes, TILE_COUNT]  # the same for the states of one thing
-    kind: Annotated[Bytes, TILE_COUNT]  # the same for the colours of one type
+    family: Annotated[Bytes, TILE_COUNT]  # an id that the states of one thing share
+    kind: Annotated[Bytes, TILE_COUNT]  # an id that the colours of one type share
     colour: Annotated[Bytes, TILE_COUNT]
     stock: Annotated[Bytes, TILE_COUNT]  # the stock tile that it is most like
     underfoot: Annotated[Bytes, TILE_COUNT]  # what it must be, if the agent stands on it

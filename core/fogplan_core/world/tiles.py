@@ -1,7 +1,8 @@
-"""A tile is one byte, an index into an episode's palette. Its stock part is `kind << 3 | colour`.
+"""Tiles, and the numbers of MiniGrid's own.
 
-Kinds up to LAVA are MiniGrid's type numbers, and a door's state is folded into its kind. Tiles from
-STOCK on are whatever else the episode has met. Only the preset and the lab know stock tiles by kind.
+A tile is one byte. A stock tile is `kind << 3 | colour`: kinds up to LAVA are MiniGrid's type numbers, and a
+door's state is folded into its kind. Tiles from STOCK on are whatever else the episode has met. Only the
+preset and the lab know stock tiles by kind.
 """
 
 from typing import NamedTuple, TypeAlias

@@ -1,4 +1,4 @@
-"""What follows for one tile from the rows about it."""
+"""Derives a tile's trait bits from the world's description."""
 
 from fogplan_core.world import tables as t
 from fogplan_core.world import tiles as stock
@@ -32,13 +32,14 @@ _LIKENESSES = (
 
 
 def own_traits(legend: Legend, number: int) -> int:
+    """The traits that are declared for a tile, with the defaults that they imply."""
     if number == UNSEEN:
         return 0
     said, kind = legend.traits(number), legend.tiles[number].kind
     traits = sum(bit for name, bit in _DECLARED.items() if said.get(name))
     if "walkable" not in said and (traits & (t.DEADLY | t.ENDS | t.DRIFTS) or said.get("cost")):
         traits |= t.WALKABLE
-    # To take a clear tile for an opaque one only makes a look show more than was hoped.
+    # Opaque is the safe default: if the tile is clear, a viewpoint only reveals more than expected.
     if "opaque" not in said and not traits & (t.WALKABLE | t.PORTABLE | t.MOVES):
         traits |= t.OPAQUE
     if (
@@ -50,6 +51,7 @@ def own_traits(legend: Legend, number: int) -> int:
 
 
 def derived_traits(traits: int, number: int, legend: Legend) -> int:
+    """A tile's traits, with those that follow from them and from its rules."""
     if number == UNSEEN:
         return t.INERT
     own_type = legend.tiles[number].kind not in stock.KIND_NAMES
@@ -70,6 +72,7 @@ def derived_traits(traits: int, number: int, legend: Legend) -> int:
 
 
 def underfoot(legend: Legend, number: int, traits: int) -> int:
+    """The tile that a cell must really hold, if the map shows this one and the agent has walked onto it."""
     if traits & (t.WALKABLE | t.UNDESCRIBED | 1 << t.ENTER):
         return number
     kind, colour, _ = legend.tiles[number]
@@ -78,7 +81,11 @@ def underfoot(legend: Legend, number: int, traits: int) -> int:
 
 
 def events_to_try(traits: int, tile: Tile, experiment: bool) -> int:
-    """Without `experiment`, only what cannot kill by any known rule, and only on what is new."""
+    """A bit for each event that is worth an experiment on a tile.
+
+    Without `experiment`, only tiles that MiniGrid lacks are tried, and only in ways that no known rule makes
+    fatal.
+    """
     if not traits & t.THING or traits & (t.DEADLY | t.ENDS | t.MOVES | t.DOORWAY):
         if traits & (t.ENDS | t.DEADLY) == t.ENDS:
             return experiment << t.ENTER

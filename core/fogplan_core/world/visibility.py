@@ -1,4 +1,8 @@
-"""How much fog a pose would show, by MiniGrid's own flood of light, a row of the view at a time."""
+"""Computes how many unseen cells ("fog") a pose would reveal, by MiniGrid's own rule of visibility.
+
+That rule floods light forwards a row of the view at a time, which is done here with a word of bits for each
+row.
+"""
 
 from typing import Annotated
 
@@ -20,7 +24,7 @@ _WALL_SHARE = 2
 
 
 class FogMask(Record):
-    """A rectangle of a map. Beyond it, its edge is taken to go on."""
+    """Which cells of a rectangle of the map are fog, and which stop light. Its edge is taken to go on."""
 
     left: int  # in the map's own columns and rows
     top: int
@@ -49,7 +53,7 @@ def hides_what_is_beyond(traits: Word) -> bool:
 
 @kernel
 def cover(mask: FogMask, grid: Grid, at: int, radius: int) -> None:
-    """Choose the rectangle within `radius` of a cell."""
+    """Set the mask's rectangle to the cells within `radius` of a cell."""
     i, j = at // grid.height, at % grid.height
     mask.left, mask.top = max(i - radius, 0), max(j - radius, 0)
     mask.width = min(i + radius + 1, grid.width) - mask.left
@@ -58,6 +62,7 @@ def cover(mask: FogMask, grid: Grid, at: int, radius: int) -> None:
 
 @kernel
 def fill_mask(mask: FogMask, world: Tables, grid: Grid) -> None:
+    """Fill the mask from its rectangle of the map."""
     cells, bits, width, height, walls = grid.cells, mask.bits, mask.width, mask.height, 0
     stale_before, walls_too = mask.stale_before, mask.walls_too
     for i in range(width):
@@ -87,7 +92,7 @@ def fill_mask(mask: FogMask, world: Tables, grid: Grid) -> None:
 
 @kernel
 def _extend_wall(mask: FogMask, i: int, j: int) -> None:
-    """A straight wall that runs into fog probably goes on, and hides what is behind it."""
+    """Mark the fog in line with a straight wall as solid, since the wall probably goes on."""
     bits, height, at = mask.bits, mask.height, i * mask.height + j
     if not (bits[at - 1] | bits[at + 1] | bits[at - height] | bits[at + height]) & _UNSEEN:
         return
@@ -105,11 +110,13 @@ def _extend_wall(mask: FogMask, i: int, j: int) -> None:
 
 @kernel
 def _spread_out(bits: int) -> int:
+    """A cell's FOG and SOLID bits, moved to the low and high halves of a word."""
     return bits & FOG | (bits & SOLID) << _HIGH - 1
 
 
 @kernel
 def _fill_rows(mask: FogMask, first: int, step: int, length: int, axis: int) -> None:
+    """Fill `rows` for one line of cells."""
     bits, rows, half, full = mask.bits, mask.rows, mask.sight // 2, (1 << mask.sight) - 1
     keep, row, last = full | full << _HIGH, _spread_out(bits[first]) * full, first + (length - 1) * step
     for index in range(half):
@@ -122,7 +129,7 @@ def _fill_rows(mask: FogMask, first: int, step: int, length: int, axis: int) -> 
 
 @kernel
 def find_edges(mask: FogMask) -> None:
-    """For a mask of a whole map. Light gets to fog only through the edge of it."""
+    """Fill `edges`, a summed-area table of the fog that borders on clear ground, for a whole map."""
     bits, near, edges, width, height = mask.bits, mask.near_light, mask.edges, mask.width, mask.height
     count = width * height
     near[0] = near[count - 1] = 0
@@ -144,7 +151,7 @@ def find_edges(mask: FogMask) -> None:
 
 @kernel
 def faces_edge(mask: FogMask, i: int, j: int, heading: int) -> bool:
-    """If not, the pose shows no fog, and its `gain` need not be worked out."""
+    """Whether the view from a pose holds fog that borders on clear ground. If not, its `gain` is 0."""
     half, far, rows = mask.sight // 2, mask.sight - 1, mask.height + 1
     reach = (far, half, 0, half)
     left, right = max(i - reach[heading ^ 2], 0) * rows, min(i + reach[heading] + 1, mask.width) * rows
@@ -157,9 +164,10 @@ def faces_edge(mask: FogMask, i: int, j: int, heading: int) -> bool:
 
 @kernel
 def gain(mask: FogMask, i: int, j: int, heading: int, through_front: bool) -> int:
-    """The fog cells lit from the map's column i and row j, taking fog to be clear.
+    """The fog that would be seen from a pose in the map's column i and row j, if all fog were clear.
 
-    If any is, one at least will be seen.
+    Probable walls count for less. With `through_front`, the front cell is taken to be clear. If the result is
+    above 0, at least one new cell will be seen.
     """
     i, j, sight = i - mask.left, j - mask.top, mask.sight
     full, centre, step = (1 << sight) - 1, 1 << sight // 2, 2 * ahead(heading, mask.height)
@@ -184,7 +192,7 @@ def gain(mask: FogMask, i: int, j: int, heading: int, through_front: bool) -> in
 
 @kernel
 def flood_row(lit: int, clear: int, full: int) -> tuple[int, int]:
-    """Light runs sideways through clear cells. Returns the row's lit cells, and those of the next."""
+    """Spread light sideways through a row's clear cells. Returns that row's lit cells, and the next row's."""
     source, upwards, downwards = lit & clear, clear, clear
     # Doubling the distance each time covers a row without a branch.
     for shift in (1, 2, 4, 8, 16):

@@ -45,11 +45,12 @@ def plural(tile: str) -> str:
     )
 
 
-def _one(tile: str) -> str:
+def _with_article(tile: str) -> str:
     if tile in ("anything", "nothing", "empty"):
         return "nothing" if tile == "empty" else tile
     if "same" in tile.split():
-        return f"{_one(' '.join(word for word in tile.split() if word != 'same') or 'tile')} of its colour"
+        rest = " ".join(word for word in tile.split() if word != "same")
+        return f"{_with_article(rest or 'tile')} of its colour"
     return f"{'an' if tile[0] in 'aeiou' else 'a'} {tile}"
 
 
@@ -65,11 +66,11 @@ def traits_in_words(keys: Mapping[str, Any]) -> str:
 def rule_in_words(keys: Mapping[str, Any]) -> str:
     if short := _in_short(keys):
         return short
-    fields = {name: _one(str(value)) if name in _CLASSES else value for name, value in keys.items()}
+    fields = {name: _with_article(str(value)) if name in _CLASSES else value for name, value in keys.items()}
     conditions = [text.format(fields[name]) for name, text in _CONDITIONS.items() if name in fields]
     effects = [phrase for primitive in PRIMITIVE_EFFECTS for phrase in primitive.describe(fields)]
     tile = keys.get("tile", "anything")
-    subject = _EVENTS[keys["on"]].format("an empty cell" if tile == "empty" else _one(tile))
+    subject = _EVENTS[keys["on"]].format("an empty cell" if tile == "empty" else _with_article(tile))
     return " ".join([subject, *conditions, " and ".join(effects) or "does nothing more"])
 
 

@@ -1,4 +1,4 @@
-"""What an action really did, given where it left the agent, when no new rule explains it."""
+"""Decides which action really ran, given the agent's new pose, when no new rule explains the step."""
 
 from functools import partial
 from operator import eq
@@ -6,6 +6,7 @@ from operator import eq
 from fogplan_core.belief.evidence import support_of, toggles_needed
 from fogplan_core.belief.ledger import Support
 from fogplan_core.belief.view_fit import ViewFit
+from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import ACTION_NAMES, DONE, DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
 from fogplan_core.world.episode_flags import KNOWS_HAND
 from fogplan_core.world.grid import NOWHERE
@@ -26,14 +27,9 @@ from fogplan_monitor.learn.rows import with_row, without_rows
 from fogplan_monitor.localise.motion import learn_stride, learn_turn
 from fogplan_monitor.placing import MoveHypothesis
 
-# Frames with such a thing in them and none seen to move, after which it no longer counts as moving.
-_MOVERS_SETTLE = 10
-# Drops that came to nothing, after which a hand that the view hides counts as empty.
-_EMPTY_HANDED = 4
-
 
 def judge_move(diagnosis: Diagnosis, move: MoveHypothesis) -> int:
-    """The action that took effect, when the pose has changed."""
+    """The action that took effect, when the pose has changed. It also records what that is evidence of."""
     belief, sent, (pose, action) = diagnosis.belief, diagnosis.sent, move[:2]
     if sent in (LEFT, RIGHT) and action in (LEFT, RIGHT):
         learn_turn(diagnosis, contrary=action != sent)
@@ -53,7 +49,7 @@ def judge_move(diagnosis: Diagnosis, move: MoveHypothesis) -> int:
 
 
 def judge_in_place(diagnosis: Diagnosis) -> int:
-    """The action that took effect, when the pose is as it was."""
+    """The action that took effect, when the pose has not changed. DONE stands for none."""
     sent, action, expected = diagnosis.sent, diagnosis.interaction(), diagnosis.expected
     if sent is None:
         return DONE if action is None else action
@@ -74,15 +70,16 @@ def judge_in_place(diagnosis: Diagnosis) -> int:
     elif sent == FORWARD and diagnosis.mover_in_the_way():
         pass
     elif action == DONE:
-        _failed(diagnosis, sent)
+        _record_failure(diagnosis, sent)
         if diagnosis.view.hand is None:
-            _suspect_the_hand(diagnosis, sent)
+            _correct_hidden_hand(diagnosis, sent)
     else:
-        return _odd_effect(diagnosis, sent)
+        return _report_unexplained_change(diagnosis, sent)
     return DONE
 
 
-def _failed(diagnosis: Diagnosis, action: int) -> None:
+def _record_failure(diagnosis: Diagnosis, action: int) -> None:
+    """Count and report an action that should have worked, and did nothing."""
     trials.count_failure(diagnosis, action)
     needed = toggles_needed(diagnosis.ledger, diagnosis.belief.world) if action == TOGGLE else 1
     if trials.failures_at(diagnosis.ledger, diagnosis.cell, action) >= needed:
@@ -93,13 +90,13 @@ def _failed(diagnosis: Diagnosis, action: int) -> None:
         rule_out_direct_toggle(diagnosis, text_of(compiled_world, tile))
 
 
-def _suspect_the_hand(diagnosis: Diagnosis, sent: int) -> None:
-    """A view that hides the hand does not show it fill or empty. Then it is to blame, and not the cells."""
+def _correct_hidden_hand(diagnosis: Diagnosis, sent: int) -> None:
+    """Explain a failed pickup or drop by a wrong belief about a hand that the view hides."""
     ledger, belief, unknown = diagnosis.ledger, diagnosis.belief, diagnosis.compiled_world.tables.stand_in
     failed_drops = sum(trial.failures for trial in ledger.trials if trial.action == DROP)
     if sent == PICKUP and (ledger.rules or not belief.episode_flags & KNOWS_HAND):
         diagnosis.hand_before = unknown
-    elif sent == DROP and (belief.hand == unknown or failed_drops >= _EMPTY_HANDED):
+    elif sent == DROP and (belief.hand == unknown or failed_drops >= TUNING.drops_to_empty_hand):
         diagnosis.ledger = ledger._replace(
             trials=tuple(trial for trial in ledger.trials if trial.action != DROP)
         )
@@ -109,8 +106,8 @@ def _suspect_the_hand(diagnosis: Diagnosis, sent: int) -> None:
         diagnosis.hand_before = NOTHING
 
 
-def _odd_effect(diagnosis: Diagnosis, sent: int) -> int:
-    """The front cell or the hand changed as no rule says."""
+def _report_unexplained_change(diagnosis: Diagnosis, sent: int) -> int:
+    """Report that the front cell or the hand changed as no rule says. Returns the action that took effect."""
     before, front = diagnosis.front_before, diagnosis.front
     found = f"{diagnosis.shown(front)} ahead and {diagnosis.shown(diagnosis.hand)} in hand"
     if sent not in INTERACTIONS or diagnosis.mover_in_the_way():
@@ -125,7 +122,7 @@ def _odd_effect(diagnosis: Diagnosis, sent: int) -> int:
 
 
 def judge_surroundings(diagnosis: Diagnosis, fit: ViewFit) -> None:
-    """Report what changed untouched, and learn whether what may move does."""
+    """Report cells that changed untouched, and learn or withdraw that a type moves by itself."""
     simulator = diagnosis.simulator
     if fit.structure or fit.things or fit.unexpected_movers:
         was, cell = simulator.cells.item(fit.odd_at) & 0xFF, simulator.place(fit.odd_at)
@@ -139,7 +136,7 @@ def judge_surroundings(diagnosis: Diagnosis, fit: ViewFit) -> None:
             at_rest = 0 if moved else support.contradicted + 1
             kept = with_row(diagnosis.ledger, row, Support(support.confirmed, at_rest))
             diagnosis.ledger = (
-                kept if at_rest < _MOVERS_SETTLE else without_rows(diagnosis.ledger, partial(eq, row))
+                kept if at_rest < TUNING.frames_at_rest else without_rows(diagnosis.ledger, partial(eq, row))
             )
     if diagnosis.trusts_pose and moved and fit.unexpected_movers and not simulator.traits(fit.mover) & MOVES:
         diagnosis.ledger = with_row(
@@ -148,6 +145,6 @@ def judge_surroundings(diagnosis: Diagnosis, fit: ViewFit) -> None:
 
 
 def judge_locks(diagnosis: Diagnosis, fit: ViewFit) -> None:
-    """Note a door that has locked again."""
+    """Record a door that has locked again."""
     if fit.relocked_at != NOWHERE:
         diagnosis.ledger = trials.with_relocking(diagnosis.ledger, diagnosis.simulator.place(fit.relocked_at))

@@ -1,4 +1,4 @@
-"""One inquiry: where the agent is, what its action really did, and what that teaches."""
+"""Diagnoses one step: where the agent is, what its action really did, and what can be learned from that."""
 
 from fogplan_core.belief import Pose
 from fogplan_core.ports import Verdict
@@ -16,6 +16,7 @@ from fogplan_monitor.placing import MoveHypothesis, align, is_alignment_due
 
 
 def diagnose(diagnosis: Diagnosis) -> Verdict:
+    """The verdict on a step that the screen did not pass."""
     belief = diagnosis.belief
     found = identify_action(diagnosis) or _locate(diagnosis)
     if not isinstance(found, MoveHypothesis):
@@ -53,6 +54,7 @@ def _locate(diagnosis: Diagnosis) -> MoveHypothesis | Pose | None:
 
 
 def _translate(diagnosis: Diagnosis, pose: Pose, dx: int, dy: int) -> None:
+    """Move the ledger's cells to the earlier map's coordinates, once a lost agent is found on that map."""
     ledger, run = diagnosis.ledger, diagnosis.ledger.blind_run
     diagnosis.diverge(POSE_SLIP, (pose.x + dx, pose.y + dy), "found again on the map")
     diagnosis.ledger = ledger._replace(

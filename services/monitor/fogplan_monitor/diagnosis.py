@@ -1,4 +1,4 @@
-"""The facts and findings of one step that did not go quite as predicted."""
+"""The working state of the monitor for one step that may not have gone as predicted."""
 
 from functools import cached_property
 
@@ -27,6 +27,8 @@ Cell = tuple[int, int]
 
 
 class Diagnosis:
+    """The belief before a step, the view after it, and what has been concluded so far."""
+
     def __init__(self, belief: Belief, compiled_world: CompiledWorld, view: View, seen: ViewHeader) -> None:
         self.belief, self.view, self.seen, self.ledger = belief, view, seen, belief.ledger
         self.sent = None if seen.sent == NO_ACTION else seen.sent
@@ -45,7 +47,7 @@ class Diagnosis:
         self.ground: int | None = None
 
     def use(self, simulator: BeliefSimulator) -> None:
-        """Predict with these rules from now on."""
+        """Make all further predictions with this simulator's rules."""
         self.simulator, self.compiled_world, self.predict = (
             simulator,
             simulator.compiled_world,
@@ -55,23 +57,25 @@ class Diagnosis:
         self.hand = self.expected.hand if self.view.hand is None else self.view.hand
 
     def simulator_under(self, ledger: Ledger) -> BeliefSimulator:
+        """A simulator of the same belief with another ledger's learned rules."""
         return BeliefSimulator(
             self.belief, compiled_world_in(context_of(self.belief)._replace(ledger=ledger), self.experiment)
         )
 
     @cached_property
     def is_blind(self) -> bool:
-        """Whether the view is the one from the step before, so that a step may not have happened."""
+        """Whether the view shows just what the last one did, so that a step may not have happened."""
         return self.simulator.fit(self.view, self.belief.pose).unchanged
 
     def diverge(self, kind: DivergenceKind, cell: Cell, detail: str) -> None:
+        """Report a divergence."""
         self.divergences.append(Divergence(kind, *cell, detail))
 
     def name(self, tile: int) -> str:
         return self.compiled_world.legend.name(tile)
 
     def shown(self, tile: int) -> str:
-        """With a door's state."""
+        """A tile's name in a message, with its article and a door's state."""
         state = self.compiled_world.legend.tiles[tile].state.replace("closed", "shut")
         return (
             "nothing"
@@ -80,15 +84,17 @@ class Diagnosis:
         )
 
     def mover_in_the_way(self) -> bool:
+        """Whether the front cell holds, or held, something that may move by itself."""
         return bool(
             (self.simulator.traits(self.front) | self.simulator.traits(self.front_before)) & self.movers
         )
 
     def surprises(self, fit: ViewFit) -> int:
-        """Cells that differ, though nothing there is thought to move."""
+        """How many objects differ from the map, leaving out those that are thought to move."""
         return fit.things + (0 if self.movers & MAY_MOVE else fit.unexpected_movers)
 
     def fit_of(self, outcome: Outcome) -> ViewFit:
+        """How well the view matches the map after a predicted outcome."""
         return self.simulator.fit(self.view, outcome.pose, outcome.edits, bool(outcome.flags & REVEALS))
 
     def shows(self, outcome: Outcome) -> bool:
@@ -119,7 +125,7 @@ class Diagnosis:
         return None
 
     def visible(self, pose: Pose) -> dict[Cell, int]:
-        """The view's tiles, on the cells of the chart that have been seen before."""
+        """The view's tile for each cell that the map has seen before, if the agent is at this pose."""
         chart, (x, y), (i, j) = self.belief.chart, corner_of(self.seen, *pose), np.nonzero(self.view.tiles)
         dx, dy = AHEAD_X[pose.heading], AHEAD_Y[pose.heading]
         cells = zip((x - i * dy - j * dx).tolist(), (y + i * dx - j * dy).tolist(), strict=True)

@@ -20,10 +20,11 @@ class LocalMonitor:
         unusual = screen(scratch, batch.addresses, batch.phases)
         _SCRATCH.give_back(scratch)
         verdicts = {}
-        for index in batch.waiting(DIAGNOSE) if unusual else ():
-            deadline.check()
-            compiled_context, seen = batch.compiled_contexts[index], batch.slots[index].seen
-            verdicts[index] = diagnose(
-                Diagnosis(batch.belief(index), compiled_context.compiled_world, batch.view(index), seen)
-            )
+        if unusual:
+            for index in batch.waiting(DIAGNOSE):
+                deadline.check()
+                compiled_context, seen = batch.compiled_contexts[index], batch.slots[index].seen
+                verdicts[index] = diagnose(
+                    Diagnosis(batch.belief(index), compiled_context.compiled_world, batch.view(index), seen)
+                )
         return verdicts

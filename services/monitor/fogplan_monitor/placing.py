@@ -1,4 +1,4 @@
-"""Finds where a view, or a lost agent's chart, belongs on a chart."""
+"""Scan matching: finds where a view, or a lost agent's new map, lies on a map."""
 
 from typing import NamedTuple, TypeVar
 
@@ -12,6 +12,7 @@ from fogplan_core.belief.view_fit import SAME, STRUCTURE, ViewFit, difference
 from fogplan_core.kernel import entry
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.record import Array, Record
+from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.grid import SEEN, TILE, Grid
 from fogplan_core.world.tables import IS_EMPTY, LANDMARK, WALKABLE, Tables
@@ -20,27 +21,23 @@ from fogplan_monitor.diagnosis import Diagnosis
 
 _Place = TypeVar("_Place")
 
-_NEARBY = 2
-_TELLING_PATCH = 20
-_TELLING_WALL = 8
-_MOST_PLACEMENTS = 4096
-_MOST_EFFORT = 20_000_000
-_CELLS_A_STEP = 128
-# How far outside the chart the agent may have been when it was lost.
-_MARGIN = 16
+_MAX_PLACEMENTS = 4096
+_MAX_EFFORT = 20_000_000
 
 
 class MoveHypothesis(NamedTuple):
-    """A pose that one action leads to."""
+    """An action that may have run, the pose that it leads to, and how well the view fits there."""
 
     pose: Pose
     action: int
     fit: ViewFit
     changes: int  # things that must have changed untouched, if this is what happened
-    explained: bool = False  # by a rule that has been weighed already
+    explained: bool = False  # it needs no further learning or judging
 
 
 class Found(NamedTuple):
+    """A pose that the view fits."""
+
     pose: Pose
     landmarks: int  # that agree with the chart from there
 
@@ -61,7 +58,7 @@ class _Placement(Record):
 
 
 def relocate(diagnosis: Diagnosis, expected: Pose) -> Found | None:
-    """The one pose that the view fits convincingly."""
+    """The pose that the view fits convincingly, or None if there is none or several."""
     view, simulator = diagnosis.view, diagnosis.simulator
     i, j = np.nonzero(view.tiles)
     forward, right = view.row - j, i - view.column
@@ -71,9 +68,9 @@ def relocate(diagnosis: Diagnosis, expected: Pose) -> Found | None:
         patch = np.stack([forward * dx - right * dy, forward * dy + right * dx, view.tiles[i, j]], axis=1)
         for x, y, overlap, landmarks, features, changes in _placements(simulator, patch):
             ground = simulator.belief.chart.at(x, y)
-            close = abs(x - expected.x) + abs(y - expected.y) <= _NEARBY
+            close = abs(x - expected.x) + abs(y - expected.y) <= TUNING.nearby
             near = close and 2 * overlap >= len(patch) and features and not changes
-            whole = len(patch) >= _TELLING_PATCH and overlap >= 0.9 * len(patch) and landmarks
+            whole = len(patch) >= TUNING.whole_view and overlap >= 0.9 * len(patch) and landmarks
             if (ground == UNSEEN or simulator.traits(ground) & WALKABLE) and (
                 landmarks >= 2 or whole or near
             ):
@@ -82,12 +79,15 @@ def relocate(diagnosis: Diagnosis, expected: Pose) -> Found | None:
 
 
 def is_alignment_due(belief: Belief) -> bool:
-    """Its cost grows with the new chart, so a large one is tried less often."""
-    return belief.step % (1 + int(np.count_nonzero(belief.chart.tiles)) // _CELLS_A_STEP) == 0
+    """Whether to call `align` on this step.
+
+    Its cost grows with the new map, so a large one is tried less often.
+    """
+    return belief.step % (1 + int(np.count_nonzero(belief.chart.tiles)) // TUNING.alignment_cells_a_step) == 0
 
 
 def align(simulator: BeliefSimulator) -> tuple[int, int] | None:
-    """The one shift that lays a lost agent's chart convincingly on the shelved one."""
+    """The shift that lays a lost agent's new map convincingly on the earlier one, if there is just one."""
     chart, shelved = simulator.belief.chart, simulator.belief.shelved
     assert shelved is not None
     i, j = np.nonzero(chart.seen_at != NEVER)
@@ -97,11 +97,11 @@ def align(simulator: BeliefSimulator) -> tuple[int, int] | None:
     found = [
         (landmarks - changes, (x, y))
         for x, y, overlap, landmarks, features, changes in _placements(earlier, patch)
-        if landmarks >= 2 or (overlap >= 0.9 * known and features >= _TELLING_WALL)
+        if landmarks >= 2 or (overlap >= 0.9 * known and features >= TUNING.walls_for_alignment)
     ]
     shift = _only_best(found)
     # The joined chart must leave room to go on exploring.
-    longest = max(*shelved.tiles.shape, MAX_MAP_SIDE - 2 * _MARGIN)
+    longest = max(*shelved.tiles.shape, MAX_MAP_SIDE - 2 * TUNING.lost_margin)
     return shift if shift and _joined_side(shelved, chart, *shift) <= longest else None
 
 
@@ -120,9 +120,10 @@ def _only_best(scored: list[tuple[int, _Place]]) -> _Place | None:
 
 
 def _placements(simulator: BeliefSimulator, patch: NDArray[np.int64]) -> list[list[int]]:
+    """The result of `_place` for a patch, whose rows are (x, y, tile)."""
     # Walls and landmarks go first: they rule most places out within a few cells.
     pieces = np.ascontiguousarray(patch[np.argsort(patch[:, 2] == NOTHING, kind="stable")], np.int32)
-    found = np.empty((_MOST_PLACEMENTS, 6), np.int32)
+    found = np.empty((_MAX_PLACEMENTS, 6), np.int32)
     placements: list[list[int]] = found[
         : _place(simulator.compiled_world.tables, simulator.grid, pieces, found)
     ].tolist()
@@ -131,14 +132,14 @@ def _placements(simulator: BeliefSimulator, patch: NDArray[np.int64]) -> list[li
 
 @entry
 def _place(world: Tables, grid: Grid, patch: Array[_Piece], found: Array[_Placement]) -> int:
-    """Each offset at which the patch breaks no structure and changes few things.
+    """List each offset at which the patch contradicts no wall and few objects, and return how many there are.
 
-    None, if there are more than `found` holds or it takes too long: then nothing sets any place apart.
+    It returns 0 if `found` overflows or the search takes too long, since then no place stands out.
     """
     count, effort = 0, 0
-    for x in range(-_MARGIN, grid.width + _MARGIN):
-        for y in range(-_MARGIN, grid.height + _MARGIN):
-            if count == len(found) or effort > _MOST_EFFORT:
+    for x in range(-TUNING.lost_margin, grid.width + TUNING.lost_margin):
+        for y in range(-TUNING.lost_margin, grid.height + TUNING.lost_margin):
+            if count == len(found) or effort > _MAX_EFFORT:
                 return 0
             place = found[count]
             place.x, place.y = x + grid.left, y + grid.top

@@ -1,4 +1,4 @@
-"""Passes the steps that went as predicted and teach nothing, which is nearly all."""
+"""The monitor's fast path: passes each step that went as predicted and teaches nothing."""
 
 from fogplan_core.belief.records import BlindRunRecord
 from fogplan_core.belief.sim_state import init_effect_from_belief
@@ -16,7 +16,7 @@ from fogplan_core.world.grid import TILE, front_of, index_of, place_of, traits_o
 from fogplan_core.world.tables import ANY, DEADLY, LOSES, REVEALS, WINS
 from fogplan_core.world.transition import INTO_FOG, Effect, undo
 
-_MOST_COUNTED = 1 << 15
+_MAX_COUNTED = 1 << 15
 
 
 class Scratch(Record):
@@ -26,7 +26,7 @@ class Scratch(Record):
 
 @entry
 def screen(scratch: Scratch, slots: PortSlots, phases: Bytes) -> int:
-    """Returns how many slots need an inquiry."""
+    """Check each slot that waits for the monitor. Returns how many need a diagnosis."""
     unusual = 0
     for index in range(len(slots)):
         if phases[index] == SCREEN:
@@ -37,6 +37,7 @@ def screen(scratch: Scratch, slots: PortSlots, phases: Bytes) -> int:
 
 @kernel
 def _is_ordinary(scratch: Scratch, slot: PortSlot) -> bool:
+    """Whether the view is as predicted, and the ledger has nothing to count. It fills in the slot's move."""
     memory, state, seen, setting, move = slot.now, slot.now.state, slot.seen, slot.setting, slot.move
     effect, fit, grid = scratch.effect, scratch.fit, slot.now.grid
     if (
@@ -87,6 +88,7 @@ def _measure_at(fit: ViewFit, slot: PortSlot, x: int, y: int, heading: int, skip
 
 @kernel
 def _is_tentative(slot: PortSlot, effect: Effect) -> bool:
+    """Whether a learned rule fired whose evidence is still being counted."""
     tentative, found = slot.setting.tentative, False
     for index in range(effect.rule_count):
         source = slot.setting.world.rules[effect.rules[index]].source
@@ -96,13 +98,16 @@ def _is_tentative(slot: PortSlot, effect: Effect) -> bool:
 
 @kernel
 def _has_failed_here(slot: PortSlot, effect: Effect) -> bool:
-    """Then the ledger has to hear how it went. It also counts the toggles of stiff doors."""
+    """Whether the ledger must count this step: the action has failed here before, or doors take several
+    toggles.
+    """
     trials, grid, failed = slot.setting.trials, slot.now.grid, False
     for index in range(len(trials)):
         at = index_of(grid, trials[index].x, trials[index].y)
         failed |= trials[index].action == effect.action and at == front_of(effect.before.pose, grid.height)
-        for edit in range(effect.edit_count if trials[index].action == FORWARD else 0):
-            failed |= effect.edits[edit].at == at
+        if trials[index].action == FORWARD:
+            for edit in range(effect.edit_count):
+                failed |= effect.edits[edit].at == at
     return failed or (slot.setting.stiff and effect.edit_count > 0)
 
 
@@ -112,5 +117,5 @@ def extend_run(run: BlindRunRecord, x: int, y: int, to_x: int, to_y: int, headin
     length = abs(to_x - x) + abs(to_y - y)
     if not run.length or run.x != x or run.y != y:
         run.length, run.first_step, run.unchecked = 0, step, 0
-    run.length = min(length + run.length * (run.heading == heading), _MOST_COUNTED)
-    run.x, run.y, run.heading, run.unchecked = to_x, to_y, heading, min(length + run.unchecked, _MOST_COUNTED)
+    run.length = min(length + run.length * (run.heading == heading), _MAX_COUNTED)
+    run.x, run.y, run.heading, run.unchecked = to_x, to_y, heading, min(length + run.unchecked, _MAX_COUNTED)

@@ -22,7 +22,7 @@ from fogplan_planner.workspace import WORKSPACES, Workspace
 
 
 class ReferenceProblem:
-    """With nothing withheld. `want` is the clauses to meet, by default those that are due."""
+    """A belief with every permit. `want` is the clauses to meet, by default those that are due."""
 
     def __init__(self, belief: Belief, want: int | None = None) -> None:
         self._batch, self._progress = PlannerBatch(1), belief.progress
@@ -34,7 +34,7 @@ class ReferenceProblem:
         WORKSPACES.give_back(self._w)
 
     def relaxed_steps(self, pose: Pose | None = None, exhaustive: bool = False) -> int | None:
-        """To the nearest clause, by its further waypoint. None if the relaxed test rules every clause out."""
+        """The relaxed distance to the nearest clause, or None if the relaxed test rules out every clause."""
         grid = self._slot.now.grid
         start = (
             ABSENT
@@ -53,6 +53,7 @@ class ReferenceProblem:
         return [(i + grid.left, j + grid.top) for i, j in places]
 
     def flat(self, budget: int = MAX_NODE_BUDGET) -> SearchResult:
+        """The result of the reference search."""
         self.relaxed_steps()
         return flat_search(self._w.problem, self._progress, self._want, budget)
 
@@ -67,6 +68,7 @@ class ReferenceProblem:
         return cost
 
     def fast(self, breadth: int, budget: int = MAX_NODE_BUDGET, stop: bool = False) -> SearchResult:
+        """The result of the planner's search at a breadth."""
         self.relaxed_steps(exhaustive=True)
         w = self._w
         ending = _search(w, bytearray([stop]), self._progress, self._want, breadth, budget)

@@ -60,9 +60,9 @@ def test_spelling_and_line_ends_make_no_difference(retyped, tmp_path):
         ('turns_into = "open door"', "", "world.rules[1].every", "needs 'turns_into'"),
         (
             'turns_into = "open door"',
-            'turns_into = "open door"\nslides = true',
-            "world.rules[1].slides",
-            "goes with enter",
+            'turns_into = "open door"\nbeside_becomes = "key"',
+            "world.rules[1].beside_becomes",
+            "needs 'beside'",
         ),
         ('"lever"', '"red blue lever"', "world.rules[1].tile", "both 'red' and 'blue'"),
         ("[[rules]]", "[[rules]", "world", "line 4"),

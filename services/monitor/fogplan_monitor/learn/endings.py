@@ -1,4 +1,4 @@
-"""Puts the end of an episode down to the events of its last step."""
+"""Attributes the end of an episode to the events of its last step."""
 
 from fogplan_core.goal import Verb
 from fogplan_core.goal.compiling import compile_goal
@@ -12,13 +12,16 @@ from fogplan_monitor.learn.goal import learn_all_of_them
 
 
 def with_outcome(diagnosis: Diagnosis, events: list[Event]) -> list[Event]:
-    """An ending is put down to the events that the rules blame, or else to those that are new."""
+    """The step's events, with the ending added to those that probably caused it.
+
+    Those are the events whose rules predict an ending, or else the ones that have never been tried.
+    """
     outcome, goal = diagnosis.seen.outcome, diagnosis.belief.goal
     own_goal = goal.stages and goal.clauses[0].verb != Verb.WIN
     ending: Ending = "won" if outcome == WON and not own_goal else "lost" if outcome == LOST else ""
     if outcome == MAYBE_ENDED and any(_is_first_entry(diagnosis, event) for event in events[:1]):
         ending = "lost"
-    blamed = [event for event in events if flags_foretold(diagnosis, event) & (t.WINS | t.LOSES)]
+    blamed = [event for event in events if predicted_flags(diagnosis, event) & (t.WINS | t.LOSES)]
     if not ending:
         # Unless the episode is known to have gone on, an ending that was foretold may have come.
         return events if outcome == GOES_ON or not blamed else []
@@ -38,14 +41,17 @@ def with_outcome(diagnosis: Diagnosis, events: list[Event]) -> list[Event]:
 
 
 def _is_first_entry(diagnosis: Diagnosis, event: Event) -> bool:
-    """Time seldom runs out on the very step that first enters a tile, so that is taken for a death."""
+    """Whether the event enters a tile for the first time. An ending on such a step is taken for a death."""
     compiled_world, goal = diagnosis.compiled_world, diagnosis.belief.goal
     is_goal = not goal.stages or compile_goal(compiled_world, goal).task.fit[event.tile]
     return event.event == t.ENTER and not is_goal and not _was_tested(diagnosis, event)
 
 
 def _may_be_fatal(diagnosis: Diagnosis, event: Event) -> bool:
-    """To lift or toggle one of MiniGrid's own things may fail a mission, but that is no rule of the world."""
+    """Whether a loss may be learned as this event's effect.
+
+    A wrong pickup or toggle of one of MiniGrid's own things fails a mission, and is no rule of the world.
+    """
     is_stock = diagnosis.compiled_world.legend.tiles[event.tile].kind in KIND_NAMES
     return not diagnosis.compiled_world.traits[event.tile] & t.ENDS and (
         event.event == t.ENTER or not is_stock
@@ -62,6 +68,7 @@ def _was_tested(diagnosis: Diagnosis, event: Event) -> bool:
 
 
 def rules_fired(diagnosis: Diagnosis, event: Event) -> list[int]:
+    """The ground rules that were predicted to fire for an event."""
     ground = diagnosis.compiled_world.ground
     return [
         index
@@ -71,7 +78,8 @@ def rules_fired(diagnosis: Diagnosis, event: Event) -> list[int]:
     ]
 
 
-def flags_foretold(diagnosis: Diagnosis, event: Event) -> int:
+def predicted_flags(diagnosis: Diagnosis, event: Event) -> int:
+    """The flags of those rules, with LOSES if the event enters a deadly tile."""
     deadly = event.event == t.ENTER and diagnosis.expected.flags & t.LOSES
     return sum(
         {diagnosis.compiled_world.tables.rules[index].flags for index in rules_fired(diagnosis, event)}

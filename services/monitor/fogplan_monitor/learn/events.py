@@ -1,4 +1,4 @@
-"""Reads a step as events and their effects."""
+"""Splits an observed step into events, each with the effects that were seen."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -17,6 +17,8 @@ EVENTS = {PICKUP: t.LIFT, DROP: t.DROP_ON, TOGGLE: t.TOGGLE_IT}
 
 
 class Event(NamedTuple):
+    """One event of a step."""
+
     event: int
     tile: int
     other: int  # in hand or, when two meet, the second thing
@@ -25,8 +27,8 @@ class Event(NamedTuple):
     happened: bool  # the action is known not to have been dropped
 
 
-class Reading:
-    """Puts what has changed in plain sight down to the events of the step."""
+class EventReader:
+    """Attributes the changes that are in view to the events of the step."""
 
     def __init__(self, diagnosis: Diagnosis, pose: Pose, visible: dict[Cell, int]) -> None:
         self._diagnosis, self._compiled_world, self._pose, self._visible = (
@@ -55,7 +57,7 @@ class Reading:
                 and (moved or not self._compiled_world.traits[tile] & t.WALKABLE)
             ):
                 yield self._step_at(tile, moved)
-            yield from (self._neighbours(self._pose[:2], t.NEAR) if self._minds_nearness() else ())
+            yield from (self._neighbours(self._pose[:2], t.NEAR) if self._has_near_events() else ())
         elif diagnosis.sent == DROP and tile == NOTHING:
             yield from self._put_down() if self._held != NOTHING else ()
         elif (
@@ -75,11 +77,12 @@ class Reading:
         return Event(event, tile, other, side, rule, happened or has_effect(rule))
 
     def _new_hand(self) -> str:
+        """The `hand` effect that was seen, or "" if the hand is unchanged or hidden."""
         hand = self._diagnosis.view.hand
         return "" if hand in (None, self._held) else held_text(self._compiled_world, hand or NOTHING)
 
     def _remote_effect(self, tile: int) -> dict[str, str]:
-        """One class of what else changed, if the tile is such that it may have done that."""
+        """The `every` and `turns_into` for one change elsewhere in view, if this tile may have caused it."""
         diagnosis, near = self._diagnosis, set(self._around(self._pose[:2]))
         if self._compiled_world.tables.experiment_mask[tile] or self._compiled_world.traits[tile] & t.USEFUL:
             for cell, now in self._changes.items():
@@ -93,6 +96,7 @@ class Reading:
         return {}
 
     def _interaction(self, event: int, tile: int) -> Event:
+        """The event of a pickup, a toggle, or a drop onto a tile."""
         diagnosis, now = self._diagnosis, self._changes.pop(self._diagnosis.cell, tile)
         if event == t.LIFT and now == NOTHING:
             hand = diagnosis.view.hand
@@ -125,6 +129,7 @@ class Reading:
         )
 
     def _step_at(self, tile: int, moved: bool) -> Event:
+        """The `enter` or `bump` event of a step forward at a tile."""
         diagnosis, (x, y) = self._diagnosis, self._diagnosis.cell
         beyond = x + AHEAD_X[self._heading], y + AHEAD_Y[self._heading]
         there, solid = self._at(*beyond), not self._compiled_world.traits[tile] & t.WALKABLE
@@ -161,6 +166,7 @@ class Reading:
         )
 
     def _put_down(self) -> Iterator[Event]:
+        """The events of a drop onto an empty cell."""
         diagnosis, front, ground = self._diagnosis, self._diagnosis.front, self._compiled_world.ground
         met = any(cell in self._changes for cell in self._around(diagnosis.cell))
         if met or front == self._held:
@@ -172,7 +178,7 @@ class Reading:
             yield self._event(t.NEAR, self._held, NOTHING, self._heading, True, becomes=self._text(front))
             return
         elif diagnosis.view.hand is None:
-            # The hand is hidden, so what is put down shows only now what lifting made of it.
+            # The hand is hidden, so only the drop shows what lifting turned the thing into.
             lifted = next(
                 (row.tile for row in ground if row.event == t.LIFT and row.relaxed.hand == self._held),
                 self._held,
@@ -189,10 +195,11 @@ class Reading:
             yield self._event(t.DROP_ON, NOTHING, self._held, 0, True, becomes=self._text(front))
         if (met or front == self._held) and self._held != NOTHING:
             yield from self._neighbours(diagnosis.cell, t.MEET)
-            if diagnosis.seen.outcome == WON and not met and self._minds_nearness():
+            if diagnosis.seen.outcome == WON and not met and self._has_near_events():
                 yield self._event(t.NEAR, self._held, NOTHING, self._heading, True)
 
-    def _minds_nearness(self) -> bool:
+    def _has_near_events(self) -> bool:
+        """Whether the world has `near` rules, or lists that event for experiments."""
         return "near" in self._diagnosis.belief.world.parts.experiments or bool(
             self._compiled_world.tables.events >> t.NEAR & 1
         )
@@ -201,6 +208,7 @@ class Reading:
         return [(cell[0] + dx, cell[1] + dy) for dx, dy in zip(AHEAD_X, AHEAD_Y, strict=True)]
 
     def _neighbours(self, centre: Cell, event: int) -> Iterator[Event]:
+        """A `near` or `meet` event for each thing next to a cell."""
         for side, cell in enumerate(self._around(centre)):
             tile = self._at(*cell)
             if (

@@ -12,7 +12,7 @@ _OPPOSITE = dict(zip(HEADING_NAMES, HEADING_NAMES[2:] + HEADING_NAMES[:2], stric
 
 
 def in_order(rule: Rule) -> Rule:
-    """Two things that meet are named in one order, whichever was put down."""
+    """The rule with the two things of a `meet` in alphabetical order, whichever was put down."""
     if rule.on != "meet" or rule.tile <= rule.beside:
         return rule
     return rule._replace(tile=rule.beside, beside=rule.tile, side=_OPPOSITE[rule.side])  # type: ignore[arg-type]
@@ -23,9 +23,10 @@ def condition_of(rule: Rule) -> tuple[object, ...]:
 
 
 def with_example(ledger: Ledger, rule: Rule, usual: bool, doubts: int = 0) -> Ledger:
-    """Count one observation. It replaces a contrary one, or first stands, once made more than `doubts` times.
+    """The ledger with one more observation of a rule's conditions and effects.
 
-    `usual` is that the declared world predicts it.
+    It counts, or replaces a contrary example, once it has been made more than `doubts` times. `usual` says
+    that the declared world predicts it.
     """
     if "unseen" in rule:  # fog teaches nothing, and no row may name it
         return ledger
@@ -44,7 +45,7 @@ def with_example(ledger: Ledger, rule: Rule, usual: bool, doubts: int = 0) -> Le
 
 
 def revised(ledger: Ledger, world: World, rule: Rule) -> Ledger:
-    """With the rows about the rule's event and types drawn anew from the examples."""
+    """The ledger with its rules for this rule's event and types induced again from the examples."""
     subjects = subjects_of(rule, world)
     examples = [
         each

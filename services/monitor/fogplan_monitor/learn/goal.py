@@ -1,4 +1,4 @@
-"""Learns a goal that no single event meets."""
+"""Learns goals of the form "do this to all of them"."""
 
 from fogplan_core.world import tables as t
 from fogplan_core.world.rows import Rule
@@ -11,7 +11,10 @@ _VERBS = {t.ENTER: "step on", t.LIFT: "pick up", t.TOGGLE_IT: "toggle"}
 
 
 def learn_all_of_them(diagnosis: Diagnosis, event: int, tile: int) -> bool:
-    """An event that has won, and did not earlier in the episode, wins on the last such thing."""
+    """Learn such a goal if an event has won now, although the same event did not win earlier in the episode.
+
+    Returns whether it was learned.
+    """
     belief, tiles = diagnosis.belief, diagnosis.compiled_world.legend.tiles
     kind = tiles[tile].kind
     earlier = {

@@ -1,6 +1,6 @@
-"""From examples to rows: for each effect, the most general rule that no example contradicts.
+"""Induces rules from examples: for each effect, the most general rule that no example contradicts.
 
-An optimistic rule is soon put to use, and so soon narrowed if it is wrong.
+A rule that is too general is soon used in a plan, and is narrowed when that fails.
 """
 
 from collections.abc import Iterator, Sequence
@@ -36,7 +36,7 @@ def has_effect(rule: Rule) -> bool:
 
 @lru_cache(maxsize=1 << 13)
 def subjects_of(row: Row, world: World) -> object:
-    """Examples and rows bear on each other only if these agree."""
+    """The event and types that a row is about. Examples bear on a row only if these are the same."""
     read = world.names.read
     if isinstance(row, Traits):
         events = {event for trait, event in _TRAIT_EVENTS.items() if getattr(row, trait) is not None}
@@ -49,13 +49,15 @@ def subjects_of(row: Row, world: World) -> object:
 
 
 def induce(examples: Sequence[Example], world: World) -> dict[Row, Support]:
-    """Later rows take precedence, as in the ledger."""
+    """The rows that explain the examples, each with its support. Later rows take precedence."""
     rules: list[Rule] = []
     for example in sorted(examples, key=lambda each: not has_effect(each.rule)):
         covered = any(_predicts(rule, example.rule, world) for rule in rules)
         if not example.usual and not covered:
             candidates = _generalisations(example.rule, world)
-            rules.append(next((each for each in candidates if _holds(each, examples, world)), example.rule))
+            rules.append(
+                next((each for each in candidates if _is_supported(each, examples, world)), example.rule)
+            )
     rows: dict[Row, Support] = {}
     for rule in sorted(rules, key=lambda rule: len(non_default_fields(rule).keys() & set(CONDITIONS))):
         backers = [each for each in examples if _predicts(rule, each.rule, world)]
@@ -65,7 +67,7 @@ def induce(examples: Sequence[Example], world: World) -> dict[Row, Support]:
 
 
 def _as_rows(rule: Rule, world: World) -> Iterator[Row]:
-    """What holds of a tile whatever the agent does is said as a trait."""
+    """The rows that state a rule. What holds of a tile unconditionally becomes a trait."""
     rule = rule if rule.turns_into else rule._replace(every="")
     rule = rule._replace(becomes="") if rule.becomes == rule.tile else rule
     if not rule.holding and not rule.side and rule.on in ("enter", "lift"):
@@ -93,7 +95,8 @@ def _moves(rule: Rule) -> bool:
     return bool(rule.slides or rule.carries or rule.lands_on or rule.offset)
 
 
-def _holds(rule: Rule, examples: Sequence[Example], world: World) -> bool:
+def _is_supported(rule: Rule, examples: Sequence[Example], world: World) -> bool:
+    """Whether no example contradicts a rule, and there are enough colours among them to generalise over."""
     verdicts = [(_predicts(rule, each.rule, world), each.rule) for each in examples]
     # Rooms look alike, so a jump or a slide may once have been taken for a plain step.
     excused = [
@@ -155,7 +158,7 @@ def _predicts(rule: Rule, example: Rule, world: World) -> bool | None:
 
 @lru_cache(maxsize=1 << 10)
 def _generalisations(example: Rule, world: World) -> list[Rule]:
-    """The most general first. The last is the example itself."""
+    """The rules that could explain an example, from the most general to the example itself."""
     read = world.names.read
     subject, held = read(example.tile), read(example.holding or "empty")
     tiles = ["anything"] * (example.on == "step") + [str(subject._replace(colour="")), example.tile]
@@ -183,6 +186,7 @@ def _generalisations(example: Rule, world: World) -> list[Rule]:
 
 
 def _says_same_needlessly(rule: Rule, world: World) -> bool:
+    """Whether a rule uses the colour "same" although its own tile's colour is given."""
     return (
         bool(world.names.read(rule.tile).colour)
         and SAME in f"{rule.holding} {rule.beside} {rule.every}".split()
@@ -190,6 +194,7 @@ def _says_same_needlessly(rule: Rule, world: World) -> bool:
 
 
 def _classes(text: str, subject: Tile, world: World) -> list[str]:
+    """The classes that hold an example's tile, in the order in which they are tried."""
     tile = world.names.read(text or "empty")
     if tile == _EMPTY:
         return [text]
@@ -200,11 +205,12 @@ def _classes(text: str, subject: Tile, world: World) -> list[str]:
 
 
 def _with_relative_products(rule: Rule, example: Rule, world: World) -> Rule:
+    """The rule with its products' colours given as unchanged or "same", where the example allows that."""
     read, subject = world.names.read, world.names.read(example.tile)
     for field, source in _PRODUCTS.items():
         made, was = read(getattr(example, field) or "empty"), read(getattr(example, source) or "empty")
         kept = made.colour == was.colour and field != "lands_on"
-        # Where the tile's colour is given, only what changes afar may come in others.
+        # Where the tile's colour is given, only what it changes elsewhere may be of other colours.
         is_open = not read(rule.tile).colour or (kept and field == "turns_into")
         if made != _EMPTY and made.colour in (was.colour, subject.colour) and is_open:
             rule = rule._replace(**{field: str(made._replace(colour="" if kept else SAME))})  # type: ignore[arg-type]

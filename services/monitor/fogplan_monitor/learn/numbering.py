@@ -12,7 +12,10 @@ _SPARE = ("drop", "done", "nothing")
 
 
 def identify_action(diagnosis: Diagnosis) -> MoveHypothesis | None:
-    """Only an action that visibly did something is evidence: any may have come to nothing."""
+    """Work out which primitive an action number stands for, and return the move if the view tells.
+
+    Only an action that visibly did something is evidence, since any may have no effect.
+    """
     number, model, actions = (
         diagnosis.seen.number,
         diagnosis.ledger.model,
@@ -30,7 +33,7 @@ def identify_action(diagnosis: Diagnosis) -> MoveHypothesis | None:
     current = PRIMITIVE_NAMES.index(actions[number]) if actions[number] in PRIMITIVE_NAMES else DONE
     best = max((current, *range(PRIMITIVES)), key=lambda each: counts[number, each])
     if best != current:
-        # The number that had this name, unless it has earned it, takes the one that is now free.
+        # The number that had this name takes the freed one, unless it has evidence for its own.
         for other, name in enumerate(actions):
             if name == PRIMITIVE_NAMES[best] and not counts[other, best]:
                 actions[other] = actions[number]
@@ -50,7 +53,7 @@ def identify_action(diagnosis: Diagnosis) -> MoveHypothesis | None:
 
 
 def _guess_the_rest(actions: list[str], proven: set[int]) -> None:
-    """No plan tries an action that has no number, so the most useful names go to those still in doubt."""
+    """Assign `toggle` and `pickup` to unproven numbers if they have none, so that plans will try them."""
     for name in ("toggle", "pickup"):
         spare = (each for each, was in enumerate(actions) if each not in proven and was in _SPARE)
         if name not in actions and (number := max(spare, default=None)) is not None:

@@ -1,4 +1,4 @@
-"""Teaches the events of a step that are news, or are still in doubt."""
+"""Learns from the events of a step that were not predicted, or whose rule is still tentative."""
 
 from fogplan_core.belief.evidence import failure_threshold
 from fogplan_core.belief.ledger import Ledger
@@ -8,8 +8,8 @@ from fogplan_core.world.rows import Traits
 from fogplan_core.world.tiles import KIND_NAMES, NOTHING
 from fogplan_monitor.diagnosis import CHANGED_EFFECT, Cell, Diagnosis
 from fogplan_monitor.learn import trials
-from fogplan_monitor.learn.endings import flags_foretold, rules_fired, with_outcome
-from fogplan_monitor.learn.events import EVENTS, Event, Reading
+from fogplan_monitor.learn.endings import predicted_flags, rules_fired, with_outcome
+from fogplan_monitor.learn.events import EVENTS, Event, EventReader
 from fogplan_monitor.learn.induction import has_effect
 from fogplan_monitor.learn.remote_effects import explain_late_changes
 from fogplan_monitor.learn.revision import condition, learn_from_example, rule_out_direct_toggle, text_of
@@ -18,7 +18,7 @@ from fogplan_monitor.placing import MoveHypothesis
 
 
 def learn_from_step(diagnosis: Diagnosis, move: MoveHypothesis) -> int | None:
-    """The action that took effect, if the rules now account for the step."""
+    """Learn what a step shows. Returns the action that took effect if the revised rules explain the step."""
     sent, belief = diagnosis.sent, diagnosis.belief
     if move.explained:
         return move.action
@@ -33,9 +33,9 @@ def learn_from_step(diagnosis: Diagnosis, move: MoveHypothesis) -> int | None:
     in_place = move.pose == belief.pose and diagnosis.interaction() in (None, sent, DONE)
     was_sent = in_place or (move.action == sent == FORWARD)
     if sent in (FORWARD, *EVENTS) and was_sent and not diagnosis.mover_in_the_way():
-        events = list(Reading(diagnosis, move.pose, visible).events())
+        events = list(EventReader(diagnosis, move.pose, visible).events())
         for event in with_outcome(diagnosis, events):
-            _judge(diagnosis, event)
+            _learn_from_event(diagnosis, event)
     if diagnosis.trusts_pose:
         explain_late_changes(diagnosis, visible)
     if (
@@ -49,14 +49,15 @@ def learn_from_step(diagnosis: Diagnosis, move: MoveHypothesis) -> int | None:
     return sent
 
 
-def _judge(diagnosis: Diagnosis, event: Event) -> None:
+def _learn_from_event(diagnosis: Diagnosis, event: Event) -> None:
+    """Record an event as an example, unless the declared world already explains it."""
     compiled_world, rule = diagnosis.compiled_world, event.rule
     rows = [compiled_world.ground[index] for index in rules_fired(diagnosis, event)]
     learned = any(
         row.source != t.ANY and compiled_world.rules[row.source] in diagnosis.ledger.rules for row in rows
     )
     if any(row.flags & t.REVEALS for row in rows) or (
-        rule.ends == "lost" and flags_foretold(diagnosis, event) & t.LOSES and not learned
+        rule.ends == "lost" and predicted_flags(diagnosis, event) & t.LOSES and not learned
     ):
         return
     if not event.happened and not learned:
@@ -110,8 +111,7 @@ def _learn_safe_ground(diagnosis: Diagnosis) -> None:
     ground = belief.chart.at(belief.pose.x, belief.pose.y)
     # A rule may have let the agent in, or have made the ground deadly only once the agent stood on it.
     excused = any(
-        (row.tile == ground and row.flags & t.ADMITS)
-        or any(now == ground for _, now in row.conversions)
+        (row.tile == ground and row.flags & t.ADMITS) or any(now == ground for _, now in row.conversions)
         for row in diagnosis.compiled_world.ground
     )
     if (
@@ -124,7 +124,7 @@ def _learn_safe_ground(diagnosis: Diagnosis) -> None:
 
 
 def _learn_mover(diagnosis: Diagnosis, visible: dict[Cell, int]) -> None:
-    """A thing of the world's own has gone to a neighbouring cell, and the agent did not push it."""
+    """Learn that a type moves by itself, if one has gone to a neighbouring cell unpushed."""
     at, compiled_world = diagnosis.belief.chart.at, diagnosis.compiled_world
     for (x, y), now in visible.items():
         tile, kind = at(x, y), compiled_world.legend.tiles[at(x, y)].kind
@@ -143,7 +143,7 @@ def _learn_mover(diagnosis: Diagnosis, visible: dict[Cell, int]) -> None:
 
 
 def _reveals_hand(diagnosis: Diagnosis) -> bool:
-    """A drop has shown what a hidden hand held."""
+    """Whether a drop has shown what a hidden hand held. If so, the belief about the hand is corrected."""
     unknown = diagnosis.belief.hand in (NOTHING, diagnosis.compiled_world.tables.stand_in)
     if (
         diagnosis.view.hand is not None

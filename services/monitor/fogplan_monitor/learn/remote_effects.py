@@ -1,7 +1,8 @@
-"""Puts a change that is found late down to an event since its cell was last seen."""
+"""Attributes a change that happened out of view to the likeliest event since its cell was last seen."""
 
 from fogplan_core.belief.evidence import is_noisy
 from fogplan_core.belief.parts import TriedEvent
+from fogplan_core.tuning import TUNING
 from fogplan_core.world import tables as t
 from fogplan_core.world.tiles import NOTHING
 from fogplan_monitor.diagnosis import Cell, Diagnosis
@@ -9,33 +10,37 @@ from fogplan_monitor.learn.revision import condition, learn_from_example, rule_o
 
 # The likelier causes come first.
 _CAUSES = (t.TOGGLE_IT, t.ENTER, t.BUMP, t.DROP_ON, t.LIFT)
-_RETRIES = 2
 
 
 def explain_late_changes(diagnosis: Diagnosis, visible: dict[Cell, int]) -> None:
+    """Learn a cause for each visible cell that differs from the map."""
     belief, explained = diagnosis.belief, set[tuple[int, int]]()
-    for cell, now in visible.items() if belief.tests else ():
-        was, seen_at, traits = (
-            belief.chart.at(*cell),
-            diagnosis.seen_at(cell),
-            diagnosis.compiled_world.traits,
-        )
-        if (
-            was == now
-            or cell in diagnosis.expected.edits
-            or (was, now) in explained
-            or (traits[was] | traits[now]) & diagnosis.movers
-        ):
-            continue
-        explained.add((was, now))
-        if not _is_local(diagnosis, was, now, seen_at) and seen_at < belief.step:
-            _attribute_remote_change(
-                diagnosis, [test for test in belief.tests if test.step > seen_at], was, now
+    if belief.tests:
+        for cell, now in visible.items():
+            was, seen_at, traits = (
+                belief.chart.at(*cell),
+                diagnosis.seen_at(cell),
+                diagnosis.compiled_world.traits,
             )
+            if (
+                was == now
+                or cell in diagnosis.expected.edits
+                or (was, now) in explained
+                or (traits[was] | traits[now]) & diagnosis.movers
+            ):
+                continue
+            explained.add((was, now))
+            if not _explain_locally(diagnosis, was, now, seen_at) and seen_at < belief.step:
+                _attribute_remote_change(
+                    diagnosis, [test for test in belief.tests if test.step > seen_at], was, now
+                )
 
 
-def _is_local(diagnosis: Diagnosis, was: int, now: int, seen_at: int) -> bool:
-    """The agent cannot see the tile that it stands on, nor the one behind it."""
+def _explain_locally(diagnosis: Diagnosis, was: int, now: int, seen_at: int) -> bool:
+    """Explain a change by the agent having entered that cell or passed next to it, if it did.
+
+    It cannot see the tile that it stands on, nor the one behind it. Returns whether it was explained.
+    """
     compiled_world = diagnosis.compiled_world
     for test in (test for test in diagnosis.belief.tests if test.step >= 0):
         if any(row.tile == was == test.tile and row.flags & t.JUMPS for row in compiled_world.ground):
@@ -57,7 +62,7 @@ def _is_local(diagnosis: Diagnosis, was: int, now: int, seen_at: int) -> bool:
 
 
 def _amend(diagnosis: Diagnosis, test: TriedEvent, effects: dict[str, str]) -> None:
-    """Teach an event again, with more effects than were seen at the time."""
+    """Record an earlier event again, with an effect that was not seen at the time."""
     rule = condition(diagnosis.compiled_world, test.event, test.tile, test.other, 0)
     known = [each.rule for each in diagnosis.ledger.model.examples if each.rule[:2] == rule[:2]]
     same = [each for each in known if each.holding == rule.holding] or known
@@ -76,12 +81,13 @@ def _amend(diagnosis: Diagnosis, test: TriedEvent, effects: dict[str, str]) -> N
         if each.rule[:2] != rule[:2] or each.rule.every or not effects.get("becomes")
     )
     diagnosis.ledger = diagnosis.ledger._replace(model=model._replace(examples=examples))
-    # A toggle or a bump that was dropped looks like one that had no effect afar.
+    # A toggle or a bump that was dropped looks like one that had no remote effect.
     unsure = effects.get("turns_into") == "" and test.event != t.ENTER and is_noisy(diagnosis.ledger)
-    learn_from_example(diagnosis, rule._replace(**effects), doubts=_RETRIES * unsure)  # type: ignore[arg-type]
+    learn_from_example(diagnosis, rule._replace(**effects), doubts=TUNING.remote_effect_retries * unsure)  # type: ignore[arg-type]
 
 
 def _attribute_remote_change(diagnosis: Diagnosis, since: list[TriedEvent], was: int, now: int) -> None:
+    """Learn that the likeliest of the events `since` turns every tile `was` into `now`."""
     compiled_world, tiles = diagnosis.compiled_world, diagnosis.compiled_world.legend.tiles
     for test in since:
         # The map shows what a rule foretold, and that has not happened.

@@ -1,4 +1,4 @@
-"""Puts an observation to the ledger, and has the inquiry predict with what follows from it."""
+"""Adds an example to the ledger, and revises the learned rules to fit it."""
 
 from collections.abc import Iterable
 
@@ -18,6 +18,7 @@ from fogplan_monitor.learn.trials import without_trials
 
 
 def text_of(compiled_world: CompiledWorld, tile: int) -> str:
+    """A tile as a class in a rule."""
     kind, colour, state = compiled_world.legend.tiles[tile]
     has_states = any(other.kind == kind and other.state for other in compiled_world.legend.palette)
     return (
@@ -32,11 +33,15 @@ def text_of(compiled_world: CompiledWorld, tile: int) -> str:
 
 
 def held_text(compiled_world: CompiledWorld, tile: int) -> str:
+    """A tile as the class of a rule's `holding` or `hand`."""
     return "nothing" if tile == NOTHING else text_of(compiled_world, tile)
 
 
 def condition(compiled_world: CompiledWorld, event: int, tile: int, other: int, side: int) -> Rule:
-    """An event with no effect yet. `other` is what is in hand or, when two meet, the second thing."""
+    """A rule with an event's conditions and no effect.
+
+    `other` is the hand or, for `meet`, the second thing.
+    """
     rule = Rule(EVENT_NAMES[event], text_of(compiled_world, tile))  # type: ignore[arg-type]
     if event in (NEAR, MEET):
         rule = rule._replace(side=HEADING_NAMES[side])  # type: ignore[arg-type]
@@ -46,15 +51,19 @@ def condition(compiled_world: CompiledWorld, event: int, tile: int, other: int, 
 
 
 def learn_from_example(diagnosis: Diagnosis, rule: Rule, usual: bool = False, doubts: int = 0) -> None:
+    """Record an example, induce the rules again, and predict with them from now on.
+
+    The arguments are those of `with_example`.
+    """
     if not diagnosis.may_learn:
         return
     ledger, world = diagnosis.ledger, diagnosis.belief.world
     is_news = all(each.rule != in_order(rule) for each in ledger.model.examples)
     if is_news and has_effect(rule) and not usual:
-        for idle in _idle_tests(diagnosis.belief, ledger, diagnosis.compiled_world, rule):
+        for idle in _negative_examples(diagnosis.belief, ledger, diagnosis.compiled_world, rule):
             ledger = with_example(ledger, idle, usual=True)
     if is_news and rule.on == "near" and rule.becomes:
-        # With a hidden hand, what nearness did to a dropped thing may have been laid to lifting it.
+        # With a hidden hand, a `near` effect on a dropped thing may have been attributed to `lift`.
         lifting = Rule("lift", rule.tile, hand=rule.becomes)
         if any(each.rule == lifting for each in ledger.model.examples):
             ledger = revised(
@@ -69,8 +78,10 @@ def learn_from_example(diagnosis: Diagnosis, rule: Rule, usual: bool = False, do
         diagnosis.use(diagnosis.simulator_under(diagnosis.ledger))
 
 
-def _idle_tests(belief: Belief, ledger: Ledger, compiled_world: CompiledWorld, rule: Rule) -> Iterable[Rule]:
-    """Like events that were caused earlier, and did nothing as predicted. They bound the new rule."""
+def _negative_examples(
+    belief: Belief, ledger: Ledger, compiled_world: CompiledWorld, rule: Rule
+) -> Iterable[Rule]:
+    """Similar events that were caused earlier and did nothing. They limit how far a new rule generalises."""
     subjects, event = subjects_of(rule, belief.world), EVENT_NAMES.index(rule.on)
     known = {condition_of(each.rule)[:-1] for each in ledger.model.examples} | {
         condition_of(in_order(rule))[:-1]
@@ -98,7 +109,7 @@ def _bears_on(row: Ground, event: int, tile: int, other: int) -> bool:
 
 
 def rule_out_direct_toggle(diagnosis: Diagnosis, target: str) -> None:
-    """A thing that opens from afar, and has failed to by hand, is taken never to."""
+    """Learn that toggling a tile does nothing, if it opens remotely and toggles of it have failed."""
     belief, compiled_world = diagnosis.belief, diagnosis.compiled_world
     for trial in diagnosis.ledger.trials:
         tile = belief.chart.at(trial.x, trial.y)

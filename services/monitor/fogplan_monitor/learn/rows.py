@@ -9,7 +9,7 @@ from fogplan_core.world.rows import Row
 
 
 def with_rows(ledger: Ledger, rows: Iterable[tuple[Row, Support]]) -> Ledger:
-    """A row that is there already keeps its place."""
+    """The ledger with these rows and their support. A row that it already has keeps its place."""
     merged = list((dict(zip(ledger.rules, support_of(ledger), strict=True)) | dict(rows)).items())
     return _holding(ledger, merged[-MAX_RULES:])
 

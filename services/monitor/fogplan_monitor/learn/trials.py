@@ -1,4 +1,4 @@
-"""The ledger's counts for single cells."""
+"""Counts the failures and successes of actions on single cells."""
 
 from fogplan_core.belief import Pose
 from fogplan_core.belief.evidence import is_falsified, is_noisy
@@ -6,6 +6,7 @@ from fogplan_core.belief.ledger import Ledger, Trial
 from fogplan_core.belief.map_simulator import Outcome
 from fogplan_core.belief.packing import blind_run_of, blind_run_record
 from fogplan_core.limits import MAX_RECORDS
+from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, FORWARD, TOGGLE
 from fogplan_core.world.rows import MAX_TRIES, Traits
 from fogplan_core.world.tables import DOORWAY, LOCK, TOOL
@@ -14,13 +15,12 @@ from fogplan_monitor.diagnosis import Cell, Diagnosis
 from fogplan_monitor.learn.rows import with_row, without_rows
 from fogplan_monitor.screen import extend_run
 
-_MOST_COUNTED = 1 << 15
-# Failures charged for a run of unseen ones: enough to avoid the cell, few enough to leave it retests.
-MAX_BLAMED_FAILURES = 4
+_MAX_COUNTED = 1 << 15
 
 
 def with_slip(ledger: Ledger) -> Ledger:
-    return ledger._replace(slips=min(ledger.slips + 1, _MOST_COUNTED))
+    """The ledger with one more action counted as dropped or replaced."""
+    return ledger._replace(slips=min(ledger.slips + 1, _MAX_COUNTED))
 
 
 def failures_at(ledger: Ledger, cell: Cell, action: int) -> int:
@@ -30,7 +30,7 @@ def failures_at(ledger: Ledger, cell: Cell, action: int) -> int:
 def with_failure(ledger: Ledger, cell: Cell, action: int, tool: int = NOTHING, times: int = 1) -> Ledger:
     key = (*cell, action, tool)
     old = next((trial for trial in ledger.trials if trial[:4] == key), Trial(*key, 0, 0))
-    new = old._replace(failures=min(old.failures + times, _MOST_COUNTED))
+    new = old._replace(failures=min(old.failures + times, _MAX_COUNTED))
     return ledger._replace(trials=(*(trial for trial in ledger.trials if trial != old), new)[-MAX_RECORDS:])
 
 
@@ -39,7 +39,7 @@ def without_trials(ledger: Ledger, cell: Cell, action: int) -> Ledger:
 
 
 def forget_cleared(diagnosis: Diagnosis, pose: Pose, outcome: Outcome) -> None:
-    """That a cell could not be entered says nothing once it holds another tile."""
+    """Forget the failures to enter each cell that now holds another tile."""
     blocked = [trial[:2] for trial in diagnosis.ledger.trials if trial.action == FORWARD]
     now = outcome.edits | diagnosis.visible(pose) if blocked else {}
     for cell in blocked:
@@ -48,7 +48,8 @@ def forget_cleared(diagnosis: Diagnosis, pose: Pose, outcome: Outcome) -> None:
             diagnosis.ledger = without_trials(diagnosis.ledger, cell, FORWARD)
 
 
-def unseen_walls(diagnosis: Diagnosis) -> set[Cell]:
+def invisible_walls(diagnosis: Diagnosis) -> set[Cell]:
+    """The cells that have repeatedly failed to be entered."""
     ledger, world = diagnosis.ledger, diagnosis.belief.world
     return {
         (trial.x, trial.y)
@@ -57,26 +58,34 @@ def unseen_walls(diagnosis: Diagnosis) -> set[Cell]:
     }
 
 
-def doubt_step_aside(diagnosis: Diagnosis, cell: Cell, heading: int) -> None:
-    """A wall beside a known one may be the same, if a blind step aside failed. Go no further that way."""
-    (x, y), dx, dy, walls = cell, AHEAD_X[heading], AHEAD_Y[heading], unseen_walls(diagnosis)
+def extend_invisible_wall(diagnosis: Diagnosis, cell: Cell, heading: int) -> None:
+    """Stop the agent from feeling its way along an invisible wall that it may not be getting past.
+
+    If a blocked cell lies beside another, they may be one cell: the step aside between them may have failed
+    unseen. The next step in that direction is marked as failing.
+    """
+    (x, y), dx, dy, walls = cell, AHEAD_X[heading], AHEAD_Y[heading], invisible_walls(diagnosis)
     for across, down in ((dy, dx), (-dy, -dx)):
         if (x - across, y - down) in walls:
             onward = x - dx + across, y - dy + down
-            diagnosis.ledger = with_failure(diagnosis.ledger, onward, FORWARD, times=MAX_BLAMED_FAILURES)
+            diagnosis.ledger = with_failure(diagnosis.ledger, onward, FORWARD, times=TUNING.inferred_failures)
 
 
 def count_failure(diagnosis: Diagnosis, action: int) -> None:
+    """Count a failure of an action on the front cell."""
     traits, hand = diagnosis.simulator.traits, diagnosis.belief.hand
     at_lock = action == TOGGLE and traits(diagnosis.front_before) & LOCK and traits(hand) & TOOL
     diagnosis.ledger = with_failure(diagnosis.ledger, diagnosis.cell, action, hand if at_lock else NOTHING)
     run, pose = diagnosis.ledger.blind_run, diagnosis.belief.pose
-    if action == FORWARD and run and run[:2] == pose[:2] and diagnosis.cell in unseen_walls(diagnosis):
-        doubt_step_aside(diagnosis, diagnosis.cell, pose.heading)
+    if action == FORWARD and run and run[:2] == pose[:2] and diagnosis.cell in invisible_walls(diagnosis):
+        extend_invisible_wall(diagnosis, diagnosis.cell, pose.heading)
 
 
 def count_success(diagnosis: Diagnosis, action: int) -> None:
-    """Clears the cell's failures. They were noise or, at a door, a sign that doors take several toggles."""
+    """Count a success on the front cell, and clear its failures.
+
+    They were noise or, at a door, a sign that doors take several toggles.
+    """
     ledger, front = diagnosis.ledger, diagnosis.front_before
     here = [trial for trial in ledger.trials if trial[:3] == (*diagnosis.cell, action)]
     failures = sum(trial.failures for trial in here if trial.hand in (diagnosis.belief.hand, NOTHING))
@@ -88,7 +97,7 @@ def count_success(diagnosis: Diagnosis, action: int) -> None:
     elif failures:
         ledger = with_slip(ledger)
     cleared = (
-        trial._replace(failures=0, successes=min(trial.successes + 1, _MOST_COUNTED))
+        trial._replace(failures=0, successes=min(trial.successes + 1, _MAX_COUNTED))
         if trial in here
         else trial
         for trial in ledger.trials
@@ -105,6 +114,7 @@ def with_relocking(ledger: Ledger, cell: Cell) -> Ledger:
 
 
 def with_blind_step(ledger: Ledger, start: Pose, end: Pose, step: int) -> Ledger:
+    """The ledger with one more step that left the view unchanged."""
     run = blind_run_record(ledger.blind_run)
     extend_run(run, start.x, start.y, end.x, end.y, start.heading, step)
     return ledger._replace(blind_run=blind_run_of(run))

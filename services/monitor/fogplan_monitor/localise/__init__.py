@@ -1,1 +1,1 @@
-"""Where the agent is."""
+"""Localisation: finding the agent's pose on its map."""

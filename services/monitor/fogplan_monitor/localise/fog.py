@@ -9,6 +9,7 @@ from fogplan_core.belief.parts import NEVER
 from fogplan_core.belief.simulator import BeliefSimulator
 from fogplan_core.inputs import LOST
 from fogplan_core.limits import MAX_MAP_SIDE
+from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, DROP, FORWARD
 from fogplan_core.world.effects.base import TILE_CLASS
 from fogplan_core.world.grounding import longest_stride
@@ -20,10 +21,6 @@ from fogplan_monitor.diagnosis import POSE_SLIP, Diagnosis
 from fogplan_monitor.learn.trials import with_failure
 from fogplan_monitor.placing import Found, MoveHypothesis, relocate
 
-# Ground that nothing ties to the map is charted this many cells away from the rest.
-_FAR_APART = 24
-# Cells that a view must share with the map to confirm a pose that is otherwise a guess.
-_CONVINCING_OVERLAP = 6
 _WALL = tile_of(WALL)
 
 
@@ -117,7 +114,7 @@ def _after_long_move(diagnosis: Diagnosis) -> MoveHypothesis | None:
     has_moved_on = expected.flags & BLOCKED or (heading == expected.pose.heading and front & WALKABLE)
     if has_moved_on and expected.pose in possible:
         possible.remove(expected.pose)
-    confirmed = [pose for pose in possible if fits[pose].overlap >= _CONVINCING_OVERLAP]
+    confirmed = [pose for pose in possible if fits[pose].overlap >= TUNING.overlap_for_guess]
     if len(confirmed) == 1 or (len(possible) == 1 and not tables.flags & (SLIDES | JUMPS)):
         return arrival(diagnosis, (confirmed or possible)[0])
     return _on_map_or_apart(diagnosis, relocate(diagnosis, expected.pose))
@@ -142,9 +139,9 @@ def _on_map_or_apart(diagnosis: Diagnosis, found: Found | None) -> MoveHypothesi
     """The pose that was found, or else one far from all that is known. None if the map has no room."""
     chart, heading = diagnosis.belief.chart, diagnosis.expected.pose.heading
     width, height = chart.tiles.shape
-    if not found and width + 2 * _FAR_APART > MAX_MAP_SIDE:
+    if not found and width + 2 * TUNING.island_gap > MAX_MAP_SIDE:
         return None
-    x, y = found.pose[:2] if found else (chart.left + width + _FAR_APART, chart.top + height // 2)
+    x, y = found.pose[:2] if found else (chart.left + width + TUNING.island_gap, chart.top + height // 2)
     diagnosis.diverge(POSE_SLIP, (x, y), "a move into fog led here")
     return arrival(
         diagnosis, Pose(x, y, heading if diagnosis.view.direction is None else diagnosis.view.direction)

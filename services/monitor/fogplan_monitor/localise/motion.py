@@ -2,6 +2,7 @@
 
 from fogplan_core.belief import Pose
 from fogplan_core.inputs import LOST
+from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import FORWARD, HEADING_NAMES
 from fogplan_core.world.rows import MAX_STRIDE, Rule, Traits
 from fogplan_core.world.tables import ENTER, JUMPS, MIRRORS, STEP, THING, TURN, WALKABLE
@@ -13,11 +14,9 @@ from fogplan_monitor.learn.trials import with_slip
 from fogplan_monitor.localise.fog import after_jump, arrival
 from fogplan_monitor.placing import MoveHypothesis, relocate
 
-_TELLING_OVERLAP = 6
-
 
 def learn_turn(diagnosis: Diagnosis, contrary: bool) -> None:
-    """Noise seldom exchanges two turns in a row, or three where it has been seen to be strong."""
+    """Count a turn, and learn that turns are mirrored here once two in a row were; three under noise."""
     ledger, (x, y, _) = diagnosis.ledger, diagnosis.belief.pose
     count = ledger.contrary_turns + 1 if contrary else 0
     settled = count >= (3 if ledger.slips > count else 2)
@@ -29,6 +28,7 @@ def learn_turn(diagnosis: Diagnosis, contrary: bool) -> None:
 
 
 def learn_stride(diagnosis: Diagnosis, stride: int, pose: Pose) -> None:
+    """Learn that a step covers this many cells."""
     rule = condition(diagnosis.compiled_world, STEP, NOTHING, diagnosis.belief.hand, 0)
     first = not diagnosis.ledger.slips
     diagnosis.diverge(CHANGED_EFFECT, pose[:2], f"a step covered {stride} cell{'s' * (stride > 1)}")
@@ -36,19 +36,23 @@ def learn_stride(diagnosis: Diagnosis, stride: int, pose: Pose) -> None:
         diagnosis, rule._replace(stride=min(stride, MAX_STRIDE) * (stride > 1)), usual=stride <= 1
     )
     if first:
-        # Earlier steps may have been as long, and charted as short. Later changes of stride are noise.
+        # Earlier steps may have been as long, and mapped as short. Later changes of stride are noise.
         diagnosis.ledger, diagnosis.forget_since = diagnosis.ledger._replace(blind_run=None, trials=()), 0
     diagnosis.ledger = with_slip(diagnosis.ledger)
 
 
 def forget_stride(diagnosis: Diagnosis) -> None:
+    """Withdraw every learned stride, with its examples."""
     ledger = without_rows(diagnosis.ledger, lambda row: isinstance(row, Rule) and row.on == "step")
     examples = tuple(each for each in ledger.model.examples if each.rule.on != "step")
     diagnosis.ledger = ledger._replace(model=ledger.model._replace(examples=examples))
 
 
 def explain_motion(diagnosis: Diagnosis) -> MoveHypothesis | None:
-    """Where a step onto a tile of note has taken the agent, if that is not where its rules say."""
+    """Learn the slide, belt, drift or jump that explains a step onto an unfamiliar tile, if one is needed.
+
+    Returns where it took the agent.
+    """
     tile, expected, compiled_world = diagnosis.front_before, diagnosis.expected, diagnosis.compiled_world
     if diagnosis.seen.outcome == LOST or diagnosis.sent != FORWARD or not diagnosis.trusts_pose:
         return None
@@ -69,7 +73,7 @@ def explain_motion(diagnosis: Diagnosis) -> MoveHypothesis | None:
             return arrival(diagnosis, outcome.pose)
     if any(diagnosis.fits(pose) for pose in diagnosis.simulator.long_steps()):
         return None
-    if drifted := _drifted(diagnosis, ahead):
+    if drifted := _learn_drift(diagnosis, ahead):
         return drifted
     found = relocate(diagnosis, ahead)
     ground = diagnosis.belief.chart.at(*found.pose[:2]) if found else tile
@@ -85,12 +89,15 @@ def explain_motion(diagnosis: Diagnosis) -> MoveHypothesis | None:
     return None if expected.flags & JUMPS else after_jump(diagnosis)
 
 
-def _drifted(diagnosis: Diagnosis, entered: Pose) -> MoveHypothesis | None:
-    """A shift by one cell that no belt explains comes by chance."""
+def _learn_drift(diagnosis: Diagnosis, entered: Pose) -> MoveHypothesis | None:
+    """Learn that a tile drifts, if the agent is one cell to the side of it and no belt explains that."""
     sideways = (entered.heading + 1) & 3, (entered.heading - 1) & 3
     poses = {way: Pose(*entered._replace(heading=way).front, entered.heading) for way in sideways}
     ways = [way for way, pose in poses.items() if diagnosis.fits(pose)]
-    if len(ways) != 1 or diagnosis.simulator.fit(diagnosis.view, poses[ways[0]]).overlap < _TELLING_OVERLAP:
+    if (
+        len(ways) != 1
+        or diagnosis.simulator.fit(diagnosis.view, poses[ways[0]]).overlap < TUNING.overlap_for_guess
+    ):
         return None
     tile = text_of(diagnosis.compiled_world, diagnosis.front_before)
     kind = (
@@ -105,7 +112,11 @@ def _drifted(diagnosis: Diagnosis, entered: Pose) -> MoveHypothesis | None:
 
 
 def _may_be_at(diagnosis: Diagnosis, pose: Pose) -> bool:
-    """A step may change a thing or two. One that appears on bare ground speaks for another room."""
+    """Whether the view fits a pose, allowing for two changed objects.
+
+    None is allowed if a thing has appeared on bare ground and no landmark agrees, as that suggests another
+    room.
+    """
     at, expected = diagnosis.belief.chart.at, (NOTHING, diagnosis.front_before)  # which may have been pushed
     appeared = any(
         at(*cell) == NOTHING and tile not in expected for cell, tile in diagnosis.visible(pose).items()

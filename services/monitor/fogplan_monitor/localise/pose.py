@@ -1,22 +1,23 @@
-"""Where the agent is: one action away, adrift after steps it could not see, displaced, or lost."""
+"""Finds the agent's pose after a surprising step.
+
+It tries, in order: the poses that one action leads to, an error in the steps that left the view unchanged,
+and every cell of the map. If none fits, the agent is lost.
+"""
 
 from fogplan_core.belief import Pose
 from fogplan_core.belief.ledger import BlindRun, Trial
 from fogplan_core.belief.map_simulator import Outcome
 from fogplan_core.belief.view_fit import ViewFit
 from fogplan_core.limits import MAX_STEP
+from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, FORWARD, LEFT, RIGHT
 from fogplan_core.world.grounding import longest_stride
 from fogplan_core.world.rows import MAX_STRIDE
 from fogplan_core.world.tables import THING, USEFUL, WALKABLE
 from fogplan_monitor.diagnosis import BLOCKED, INTERACTIONS, POSE_SLIP, Diagnosis
-from fogplan_monitor.learn.trials import MAX_BLAMED_FAILURES, doubt_step_aside, unseen_walls, with_failure
+from fogplan_monitor.learn.trials import extend_invisible_wall, invisible_walls, with_failure
 from fogplan_monitor.localise.motion import forget_stride, learn_stride
 from fogplan_monitor.placing import MoveHypothesis, relocate
-
-# One wall or door that differs is the world's doing only if this many cells agree.
-_SURE_OVERLAP = 8
-_LONGEST_DRIFT = 64
 
 
 def find_agent(diagnosis: Diagnosis) -> MoveHypothesis | Pose | None:
@@ -28,9 +29,10 @@ def find_agent(diagnosis: Diagnosis) -> MoveHypothesis | Pose | None:
     run = diagnosis.ledger.blind_run
     near = move.pose if move else diagnosis.expected.pose
     # What was seen during the run may be misplaced, so it is asked only if the rest does not tell.
-    for seen_before in (run.first_step, MAX_STEP) if move and run else ():
-        if run and (pose := _after_drift(diagnosis, run, near, seen_before)):
-            return pose
+    if move and run:
+        for seen_before in (run.first_step, MAX_STEP):
+            if run and (pose := _after_blind_run(diagnosis, run, near, seen_before)):
+                return pose
     found = relocate(diagnosis, near)
     if found and (move is None or (found.pose != near and _outweighs(found.landmarks, move.fit))):
         diagnosis.diverge(POSE_SLIP, found.pose[:2], f"the view fits {found.pose[:2]}, not {near[:2]}")
@@ -39,7 +41,7 @@ def find_agent(diagnosis: Diagnosis) -> MoveHypothesis | Pose | None:
         return move
 
     diagnosis.diverge(POSE_SLIP, near[:2], "the view fits no one place on the map")
-    diagnosis.ledger = diagnosis.ledger._replace(trials=_suspects(diagnosis, run, near), relocking=())
+    diagnosis.ledger = diagnosis.ledger._replace(trials=_trials_when_lost(diagnosis, run, near), relocking=())
     if run:
         # A stride that was wrongly learned would lose the agent again and again.
         forget_stride(diagnosis)
@@ -48,41 +50,41 @@ def find_agent(diagnosis: Diagnosis) -> MoveHypothesis | Pose | None:
 
 
 def _is_caused_by_action(diagnosis: Diagnosis, move: MoveHypothesis) -> bool:
-    """An action on a thing of note may change much, and the agent is still where it was."""
+    """Whether the agent acted on an unfamiliar thing and stayed, so that many changes may be its effect."""
     compiled_world, tile = diagnosis.compiled_world, diagnosis.front_before
     of_note = compiled_world.tables.experiment_mask[tile] or compiled_world.traits[tile] & USEFUL
     acted = diagnosis.sent in INTERACTIONS and move.pose == diagnosis.belief.pose
     return bool(of_note and acted and 2 * move.fit.structure < move.fit.features)
 
 
-def _suspects(diagnosis: Diagnosis, run: BlindRun | None, near: Pose) -> tuple[Trial, ...]:
-    """What probably blocks an agent that is lost. Its new chart has it on (0, 0)."""
+def _trials_when_lost(diagnosis: Diagnosis, run: BlindRun | None, near: Pose) -> tuple[Trial, ...]:
+    """The failed steps next to a lost agent, in the coordinates of its new map, on which it is at (0, 0)."""
     ledger = diagnosis.ledger
     if run and run[:2] == near[:2]:
-        ledger = with_failure(ledger, Pose(*run[:3]).front, FORWARD, times=MAX_BLAMED_FAILURES)
+        ledger = with_failure(ledger, Pose(*run[:3]).front, FORWARD, times=TUNING.inferred_failures)
     elif diagnosis.sent not in (LEFT, RIGHT):
-        # Only a turn has surely left it beside what it was beside.
+        # Only after a turn is the agent sure to have the same neighbouring cells.
         return ()
     moved = (trial._replace(x=trial.x - near.x, y=trial.y - near.y) for trial in ledger.trials)
     return tuple(trial for trial in moved if trial.action == FORWARD and abs(trial.x) + abs(trial.y) == 1)
 
 
 def _outweighs(landmarks_elsewhere: int, here: ViewFit) -> bool:
-    """One object in a new place is more simply an object that moved than an agent that did."""
+    """Whether the evidence for another pose beats this one's. One displaced object is not enough."""
     return bool(here.structure or (here.things and landmarks_elsewhere > max(here.landmarks, 1)))
 
 
 def _is_plausible(fit: ViewFit, drifted: bool) -> bool:
     """Whether the differences are few enough to be changes in the world."""
     if fit.structure:
-        return fit.structure == 1 and fit.overlap >= _SURE_OVERLAP and not drifted
+        return fit.structure == 1 and fit.overlap >= TUNING.overlap_for_changed_wall and not drifted
     return fit.things <= 2 or fit.landmarks > 0
 
 
 def _outcomes(diagnosis: Diagnosis) -> list[tuple[int, Outcome]]:
-    """Likeliest first."""
+    """Each action that may have run, with its outcome; the likeliest first."""
     belief, sent, expected = diagnosis.belief, diagnosis.sent, diagnosis.expected
-    if sent == FORWARD and diagnosis.cell in unseen_walls(diagnosis) and diagnosis.is_blind:
+    if sent == FORWARD and diagnosis.cell in invisible_walls(diagnosis) and diagnosis.is_blind:
         return [(DONE, diagnosis.predict(DONE))]
     outcomes = [(LEFT if sent is None else sent, expected)]
     outcomes += [(action, diagnosis.predict(action)) for action in (DONE, LEFT, RIGHT, FORWARD)]
@@ -96,6 +98,7 @@ def _outcomes(diagnosis: Diagnosis) -> list[tuple[int, Outcome]]:
 
 
 def _moves(diagnosis: Diagnosis) -> list[MoveHypothesis]:
+    """The hypotheses for one action, up to the first that explains the view fully."""
     belief, view, moves = diagnosis.belief, diagnosis.view, []
     for action, outcome in _outcomes(diagnosis):
         pose, in_place = outcome.pose, outcome.pose == belief.pose
@@ -117,11 +120,11 @@ def _moves(diagnosis: Diagnosis) -> list[MoveHypothesis]:
     return moves
 
 
-def _after_drift(diagnosis: Diagnosis, run: BlindRun, near: Pose, seen_before: int) -> Pose | None:
-    """The pose, if the run's steps were blocked or long and only that makes the view fit what came before."""
+def _after_blind_run(diagnosis: Diagnosis, run: BlindRun, near: Pose, seen_before: int) -> Pose | None:
+    """The pose, if only a blocked or a longer step in the latest blind run makes the view fit the map."""
     dx, dy, fit_at = AHEAD_X[run.heading], AHEAD_Y[run.heading], diagnosis.simulator.fit
     length, stride = (
-        min(run.length, _LONGEST_DRIFT),
+        min(run.length, TUNING.longest_blind_error),
         longest_stride(diagnosis.compiled_world.ground),
     )
     longer = [length * extra for extra in range(1, MAX_STRIDE)] if stride == 1 else []
@@ -146,9 +149,9 @@ def _after_drift(diagnosis: Diagnosis, run: BlindRun, near: Pose, seen_before: i
         learn_stride(diagnosis, 1 + max(drift, 0) // length, pose)
         return pose
     cell = run.x + (drift + 1) * dx, run.y + (drift + 1) * dy
-    # Among unseen walls even one failure is no slip, and a blind retry would pass for a success.
-    times = MAX_BLAMED_FAILURES if unseen_walls(diagnosis) else min(-drift, MAX_BLAMED_FAILURES)
-    doubt_step_aside(diagnosis, cell, run.heading)
+    # Where walls are invisible, one failure is believed: a retry would look like a success.
+    times = TUNING.inferred_failures if invisible_walls(diagnosis) else min(-drift, TUNING.inferred_failures)
+    extend_invisible_wall(diagnosis, cell, run.heading)
     diagnosis.ledger = with_failure(diagnosis.ledger, cell, FORWARD, times=times)
     diagnosis.diverge(BLOCKED, cell, "forward did nothing at the empty cell")
     diagnosis.forget_since = run.first_step

@@ -1,1 +1,1 @@
-"""What to do when no plan for the goal is known: look somewhere, or try something."""
+"""Exploration and experiments, for when no plan for the goal is known."""

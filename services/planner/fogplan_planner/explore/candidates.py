@@ -1,4 +1,4 @@
-"""The places worth a look: poses that show fog, things with fog behind them, and containers."""
+"""Lists the candidates to explore: poses that reveal fog, things with fog behind them, and containers."""
 
 from fogplan_core.belief.records import State
 from fogplan_core.engine.slot import MAX_RANKED_CANDIDATES, Candidate
@@ -7,6 +7,7 @@ from fogplan_core.kernel import kernel
 from fogplan_core.kernel_ops import assign
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.ports import LOOK, OPEN_BOX_AHEAD, OPEN_DOOR_AHEAD
+from fogplan_core.tuning import TUNING
 from fogplan_core.world.episode_flags import LOOKED_AT_WALLS
 from fogplan_core.world.grid import NO_TOGGLE, NOWHERE, TILE, Grid, index_of, traits_of
 from fogplan_core.world.tables import CONTAINER, ENDS, LOCK, OPAQUE, Tables
@@ -27,19 +28,12 @@ from fogplan_planner.search.records import ABSENT, UNREACHED, Relaxation
 from fogplan_planner.search.relevance import way_past
 from fogplan_planner.slot import Slot
 
-# Poses this much further than the nearest that shows anything are not looked at. Doorways always are.
-_HORIZON = 20
-_CONTAINER_GAIN = 10  # about what a look round a corner shows
-# More than the frontier scores of poses within the horizon differ by, so that what opens is never cut.
-_OPENING_BONUS = 10
-# The best pose of each heading in each square of this side comes next, so that a ranker which expects
-# something in one direction has a long way to go there.
-_SQUARE, _SPREAD_BONUS = 3, 2
 _BLIND = -1  # in place of what a route shows: it makes a blind choice
 
 
 @kernel
-def _look_over(mask: FogMask, world: Tables, grid: Grid, state: State, at: int, radius: int) -> None:
+def _fill_fog_mask(mask: FogMask, world: Tables, grid: Grid, state: State, at: int, radius: int) -> None:
+    """Fill the mask with the part of the map within `radius` of a cell."""
     mask.sight, mask.stale_before = min(state.sight, WIDEST), state.stale_before
     mask.walls_too = state.episode_flags & LOOKED_AT_WALLS != 0
     cover(mask, grid, at, radius)
@@ -48,12 +42,12 @@ def _look_over(mask: FogMask, world: Tables, grid: Grid, state: State, at: int, 
 
 @kernel
 def gain_left(explorer: Explorer, slot: Slot) -> int:
-    """What the pose at the end of the plan has still to show. Only the map around it is read."""
+    """The fog that the pose at the end of the plan would still reveal."""
     memory, plan_header = slot.now, slot.now.state.plan_header
     at = index_of(memory.grid, plan_header.end_x, plan_header.end_y)
     if at == NOWHERE:
         return 0
-    _look_over(
+    _fill_fog_mask(
         explorer.mask, slot.setting.world, memory.grid, memory.state, at, min(memory.state.sight, WIDEST) + 2
     )
     return gain(
@@ -67,7 +61,10 @@ def gain_left(explorer: Explorer, slot: Slot) -> int:
 
 @kernel
 def find_candidates(explorer: Explorer, slot: Slot, containers: bool) -> int:
-    """Into the slot, nearest first. Of too many, what opens stays, then a spread of the best."""
+    """Write the candidates into the slot, nearest first, and return how many there are.
+
+    If there are too many, those that open something are kept, and then a spread of the best.
+    """
     problem = explorer.problem
     found, field, height, turns = (
         explorer.viewpoints,
@@ -75,7 +72,7 @@ def find_candidates(explorer: Explorer, slot: Slot, containers: bool) -> int:
         problem.grid.height,
         slot.turns,
     )
-    _look_over(explorer.mask, problem.world, slot.now.grid, slot.now.state, 0, MAX_MAP_SIDE)
+    _fill_fog_mask(explorer.mask, problem.world, slot.now.grid, slot.now.state, 0, MAX_MAP_SIDE)
     find_edges(explorer.mask)
     for at in range(problem.grid.width * height):
         turns[at] = 0
@@ -84,7 +81,7 @@ def find_candidates(explorer: Explorer, slot: Slot, containers: bool) -> int:
     for order in range(1, field.reached):
         pose = field.order[order]
         steps, cell = field.steps[pose], problem.cells[pose >> 2]
-        traits, before = traits_of(problem.world, cell), _most_revealing_way(explorer, slot, pose)
+        traits, before = traits_of(problem.world, cell), _most_revealing_predecessor(explorer, slot, pose)
         found.gains[pose], found.on_the_way[pose] = 0, found.on_the_way[before]
         entered = before >> 2 != pose >> 2
         if entered and traits & LOCK and _is_blind_choice(explorer.relaxation, pose >> 2):
@@ -93,23 +90,29 @@ def find_candidates(explorer: Explorer, slot: Slot, containers: bool) -> int:
             continue
         if hides_what_is_beyond(traits) and pose >> 2 != problem.start.pose >> 2:
             if entered:
-                _note_opening(explorer, before & ~3 | pose & 3, steps - 1)
+                _add_opening(explorer, before & ~3 | pose & 3, steps - 1)
         elif traits & CONTAINER and containers and entered and not cell & NO_TOGGLE:
-            _note(explorer, before & ~3 | pose & 3, OPEN_BOX_AHEAD, field.steps[before] + 1, _CONTAINER_GAIN)
+            _add_candidate(
+                explorer,
+                before & ~3 | pose & 3,
+                OPEN_BOX_AHEAD,
+                field.steps[before] + 1,
+                TUNING.container_gain,
+            )
         elif steps <= horizon and (not traits & ENDS or pose >> 2 == problem.start.pose >> 2):
             # MiniGrid's light starts from the agent's own cell, so nothing is seen from an opaque one.
             shown = found.gains[pose] = 0 if traits & OPAQUE else _gain_from(explorer, pose, False)
             found.on_the_way[pose] += shown
             if shown > found.gains[before]:
-                _note(explorer, pose, LOOK, steps, shown)
-                horizon = min(horizon, steps + _HORIZON)
+                _add_candidate(explorer, pose, LOOK, steps, shown)
+                horizon = min(horizon, steps + TUNING.horizon)
     slot.candidate_count = _keep_best(found, slot)
     return slot.candidate_count
 
 
 @kernel
-def _most_revealing_way(explorer: Explorer, slot: Slot, pose: int) -> int:
-    """Of equally short routes to a pose, take the one that shows most as it goes."""
+def _most_revealing_predecessor(explorer: Explorer, slot: Slot, pose: int) -> int:
+    """Of the equally short routes to a pose, choose the one that reveals most. Returns its previous pose."""
     relaxation = explorer.relaxation
     before, chosen, shown = relaxation.field.predecessor[pose], 0, explorer.viewpoints.on_the_way
     for turn in (3, 1):
@@ -136,16 +139,17 @@ def _gain_from(explorer: Explorer, pose: int, through_front: bool) -> int:
 
 
 @kernel
-def _note_opening(explorer: Explorer, pose: int, steps: int) -> None:
-    # What shows with it shut is the pose's own gain.
+def _add_opening(explorer: Explorer, pose: int, steps: int) -> None:
+    """Add the candidate of clearing the front cell, if that would reveal more."""
+    # What can be seen with it shut is already a candidate, as a viewpoint.
     shown = _gain_from(explorer, pose, True)
     if shown != _gain_from(explorer, pose, False):
-        _note(explorer, pose, OPEN_DOOR_AHEAD, steps, shown)
+        _add_candidate(explorer, pose, OPEN_DOOR_AHEAD, steps, shown)
 
 
 @kernel
 def _is_blind_choice(relaxation: Relaxation, at: int) -> bool:
-    """Whether to pass a lock uses up a tool of which there are fewer than such locks."""
+    """Whether passing a lock uses up a tool, and there are more such locks than tools."""
     problem = relaxation.problem
     way = way_past(relaxation, at)
     if way == ABSENT or not refuses_blind_choices(problem.setting.task):
@@ -159,7 +163,8 @@ def _is_blind_choice(relaxation: Relaxation, at: int) -> bool:
 
 
 @kernel
-def _note(explorer: Explorer, pose: int, kind: int, steps: int, shown: int) -> None:
+def _add_candidate(explorer: Explorer, pose: int, kind: int, steps: int, shown: int) -> None:
+    """Insert a candidate, in order of distance."""
     problem = explorer.problem
     found, at = explorer.viewpoints.found, explorer.viewpoints.count
     while at and found[at - 1].distance > steps:
@@ -176,12 +181,14 @@ def _note(explorer: Explorer, pose: int, kind: int, steps: int, shown: int) -> N
 
 @kernel
 def _worth(candidate: Candidate) -> int:
-    return int((frontier_score(candidate) + _OPENING_BONUS * (candidate.kind != LOOK)) * (1 << 32))
+    """A candidate's frontier score in fixed point, with a bonus if it opens something."""
+    return int((frontier_score(candidate) + TUNING.opening_bonus * (candidate.kind != LOOK)) * (1 << 32))
 
 
 @kernel
 def _square_of(grid: Grid, candidate: Candidate) -> int:
-    i, j = (candidate.x - grid.left) // _SQUARE, (candidate.y - grid.top) // _SQUARE
+    """The index of a candidate's square of the map and its heading."""
+    i, j = (candidate.x - grid.left) // TUNING.spread_square, (candidate.y - grid.top) // TUNING.spread_square
     return (i * grid.height + j) * 4 + candidate.heading
 
 
@@ -196,20 +203,22 @@ def _weigh(found: Viewpoints, grid: Grid) -> None:
         if (worth[index], best[square]) > (worth[best[square]], index):
             best[square] = index
     for index in range(found.count):
-        worth[index] += (best[_square_of(grid, found.found[index])] == index) * _SPREAD_BONUS << 32
+        worth[index] += (best[_square_of(grid, found.found[index])] == index) * TUNING.spread_bonus << 32
 
 
 @kernel
 def _keep_best(found: Viewpoints, slot: Slot) -> int:
+    """Copy as many of the worthiest candidates to the slot as it holds. Returns how many."""
     top, worth, ties, kept = found.top, found.worth, 0, 0
     too_many = found.count > MAX_RANKED_CANDIDATES
     if too_many:
         _weigh(found, slot.now.grid)
-    for index in range(found.count if too_many else 0):
-        at = min(index, MAX_RANKED_CANDIDATES)
-        while at and top[at - 1] < worth[index]:
-            top[at], at = top[at - 1], at - 1
-        top[at] = worth[index]
+    if too_many:
+        for index in range(found.count):
+            at = min(index, MAX_RANKED_CANDIDATES)
+            while at and top[at - 1] < worth[index]:
+                top[at], at = top[at - 1], at - 1
+            top[at] = worth[index]
     least = top[MAX_RANKED_CANDIDATES - 1]
     for index in range(MAX_RANKED_CANDIDATES):
         ties += top[index] == least

@@ -1,4 +1,4 @@
-"""Events that have never been caused, tried cheapest and most reversible first."""
+"""Experiments: plans that cause an untried event, the cheapest and most reversible first."""
 
 from fogplan_core.belief.parts import OUT_OF_REACH
 from fogplan_core.belief.records import Memory, TriedEventRecord
@@ -15,8 +15,9 @@ from fogplan_core.goal.task import (
 )
 from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_TESTS
+from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import DROP, FORWARD, PICKUP, TOGGLE
-from fogplan_core.world.grid import TILE, apart
+from fogplan_core.world.grid import TILE, manhattan
 from fogplan_core.world.tables import (
     ANY,
     BUMP,
@@ -36,29 +37,38 @@ from fogplan_planner.search.solving import begin_auxiliary_goal, count_instances
 from fogplan_planner.slot import Slot
 
 ALL_SIDES = 15
-# Whether unknown tiles can be entered; all events on single things; and those with a second thing too.
+# Scopes: whether unknown tiles can be entered; every event on one thing; events with a second thing too.
 WALKABILITY, SINGLES, PAIRS = range(3)
 # By event: the action that causes it, and steps that stand for how hard it may be to undo.
 _ACTIONS = (FORWARD, FORWARD, PICKUP, TOGGLE, DROP, FORWARD, DROP)
-_RELUCTANCE = (12, 16, 2, 4, 8, 0, 0)
+_RELUCTANCE = (
+    TUNING.enter_reluctance,
+    TUNING.bump_reluctance,
+    TUNING.lift_reluctance,
+    TUNING.toggle_reluctance,
+    TUNING.drop_reluctance,
+    0,
+    0,
+)
 _PAIRED = 1 << BUMP | 1 << TOGGLE_IT | 1 << DROP_ON | 1 << MEET
 _ALONE = 1 << ENTER | 1 << BUMP | 1 << LIFT | 1 << TOGGLE_IT | 1 << NEAR
-_CARRYING, _PAIRING, _KNOWN_USE = 5, 4, 120
 _MAKE = MEET + 1  # in place of an event: make a product, to experiment on it
-_MOST_ATTEMPTS, _MOST_INGREDIENTS = 24, 96
+_MAX_INGREDIENTS = 96
 
 
 @kernel
 def _entry(event: int, tile: int, other: int) -> int:
+    """An experiment as one number, which is its index in `Experiments.tested`."""
     return (event * TILE_COUNT + tile) * TILE_COUNT + other
 
 
 @kernel
 def experiment(experiments: Experiments, slot: Slot, scope: int) -> bool:
+    """Plan the cheapest untried experiment within a scope. Returns whether one was found."""
     problem = experiments.problem
-    # The goal may be to do it to all of them.
-    count = _list_untried(experiments, slot.now, scope == PAIRS and not slot.setting.task.complete)
-    for _ in range(_MOST_ATTEMPTS):
+    # An unknown goal may be to cause an event on every such tile.
+    count = _list_subjects(experiments, slot.now, scope == PAIRS and not slot.setting.task.complete)
+    for _ in range(TUNING.experiment_attempts):
         choice = _cheapest(experiments, count, scope)
         if choice == ABSENT or problem.budget <= 0:
             return False
@@ -76,6 +86,7 @@ def experiment(experiments: Experiments, slot: Slot, scope: int) -> bool:
 
 @kernel
 def record_tried_event(slot: Slot, event: int, tile: int, other: int, sides: int) -> None:
+    """Record in the belief that an event has been caused on a tile from some sides."""
     memory, count, index = slot.now, slot.now.state.tests_count, 0
     while index < count and not _is_about(memory.tests[index], event, tile, other):
         index += 1
@@ -95,8 +106,12 @@ def _is_about(test: TriedEventRecord, event: int, tile: int, other: int) -> bool
 
 
 @kernel
-def _list_untried(experiments: Experiments, memory: Memory, exhaust: bool) -> int:
-    """Lists the tiles within reach or to be made, and marks what has been tried with them."""
+def _list_subjects(experiments: Experiments, memory: Memory, exhaust: bool) -> int:
+    """List the tiles that are within reach or can be made, and mark what has been tried on them.
+
+    Returns how many there are. With `exhaust`, an event that uses a tile up counts as untried while one is
+    left.
+    """
     problem = experiments.problem
     count = 0
     for tile in range(problem.world.tile_count):
@@ -130,8 +145,8 @@ def _list_untried(experiments: Experiments, memory: Memory, exhaust: bool) -> in
 
 
 @kernel
-def _is_open(experiments: Experiments, event: int, tile: int, other: int) -> bool:
-    """Whether the event, on a tile and with another in hand, is of interest and untried."""
+def _is_worth_trying(experiments: Experiments, event: int, tile: int, other: int) -> bool:
+    """Whether an event on a tile, with `other` in hand, is of interest and can be caused."""
     problem = experiments.problem
     if not (problem.world.experiment_mask[tile] & (_ALONE if other == NOTHING else _PAIRED)) >> event & 1:
         return False
@@ -147,67 +162,68 @@ def _is_open(experiments: Experiments, event: int, tile: int, other: int) -> boo
 
 @kernel
 def _cheapest(experiments: Experiments, count: int, scope: int) -> int:
+    """The `_entry` of the untried experiment with the least estimated cost, or ABSENT."""
     choice, least = ABSENT, UNREACHED
     for one in range(count):
         tile = experiments.subjects[one]
-        for two in range(
-            count if scope != WALKABILITY or experiments.problem.world.traits[tile] & UNDESCRIBED else 0
-        ):
-            other = experiments.subjects[two]
-            effort = (
-                _effort(experiments.relaxation, tile, other)
-                if other == NOTHING or scope == PAIRS
-                else UNREACHED
-            )
-            for event in range(0 if effort >= least else BUMP + 1 if scope == WALKABILITY else MEET + 1):
-                entry = _entry(event, tile, other)
-                if (
-                    experiments.tested[entry] == ALL_SIDES
-                    or effort + _RELUCTANCE[event] >= least
-                    or not _is_open(experiments, event, tile, other)
-                ):
-                    continue
-                missing = (
-                    tile
-                    if not experiments.solver.instances[tile]
-                    else other
-                    if not experiments.solver.instances[other]
-                    else NOTHING
+        if scope != WALKABILITY or experiments.problem.world.traits[tile] & UNDESCRIBED:
+            for two in range(count):
+                other = experiments.subjects[two]
+                effort = (
+                    _effort(experiments.relaxation, tile, other)
+                    if other == NOTHING or scope == PAIRS
+                    else UNREACHED
                 )
-                entry = entry if missing == NOTHING else _entry(_MAKE, missing, NOTHING)
-                if missing == NOTHING or (
-                    experiments.tested[entry] != ALL_SIDES and _may_coexist(experiments, tile, other)
-                ):
-                    choice, least = entry, effort + _RELUCTANCE[event]
+                if not (effort >= least):
+                    for event in range(BUMP + 1 if scope == WALKABILITY else MEET + 1):
+                        entry = _entry(event, tile, other)
+                        if (
+                            experiments.tested[entry] == ALL_SIDES
+                            or effort + _RELUCTANCE[event] >= least
+                            or not _is_worth_trying(experiments, event, tile, other)
+                        ):
+                            continue
+                        missing = (
+                            tile
+                            if not experiments.solver.instances[tile]
+                            else other
+                            if not experiments.solver.instances[other]
+                            else NOTHING
+                        )
+                        entry = entry if missing == NOTHING else _entry(_MAKE, missing, NOTHING)
+                        if missing == NOTHING or (
+                            experiments.tested[entry] != ALL_SIDES and _may_coexist(experiments, tile, other)
+                        ):
+                            choice, least = entry, effort + _RELUCTANCE[event]
     return choice
 
 
 @kernel
 def _effort(relaxation: Relaxation, tile: int, other: int) -> int:
-    """About the steps to bring the two together. A thing with a known use seldom has another."""
+    """An estimate of the steps to bring two tiles together, with a penalty for one that has a known use."""
     problem = relaxation.problem
     in_hand = problem.start.hand & TILE
-    steps = relaxation.on_map[tile].steps + _CARRYING * (tile == in_hand)
+    steps = relaxation.on_map[tile].steps + TUNING.carrying_cost * (tile == in_hand)
     if other == in_hand != NOTHING:
-        steps += _PAIRING
+        steps += TUNING.pairing_cost
     elif other != NOTHING:
-        steps = relaxation.held[other].steps + apart(
+        steps = relaxation.held[other].steps + manhattan(
             problem.grid.height, max(relaxation.held[other].pose, 0) >> 2, relaxation.on_map[tile].pose >> 2
         )
-        steps += _PAIRING + _CARRYING * (1 + (in_hand != NOTHING))
+        steps += TUNING.pairing_cost + TUNING.carrying_cost * (1 + (in_hand != NOTHING))
     known = (problem.world.traits[tile] & INGREDIENT != 0) + (problem.world.traits[other] & INGREDIENT != 0)
-    return steps + known * (_KNOWN_USE if other != NOTHING else _KNOWN_USE // 4)
+    return steps + known * (TUNING.known_use_cost if other != NOTHING else TUNING.known_use_cost // 4)
 
 
 @kernel
 def _may_coexist(experiments: Experiments, tile: int, other: int) -> bool:
-    """Whether there is enough to make both, by the rules that the relaxation used."""
+    """Whether there are enough ingredients to have both tiles at once, by the relaxed plan's recipes."""
     relaxation = experiments.relaxation
     size, stock = 2, experiments.stock
     for each in range(experiments.problem.world.tile_count):
         stock[each] = experiments.solver.instances[each]
     experiments.ingredients[0], experiments.ingredients[1] = tile, other
-    for _ in range(_MOST_INGREDIENTS):
+    for _ in range(_MAX_INGREDIENTS):
         size -= 1
         needed = experiments.ingredients[size]
         if needed > NOTHING and stock[needed]:
@@ -228,6 +244,7 @@ def _may_coexist(experiments: Experiments, tile: int, other: int) -> bool:
 
 @kernel
 def _plan(experiments: Experiments, event: int, tile: int, other: int) -> bool:
+    """Search for a plan that makes one experiment."""
     solver = experiments.solver
     if event == _MAKE:
         clause = begin_auxiliary_goal(

@@ -1,4 +1,4 @@
-"""Plans that go and look."""
+"""Plans that reach a candidate for exploration, or try a tool on a lock."""
 
 import math
 
@@ -39,7 +39,7 @@ def pose_at(problem: Problem, candidate: Candidate) -> int:
 
 @kernel
 def best_scored(slot: Slot, passed_over: int) -> int:
-    """The first of the best candidates whose bit is not set. A score that is no number is the worst."""
+    """The best scored candidate whose bit in `passed_over` is not set. NaN is the worst score."""
     best, kept = ABSENT, slot.step_state.kept
     if kept != ABSENT and not passed_over >> kept & 1:
         return kept
@@ -56,6 +56,7 @@ def best_scored(slot: Slot, passed_over: int) -> int:
 
 @kernel
 def walk_to(search: Search, slot: Slot, index: int) -> bool:
+    """Plan for a candidate by following the relaxed field. False if something is really in the way."""
     candidate = slot.candidates[index]
     search.route.purpose = TO_EXPLORE if candidate.kind == LOOK else TO_OPEN_AND_LOOK
     return follow_field(search, slot.turns, pose_at(search.problem, candidate), candidate.kind != LOOK)
@@ -63,20 +64,22 @@ def walk_to(search: Search, slot: Slot, index: int) -> bool:
 
 @kernel
 def visit(solver: Solver, slot: Slot) -> bool:
-    """A plan for the best candidate or, where that proves out of reach, for another."""
+    """Plan for the best candidate or, if that cannot be reached, for another."""
     count, passed_over = slot.candidate_count, 0
-    for rank in range(0 if solver.problem.exhaustive else count):
-        index = best_scored(slot, passed_over)
-        if walk_to(solver.search, slot, index) or (
-            not rank and _search_for_candidates(solver, slot, index, index + 1)
-        ):
-            return True
-        passed_over |= 1 << index
+    if not solver.problem.exhaustive:
+        for rank in range(count):
+            index = best_scored(slot, passed_over)
+            if walk_to(solver.search, slot, index) or (
+                not rank and _search_for_candidates(solver, slot, index, index + 1)
+            ):
+                return True
+            passed_over |= 1 << index
     return (solver.problem.exhaustive or count > 1) and _search_for_candidates(solver, slot, 0, count)
 
 
 @kernel
 def _search_for_candidates(solver: Solver, slot: Slot, first: int, last: int) -> bool:
+    """Search for a plan that reaches any of the candidates from `first` to before `last`."""
     problem = solver.problem
     for index in range(first, last):
         candidate, pose = slot.candidates[index], pose_at(problem, slot.candidates[index])
@@ -94,6 +97,7 @@ def _search_for_candidates(solver: Solver, slot: Slot, first: int, last: int) ->
 
 @kernel
 def _look_or_open(solver: Solver) -> bool:
+    """Search for a plan that reaches a marked viewpoint, or opens a marked thing."""
     begin_auxiliary_goal(
         solver.problem, solver.auxiliary_goal, ANY_ACTION, AT_VIEWPOINT, TO_EXPLORE
     ).target = 0
@@ -103,6 +107,7 @@ def _look_or_open(solver: Solver) -> bool:
 
 @kernel
 def open_what_is_held(solver: Solver) -> bool:
+    """Plan to put down and open the container that is in hand."""
     problem = solver.problem
     if not traits_of(problem.world, problem.start.hand) & CONTAINER or problem.start.hand & NO_TOGGLE:
         return False
@@ -112,7 +117,7 @@ def open_what_is_held(solver: Solver) -> bool:
 
 @kernel
 def plan_move_into_fog(solver: Solver) -> bool:
-    """Slide or jump to where the map does not reach."""
+    """Plan for an action whose outcome depends on an unseen cell."""
     begin_auxiliary_goal(
         solver.problem, solver.auxiliary_goal, 1 << FORWARD | 1 << TOGGLE, FLAGGED, TO_EXPLORE
     ).gains = INTO_FOG
@@ -121,7 +126,7 @@ def plan_move_into_fog(solver: Solver) -> bool:
 
 @kernel
 def try_a_tool(solver: Solver, memory: Memory) -> bool:
-    """Put a tool to a lock that the rules say it does not fit, or not now. The nearest lock comes first."""
+    """Plan to try a tool on the nearest lock, although the rules say that it does not open it."""
     problem, relaxation = solver.problem, solver.relaxation
     passed = -1
     for _ in range(problem.thing_count):
@@ -139,6 +144,7 @@ def try_a_tool(solver: Solver, memory: Memory) -> bool:
 
 @kernel
 def _try_on(solver: Solver, memory: Memory, lock: int) -> bool:
+    """Plan to toggle a lock with any tool that has not been tried on it."""
     problem = solver.problem
     x, y = place_of(problem.grid, lock)
     if tries_at(problem, memory, x, y, TOGGLE) >= MAX_TRIES:
@@ -161,6 +167,7 @@ def _try_on(solver: Solver, memory: Memory, lock: int) -> bool:
 
 @kernel
 def was_tried(memory: Memory, x: int, y: int, tool_x: int, tool_y: int) -> bool:
+    """Whether the tool first seen on (tool_x, tool_y) has been tried on the lock at (x, y)."""
     tried = False
     for index in range(memory.state.tried_keys_count):
         record = memory.tried_keys[index]
@@ -170,11 +177,12 @@ def was_tried(memory: Memory, x: int, y: int, tool_x: int, tool_y: int) -> bool:
 
 @kernel
 def tries_at(problem: Problem, memory: Memory, x: int, y: int, action: int) -> int:
-    """How often an action has come to nothing on a cell, counting the tools tried on the off chance."""
+    """How often an action has failed on a cell. Each further tool tried on a lock counts once."""
     trials, failures, tools = problem.setting.trials, 0, 0
     for index in range(len(trials)):
         trial = trials[index]
         failures += trial.failures * (trial.x == x and trial.y == y and trial.action == action)
-    for index in range(memory.state.tried_keys_count if action == TOGGLE else 0):
-        tools += memory.tried_keys[index].x == x and memory.tried_keys[index].y == y
+    if action == TOGGLE:
+        for index in range(memory.state.tried_keys_count):
+            tools += memory.tried_keys[index].x == x and memory.tried_keys[index].y == y
     return failures + max(tools - 1, 0)

@@ -1,1 +1,1 @@
-"""When to plan again, in which order to try things, and what never to do."""
+"""The planner's policy: when to replan, what to try in which order, and what never to do."""

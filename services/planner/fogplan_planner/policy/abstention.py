@@ -1,4 +1,4 @@
-"""Why the planner gives up."""
+"""Chooses the abstention, and words its reason, when no plan is found."""
 
 import numpy as np
 
@@ -23,16 +23,20 @@ _FAILURES = {
     DROP: "took no drop",
     TOGGLE: "did not open",
 }
-_MOST_NAMED = 3
+_MAX_NAMED = 3
 _WAYS_ON = "describe it in a World, or pass experiment=True"
 _BLIND_CHOICE = (
     "blind-choice: unlocking uses the key up, there are more locks than keys, and none shows what it hides"
 )
 
 
-def giving_up(batch: PlannerBatch, index: int) -> tuple[Abstention, str]:
+def explain_abstention(batch: PlannerBatch, index: int) -> tuple[Abstention, str]:
+    """The abstention and its reason, for a slot in which every fallback has failed."""
     belief, compiled_context = batch.belief(index), batch.compiled_contexts[index]
-    compiled_world, blocks = compiled_context.compiled_world, _blocks(belief, compiled_context.compiled_world)
+    compiled_world, blocks = (
+        compiled_context.compiled_world,
+        _failing_transitions(belief, compiled_context.compiled_world),
+    )
     if belief.plan.failed_budget:
         return Abstention.BUDGET_SPENT, f"budget spent: no plan within {belief.plan.failed_budget} nodes"
     if belief.watchdog.stalled:
@@ -47,7 +51,7 @@ def giving_up(batch: PlannerBatch, index: int) -> tuple[Abstention, str]:
     step_state = batch.slots[index].step_state
     due = due_of(compiled_context.goal.task, belief.progress)
     causes = [f"the {compiled_world.legend.name(belief.destroyed)} was destroyed"] if belief.destroyed else []
-    causes += _missing(belief, due, step_state.tags_found)
+    causes += _unmet_subjects(belief, due, step_state.tags_found)
     locks = [
         f"the {compiled_world.legend.name(belief.chart.at(*cell))} at {cell} stays locked"
         for cell in _cells_with(belief, compiled_world, LOCK)
@@ -67,7 +71,8 @@ def _cells_with(belief: Belief, compiled_world: CompiledWorld, traits: int) -> l
     return [(i + chart.left, j + chart.top) for i, j in cells.tolist()]
 
 
-def _missing(belief: Belief, due: int, found: int) -> list[str]:
+def _unmet_subjects(belief: Belief, due: int, found: int) -> list[str]:
+    """For each clause that is due, whether its things were not found or cannot be reached."""
     causes = []
     for index, clause in enumerate(belief.goal.clauses):
         for tag, thing in enumerate((clause.subject, clause.partner), 2 * index):
@@ -83,7 +88,8 @@ def _missing(belief: Belief, due: int, found: int) -> list[str]:
     return causes
 
 
-def _blocks(belief: Belief, compiled_world: CompiledWorld) -> list[str]:
+def _failing_transitions(belief: Belief, compiled_world: CompiledWorld) -> list[str]:
+    """A phrase for each action that keeps failing on a cell."""
     chart, ledger, blocks = belief.chart, belief.ledger, []
     for x, y, action in dict.fromkeys(
         each[:3] for each in ledger.trials if is_falsified(ledger, belief.world, each)
@@ -125,5 +131,5 @@ def _doubts(belief: Belief, compiled_world: CompiledWorld, due: int, reaches_fog
 
 
 def _listed(parts: list[str]) -> str:
-    more = len(parts) - _MOST_NAMED
-    return "; ".join(parts[:_MOST_NAMED]) + (f"; and {more} more" if more > 0 else "")
+    more = len(parts) - _MAX_NAMED
+    return "; ".join(parts[:_MAX_NAMED]) + (f"; and {more} more" if more > 0 else "")

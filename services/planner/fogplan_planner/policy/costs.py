@@ -1,4 +1,4 @@
-"""For each action, the steps to finish the plan's purpose if that action came first."""
+"""Action costs: for each action, the steps to finish the plan's subgoal if that action came first."""
 
 import math
 
@@ -27,7 +27,11 @@ from fogplan_planner.workspace import Workspace
 
 @kernel
 def price_actions(w: Workspace, slot: Slot) -> None:
-    """Infinite where the guard refuses or no plan is left. None is put below the plan's own length."""
+    """Write each action's cost into the slot.
+
+    It is infinite if the guard refuses the action, or no plan is left after it. No action costs less than the
+    advised one.
+    """
     world, length = slot.setting.world, slot.now.state.plan_header.length
     least = _without_done(length, slot.now.plan[0]) or length
     stop, rest = _first_interaction(w, slot)
@@ -44,7 +48,7 @@ def price_actions(w: Workspace, slot: Slot) -> None:
 
 @kernel
 def _without_done(length: int, last: int) -> int:
-    """A closing `done` is left out, since most levels end without it."""
+    """A plan's length without a closing `done`, which most levels do not need."""
     return length - (last == DONE)
 
 
@@ -55,7 +59,7 @@ def _is_interaction(effect: Effect) -> bool:
 
 @kernel
 def _first_interaction(w: Workspace, slot: Slot) -> tuple[int, int]:
-    """The state in which the plan first changes something, and its steps from there; 0 if it only moves."""
+    """The pose in which the plan first changes the world, and the steps from there on; 0 if it only moves."""
     memory, effect, at = slot.now, w.trial, state_of(slot.now)
     load_sim_state(memory, effect.before)
     for index in range(memory.state.plan_header.length - 1, -1, -1):
@@ -71,6 +75,7 @@ def _first_interaction(w: Workspace, slot: Slot) -> tuple[int, int]:
 
 @kernel
 def _steps_after(w: Workspace, slot: Slot, action: int, stop: int, rest: int) -> int:
+    """The steps that are left after an action, or UNREACHED. `stop` and `rest` are `_first_interaction`'s."""
     state, effect, plan_header = slot.now.state, w.trial, slot.now.state.plan_header
     assign(w.saved_state, state)
     predict(slot, effect, action)
@@ -98,6 +103,7 @@ def _steps_after(w: Workspace, slot: Slot, action: int, stop: int, rest: int) ->
 
 @kernel
 def _steps_from_here(solver: Solver, slot: Slot, stop: int, rest: int) -> int:
+    """The steps to the plan's subgoal from the belief's pose, by a new search."""
     problem, relaxation, search = solver.problem, solver.relaxation, solver.search
     state, plan_header = slot.now.state, slot.now.state.plan_header
     load_problem(problem, slot)
@@ -120,7 +126,7 @@ def _steps_from_here(solver: Solver, slot: Slot, stop: int, rest: int) -> int:
             else search.route.length
         )
     if rest:
-        # The relaxed field passes a lock or a blocker at a guess, so go by the plan from its first deed on.
+        # The relaxed field only estimates a lock or a blocker, so from there the plan's own length is used.
         relax(relaxation, stop)
         return min(relaxation.field.steps[stop] + rest, UNREACHED)
     if end == NOWHERE:

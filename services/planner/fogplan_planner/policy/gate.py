@@ -3,6 +3,7 @@
 from fogplan_core.goal.purpose import TO_EXPLORE, TO_LOOK_AGAIN, TO_OPEN_AND_LOOK
 from fogplan_core.kernel import kernel
 from fogplan_core.planning import ReplanCause
+from fogplan_core.tuning import TUNING
 from fogplan_planner.explore.candidates import gain_left
 from fogplan_planner.explore.records import Explorer
 from fogplan_planner.slot import Slot
@@ -11,13 +12,11 @@ from fogplan_planner.tracking.merge import CHANGED, NEW_CELLS, NEW_WANTED, NEW_W
 STANDS = 0
 NO_PLAN, _EXHAUSTED, _SUBGOAL_MOVED, _FOG, _BOUNDARY, _DIVERGENCE, _OVERRIDDEN = map(int, ReplanCause)
 _LOOKING = (TO_EXPLORE, TO_LOOK_AGAIN, TO_OPEN_AND_LOOK)
-# A plan this much longer than a straight line may have a short cut in the fog.
-_DETOUR = 6
 
 
 @kernel
 def why_replan(explorer: Explorer, slot: Slot) -> int:
-    """The plan still begins with the action that has just been taken."""
+    """The `ReplanCause`, or STANDS. The cached plan still begins with the action that was just taken."""
     step_state, state, plan_header, merge_flags = (
         slot.step_state,
         slot.now.state,
@@ -35,7 +34,7 @@ def why_replan(explorer: Explorer, slot: Slot) -> int:
     if step_state.progressed or merge_flags & CHANGED:
         return _SUBGOAL_MOVED
     straight = abs(plan_header.end_x - state.x) + abs(plan_header.end_y - state.y)
-    # A look round ends in a step aside, which nothing seen on the way makes pointless.
+    # A full turn ends in a step aside, which is still needed whatever the turn has shown.
     if (
         plan_header.purpose == TO_LOOK_AGAIN
         and straight <= 2
@@ -53,16 +52,16 @@ def why_replan(explorer: Explorer, slot: Slot) -> int:
             and not gain_left(explorer, slot)
         ):
             return _BOUNDARY
-    elif merge_flags & NEW_CELLS and plan_header.length > straight + _DETOUR:
+    elif merge_flags & NEW_CELLS and plan_header.length > straight + TUNING.detour:
         return _FOG
-    # A long step stops short of fog in the plan, but not in the world.
+    # New cells can change where a long move ends, or show something that moves.
     world = slot.setting.world
     return _FOG if merge_flags & NEW_CELLS and (world.has_movers or not world.single_steps) else STANDS
 
 
 @kernel
 def keep_previous_viewpoint(slot: Slot) -> None:
-    """Put the old plan's lookout first, if nothing new was seen on the way to it.
+    """Prefer the old plan's candidate to the ranker's choice, if nothing new was seen on the way to it.
 
     A ranker that is asked again at every step may otherwise turn the agent back and forth for ever.
     """

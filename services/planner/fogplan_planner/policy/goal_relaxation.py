@@ -1,4 +1,4 @@
-"""What a mission still asks for when the world has been searched and is not as it says."""
+"""Weakens a mission when the world has been explored, and is not as the mission describes it."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from fogplan_planner.slot import PlannerBatch
 
 
 def relaxed_goal(batch: PlannerBatch, slot: int) -> Goal | None:
-    """The goal with a clause now due loosened, if nothing fits it and its deed can still be done.
+    """The goal with a condition dropped from a due clause that nothing fits, or None.
 
     An agent that starts in mid-episode finds the key moved and the door unlocked.
     """
@@ -37,6 +37,10 @@ def relaxed_goal(batch: PlannerBatch, slot: int) -> Goal | None:
 
 
 def _relaxed_clause(clause: Clause, earlier: tuple[Clause, ...], directions: bool) -> Clause:
+    """The clause without its door's state or its room.
+
+    `directions` says that it only leads to a goal square.
+    """
     subject = clause.subject
     # A lock that an earlier clause has used up is not one that was found unlocked.
     found_so = (directions or clause.tool) and all(other.verb != Verb.OPEN for other in earlier)

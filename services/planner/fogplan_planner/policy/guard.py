@@ -1,4 +1,4 @@
-"""The last check on every action. It reads the map only where the current view has just been merged."""
+"""The guard: the last check on every action, made on the map with the current view merged in."""
 
 from fogplan_core.belief.sim_state import init_effect_from_belief
 from fogplan_core.engine.slot import mover_traits
@@ -17,7 +17,7 @@ ALLOWED = -1
 
 @kernel
 def refusal(slot: Slot, effect: Effect, action: int) -> int:
-    """The tile for whose sake the action must not be taken, or ALLOWED."""
+    """ALLOWED, or else the tile that makes the action unsafe or forbidden."""
     memory, world, plan_header = slot.now, slot.setting.world, slot.now.state.plan_header
     if world.numbers[action] == ANY:
         return UNSEEN

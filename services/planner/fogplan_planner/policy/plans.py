@@ -13,6 +13,7 @@ from fogplan_planner.slot import Slot
 
 @kernel
 def clear_plan(slot: Slot, purpose: int) -> None:
+    """Replace the plan with an empty one for a purpose."""
     state, plan_header = slot.now.state, slot.now.state.plan_header
     plan_header.length = plan_header.x = plan_header.y = plan_header.failed_budget = plan_header.risked = 0
     plan_header.purpose, plan_header.tile, slot.lists_differ = purpose, UNSEEN, True
@@ -21,6 +22,7 @@ def clear_plan(slot: Slot, purpose: int) -> None:
 
 @kernel
 def put_first(slot: Slot, action: int) -> None:
+    """Put an action at the front of the plan."""
     plan_header = slot.now.state.plan_header
     if plan_header.length < len(slot.now.plan):
         slot.now.plan[plan_header.length], plan_header.length = action, plan_header.length + 1
@@ -28,19 +30,21 @@ def put_first(slot: Slot, action: int) -> None:
 
 @kernel
 def wait(slot: Slot) -> None:
-    """MiniGrid has no action that does nothing everywhere, so waiting is turning where that can be done."""
+    """Replace the plan with the most harmless action. MiniGrid has no no-op, so that is usually a turn."""
     clear_plan(slot, TO_WAIT)
     put_first(slot, slot.setting.world.primitives[slot.setting.world.idle])
 
 
 @kernel
 def say_done(slot: Slot) -> None:
+    """Replace the plan with the action `done`."""
     clear_plan(slot, TO_CONFIRM)
     put_first(slot, DONE)
 
 
 @kernel
 def adopt_route(search: Search, slot: Slot) -> None:
+    """Replace the plan with the route that a search has found."""
     route, state, plan_header, plan = search.route, slot.now.state, slot.now.state.plan_header, slot.now.plan
     clear_plan(slot, route.purpose)
     plan_header.end_x, plan_header.end_y = place_of(search.problem.grid, route.end >> 2)
@@ -73,7 +77,7 @@ def adopt_route(search: Search, slot: Slot) -> None:
 
 @kernel
 def _turn_the_other_way(slot: Slot) -> None:
-    """Three turns one way make one the other, where that one has been blamed."""
+    """Replace a first turn that is known to fail here with three turns the other way."""
     state, trials, failing = slot.now.state, slot.setting.trials, 0
     for index in range(len(trials)):
         trial = trials[index]

@@ -1,4 +1,4 @@
-"""Decisions in words."""
+"""Puts a decision's reason and intent into words."""
 
 import re
 
@@ -35,7 +35,7 @@ _INTERACTIONS = {
 }
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _OPENED = ("door", "box")
-_MOST_RULES = 3
+_MAX_RULES_SHOWN = 3
 DONE_OPTION = "if this is a BabyAI level under BABYAI_DONE_ACTIONS, pass done_actions=True"
 # The language of minigrid.envs.babyai.core.verifier.
 _BABYAI_THING = (
@@ -47,7 +47,7 @@ _BABYAI_SEQUENCE = re.compile(f"{_BABYAI_CLAUSE}((, then| after you| and) {_BABY
 
 
 def reason_for(compiled_context: CompiledContext, result: Result, given: str) -> str:
-    """`given` is why the planner gave up, if it did."""
+    """A decision's `reason`. `given` is the reason for an abstention, if one has been worded."""
     reason, rules = given or _core_reason(compiled_context, result), compiled_context.context.ledger.rules
     if result.risked and not result.abstention:
         names = (
@@ -57,8 +57,8 @@ def reason_for(compiled_context: CompiledContext, result: Result, given: str) ->
         )
         reason += f" (nothing safer is left: {', '.join(names)})"
     if rules:
-        more = f"; and {len(rules) - _MOST_RULES} more" * (len(rules) > _MOST_RULES)
-        reason += f" (learned: {'; '.join(map(str, rules[-_MOST_RULES:]))}{more})"
+        more = f"; and {len(rules) - _MAX_RULES_SHOWN} more" * (len(rules) > _MAX_RULES_SHOWN)
+        reason += f" (learned: {'; '.join(map(str, rules[-_MAX_RULES_SHOWN:]))}{more})"
     return (
         f"{reason}; {DONE_OPTION}" if result.may_await_done and _may_be_babyai(compiled_context) else reason
     )
@@ -72,6 +72,7 @@ def _may_be_babyai(compiled_context: CompiledContext) -> bool:
 
 
 def _core_reason(compiled_context: CompiledContext, result: Result) -> str:
+    """The reason without its notes on risks and learned rules."""
     name = compiled_context.compiled_world.legend.name
     if result.abstention == Abstention.GUARD_REFUSED:
         steps = result.refused == FORWARD or result.refused >= COMPASS
@@ -85,11 +86,13 @@ def _core_reason(compiled_context: CompiledContext, result: Result) -> str:
         )
     if result.abstention:
         return "the goal is met"
-    return "".join(_aim(compiled_context, result)).format(thing=name(result.tile), cell=(result.x, result.y))
+    return "".join(_subgoal_phrases(compiled_context, result)).format(
+        thing=name(result.tile), cell=(result.x, result.y)
+    )
 
 
-def _aim(compiled_context: CompiledContext, result: Result) -> tuple[str, ...]:
-    """What is done, where, and what for. Only doors and boxes are said to be opened."""
+def _subgoal_phrases(compiled_context: CompiledContext, result: Result) -> tuple[str, ...]:
+    """Templates for what the subgoal is, where, and what for. Only doors and boxes are said to be opened."""
     aim, compiled_world = (
         _AIMS.get(Purpose(result.purpose), ("follow the plan",)),
         compiled_context.compiled_world,
@@ -106,6 +109,7 @@ def _aim(compiled_context: CompiledContext, result: Result) -> tuple[str, ...]:
 
 
 def intent_of(compiled_context: CompiledContext, result: Result, given: str) -> Intent:
+    """A decision's `intent`: its next interactions, and a sentence that says what each is for."""
     if result.abstention:
         return Intent((), given or _core_reason(compiled_context, result))
     rows, name = (
@@ -113,7 +117,7 @@ def intent_of(compiled_context: CompiledContext, result: Result, given: str) -> 
         compiled_context.compiled_world.legend.name,
     )
     deeds = tuple(Deed(PRIMITIVE_NAMES[row.action], name(row.tile), row.x, row.y, row.steps) for row in rows)
-    aim = "".join(_aim(compiled_context, result)[::2]).format(thing=name(result.tile))
+    aim = "".join(_subgoal_phrases(compiled_context, result)[::2]).format(thing=name(result.tile))
     # The plan's last action is its subgoal, so that is said once.
     links = [
         _verb(compiled_context, row).format(thing=name(row.tile))
@@ -130,6 +134,7 @@ def intent_of(compiled_context: CompiledContext, result: Result, given: str) -> 
 
 
 def _verb(compiled_context: CompiledContext, row: InteractionRecord) -> str:
+    """A template for one interaction."""
     action, traits = PRIMITIVE_NAMES[row.action], compiled_context.compiled_world.traits[row.tile]
     if action == "toggle" and compiled_context.compiled_world.legend.tiles[row.tile].kind in _OPENED:
         return ("unlock" if traits & LOCK else "close" if traits & WALKABLE else "open") + " the {thing}"

@@ -1,4 +1,4 @@
-"""What the search may touch. What may be fatal, or cannot be undone, waits for a later stage."""
+"""Marks on the search's map what the permits rule out, and what is known to fail."""
 
 from fogplan_core.belief.records import Memory
 from fogplan_core.engine.slot import RELOCKING, mover_traits
@@ -49,6 +49,7 @@ from fogplan_planner.slot import Slot
 
 @kernel
 def withheld_by_risks(task: Task, episode_flags: int) -> int:
+    """The permits that the task's risks still withhold, given what the episode has shown."""
     withheld = 0
     for index in range(task.risk_count):
         withheld |= 0 if episode_flags & task.risks[index].until else task.risks[index].permit
@@ -57,7 +58,7 @@ def withheld_by_risks(task: Task, episode_flags: int) -> int:
 
 @kernel
 def restrict(problem: Problem, slot: Slot, permits: int) -> None:
-    """Mark what is not permitted, and what the ledger has falsified, on the cells of a posed problem."""
+    """Mark on a loaded problem's cells what is not permitted, and what the ledger has falsified."""
     state = slot.now.state
     problem.permits, problem.restrictions, problem.barred_flags = (
         permits,
@@ -76,7 +77,7 @@ def restrict(problem: Problem, slot: Slot, permits: int) -> None:
             _keep_clear(problem, at)
     problem.start.hand |= _marks(problem, problem.start.hand) & NO_TOGGLE
     problem.restrictions += problem.start.hand >> BARRED & 15
-    _apply_notes(problem, slot.now)
+    _mark_failures(problem, slot.now)
 
 
 @kernel
@@ -101,6 +102,7 @@ def _fill_goal_masks(goal_masks: GoalMasks, task: Task, progress: int) -> None:
 
 @kernel
 def _marks(problem: Problem, cell: Word) -> int:
+    """The NO_BUMP, NO_LIFT, NO_TOGGLE and AVOID marks for one thing."""
     goal_masks, tags, traits = problem.goal_masks, tags_of(problem.task, cell), traits_of(problem.world, cell)
     withheld = problem.world.risky[cell & TILE] & ~problem.permits
     marks = problem.world.forbidden[cell & TILE] << BARRED & (NO_BUMP | NO_LIFT | NO_TOGGLE)
@@ -113,7 +115,7 @@ def _marks(problem: Problem, cell: Word) -> int:
         if (
             spoils
             or withheld & (TOGGLING | OPENING)
-            or (traits & CONTAINER and _is_precious(problem, tags & goal_masks.needed))
+            or (traits & CONTAINER and _must_stay_intact(problem, tags & goal_masks.needed))
         ):
             marks |= NO_TOGGLE
     if (
@@ -127,17 +129,18 @@ def _marks(problem: Problem, cell: Word) -> int:
 
 
 @kernel
-def _is_precious(problem: Problem, tags: int) -> bool:
-    """Whether the goal needs such a thing and, once it may be spoiled, no other would serve."""
+def _must_stay_intact(problem: Problem, tags: int) -> bool:
+    """Whether the goal needs a container with these tags. With SPOILING, only the last such one is kept."""
     alike = 1 if tags_of(problem.task, problem.start.hand) & tags == tags else 0
-    for index in range(problem.thing_count if tags and problem.permits & SPOILING else 0):
-        alike += tags_of(problem.task, problem.cells[problem.things[index]]) & tags == tags
+    if tags and problem.permits & SPOILING:
+        for index in range(problem.thing_count):
+            alike += tags_of(problem.task, problem.cells[problem.things[index]]) & tags == tags
     return tags != 0 and (alike <= 1 or not problem.permits & SPOILING)
 
 
 @kernel
 def _keep_clear(problem: Problem, at: int) -> None:
-    """Stay off ground that may throw the agent to its death, and away from what kills and moves."""
+    """Mark as AVOID ground that may drift to a death, and the neighbours of a deadly thing that moves."""
     hunts = traits_of(problem.world, problem.cells[at]) & (DEADLY | MOVES) == DEADLY | MOVES
     for heading in range(4):
         near = at + ahead(heading, problem.grid.height)
@@ -150,7 +153,8 @@ def _keep_clear(problem: Problem, at: int) -> None:
 
 
 @kernel
-def _apply_notes(problem: Problem, memory: Memory) -> None:
+def _mark_failures(problem: Problem, memory: Memory) -> None:
+    """Mark the transitions that the ledger has falsified, and the doors that lock again."""
     trials, retesting = problem.setting.trials, problem.permits & RETESTING != 0
     for index in range(len(trials)):
         trial = trials[index]
@@ -164,11 +168,12 @@ def _apply_notes(problem: Problem, memory: Memory) -> None:
         elif trial.falsified and not (
             retesting and tries_at(problem, memory, trial.x, trial.y, trial.action) < MAX_TRIES
         ):
-            problem.cells[at] |= _ban(trial.action, trial.hand)
+            problem.cells[at] |= _failure_marks(trial.action, trial.hand)
 
 
 @kernel
-def _ban(action: int, hand: int) -> int:
+def _failure_marks(action: int, hand: int) -> int:
+    """The marks for a cell on which an action fails."""
     if action == TOGGLE:
         return NO_TOGGLE if hand == NOTHING else FAILED_TOOL
     return (

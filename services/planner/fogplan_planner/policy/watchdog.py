@@ -1,7 +1,8 @@
-"""The guarantee against loops. A plan is finite, so every loop passes through a replan.
+"""The watchdog, which guarantees that no episode loops.
 
-Replans are counted from the last advance. One that starts where others did blames a transition, so that
-the search takes another way, and too many of them end in an abstention.
+A plan is finite, so every loop passes through a replan. Replans are counted since the agent last made
+progress. Several from one pose mark a transition as failing, so that the search takes another route, and too
+many end in an abstention.
 """
 
 from fogplan_core.belief import Belief
@@ -12,15 +13,11 @@ from fogplan_core.goal.task import CLAUSE_BITS, COUNT_SHIFT
 from fogplan_core.kernel import kernel
 from fogplan_core.kernel_ops import count_ones
 from fogplan_core.limits import MAX_POSE_HISTORY, MAX_RECORDS, MAX_STEP
+from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, FORWARD, NO_ACTION, PICKUP, RIGHT
 from fogplan_core.world.grid import TILE
 from fogplan_core.world.tiles import NOTHING
 from fogplan_planner.slot import Slot, StepState
-
-# Replans from one pose, with one thing in hand, among the last MOST_STANDS.
-ANOTHER_WAY_AT, STALLED_AT = 4, 12
-# Replans from anywhere. One more look at everything takes about one for each cell under heavy noise.
-REPLANS_A_CELL, SPARE_REPLANS = 4, 64
 
 
 @kernel
@@ -33,7 +30,10 @@ def reset_watchdog(watchdog: WatchdogRecord) -> None:
 
 @kernel
 def after_step(slot: Slot, was_advised: bool) -> None:
-    """Note the step's interaction. What the caller does in place of the advice is no loop of ours."""
+    """Record the step's interaction as the suspect for a loop.
+
+    An action that the caller chose resets the count.
+    """
     watchdog, step_state, action = slot.now.state.watchdog, slot.step_state, slot.move.action
     if step_state.overridden and (was_advised or FORWARD <= action < DONE):
         reset_watchdog(watchdog)
@@ -50,12 +50,15 @@ def _suspect_front(watchdog: WatchdogRecord, step_state: StepState, action: int)
 
 @kernel
 def count_replan(slot: Slot) -> bool:
-    """Returns whether the agent is going round, so that the watch's suspect is to be blamed."""
+    """Count a replan.
+
+    Returns whether the agent is looping, so that the suspect is to be marked as failing.
+    """
     state, watchdog, step_state = slot.now.state, slot.now.state.watchdog, slot.step_state
     cells = slot.now.known + slot.setting.shelved_cells
-    # Each thing counted, and each experiment made, is as good as a clause.
+    # Progress is a clause met, an experiment made, or a thing counted.
     clauses = (count_ones(state.progress & CLAUSE_BITS) << 20) + min(state.tested, 1 << 19)
-    clauses += min(state.progress >> COUNT_SHIFT, cells)  # more than that, and things have come back
+    clauses += min(state.progress >> COUNT_SHIFT, cells)  # capped, since things may reappear for ever
     if cells > watchdog.cells or clauses > watchdog.clauses:
         watchdog.cells, watchdog.clauses = max(cells, watchdog.cells), max(clauses, watchdog.clauses)
         reset_watchdog(watchdog)
@@ -66,9 +69,10 @@ def count_replan(slot: Slot) -> bool:
     # The ledger bounds its own retries, and among moving things waiting is no fault.
     visits = 0 if step_state.retrying or slot.setting.world.has_movers else _count_visits(slot)
     watchdog.stalled = (
-        visits >= STALLED_AT or watchdog.replans >= REPLANS_A_CELL * watchdog.cells + SPARE_REPLANS
+        visits >= TUNING.replans_to_stall
+        or watchdog.replans >= TUNING.replans_a_cell * watchdog.cells + TUNING.spare_replans
     )
-    if watchdog.stalled or visits < ANOTHER_WAY_AT or step_state.frame_changed:
+    if watchdog.stalled or visits < TUNING.replans_to_reroute or step_state.frame_changed:
         return False
     if step_state.action_misfired and slot.seen.sent == FORWARD:
         _suspect_front(watchdog, step_state, FORWARD)
@@ -83,6 +87,7 @@ def count_replan(slot: Slot) -> bool:
 
 @kernel
 def _count_visits(slot: Slot) -> int:
+    """Add the pose and hand to the history, and return how often they are in it."""
     state, watchdog, pose_history, visits = slot.now.state, slot.now.state.watchdog, slot.now.pose_history, 1
     packed_pose = (state.x & 0xFF) << 18 | (state.y & 0xFF) << 10 | state.heading << 8 | state.hand & TILE
     full = 1 if watchdog.pose_history_count == MAX_POSE_HISTORY else 0
@@ -95,6 +100,7 @@ def _count_visits(slot: Slot) -> int:
 
 
 def with_suspect_blamed(belief: Belief) -> Belief:
+    """The belief with the watchdog's suspect marked as a failing transition."""
     assert belief.watchdog.suspect
     ledger, key = belief.ledger, (*belief.watchdog.suspect, NOTHING)
     old = next((trial for trial in ledger.trials if trial[:4] == key), Trial(*key, 0, 0))

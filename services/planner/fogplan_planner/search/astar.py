@@ -1,8 +1,12 @@
-"""The upper level of the search: A* over interactions, with the moves between them priced by fields."""
+"""The upper level of the search: A* over interactions, with distance fields for the moves between them.
+
+An interaction is an action that changes more than the pose.
+"""
 
 from fogplan_core.goal.task import PUT
 from fogplan_core.kernel import kernel
 from fogplan_core.kernel_ops import assign, check_signals, count_ones
+from fogplan_core.tuning import TUNING
 from fogplan_core.world.grid import front_of
 from fogplan_planner.search.fields import clear_field, refill
 from fogplan_planner.search.heap import pop, push
@@ -13,17 +17,13 @@ from fogplan_planner.search.routes import add_action, move_between
 from fogplan_planner.search.successors import expand
 
 _CAPACITY = (1 << 10, 1 << 13, MAX_NODES, MAX_NODES)
-# The estimate counts for more as expansions mount, which trades a few steps for a bounded effort.
-_WEIGHT_FROM, _MOST_WEIGHT = (12, 48), 4
-# From this many cells on, a budget pays for few expansions, so the estimate leads from the start.
-_LARGE_MAP = 64 * 64
 # Ctrl-C is looked for once in this many bits of nodes: milliseconds apart, and never in a usual search.
 _SIGNAL_BITS = 17
 
 
 @kernel
 def find_route(search: Search, progress: int, want: int, breadth: int, budget: int) -> int:
-    """Find a route that meets the clauses `want`, and return how that ended. It crosses no unknown cell."""
+    """Search for a route that meets the clauses `want`. Returns FOUND, NO_PLAN or GAVE_UP."""
     mark_relevant(search.relaxation, want)
     _begin(search, progress, want, breadth, budget)
     ending = _best_first(search)
@@ -37,9 +37,13 @@ def find_route(search: Search, progress: int, want: int, breadth: int, budget: i
 
 @kernel
 def _best_first(search: Search) -> int:
+    """The main loop: expand the cheapest open node until the best solution is taken off the heap."""
     expansions = 0
     while search.heap_size and search.generated < search.capacity:
-        if 0 < search.weight < _MOST_WEIGHT and expansions in _WEIGHT_FROM:
+        if 0 < search.weight < TUNING.max_weight and expansions in (
+            TUNING.first_reweighting,
+            TUNING.second_reweighting,
+        ):
             _raise_weight(search)
         index = pop(search.heap, search.heap_size) & (1 << NODE_BITS) - 1
         node, search.heap_size, search.spent = search.nodes[index], search.heap_size - 1, search.spent + 1
@@ -50,7 +54,7 @@ def _best_first(search: Search) -> int:
         if index and search.known[slot_of(search, node.key)] != index:
             continue
         expansions += 1
-        if not _enter(
+        if not _load_with_field(
             search, index, search.nodes[search.best].cost - node.cost if search.best else UNREACHED
         ):
             return GAVE_UP
@@ -66,10 +70,11 @@ def _best_first(search: Search) -> int:
 
 @kernel
 def _begin(search: Search, progress: int, want: int, breadth: int, budget: int) -> None:
+    """Reset the search to its root node."""
     problem = search.problem
     count, root = problem.grid.width * problem.grid.height, search.nodes[0]
     search.want, search.breadth, search.budget, search.capacity = want, breadth, budget, _CAPACITY[breadth]
-    search.weight = 0 if breadth == EXACT else 1 if count < _LARGE_MAP else _MOST_WEIGHT
+    search.weight = 0 if breadth == EXACT else 1 if count < TUNING.large_map_cells else TUNING.max_weight
     search.spent = search.best = search.loaded = search.edit_count = search.listed_count = (
         search.source_count
     ) = search.heap[0] = 0
@@ -93,14 +98,15 @@ def _begin(search: Search, progress: int, want: int, breadth: int, budget: int) 
 
 @kernel
 def _raise_weight(search: Search) -> None:
+    """Double the heuristic's weight, and reorder the open list."""
     search.weight *= 2
     for index in range(search.heap_size):
         push(search.heap, index, priority(search, search.heap[index] & (1 << NODE_BITS) - 1))
 
 
 @kernel
-def _enter(search: Search, index: int, reach: int) -> bool:
-    """Load a node and fill its field. False if the budget runs out."""
+def _load_with_field(search: Search, index: int, reach: int) -> bool:
+    """Load a node and fill its distance field up to `reach` steps. False if the budget runs out."""
     node = search.nodes[index]
     load(search, index)
     within = refill(search, node.state, reach, search.budget - search.spent)
@@ -119,7 +125,9 @@ def _trace(search: Search) -> bool:
     route.at = front_of(last.origin, search.problem.grid.height)
     while index:
         node, parent = search.nodes[index], search.nodes[search.nodes[index].parent]
-        if node.parent != search.loaded and not _enter(search, node.parent, node.cost - parent.cost):
+        if node.parent != search.loaded and not _load_with_field(
+            search, node.parent, node.cost - parent.cost
+        ):
             return False
         fits, pose = node.action == ARRIVE or add_action(route, node.action), node.origin
         while fits and search.field.predecessor[pose] != pose:

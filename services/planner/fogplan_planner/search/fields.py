@@ -1,7 +1,7 @@
 """The lower level of the search: distance fields over (cell, heading).
 
-An exact field holds the moves that change nothing else. A relaxed one also passes whatever the rules
-could clear, at a toll, and never has to put anything down.
+An exact field uses the moves that change only the pose. A relaxed one also passes, at an extra cost, whatever
+the rules could clear, and never has to put anything down.
 """
 
 from fogplan_core.kernel import kernel
@@ -27,7 +27,7 @@ from fogplan_core.world.transition import INTO_FOG, undo
 from fogplan_planner.search.heap import pop
 from fogplan_planner.search.legality import attempt, is_eventful, is_passable, may_move_into_fog, waste
 from fogplan_planner.search.records import ABSENT, UNREACHED, Field, Problem, Relaxation, Search
-from fogplan_planner.search.relaxation import begin_relaxation, face, note_link, offer
+from fogplan_planner.search.relaxation import add_link, begin_relaxation, face, offer
 
 
 @kernel
@@ -44,7 +44,7 @@ def relax(relaxation: Relaxation, until: int) -> bool:
     problem = relaxation.problem
     clear_field(problem, relaxation.field)
     begin_relaxation(relaxation)
-    within = _spread(
+    within = _dijkstra(
         relaxation,
         relaxation.field,
         problem.start,
@@ -63,11 +63,11 @@ def refill(search: Search, state: SimState, reach: int, budget: int) -> bool:
     field = search.field
     for index in range(field.reached):
         field.steps[field.order[index]] = UNREACHED
-    return _spread(search.relaxation, field, state, reach, budget, ABSENT, False)
+    return _dijkstra(search.relaxation, field, state, reach, budget, ABSENT, False)
 
 
 @kernel
-def _spread(
+def _dijkstra(
     relaxation: Relaxation,
     field: Field,
     state: SimState,
@@ -76,7 +76,10 @@ def _spread(
     until: int,
     relaxed: bool,
 ) -> bool:
-    """Most moves cost one, so a plain queue keeps them sorted; only dearer ones need the heap."""
+    """Fill a field from a state, up to `reach` steps or the pose `until`. False if the budget runs out.
+
+    Most moves cost one step, so a plain queue keeps them sorted, and only dearer ones need the heap.
+    """
     problem, start = relaxation.problem, state.pose
     world, cells, height, usual = problem.world, problem.cells, problem.grid.height, problem.world.usual_moves
     steps, predecessor, queue, nearness = (
@@ -105,15 +108,16 @@ def _spread(
         front = at + ahead(pose & 3, height)
         traits = traits_of(world, cells[front])
         plain = usual & (traits & PLAIN != 0) & (cells[front] & (NO_ENTRY | AVOID | RELOCKS) == 0)
-        for heading in range(4 if plain and nearness else 0):
-            plain &= traits_of(world, cells[front + ahead(heading, height)]) >> NEAR & 1 == 0
+        if plain and nearness:
+            for heading in range(4):
+                plain &= traits_of(world, cells[front + ahead(heading, height)]) >> NEAR & 1 == 0
         if plain & relaxed & (traits & THING != 0):
             face(relaxation, pose, pose & 3)
         if (not plain) & ((not usual) | (traits & INERT == 0) | (ground & OPAQUE != 0)):
             field.queue_size = tail
             _try_moves(relaxation, field, state, pose, relaxed)
             tail = field.queue_size
-        # Which neighbours are new is past foretelling, so selecting beats branching.
+        # Branch-free updates: which neighbours are new is unpredictable, so branches would be slower.
         for near in (
             front * 4 + (pose & 3) if plain else pose,
             pose & ~3 | (pose - 1) & 3,
@@ -129,6 +133,7 @@ def _spread(
 
 @kernel
 def _try_moves(relaxation: Relaxation, field: Field, state: SimState, pose: int, relaxed: bool) -> None:
+    """Expand a pose by applying each move with the transition function, where a rule may be involved."""
     problem = relaxation.problem
     world, effect = problem.world, problem.effect
     for index in range(1 if world.usual_moves else world.move_count):
@@ -138,7 +143,7 @@ def _try_moves(relaxation: Relaxation, field: Field, state: SimState, pose: int,
         steps_on = action == FORWARD or action >= COMPASS
         if relaxed and steps_on:
             face(relaxation, pose, heading)
-            # Single steps get wherever longer ones do, and a lock that relocks is taken on trust.
+            # Single steps get wherever longer ones do, and a door that locks again is assumed passable.
             if (
                 (problem.exhaustive or problem.cells[front] & RELOCKS)
                 and is_passable(problem.world, problem.cells[front] & TILE)
@@ -158,13 +163,14 @@ def _try_moves(relaxation: Relaxation, field: Field, state: SimState, pose: int,
             if not effect.flags & INTO_FOG and (relaxed or not is_eventful(problem)):
                 _reach(field, pose, effect.after.pose, effect.cost + waste(relaxation, False))
             if relaxed and effect.flags & JUMPS:
-                note_link(relaxation, front, effect.after.pose >> 2)
+                add_link(relaxation, front, effect.after.pose >> 2)
         elif relaxed and effect.flags & (INTO_FOG | LOSES) == INTO_FOG and relaxation.fog_move_pose == ABSENT:
             relaxation.fog_move_pose = pose if may_move_into_fog(problem) else ABSENT
 
 
 @kernel
 def _reach(field: Field, pose: int, target: int, cost: int) -> None:
+    """Lower the distance of `target` if a move from `pose` is a shorter path to it."""
     steps = field.steps[pose] + cost
     if cost > 1:
         offer(field, pose, target, steps)

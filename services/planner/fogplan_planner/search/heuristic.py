@@ -1,4 +1,7 @@
-"""Steps still to go, from cell distances that ignore headings. Not admissible: it trusts the relaxed plan."""
+"""The A* heuristic, from cell distances that ignore headings.
+
+It follows the relaxed plan, so it is not admissible.
+"""
 
 from fogplan_core.goal.task import (
     AROUND,
@@ -12,7 +15,8 @@ from fogplan_core.goal.task import (
 )
 from fogplan_core.kernel import kernel
 from fogplan_core.record import Word
-from fogplan_core.world.grid import IN_THE_WAY, TILE, VIEWPOINTS, apart, front_of
+from fogplan_core.tuning import TUNING
+from fogplan_core.world.grid import IN_THE_WAY, TILE, VIEWPOINTS, front_of, manhattan
 from fogplan_core.world.tables import WINS
 from fogplan_core.world.tiles import NOTHING
 from fogplan_planner.search.legality import is_passable
@@ -21,15 +25,12 @@ from fogplan_planner.search.relaxation import REMOTE_EFFECT, site_of, tool_of
 from fogplan_planner.search.relevance import is_roundabout, way_past
 
 _CUT_OFF = 1 << 12
-_CLEARING, _MAKING = 2, 4
-# Each thing that is still to be counted must outweigh the walk to it, or no search would begin.
-_A_COUNT = 8
 _MAX_CHAIN_LENGTH, _LONGEST_TOUR = 40, 30
 
 
 @kernel
 def estimate(search: Search, node: Node) -> int:
-    """For a node whose cells the grid holds."""
+    """The estimated steps from a node to the goal. The problem's grid must hold the node's cells."""
     problem, relaxation = search.problem, search.relaxation
     at = node.state.pose >> 2
     steps, clearing = _to_clauses(search, node, at), 0
@@ -37,7 +38,7 @@ def estimate(search: Search, node: Node) -> int:
         place = search.notable[index]
         if not problem.cells[place] & IN_THE_WAY or is_passable(problem.world, problem.cells[place] & TILE):
             continue
-        clearing += _CLEARING
+        clearing += TUNING.obstacle_cost
         way = way_past(relaxation, place)
         if way != ABSENT and is_roundabout(relaxation, way):
             fetching, end = _cost_to_achieve(
@@ -49,7 +50,10 @@ def estimate(search: Search, node: Node) -> int:
 
 @kernel
 def _to_clauses(search: Search, node: Node, at: int) -> int:
-    """The steps to the furthest unmet clause, and one for each other. Of alternatives, the nearest counts."""
+    """The steps from a cell to the furthest unmet clause, plus one for each other.
+
+    Of alternatives, the nearest.
+    """
     unmet, furthest, clauses, least = search.want & ~node.progress, 0, 0, UNREACHED
     for index in range(search.problem.task.clause_count):
         clause = search.problem.task.clauses[index]
@@ -62,6 +66,7 @@ def _to_clauses(search: Search, node: Node, at: int) -> int:
 
 @kernel
 def _to_clause(search: Search, node: Node, index: int, at: int) -> int:
+    """The steps from a cell to meet one clause."""
     problem, relaxation = search.problem, search.relaxation
     clause = problem.task.clauses[index]
     if clause.predicate_kind == FLAGGED and clause.gains == WINS and relaxation.winner != ABSENT:
@@ -71,7 +76,7 @@ def _to_clause(search: Search, node: Node, index: int, at: int) -> int:
     tag, carries = clause.carried or clause.target, clause.carried != 0 and clause.target != 0
     best = _CUT_OFF
     if tags_of(problem.task, node.state.hand) & tag:
-        best = _onward(search, node, index, at, False) if carries else 2
+        best = _carrying_cost(search, node, index, at, False) if carries else 2
     for entry in range(search.notable_count):
         place = search.notable[entry]
         if tags_of(problem.task, problem.cells[place]) & tag or (
@@ -80,7 +85,7 @@ def _to_clause(search: Search, node: Node, index: int, at: int) -> int:
             steps = between(search, place, at) + _adjustment(clause, node.state.hand)
             if steps < best:
                 steps += (
-                    _onward(search, node, index, place, True)
+                    _carrying_cost(search, node, index, place, True)
                     if carries
                     else _tour(search, node, clause, entry)
                 )
@@ -88,13 +93,13 @@ def _to_clause(search: Search, node: Node, index: int, at: int) -> int:
     made = relaxation.made_tiles[2 * index + (not clause.carried)]
     if best == _CUT_OFF and made != ABSENT:
         steps, end = _cost_to_achieve(search, node, ABSENT, False, made, at)
-        return steps + (_onward(search, node, index, end, True) if carries else 0)
+        return steps + (_carrying_cost(search, node, index, end, True) if carries else 0)
     return best
 
 
 @kernel
 def _adjustment(clause: Predicate, hand: Word) -> int:
-    """To face a thing is a step less than to reach it; a full hand and a putting down are more."""
+    """Steps to add to the distance to a subject: less to face it, more to free the hand or put it down."""
     facing = clause.predicate_kind in (IN_FRONT, AROUND)
     return (
         (clause.carried != 0 and hand != NOTHING)
@@ -104,8 +109,8 @@ def _adjustment(clause: Predicate, hand: Word) -> int:
 
 
 @kernel
-def _onward(search: Search, node: Node, index: int, place: int, on_map: bool) -> int:
-    """From what is carried to where it goes."""
+def _carrying_cost(search: Search, node: Node, index: int, place: int, on_map: bool) -> int:
+    """The steps to carry a clause's subject from `place` to its target."""
     problem = search.problem
     target = problem.task.clauses[index].target
     onward = 3 if on_map and tags_of(problem.task, node.state.hand) & target else _CUT_OFF
@@ -122,21 +127,22 @@ def _onward(search: Search, node: Node, index: int, place: int, on_map: bool) ->
 
 @kernel
 def _tour(search: Search, node: Node, clause: Predicate, first: int) -> int:
-    """On from one thing that counts to the nearest other, until there are enough."""
+    """The steps of a nearest-neighbour tour from the first counted thing through as many others as are
+    needed.
+    """
     steps, place = 0, search.notable[first]
     search.tour[0] = place
-    for visited in range(
-        1, min(clause.enough - (node.progress >> COUNT_SHIFT), _LONGEST_TOUR) if clause.count != 1 else 0
-    ):
-        least, nearest = _CUT_OFF, place
-        for entry in range(search.notable_count):
-            other = search.notable[entry]
-            fresh = tags_of(search.problem.task, search.problem.cells[other]) & clause.subject != 0
-            for earlier in range(visited):
-                fresh &= search.tour[earlier] != other
-            if fresh and between(search, other, place) < least:
-                least, nearest = between(search, other, place), other
-        steps, place, search.tour[visited] = steps + least + 1, nearest, nearest
+    if clause.count != 1:
+        for visited in range(1, min(clause.enough - (node.progress >> COUNT_SHIFT), _LONGEST_TOUR)):
+            least, nearest = _CUT_OFF, place
+            for entry in range(search.notable_count):
+                other = search.notable[entry]
+                fresh = tags_of(search.problem.task, search.problem.cells[other]) & clause.subject != 0
+                for earlier in range(visited):
+                    fresh &= search.tour[earlier] != other
+                if fresh and between(search, other, place) < least:
+                    least, nearest = between(search, other, place), other
+            steps, place, search.tour[visited] = steps + least + 1, nearest, nearest
     return steps
 
 
@@ -144,7 +150,12 @@ def _tour(search: Search, node: Node, clause: Predicate, first: int) -> int:
 def _cost_to_achieve(
     search: Search, node: Node, operator: int, site_too: bool, tile: int, at: int
 ) -> tuple[int, int]:
-    """The steps to go round what an operator needs, or to a tile, making what is missing; and the end."""
+    """The steps from a cell to collect an operator's preconditions, or else a tile, and the cell where that
+    ends.
+
+    What is not on the map is made by its achiever. With `site_too`, the operator's own tile is visited as
+    well.
+    """
     relaxation = search.relaxation
     steps, hand, size = 0, node.state.hand & TILE, 0
     if tile != ABSENT:
@@ -163,7 +174,7 @@ def _cost_to_achieve(
             )
             if rule.count > node.state.counter:
                 more, at = _closest(search, ABSENT, at)
-                steps += more + _A_COUNT * (rule.count - node.state.counter)
+                steps += more + TUNING.count_cost * (rule.count - node.state.counter)
         if not size:
             break
         size, operator, site_too = size - 1, ABSENT, True
@@ -173,13 +184,16 @@ def _cost_to_achieve(
         elif more < _CUT_OFF or relaxation.achiever[search.open_needs[size]] == ABSENT:
             steps, at = steps + more, place
         else:
-            steps, operator = steps + _MAKING, relaxation.achiever[search.open_needs[size]]
+            steps, operator = steps + TUNING.recipe_cost, relaxation.achiever[search.open_needs[size]]
     return steps, at
 
 
 @kernel
 def _closest(search: Search, tile: int, at: int) -> tuple[int, int]:
-    """The steps to the nearest such tile, or to any that adds to the tally; and its cell."""
+    """The distance to the nearest such tile, and its cell.
+
+    If `tile` is ABSENT, any that adds to the counter.
+    """
     least, nearest = _CUT_OFF, at
     for entry in range(search.notable_count):
         place = search.notable[entry]
@@ -193,20 +207,24 @@ def _closest(search: Search, tile: int, at: int) -> tuple[int, int]:
 
 @kernel
 def between(search: Search, source: int, at: int) -> int:
-    """Through the cells that the relaxed field reaches. Each source's distances are found once."""
+    """The distance between two cells, through those that the relaxed field reaches.
+
+    It is cached by source.
+    """
     problem = search.problem
     if not search.source_of[source] and search.source_count < MAX_DISTANCE_SOURCES:
         search.source_count += 1
         search.source_of[source] = search.source_count
         _measure_from(search, source)
     if not search.source_of[source]:
-        return apart(problem.grid.height, source, at)
+        return manhattan(problem.grid.height, source, at)
     steps = search.distances[(search.source_of[source] - 1) * problem.grid.width * problem.grid.height + at]
-    return steps if steps < _CUT_OFF else _CUT_OFF + apart(problem.grid.height, source, at)
+    return steps if steps < _CUT_OFF else _CUT_OFF + manhattan(problem.grid.height, source, at)
 
 
 @kernel
 def _measure_from(search: Search, source: int) -> None:
+    """Fill the newest row of `distances` by breadth-first search from a cell."""
     problem, relaxation = search.problem, search.relaxation
     count, height, relaxed = (
         problem.grid.width * problem.grid.height,

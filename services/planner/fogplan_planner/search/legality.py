@@ -1,8 +1,9 @@
-"""Which transitions a search may use: the safe ones that no mark or rule of the goal forbids."""
+"""Decides which transitions a search may use: the safe ones that no mark on the map forbids."""
 
 from fogplan_core.goal.task import ACTED_ON, FLAGGED, Task, tags_of
 from fogplan_core.kernel import kernel
 from fogplan_core.record import Word
+from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import COMPASS, DROP, FORWARD, PICKUP, TOGGLE
 from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import (
@@ -45,8 +46,6 @@ from fogplan_core.world.tiles import NOTHING, UNSEEN
 from fogplan_core.world.transition import BLOCKED, INTO_FOG, TRESPASSES, Effect, init_effect, undo
 from fogplan_planner.search.records import Problem, Relaxation
 
-_WASTE = 16  # more than any way round a single thing
-
 
 @kernel
 def attempt(problem: Problem, state: SimState, pose: int, action: int) -> bool:
@@ -69,7 +68,7 @@ def attempt(problem: Problem, state: SimState, pose: int, action: int) -> bool:
 
 @kernel
 def is_eventful(problem: Problem) -> bool:
-    """Whether the effect is more than a change of pose."""
+    """Whether the last attempted transition changes more than the pose."""
     effect = problem.effect
     return (
         effect.edit_count > 0
@@ -80,11 +79,13 @@ def is_eventful(problem: Problem) -> bool:
 
 @kernel
 def is_passable(world: Tables, tile: int) -> bool:
+    """Whether a tile is safe to walk on as it is."""
     return world.traits[tile] & (WALKABLE | DEADLY | FORBIDDEN) == WALKABLE
 
 
 @kernel
 def _is_safe(problem: Problem, action: int) -> bool:
+    """Whether the transition neither loses, nor is barred, nor steps at something solid for no reason."""
     effect, first = problem.effect, problem.task.clauses[0]
     if effect.flags & (LOSES | TRESPASSES | problem.barred_flags) or effect.crossed & AVOID:
         return False
@@ -162,6 +163,7 @@ def refuses_blind_choices(task: Task) -> bool:
 
 @kernel
 def _is_permitted(problem: Problem) -> bool:
+    """Whether the front cell's marks allow the action."""
     effect, faced = problem.effect, problem.effect.faced
     if effect.action == FORWARD:
         return not (effect.flags & (PUSHES | BLOCKED) and faced & NO_BUMP) and (
@@ -177,14 +179,17 @@ def _is_permitted(problem: Problem) -> bool:
 
 @kernel
 def _spoils(problem: Problem) -> bool:
+    """Whether the transition uses up something that the goal needs, without the permit for that."""
     spoils = False
-    for index in range(0 if problem.permits & SPOILING else problem.effect.rule_count):
-        spoils |= problem.task.spoils[problem.effect.rules[index]] != 0
+    if not problem.permits & SPOILING:
+        for index in range(problem.effect.rule_count):
+            spoils |= problem.task.spoils[problem.effect.rules[index]] != 0
     return spoils
 
 
 @kernel
 def has_failed(problem: Problem, at: int, tool: Word) -> bool:
+    """Whether the ledger has found that a tool does not work on a cell."""
     trials, failed = problem.setting.trials, False
     for index in range(len(trials)):
         trial = trials[index]
@@ -196,18 +201,22 @@ def has_failed(problem: Problem, at: int, tool: Word) -> bool:
 
 @kernel
 def has_tool(world: Tables, cell: Word, hand: Word) -> bool:
-    """Whether the hand would open this thing again, were it to lock itself."""
-    for index in range(len(world.rules) if hand != NOTHING else 0):
-        rule = world.rules[index]
-        same_thing = world.family[rule.tile] == world.family[cell & TILE]
-        if same_thing and rule.holding == hand & TILE and traits_of(world, rule.tile) & LOCK:
-            return True
+    """Whether the hand holds a tool that would open this thing, if it locked itself again."""
+    if hand != NOTHING:
+        for index in range(len(world.rules)):
+            rule = world.rules[index]
+            same_thing = world.family[rule.tile] == world.family[cell & TILE]
+            if same_thing and rule.holding == hand & TILE and traits_of(world, rule.tile) & LOCK:
+                return True
     return False
 
 
 @kernel
 def waste(relaxation: Relaxation, planned: bool) -> int:
-    """Steps to charge a move that turns a thing it passes into another, unless that one is `planned` for."""
+    """The penalty for a move that converts a thing by passing next to it.
+
+    With `planned`, useful ones are free.
+    """
     problem = relaxation.problem
     cost = 0
     for index in range(problem.effect.rule_count):
@@ -217,5 +226,5 @@ def waste(relaxation: Relaxation, planned: bool) -> int:
             and rule.becomes != ANY
             and not (planned and relaxation.relevant_tiles[rule.becomes])
         ):
-            cost += _WASTE
+            cost += TUNING.waste_cost
     return cost

@@ -1,4 +1,7 @@
-"""Which object "the matching object at the end of the hallway" is, wherever the agent began."""
+"""Resolves "the matching object at the end of the hallway", as in MiniGrid's Memory levels.
+
+The cue is an object in a room, and the answer is the object like it in a hallway.
+"""
 
 from fogplan_core.kernel import kernel
 from fogplan_core.world.grid import AVOID, EXCLUDED, TILE, ahead, traits_of
@@ -12,7 +15,7 @@ _NONE, _SEVERAL = -1, -2
 
 @kernel
 def _surroundings(problem: Problem, at: int) -> int:
-    """A room has space for a square of four cells, and a hallway has not."""
+    """Whether an object lies in a room or a hallway. A room has space for a square of four cells."""
     if not traits_of(problem.world, problem.cells[at]) & PORTABLE:
         return _NO_OBJECT
     found = _IN_HALLWAY
@@ -30,23 +33,26 @@ def _surroundings(problem: Problem, at: int) -> int:
 
 
 @kernel
-def _look(problem: Problem, index: int, by_kind: bool) -> int:
+def _appearance(problem: Problem, index: int, by_kind: bool) -> int:
+    """A thing's tile or, with `by_kind`, its type."""
     tile = problem.cells[problem.things[index]] & TILE
     return problem.world.kind[tile] if by_kind else tile
 
 
 @kernel
 def _match(problem: Problem, by_kind: bool) -> int:
-    """The one look that an object outside the rooms shares with one in a room."""
+    """The appearance that an object in a hallway shares with one in a room; negative unless there is just
+    one.
+    """
     for look in range(256):
         problem.places.seen_in_room[look] = 0
     for index in range(problem.thing_count):
-        problem.places.seen_in_room[_look(problem, index, by_kind)] |= (
+        problem.places.seen_in_room[_appearance(problem, index, by_kind)] |= (
             problem.places.surroundings[index] == _IN_ROOM
         )
     match = _NONE
     for index in range(problem.thing_count):
-        look = _look(problem, index, by_kind)
+        look = _appearance(problem, index, by_kind)
         if problem.places.surroundings[index] in (_IN_HALLWAY, _UNSURE) and problem.places.seen_in_room[look]:
             match = look if match in (_NONE, look) else _SEVERAL
     return match
@@ -54,9 +60,9 @@ def _match(problem: Problem, by_kind: bool) -> int:
 
 @kernel
 def exclude_mismatches(problem: Problem, tag: int, all_seen: bool) -> None:
-    """Leave the tag to the cue's twin. Stepping next to another object outside a room may be a wrong answer.
+    """Take a tag off every object but the cue's match, and keep the agent away from the other answers.
 
-    A twin has the cue's type and colour or, once all has been seen and there is none such, its type.
+    A match has the cue's type and colour or, once all has been seen and there is none such, its type.
     """
     for index in range(problem.thing_count):
         problem.places.surroundings[index] = _surroundings(problem, problem.things[index])
@@ -65,7 +71,8 @@ def exclude_mismatches(problem: Problem, tag: int, all_seen: bool) -> None:
     problem.start.hand |= tag << EXCLUDED
     for index in range(problem.thing_count):
         at, outside = problem.things[index], problem.places.surroundings[index] in (_IN_HALLWAY, _UNSURE)
-        if not outside or _look(problem, index, by_kind) != match:
+        if not outside or _appearance(problem, index, by_kind) != match:
             problem.cells[at] |= tag << EXCLUDED
-            for heading in range(4 if outside else 0):
-                problem.cells[at + ahead(heading, problem.grid.height)] |= AVOID
+            if outside:
+                for heading in range(4):
+                    problem.cells[at + ahead(heading, problem.grid.height)] |= AVOID

@@ -1,4 +1,7 @@
-"""The search's nodes: each state is stored once, and known by a hash of how it differs from the start."""
+"""The search's nodes.
+
+Each state is stored once, and identified by a hash of how it differs from the start.
+"""
 
 from fogplan_core.goal.task import AROUND, tags_of
 from fogplan_core.kernel import kernel
@@ -19,7 +22,7 @@ LISTED, STAND_HERE, BESIDE_LISTED = 1, 2, 4
 
 @kernel
 def add_node(search: Search, parent: int, origin: int, action: int, progress: int, cost: int) -> None:
-    """Queue the pose that the workspace's effect has left, unless it is known at no more cost."""
+    """Add the last attempted transition's outcome to the open list, unless it is known at no more cost."""
     effect = search.problem.effect
     grid_hash = search.nodes[parent].grid_hash
     for index in range(effect.edit_count):
@@ -57,7 +60,7 @@ def add_node(search: Search, parent: int, origin: int, action: int, progress: in
 
 @kernel
 def priority(search: Search, index: int) -> int:
-    """Ties go to the lower estimate, then to the node made first."""
+    """A node's key in the open list: its f value, then its heuristic, then its index."""
     node = search.nodes[index]
     return (
         (node.cost + search.weight * node.heuristic) << 16 | min(node.heuristic, 0xFFFF)
@@ -66,7 +69,7 @@ def priority(search: Search, index: int) -> int:
 
 @kernel
 def slot_of(search: Search, key: Word) -> int:
-    """Where the open-addressed table has, or would have, the best node with this key."""
+    """The index in the hash table at which the best node with this key is, or would be put."""
     slot = key & 2 * search.capacity - 1
     while search.known[slot] and search.nodes[search.known[slot]].key != key:
         slot = (slot + 1) & 2 * search.capacity - 1
@@ -75,7 +78,7 @@ def slot_of(search: Search, key: Word) -> int:
 
 @kernel
 def load(search: Search, index: int) -> None:
-    """Turn the cells of the loaded node into those of another."""
+    """Make the problem's grid hold a node's cells, by undoing one node's edits and replaying another's."""
     depth = 0
     while search.loaded:
         node = search.nodes[search.loaded]
@@ -99,6 +102,7 @@ def _replay(search: Search, node: Node) -> None:
 
 @kernel
 def is_notable(relaxation: Relaxation, cell: Word) -> bool:
+    """Whether the goal or the relaxed plan has a use for a cell."""
     return (
         tags_of(relaxation.problem.task, cell) != 0
         or cell & (RELEVANT | IN_THE_WAY | VIEWPOINTS) != 0
@@ -108,7 +112,7 @@ def is_notable(relaxation: Relaxation, cell: Word) -> bool:
 
 @kernel
 def list_cell(search: Search, at: int) -> None:
-    """Successors are looked for on and in front of listed cells."""
+    """List a cell if it is notable. Successors are looked for on and in front of listed cells."""
     problem = search.problem
     if search.is_listed[at] & LISTED or not is_notable(search.relaxation, problem.cells[at]):
         return

@@ -1,4 +1,4 @@
-"""The belief as a search problem: a copy of its map, with each thing marked by where it came from."""
+"""Loads a belief as a search problem."""
 
 from fogplan_core.belief.records import Memory, sides_of
 from fogplan_core.belief.sim_state import load_sim_state
@@ -24,6 +24,7 @@ from fogplan_planner.slot import Slot
 
 @kernel
 def load_problem(problem: Problem, slot: Slot) -> None:
+    """Copy the belief's map and state, list its things, and mark which descriptions they fail by place."""
     memory, grid, world = slot.now, problem.grid, slot.setting.world
     problem.world, problem.setting, problem.task, problem.loaded_slot = (
         world,
@@ -41,11 +42,12 @@ def load_problem(problem: Problem, slot: Slot) -> None:
         count += traits_of(world, source[at]) & THING != 0
     problem.thing_count = count
     if problem.task.has_places:
-        _place_things(problem, memory)
+        _exclude_by_place(problem, memory)
 
 
 @kernel
-def _place_things(problem: Problem, memory: Memory) -> None:
+def _exclude_by_place(problem: Problem, memory: Memory) -> None:
+    """Mark each thing with the descriptions that it fits by appearance but not by place."""
     task, state, places = problem.task, memory.state, 0
     for tag in range(2 * task.clause_count):
         places |= task.places[tag]
@@ -76,6 +78,7 @@ def origin_of(memory: Memory, x: int, y: int) -> tuple[int, int]:
 
 @kernel
 def exclusions_at(problem: Problem, memory: Memory, at: int) -> int:
+    """The `exclusions` of the thing that is now on a cell."""
     x, y = place_of(problem.grid, at)
     x, y = origin_of(memory, x, y)
     return exclusions(problem, memory, x, y)
@@ -83,7 +86,7 @@ def exclusions_at(problem: Problem, memory: Memory, at: int) -> int:
 
 @kernel
 def exclusions(problem: Problem, memory: Memory, x: int, y: int) -> int:
-    """The marks of a thing that was first seen on (x, y). Sides count in the start room alone."""
+    """The EXCLUDED marks of a thing first seen on (x, y): one for each description whose place it fails."""
     state, task, at = memory.state, problem.task, index_of(problem.grid, x, y)
     places = SAME_THING * (x == state.referent_x and y == state.referent_y) | (
         0 if at == NOWHERE else problem.places.rooms[at]
@@ -91,8 +94,9 @@ def exclusions(problem: Problem, memory: Memory, x: int, y: int) -> int:
     if places & START_ROOM:
         places |= sides_of(state, x, y)
     nearby, excluded = 0, 0
-    for heading in range(0 if at == NOWHERE else 4):
-        nearby |= task.nearby[problem.cells[at + ahead(heading, problem.grid.height)] & TILE]
+    if at != NOWHERE:
+        for heading in range(4):
+            nearby |= task.nearby[problem.cells[at + ahead(heading, problem.grid.height)] & TILE]
     for tag in range(2 * task.clause_count):
         nearest = problem.places.nearest[tag] == NOWHERE or problem.places.nearest[tag] == abs(x) + abs(y)
         if task.places[tag] & ~(places | NEXT_TO * (nearby >> tag & 1) | NEAREST * nearest):
@@ -102,7 +106,7 @@ def exclusions(problem: Problem, memory: Memory, x: int, y: int) -> int:
 
 @kernel
 def _nearest(problem: Problem, memory: Memory, tag: int) -> int:
-    """How far from the start the nearest thing with the tag was; FAR while fog may hide a nearer one."""
+    """The distance from the start to the nearest thing with a tag; UNREACHED if fog may hide one nearer."""
     state, nearest = memory.state, UNREACHED
     if (
         tags_of(
@@ -119,31 +123,37 @@ def _nearest(problem: Problem, memory: Memory, tag: int) -> int:
             x, y = place_of(problem.grid, at)
             x, y = origin_of(memory, x, y)
             nearest = min(nearest, abs(x) + abs(y))
-    for at in range(0 if state.episode_flags & EXPLORED else problem.grid.width * problem.grid.height):
-        for heading in range(4 if traits_of(problem.world, problem.cells[at]) & (WALKABLE | DOORWAY) else 0):
-            near = at + ahead(heading, problem.grid.height)
-            x, y = place_of(problem.grid, near)
-            if problem.cells[near] & TILE == UNSEEN and abs(x) + abs(y) < nearest:
-                return UNREACHED
+    if not state.episode_flags & EXPLORED:
+        for at in range(problem.grid.width * problem.grid.height):
+            if traits_of(problem.world, problem.cells[at]) & (WALKABLE | DOORWAY):
+                for heading in range(4):
+                    near = at + ahead(heading, problem.grid.height)
+                    x, y = place_of(problem.grid, near)
+                    if problem.cells[near] & TILE == UNSEEN and abs(x) + abs(y) < nearest:
+                        return UNREACHED
     return nearest
 
 
 @kernel
 def _find_rooms(problem: Problem, places: int) -> None:
-    """A room other than the start room has the colour of each of its doorways."""
+    """Mark the start room's cells and, if a description needs it, each other room's by its doors' colours."""
     for at in range(problem.grid.width * problem.grid.height):
         problem.places.rooms[at] = 0
     start = index_of(problem.grid, 0, 0)
     if start != NOWHERE and not problem.setting.shelved_cells:
         _flood_room(problem, start, START_ROOM)
-    for index in range(problem.thing_count if places >= FIRST_ROOM else 0):
-        doorway = problem.cells[problem.things[index]]
-        mark = FIRST_ROOM << problem.world.colour[doorway & TILE] % ROOM_COLOURS
-        for heading in range(4 if traits_of(problem.world, doorway) & DOORWAY else 0):
-            at = problem.things[index] + ahead(heading, problem.grid.height)
-            inside = _is_in_room(problem, at) and not traits_of(problem.world, problem.cells[at]) & DOORWAY
-            if inside and not problem.places.rooms[at] & (mark | START_ROOM):
-                _flood_room(problem, at, mark)
+    if places >= FIRST_ROOM:
+        for index in range(problem.thing_count):
+            doorway = problem.cells[problem.things[index]]
+            mark = FIRST_ROOM << problem.world.colour[doorway & TILE] % ROOM_COLOURS
+            if traits_of(problem.world, doorway) & DOORWAY:
+                for heading in range(4):
+                    at = problem.things[index] + ahead(heading, problem.grid.height)
+                    inside = (
+                        _is_in_room(problem, at) and not traits_of(problem.world, problem.cells[at]) & DOORWAY
+                    )
+                    if inside and not problem.places.rooms[at] & (mark | START_ROOM):
+                        _flood_room(problem, at, mark)
 
 
 @kernel

@@ -1,8 +1,9 @@
-"""Which interactions that meet no clause are worth a node, by the search's breadth."""
+"""Pruning: which interactions that meet no clause get a node, by the search's breadth."""
 
 from fogplan_core.goal.task import EMPTY_HANDED, tags_of
 from fogplan_core.kernel import kernel
 from fogplan_core.record import Word
+from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import DROP, FORWARD
 from fogplan_core.world.geometry import is_chokepoint
 from fogplan_core.world.grid import RELEVANT, TILE, front_of, traits_of
@@ -13,13 +14,12 @@ from fogplan_planner.search.nodes import is_notable
 from fogplan_planner.search.records import FULL, NARROW, UNREACHED, WIDE, Relaxation, Search
 
 PRUNED = -1
-_DROP_CELLS = (4, 16, UNREACHED, UNREACHED)
-_CHOKEPOINT_COST = 3
+_DROP_CELLS = (TUNING.narrow_drop_cells, TUNING.wide_drop_cells, UNREACHED, UNREACHED)
 
 
 @kernel
 def begin_expansion(search: Search, hand: Word) -> None:
-    """List the cells of note, and allow a few drops if anything else may have to be lifted."""
+    """List the loaded node's notable cells, and allow a few drops if the hand may be needed."""
     problem = search.problem
     search.notable_count = 0
     hand_wanted = tags_of(problem.task, hand) != 0 or problem.task.clauses[0].flags & EMPTY_HANDED != 0
@@ -37,7 +37,7 @@ def begin_expansion(search: Search, hand: Word) -> None:
 
 @kernel
 def has_a_place(relaxation: Relaxation, hand: Word) -> bool:
-    """Whether it may matter where what is in hand is put down."""
+    """Whether it may matter where the thing in hand is put down."""
     return tags_of(relaxation.problem.task, hand) != 0 or (
         relaxation.relevant_tiles[hand & TILE] != 0
         and traits_of(relaxation.problem.world, hand) >> MEET & 1 != 0
@@ -46,7 +46,7 @@ def has_a_place(relaxation: Relaxation, hand: Word) -> bool:
 
 @kernel
 def surcharge(search: Search) -> int:
-    """What the workspace's effect costs on top of its steps, or PRUNED."""
+    """The extra cost of the last attempted transition, or PRUNED."""
     effect = search.problem.effect
     if effect.action == DROP and effect.flags & DROPS and effect.rule_count == 1:
         return _plain_drop(search)
@@ -67,6 +67,7 @@ def _is_relevant(relaxation: Relaxation, cell: Word) -> bool:
 
 @kernel
 def _plain_drop(search: Search) -> int:
+    """The extra cost of a drop that only frees the hand, or PRUNED once enough have been generated."""
     problem = search.problem
     if search.drops <= 0:
         return PRUNED
@@ -74,6 +75,6 @@ def _plain_drop(search: Search) -> int:
         problem.world, problem.grid, front_of(problem.effect.after.pose, problem.grid.height)
     ):
         search.tight_drops -= 1
-        return _CHOKEPOINT_COST if search.tight_drops >= 0 else PRUNED
+        return TUNING.chokepoint_cost if search.tight_drops >= 0 else PRUNED
     search.drops -= 1
     return 0

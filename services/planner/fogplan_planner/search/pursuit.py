@@ -18,6 +18,7 @@ from fogplan_core.goal.task import (
 )
 from fogplan_core.kernel import kernel
 from fogplan_core.kernel_ops import assign, count_ones
+from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import PICKUP
 from fogplan_core.world.grid import NOWHERE, PICKED, TILE, index_of, place_of
 from fogplan_core.world.tables import ANY, COMMITTING, IRREVERSIBLE
@@ -27,11 +28,6 @@ from fogplan_planner.search.records import Problem, Relaxation, Solver
 from fogplan_planner.search.solving import begin_auxiliary_goal, count_instances, solve, solve_auxiliary_goal
 from fogplan_planner.search.waypoints import is_relaxable, within_reach
 from fogplan_planner.slot import Slot
-
-# Of things to be counted, this many are planned for at once.
-_LOOKAHEAD = 8
-# Steps within which a part is made, or an ingredient picked up, before exploring on.
-_CLOSE_BY = 14
 
 
 @kernel
@@ -45,10 +41,11 @@ def pursue(solver: Solver, slot: Slot) -> bool:
     goal, progress = problem.task, memory.state.progress
     due = due_of(goal, progress)
     whole, begun = within_reach(solver.relaxation, due)
-    for index in range(goal.clause_count if problem.exhaustive else 0):
-        whole |= due & _may_escape_relaxation(problem, goal.clauses[index]) << index
+    if problem.exhaustive:
+        for index in range(goal.clause_count):
+            whole |= due & _may_escape_relaxation(problem, goal.clauses[index]) << index
     if goal.counted and whole:
-        _count_on(solver, whole, progress, _LOOKAHEAD)
+        _limit_count(solver, whole, progress, TUNING.count_lookahead)
     found = count_ones(whole) > 1 and solve(solver, progress, whole)
     for index in range(goal.clause_count):
         found = found or (whole >> index & 1 != 0 and solve(solver, progress, 1 << index))
@@ -59,7 +56,7 @@ def pursue(solver: Solver, slot: Slot) -> bool:
     slot.step_state.searched_permits = problem.permits
     problem.barred_flags = 0 if slot.step_state.permits & COMMITTING else IRREVERSIBLE
     if not found and goal.counted and whole:
-        _count_on(solver, whole, progress, 1)
+        _limit_count(solver, whole, progress, 1)
         found = solve(solver, progress, whole)
     problem.task = goal
     for index in range(goal.clause_count):
@@ -88,8 +85,8 @@ def _may_escape_relaxation(problem: Problem, clause: Predicate) -> bool:
 
 
 @kernel
-def _count_on(solver: Solver, whole: int, progress: int, lookahead: int) -> None:
-    """Aim the clause that counts at the next few things that are known."""
+def _limit_count(solver: Solver, whole: int, progress: int, lookahead: int) -> None:
+    """Make the task a copy of the goal whose counted clause asks for up to `lookahead` known things."""
     problem = solver.problem
     goal = problem.setting.task
     assign(solver.auxiliary_goal, goal)
@@ -105,7 +102,7 @@ def _count_on(solver: Solver, whole: int, progress: int, lookahead: int) -> None
 
 @kernel
 def _prepare(solver: Solver, memory: Memory) -> bool:
-    """Make a part of what the goal needs, or pick up an ingredient, while it is close by."""
+    """Plan to make a part of what the goal needs, or to pick up an ingredient, if that is close by."""
     problem, relaxation = solver.problem, solver.relaxation
     goal, parts = problem.task, 0
     count_instances(solver)
@@ -115,7 +112,7 @@ def _prepare(solver: Solver, memory: Memory) -> bool:
         if (
             goal.uses[tile] & TO_MAKE
             and not solver.instances[tile]
-            and relaxation.on_map[tile].steps <= _CLOSE_BY
+            and relaxation.on_map[tile].steps <= TUNING.preparation_range
         ):
             solver.auxiliary_goal.fit[tile], parts = PICKED_TAG, parts + 1
     if parts and solve_auxiliary_goal(solver):
@@ -126,7 +123,10 @@ def _prepare(solver: Solver, memory: Memory) -> bool:
 
 @kernel
 def _pick_up_early(solver: Solver, memory: Memory, tag: int, use: int) -> bool:
-    """Pick up what is to be placed before looking for where, which saves the way back. Only once."""
+    """Plan to pick up a thing with a tag, or with a use in a recipe, before its destination is known.
+
+    That saves the way back. A thing that has been moved before is left alone.
+    """
     problem = solver.problem
     for index in range(memory.state.moved_count):
         at = index_of(problem.grid, memory.moved[index].x, memory.moved[index].y)
@@ -150,4 +150,8 @@ def _is_worth_carrying(relaxation: Relaxation, memory: Memory, at: int, use: int
     problem = relaxation.problem
     tile, (x, y) = problem.cells[at] & TILE, place_of(problem.grid, at)
     unmoved = origin_of(memory, x, y) == (x, y)
-    return problem.task.uses[tile] & use != 0 and unmoved and relaxation.on_map[tile].steps <= _CLOSE_BY
+    return (
+        problem.task.uses[tile] & use != 0
+        and unmoved
+        and relaxation.on_map[tile].steps <= TUNING.preparation_range
+    )

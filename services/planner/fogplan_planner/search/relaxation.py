@@ -1,14 +1,16 @@
-"""The relaxation, derived from the rules: "passable at this toll, once that has been done".
+"""The delete relaxation, derived from the world's rules.
 
-Its facts are about classes of tiles: one lies within reach, one can be held, an event alters one.
-Each rule whose tile is reached becomes an operator, which fires once its other needs are facts. So
-tools, levers and recipes all share one mechanism, and no plan gets where the relaxed field does not.
+Its facts are about tiles, not cells: one can be faced, one can be held, an event alters one. Each rule whose
+tile is reached becomes an operator, which fires once its preconditions are facts. The relaxed field then
+passes the tiles that an operator clears. So tools, levers and recipes share one mechanism, and no plan gets
+where the relaxed field does not.
 """
 
 from fogplan_core.kernel import kernel
 from fogplan_core.kernel_ops import assign
 from fogplan_core.record import Word
-from fogplan_core.world.grid import AVOID, BARRED, FAILED_TOOL, NO_ENTRY, TILE, ahead, apart
+from fogplan_core.tuning import TUNING
+from fogplan_core.world.grid import AVOID, BARRED, FAILED_TOOL, NO_ENTRY, TILE, ahead, manhattan
 from fogplan_core.world.tables import (
     ADMITS,
     ANY,
@@ -43,12 +45,11 @@ from fogplan_planner.search.records import (
 
 REMOTE_EFFECT = 7  # in place of an event: some other tile's rule alters this one
 _EVENTS, _BARRABLE = 0x7F, 1 << BUMP | 1 << LIFT | 1 << TOGGLE_IT
-# What it costs to get something out of the way, on top of the step.
-_ALTER_COST, _PUSH_COST, _DESTROY_COST, _LIFT_COST, _FULL_HAND_COST, _FETCHING = 1, 3, 4, 5, 3, 3
 
 
 @kernel
 def begin_relaxation(relaxation: Relaxation) -> None:
+    """Reset the facts to those of the start state."""
     problem = relaxation.problem
     world = problem.world
     relaxation.operator_count = relaxation.waiting_count = relaxation.product_count = (
@@ -63,12 +64,13 @@ def begin_relaxation(relaxation: Relaxation) -> None:
         relaxation.met[tile] = relaxation.alters[tile] = relaxation.clears[tile] = 0
     for tile in range(world.tile_count):
         relaxation.achiever[tile] = relaxation.on_map[tile].pose = relaxation.held[tile].pose = ABSENT
-    for index in range(problem.thing_count if world.counts else 0):
-        relaxation.max_counter += world.worth[problem.cells[problem.things[index]] & TILE]
+    if world.counts:
+        for index in range(problem.thing_count):
+            relaxation.max_counter += world.worth[problem.cells[problem.things[index]] & TILE]
     relaxation.field.steps[problem.start.pose] = relaxation.field.heap_size = 0
-    _meet(relaxation, NOTHING, _EVENTS, problem.start.pose, 0, ABSENT)
+    _add_tile_fact(relaxation, NOTHING, _EVENTS, problem.start.pose, 0, ABSENT)
     if problem.start.hand != NOTHING:
-        _hold(
+        _add_held_fact(
             relaxation,
             problem.start.hand & TILE,
             problem.start.pose,
@@ -76,23 +78,24 @@ def begin_relaxation(relaxation: Relaxation) -> None:
             ABSENT,
             allowed_events(problem.start.hand),
         )
-    _settle(relaxation)
+    _fire_to_fixed_point(relaxation)
 
 
 @kernel
 def allowed_events(cell: Word) -> int:
+    """A bit for each event that a cell's marks do not rule out."""
     return 0xFF & ~(cell >> BARRED & _BARRABLE)
 
 
 @kernel
 def face(relaxation: Relaxation, pose: int, heading: int) -> None:
-    """Take in the tile next to a pose of the relaxed field, and pass it if that can be done."""
+    """Add the facts for the tile next to a pose of the relaxed field, and pass it if it can be cleared."""
     problem = relaxation.problem
     cell = problem.cells[(pose >> 2) + ahead(heading, problem.grid.height)]
     if not problem.world.traits[cell & TILE] & THING:
         return
     if allowed_events(cell) & _EVENTS & ~relaxation.met[cell & TILE]:
-        _meet(
+        _add_tile_fact(
             relaxation,
             cell & TILE,
             allowed_events(cell) & _EVENTS,
@@ -100,7 +103,7 @@ def face(relaxation: Relaxation, pose: int, heading: int) -> None:
             relaxation.field.steps[pose],
             ABSENT,
         )
-        _settle(relaxation)
+        _fire_to_fixed_point(relaxation)
     if (
         not is_passable(problem.world, cell & TILE)
         and not cell & (NO_ENTRY | AVOID)
@@ -112,6 +115,7 @@ def face(relaxation: Relaxation, pose: int, heading: int) -> None:
 
 @kernel
 def offer(field: Field, pose: int, target: int, steps: int) -> None:
+    """Lower the distance of `target` to `steps`, by way of the heap."""
     if steps < field.steps[target]:
         field.steps[target], field.predecessor[target] = steps, pose
         push(field.heap, field.heap_size, steps << 32 | target)
@@ -119,7 +123,8 @@ def offer(field: Field, pose: int, target: int, steps: int) -> None:
 
 
 @kernel
-def note_link(relaxation: Relaxation, one: int, other: int) -> None:
+def add_link(relaxation: Relaxation, one: int, other: int) -> None:
+    """Record that a jump joins two cells."""
     if relaxation.link_count < MAX_LINKS:
         relaxation.links[2 * relaxation.link_count], relaxation.links[2 * relaxation.link_count + 1] = (
             one,
@@ -130,18 +135,25 @@ def note_link(relaxation: Relaxation, one: int, other: int) -> None:
 
 @kernel
 def cheapest_way(relaxation: Relaxation, tile: int, events: int) -> int:
-    """Of a tile's ways by these events, or NOT_YET. One that needs no detour comes first."""
+    """The cheapest of a tile's ways by these events, or ABSENT. One that needs no detour is preferred."""
     best, least = ABSENT, UNREACHED
-    for event in range(8 if events else 0):
-        way = relaxation.ways[tile * 8 + event]
-        if events >> event & 1 and way.extra_cost + _LIFT_COST * 2 * (way.via.pose != ABSENT) < least:
-            best, least = tile * 8 + event, way.extra_cost + _LIFT_COST * 2 * (way.via.pose != ABSENT)
+    if events:
+        for event in range(8):
+            way = relaxation.ways[tile * 8 + event]
+            if (
+                events >> event & 1
+                and way.extra_cost + TUNING.lift_cost * 2 * (way.via.pose != ABSENT) < least
+            ):
+                best, least = (
+                    tile * 8 + event,
+                    way.extra_cost + TUNING.lift_cost * 2 * (way.via.pose != ABSENT),
+                )
     return best
 
 
 @kernel
 def tool_of(rule: GroundRule) -> int:
-    """What has to be carried to the rule's site; NOTHING or less if nothing does."""
+    """The tile that must be carried to a rule's site; NOTHING or less if there is none."""
     return rule.tile if rule.event == MEET else rule.holding
 
 
@@ -153,6 +165,7 @@ def _relaxed_event(rule: GroundRule) -> int:
 
 @kernel
 def site_of(rule: GroundRule) -> int:
+    """The tile at which a rule is applied."""
     return rule.beside if rule.event == MEET else rule.tile
 
 
@@ -169,6 +182,7 @@ def needs_failed_tool(relaxation: Relaxation, at: int, way: int) -> bool:
 
 @kernel
 def _cross(relaxation: Relaxation, pose: int, heading: int) -> bool:
+    """Extend the relaxed field into the blocked cell next to a pose. False if nothing clears it yet."""
     problem = relaxation.problem
     at = (pose >> 2) + ahead(heading, problem.grid.height)
     cell = problem.cells[at]
@@ -187,15 +201,18 @@ def _cross(relaxation: Relaxation, pose: int, heading: int) -> bool:
 
 @kernel
 def _by_way_of(problem: Problem, via: Fact, pose: int, steps: int) -> int:
-    """An estimate of the steps to a pose, if another must be visited first."""
+    """An estimate of the steps to a pose, if the pose of `via` must be visited first."""
     if via.pose == ABSENT:
         return steps
-    between = max(apart(problem.grid.height, via.pose >> 2, pose >> 2), abs(steps - via.steps))
-    return via.steps + between + _FETCHING + _FULL_HAND_COST * (problem.start.hand != NOTHING)
+    between = max(manhattan(problem.grid.height, via.pose >> 2, pose >> 2), abs(steps - via.steps))
+    return via.steps + between + TUNING.fetch_cost + TUNING.full_hand_cost * (problem.start.hand != NOTHING)
 
 
 @kernel
-def _meet(relaxation: Relaxation, tile: int, events: int, pose: int, steps: int, achiever: int) -> None:
+def _add_tile_fact(
+    relaxation: Relaxation, tile: int, events: int, pose: int, steps: int, achiever: int
+) -> None:
+    """Record that a tile can be faced, and list the operators for these events on it."""
     problem = relaxation.problem
     world = problem.world
     if relaxation.on_map[tile].pose == ABSENT:
@@ -238,16 +255,19 @@ def _achieves_something(rule: GroundRule) -> bool:
 
 
 @kernel
-def _hold(relaxation: Relaxation, tile: int, pose: int, steps: int, achiever: int, events: int) -> None:
+def _add_held_fact(
+    relaxation: Relaxation, tile: int, pose: int, steps: int, achiever: int, events: int
+) -> None:
+    """Record that a tile can be held, and so also put down."""
     held = relaxation.held[tile]
     if held.pose == ABSENT and tile != NOTHING:
         held.pose, held.steps, relaxation.changed = pose, steps, True
-        _meet(relaxation, tile, events & _EVENTS, pose, steps, achiever)
+        _add_tile_fact(relaxation, tile, events & _EVENTS, pose, steps, achiever)
 
 
 @kernel
-def _settle(relaxation: Relaxation) -> None:
-    """Fire operators until no fact is new, then let through those who waited for one."""
+def _fire_to_fixed_point(relaxation: Relaxation) -> None:
+    """Fire operators until no fact is new, and then retry the steps that waited for a tile to be cleared."""
     relaxation.cleared = False
     while relaxation.changed:
         relaxation.changed = False
@@ -255,7 +275,9 @@ def _settle(relaxation: Relaxation) -> None:
             operator = relaxation.operators[index]
             if not operator.finished and (operator.fired or _is_ready(relaxation, operator)):
                 _fire(relaxation, operator, index)
-    for index in range(relaxation.waiting_count - 1 if relaxation.cleared else -1, -1, -1):
+    if not relaxation.cleared:
+        return
+    for index in range(relaxation.waiting_count - 1, -1, -1):
         if _cross(relaxation, relaxation.waiting[index] >> 2, relaxation.waiting[index] & 3):
             relaxation.waiting_count -= 1
             relaxation.waiting[index] = relaxation.waiting[relaxation.waiting_count]
@@ -263,6 +285,7 @@ def _settle(relaxation: Relaxation) -> None:
 
 @kernel
 def _is_ready(relaxation: Relaxation, operator: Operator) -> bool:
+    """Whether an operator's preconditions are facts. If so, it is marked as fired and given its distances."""
     problem = relaxation.problem
     rule = problem.world.rules[operator.rule]
     tool = tool_of(rule)
@@ -283,15 +306,18 @@ def _is_ready(relaxation: Relaxation, operator: Operator) -> bool:
 
 @kernel
 def _fire(relaxation: Relaxation, operator: Operator, index: int) -> None:
-    """It fires again after each new fact, until all that it leaves behind is known to be passable."""
+    """Add an operator's effects as facts.
+
+    It fires again after each new fact, until its products are passable.
+    """
     problem = relaxation.problem
     rule, site = problem.world.rules[operator.rule], operator.site
     if rule.flags & WINS and relaxation.winner == ABSENT:
         relaxation.winner = index
     if rule.hand != ANY:
-        _hold(relaxation, rule.hand, site.pose, site.steps + 1, index, _EVENTS)
+        _add_held_fact(relaxation, rule.hand, site.pose, site.steps + 1, index, _EVENTS)
     elif rule.flags & LIFTS:
-        _hold(relaxation, rule.tile, site.pose, site.steps, index, 0)
+        _add_held_fact(relaxation, rule.tile, site.pose, site.steps, index, 0)
     product, finished = rule.becomes, True
     if product == ANY and rule.flags & (LIFTS | PUSHES | ADMITS):
         product = NOTHING
@@ -322,7 +348,7 @@ def _alter(
     problem = relaxation.problem
     way, bit = relaxation.ways[tile * 8 + event], 1 << event
     if relaxation.on_map[product].pose == ABSENT:
-        _meet(relaxation, product, _EVENTS, site.pose, site.steps + 1, index)
+        _add_tile_fact(relaxation, product, _EVENTS, site.pose, site.steps + 1, index)
     passes = is_passable(problem.world, product) or relaxation.clears[product] != 0
     if not relaxation.alters[tile] & bit or (passes and not relaxation.clears[tile] & bit):
         way.operator, way.extra_cost, way.then = (
@@ -348,6 +374,13 @@ def _alter(
 
 @kernel
 def _extra_cost(problem: Problem, rule: GroundRule) -> int:
+    """The estimated steps to clear a tile by a rule, on top of the step onto it."""
     if rule.flags & LIFTS:
-        return _LIFT_COST + _FULL_HAND_COST * (problem.start.hand != NOTHING)
-    return _DESTROY_COST if rule.flags & REVEALS else _PUSH_COST if rule.flags & PUSHES else _ALTER_COST
+        return TUNING.lift_cost + TUNING.full_hand_cost * (problem.start.hand != NOTHING)
+    return (
+        TUNING.destroy_cost
+        if rule.flags & REVEALS
+        else TUNING.push_cost
+        if rule.flags & PUSHES
+        else TUNING.alter_cost
+    )

@@ -1,4 +1,4 @@
-"""Chains back from the clauses through the relaxation, and marks what a plan for them is likely to need."""
+"""Extracts a relaxed plan by backward chaining, and marks the things and tiles that it uses."""
 
 from fogplan_core.goal.task import ACTED_ON, CHANGED, FLAGGED, PUT, TAKEN, tags_of
 from fogplan_core.kernel import kernel
@@ -13,7 +13,7 @@ from fogplan_planner.search.waypoints import openings, waypoints
 
 @kernel
 def mark_relevant(relaxation: Relaxation, want: int) -> None:
-    """Mark the clauses' things, what stands on the relaxed routes to them, and what clears that."""
+    """Mark the clauses' things, the obstacles on the relaxed routes to them, and whatever clears those."""
     for tile in range(TILE_COUNT):
         relaxation.relevant_tiles[tile] = False
     relaxation.need_count = 0
@@ -30,6 +30,7 @@ def mark_relevant(relaxation: Relaxation, want: int) -> None:
 
 @kernel
 def unmark(problem: Problem) -> None:
+    """Remove the marks of `mark_relevant`."""
     for index in range(problem.thing_count):
         problem.cells[problem.things[index]] &= ~(RELEVANT | IN_THE_WAY)
     problem.start.hand &= ~RELEVANT
@@ -37,7 +38,7 @@ def unmark(problem: Problem) -> None:
 
 @kernel
 def way_past(relaxation: Relaxation, at: int) -> int:
-    """The way that clears a cell or, failing that, the one that opens it."""
+    """The way that clears a cell or, failing that, opens it; or ABSENT."""
     cell = relaxation.problem.cells[at]
     events = relaxation.clears[cell & TILE] & allowed_events(cell)
     return cheapest_way(
@@ -50,7 +51,7 @@ def way_past(relaxation: Relaxation, at: int) -> int:
 
 @kernel
 def is_roundabout(relaxation: Relaxation, way: int) -> bool:
-    """Whether a way takes more than an action on the spot."""
+    """Whether a way needs more than one action at the cell: a tool, a count, or a rule elsewhere."""
     rule = relaxation.problem.world.rules[relaxation.operators[relaxation.ways[way].operator].rule]
     return (
         way & 7 == REMOTE_EFFECT
@@ -62,6 +63,7 @@ def is_roundabout(relaxation: Relaxation, way: int) -> bool:
 
 @kernel
 def _need(relaxation: Relaxation, need: int) -> None:
+    """Push a pose to reach, or a complemented tile to obtain."""
     relaxation.needs[relaxation.need_count] = need
     relaxation.need_count += relaxation.need_count < MAX_NEEDS
 
@@ -80,9 +82,10 @@ def _mark_clause(relaxation: Relaxation, index: int) -> None:
     if clause.predicate_kind == FLAGGED and clause.gains == WINS:
         _need_operator(relaxation, relaxation.winner, True)
     used = clause.carried | (clause.target if clause.predicate_kind in (CHANGED, ACTED_ON) else 0)
-    for thing in range(problem.thing_count if used else 0):
-        if tags_of(problem.task, problem.cells[problem.things[thing]]) & used:
-            problem.cells[problem.things[thing]] |= RELEVANT
+    if used:
+        for thing in range(problem.thing_count):
+            if tags_of(problem.task, problem.cells[problem.things[thing]]) & used:
+                problem.cells[problem.things[thing]] |= RELEVANT
     if tags_of(problem.task, problem.start.hand) & (used | clause.subject):
         problem.start.hand |= RELEVANT
     faced = front_of(last, problem.grid.height)
@@ -103,6 +106,7 @@ def _mark_clause(relaxation: Relaxation, index: int) -> None:
 
 @kernel
 def _mark_route(relaxation: Relaxation, pose: int) -> None:
+    """Mark the obstacles on the relaxed route to a pose."""
     problem = relaxation.problem
     while pose >> 2 != problem.start.pose >> 2 and relaxation.field.steps[pose] < UNREACHED:
         if not is_passable(problem.world, problem.cells[pose >> 2] & TILE):
@@ -123,18 +127,21 @@ def _mark_obstacle(relaxation: Relaxation, at: int) -> None:
 
 @kernel
 def _need_operator(relaxation: Relaxation, index: int, site_too: bool) -> None:
+    """Push an operator's preconditions."""
     problem = relaxation.problem
     rule = problem.world.rules[relaxation.operators[index].rule]
     for tile in (tool_of(rule), site_of(rule) if site_too else NOTHING):
         if tile > NOTHING:
             _need(relaxation, ~tile)
-    for tile in range(problem.world.tile_count if rule.count > problem.start.counter else 0):
-        if problem.world.worth[tile]:
-            _need(relaxation, ~tile)
+    if rule.count > problem.start.counter:
+        for tile in range(problem.world.tile_count):
+            if problem.world.worth[tile]:
+                _need(relaxation, ~tile)
 
 
 @kernel
 def _mark_tile(relaxation: Relaxation, tile: int) -> None:
+    """Mark a tile as relevant, and push what it takes to obtain one."""
     if relaxation.relevant_tiles[tile] or relaxation.on_map[tile].pose == ABSENT:
         return
     relaxation.relevant_tiles[tile] = True

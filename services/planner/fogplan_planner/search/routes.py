@@ -1,4 +1,4 @@
-"""From a field's states to actions."""
+"""Turns a path through a distance field into actions."""
 
 from fogplan_core.kernel import kernel
 from fogplan_core.kernel_ops import assign
@@ -16,6 +16,7 @@ from fogplan_planner.search.records import Problem, Relaxation, Route, Search
 
 @kernel
 def add_action(route: Route, action: int) -> bool:
+    """Append an action to a route. False if there is none, or no room."""
     if action == NO_ACTION or route.length == MAX_PLAN_LENGTH:
         return False
     route.actions[route.length] = action
@@ -25,7 +26,10 @@ def add_action(route: Route, action: int) -> bool:
 
 @kernel
 def move_between(problem: Problem, state: SimState, pose: int, target: int, eventful: bool) -> int:
-    """The move that leads to a pose, or NO_ACTION. If `eventful` ones will do, the edits stand."""
+    """The move from a pose to `target`, or NO_ACTION.
+
+    With `eventful` it may edit the grid, and the edits stand.
+    """
     world = problem.world
     for index in range(world.move_count):
         action = world.moves[index]
@@ -41,6 +45,7 @@ def move_between(problem: Problem, state: SimState, pose: int, target: int, even
 
 @kernel
 def pose_before(relaxation: Relaxation, turns: Bytes, pose: int) -> int:
+    """The previous pose on the route to a pose, by the turn that reveals most if one was chosen."""
     turn = turns[pose >> 2] >> 2 * (pose & 3) & 3
     return pose & ~3 | (pose + turn) & 3 if turn else relaxation.field.predecessor[pose]
 
@@ -49,7 +54,8 @@ def pose_before(relaxation: Relaxation, turns: Bytes, pose: int) -> int:
 def follow_field(search: Search, turns: Bytes, end: int, toggle: bool) -> bool:
     """Write the route along the relaxed field to `end`, and then a toggle if asked for.
 
-    False unless the route is real: nothing is on it but what a toggle opens for the hand as it is.
+    Returns False if the route is not really open. It may pass only what one toggle opens with the hand as it
+    is.
     """
     problem = search.problem
     route, poses, length = search.route, search.route.poses, 0
@@ -72,6 +78,7 @@ def follow_field(search: Search, turns: Bytes, end: int, toggle: bool) -> bool:
 
 @kernel
 def _advance(search: Search, pose: int, target: int) -> bool:
+    """Add the move between two poses to the route, after a toggle if one is needed."""
     problem = search.problem
     state = search.route.state
     action = move_between(problem, state, pose, target, True)
@@ -84,6 +91,7 @@ def _advance(search: Search, pose: int, target: int) -> bool:
 
 @kernel
 def _toggle(search: Search, pose: int) -> bool:
+    """Add a toggle to the route. False if it is not allowed, or changes nothing."""
     problem = search.problem
     allowed = problem.world.numbers[TOGGLE] != ANY and attempt(problem, search.route.state, pose, TOGGLE)
     return allowed and _keep(search, TOGGLE) and problem.effect.edit_count > 0

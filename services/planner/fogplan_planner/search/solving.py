@@ -1,4 +1,7 @@
-"""Plans for clauses, and for auxiliary goals, by searches that widen until one ends or the budget does."""
+"""Plans for clauses by searches of growing breadth.
+
+An auxiliary goal is one that the planner sets itself, such as reaching a viewpoint or making an experiment.
+"""
 
 from fogplan_core.goal.progress import subject_place
 from fogplan_core.goal.purpose import TO_EXPERIMENT, TO_PLACE, TO_USE
@@ -16,6 +19,7 @@ from fogplan_core.goal.task import (
     Task,
 )
 from fogplan_core.kernel import kernel
+from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import DROP
 from fogplan_core.world.geometry import is_chokepoint
 from fogplan_core.world.grid import IN_THE_WAY, PARTNER, PICKED, TILE, VIEWPOINTS, traits_of
@@ -27,17 +31,12 @@ from fogplan_planner.search.records import FOUND, FULL, GAVE_UP, NARROW, WIDE, P
 from fogplan_planner.search.relevance import mark_relevant, unmark
 from fogplan_planner.search.waypoints import within_reach
 
-# A quick search may spend this many nodes for each state within reach, and then other options get a turn.
-_QUICK, _TRIAL, _REDUCED_EFFORT, _ALWAYS_ALLOWED = (120, 250), 60, 30, 20_000
-# A plan of a few interactions fills this many fields, however large the map.
-_FIELDS_A_PLAN = 12
-
 
 @kernel
 def begin_auxiliary_goal(
     problem: Problem, auxiliary_goal: Task, actions: int, predicate_kind: int, purpose: int
 ) -> Predicate:
-    """Make an auxiliary goal the task. Its subject is the things marked PICKED, which are to be gone to."""
+    """Make an auxiliary goal the problem's task, and return its first clause."""
     auxiliary_goal.clause_count, auxiliary_goal.counted, auxiliary_goal.steps_count = 0, 0, False
     auxiliary_goal.spoils = problem.setting.task.spoils
     for tile in range(TILE_COUNT):
@@ -48,7 +47,7 @@ def begin_auxiliary_goal(
 
 @kernel
 def add_clause(auxiliary_goal: Task, actions: int, predicate_kind: int, purpose: int) -> Predicate:
-    """Any one of an auxiliary goal's clauses will do."""
+    """Add an alternative to an auxiliary goal. Its subject is the things that are marked PICKED."""
     clause = auxiliary_goal.clauses[auxiliary_goal.clause_count]
     auxiliary_goal.clause_count += 1
     clause.actions, clause.predicate_kind, clause.purpose, clause.count, clause.sides = (
@@ -85,7 +84,7 @@ def solve_auxiliary_goal(solver: Solver) -> bool:
 
 @kernel
 def solve(solver: Solver, progress: int, want: int) -> bool:
-    """A plan for the clauses `want` or, if that is slow in coming, one that clears the way for it."""
+    """Plan for the clauses `want` or, if the narrow search fails, for a first step towards them."""
     problem = solver.problem
     if problem.exhaustive:
         return _search(solver, progress, want, FULL)
@@ -99,7 +98,10 @@ def solve(solver: Solver, progress: int, want: int) -> bool:
 
 @kernel
 def _make_a_part(solver: Solver, want: int) -> bool:
-    """A tree of recipes is too deep for one search, so the product that is nearest to hand comes first."""
+    """Plan for one ingredient that can be made now, if several are missing.
+
+    A tree of recipes is too deep for one search.
+    """
     problem, relaxation = solver.problem, solver.relaxation
     task, relevant_tiles, missing = problem.task, relaxation.relevant_tiles, 0
     mark_relevant(relaxation, want)
@@ -130,6 +132,7 @@ def _make_a_part(solver: Solver, want: int) -> bool:
 
 @kernel
 def count_instances(solver: Solver) -> None:
+    """Count the things of each tile, on the map and in hand."""
     problem = solver.problem
     for tile in range(problem.world.tile_count):
         solver.instances[tile] = tile in (problem.start.hand & TILE, NOTHING)
@@ -140,7 +143,10 @@ def count_instances(solver: Solver) -> None:
 
 @kernel
 def _clear_the_way(solver: Solver, want: int) -> bool:
-    """Emptying a corridor means walking away from the goal, which the heuristic resists."""
+    """Plan to carry an object out of a corridor on the relaxed route.
+
+    That means walking away from the goal, which the heuristic resists.
+    """
     problem = solver.problem
     task, blockers = problem.task, 0
     if task.clauses[0].partner == PARTNER_TAG or problem.budget <= 0:
@@ -166,16 +172,23 @@ def _clear_the_way(solver: Solver, want: int) -> bool:
 
 @kernel
 def _search(solver: Solver, progress: int, want: int, breadth: int) -> bool:
+    """Run one search, with its share of the budget. Returns whether it found a route."""
     problem = solver.problem
     # No one search may starve those that come after it.
     left, reached = problem.budget, solver.relaxation.field.reached
-    allowed = left - left // 4
+    allowed = left - left // TUNING.reserve_budget_divisor
     if breadth != FULL:
-        least = max(_ALWAYS_ALLOWED, _FIELDS_A_PLAN * reached)
-        effort = _TRIAL if problem.task.clauses[0].purpose == TO_EXPERIMENT else _QUICK[breadth]
+        least = max(TUNING.least_search_nodes, TUNING.least_search_fields * reached)
+        effort = (
+            TUNING.experiment_effort
+            if problem.task.clauses[0].purpose == TO_EXPERIMENT
+            else TUNING.narrow_effort
+            if breadth == NARROW
+            else TUNING.wide_effort
+        )
         allowed = min(
-            (_REDUCED_EFFORT if solver.reduced_budget else effort) * reached,
-            max(left // 12, min(left, least)),
+            (TUNING.repeated_effort if solver.reduced_budget else effort) * reached,
+            max(left // TUNING.pruned_budget_divisor, min(left, least)),
         )
     if allowed <= 0 or problem.stop[0]:
         return False
@@ -188,7 +201,7 @@ def _search(solver: Solver, progress: int, want: int, breadth: int) -> bool:
 
 @kernel
 def _name_route(search: Search, want: int) -> None:
-    """Its purpose is that of the clause that its last interaction meets."""
+    """Give the route the purpose and subject of the clause that its last interaction meets."""
     problem = search.problem
     route, last = search.route, search.nodes[search.best]
     met, index = last.progress & ~search.nodes[last.parent].progress & want, 0

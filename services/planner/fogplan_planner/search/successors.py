@@ -1,4 +1,4 @@
-"""A node's successors: each interaction that its distance field leads to."""
+"""Generates a node's successors: each interaction at each pose that its distance field reaches."""
 
 from fogplan_core.goal.progress import advance
 from fogplan_core.goal.task import tags_of
@@ -16,7 +16,7 @@ from fogplan_planner.search.records import NARROW, Node, Problem, Search
 
 @kernel
 def expand(search: Search, index: int) -> None:
-    """For the loaded node, whose exact field is filled."""
+    """Generate the successors of the loaded node, whose distance field is filled."""
     problem = search.problem
     node, field, height = search.nodes[index], search.field, problem.grid.height
     begin_expansion(search, node.state.hand)
@@ -54,6 +54,7 @@ def expand(search: Search, index: int) -> None:
 
 @kernel
 def _has_ended(problem: Problem, node: Node, pose: int) -> bool:
+    """Whether the episode would have ended on the way to a pose."""
     return (
         traits_of(problem.world, problem.cells[pose >> 2]) & ENDS != 0 and pose >> 2 != node.state.pose >> 2
     )
@@ -61,6 +62,7 @@ def _has_ended(problem: Problem, node: Node, pose: int) -> bool:
 
 @kernel
 def _interact(search: Search, index: int, pose: int) -> None:
+    """Generate the successors at one pose: arriving there, and each action that may have an effect."""
     problem = search.problem
     node, world = search.nodes[index], problem.world
     ended = _has_ended(problem, search.nodes[index], pose)
@@ -86,13 +88,18 @@ def _interact(search: Search, index: int, pose: int) -> None:
     for action in (PICKUP, DROP, TOGGLE, DONE):
         if actions >> action & 1 and world.numbers[action] != ANY:
             _try(search, index, pose, action, arrived, cost)
-    for move in range(world.move_count if search.field.eventful[pose] or problem.task.steps_count else 0):
-        if not PICKUP <= world.moves[move] <= TOGGLE:
-            _try(search, index, pose, world.moves[move], arrived, cost)
+    if search.field.eventful[pose] or problem.task.steps_count:
+        for move in range(world.move_count):
+            if not PICKUP <= world.moves[move] <= TOGGLE:
+                _try(search, index, pose, world.moves[move], arrived, cost)
 
 
 @kernel
 def _try(search: Search, index: int, pose: int, action: int, arrived: int, cost: int) -> None:
+    """Generate the successor of one action, unless it is illegal or pruned.
+
+    `arrived` is the progress before it.
+    """
     problem = search.problem
     node, effect = search.nodes[index], problem.effect
     if not attempt(problem, node.state, pose, action):
@@ -116,5 +123,6 @@ def _try(search: Search, index: int, pose: int, action: int, arrived: int, cost:
 
 @kernel
 def _consider(search: Search, index: int, pose: int, action: int, progress: int, cost: int) -> None:
+    """Add a node, if there is room and it could beat the best solution so far."""
     if search.generated < search.capacity and (not search.best or cost < search.nodes[search.best].cost):
         add_node(search, index, pose, action, progress, cost)

@@ -1,4 +1,4 @@
-"""The relaxed test: two states that a plan for a clause passes, if the relaxed field has them."""
+"""The relaxed test of a clause: whether the relaxed field reaches the poses that a plan for it must pass."""
 
 from fogplan_core.goal.task import (
     AROUND,
@@ -26,7 +26,7 @@ from fogplan_planner.search.relaxation import allowed_events, cheapest_way, need
 
 @kernel
 def waypoints(relaxation: Relaxation, index: int) -> tuple[int, int]:
-    """At what has to be fetched, and where the plan ends. Either may be NOWHERE."""
+    """Two poses for a clause: where its subject is fetched, and where a plan ends. Either may be NOWHERE."""
     problem = relaxation.problem
     clause = problem.task.clauses[index]
     relaxation.made_tiles[2 * index] = relaxation.made_tiles[2 * index + 1] = ABSENT
@@ -54,7 +54,9 @@ def waypoints(relaxation: Relaxation, index: int) -> tuple[int, int]:
 
 @kernel
 def within_reach(relaxation: Relaxation, due: int) -> tuple[int, int]:
-    """Of the clauses `due`: those that pass the relaxed test, and those whose first thing alone does."""
+    """Two sets of the clauses `due`: those that pass the relaxed test, and those of which only the fetching
+    does.
+    """
     whole, begun = 0, 0
     for index in range(relaxation.problem.task.clause_count):
         if due >> index & 1:
@@ -74,6 +76,7 @@ def is_relaxable(world: Tables, clause: Predicate) -> bool:
 
 @kernel
 def nearer(relaxation: Relaxation, best: int, pose: int) -> int:
+    """Whichever of two poses the relaxed field reaches sooner; NOWHERE if it reaches neither."""
     steps = relaxation.field.steps
     if pose == NOWHERE or steps[pose] == UNREACHED:
         return best
@@ -91,6 +94,7 @@ def facing(relaxation: Relaxation, at: int) -> int:
 
 @kernel
 def _standing(relaxation: Relaxation, at: int, headings: int) -> int:
+    """The nearest pose on a cell, with one of the headings whose bit is set."""
     best = NOWHERE
     for heading in range(4):
         if headings >> heading & 1:
@@ -99,14 +103,14 @@ def _standing(relaxation: Relaxation, at: int, headings: int) -> int:
 
 
 @kernel
-def can(relaxation: Relaxation, cell: Word, events: int) -> bool:
+def can_alter(relaxation: Relaxation, cell: Word, events: int) -> bool:
     """Whether the relaxation alters the cell by one of the events."""
     return relaxation.alters[cell & TILE] & allowed_events(cell) & events != 0
 
 
 @kernel
 def openings(world: Tables, cell: Word) -> int:
-    """The events that can open a thing. To carry it off counts only if that clears the view."""
+    """The events that can open a thing. Lifting it counts only if it is opaque."""
     return 0xFF if traits_of(world, cell) & OPAQUE else 0xFF & ~(1 << LIFT)
 
 
@@ -115,21 +119,23 @@ def _nearest(relaxation: Relaxation, index: int, tag: int, fetched: bool) -> int
     """The nearest pose from which a thing with the tag can be used, or else made."""
     problem = relaxation.problem
     clause, best = problem.task.clauses[index], NOWHERE
-    for thing in range(problem.thing_count if clause.predicate_kind != MADE else 0):
-        at = problem.things[thing]
-        if clause.predicate_kind == AT_VIEWPOINT:
-            best = nearer(relaxation, best, _standing(relaxation, at, problem.cells[at] // VIEWPOINT))
-        elif tags_of(problem.task, problem.cells[at]) & tag:
-            best = nearer(relaxation, best, _approach(relaxation, clause, at, fetched))
+    if clause.predicate_kind != MADE:
+        for thing in range(problem.thing_count):
+            at = problem.things[thing]
+            if clause.predicate_kind == AT_VIEWPOINT:
+                best = nearer(relaxation, best, _standing(relaxation, at, problem.cells[at] // VIEWPOINT))
+            elif tags_of(problem.task, problem.cells[at]) & tag:
+                best = nearer(relaxation, best, _approach(relaxation, clause, at, fetched))
     return best if best != NOWHERE else _made(relaxation, index, tag, fetched)
 
 
 @kernel
 def _made(relaxation: Relaxation, index: int, tag: int, fetched: bool) -> int:
+    """The pose at which a product that fits a tag can be made, or NOWHERE."""
     problem = relaxation.problem
     for product in range(relaxation.product_count):
         tile = relaxation.products[product]
-        # Another pose of a thing that is there already is no new thing.
+        # Another state of a thing that is there already is no new thing.
         is_new = (
             problem.world.family[
                 problem.world.rules[relaxation.operators[relaxation.achiever[tile]].rule].tile
@@ -144,17 +150,18 @@ def _made(relaxation: Relaxation, index: int, tag: int, fetched: bool) -> int:
 
 @kernel
 def _approach(relaxation: Relaxation, clause: Predicate, at: int, fetched: bool) -> int:
+    """The nearest pose from which a clause can be met on a cell or, if `fetched`, its thing be taken."""
     problem = relaxation.problem
     cell = problem.cells[at]
     if fetched:
         moved = 1 << LIFT | (clause.predicate_kind == PUT) << BUMP
         if (
             clause.predicate_kind == TAKEN
-            and not can(relaxation, cell, moved)
-            and can(relaxation, cell, 1 << ENTER)
+            and not can_alter(relaxation, cell, moved)
+            and can_alter(relaxation, cell, 1 << ENTER)
         ):
             return _standing(relaxation, at, 15)
-        return facing(relaxation, at) if can(relaxation, cell, moved) else NOWHERE
+        return facing(relaxation, at) if can_alter(relaxation, cell, moved) else NOWHERE
     entered = (
         clause.actions == 1 << FORWARD
         and traits_of(problem.world, cell) & WALKABLE
@@ -186,13 +193,15 @@ def _can_open(relaxation: Relaxation, at: int) -> bool:
 
 @kernel
 def _destination(relaxation: Relaxation, index: int, first: int) -> int:
-    """The nearest pose that faces a place to put a thing by its partner: a free one, if there is any."""
+    """The nearest pose that faces a cell next to the clause's partner; a free cell if there is one."""
     problem = relaxation.problem
     clause, task = problem.task.clauses[index], problem.task
     in_hand, subjects = tags_of(task, problem.start.hand) & clause.carried != 0, 0
     for thing in range(problem.thing_count):
         cell = problem.cells[problem.things[thing]]
-        subjects += tags_of(task, cell) & clause.carried != 0 and can(relaxation, cell, 1 << LIFT | 1 << BUMP)
+        subjects += tags_of(task, cell) & clause.carried != 0 and can_alter(
+            relaxation, cell, 1 << LIFT | 1 << BUMP
+        )
     # One object cannot be put next to itself.
     carried = front_of(first, problem.grid.height) if subjects == 1 and not in_hand else NOWHERE
     free, taken = NOWHERE, NOWHERE
@@ -200,7 +209,7 @@ def _destination(relaxation: Relaxation, index: int, first: int) -> int:
         at = problem.things[thing]
         if at == carried or not tags_of(task, problem.cells[at]) & clause.target:
             continue
-        if can(relaxation, problem.cells[at], 1 << LIFT):
+        if can_alter(relaxation, problem.cells[at], 1 << LIFT):
             taken = nearer(relaxation, taken, facing(relaxation, at))
         for around in range(9):
             spot = at + (around // 3 - 1) * problem.grid.height + around % 3 - 1
@@ -210,7 +219,7 @@ def _destination(relaxation: Relaxation, index: int, first: int) -> int:
                 free = nearer(relaxation, free, facing(relaxation, spot))
             elif (
                 relaxation.clears[problem.cells[spot] & TILE]
-                and can(relaxation, problem.cells[spot], 0xFF)
+                and can_alter(relaxation, problem.cells[spot], 0xFF)
                 and _may_vanish(problem, spot)
             ):
                 taken = nearer(relaxation, taken, facing(relaxation, spot))
@@ -226,11 +235,14 @@ def _destination(relaxation: Relaxation, index: int, first: int) -> int:
 
 @kernel
 def _is_spot(clause: Predicate, around: int) -> bool:
-    """Of the nine cells about the partner, column by column. From cell 1 the partner lies east."""
+    """Whether the clause allows one of the nine cells around its partner, which are numbered column by
+    column.
+    """
     side = (-1, 0, -1, 1, -1, 3, -1, 2, -1)[around]
     return clause.sides >> side & 1 != 0 if side >= 0 else around != 4 and clause.flags & DIAGONAL != 0
 
 
 @kernel
 def _may_vanish(problem: Problem, at: int) -> bool:
+    """Whether clearing a cell leaves it empty."""
     return problem.world.underfoot[problem.cells[at] & TILE] == NOTHING

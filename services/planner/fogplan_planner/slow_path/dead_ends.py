@@ -4,7 +4,7 @@ from fogplan_core.belief import Belief, Plan, Purpose, Subgoal
 from fogplan_core.belief.evidence import is_noisy
 from fogplan_core.world.episode_flags import LOOKED_AGAIN
 from fogplan_planner.phases import DECIDE, RESPOND
-from fogplan_planner.policy.abstention import giving_up
+from fogplan_planner.policy.abstention import explain_abstention
 from fogplan_planner.policy.goal_relaxation import relaxed_goal
 from fogplan_planner.slot import PlannerBatch
 from fogplan_planner.slow_path.call import StepCall
@@ -34,7 +34,7 @@ def retry_or_abstain(call: StepCall, batch: PlannerBatch, index: int) -> int:
         risked=step_state.skipped_blind_choice or risked,
     )
     batch.put(index, belief._replace(plan=plan))
-    step_state.abstention, call.decisions.add(index).reason = giving_up(batch, index)
+    step_state.abstention, call.decisions.add(index).reason = explain_abstention(batch, index)
     return RESPOND
 
 

@@ -1,0 +1,109 @@
+"""The tuning constants of the planner and the monitor. None is particular to a world."""
+
+from typing import NamedTuple
+
+
+class Tuning(NamedTuple):
+    """Each constant with its unit and its reason. Kernels read them as compile-time constants."""
+
+    # The search:
+    # Nodes that a narrow search may spend for each reachable pose, before other options get a turn.
+    narrow_effort: int = 120
+    wide_effort: int = 250  # The same, for a wide search.
+    experiment_effort: int = 60  # The same, for an experiment: others are waiting to be tried.
+    repeated_effort: int = 30  # The same, for a search that has failed before on much the same map.
+    # Nodes that a pruned search may take, however small a share of the budget that is.
+    least_search_nodes: int = 20_000
+    # The same, in distance fields: a short plan fills this many, however large the map.
+    least_search_fields: int = 12
+    # Beyond that, a pruned search gets one part in this many of the remaining budget.
+    pruned_budget_divisor: int = 12
+    # A complete search leaves one part in this many for the fallbacks after it.
+    reserve_budget_divisor: int = 4
+    # Expansions after which the heuristic's weight doubles, trading a few steps for bounded effort.
+    first_reweighting: int = 12
+    second_reweighting: int = 48  # Expansions after which it doubles again.
+    max_weight: int = 4  # The heuristic's greatest weight.
+    # Cells from which that weight is used at once, since a budget pays for few expansions.
+    large_map_cells: int = 64 * 64
+    narrow_drop_cells: int = 4  # Cells on which one expansion of a narrow search tries to free the hand.
+    wide_drop_cells: int = 16  # The same, for a wide search.
+    # Steps charged for a drop that blocks a route, which may have to be cleared later.
+    chokepoint_cost: int = 3
+    # Steps charged for converting a thing in passing: more than any detour around one thing.
+    waste_cost: int = 16
+    count_lookahead: int = 8  # Counted things that one search plans for.
+    # Steps within which a part is made, or an ingredient picked up, before exploring on.
+    preparation_range: int = 14
+
+    # Estimates, in steps:
+    alter_cost: int = 1  # To clear a tile by a toggle or the like.
+    push_cost: int = 3  # To push one out of the way.
+    destroy_cost: int = 4  # To open a container that is in the way, whose content may be too.
+    lift_cost: int = 5  # To lift one, turn, drop it and turn back.
+    full_hand_cost: int = 3  # To free the hand first.
+    fetch_cost: int = 3  # To pick a tool up and turn round, on top of the walk.
+    obstacle_cost: int = 2  # For each obstacle left on the relaxed route.
+    recipe_cost: int = 4  # For each product that has still to be made.
+    # For each unit that the counter lacks. It must outweigh the walk to one, or no search would go there.
+    count_cost: int = 8
+
+    # Exploration:
+    # Steps beyond the nearest viewpoint at which viewpoints stop being candidates. Doors always are.
+    horizon: int = 20
+    # Cells that opening a container is worth: about what a look round a corner reveals.
+    container_gain: int = 10
+    # Score that keeps a door among too many candidates: more than viewpoints' scores differ by.
+    opening_bonus: int = 10
+    # Cells a side of the squares over which too many candidates are spread, to give the ranker a choice.
+    spread_square: int = 3
+    spread_bonus: int = 2  # Score for being the best of such a square and heading.
+    # Steps by which a plan must exceed a straight line before new cells may hold a short cut.
+    detour: int = 6
+
+    # Experiments, in steps:
+    enter_reluctance: int = 12  # Added for how hard each event may be to undo.
+    bump_reluctance: int = 16
+    lift_reluctance: int = 2
+    toggle_reluctance: int = 4
+    drop_reluctance: int = 8
+    carrying_cost: int = 5  # To pick a thing up, or put one down.
+    pairing_cost: int = 4  # To place it by another.
+    known_use_cost: int = 120  # For a thing that is already an ingredient, since it seldom has a second use.
+    experiment_attempts: int = 24  # Experiments that one replan tries to find a plan for.
+
+    # The watchdog, in replans without progress:
+    # From one pose with one thing in hand, before a transition is marked as failing.
+    replans_to_reroute: int = 4
+    replans_to_stall: int = 12  # The same, before the agent abstains.
+    # From anywhere, for each known cell. Revisiting the map takes about one under heavy noise.
+    replans_a_cell: int = 4
+    spare_replans: int = 64  # On top of those, for small maps.
+
+    # Localisation, in cells:
+    # Walked with no change in the view, before the agent turns round to check its pose.
+    blind_cells: int = 20
+    blind_cells_after_failure: int = 4  # The same, once a step is known to have failed.
+    longest_blind_error: int = 64  # The greatest error in such a walk that is looked for.
+    # Must agree before one differing wall is taken for a change in the world.
+    overlap_for_changed_wall: int = 8
+    overlap_for_guess: int = 6  # Must agree to confirm a pose that is otherwise a guess.
+    nearby: int = 2  # From the expected pose, within which a match needs no landmark.
+    whole_view: int = 20  # In a view that, matched nearly whole, needs only one landmark.
+    walls_for_alignment: int = 8  # Of wall that must agree to join two maps that have no landmarks.
+    # A lost agent's new map is aligned once for every step that its size holds this many.
+    alignment_cells_a_step: int = 128
+    lost_margin: int = 16  # Outside its map that the agent may have been when it was lost.
+    island_gap: int = 24  # Between the map and a place that is mapped separately.
+
+    # Evidence:
+    # Frames in which a type was seen and none of it moved, after which it is taken not to move.
+    frames_at_rest: int = 10
+    drops_to_empty_hand: int = 4  # Failed drops after which a hand that the view hides is taken to be empty.
+    # Failures counted for steps that failed unseen: enough to avoid the cell, and leave it retests.
+    inferred_failures: int = 4
+    # Further tries, under noise, before a toggle is taken to have no remote effect.
+    remote_effect_retries: int = 2
+
+
+TUNING = Tuning()
