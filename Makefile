@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test test-slow kernels lint proto demo observe dashboard
+.PHONY: test test-slow test-bounds kernels lint proto demo observe dashboard
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -36,6 +36,13 @@ test: kernels
 test-slow: kernels
 	$(BIN)/pytest $(PARALLEL) -m slow --ignore tests/serving
 	$(BIN)/pytest -m slow tests/serving
+
+# The planner's tests, on kernels that check every array index. Those get a cache of their own.
+test-bounds: export NUMBA_BOUNDSCHECK = 1
+test-bounds: export NUMBA_CACHE_DIR = $(CURDIR)/.venv/kernels-with-bounds-checks
+test-bounds: .venv/installed
+	$(BIN)/python tests/compile_kernels.py
+	$(BIN)/pytest $(PARALLEL) -m "not slow" tests/services/planner
 
 lint: .venv/installed
 	$(BIN)/ruff check .

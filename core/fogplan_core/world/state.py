@@ -24,8 +24,11 @@ def hash_state(state: SimState) -> int:
 
 @kernel
 def hash_pair(key: Word, value: Word) -> int:
-    """64 well-mixed bits, so that the exclusive or of several such hashes identifies their set."""
+    """63 well-mixed bits, so that the exclusive or of several such hashes identifies their set.
+
+    The last mask makes Python's unbounded integers give the same value as compiled code.
+    """
     bits = key * 0x2545F4914F6CDD1D ^ value
     for _ in range(3):
         bits = (bits ^ (bits >> 32 & 0xFFFFFFFF)) * 0x5851F42D4C957F2D
-    return bits ^ (bits >> 32 & 0xFFFFFFFF)
+    return (bits ^ (bits >> 32 & 0xFFFFFFFF)) & 0x7FFFFFFFFFFFFFFF
