@@ -1,4 +1,4 @@
-"""How long the caller will wait."""
+"""The caller's time limit."""
 
 import time
 

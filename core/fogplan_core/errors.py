@@ -1,4 +1,4 @@
-"""The errors a caller can act on. Each has one gRPC status, and comes back as itself from a server."""
+"""The errors that a caller can act on. Each maps to one gRPC status, and back again in the client."""
 
 
 class FogplanError(Exception):

@@ -16,7 +16,7 @@ DECAY = 0.2
 
 @kernel
 def frontier_score(candidate: Candidate) -> float:
-    """The logarithm of cells revealed x exp(-DECAY x distance), which far candidates cannot underflow."""
+    """log(cells revealed * exp(-DECAY * distance)). The logarithm keeps far candidates from underflowing."""
     return math.log(candidate.gain) - DECAY * candidate.distance
 
 
@@ -33,6 +33,8 @@ def frontier_scores(candidates: Candidates) -> Scores:
 
 
 class FrontierRanker:
+    """Prefers the candidates that reveal many cells and are near."""
+
     version = "frontier"
 
     def score(self, queries: Sequence[RankQuery], deadline: Deadline = NO_DEADLINE) -> Ranking:

@@ -47,7 +47,7 @@ ENTRIES: list[Entry] = []
 
 
 def entry(function: Callable[..., Result]) -> Callable[..., Result]:
-    """Compile `function`, and every kernel that it calls, as one unit. Any buffer will do for an array."""
+    """Compile `function`, and every kernel that it calls, as one unit. An array may be any buffer."""
     ENTRIES.append(Entry(function))
     return ENTRIES[-1]
 

@@ -7,7 +7,7 @@ from fogplan_core.record import Bytes, Ints
 
 
 def check_signals() -> None:
-    """In an entry, raise what a waiting signal would. It takes the GIL, so call it milliseconds apart."""
+    """Raise what a pending signal would, such as KeyboardInterrupt. It takes the GIL, so call it rarely."""
 
 
 def count_ones(bits: int) -> int:

@@ -2,21 +2,21 @@
 
 MAX_VIEW_SIDE = 127
 MAX_MAP_SIDE = 256
-# Room for the largest map. The excess keeps arrays of this size from sharing cache lines.
+# The cells of the largest map. The excess keeps arrays of this size from sharing cache lines.
 MAX_CELLS = MAX_MAP_SIDE * MAX_MAP_SIDE + 136
 MAX_COORDINATE = 1 << 20
 MAX_STEP = (1 << 31) - 2
 MAX_MISSION_LENGTH = 512
 MAX_CLAUSES = 8
-MAX_COUNT = 1 << 16
+MAX_COUNT = 1 << 16  # objects that one clause may count
 MAX_COUNTER = 255
 MAX_PLAN_LENGTH = 1 << 16
-# Rows in each of a belief's lists (moved objects, tried keys, trials); the oldest make way.
+# Rows in each of a belief's lists (moved objects, tried keys, trials); the oldest are dropped.
 MAX_RECORDS = 1024
-# Of the first two, compiled code follows the latest.
+# Kernels hold only this many of the latest moved objects, and of the latest tried keys.
 MAX_FOLLOWED = 128
 MAX_POSE_HISTORY = 256
-MAX_TESTS = 2048
+MAX_TESTS = 2048  # rows of `Belief.tests`
 MAX_WORLD_BYTES = 64 << 10
 MAX_ACTIONS = 32
 MAX_RULES = 256  # declared, and as many learned

@@ -18,7 +18,7 @@ class Observation(NamedTuple):
 
 
 class Footing(IntEnum):
-    """What a tile type that MiniGrid does not define is like."""
+    """How a tile type that MiniGrid does not define behaves when the agent steps at it."""
 
     SOLID = 1
     WALKABLE = 2
@@ -35,7 +35,7 @@ class View(NamedTuple):
     tiles: Tiles
     column: int
     row: int
-    direction: int | None
+    direction: int | None  # the agent's heading; None if the observation has none
     hand: int | None  # None if the view hides it
 
     @property

@@ -1,4 +1,4 @@
-"""What a caller may set on a request, usually once for all its steps."""
+"""A request's options, which a caller usually sets once for all its steps."""
 
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -21,14 +21,15 @@ _FOOTINGS: dict[Footing, dict[str, Any]] = {
 
 
 class Lessons(NamedTuple):
-    """What one episode passes on to the next."""
+    """What was learned in one episode, for use in the next."""
 
-    ledger: Ledger = Ledger()  # its rules and lore alone
+    ledger: Ledger = Ledger()  # only its `rules` and `model`
     palette: tuple[Tile, ...] = ()
-    tests: tuple[TriedEvent, ...] = ()
+    tests: tuple[TriedEvent, ...] = ()  # the experiments that need not be made again
 
     @classmethod
     def of(cls, belief: Belief) -> "Lessons":
+        """The part of an episode's last belief that holds in other episodes too."""
         ledger = belief.ledger
         model = ledger.model._replace(noisy=ledger.model.noisy or ledger.slips > 1)
         tests = tuple(
@@ -41,18 +42,18 @@ class Lessons(NamedTuple):
 
 class Options(NamedTuple):
     goal: Goal | None = None  # replaces the observation's mission
-    node_budget: int = DEFAULT_NODE_BUDGET
+    node_budget: int = DEFAULT_NODE_BUDGET  # the most nodes that one step may expand
     lessons: Lessons = Lessons()  # read on the first step only
     world: World = USUAL_WORLD
     done_actions: bool = False  # the level runs under BABYAI_DONE_ACTIONS
     explain: bool = False  # return the ranked candidates too
-    experiment: bool = False  # enter unknown tiles, and seek experiments out while there is no goal
-    costs: bool = False
+    experiment: bool = False  # enter unknown tiles, and look for experiments while there is no goal
+    costs: bool = False  # return each action's cost too
 
 
 @lru_cache(maxsize=64)
 def with_tile_types(world: World, tile_types: tuple[tuple[int, Footing], ...]) -> World:
-    """The short form of a world: a footing for each of some type numbers."""
+    """The world with a footing for each of these type numbers. It is a short form for a world file."""
     names = dict(world.parts.types)
     rows = (
         Traits(names.get(number, f"type{number}"), **_FOOTINGS[footing]) for number, footing in tile_types

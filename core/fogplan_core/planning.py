@@ -1,17 +1,15 @@
 """One planning step as its callers see it, in process or over the wire."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from enum import IntEnum
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fogplan_core.belief import Belief, Subgoal
 from fogplan_core.belief.ledger import Divergence
-from fogplan_core.deadline import NO_DEADLINE, Deadline
 from fogplan_core.errors import InvalidInput
-from fogplan_core.inputs import GOES_ON, INPUT
+from fogplan_core.inputs import GOES_ON, Input
 from fogplan_core.observation import Observation
 from fogplan_core.options import Options
 from fogplan_core.ports import Candidates, Scores
@@ -19,17 +17,20 @@ from fogplan_core.prediction import Prediction
 
 
 class Request(NamedTuple):
+    """One step's input, with the belief as a value."""
+
     observation: Observation
     belief: Belief | None = None  # None on an episode's first step
     executed_action: int | None = None  # what really ran, if it was not the advised action
     options: Options = Options()
     ended: bool = False  # the episode is over: this is its last observation, or the next one's first
-    outcome: int = GOES_ON
+    outcome: int = GOES_ON  # what the last action did to the episode
 
 
 def input_of(request: Request, offset: int) -> bytes:
-    """For an image that lies at `offset`."""
-    (image, direction, _), _, executed, _, ended, outcome = request
+    """The request's `Input` as bytes, for an image that starts at `offset` in the buffer of images."""
+    image, direction = request.observation.image, request.observation.direction
+    executed = request.executed_action
     if image.dtype != np.uint8 or image.ndim != 3:
         raise InvalidInput(
             "observation.image",
@@ -38,41 +39,46 @@ def input_of(request: Request, offset: int) -> bytes:
     for field, value in (("observation.direction", direction), ("executed_action", executed)):
         if not 0 <= (value or 0) <= 255:
             raise InvalidInput(field, f"{value} is out of range")
-    return INPUT.pack(
-        offset,
-        *image.shape,
-        *(-1 if each is None else each for each in (direction, executed)),
-        ended,
-        outcome,
-    )
+    width, height, channels = image.shape
+    given = Input(offset=offset, width=width, height=height, channels=channels)
+    given.direction = -1 if direction is None else direction
+    given.executed = -1 if executed is None else executed
+    given.ended, given.outcome = request.ended, request.outcome
+    return bytes(given)
 
 
 class ReplanCause(IntEnum):
+    """Why the planner searched again."""
+
     NO_PLAN = 1  # the first step, or the step after an abstention
     EXHAUSTED = 2  # the plan ran to its end
     SUBGOAL_MOVED = 3  # the goal, its progress, or a cell the plan relied on is not as planned
-    FOG = 4  # the fog gave up something that may make a better plan
-    BOUNDARY = 5  # the edge of the fog has moved: the place being explored has little left to show
+    FOG = 4  # newly seen cells hold something that may give a better plan
+    BOUNDARY = 5  # the frontier has moved, so the pose that the plan explores from has little left to show
     DIVERGENCE = 6  # the monitor reported one
     OVERRIDDEN = 7  # the caller took another action
 
 
 class Abstention(IntEnum):
+    """Why the planner advises no action."""
+
     NO_GOAL = 1
     GOAL_MET = 2
     UNSOLVABLE = 3  # by the rules, no way exists
-    BLOCKED = 4  # a way may exist, but something keeps failing or cannot be told
+    BLOCKED = 4  # a way may exist, but an action keeps failing, or the agent cannot observe what it needs
     BUDGET_SPENT = 5
     GUARD_REFUSED = 6
 
 
 class Ranked(NamedTuple):
+    """The exploration candidates of one step, with a score for each."""
+
     candidates: Candidates
     scores: Scores
 
 
 class Deed(NamedTuple):
-    """An interaction that a plan holds."""
+    """An interaction in a plan."""
 
     action: str  # "pickup", "drop", "toggle", or "forward" for a step that does more than move
     thing: str  # what is lifted, put down, toggled or stepped at, as the agent now knows it
@@ -82,7 +88,7 @@ class Deed(NamedTuple):
 
 
 class Intent(NamedTuple):
-    """What is being done now, and what that is for."""
+    """What the agent is doing now, and why."""
 
     deeds: tuple[Deed, ...] = ()  # the next few; each serves those after it, and the last the subgoal
     sentence: str = ""
@@ -90,8 +96,10 @@ class Intent(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Decision:
+    """The planner's answer for one step."""
+
     action: int | None  # for env.step; None when the planner abstains
-    reason: str
+    reason: str  # for people; the wording may change
     plan: tuple[int, ...]  # starts with `action`
     subgoal: Subgoal
     nodes: int = 0  # states taken off a queue in this call, at either level of the search
@@ -104,7 +112,7 @@ class Decision:
     idle_action: int = 0  # the most harmless action, for a step that must be taken after an abstention
     intent: Intent = Intent()  # noqa: RUF009 (a tuple)
     costs: tuple[float, ...] | None = None  # only with Options.costs: by action number
-    costs_to_goal: bool = False  # they run to a clause of the goal, not to a look
+    costs_to_goal: bool = False  # the costs are to meet a clause of the goal, not to explore
     prediction: Prediction | None = None  # with `ranked`, from a ranker that makes one
 
     @property
@@ -130,10 +138,3 @@ class Decision:
 class Response(NamedTuple):
     decision: Decision
     belief: Belief
-
-
-class Planning(Protocol):
-    def plan(
-        self, requests: Sequence[Request], deadline: Deadline = NO_DEADLINE
-    ) -> list[Response | InvalidInput]:
-        """Answer each request, in order. A bad one gets its error in its place and fails alone."""

@@ -1,4 +1,4 @@
-"""The two ports through which the planner knows the ranker and the monitor."""
+"""The two interfaces, or ports, through which the planner calls the ranker and the monitor."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
@@ -45,7 +45,7 @@ class Ranker(Protocol):
 
 @runtime_checkable
 class SlotRanker(Protocol):
-    """A ranker that reads a batch as it is, so that no belief has to be built for it."""
+    """A ranker that reads a batch in place, so that no `Belief` has to be built for it."""
 
     def rank(self, batch: Batch, deadline: Deadline) -> str:
         """Fill the `scores` of each slot that waits in RANK, and return the version. Raises as `score`."""
@@ -53,27 +53,29 @@ class SlotRanker(Protocol):
 
 @runtime_checkable
 class Predictor(Protocol):
-    """A ranker that can show what it expects in the fog, for a caller that wants a step explained."""
+    """A ranker that can show what it expects in the unseen cells, for `Options.explain`."""
 
     def predict(self, batch: Batch, index: int, deadline: Deadline) -> Prediction | None:
-        """None if it has nothing to say of this world, or cannot be reached."""
+        """None if the model makes no prediction for this world, or its server does not answer."""
 
 
 def candidates_of(batch: Batch, index: int) -> Candidates:
+    """A copy of the slot's candidates."""
     slot = batch.slots[index]
     rows = np.ndarray((MAX_RANKED_CANDIDATES, CANDIDATE_COLUMNS), np.int32, slot.candidates)  # type: ignore[arg-type]
     return rows[: slot.candidate_count].copy()
 
 
 def scores_of(batch: Batch, index: int) -> Scores:
-    """The slot's own memory."""
+    """The slot's scores, as a writable view of its memory."""
     return np.ndarray(batch.slots[index].candidate_count, np.float32, batch.slots[index].scores)  # type: ignore[arg-type]
 
 
 class Verdict(NamedTuple):
-    pose: (
-        Pose | None
-    )  # in the frame of the belief's chart; None when the view fits nowhere, or several places
+    """What the monitor found when a step did not go as predicted."""
+
+    # In the frame of the belief's map. None if the view fits nowhere, or in several places.
+    pose: Pose | None
     action: int  # the primitive that really took effect; DONE stands for none
     ledger: Ledger
     divergences: tuple[Divergence, ...] = ()
@@ -90,6 +92,6 @@ class Monitor(Protocol):
         """Say what the action of each slot that waits in SCREEN really did, and where the agent is.
 
         A step that went as predicted and taught nothing gets its `move` filled in and becomes CHECKED.
-        The others are left in DIAGNOSE, and have a verdict under their index. Raises Unavailable, and the
-        step then fails: none goes unchecked.
+        The others are left in DIAGNOSE, and have a verdict under their index. Raises Unavailable, which
+        fails the call, so that no step goes unchecked.
         """

@@ -1,4 +1,4 @@
-"""What a ranker expects the fog to hold."""
+"""What a ranker expects the unseen cells to hold."""
 
 from typing import NamedTuple
 
@@ -9,13 +9,13 @@ PLANES, FULL = 3, 255
 
 
 class Prediction(NamedTuple):
-    """Its maps are chances, indexed [x - left, y - top] in the belief's coordinates. A seen cell has 0."""
+    """Maps of probabilities, indexed [x - left, y - top] in the belief's coordinates. A seen cell has 0."""
 
     left: int
     top: int
     height: int
-    cells: bytes  # PLANES a cell, as the maps below have them
-    peak: float  # the most of `wanted`
+    cells: bytes  # three bytes a cell, from 0 to FULL: for `walls`, `doors` and `wanted`
+    peak: float  # the greatest probability in `wanted`
 
     @property
     def walls(self) -> NDArray[np.float32]:

@@ -1,4 +1,4 @@
-"""Compiled checks of a record against the bounds that `value.py` and `ledger.py` declare."""
+"""Compiled checks of a record against the bounds that the belief's fields declare."""
 
 from collections.abc import Iterable
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""How well a view fits the map at one pose."""
+"""Measures how well a view agrees with the map at one pose."""
 
 from fogplan_core.belief.view import ViewHeader
 from fogplan_core.kernel import kernel
@@ -12,33 +12,36 @@ SAME, THING, MOVER, STRUCTURE = range(4)
 
 
 class ViewFit(Record):
-    """A question, and then counts of the cells that both the view and the map show, by how they differ."""
+    """The inputs and the results of `measure_fit`. The counts are of cells that both view and map show."""
 
+    # Inputs.
     x: int
     y: int
     heading: int
-    last_step: int
-    seen_before: int  # cells that were seen from this step on are taken to be unknown
-    skip_front: bool
+    last_step: int  # the belief's step
+    seen_before: int  # cells that were seen from this step on count as unknown
+    skip_front: bool  # ignore the cell ahead, whose tile the action may have revealed
 
-    unchanged: bool  # the view shows what the step before did, and no more
-    structure: int  # walls, lava, floor and where doors are: these rarely change
-    things: int  # objects, goals and the state of doors
-    movers: int  # of what moves, or may
-    unexpected_movers: int  # of those, the ones that are not known to move
-    movers_in_plain_sight: int  # in cells that the step before showed too
-    movers_at_rest: int
-    landmarks: int  # doors, objects and goals that agree
-    features: int  # the same, with walls and lava
-    overlap: int
-    odd_at: int  # the last cell that differs
-    odd_tile: int  # what the view has there
+    # Results.
+    unchanged: bool  # the view shows exactly what the last step's did
+    structure: int  # cells that differ in walls, lava, floor or the place of a door; these rarely change
+    things: int  # cells that differ in an object, a goal square or a door's state
+    movers: int  # cells that differ in something that moves by itself, or may
+    unexpected_movers: int  # the tiles in those cells that were not known to move
+    movers_in_plain_sight: int  # the `movers` in cells that the last step showed too
+    movers_at_rest: int  # things that may move and are where they were
+    landmarks: int  # doors, objects and goal squares that agree
+    features: int  # all non-empty cells that agree
+    overlap: int  # all cells that were compared
+    odd_at: int  # the index of the last cell that differs
+    odd_tile: int  # the view's tile there
     mover: int  # the tile of the last unexpected mover
-    relocked_at: int  # a lock that was none, or NOWHERE
+    relocked_at: int  # the index of a door that has become locked, or NOWHERE
 
 
 @kernel
 def difference(world: Tables, was: int, now: int) -> int:
+    """The kind of change from one tile to another: SAME, THING, MOVER or STRUCTURE."""
     if was == now:
         return SAME
     old, new = world.traits[was], world.traits[now]
@@ -53,13 +56,17 @@ def difference(world: Tables, was: int, now: int) -> int:
 
 @kernel
 def corner_of(seen: ViewHeader, x: int, y: int, heading: int) -> tuple[int, int]:
-    """Where a view's tile [0, 0] lies. With ahead (dx, dy), a column is (-dy, dx) and a row (-dx, -dy)."""
+    """The coordinates of the view's tile [0, 0], for an agent at this pose.
+
+    If ahead is (dx, dy), the next column lies at (-dy, dx) from it, and the next row at (-dx, -dy).
+    """
     dx, dy = AHEAD_X[heading], AHEAD_Y[heading]
     return x + seen.row * dx + seen.column * dy, y + seen.row * dy - seen.column * dx
 
 
 @kernel
 def measure_fit(fit: ViewFit, world: Tables, grid: Grid, seen: ViewHeader, view: Bytes) -> None:
+    """Fill in the results of `fit`, from its inputs."""
     dx, dy, width = AHEAD_X[fit.heading], AHEAD_Y[fit.heading], grid.width
     height, cells = grid.height, grid.cells
     first_x, first_y = corner_of(seen, fit.x - grid.left, fit.y - grid.top, fit.heading)
@@ -93,6 +100,7 @@ def measure_fit(fit: ViewFit, world: Tables, grid: Grid, seen: ViewHeader, view:
 
 @kernel
 def _note_difference(fit: ViewFit, world: Tables, at: int, cell: Word, now: int) -> None:
+    """Count one cell in which the view's tile `now` differs from the map's `cell`."""
     differs = difference(world, cell & TILE, now)
     fit.structure += differs == STRUCTURE
     fit.things += differs == THING

@@ -1,9 +1,10 @@
-"""A belief's context and a caller's options, compiled together."""
+"""A belief's context and a caller's options, compiled into the `Setting` that kernels read."""
 
 import numpy as np
 
 from fogplan_core.belief.context import Context, compiled_world_in
 from fogplan_core.belief.evidence import is_falsified, is_tentative, support_of
+from fogplan_core.belief.ledger import Ledger
 from fogplan_core.engine.slot import RELOCKING, Setting, TrialRecord
 from fogplan_core.goal.algebra import Verb
 from fogplan_core.goal.compiling import compile_goal
@@ -12,12 +13,13 @@ from fogplan_core.record import array_of
 from fogplan_core.world.actions import FORWARD
 from fogplan_core.world.rows import Traits
 
-_USUAL = Options()
+_DEFAULT_OPTIONS = Options()
+# Goals with these verbs end the episode without a `done`.
 _ENDS_BY_ITSELF = (Verb.REACH, Verb.MATCH, Verb.WIN)
 
 
 class CompiledContext:
-    """Never changes, so slots and decisions share it. It keeps alive all that its `setting` points to."""
+    """Immutable, so slots and decisions share it. It keeps alive all that its `setting` points to."""
 
     __slots__ = (
         "_tentative",
@@ -30,13 +32,13 @@ class CompiledContext:
         "setting",
     )
 
-    def __init__(self, context: Context, options: Options = _USUAL) -> None:
+    def __init__(self, context: Context, options: Options = _DEFAULT_OPTIONS) -> None:
         """Raises InvalidInput if the palette or the rules pass their limits."""
         self.compiled_world = compiled_world = compiled_world_in(context, options.experiment)
         if len(compiled_world.legend.palette) > len(context.palette):
             context = context._replace(palette=compiled_world.legend.palette)
         self.context, self.options = context, options
-        self.encoded: tuple[bytes, bytes] | None = None  # kept here by a server that has sent it
+        self.encoded: tuple[bytes, bytes] | None = None  # a cache for `wire.packed.encoded`
         self.goal = goal = compile_goal(compiled_world, context.goal, options.done_actions)
         self.setting = setting = Setting(budget=options.node_budget)
         setting.world, setting.task = compiled_world.tables, goal.task
@@ -45,10 +47,11 @@ class CompiledContext:
         setting.explain = options.explain
         if context.mission and goal.can_say_done and not options.done_actions:
             setting.may_want_done = goal.verbs.isdisjoint(_ENDS_BY_ITSELF)
-        if context.ledger != Context._field_defaults["ledger"] or context.shelved:
-            self._note_evidence()
+        if context.ledger != Ledger() or context.shelved:
+            self._compile_evidence()
 
-    def _note_evidence(self) -> None:
+    def _compile_evidence(self) -> None:
+        """Copy to the setting what kernels need to know of the ledger."""
         setting, context = self.setting, self.context
         ledger, shelved, world = context.ledger, context.shelved, context.world
         trials = [

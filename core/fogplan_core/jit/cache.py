@@ -1,4 +1,4 @@
-"""Numba's disk cache, made so that it can cost a compilation but never give an error or stale code."""
+"""Numba's disk cache, changed so that a bad file costs a compilation, never an error or stale code."""
 
 import hashlib
 import inspect
@@ -25,7 +25,7 @@ class _SealedFiles(caching.IndexDataCacheFile):
     """One kernel's files in one folder.
 
     Numba writes the index before the data and numbers data files by turn, so an index may point at code
-    for other sources or other argument types. Each data file therefore vouches for itself.
+    for other sources or other argument types. So each data file holds its key, and a digest.
     """
 
     def save(self, key: Any, data: Any) -> None:
@@ -55,6 +55,8 @@ class _SealedFiles(caching.IndexDataCacheFile):
 
 
 class _NowhereWritable(_InTree):
+    """The last resort when no folder can be written: the code is compiled, and not saved."""
+
     def ensure_cache_path(self) -> None:
         pass
 

@@ -38,16 +38,17 @@ def compiled(function: Callable[..., Any]) -> tuple[Callable[..., Any], bool]:
     return call, bool(dispatcher.stats.cache_hits)
 
 
-_KEPT: list[Any] = []  # a dispatcher takes its machine code with it
+_KEPT: list[Any] = []  # machine code is freed with its dispatcher
 
 
 def _parameters(function: Callable[..., Any]) -> tuple[Any, ...]:
+    """The Numba types of a function's parameters."""
     hints = get_type_hints(function, include_extras=True)
     return tuple(type_of(layout_of(hint)) for name, hint in hints.items() if name != "return")
 
 
 class _Part(codegen.JITCodeLibrary):
-    """A kernel's code, as it was lowered."""
+    """One kernel's LLVM code, which is neither optimised nor emitted by itself."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
@@ -65,6 +66,8 @@ class _Part(codegen.JITCodeLibrary):
 
 
 class _Whole(codegen.JITCodeLibrary):
+    """An entry's LLVM code, linked with its kernels and optimised as one module."""
+
     def _optimize_final_module(self) -> None:
         for part in self._linking_libraries:
             if isinstance(part, _Part):
@@ -88,6 +91,7 @@ class _Pipeline(LeanPipeline):
 
 @cache
 def _lowered(function: Callable[..., Any]) -> Any:
+    """Compile a kernel to unoptimised LLVM code, for the types that its annotations give."""
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.no_rewrites = True
     flags.error_model, flags.nrt = "numpy", False
@@ -103,6 +107,8 @@ def _lowered(function: Callable[..., Any]) -> Any:
 
 @cache
 def _register(function: Callable[..., Any]) -> None:
+    """Tell Numba how to type and lower a call to a kernel."""
+
     class Call(templates.AbstractTemplate):
         key = function
 

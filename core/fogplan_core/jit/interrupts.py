@@ -1,4 +1,4 @@
-"""Ctrl-C around the compiler, which runs bytecode in LLVM's callbacks, where an exception is lost."""
+"""Defers Ctrl-C while compiling, since an exception in one of LLVM's Python callbacks would be lost."""
 
 import signal
 import threading

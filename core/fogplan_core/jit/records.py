@@ -189,7 +189,7 @@ def _set_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @unbox(RecordType)
 @unbox(ArrayType)
 def _unbox(kind: Any, given: Any, boxing: Any) -> Any:
-    """Any contiguous buffer will do. The caller's reference keeps it alive through the call."""
+    """Convert any contiguous buffer. The caller's reference keeps it alive through the call."""
     api, builder = boxing.pyapi, boxing.builder
     view = api.alloca_buffer()
     get = api._get_function(

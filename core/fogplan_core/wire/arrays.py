@@ -1,26 +1,35 @@
-"""Kernels that check a call's records, and copy them to and from the slots that wait for them."""
+"""Kernels that validate the records of a packed call, and copy them to and from slots."""
 
+from fogplan_core.belief.layout import Layout
+from fogplan_core.belief.ledger import OptionalBlindRun
+from fogplan_core.belief.records import BlindRunRecord
+from fogplan_core.belief.schema import schema_of
+from fogplan_core.belief.validation import Check, checks_of, passes
 from fogplan_core.belief.view import ViewHeader
 from fogplan_core.engine.phases import CHECKED, DIAGNOSE, SCREEN
 from fogplan_core.engine.slot import MoveRecord, PortSlot, PortSlots
 from fogplan_core.inputs import MAYBE_ENDED, Input
 from fogplan_core.kernel import entry, kernel
-from fogplan_core.kernel_ops import assign, copy, inside
-from fogplan_core.limits import MAX_COORDINATE, MAX_MAP_SIDE, MAX_STEP, MAX_VIEW_SIDE
+from fogplan_core.kernel_ops import assign, bytes_of, copy, inside, words_in
+from fogplan_core.limits import MAX_MAP_SIDE, MAX_VIEW_SIDE
 from fogplan_core.record import Array, Bytes
 from fogplan_core.world.actions import DONE, NO_ACTION
 from fogplan_core.world.tables import ANY
 from fogplan_core.world.tiles import NOTHING, TILE_COUNT
 
-SOUND = -1  # otherwise, the index of the first record that is not
+ALL_VALID = -1  # in place of the index of an invalid record
 # A full view is given a border of wall.
 WIDEST_VIEW = MAX_VIEW_SIDE + 2
 _LARGEST_DIMENSION = 1 << 20
+BLIND_RUN_CHECKS = checks_of(Layout(schema_of(OptionalBlindRun), BlindRunRecord).numbers)  # for `read_moves`
 
 
 @entry
 def check_inputs(inputs: Array[Input], images: Bytes) -> int:
-    """Only what the planner takes on trust: it names the other faults itself."""
+    """Returns the index of the first input that kernels could not read safely, or ALL_VALID.
+
+    The planner reports every other fault itself, with a message.
+    """
     for index in range(len(inputs)):
         given = inputs[index]
         if not (
@@ -31,12 +40,12 @@ def check_inputs(inputs: Array[Input], images: Bytes) -> int:
             and 0 <= given.outcome <= MAYBE_ENDED
         ):
             return index
-    return SOUND
+    return ALL_VALID
 
 
 @entry
 def write_views(slots: PortSlots, phases: Bytes, rows: Array[ViewHeader], cells: Bytes) -> int:
-    """Returns how many cells there are, and writes them if `cells` is large enough."""
+    """Copy out the view of each slot in SCREEN. Returns their total cells, and writes those if they fit."""
     count, at = 0, 0
     for index in range(len(slots)):
         if phases[index] == SCREEN:
@@ -50,12 +59,15 @@ def write_views(slots: PortSlots, phases: Bytes, rows: Array[ViewHeader], cells:
 
 @entry
 def read_views(slots: PortSlots, rows: Array[ViewHeader], cells: Bytes) -> int:
-    """Into the first slots. A view that its slot has no room for counts as unsound."""
+    """Copy views into the first slots. Returns the index of the first invalid one, or ALL_VALID.
+
+    A view that is larger than its slot's capacity is invalid.
+    """
     at = 0
     for index in range(len(rows)):
         slot, seen = slots[index], rows[index]
         size, faults = seen.width * seen.height, 0
-        if not _is_sighting(slot, seen) or at + size > len(cells) or size > len(slot.tiles):
+        if not _is_valid_header(slot, seen) or at + size > len(cells) or size > len(slot.tiles):
             return index
         for cell in range(size):
             slot.tiles[cell] = cells[at + cell]
@@ -64,11 +76,11 @@ def read_views(slots: PortSlots, rows: Array[ViewHeader], cells: Bytes) -> int:
             return index
         assign(slot.seen, seen)
         at += size
-    return SOUND
+    return ALL_VALID
 
 
 @kernel
-def _is_sighting(slot: PortSlot, seen: ViewHeader) -> bool:
+def _is_valid_header(slot: PortSlot, seen: ViewHeader) -> bool:
     world = slot.setting.world
     is_partial = seen.width == seen.height == 2 * seen.column + 1 == seen.row + 1
     return (
@@ -85,7 +97,7 @@ def _is_sighting(slot: PortSlot, seen: ViewHeader) -> bool:
 
 @entry
 def write_moves(slots: PortSlots, phases: Bytes, moves: Array[MoveRecord]) -> None:
-    """Of the first slots. One that has a verdict instead gets NO_ACTION."""
+    """Copy out the moves of the first slots. A slot that has a verdict instead gets NO_ACTION."""
     for index in range(len(moves)):
         if phases[index] == DIAGNOSE:
             moves[index].action = NO_ACTION
@@ -94,27 +106,28 @@ def write_moves(slots: PortSlots, phases: Bytes, moves: Array[MoveRecord]) -> No
 
 
 @entry
-def read_moves(slots: PortSlots, phases: Bytes, moves: Array[MoveRecord]) -> int:
-    """Into the first slots that wait in SCREEN, which go on as a monitor would send them."""
+def read_moves(slots: PortSlots, phases: Bytes, moves: Array[MoveRecord], run_checks: Array[Check]) -> int:
+    """Copy moves into the first slots in SCREEN, and set their phases as a local monitor would.
+
+    Returns the index of the first invalid move, or ALL_VALID.
+    """
     count = 0
     for index in range(len(slots)):
         if phases[index] == SCREEN and count < len(moves):
             move = moves[count]
-            if not _is_move(slots[index], move):
+            if not _is_valid_move(slots[index], move, run_checks):
                 return count
             assign(slots[index].move, move)
             phases[index], count = DIAGNOSE if move.action == NO_ACTION else CHECKED, count + 1
-    return SOUND
+    return ALL_VALID
 
 
 @kernel
-def _is_move(slot: PortSlot, move: MoveRecord) -> bool:
+def _is_valid_move(slot: PortSlot, move: MoveRecord, run_checks: Array[Check]) -> bool:
     state, run = slot.now.state, move.blind_run
     return move.action == NO_ACTION or (
         0 <= move.action <= DONE
-        and 0 <= move.heading | run.heading <= 3
+        and 0 <= move.heading <= 3
         and max(abs(move.x - state.x), abs(move.y - state.y)) <= MAX_MAP_SIDE
-        and max(abs(run.x), abs(run.y)) <= MAX_COORDINATE
-        and min(run.length, run.first_step, run.unchecked) >= 0
-        and max(run.length, run.first_step, run.unchecked) <= MAX_STEP
+        and passes(run_checks, words_in(bytes_of(run), 0), slot.setting.world, state.step)
     )

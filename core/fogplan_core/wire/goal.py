@@ -1,4 +1,4 @@
-"""Goals on the wire."""
+"""Converts goals to and from the `Goal` message."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ _LONGEST_NAME = 80
 
 @by_identity
 def encode_goal(goal: Goal) -> bytes:
-    """Not a message, each of which would keep an arena of its own in the cache."""
+    """The serialised message. A cached message object would keep its own protobuf arena alive."""
     stages = [pb.Stage(clauses=map(_encode_clause, stage)) for stage in goal.stages]
     return pb.Goal(stages=stages, never=map(_encode_clause, goal.never)).SerializeToString()
 

@@ -1,4 +1,4 @@
-"""Learned rows and their lore as JSON. Nothing here lists their fields: their annotations check them."""
+"""Converts the learned rows and the `LearnedModel` to and from JSON, checked by their annotations."""
 
 import json
 from functools import cache
@@ -28,7 +28,7 @@ def encode_learned(ledger: Ledger) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """A named tuple that has defaults becomes an object of the fields that differ from them."""
+    """The value as JSON data. A named tuple with defaults becomes an object of its non-default fields."""
     if getattr(value, "_field_defaults", None):
         return {name: _plain(part) for name, part in non_default_fields(value).items()}
     return [_plain(part) for part in value] if isinstance(value, tuple) else value
@@ -36,7 +36,7 @@ def _plain(value: Any) -> Any:
 
 @SizedCache
 def decode_learned(text: str, world: World) -> Ledger:
-    """A ledger of only these rows and lore."""
+    """A ledger with only `rules` and `model`. Raises InvalidInput."""
     at_most("learned", text, MAX_LEARNED_BYTES)
     try:
         rules, model = _adapter().validate_json(text)
@@ -47,7 +47,7 @@ def decode_learned(text: str, world: World) -> Ledger:
     for index, row in enumerate(rules):
         with field_path(f"learned.rules[{index}]"):
             checked_row(row, world.names)
-    # An example may be half a rule, such as the effect that a lever was seen not to have.
+    # An example need not be a valid rule. It may record an effect that a lever was seen not to have.
     for index, example in enumerate(model.examples):
         with field_path(f"learned.lore.examples[{index}]"):
             checked_classes(example.rule, world.names)

@@ -1,4 +1,4 @@
-"""The monitor's queries, in the expanded form, and its verdicts."""
+"""Converts the monitor's queries, in the expanded form, and its verdicts to and from their messages."""
 
 from typing import NamedTuple
 
@@ -23,9 +23,11 @@ from fogplan_proto.v1 import monitor_pb2 as pb
 
 
 class CheckQuery(NamedTuple):
+    """A decoded query, in the form that the packed calls use."""
+
     slot: PackedSlot
-    sighting: bytes
-    tiles: bytes
+    header: bytes  # a `ViewHeader`
+    tiles: bytes  # of the view
     belief: Belief
 
 
@@ -51,7 +53,7 @@ def write_check_query(out: pb.CheckQuery, batch: Batch, index: int) -> None:
 
 
 def decode_check_query(message: pb.CheckQuery) -> CheckQuery:
-    """Where the agent stands in its view is left to `read_views`."""
+    """Raises InvalidInput. `read_views` later checks where the agent stands in its view."""
     (belief, slot), view = decode_slot(message), message.view
     width, height = (within("view.width", side, 3, WIDEST_VIEW) for side in (view.width, view.height))
     known = tile_numbers(len(belief.palette))
@@ -90,7 +92,7 @@ def write_verdict(out: pb.Verdict, verdict: Verdict, belief: Belief) -> None:
 
 
 def decode_verdict(message: pb.Verdict, belief: Belief) -> Verdict:
-    """The planner grows its chart to hold the pose, so a pose or shift far from the chart is refused."""
+    """Raises InvalidInput, also for a pose or a shift so far away that the map could not grow to it."""
     has, x, y, known = message.HasField, message.x, message.y, tile_numbers(len(belief.palette))
     pose = shift = None
     if not message.lost:

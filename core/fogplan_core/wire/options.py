@@ -1,4 +1,4 @@
-"""Options on the wire. Each distinct set is checked, and its world compiled, once."""
+"""Converts options to and from the `Options` message. Each distinct message is decoded once."""
 
 from functools import lru_cache
 
@@ -26,7 +26,7 @@ _SEND_NAMES = "; or send registered names as options.type_names and colour_names
 
 @lru_cache(maxsize=256)
 def encode_options(options: Options) -> bytes:
-    """Empty for the defaults."""
+    """The serialised message, which is empty for the defaults."""
     message = pb.Options(
         goal=None if options.goal is None else belief_pb2.Goal.FromString(encode_goal(options.goal)),
         node_budget=None if options.node_budget == DEFAULT_NODE_BUDGET else options.node_budget,

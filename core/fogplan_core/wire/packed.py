@@ -1,4 +1,4 @@
-"""The packed form: slots as their kernels hold them, with contexts and options as bytes that are cached."""
+"""The packed form: beliefs as the bytes that kernels copy, with contexts and options as cached bytes."""
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,7 +29,7 @@ _SLOT_BYTES = 128
 
 
 def layout_of(*records: Any) -> int:
-    """A digest of these records' fields, and of those that every service reads."""
+    """A digest of the fields of these records and the shared ones. Both ends of a call must agree on it."""
 
     def fields(kind: Any) -> list[object]:
         if not hasattr(kind, "layouts"):
@@ -45,7 +45,7 @@ LAYOUT = layout_of()
 
 
 class PackedSlot(NamedTuple):
-    """One slot's belief and options, as they are sent."""
+    """One slot's packed belief, serialised context and serialised options."""
 
     state: bytes = b""  # empty before an episode's first step
     context: bytes = b""
@@ -58,22 +58,22 @@ class PackedSlot(NamedTuple):
         return cls(packed(belief), encode_context(context_of(belief)), options)
 
 
-def _situation_in(context: bytes, options: bytes) -> CompiledContext:
+def _decode_compiled_context(context: bytes, options: bytes) -> CompiledContext:
     chosen, message = decode_options(options), parse_item(belief_pb2.Belief, context, "belief")
-    # That belongs to the state.
+    # The packed state holds the blind run.
     message.ledger.ClearField("blind_run")
     with field_path("belief"):
         return CompiledContext(decode_context(message, chosen.world), chosen)
 
 
-# A world of a few bytes may ground to thousands of rules.
+# A world of a few bytes may ground to thousands of rules, so those count towards the cache's size.
 compiled_context_in = SizedCache(
-    _situation_in, lambda compiled_context: 8 * len(compiled_context.compiled_world.ground)
+    _decode_compiled_context, lambda compiled_context: 8 * len(compiled_context.compiled_world.ground)
 )
 
 
 def encoded(compiled_context: CompiledContext) -> tuple[bytes, bytes]:
-    """Its context, and the options that a monitor or a ranker reads."""
+    """The serialised context, and the serialised part of the options that a monitor or a ranker reads."""
     if compiled_context.encoded is None:
         own = compiled_context.options
         read = Options(world=own.world, done_actions=own.done_actions, experiment=own.experiment)
@@ -92,7 +92,7 @@ def write_slots(out: PackedSlots, layout: int, slots: Sequence[tuple[bytes, byte
 
 
 def read_slots(message: PackedSlots) -> list[tuple[bytes, bytes, bytes]]:
-    """Each as a `PackedSlot`'s fields, none of them checked yet."""
+    """The fields of a `PackedSlot` for each slot. Their contents have not been validated."""
     states, contexts, choices, options = message.states, message.contexts, message.choices, message.options
     at_most("packed.states", states, MAX_BATCH)
     if len(options) <= len(states) == len(contexts) == len(choices):
@@ -105,7 +105,7 @@ def read_slots(message: PackedSlots) -> list[tuple[bytes, bytes, bytes]]:
 
 
 def runs(slots: Sequence[tuple[bytes, bytes, bytes]], more: Iterable[int]) -> Iterator[slice]:
-    """The slots in order, in runs that each fit a message. Each slot takes `more` bytes beside its own."""
+    """Split the slots into slices that each fit one message. `more` has each slot's additional bytes."""
     first, size, sent = 0, 0, set[bytes]()
     for index, ((state, context, options), extra) in enumerate(zip(slots, more, strict=False)):
         own = len(state) + len(context) + extra + _SLOT_BYTES

@@ -1,4 +1,4 @@
-"""Worlds, palettes and tile numbers on the wire."""
+"""Converts worlds and palettes to and from their messages, and validates tile numbers."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -42,14 +42,16 @@ def decode_palette(messages: Sequence[pb.Tile], world: World) -> tuple[Tile, ...
 
 @cache
 def tile_numbers(palette_size: int) -> bytes:
+    """The valid tile numbers for a palette of this size."""
     return bytes((*STOCK_TILES, *range(STOCK, STOCK + palette_size)))
 
 
 def check_tiles(field: str, tiles: bytes, width: int, height: int, known: bytes) -> None:
+    """Raise InvalidInput unless there is one tile for each cell, and each is among `known`."""
     if len(tiles) != width * height:
         raise InvalidInput(field, f"{len(tiles)} bytes for {width} x {height} cells")
-    if strangers := tiles.translate(None, known):
-        raise InvalidInput(field, f"{strangers[0]} is not a tile")
+    if unknown := tiles.translate(None, known):
+        raise InvalidInput(field, f"{unknown[0]} is not a tile")
 
 
 def seen_tile(field: str, number: int, known: bytes) -> int:

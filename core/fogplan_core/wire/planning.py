@@ -1,4 +1,4 @@
-"""The planner's requests and responses, in the expanded form."""
+"""Converts the planner's requests and responses, in the expanded form, to and from their messages."""
 
 from typing import Any
 
@@ -56,7 +56,7 @@ def check_sizes(width: int, height: int, mission: str) -> None:
 
 
 def decode_request(message: pb.PlanRequest) -> Request:
-    """The image's cells are left to the planner, which checks them."""
+    """Raises InvalidInput. The planner itself validates the image's cells."""
     seen, has = message.observation, message.HasField
     image, shape = seen.image, (seen.width, seen.height, seen.channels or _USUAL_CHANNELS)
     check_sizes(*shape[:2], seen.mission)

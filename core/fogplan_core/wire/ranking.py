@@ -1,4 +1,4 @@
-"""The ranker's queries, in the expanded form, and its scores."""
+"""Converts the ranker's queries, in the expanded form, and its scores to and from their messages."""
 
 import numpy as np
 
@@ -29,6 +29,7 @@ def write_rank_query(out: pb.RankQuery, query: RankQuery, options: Options = _US
 
 
 def decode_slot(message: pb.RankQuery | monitor_pb2.CheckQuery) -> tuple[Belief, PackedSlot]:
+    """The query's belief, as a value and in the packed form."""
     belief = decode_belief(message.belief)
     options = Options(world=belief.world, experiment=message.experiment, done_actions=message.done_actions)
     return belief, PackedSlot.of(belief, encode_options(options))
@@ -44,7 +45,7 @@ def decode_candidates(data: bytes) -> Candidates:
 
 
 def candidates_on(state: State, data: bytes) -> Candidates:
-    """Raises InvalidInput unless each is inside the chart's ring."""
+    """Decode candidates. Raises InvalidInput unless each is inside the outer ring of the state's map."""
     candidates, left, top = decode_candidates(data), state.left, state.top
     low = left + 1, top + 1, 0, 0, 0, 1
     high = left + state.width - 2, top + state.height - 2, 3, OPEN_BOX_AHEAD, MAX_STEP, MAX_STEP

@@ -1,4 +1,4 @@
-"""Decoding a belief whose episode is to continue, which it may only do in the world that it began in."""
+"""Decodes a belief in order to continue its episode, which must stay in the world that it began in."""
 
 import re
 

@@ -6,13 +6,14 @@ from typing import Any, Generic, TypeVar
 Key = TypeVar("Key")
 Value = TypeVar("Value")
 
-_ROOM, _LEAST_WEIGHT = 4 << 20, 1024
+_CAPACITY, _MIN_WEIGHT = 4 << 20, 1024
 
 
 class SizedCache(Generic[Value]):
-    """For a decoder. Its keys come from callers, so it is bounded by their size, not their number.
+    """Caches a decoder's results. Its keys come from callers, so it is bounded in bytes, not in entries.
 
-    It keeps what has been used since its room was last filled, and what was used in the spell before.
+    It has two generations. When the recent one is full it becomes the earlier one, whose entries are dropped
+    unless they are used again. `weigh` gives a value's size in addition to that of its key.
     """
 
     def __init__(self, decode: Callable[..., Value], weigh: Callable[[Value], int] = lambda _: 0) -> None:
@@ -25,23 +26,23 @@ class SizedCache(Generic[Value]):
         if value is None:
             value = self._earlier.get(key) or self._decode(*key)
             size = sum(len(part) for part in key if isinstance(part, bytes | str)) + self._weigh(value)
-            self._weight += max(size, _LEAST_WEIGHT)
-            if self._weight > _ROOM:
+            self._weight += max(size, _MIN_WEIGHT)
+            if self._weight > _CAPACITY:
                 self._earlier, self._recent, self._weight = self._recent, {}, 0
             self._recent[key] = value
         return value
 
 
 def by_identity(work: Callable[[Key], Value]) -> Callable[[Key], Value]:
-    """A cache for values that are slow to hash and compare, and come back as the very same object."""
+    """Cache a function by the identity of its argument, for arguments that are slow to hash."""
     known: dict[int, tuple[Key, Value]] = {}
 
-    def recalled(key: Key) -> Value:
+    def cached(key: Key) -> Value:
         if (entry := known.get(id(key))) is None:
-            if len(known) >= _ROOM // _LEAST_WEIGHT:
+            if len(known) >= _CAPACITY // _MIN_WEIGHT:
                 known.clear()
             # Holding the key keeps its id from being used again.
             entry = known[id(key)] = key, work(key)
         return entry[1]
 
-    return recalled
+    return cached

@@ -1,4 +1,4 @@
-"""What the decoders share. Each names a field from its own message, and its caller adds the path."""
+"""Checks that the decoders share. Each names a field of its own message, and callers prefix the path."""
 
 from collections.abc import Iterator, Sized
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ from fogplan_core.limits import MAX_STEP
 Part = TypeVar("Part", bound=Message)
 Member = TypeVar("Member", bound=IntEnum)
 
-# Room for two charts of the greatest size. Parsed, a hostile message takes 70 times its own size.
+# Enough for two maps of the greatest size. A hostile message can take 70 times its size once parsed.
 MAX_ITEM_BYTES = 1 << 20
 
 
@@ -25,13 +25,14 @@ def parse(kind: type[Part], data: bytes, field: str) -> Part:
 
 
 def parse_item(kind: type[Part], data: bytes, field: str = "request") -> Part:
-    """A parser spends time and memory on each tiny part, so the size comes first."""
+    """Parse one step's message, after a check of its size, since parsing costs time and memory."""
     if len(data) > MAX_ITEM_BYTES:
         raise InvalidInput(field, f"{len(data)} bytes for one step, but the limit is {MAX_ITEM_BYTES}")
     return parse(kind, data, field)
 
 
 def under(path: str, error: InvalidInput) -> InvalidInput:
+    """The same error, with `path` before its field."""
     return InvalidInput(f"{path}.{error.field}", error.problem)
 
 
@@ -50,6 +51,7 @@ def within(field: str, value: int, low: int, high: int) -> int:
 
 
 def count(field: str, value: int) -> int:
+    """A number from 0 to MAX_STEP."""
     return within(field, value, 0, MAX_STEP)
 
 

@@ -1,4 +1,4 @@
-"""A step's results, which become objects only when they are read."""
+"""A step's results, which become `Decision` objects only when they are read."""
 
 import struct
 from collections.abc import Iterator, Sequence
@@ -17,19 +17,20 @@ from fogplan_planner.policy import reasons
 from fogplan_planner.results import Result
 
 RESULT_BYTES = Result.size()
-_ACTION = struct.Struct("i")
+_ACTION = struct.Struct(f"{Result.offset_of('action')}xi")
+_ACTION_OR_IDLE = Result.offset_of("action_or_idle")
 _CAUSES, _ABSTENTIONS, _PURPOSES = (None, *ReplanCause), (None, *Abstention), tuple(Purpose)
 
 
 @dataclass(slots=True)
 class Extras:
-    """What Python has added to one slot's result."""
+    """The parts of one slot's decision that Python provides, because a `Result` cannot hold them."""
 
     divergences: tuple[Divergence, ...] = ()
-    reason: str = ""
+    reason: str = ""  # why the planner gave up
     plan: bytes = b""  # if it is too long for the result
-    ranker: str = ""
-    fell_back: bool = False
+    ranker: str = ""  # its version, if that is not the call's
+    fell_back: bool = False  # no ranker answered, so the frontier score was used
     ranked: Ranked | None = None
     prediction: Prediction | None = None
     costs: tuple[float, ...] | None = None
@@ -39,9 +40,9 @@ _NO_EXTRAS = Extras()
 
 
 class Decisions(Sequence[Decision]):
-    """One for each slot. Nothing here changes once the step has returned."""
+    """A decision for each slot. It does not change once the step has returned."""
 
-    __slots__ = ("_opened", "compiled_contexts", "extras", "ranker", "results")
+    __slots__ = ("compiled_contexts", "extras", "ranker", "results")
 
     def __init__(self, size: int, compiled_contexts: list[CompiledContext]) -> None:
         self.results, self.compiled_contexts, self.ranker = (
@@ -50,17 +51,18 @@ class Decisions(Sequence[Decision]):
             "frontier",
         )
         self.extras: dict[int, Extras] = {}
-        self._opened: list[Decision] | None = None
 
     def add(self, index: int) -> Extras:
+        """The slot's extras, which are created if it has none."""
         return self.extras.setdefault(index, Extras())
 
     def actions(self) -> NDArray[np.int64]:
-        """With the most harmless action in place of each abstention."""
-        return np.ndarray(len(self), np.int32, self.results, _ACTION.size, RESULT_BYTES).astype(np.int64)
+        """Each slot's action, with the idle action in place of an abstention."""
+        return np.ndarray(len(self), np.int32, self.results, _ACTION_OR_IDLE, RESULT_BYTES).astype(np.int64)
 
     def one(self, index: int) -> Decision:
-        decision = _Unread.__new__(_Unread)
+        """The slot's decision."""
+        decision = _LazyDecision.__new__(_LazyDecision)
         (action,) = _ACTION.unpack_from(self.results, index * RESULT_BYTES)
         decision.action, decision._source, decision._index = None if action < 0 else action, self, index
         return decision
@@ -91,8 +93,8 @@ class Decisions(Sequence[Decision]):
         return list, (list(self),)
 
 
-class _Unread(Decision):
-    """Has its action, and fills in the other fields when one of them is first asked for."""
+class _LazyDecision(Decision):
+    """A decision that has its action, and computes its other fields when one is first read."""
 
     __slots__ = ("_index", "_source")
     _index: int
@@ -118,7 +120,7 @@ class _Unread(Decision):
         return object.__getattribute__(self, name)
 
     def _fill(self, result: Result, extras: Extras, compiled_context: CompiledContext) -> None:
-        self.subgoal = Subgoal(_PURPOSES[result.purpose], result.tile, result.x, result.y)
+        self.subgoal = Subgoal(_PURPOSES[result.purpose], tile=result.tile, x=result.x, y=result.y)
         self.nodes, self.cause, self.abstention = (
             result.nodes,
             _CAUSES[result.cause],

@@ -1,4 +1,4 @@
-"""Which goal an episode has: the caller's, its mission's, or the one that its world gives."""
+"""Chooses an episode's goal: the caller's, its mission's, or else its world's default."""
 
 from functools import lru_cache
 
@@ -21,17 +21,20 @@ _KEEP_PROHIBITION = "; no other goal stands in for a mission with a prohibition,
 
 
 def first_context(text: str, options: Options, old: Context | None = None) -> Context:
-    """For an episode that begins. `old` is the one before it, if nobody called `reset`."""
+    """The context of a new episode. `old` is the last episode's, if the caller did not call `reset`."""
     lessons = options.lessons
     if old is not None and old.goal.stages and not (text and old.mission) and options.goal is None:
         text = old.mission
         options = options if old.mission or is_by_default(old) else options._replace(goal=old.goal)
     mission, goal = _goal_for(text, options, lessons.ledger)
-    return Context(mission, goal, lessons.ledger, None, lessons.palette, options.world)
+    return Context(mission, goal, ledger=lessons.ledger, palette=lessons.palette, world=options.world)
 
 
 def current_context(text: str, options: Options, old: Context) -> Context:
-    """A goal that the caller once sent stands. One from text stands until other text comes."""
+    """The context for this step, which is `old` itself if the goal has not changed.
+
+    A goal that the caller once sent is kept. One from a mission is kept until another mission comes.
+    """
     if (
         options.goal is None
         and old.goal.stages
@@ -40,11 +43,11 @@ def current_context(text: str, options: Options, old: Context) -> Context:
     ):
         return old
     mission, goal = _goal_for(text, options, old.ledger)
-    return old if (mission, goal) == old[:2] else old._replace(mission=mission, goal=goal)
+    return old if (mission, goal) == (old.mission, old.goal) else old._replace(mission=mission, goal=goal)
 
 
 def is_by_default(context: Context) -> bool:
-    """Whether the goal is the world's, for want of a mission that is understood."""
+    """Whether the goal is the world's default, because there is no mission that compiles."""
     if context.goal == _WIN or not context.goal.stages:
         return True
     has_own = context.ledger.model.goal or context.world.parts.goal
@@ -56,6 +59,7 @@ def is_by_default(context: Context) -> bool:
 
 
 def _goal_for(text: str, options: Options, ledger: Ledger) -> tuple[str, Goal]:
+    """The mission to record, and the goal. Raises InvalidInput if there is no acceptable goal."""
     world = options.world
     if options.goal is not None:
         return "", options.goal
@@ -79,7 +83,7 @@ def _refuse(text: str, world: World, advice: str) -> None:
 
 @lru_cache(maxsize=4096)
 def _drops_prohibition(text: str, goal: Goal, world: World) -> bool:
-    """Whether to pursue `goal` in place of a mission that does not compile would ignore what it forbids."""
+    """Whether pursuing `goal`, in place of a mission that does not compile, ignores a prohibition in it."""
     kept = [clause.subject for clause in goal.never]
     return any(
         not is_deadly(thing, world) and not any(_covers(each, thing) for each in kept)
@@ -88,13 +92,14 @@ def _drops_prohibition(text: str, goal: Goal, world: World) -> bool:
 
 
 def _covers(kept: Description, thing: Description) -> bool:
-    """A thing whose colour was not understood may be the one that is kept."""
+    """Whether the prohibition of `kept` covers `thing`. A missing colour matches any."""
     nouns = kept.noun == thing.noun or {kept.noun, thing.noun} == {Noun.TILE, Noun.FLOOR}
     return nouns and (None in (kept.colour, thing.colour) or kept.colour == thing.colour)
 
 
 @lru_cache(maxsize=4096)
 def _understood(text: str, world: World) -> Goal | None:
+    """The mission's goal, or None if it is blank or does not compile."""
     try:
         goal = compile_mission(text, world)
     except InvalidInput:
@@ -103,7 +108,7 @@ def _understood(text: str, world: World) -> Goal | None:
 
 
 def default_goal(world: World, ledger: Ledger) -> Goal:
-    """For an episode with no mission that is understood. It has no stages if the world gives none."""
+    """The goal of an episode with no mission that compiles. It has no stages if the world gives none."""
     if text := ledger.model.goal or world.parts.goal:
         try:
             # A learned goal may rest on learned rules, which the world does not have.

@@ -1,4 +1,4 @@
-"""What a step leaves for its caller, as a row of numbers."""
+"""A step's result as a record, which kernels write and `decisions.py` reads."""
 
 from typing import Annotated
 
@@ -19,83 +19,69 @@ INLINE_PLAN, MAX_INTERACTIONS = 64, 6
 
 
 class InteractionRecord(Record):
-    action: Byte
-    tile: Byte
-    steps: Short
+    """The kernels' form of a `Deed`."""
+
+    action: Byte  # a primitive
+    tile: Byte  # what it acts on, or what it drops
+    steps: Short  # actions that come before it
     x: int
     y: int
 
 
 class Result(Record):
-    action: int  # in the environment's numbering, as are the next and the plan; NO_ACTION for an abstention
-    action_or_idle: int
-    nodes: int
-    length: int
-    x: int
+    """The numbers behind one `Decision`. Actions are in the environment's numbering, unless noted."""
+
+    action: int  # NO_ACTION for an abstention
+    action_or_idle: int  # the same, but the idle action for an abstention
+    nodes: int  # expanded in this step
+    length: int  # of the whole plan
+    x: int  # (x, y) is the subgoal's cell
     y: int
-    forward: Short  # from the agent to the next deed, or to the subgoal
+    forward: Short  # this and the next lead from the agent to the next interaction, or else the subgoal
     right: Short
-    abstention: Byte
-    cause: Byte
-    purpose: Byte
+    abstention: Byte  # an `Abstention`, or 0
+    cause: Byte  # a `ReplanCause`, or 0
+    purpose: Byte  # this and the next are the subgoal's
     tile: Byte
-    risked: Byte
-    may_await_done: Byte
-    ranked: Byte
+    risked: Byte  # as in `Plan`
+    may_await_done: Byte  # as in `StepState`
+    ranked: Byte  # 1 if candidates were scored
     interaction_count: Byte
-    refused: Byte  # by the guard: the primitive, and the tile that it was for
-    refused_for: Byte
-    plan: Annotated[Bytes, INLINE_PLAN]  # its first actions
+    refused: Byte  # the primitive that the guard refused
+    refused_for: Byte  # the tile that it would have acted on
+    plan: Annotated[Bytes, INLINE_PLAN]  # the first actions
     interactions: Annotated[Array[InteractionRecord], MAX_INTERACTIONS]
 
 
 @kernel
 def report(w: Workspace, slot: Slot, result: Result) -> None:
-    plan_header, step_state, world, plan = (
-        slot.now.state.plan_header,
-        slot.step_state,
-        slot.setting.world,
-        slot.now.plan,
-    )
-    result.action = world.numbers[plan[plan_header.length - 1]] if plan_header.length else NO_ACTION
-    result.action_or_idle = result.action if plan_header.length else world.idle
-    result.nodes, result.length, result.x, result.y = (
-        step_state.spent,
-        plan_header.length,
-        plan_header.x,
-        plan_header.y,
-    )
-    result.abstention, result.cause = step_state.abstention, step_state.cause
-    result.purpose, result.tile = plan_header.purpose, plan_header.tile
-    result.risked, result.may_await_done, result.ranked = (
-        plan_header.risked,
-        step_state.may_await_done,
-        step_state.ranked,
-    )
-    result.refused, result.refused_for, last_interaction = (
-        step_state.refused_action,
-        step_state.refused_tile,
-        -1,
-    )
-    for index in range(min(plan_header.length, INLINE_PLAN)):
-        action = plan[plan_header.length - 1 - index]
+    """Fill in the result from the slot's plan and step state."""
+    state, step_state, world, plan = slot.now.state, slot.step_state, slot.setting.world, slot.now.plan
+    header = state.plan_header
+    result.action = world.numbers[plan[header.length - 1]] if header.length else NO_ACTION
+    result.action_or_idle = result.action if header.length else world.idle
+    result.length, result.risked = header.length, header.risked
+    result.purpose, result.tile, result.x, result.y = header.purpose, header.tile, header.x, header.y
+    result.nodes, result.abstention, result.cause = step_state.spent, step_state.abstention, step_state.cause
+    result.may_await_done, result.ranked = step_state.may_await_done, step_state.ranked
+    result.refused, result.refused_for = step_state.refused_action, step_state.refused_tile
+    last_interaction = -1
+    for index in range(min(header.length, INLINE_PLAN)):
+        action = plan[header.length - 1 - index]
         result.plan[index] = world.numbers[action]
-        last_interaction = (
-            index if action > FORWARD or (action == FORWARD and world.eventful_steps) else last_interaction
-        )
+        if action > FORWARD or (action == FORWARD and world.eventful_steps):
+            last_interaction = index
     _list_interactions(w, slot, result, last_interaction)
-    state = slot.now.state
-    (x, y) = (
-        (result.interactions[0].x, result.interactions[0].y)
-        if result.interaction_count
-        else (plan_header.x, plan_header.y)
-    )
+    x, y = header.x, header.y
+    if result.interaction_count:
+        x, y = result.interactions[0].x, result.interactions[0].y
     offsets = (x - state.x, y - state.y, state.x - x, state.y - y)
     result.forward, result.right = offsets[state.heading], offsets[(state.heading + 1) & 3]
 
 
 @kernel
 def _list_interactions(w: Workspace, slot: Slot, result: Result, last: int) -> None:
+    """Simulate the plan up to its action number `last`, and list the interactions on the way."""
     memory, effect, world, grid = slot.now, w.effect, slot.setting.world, slot.now.grid
     load_sim_state(memory, effect.after)
     result.interaction_count = 0

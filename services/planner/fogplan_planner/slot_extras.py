@@ -1,4 +1,4 @@
-"""What a packed answer says of a slot beside its result, as a planner writes it and its client reads it."""
+"""Converts a decision's `Extras` to and from the `Annex` message of a packed answer."""
 
 from fogplan_core.wire.ledger import decode_divergences, encode_divergences
 from fogplan_core.wire.packed import layout_of

@@ -1,4 +1,4 @@
-"""The compiled step: each slot goes through its phases until it needs a port, or Python, or is finished."""
+"""The compiled step. It takes each slot through its phases until it needs a port or Python, or ends."""
 
 from fogplan_core.belief.records import NOT_BEGUN
 from fogplan_core.engine.phases import CHECKED, FINISHED, PENDING, SCREEN
@@ -38,18 +38,19 @@ from fogplan_planner.policy.watchdog import after_step, count_replan
 from fogplan_planner.results import INLINE_PLAN, Result, report
 from fogplan_planner.slot import Slot, Slots
 from fogplan_planner.tracking.merge import CHANGED, NEW_CELLS, NEW_WANTED
-from fogplan_planner.tracking.reading import note_action, read
+from fogplan_planner.tracking.reading import read, record_action
 from fogplan_planner.tracking.update import dead_reckon, may_have_ended, track
 from fogplan_planner.workspace import Workspace
 
-# Bits of a call's mode.
+# Bits of `mode`: there is a monitor; candidates get the frontier score, with no call to a ranker; and the
+# caller has a gate of its own.
 MONITORED, FRONTIER, OWN_GATE = 1, 2, 4
 _NO_GOAL, _GOAL_MET, _GUARD_REFUSED = map(
     int, (Abstention.NO_GOAL, Abstention.GOAL_MET, Abstention.GUARD_REFUSED)
 )
 _COMPILED = sum(1 << phase for phase in (PENDING, CHECKED, TRACK, DECIDE, RESUME, RESPOND))
 # After this many nodes a call returns, so that Python sees a signal or a deadline within milliseconds.
-_NODES_A_CALL = 1 << 18
+_NODES_PER_CALL = 1 << 18
 
 
 @entry
@@ -63,11 +64,11 @@ def run(
     stop: Bytes,
     mode: int,
 ) -> int:
-    """Returns a bit for each phase that some slot now waits in."""
+    """Advance every slot as far as compiled code can. Returns a bit for each phase that a slot is left in."""
     w.problem.stop, waiting, nodes = stop, 0, 0
     for index in range(len(slots)):
         slot, phase = slots[index], phases[index]
-        while _COMPILED >> phase & 1 and nodes < _NODES_A_CALL:
+        while _COMPILED >> phase & 1 and nodes < _NODES_PER_CALL:
             if phase == PENDING:
                 phases[index] = phase = _read(w, slot, inputs[index], images, mode)
             elif phase == CHECKED:
@@ -91,6 +92,7 @@ def run(
 
 @kernel
 def _read(w: Workspace, slot: Slot, given: Input, images: Bytes, mode: int) -> int:
+    """Back up the belief, and decode the observation. Returns the next phase, as do the kernels below."""
     checkpoint(slot)
     if given.ended == SKIP:
         return FINISHED
@@ -99,7 +101,7 @@ def _read(w: Workspace, slot: Slot, given: Input, images: Bytes, mode: int) -> i
     phase = read(slot, given, images, w.image_tiles)
     if phase != SCREEN:
         return phase
-    note_action(slot, given)
+    record_action(slot, given)
     slot.step_state.monitors = mode & MONITORED != 0
     if slot.now.state.step == NOT_BEGUN:
         return TRACK
@@ -111,25 +113,26 @@ def _read(w: Workspace, slot: Slot, given: Input, images: Bytes, mode: int) -> i
 
 @kernel
 def _detect_reset(w: Workspace, slot: Slot) -> int:
-    """Nearly every view plainly belongs to the episode that is under way, and needs no verdict applied."""
+    """Go on to TRACK, unless there is a sign of a new episode, a verdict or a new mission for Python."""
     step_state = slot.step_state
-    doubted = (
+    unconfirmed = (
         step_state.has_verdict
         or not step_state.monitored
         or slot.seen.sent == NO_ACTION
         or slot.now.state.boundary != 0
     )
-    step_state.may_have_ended = doubted and may_have_ended(w, slot)
-    told = step_state.ended and slot.seen.outcome not in LAST
+    step_state.may_have_ended = unconfirmed and may_have_ended(w, slot)
+    announced = step_state.ended and slot.seen.outcome not in LAST
     return (
         POSSIBLE_RESET
-        if step_state.may_have_ended or step_state.has_verdict or told or slot.mission_changed
+        if step_state.may_have_ended or step_state.has_verdict or announced or slot.mission_changed
         else TRACK
     )
 
 
 @kernel
 def _track(w: Workspace, slot: Slot) -> int:
+    """Update the belief, and tell the watchdog of the action."""
     phase = track(w, slot)
     if phase == DECIDE and slot.step_state.monitored:
         after_step(slot, slot.now.state.plan_header.length > 0)
@@ -179,8 +182,9 @@ def _decide(explorer: Explorer, slot: Slot, mode: int) -> int:
 
 @kernel
 def _gate(explorer: Explorer, slot: Slot, mode: int) -> int:
+    """Decide whether the cached plan stands, and leave the answer in `step_state.cause`."""
     step_state, plan_header = slot.step_state, slot.now.state.plan_header
-    # A search that has failed is made again only if it might end otherwise now.
+    # A failed search is repeated only with a larger budget, or after the map has changed.
     more_nodes = 0 < plan_header.failed_budget < slot.setting.budget
     if (
         plan_header.purpose == TO_GIVE_UP
@@ -203,6 +207,7 @@ def _abstain(slot: Slot, abstention: int) -> int:
 
 @kernel
 def _respond(w: Workspace, slot: Slot, result: Result) -> int:
+    """Let the guard check the plan's first action, and write the result."""
     plan_header, step_state = slot.now.state.plan_header, slot.step_state
     if plan_header.length:
         if slot.now.plan[plan_header.length - 1] == FORWARD and step_is_in_doubt(slot):

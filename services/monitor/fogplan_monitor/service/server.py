@@ -12,7 +12,7 @@ from fogplan_core.engine.slot import MoveRecord
 from fogplan_core.errors import InvalidInput
 from fogplan_core.kernel import warm_up
 from fogplan_core.ports import Verdict
-from fogplan_core.wire.arrays import SOUND, WIDEST_VIEW, read_views, write_moves
+from fogplan_core.wire.arrays import ALL_VALID, WIDEST_VIEW, read_views, write_moves
 from fogplan_core.wire.loading import give_back, load_queries
 from fogplan_core.wire.monitoring import decode_check_query, write_verdict
 from fogplan_core.wire.packed import LAYOUT, read_slots
@@ -80,7 +80,7 @@ def _check_expanded(items: Sequence[bytes], out: CheckResponse, deadline: Deadli
 
 def _load_views(batch: Batch, rows: bytes, cells: bytes, first: int) -> None:
     """Copy each query's view into its slot, which grows if it must. Raises InvalidInput for a bad view."""
-    while (index := read_views(batch.addresses, rows, cells)) != SOUND:
+    while (index := read_views(batch.addresses, rows, cells)) != ALL_VALID:
         seen = ViewHeader.from_buffer_copy(rows, index * _SIGHTING_BYTES)
         if not len(batch.slots[index].tiles) < seen.width * seen.height <= WIDEST_VIEW**2:
             raise InvalidInput(

@@ -1,4 +1,4 @@
-"""What one clause of a mission asks for, or rules out."""
+"""Interprets one clause of a mission: what it asks for, and what it prohibits."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from fogplan_core.goal import ALL, Clause, Description, DoorState, Noun, Verb
 from fogplan_core.goal.algebra import takes
 from fogplan_core.world.model import World
-from fogplan_planner.mission.grammar import Shape, parse
-from fogplan_planner.mission.lexer import refusal
+from fogplan_planner.mission.grammar import ParseTree, parse
+from fogplan_planner.mission.lexer import mission_error
 from fogplan_planner.mission.things import VAGUE, Thing, is_ground, is_guarded, read_thing
 from fogplan_planner.mission.vocabulary import Phrase
 
@@ -17,27 +17,29 @@ _IT = Phrase("IT", None, "it")
 
 
 class Wording(NamedTuple):
-    """A rule of the grammar, with what its verb means. A clause that has no verb takes the last one's."""
+    """A rule of the grammar, with its verb's meaning. A clause without a verb inherits the last one's."""
 
-    rule: str
-    meaning: Any = None
-    tool: Description | None = None
+    rule: str  # its name in `grammar.py`
+    meaning: Any = None  # the verb's `Phrase.meaning`; for "put", whether a diagonal neighbour counts
+    tool: Description | None = None  # the key to open with
     negated: bool = False
 
 
 HAVING, _AVOIDING = Wording("take"), Wording("avoid", negated=True)
 
 
-class Said(NamedTuple):
+class ClauseMeaning(NamedTuple):
+    """The meaning of one clause."""
+
     wording: Wording | None
-    asked: Clause | None = None
-    never: tuple[Clause, ...] = ()
-    route: str = ""  # words that tell the way to a goal square
+    asked: Clause | None = None  # what must be done
+    never: tuple[Clause, ...] = ()  # what must not be done
+    route: str = ""  # words that only describe the way to a goal square, such as "find the opening"
     is_bare: bool = False  # it has no verb of its own
 
 
-def looks_back(phrases: tuple[Phrase, ...]) -> bool:
-    """Whether its meaning may depend on the clause before."""
+def depends_on_previous(phrases: tuple[Phrase, ...]) -> bool:
+    """Whether the clause has no verb or says "it", so that its meaning depends on the clause before."""
     return phrases[0].terminal not in _VERBS or _IT in phrases
 
 
@@ -48,51 +50,58 @@ def read_clause(
     negated: bool = False,
     last: Wording | None = None,
     referent: Description | None = None,
-) -> Said:
-    """`last` is the wording of the clause before, and `referent` the one thing that it named."""
-    shape = parse(phrases, "clause")
-    said, deeds = Said(None), shape.branches
-    if shape.rule == "route":
-        said = Said(None, route=phrases[0].text)
-    elif shape.rule == "avoid":
-        said = Said(_AVOIDING, never=_ruled_out(_AVOIDING, [read_thing(deeds[0], phrases, None)], world))
-        deeds = deeds[1:]
-    if not deeds:
-        return said
-    (deed,) = deeds
-    things = [read_thing(branch, phrases, referent) for branch in deed.branches]
-    is_bare = deed.rule == "same_verb"
+) -> ClauseMeaning:
+    """Interpret a clause. `last` is the wording of the one before, and `referent` what "it" means."""
+    tree = parse(phrases, "clause")
+    reading, actions = ClauseMeaning(None), tree.branches
+    if tree.rule == "route":
+        reading = ClauseMeaning(None, route=phrases[0].text)
+    elif tree.rule == "avoid":
+        reading = ClauseMeaning(
+            _AVOIDING, never=_ruled_out(_AVOIDING, [read_thing(actions[0], phrases, None)], world)
+        )
+        actions = actions[1:]
+    if not actions:
+        return reading
+    (action,) = actions
+    things = [read_thing(branch, phrases, referent) for branch in action.branches]
+    is_bare = action.rule == "same_verb"
     if not is_bare:
-        wording = _wording(deed, phrases, things, world)
+        wording = _wording(action, phrases, things, world)
     elif last is None or last.rule in ("put", "match"):
-        raise refusal(f"no verb says what to do with the {things[0].description}")
+        raise mission_error(f"no verb says what to do with the {things[0].description}")
     else:
         wording = last
-    if negated or shape.rule == "ruled_out":
+    if negated or tree.rule == "ruled_out":
         wording = wording._replace(negated=True)
     if wording.negated:
-        return Said(wording, None, said.never + _ruled_out(wording, things, world), said.route, is_bare)
+        return ClauseMeaning(
+            wording, None, reading.never + _ruled_out(wording, things, world), reading.route, is_bare
+        )
     if things and things[0].how_many == VAGUE:
-        raise refusal(f"cannot tell how many {things[0].text!r}: say 'all' or a number")
-    return Said(wording, _clause(wording, things, world), said.never, said.route, is_bare)
+        raise mission_error(f"cannot tell how many {things[0].text!r}: say 'all' or a number")
+    return ClauseMeaning(wording, _clause(wording, things, world), reading.never, reading.route, is_bare)
 
 
-def _wording(deed: Shape, phrases: tuple[Phrase, ...], things: list[Thing], world: World) -> Wording:
-    """Leaves the subject first among the things."""
-    places = deed.places
-    if deed.rule in ("open_with", "use_to_open"):
-        return Wording("open", None, things.pop(deed.rule == "open_with").alone())
-    if deed.rule == "put":
+def _wording(action: ParseTree, phrases: tuple[Phrase, ...], things: list[Thing], world: World) -> Wording:
+    """The action's wording. It removes a tool from `things`, so that the subject comes first."""
+    places = action.places
+    if action.rule in ("open_with", "use_to_open"):
+        return Wording("open", None, things.pop(action.rule == "open_with").alone())
+    if action.rule == "put":
         if "TO" in places and is_ground(things[1].description, world):
-            raise refusal(f"cannot tell whether 'to' means onto the {things[1].description} or next to it")
+            raise mission_error(
+                f"cannot tell whether 'to' means onto the {things[1].description} or next to it"
+            )
         return Wording("put", "NEAR" in places)
     if "COLOUR" in places:
         room = phrases[places["COLOUR"]].meaning
         things[0] = things[0]._replace(description=replace(things[0].description, room=room))
-    return Wording(deed.rule, phrases[deed.first].meaning)
+    return Wording(action.rule, phrases[action.first].meaning)
 
 
 def _clause(wording: Wording, things: list[Thing], world: World) -> Clause:
+    """The goal's clause for a wording and its things."""
     if wording.rule == "match":
         return Clause(Verb.MATCH)
     subject, count, _ = things[0]
@@ -110,6 +119,7 @@ def _clause(wording: Wording, things: list[Thing], world: World) -> Clause:
 
 
 def _ruled_out(wording: Wording, things: list[Thing], world: World) -> tuple[Clause, ...]:
+    """The clauses that a negated wording prohibits."""
     if things and things[0].how_many in (ALL, VAGUE):
         things[0] = things[0]._replace(how_many=1)
     keeps_off = wording == _AVOIDING or wording.meaning is Verb.REACH

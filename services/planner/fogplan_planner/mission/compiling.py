@@ -8,14 +8,14 @@ from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Clause, Goal, Verb
 from fogplan_core.limits import MAX_MISSION_LENGTH
 from fogplan_core.world.model import USUAL_WORLD, World
-from fogplan_planner.mission.clauses import HAVING, Said, looks_back, read_clause
+from fogplan_planner.mission.clauses import HAVING, ClauseMeaning, depends_on_previous, read_clause
 from fogplan_planner.mission.feasibility import check_feasible
 from fogplan_planner.mission.grammar import parse
-from fogplan_planner.mission.lexer import LINKS, read_phrases, refusal
+from fogplan_planner.mission.lexer import LINKS, mission_error, read_phrases
 from fogplan_planner.mission.things import may_end
 from fogplan_planner.mission.vocabulary import Phrase
 
-# Alternatives, by their index among the mission's links and clauses.
+# Clauses joined by "or", each by its index among the mission's links and clauses.
 _Choice = list[int]
 _AND, _OR = Phrase("AND", None, "and"), Phrase("OR", None, "or")
 _NOTHING = "the mission names nothing to do"
@@ -33,42 +33,42 @@ def compile_mission(text: str, world: World = USUAL_WORLD) -> Goal:
 def parse_mission(text: str, world: World) -> Goal:
     """As `compile_mission`, but without checking that the world allows what the mission asks for."""
     if len(text) > MAX_MISSION_LENGTH:
-        raise refusal(f"{len(text)} characters, but the limit is {MAX_MISSION_LENGTH}")
+        raise mission_error(f"{len(text)} characters, but the limit is {MAX_MISSION_LENGTH}")
     try:
         return _compile(text, world) if text.strip() else Goal()
     except InvalidInput as error:
-        raise refusal(error.problem) from None
+        raise mission_error(error.problem) from None
 
 
 @lru_cache(maxsize=4096)
 def _compile(text: str, world: World) -> Goal:
     parts = _parts(read_phrases(text, world))
     if not parts:
-        raise refusal(_NOTHING)
-    shape, said = parse(parts, "mission"), _read(parts, world)
-    asked = {index: each.asked for index, each in said.items() if each.asked}
+        raise mission_error(_NOTHING)
+    tree, meanings = parse(parts, "mission"), _read(parts, world)
+    asked = {index: each.asked for index, each in meanings.items() if each.asked}
     if not asked:
-        raise refusal(_NOTHING)
+        raise mission_error(_NOTHING)
     stages = []
-    for group in shape.branches:
+    for group in tree.branches:
         choices = [[one.first for one in choice.branches if one.first in asked] for choice in group.branches]
         if any(choices):
             stages.append([choice for choice in choices if choice])
-        elif timed := shape.places.keys() & {"AFTER", "BEFORE"}:
-            word = parts[shape.places[timed.pop()]].text
-            raise refusal(f"{word!r} needs something to do on both sides: what is ruled out always is")
-    if shape.rule == "in_reverse":
+        elif timed := tree.places.keys() & {"AFTER", "BEFORE"}:
+            word = parts[tree.places[timed.pop()]].text
+            raise mission_error(f"{word!r} needs something to do on both sides: what is ruled out always is")
+    if tree.rule == "in_reverse":
         stages.reverse()
-    never = tuple(dict.fromkeys([clause for each in said.values() for clause in each.never]))
-    goal = Goal(_settle(stages, asked, said, world), never)
-    for each in said.values():
+    never = tuple(dict.fromkeys([clause for each in meanings.values() for clause in each.never]))
+    goal = Goal(_final_stages(stages, asked, meanings, world), never)
+    for each in meanings.values():
         if each.route and not _may_end(goal.clauses[-1], world):
-            raise refusal(f"{each.route!r} can only tell the way to a goal square")
+            raise mission_error(f"{each.route!r} can only tell the way to a goal square")
     return goal
 
 
 def _parts(phrases: list[Phrase]) -> list[Phrase]:
-    """The links, and between them each clause as one phrase, whose meaning is its own phrases."""
+    """Group the phrases into links, such as "and", and clauses. A clause's meaning is its own phrases."""
     parts, start, paused = list[Phrase](), 0, False
     for index, phrase in enumerate(phrases):
         is_link = phrase.terminal in LINKS
@@ -87,7 +87,7 @@ def _parts(phrases: list[Phrase]) -> list[Phrase]:
 
 
 def _read_pauses(parts: list[Phrase]) -> None:
-    """Clauses that only punctuation joins are done in order, which meets either reading."""
+    """Read punctuation between clauses as "then", which also satisfies "and", or as "or" in a list."""
     for index in reversed(range(len(parts) - 1)):
         if parts[index].terminal == "PAUSE":
             following = parts[index + 1].meaning
@@ -95,48 +95,49 @@ def _read_pauses(parts: list[Phrase]) -> None:
             parts[index] = _OR if in_list else parts[index]._replace(terminal="THEN")
 
 
-def _read(parts: list[Phrase], world: World) -> dict[int, Said]:
-    """In the order written, since "it" and a left-out verb refer to the clause before."""
-    said, last, referent, link = dict[int, Said](), None, None, _AND
+def _read(parts: list[Phrase], world: World) -> dict[int, ClauseMeaning]:
+    """Interpret each clause, by its index among the parts. Earlier ones come first, for "it"."""
+    meanings, last, referent, link = dict[int, ClauseMeaning](), None, None, _AND
     for index, part in enumerate(parts):
         if part.terminal != "CLAUSE":
             link = part
             continue
         is_other = link.terminal == "OR"
         negated = is_other and bool(last and last.negated)
-        if looks_back(part.meaning):
+        if depends_on_previous(part.meaning):
             wording = HAVING if link.meaning is Verb.HOLD else last
             each = read_clause(part.meaning, world, negated, wording, referent)
         else:
             each = read_clause(part.meaning, world, negated)
         if is_other and not negated:
-            pair = said[index - 2].asked, each.asked
+            pair = meanings[index - 2].asked, each.asked
             if not all(clause and clause.count == 1 for clause in pair):
-                raise refusal(f"{link.text!r} needs one thing to do on each side")
-        said[index], last = each, each.wording or last
+                raise mission_error(f"{link.text!r} needs one thing to do on each side")
+        meanings[index], last = each, each.wording or last
         referent = each.asked.subject if each.asked and each.asked.count == 1 and not is_other else None
-    return said
+    return meanings
 
 
 def _may_end(clause: Clause, world: World) -> bool:
+    """Whether meeting the clause may end the episode."""
     return clause.verb is Verb.REACH and may_end(clause.subject, world)
 
 
-def _says_it(clause: Clause) -> bool:
+def _uses_it(clause: Clause) -> bool:
     return clause.subject.same or bool((partner := clause.partner) and partner.same)
 
 
-def _settle(
-    stages: list[list[_Choice]], asked: dict[int, Clause], said: dict[int, Said], world: World
+def _final_stages(
+    stages: list[list[_Choice]], asked: dict[int, Clause], meanings: dict[int, ClauseMeaning], world: World
 ) -> tuple[tuple[Clause, ...], ...]:
-    """Apply the rules that depend on the whole mission."""
-    if any(map(_says_it, asked.values())):
+    """The goal's stages, after the rules that depend on the whole mission, such as when to say `done`."""
+    if any(map(_uses_it, asked.values())):
         stages = _one_by_one([choice for stage in stages for choice in stage], asked)
     else:
         match stages:
             case [[[only]]] if asked[only].verb is Verb.FACE and asked[only].count == 1:
                 asked[only] = replace(asked[only], say_done=True)
-            case [[[first]], [[second]]] if said[second].is_bare and asked[first].verb is Verb.OPEN:
+            case [[[first]], [[second]]] if meanings[second].is_bare and asked[first].verb is Verb.OPEN:
                 asked[first] = replace(asked[first], stays_open=asked[second].verb is Verb.OPEN)
         stages = [part for stage in stages for part in _split(stage, asked, world)]
     return tuple(
@@ -152,7 +153,7 @@ def _settle(
 
 
 def _split(stage: list[_Choice], asked: dict[int, Clause], world: World) -> list[list[_Choice]]:
-    """A goal square ends the episode, so within an "and" it comes last. Counts are kept one at a time."""
+    """Split an "and" so that a goal square comes last, and no stage has two counting clauses."""
     if len(stage) == 1:
         return [stage]
     parts: list[list[_Choice]] = [[]]
@@ -166,9 +167,9 @@ def _split(stage: list[_Choice], asked: dict[int, Clause], world: World) -> list
 
 
 def _one_by_one(choices: list[_Choice], asked: dict[int, Clause]) -> list[list[_Choice]]:
-    """The word "it" is the thing that met the clause before, so that one must be met just before."""
+    """Give each choice its own stage, since "it" is the object that met the clause just before."""
     written = {after: before for before, after in pairwise(asked)}
     for before, choice in zip([None, *choices], choices, strict=False):
-        if any(_says_it(asked[at]) and before != [written.get(at)] for at in choice):
-            raise refusal("'it' refers to a thing that is chosen only later")
+        if any(_uses_it(asked[at]) and before != [written.get(at)] for at in choice):
+            raise mission_error("'it' refers to a thing that is chosen only later")
     return [[choice] for choice in choices]

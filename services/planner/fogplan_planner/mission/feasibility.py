@@ -10,7 +10,7 @@ from fogplan_core.world.compiling import CompiledWorld, WorldAdditions, compile_
 from fogplan_core.world.model import World
 from fogplan_core.world.rows import Rule
 from fogplan_core.world.tiles import Tile
-from fogplan_planner.mission.lexer import refusal
+from fogplan_planner.mission.lexer import mission_error
 
 # For each verb that not every tile allows: its participle, and the trait that can deny it outright.
 _VERBS = {
@@ -23,7 +23,7 @@ _VERBS = {
     Verb.PASS: ("passed through", "walkable"),
 }
 _CLASSES = "tile", "holding", "beside", "every", "becomes", "hand", "beside_becomes", "turns_into"
-_MOST_COLOURS = 16
+_MAX_COLOURS = 16
 
 
 @lru_cache(maxsize=4096)
@@ -43,7 +43,7 @@ def check_feasible(clause: Clause, world: World) -> None:
     if not _is_possible(clause.verb, tiles, compiled_world) and _is_settled(
         clause.verb, kind, tiles, compiled_world
     ):
-        raise refusal(f"in this world the {kind} cannot be {_VERBS[clause.verb][0]}")
+        raise mission_error(f"in this world the {kind} cannot be {_VERBS[clause.verb][0]}")
 
 
 def _named(world: World, rules: tuple[Rule, ...]) -> list[Tile]:
@@ -54,7 +54,7 @@ def _named(world: World, rules: tuple[Rule, ...]) -> list[Tile]:
 def _variants(kind: str, world: World) -> tuple[Tile, ...]:
     """This type and the others that the world describes, in each colour and state that it mentions."""
     named = _named(world, world.declared.rules) + [world.names.read(row.tile) for row in world.declared.tiles]
-    colours = sorted({"red", "grey", *(tile.colour for tile in named)} - {"", "same"})[:_MOST_COLOURS]
+    colours = sorted({"red", "grey", *(tile.colour for tile in named)} - {"", "same"})[:_MAX_COLOURS]
     classes = {(kind, ""), *((tile.kind or kind, tile.state) for tile in named)}
     return tuple(
         Tile(name, colour, state)
@@ -65,7 +65,7 @@ def _variants(kind: str, world: World) -> tuple[Tile, ...]:
 
 
 def _is_possible(verb: Verb, tiles: set[int], compiled_world: CompiledWorld) -> bool:
-    """Whether some trait or rule lets the verb apply to one of these tiles, conditions apart."""
+    """Whether some trait or rule lets the verb apply to one of these tiles, ignoring conditions."""
     rows = [row for row in compiled_world.ground if row.tile in tiles]
     traits = [compiled_world.tables.traits[tile] for tile in tiles]
     if verb in (Verb.OPEN, Verb.CLOSE):
@@ -90,7 +90,7 @@ def _is_possible(verb: Verb, tiles: set[int], compiled_world: CompiledWorld) -> 
 
 
 def _is_settled(verb: Verb, kind: str, tiles: set[int], compiled_world: CompiledWorld) -> bool:
-    """Whether the description leaves no room for a learned rule that would allow the verb."""
+    """Whether the description is complete enough that no learned rule could allow the verb."""
     world, traits = compiled_world.world, [compiled_world.tables.traits[tile] for tile in tiles]
     subjects = (text for rule in world.declared.rules for text in (rule.tile, rule.every))
     has_rules = any(world.names.read(text).kind == kind for text in subjects)

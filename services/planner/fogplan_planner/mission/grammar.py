@@ -1,4 +1,4 @@
-"""The grammar. Clauses and the links between them are parsed apart, so that few shapes occur, each once."""
+"""The grammar. Clauses and their links are parsed separately, so that the parses are few and cached."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from lark import Lark, Token, Tree, UnexpectedToken
 from lark.lexer import Lexer
 
-from fogplan_planner.mission.lexer import refusal
+from fogplan_planner.mission.lexer import mission_error
 from fogplan_planner.mission.vocabulary import TERMINALS, Phrase
 
 _GRAMMAR = f"""
@@ -52,46 +52,47 @@ _noun: NOUN | NOUNS
 """
 
 
-class Shape(NamedTuple):
-    """A rule of the grammar, and where its parts are among the phrases."""
+class ParseTree(NamedTuple):
+    """A parse tree, whose leaves are indices into the phrases."""
 
-    rule: str
-    places: dict[str, int]  # by terminal
-    branches: tuple["Shape", ...]
-    first: int
-    last: int
+    rule: str  # its name in the grammar
+    places: dict[str, int]  # the index of each of the rule's own terminals
+    branches: tuple["ParseTree", ...]  # the subtrees
+    first: int  # the index of its first phrase
+    last: int  # the index of its last phrase
 
 
 class _Unexpected(Exception):
     """Its argument is the index of the terminal at fault, or None at the end."""
 
 
-def parse(phrases: Sequence[Phrase], start: str) -> Shape:
+def parse(phrases: Sequence[Phrase], start: str) -> ParseTree:
+    """Parse phrases as a `start`: "mission" or "clause". Raises InvalidInput with the word at fault."""
     try:
-        return _shape(tuple([phrase.terminal for phrase in phrases]), start)
+        return _parse_terminals(tuple([phrase.terminal for phrase in phrases]), start)
     except _Unexpected as error:
         (index,) = error.args
     if index is None:
-        raise refusal(f"the {start} stops short after {phrases[-1].text!r}")
-    # A thing where none may stand is the fault of the word that leads to it, as in "behind the door".
+        raise mission_error(f"the {start} stops short after {phrases[-1].text!r}")
+    # For an unexpected noun phrase, name the word before it, as in "behind the door".
     if index and phrases[index].terminal == "ARTICLE":
-        raise refusal(f"did not expect another thing after {phrases[index - 1].text!r}")
-    raise refusal(f"did not expect {phrases[index].text!r} there")
+        raise mission_error(f"did not expect another thing after {phrases[index - 1].text!r}")
+    raise mission_error(f"did not expect {phrases[index].text!r} there")
 
 
 @lru_cache(maxsize=4096)
-def _shape(terminals: tuple[str, ...], start: str) -> Shape:
+def _parse_terminals(terminals: tuple[str, ...], start: str) -> ParseTree:
     try:
-        return _shape_of(_parser().parse(terminals, start))
+        return _converted(_parser().parse(terminals, start))
     except UnexpectedToken as error:
         raise _Unexpected(None if error.token.type == "$END" else error.token.value) from None
 
 
-def _shape_of(tree: Tree[Token]) -> Shape:
+def _converted(tree: Tree[Token]) -> ParseTree:
     places: dict[str, Any] = {each.type: each.value for each in tree.children if isinstance(each, Token)}
-    branches = tuple(_shape_of(each) for each in tree.children if isinstance(each, Tree))
+    branches = tuple(_converted(each) for each in tree.children if isinstance(each, Tree))
     ends = [*places.values(), *(end for branch in branches for end in (branch.first, branch.last))]
-    return Shape(str(tree.data), places, branches, min(ends), max(ends))
+    return ParseTree(str(tree.data), places, branches, min(ends), max(ends))
 
 
 class _TerminalLexer(Lexer):

@@ -15,7 +15,8 @@ _LINK_STRENGTH = {"PAUSE": 0, "AND": 1, "OR": 1, "THEN": 2, "AFTER": 3, "BEFORE"
 LINKS = frozenset(_LINK_STRENGTH)
 
 
-def refusal(problem: str) -> InvalidInput:
+def mission_error(problem: str) -> InvalidInput:
+    """The error for a mission that cannot be compiled."""
     return InvalidInput(MISSION_FIELD, problem)
 
 
@@ -26,7 +27,7 @@ def split_words(text: str) -> list[str]:
 
 
 def read_phrases(text: str, world: World) -> list[Phrase]:
-    """The longest phrases that the world's vocabulary has, without fillers."""
+    """Split the text into the longest phrases of the world's vocabulary, and drop the fillers."""
     words = split_words(text)
     known = vocabulary_of(world, bool(_DIGIT.search("".join(words))))
     phrases: list[Phrase] = []
@@ -39,7 +40,7 @@ def read_phrases(text: str, world: World) -> list[Phrase]:
                 phrase, end = longer, reach
             key = f"{key} {words[reach]}" if reach < count else ""
         if phrase is None:
-            raise refusal(_blame(known, words, start, reach))
+            raise mission_error(_unknown_word_message(known, words, start, reach))
         if phrase.terminal in LINKS:
             _append_link(phrases, phrase)
         elif phrase.terminal != "FILLER":
@@ -52,17 +53,18 @@ def read_phrases(text: str, world: World) -> list[Phrase]:
     return phrases
 
 
-def _blame(known: Vocabulary, words: list[str], start: int, reach: int) -> str:
+def _unknown_word_message(known: Vocabulary, words: list[str], start: int, reach: int) -> str:
+    """The error message for words from `start` that match no phrase, having matched up to `reach`."""
     if reach == len(words):
         return f"the mission stops short after {words[-1]!r}"
-    # A known word that breaks a phrase off is not to blame: "look" begins only "look at".
+    # If the next word is known, name the one before it: "look" is valid only in "look at".
     if reach > start and any(words[reach] in key.split() for key in known):
         return f"cannot understand the word {words[start]!r} as it is used here"
     return f"cannot understand the word {words[reach]!r}"
 
 
 def _append_link(phrases: list[Phrase], link: Phrase) -> None:
-    """Of a run of links such as ", and then", the strongest stands for all."""
+    """Append a link. A run of links, such as ", and then", collapses to the strongest."""
     if not phrases:
         phrases += [link] * (link.terminal != "PAUSE")
         return

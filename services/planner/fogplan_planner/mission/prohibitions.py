@@ -13,7 +13,7 @@ from fogplan_planner.mission.lexer import LINKS, split_words
 from fogplan_planner.mission.things import is_guarded
 from fogplan_planner.mission.vocabulary import Phrase, Vocabulary, vocabulary_of
 
-_MOST_READINGS = 64
+_MAX_READINGS = 64
 _LONGEST_WORD = 40
 # Spelt correctly, though the language lacks them and they are one letter from its words.
 _NOT_TYPOS = ("wall", "walls")
@@ -31,7 +31,7 @@ def prohibited_things(text: str, world: World) -> list[Description]:
     words = split_words(text)
     options = [[word] if word in spelt else sorted(spelt & _edits(word)) or [word] for word in words]
     goals = []
-    for reading in islice(product(*options), _MOST_READINGS):
+    for reading in islice(product(*options), _MAX_READINGS):
         with suppress(InvalidInput):
             goals.append(parse_mission(" ".join(reading), world))
     if goals:

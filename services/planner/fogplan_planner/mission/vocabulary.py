@@ -13,12 +13,14 @@ from fogplan_core.world.wording import plural
 
 
 class Phrase(NamedTuple):
+    """A run of words that is one terminal of the grammar."""
+
     terminal: str
-    meaning: Any
+    meaning: Any  # depends on the terminal: a verb, a noun, a colour, a count, or None
     text: str
 
 
-# By its words. What is only the start of a phrase has None.
+# Each phrase by its words. Words that only begin a longer phrase map to None.
 Vocabulary: TypeAlias = dict[str, Phrase | None]
 # Terminal, meaning, then the slots of a phrase. A slot lists its alternatives; an empty one is optional.
 _Entry: TypeAlias = tuple[str, Any, tuple[str, ...]]
@@ -33,7 +35,7 @@ _NOT_THINGS = ("unseen", "empty", "wall", "agent")
 
 
 def _nouns(meaning: Noun | str, names: str, grounds: str = "") -> Iterator[_Entry]:
-    """`grounds` may follow the name, as in "goal square"."""
+    """The singular and plural entries of some names. `grounds` may follow one, as in "goal square"."""
     for name in names.split("|"):
         yield "NOUN", meaning, (name, f"|{grounds}")
         yield (
@@ -115,7 +117,7 @@ _LEXICON: tuple[_Entry, ...] = (
     ("AFTER", None, ("after|once", "|you|you've|having")),
     ("AFTER", Verb.HOLD, ("after|once", "you have")),
     ("BEFORE", None, ("before", "|you")),
-    # Getting to a goal square sees to these.
+    # These only describe the way to a goal square, and add no clause.
     ("ROUTE", None, ("find", "the|an", "opening|gap")),
     ("ROUTE", None, ("traverse|cross|navigate|explore|go through", "the", "room|rooms|maze")),
     ("FILLER", None, ("please|now|go|go and|either|that is|which is|that's|that are|which are",)),
@@ -126,7 +128,7 @@ TERMINALS = sorted({terminal for terminal, _, _ in _LEXICON} - {"FILLER", "PAUSE
 
 
 def _spelled_out(entries: Iterable[_Entry], known: Vocabulary) -> Vocabulary:
-    """Later entries replace earlier ones."""
+    """Add every phrase that the entries spell to `known`. Later entries replace earlier ones."""
     for terminal, meaning, slots in entries:
         for choice in product(*(slot.split("|") for slot in slots)):
             words = " ".join(choice).split()
@@ -145,13 +147,13 @@ def _numerals() -> Iterator[_Entry]:
 
 @cache
 def _stock(with_digits: bool) -> Vocabulary:
-    """Words with digits are many and rare, so they are listed only once a mission has one."""
+    """The vocabulary that every world has. The many words with digits are listed only on request."""
     return _spelled_out([*_LEXICON, *(_numerals() if with_digits else ())], {})
 
 
 @lru_cache(maxsize=64)
 def vocabulary_of(world: World, with_digits: bool) -> Vocabulary:
-    """A name that is both a type and a colour is listed as the colour."""
+    """The stock vocabulary with the world's names. A name that is a type and a colour is the colour."""
     kinds = {name: _STOCK_NOUNS.get(name, name) for name in sorted(world.names.kinds - set(_NOT_THINGS))}
     colours: dict[str, Colour | str] = {name: _STOCK_COLOURS.get(name, name) for name in world.names.colours}
     for number, name in world.parts.types:

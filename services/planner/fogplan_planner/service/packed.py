@@ -4,7 +4,7 @@ from fogplan_core.deadline import Deadline
 from fogplan_core.errors import InvalidInput
 from fogplan_core.frontier import FrontierRanker
 from fogplan_core.inputs import INPUT
-from fogplan_core.wire.arrays import SOUND, check_inputs
+from fogplan_core.wire.arrays import ALL_VALID, check_inputs
 from fogplan_core.wire.packed import encoded, read_slots
 from fogplan_planner.decisions import RESULT_BYTES
 from fogplan_planner.planner import Planner
@@ -29,7 +29,7 @@ def answer_packed(
     if message.layout != PLANNER_LAYOUT:
         return
     slots, inputs, images = read_slots(message), message.rows, message.cells
-    if len(inputs) != len(slots) * INPUT.size or check_inputs(inputs, images) != SOUND:
+    if len(inputs) != len(slots) * INPUT.size or check_inputs(inputs, images) != ALL_VALID:
         raise InvalidInput("packed.rows", "each slot needs an input, with an image that lies in the cells")
     if not len(message.changed) == len(message.missions) <= len(slots):
         raise InvalidInput("packed.missions", "each slot that has changed needs one")

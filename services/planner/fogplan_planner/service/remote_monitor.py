@@ -9,7 +9,7 @@ from fogplan_core.engine.phases import DIAGNOSE, SCREEN
 from fogplan_core.engine.slot import MoveRecord
 from fogplan_core.errors import FogplanError, Unavailable
 from fogplan_core.ports import Verdict
-from fogplan_core.wire.arrays import SOUND, read_moves, write_views
+from fogplan_core.wire.arrays import ALL_VALID, BLIND_RUN_CHECKS, read_moves, write_views
 from fogplan_core.wire.loading import queries_in
 from fogplan_core.wire.monitoring import decode_verdict, write_check_query
 from fogplan_core.wire.packed import LAYOUT, runs, write_slots
@@ -67,7 +67,10 @@ class RemoteMonitor:
                 return False
             moves = response.packed.rows
             is_whole = len(moves) == len(indices[run]) * _MOVE_BYTES
-            if not is_whole or read_moves(batch.addresses, batch.phases, moves) != SOUND:
+            if (
+                not is_whole
+                or read_moves(batch.addresses, batch.phases, moves, BLIND_RUN_CHECKS) != ALL_VALID
+            ):
                 raise FogplanError("it did not give a sound move for each query")
             _apply_response(
                 batch,

@@ -1,1 +1,1 @@
-"""Carries a belief over one step: the view read and merged, things followed, the goal advanced."""
+"""Belief tracking: decodes an observation, applies the last action, and merges the view into the map."""

@@ -1,4 +1,4 @@
-"""Rare changes to a whole map."""
+"""Changes to a whole map, after the agent has been lost or the map found wrong."""
 
 import numpy as np
 
@@ -17,7 +17,11 @@ MAP_LIMIT = f"the map would pass its limit of {MAX_MAP_SIDE} cells a side"
 
 
 def corrected(belief: Belief, verdict: Verdict, view: View) -> tuple[Belief, Pose, int]:
-    """The belief as it must have been before the action, and the pose and action to carry it on by."""
+    """Apply a verdict. Returns the belief as it must have been before the action, and the move to make.
+
+    The move is the new pose and the action that took effect. A lost agent gets a blank map, and its old one
+    is shelved until the monitor finds where the two overlap.
+    """
     pose, action = verdict.pose, verdict.action
     belief = belief._replace(ledger=verdict.ledger)
     if verdict.hand is not None:
@@ -43,7 +47,7 @@ def corrected(belief: Belief, verdict: Verdict, view: View) -> tuple[Belief, Pos
 
 
 def _with_unseen_tile(belief: Belief, end: Pose, action: int, tile: int) -> Belief:
-    """The belief with the tile that an action met in the fog: under a jump's end, or behind what it faced."""
+    """Add the unseen tile that the monitor inferred: where a jump landed, or behind the tile acted on."""
     (x, y, _), front = end, Pose(*belief.pose.front, belief.pose.heading)
     if end[:2] in (belief.pose[:2], front[:2]) and not BeliefSimulator(belief).predict(action).flags & JUMPS:
         x, y = front.front
@@ -54,7 +58,7 @@ def _with_unseen_tile(belief: Belief, end: Pose, action: int, tile: int) -> Beli
 
 
 def with_map_reset(belief: Belief) -> Belief:
-    """The belief with only what is in view, for when a map that may be wrong shows no way."""
+    """The belief with only the cells in view, for when a suspect map has no route to the goal."""
     return belief._replace(
         chart=_without(belief.chart, belief.chart.seen_at < belief.step, belief.pose),
         stale_before=0,
@@ -66,6 +70,7 @@ def with_map_reset(belief: Belief) -> Belief:
 def _without(
     chart: BeliefMap, doubted: np.ndarray[tuple[int, ...], np.dtype[np.bool_]], pose: Pose
 ) -> BeliefMap:
+    """The map with the `doubted` cells unseen. The agent's own cell keeps its tile."""
     tiles = np.where(doubted, np.uint8(UNSEEN), chart.tiles)
     seen_at = np.where(doubted, np.int32(NEVER), chart.seen_at)
     here = pose.x - chart.left, pose.y - chart.top
@@ -74,7 +79,7 @@ def _without(
 
 
 def overlay(under: BeliefMap, over: BeliefMap, dx: int, dy: int) -> BeliefMap:
-    """One chart of both, in the frame of `under`, which is that of `over` plus (dx, dy)."""
+    """Merge two maps in the frame of `under`, which is that of `over` plus (dx, dy). `over` wins."""
     layers = ((under, under.left, under.top), (over, over.left + dx, over.top + dy))
     left, top = min(x for _, x, _ in layers), min(y for _, _, y in layers)
     width = max(x + chart.tiles.shape[0] for chart, x, _ in layers) - left

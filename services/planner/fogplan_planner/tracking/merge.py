@@ -1,4 +1,4 @@
-"""Writes a view onto the map."""
+"""Merges a view into the map."""
 
 from fogplan_core.belief.records import Memory, state_of
 from fogplan_core.belief.view_fit import corner_of
@@ -26,22 +26,25 @@ from fogplan_core.world.tiles import NOTHING, UNSEEN
 from fogplan_core.world.transition import Effect
 from fogplan_planner.slot import Slot
 
-# The news of a merge. Its low bits hold the signs that the view gave.
+# Merge flags: what a view added to the map. The bits below these are episode flags that it sets.
 NEW_CELLS = 1 << 16
-NEW_WAY = 1 << 17  # something that a rule has a use for
-NEW_WANTED = 1 << 18  # something that the goal may be about
+NEW_WAY = 1 << 17  # a door, a tool or another tile that may open a route
+NEW_WANTED = 1 << 18  # a tile that the goal may be about
 CHANGED = 1 << 19  # a known cell is not as expected
-THING_MOVED = 1 << 20  # something that is not thought to move came or went untouched
-MOVER_MOVED = 1 << 21
-MOVER_RESTED = 1 << 22  # where it was when last seen
-SURPRISE_MOVED = 1 << 23  # one that was only feared to move
+THING_MOVED = 1 << 20  # something that is not thought to move appeared or vanished, untouched by the agent
+MOVER_MOVED = 1 << 21  # the same, for something that moves or may move
+MOVER_RESTED = 1 << 22  # such a thing is where it was last seen
+SURPRISE_MOVED = 1 << 23  # the one that moved was only suspected of moving
 
-FITS, TOO_LARGE = 0, -1  # otherwise, the room that it needs
+FITS, TOO_LARGE = 0, -1  # results of `grow_map`
 
 
 @kernel
-def make_fit(slot: Slot, scratch: Words) -> int:
-    """Grow the map until the view, from the move's pose, lies inside its ring."""
+def grow_map(slot: Slot, scratch: Words) -> int:
+    """Grow the map until the view from the move's pose lies inside its outer ring.
+
+    Returns FITS, TOO_LARGE, or the capacity in cells that the slot needs first.
+    """
     seen, state, move = slot.seen, slot.now.state, slot.move
     low_i, high_i, low_j, high_j = seen.column, seen.column, seen.row, seen.row
     for i in range(seen.width):
@@ -68,6 +71,7 @@ def make_fit(slot: Slot, scratch: Words) -> int:
 
 @kernel
 def _regrow(memory: Memory, scratch: Words, left: int, top: int, width: int, height: int) -> None:
+    """Move the map's cells into a larger rectangle."""
     state, cells = memory.state, memory.grid.cells
     copy(scratch, cells, 0, state.width * state.height)
     for at in range(width * height):
@@ -82,7 +86,11 @@ def _regrow(memory: Memory, scratch: Words, left: int, top: int, width: int, hei
 
 @kernel
 def merge(slot: Slot, effect: Effect) -> int:
-    """From the belief's pose, which the map has room for. The effect's edits are the agent's own doing."""
+    """Write the view onto the map at the belief's pose, and return the merge flags.
+
+    The map must be large enough. `effect` is the last action's, so that its edits are not taken for changes
+    that something else made.
+    """
     memory, seen, view, world = slot.now, slot.seen, slot.tiles, slot.setting.world
     cells, height, heading = memory.grid.cells, memory.grid.height, memory.state.heading
     here = state_of(memory) >> 2
@@ -105,7 +113,7 @@ def merge(slot: Slot, effect: Effect) -> int:
                 merge_flags |= MOVER_RESTED
             cells[at] = stamp | was & HANDLED | tile
     mark_dirty(slot, lowest, highest + 1)
-    # The view hides the ground. A cell that has been entered was not solid, though a rule may make it so.
+    # The view hides the agent's own cell. One that it has just entered is walkable, unless a rule changed it.
     ground, tile = cells[here], cells[here] & TILE
     memory.known += tile == UNSEEN
     if tile == UNSEEN or (here != effect.before.pose >> 2 and not _is_edited(effect, here)):
@@ -118,6 +126,7 @@ def merge(slot: Slot, effect: Effect) -> int:
 
 @kernel
 def _is_edited(effect: Effect, at: int) -> bool:
+    """Whether the action changed this cell."""
     edited = False
     for index in range(effect.edit_count):
         edited |= effect.edits[index].at == at
@@ -126,12 +135,13 @@ def _is_edited(effect: Effect, at: int) -> bool:
 
 @kernel
 def experiments_come_first(setting: Setting) -> bool:
-    """Whether experiments come before the goal: there is none yet, or a type is undescribed."""
+    """Whether to experiment before pursuing the goal, since there is none or a tile type is undescribed."""
     return setting.experiment and (setting.world.has_undescribed_tiles or not setting.task.complete)
 
 
 @kernel
-def _merge_flags_for(slot: Slot, was: int, tile: int, own_doing: bool) -> int:
+def _merge_flags_for(slot: Slot, was: int, tile: int, by_agent: bool) -> int:
+    """The flags for one cell that changes from `was` to `tile`. It also counts a newly seen cell."""
     world = slot.setting.world
     old, new = world.traits[was], world.traits[tile]
     merge_flags = NEW_CELLS if was == UNSEEN else CHANGED
@@ -141,7 +151,7 @@ def _merge_flags_for(slot: Slot, was: int, tile: int, own_doing: bool) -> int:
     merge_flags |= NEW_WAY * (new & (DOORWAY | TOOL | USEFUL) != 0 or to_be_tried)
     merge_flags |= SAW_DOORWAY * (new & DOORWAY != 0) | SAW_LOCK_OR_OBJECT * (new & (PORTABLE | LOCK) != 0)
     for traits in (old, new):
-        if was != UNSEEN and not own_doing and traits & (TRANSIENT | IS_EMPTY) == TRANSIENT:
+        if was != UNSEEN and not by_agent and traits & (TRANSIENT | IS_EMPTY) == TRANSIENT:
             merge_flags |= (
                 MOVER_MOVED | SURPRISE_MOVED * (traits & MOVES == 0)
                 if traits & (MOVES | MAY_MOVE)
@@ -152,6 +162,7 @@ def _merge_flags_for(slot: Slot, was: int, tile: int, own_doing: bool) -> int:
 
 @kernel
 def _forget_movers(slot: Slot, stamp: Word) -> None:
+    """Erase each moving thing that is out of view, unless the goal is about it."""
     cells = slot.now.grid.cells
     for at in range(slot.now.grid.width * slot.now.grid.height):
         cell = cells[at]

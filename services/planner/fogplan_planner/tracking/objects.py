@@ -1,4 +1,4 @@
-"""Follows what the agent moves, and records what it has tried."""
+"""Tracks the identity of the objects that the agent moves, and records the keys and events it has tried."""
 
 from fogplan_core.belief.records import ProvenanceRecord, state_of
 from fogplan_core.kernel import kernel
@@ -34,8 +34,8 @@ from fogplan_planner.slot import Slot
 
 
 @kernel
-def follow(slot: Slot, effect: Effect) -> None:
-    """After an action that changed the front cell: where things came from, and what was survived."""
+def track_objects(slot: Slot, effect: Effect) -> None:
+    """After an action that edited the map, update the objects' origins and the episode's flags."""
     memory, state, faced = slot.now, slot.now.state, effect.faced & TILE
     front = front_of(effect.before.pose, memory.grid.height)
     x, y = place_of(memory.grid, front)
@@ -67,9 +67,10 @@ def _record_move(slot: Slot, x: int, y: int, origin_x: int, origin_y: int) -> No
 def _append(
     slot: Slot, rows: Array[ProvenanceRecord], count: int, x: int, y: int, origin_x: int, origin_y: int
 ) -> int:
-    """Returns the new count. The oldest row makes way."""
-    for index in range(count - 1 if count == MAX_FOLLOWED else 0):
-        assign(rows[index], rows[index + 1])
+    """Append a row, dropping the oldest if the list is full. Returns the new count."""
+    if count == MAX_FOLLOWED:
+        for index in range(count - 1):
+            assign(rows[index], rows[index + 1])
     row, slot.lists_differ = rows[min(count, MAX_FOLLOWED - 1)], True
     row.x, row.y, row.origin_x, row.origin_y = x, y, origin_x, origin_y
     return min(count + 1, MAX_FOLLOWED)
@@ -89,8 +90,8 @@ def drop_stale_records(slot: Slot) -> None:
 
 
 @kernel
-def note_tried_tool(slot: Slot, held: int) -> None:
-    """After a toggle that left the agent in place, before a lock that is still locked."""
+def record_tried_tool(slot: Slot, held: int) -> None:
+    """After a toggle, record the tool in hand as tried if the cell ahead is still locked."""
     memory, state, world = slot.now, slot.now.state, slot.setting.world
     front = front_of(state_of(memory), memory.grid.height)
     x, y = place_of(memory.grid, front)
@@ -103,7 +104,7 @@ def note_tried_tool(slot: Slot, held: int) -> None:
 
 @kernel
 def record_tried_events(slot: Slot, effect: Effect, action: int) -> None:
-    """The events that an action has caused. The map must not yet show what came of them."""
+    """Record the events that an action has caused. The map must be as it was before the action."""
     memory, faced, held, height = (
         slot.now,
         effect.faced & TILE,
@@ -122,12 +123,14 @@ def record_tried_events(slot: Slot, effect: Effect, action: int) -> None:
         _record_if_of_interest(slot, TOGGLE_IT if action == TOGGLE else LIFT, faced, held, ALL_SIDES)
     elif action == DROP and held != NOTHING:
         _record_if_of_interest(slot, DROP_ON, faced, held, ALL_SIDES)
-        for side in range(4 if faced == NOTHING else 0):
-            near = front_of(effect.before.pose, height) + ahead(side, height)
-            _record_if_of_interest(slot, MEET, memory.grid.cells[near] & TILE, held, 1 << (side ^ 2))
+        if faced == NOTHING:
+            for side in range(4):
+                near = front_of(effect.before.pose, height) + ahead(side, height)
+                _record_if_of_interest(slot, MEET, memory.grid.cells[near] & TILE, held, 1 << (side ^ 2))
 
 
 @kernel
 def _record_if_of_interest(slot: Slot, event: int, tile: int, other: int, sides: int) -> None:
+    """Record the event, if the world lists it as one to experiment with on this tile."""
     if slot.setting.world.experiment_mask[tile] >> event & 1:
         record_tried_event(slot, event, tile, other, sides)

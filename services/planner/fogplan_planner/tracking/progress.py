@@ -1,4 +1,4 @@
-"""What a step that has been taken does to the goal."""
+"""Updates the progress towards the goal after a step."""
 
 from fogplan_core.engine.slot import mark_dirty
 from fogplan_core.goal.progress import IN_HAND, advance, subject_place
@@ -15,13 +15,13 @@ from fogplan_planner.search.problem import exclusions, exclusions_at, load_probl
 from fogplan_planner.search.records import Problem
 from fogplan_planner.slot import Slot
 
-# A `done` that ends nothing may have been dropped, so it is said this often; twice that under noise.
-_DONES = 3
+# A `done` that does not end the episode may have slipped, so it is tried this often, or twice that in noise.
+_MAX_DONES = 3
 
 
 @kernel
 def track_goal(problem: Problem, slot: Slot, effect: Effect) -> None:
-    """The effect is the step's, and the map is as the step left it."""
+    """Update the belief's progress. `effect` is the step's, and the map is as the step left it."""
     state, task, said_done = slot.now.state, slot.setting.task, slot.seen.sent == DONE
     before = state.progress
     if state.episode_flags & OWES_DONE:
@@ -30,7 +30,7 @@ def track_goal(problem: Problem, slot: Slot, effect: Effect) -> None:
         if not said_done and before & CLAUSE_BITS:
             state.progress &= task.clauses[_highest(before & CLAUSE_BITS)].needs
     if task.flags & STAYS_OPEN and state.progress:
-        _unmeet_shut(problem, slot)
+        _unmeet_shut_doors(problem, slot)
     if effect.action == DONE and not said_done:
         effect.action = LEFT
     if not (said_done and slot.setting.done_actions):
@@ -40,7 +40,10 @@ def track_goal(problem: Problem, slot: Slot, effect: Effect) -> None:
 
 @kernel
 def progress_after(problem: Problem, slot: Slot, effect: Effect) -> int:
-    """For an effect whose edits are on the map. Where places matter, the problem is posed for them."""
+    """The progress after an effect whose edits are already on the map.
+
+    If the goal describes things by their place, this loads the search problem to tell which ones qualify.
+    """
     memory, task, world = slot.now, slot.setting.task, slot.setting.world
     if not task.has_places:
         return advance(task, world, memory.grid, effect, memory.state.progress)
@@ -62,7 +65,7 @@ def progress_after(problem: Problem, slot: Slot, effect: Effect) -> int:
 
 @kernel
 def _is_near_goal(slot: Slot, effect: Effect) -> bool:
-    """Most steps touch nothing that the goal is about, and need no closer look."""
+    """Whether the step may matter to the goal. Most do not, and need no search problem."""
     grid, fit = slot.now.grid, slot.setting.task.fit
     near = fit[effect.entered & TILE] | fit[grid.cells[effect.before.pose >> 2] & TILE]
     for heading in range(4):
@@ -72,6 +75,7 @@ def _is_near_goal(slot: Slot, effect: Effect) -> bool:
 
 @kernel
 def _advance(problem: Problem, slot: Slot, effect: Effect) -> None:
+    """Store the new progress, unless the episode's going on shows that it has not been made."""
     memory, state, task, edits = slot.now, slot.now.state, slot.setting.task, effect.edit_count
     progress = progress_after(problem, slot, effect)
     for index in range(edits, effect.edit_count):
@@ -79,14 +83,14 @@ def _advance(problem: Problem, slot: Slot, effect: Effect) -> None:
         mark_dirty(slot, effect.edits[index].at, effect.edits[index].at + 1)
     state.hand |= effect.after.hand & HANDLED * (effect.after.hand & TILE == state.hand & TILE)
     met = progress & ~state.progress & CLAUSE_BITS
-    # An agent that experiments is told of a win, so a rule that foretold one has been wrong.
+    # An experimenting agent is told of each win, so a rule that predicted one here was wrong.
     if task.clauses[0].predicate_kind == FLAGGED and slot.setting.experiment and slot.seen.outcome == GOES_ON:
         return
-    if met and task.flags & SAYS_DONE and state.done_count + 1 < _DONES * (1 + slot.setting.noisy):
+    if met and task.flags & SAYS_DONE and state.done_count + 1 < _MAX_DONES * (1 + slot.setting.noisy):
         state.done_count += 1
         return
     if met:
-        _note_referent(slot, problem.grid if task.has_places else memory.grid, effect, _highest(met))
+        _record_referent(slot, problem.grid if task.has_places else memory.grid, effect, _highest(met))
         state.episode_flags |= OWES_DONE * slot.setting.done_actions
     if met and task.counted and not progress >> COUNT_SHIFT:
         close_count(slot, progress)
@@ -95,7 +99,7 @@ def _advance(problem: Problem, slot: Slot, effect: Effect) -> None:
 
 @kernel
 def close_count(slot: Slot, progress: int) -> None:
-    """The clause that counts is met, so that things are free for the next."""
+    """Store the progress that meets a counting clause, and unmark its objects for the next one."""
     grid = slot.now.grid
     for at in range(grid.width * grid.height):
         grid.cells[at] &= ~HANDLED
@@ -104,7 +108,8 @@ def close_count(slot: Slot, progress: int) -> None:
 
 
 @kernel
-def _note_referent(slot: Slot, grid: Grid, effect: Effect, index: int) -> None:
+def _record_referent(slot: Slot, grid: Grid, effect: Effect, index: int) -> None:
+    """Record the object that met clause `index`, to which a later "it" refers."""
     state, task = slot.now.state, slot.setting.task
     place = subject_place(task, task.clauses[index], slot.setting.world, grid, effect)
     if place == IN_HAND:
@@ -116,6 +121,7 @@ def _note_referent(slot: Slot, grid: Grid, effect: Effect, index: int) -> None:
 
 @kernel
 def _highest(bits: int) -> int:
+    """The index of the highest set bit."""
     index = 0
     while bits >> index + 1:
         index += 1
@@ -123,8 +129,8 @@ def _highest(bits: int) -> int:
 
 
 @kernel
-def _unmeet_shut(problem: Problem, slot: Slot) -> None:
-    """Unmeets each clause whose subject had to stay open and has not."""
+def _unmeet_shut_doors(problem: Problem, slot: Slot) -> None:
+    """Mark as unmet each clause whose door had to stay open and has shut."""
     load_problem(problem, slot)
     task, still_open = problem.task, 0
     for index in range(problem.thing_count):

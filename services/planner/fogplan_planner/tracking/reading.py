@@ -1,4 +1,4 @@
-"""Checks an observation and turns it into a view."""
+"""Validates an observation, and decodes it into the slot's view."""
 
 from fogplan_core.belief.records import NOT_BEGUN
 from fogplan_core.belief.view import ViewHeader
@@ -26,6 +26,7 @@ from fogplan_core.world.visibility import WIDEST, flood_row
 from fogplan_planner.phases import BAD_INPUT, NEEDS_CAPACITY, NEW_TILE
 from fogplan_planner.slot import Slot
 
+# What may be wrong with an input. `slow_path/input_errors.py` has the messages.
 (
     BAD_SIZE,
     FEW_CHANNELS,
@@ -50,8 +51,11 @@ def refuse(slot: Slot, fault: int) -> int:
 
 
 @kernel
-def read(slot: Slot, given: Input, images: Bytes, frame: Bytes) -> int:
-    """Fill the slot's view, by way of `frame`. Returns SCREEN, or the rare work that must come first."""
+def read(slot: Slot, given: Input, images: Bytes, image_tiles: Bytes) -> int:
+    """Fill in the slot's view. Returns SCREEN, or the slow phase that must come first.
+
+    `image_tiles` is scratch memory, for the tiles in the image's own order.
+    """
     world, seen, width, height = slot.setting.world, slot.seen, given.width, given.height
     decoder = world.decoder
     if not (min(width, height) >= 3 and max(width, height) <= MAX_VIEW_SIDE):
@@ -77,21 +81,22 @@ def read(slot: Slot, given: Input, images: Bytes, frame: Bytes) -> int:
         entry = code_slot(decoder, code & decoder.masks[code & 0xFF])
         if not decoder.codes[entry]:
             return NEW_TILE
-        frame[pixel] = decoder.tiles[entry]
+        image_tiles[pixel] = decoder.tiles[entry]
         if decoder.tiles[entry] == AGENT_TILE:
             if agent != ANY:
                 slot.step_state.fault_pixel = pixel
                 return refuse(slot, TWO_AGENTS)
             agent, agent_direction = pixel, code >> 16
     return (
-        _partial_view(slot, given, frame)
+        _partial_view(slot, given, image_tiles)
         if agent == ANY
-        else _full_view(slot, given, frame, agent, agent_direction)
+        else _full_view(slot, given, image_tiles, agent, agent_direction)
     )
 
 
 @kernel
-def _partial_view(slot: Slot, given: Input, frame: Bytes) -> int:
+def _partial_view(slot: Slot, given: Input, image_tiles: Bytes) -> int:
+    """Read an egocentric image, in which the agent is at the bottom centre."""
     world, seen, view, side = slot.setting.world, slot.seen, slot.tiles, given.width
     if side != given.height or not side & 1:
         return refuse(slot, NOT_A_SQUARE)
@@ -99,7 +104,7 @@ def _partial_view(slot: Slot, given: Input, frame: Bytes) -> int:
     across, down = (1, side) if world.decoder.transposed else (side, 1)
     for i in range(side):
         for j in range(side):
-            view[i * side + j] = frame[i * across + j * down]
+            view[i * side + j] = image_tiles[i * across + j * down]
     own = seen.column * side + seen.row
     if world.decoder.shows_hand:
         seen.hand, view[own] = view[own], UNSEEN
@@ -110,13 +115,13 @@ def _partial_view(slot: Slot, given: Input, frame: Bytes) -> int:
             slot.step_state.fault_tile = seen.hand
             return refuse(slot, BAD_HAND)
     if world.decoder.shades and side <= WIDEST:
-        _shade(world, seen, view)
+        _hide_occluded(world, seen, view)
     return SCREEN
 
 
 @kernel
-def _shade(world: Tables, seen: ViewHeader, view: Bytes) -> None:
-    """Hide what MiniGrid's light does not reach, unless the view has a thing there."""
+def _hide_occluded(world: Tables, seen: ViewHeader, view: Bytes) -> None:
+    """Mark as unseen each empty cell that MiniGrid's visibility rule hides from the agent."""
     lit, full = 1 << seen.column, (1 << seen.width) - 1
     for j in range(seen.row, -1, -1):
         clear = 0
@@ -129,8 +134,8 @@ def _shade(world: Tables, seen: ViewHeader, view: Bytes) -> None:
 
 
 @kernel
-def _full_view(slot: Slot, given: Input, frame: Bytes, agent: int, agent_direction: int) -> int:
-    """Turned so that the agent faces row 0, with a border of wall."""
+def _full_view(slot: Slot, given: Input, image_tiles: Bytes, agent: int, agent_direction: int) -> int:
+    """Read an image of the whole grid. It is rotated so that the agent faces row 0, and walled in."""
     decoder, seen, view = slot.setting.world.decoder, slot.seen, slot.tiles
     if agent_direction > 3:
         slot.step_state.fault_pixel = agent
@@ -143,21 +148,29 @@ def _full_view(slot: Slot, given: Input, frame: Bytes, agent: int, agent_directi
     x, y = agent // given.height, agent % given.height
     if decoder.transposed:
         width, height, across, down, x, y = height, width, down, across, y, x
-    room = (width - x, height - y, x + 1, y + 1)
-    seen.row, seen.column, seen.direction, seen.hand = room[heading], room[(heading + 3) & 3], heading, ANY
+    to_edge = (width - x, height - y, x + 1, y + 1)
+    seen.row, seen.column, seen.direction, seen.hand = (
+        to_edge[heading],
+        to_edge[(heading + 3) & 3],
+        heading,
+        ANY,
+    )
     seen.width, seen.height = (width + 2, height + 2) if heading & 1 else (height + 2, width + 2)
     (first_x, first_y), dx, dy = corner_of(seen, x, y, heading), AHEAD_X[heading], AHEAD_Y[heading]
     for i in range(seen.width):
         for j in range(seen.height):
             x, y = first_x - i * dy - j * dx, first_y + i * dx - j * dy
             inside = 0 <= x < width and 0 <= y < height
-            view[i * seen.height + j] = frame[x * across + y * down] if inside else _BEYOND_THE_GRID
+            view[i * seen.height + j] = image_tiles[x * across + y * down] if inside else _BEYOND_THE_GRID
     return SCREEN
 
 
 @kernel
-def note_action(slot: Slot, given: Input) -> None:
-    """What led to the view. A compass move is a turn, which is taken on trust, and then a step."""
+def record_action(slot: Slot, given: Input) -> None:
+    """Record the action that led to the view, and its outcome.
+
+    A compass move is recorded as a turn, which is assumed to have worked, and then a step forward.
+    """
     world, seen, state, step_state = slot.setting.world, slot.seen, slot.now.state, slot.step_state
     advised = (
         slot.now.plan[state.plan_header.length - 1]
@@ -174,6 +187,6 @@ def note_action(slot: Slot, given: Input) -> None:
         advised == NO_ACTION or given.executed != world.numbers[advised]
     )
     if seen.sent >= COMPASS and seen.unadvised and slot.setting.experiment:
-        seen.sent = NO_ACTION  # for the monitor to tell
+        seen.sent = NO_ACTION  # the monitor will infer it
     elif seen.sent >= COMPASS:
         state.heading, seen.sent = seen.sent - COMPASS, FORWARD

@@ -1,4 +1,4 @@
-"""Tells when an observation is the first of a new episode, though nobody called `reset`."""
+"""Tests whether a view can follow from a belief. If not, a new episode may have begun."""
 
 from collections.abc import Iterable
 
@@ -24,8 +24,9 @@ def follows(old: Belief, actions: Iterable[int], view: View, movers_expected: bo
 
 
 def _shows(simulator: BeliefSimulator, outcome: Outcome, view: View, movers_expected: bool) -> bool:
+    """Whether the view is consistent with this predicted outcome."""
     old, clauses = simulator.belief, simulator.belief.goal.clauses
-    # What the goal asked to be lifted may vanish from the hand, as a thing that is collected does.
+    # An object that the goal asked for may vanish from the hand, if the environment collects it.
     collected = clauses and clauses[-1].verb == Verb.HOLD
     if view.direction not in (None, outcome.pose.heading) or not (
         view.hand in (None, outcome.hand) or collected
@@ -34,7 +35,7 @@ def _shows(simulator: BeliefSimulator, outcome: Outcome, view: View, movers_expe
     fit = simulator.fit(view, outcome.pose, outcome.edits, skip_front=bool(outcome.flags & REVEALS))
     # Once the goal is met and the episode has gone on, a door may shut as in any other step.
     tolerated = old.progress == (1 << len(clauses)) - 1 and old.advised is None
-    # A rule that was to win may have gone otherwise.
+    # A rule that was predicted to win may have had another effect.
     tolerated |= bool(outcome.flags & WINS)
     changes = fit.things + (0 if movers_expected else fit.unexpected_movers)
     return bool(outcome.flags & INTO_FOG) or (not fit.structure and changes <= tolerated)

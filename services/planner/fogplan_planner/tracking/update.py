@@ -1,5 +1,6 @@
-"""One step of the belief: the action applied, the view merged, and the goal advanced."""
+"""The belief update: applies the last action, merges the view, and advances the goal."""
 
+from fogplan_core.belief.parts import Boundary
 from fogplan_core.belief.records import NOT_BEGUN, state_of
 from fogplan_core.belief.sim_state import init_effect_from_belief
 from fogplan_core.engine.slot import mark_dirty
@@ -18,7 +19,7 @@ from fogplan_core.world.episode_flags import (
     SAW_AGAIN,
     SAW_AT_REST,
 )
-from fogplan_core.world.grid import TILE, place_of
+from fogplan_core.world.grid import HANDLED, TILE, place_of
 from fogplan_core.world.tables import ANY, LOSES, WINS
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 from fogplan_core.world.transition import ENDED, INTO_FOG, Effect, undo
@@ -32,15 +33,21 @@ from fogplan_planner.tracking.merge import (
     SURPRISE_MOVED,
     THING_MOVED,
     TOO_LARGE,
-    make_fit,
+    grow_map,
     merge,
 )
-from fogplan_planner.tracking.objects import drop_stale_records, follow, note_tried_tool, record_tried_events
+from fogplan_planner.tracking.objects import (
+    drop_stale_records,
+    record_tried_events,
+    record_tried_tool,
+    track_objects,
+)
 from fogplan_planner.tracking.progress import progress_after, track_goal
 from fogplan_planner.tracking.reading import MAP_TOO_LARGE, refuse
 from fogplan_planner.workspace import Workspace
 
-_USUAL_SIGHT = 7
+_USUAL_SIGHT = 7  # assumed under a full view
+_SURELY = int(Boundary.SURELY)
 
 
 @kernel
@@ -53,7 +60,7 @@ def predict(slot: Slot, effect: Effect, action: int) -> None:
 
 @kernel
 def dead_reckon(slot: Slot, effect: Effect) -> None:
-    """Without a monitor, the last action is taken on trust."""
+    """Fill in the slot's move without a monitor, by assuming that the last action went as predicted."""
     seen, move, action = slot.seen, slot.move, slot.seen.sent
     if action == NO_ACTION:
         action = (
@@ -95,10 +102,10 @@ def may_have_ended(w: Workspace, slot: Slot) -> bool:
 
 @kernel
 def restore(slot: Slot, effect: Effect) -> None:
-    """Undo edits that may since have been given the marks of a posed problem."""
+    """Undo the effect's edits, without the marks that `progress_after` may have added to them."""
     for index in range(effect.edit_count - 1, -1, -1):
         edit, cells = effect.edits[index], slot.now.grid.cells
-        cells[edit.at] = cells[edit.at] & ~0xFFFFFFFF | edit.was & 0x1FF
+        cells[edit.at] = cells[edit.at] & ~0xFFFFFFFF | edit.was & (HANDLED | TILE)
 
 
 @kernel
@@ -117,16 +124,16 @@ def _begin(slot: Slot) -> None:
 
 @kernel
 def track(w: Workspace, slot: Slot) -> int:
-    """Carry the belief through the slot's move. The old plan stays in it. Returns the next phase."""
+    """Update the belief with the slot's move and view. The plan is left as it is. Returns the next phase."""
     state, step_state, seen, effect = slot.now.state, slot.step_state, slot.seen, w.effect
     first = state.step == NOT_BEGUN
     if first:
         _begin(slot)
-    w.problem.loaded_slot, room = 0, make_fit(slot, w.old_map)
-    if room == TOO_LARGE:
+    w.problem.loaded_slot, needed = 0, grow_map(slot, w.old_map)
+    if needed == TOO_LARGE:
         return refuse(slot, MAP_TOO_LARGE)
-    if room != FITS:
-        step_state.needed_cells, step_state.resume_phase = room, TRACK
+    if needed != FITS:
+        step_state.needed_cells, step_state.resume_phase = needed, TRACK
         return NEEDS_CAPACITY
     step_state.from_x, step_state.from_y, step_state.from_heading = state.x, state.y, state.heading
     _act(slot, effect)
@@ -136,7 +143,7 @@ def track(w: Workspace, slot: Slot) -> int:
     if first and slot.setting.world.numbers[DONE] != ANY:
         return DECIDE
     if seen.sent == TOGGLE and effect.after.pose == effect.before.pose:
-        note_tried_tool(slot, effect.before.hand)
+        record_tried_tool(slot, effect.before.hand)
     if effect.after.pose != state_of(slot.now) or not effect.edit_count:
         effect.after.pose, effect.entered = state_of(slot.now), slot.now.grid.cells[state_of(slot.now) >> 2]
     track_goal(w.problem, slot, effect)
@@ -147,11 +154,12 @@ def track(w: Workspace, slot: Slot) -> int:
 
 @kernel
 def _act(slot: Slot, effect: Effect) -> None:
+    """Apply the move: set the pose, and make the action's predicted changes to the map and the hand."""
     memory, state, move, seen = slot.now, slot.now.state, slot.move, slot.seen
     predict(slot, effect, move.action)
     state.x, state.y, state.heading, state.step = move.x, move.y, move.heading, state.step + 1
     assign(state.blind_run, move.blind_run)
-    # A bump that moves nothing looks like no action at all.
+    # The monitor reports a bump that changed nothing as DONE, but it still counts as an experiment.
     tested = seen.sent if move.action == DONE and effect.faced & TILE != NOTHING else move.action
     if slot.setting.world.has_experiments and tested != DONE:
         undo(memory.grid, effect)
@@ -161,7 +169,7 @@ def _act(slot: Slot, effect: Effect) -> None:
         memory.grid.cells[edit.at] = edit.now
         mark_dirty(slot, edit.at, edit.at + 1)
     if effect.edit_count:
-        follow(slot, effect)
+        track_objects(slot, effect)
         drop_stale_records(slot)
     state.hand, state.counter = effect.after.hand, effect.after.counter
     if effect.flags & INTO_FOG and not slot.setting.has_learned:
@@ -173,6 +181,7 @@ def _act(slot: Slot, effect: Effect) -> None:
 
 @kernel
 def _apply_merge_flags(slot: Slot, first: bool) -> None:
+    """Update the belief with what the merge found."""
     state, merge_flags = slot.now.state, slot.step_state.merge_flags
     if merge_flags & CHANGED:
         drop_stale_records(slot)
@@ -187,8 +196,9 @@ def _apply_merge_flags(slot: Slot, first: bool) -> None:
 
 @kernel
 def _close_step(slot: Slot) -> None:
+    """Record an announced end, and set CHANGED if the step gives another reason to search again."""
     state, step_state, action = slot.now.state, slot.step_state, slot.move.action
-    state.boundary = 2 if step_state.ended else 0
+    state.boundary = _SURELY if step_state.ended else 0
     if state.plan_header.purpose == TO_GIVE_UP:
         moved = state.x != step_state.from_x or state.y != step_state.from_y
         step_state.merge_flags |= CHANGED * (
