@@ -33,14 +33,14 @@ def variables_of(tls):
 def test_each_service_refuses_a_client_without_a_valid_certificate(tmp_path_factory, monkeypatch):
     traffic()
     ours, theirs = (issue(tmp_path_factory.mktemp("tls"), "IP:127.0.0.1") for _ in range(2))
-    strangers = Tls(), Tls(ours.ca), replace(theirs, ca=ours.ca)
+    unknown = Tls(), Tls(ours.ca), replace(theirs, ca=ours.ca)
     wary = replace(ours, ca=theirs.ca), replace(ours, server_name="another.test")
     with cluster(variables=variables_of(ours)) as servers:
         for server, name, method in zip(
             servers.servers, ("planner", "ranker", "monitor"), ("PlanBatch", "Score", "Check"), strict=True
         ):
             Replicas(name, server.address, ours).call(method, b"", 10)
-            for tls in (*strangers, *wary):
+            for tls in (*unknown, *wary):
                 with pytest.raises(Unavailable):
                     Replicas(name, server.address, tls).call(method, b"", 10)
         for name, value in variables_of(ours).items():

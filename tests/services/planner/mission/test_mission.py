@@ -213,9 +213,9 @@ def test_paraphrases_mean_the_same(goal, texts):
     ],
 )
 def test_a_refusal_names_its_cause(text, named):
-    with pytest.raises(InvalidInput, match=named) as refusal:
+    with pytest.raises(InvalidInput, match=named) as mission_error:
         compile_mission(text)
-    assert refusal.value.field == "observation.mission"
+    assert mission_error.value.field == "observation.mission"
 
 
 OWN = World(types={"square": 11, "orange": 12, "gold coin": 13}, colours={"orange": 6, "sky blue": 7})
@@ -267,5 +267,5 @@ WORDS = (
 def test_any_text_gives_a_goal_or_a_typed_refusal(text):
     try:
         assert compile_mission(text).stages
-    except InvalidInput as refusal:
-        assert refusal.field == "observation.mission"
+    except InvalidInput as mission_error:
+        assert mission_error.field == "observation.mission"
