@@ -46,7 +46,11 @@ def diagnose(diagnosis: Diagnosis) -> Verdict:
 def _locate(diagnosis: Diagnosis) -> MoveHypothesis | Pose | None:
     """The move that explains the view; failing that the pose that does; failing that None."""
     if not has_moved_into_fog(diagnosis):
-        return explain_motion(diagnosis) or find_agent(diagnosis)
+        expected, move = diagnosis.expected.pose, explain_motion(diagnosis)
+        if move and not diagnosis.divergences:
+            # Nothing new was learned, but the plan still assumes the expected pose.
+            diagnosis.diverge(POSE_SLIP, move.pose[:2], f"the view fits {move.pose[:2]}, not {expected[:2]}")
+        return move or find_agent(diagnosis)
     # A jump may have been learned wrongly, and then the agent is still near by.
     return after_move_into_fog(diagnosis) or (
         find_agent(diagnosis) if diagnosis.expected.flags & JUMPS else None

@@ -5,7 +5,7 @@ import random
 import pytest
 from minigrid.wrappers import FullyObsWrapper
 
-from fogplan import Agent, World
+from fogplan import Abstention, Agent, World
 from fogplan_lab.mechanics import MECHANICS, course
 from fogplan_lab.mechanics.course import NUMBERS
 from fogplan_lab.mechanics.tasks import TASKS
@@ -40,18 +40,21 @@ def test_with_all_in_view_it_is_nearly_as_short_as_the_flat_search(name):
 @pytest.mark.parametrize("name", MECHANICS)
 def test_an_unsolvable_layout_ends_in_an_abstention(name):
     env = course(name, solvable=False, max_steps=3000)
-    episode = Episode(env, Agent(world=env.truth))
-    assert episode.last.abstention and not episode.steps[-1].terminated
+    # One of harvest's coins is walled in, and only a full view tells that from a world with fewer coins.
+    episode = Episode(FullyObsWrapper(env) if name == "harvest" else env, Agent(world=env.truth))
+    assert episode.last.abstention in (Abstention.UNSOLVABLE, Abstention.BLOCKED), episode.last.reason
+    assert not episode.steps[-1].terminated
 
 
 @pytest.mark.parametrize(
     "level", ["MiniGrid-DistShift1-v0", "MiniGrid-MazeLavaS11-v0", "MiniGrid-LavaCrossingS11N5-v0"]
 )
-def test_a_declared_long_stride_never_ends_in_lava(level):
+def test_a_declared_long_stride_wins_where_it_can_and_never_ends_in_lava(level):
     env, agent = make(level, "long-stride"), Agent(world=World(rules=[{"on": "step", "stride": 2}]))
-    for seed in range(10):
-        episode = Episode(env, agent, seed)
-        assert episode.won or not episode.steps[-1].terminated
+    episodes = [Episode(env, agent, seed) for seed in range(10)]
+    assert not [each for each in episodes if each.steps[-1].terminated and not each.won]
+    won_in_full_view = [Episode(FullyObsWrapper(env), agent, seed).won for seed in range(10)]
+    assert [each.won for each in episodes] == won_in_full_view and any(won_in_full_view)
 
 
 class Lift(Shock):

@@ -135,7 +135,7 @@ def test_a_tile_that_throws_the_agent_back_is_gone_round():
 def test_with_no_other_way_it_abstains_and_stays_abstaining(picture, rewire):
     env, agent = Rewired(from_picture(picture, legend=FLOOR), rewire), Agent()
     episode = Episode(env, agent)
-    assert episode.last.abstention == Abstention.BLOCKED and len(episode.steps) < 250
+    assert episode.last.abstention == Abstention.BLOCKED and len(episode.steps) < 150
     assert [agent.act(env.step(LEFT)[0]).action for _ in range(8)] == [None] * 8
 
 

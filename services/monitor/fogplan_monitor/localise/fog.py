@@ -11,7 +11,7 @@ from fogplan_core.inputs import LOST
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, DROP, FORWARD
-from fogplan_core.world.effects.base import TILE_CLASS
+from fogplan_core.world.effects.base import TILE_CLASS, Operation
 from fogplan_core.world.grounding import longest_stride
 from fogplan_core.world.rows import MAX_TRIES
 from fogplan_core.world.tables import ANY, JUMPS, SLIDES, WALKABLE
@@ -120,11 +120,16 @@ def _after_long_move(diagnosis: Diagnosis) -> MoveHypothesis | None:
     return _on_map_or_apart(diagnosis, relocate(diagnosis, expected.pose))
 
 
+def predicted_jump(diagnosis: Diagnosis) -> Operation | None:
+    """The jump that the rules predict for the action that was sent."""
+    rows = (diagnosis.compiled_world.ground[index] for index in diagnosis.expected.rules)
+    return next((jump for row in rows if (jump := row.operation(JUMPS))), None)
+
+
 def after_jump(diagnosis: Diagnosis) -> MoveHypothesis | None:
     """After a jump to a cell that the map does not hold."""
     chart, expected = diagnosis.belief.chart, diagnosis.expected
-    rows = (diagnosis.compiled_world.ground[index] for index in expected.rules)
-    jump = next((jump for row in rows if (jump := row.operation(JUMPS))), None)
+    jump = predicted_jump(diagnosis)
     if jump is None or jump.destination != TILE_CLASS:
         return arrival(diagnosis, expected.pose) if diagnosis.fits(expected.pose, 2) else None
     found = relocate(diagnosis, expected.pose)

@@ -11,7 +11,7 @@ from fogplan_monitor.diagnosis import CHANGED_EFFECT, Diagnosis
 from fogplan_monitor.learn.revision import condition, learn_from_example, text_of
 from fogplan_monitor.learn.rows import with_row, without_rows
 from fogplan_monitor.learn.trials import with_slip
-from fogplan_monitor.localise.fog import after_jump, arrival
+from fogplan_monitor.localise.fog import after_jump, arrival, predicted_jump
 from fogplan_monitor.placing import MoveHypothesis, relocate
 
 
@@ -65,6 +65,10 @@ def explain_motion(diagnosis: Diagnosis) -> MoveHypothesis | None:
         return None
     if any(_may_be_at(diagnosis, pose) for pose in (expected.pose, ahead)):
         return None
+    # A known jump may end on what was thought solid. That contradicts the map, and not the rule.
+    jump = predicted_jump(diagnosis)
+    if jump and diagnosis.fits(landing := Pose(ahead.x + jump.x, ahead.y + jump.y, ahead.heading)):
+        return arrival(diagnosis, landing)
     entering = condition(compiled_world, ENTER, tile, diagnosis.belief.hand, 0)
     for rule in (entering._replace(slides=True), *(entering._replace(carries=way) for way in HEADING_NAMES)):  # type: ignore[arg-type]
         simulator = diagnosis.simulator_under(with_row(diagnosis.ledger, rule))
