@@ -72,11 +72,18 @@ def test_nothing_is_learned_and_no_action_changes_where_the_usual_rules_hold(lev
 
 def test_a_rule_that_was_too_wide_is_narrowed():
     agent, env = Agent(world=World(types={"pickaxe": 23, "rock": 24}), experiment=True), course("tool")
-    for seed in range(6):
-        assert play(env, agent, seed, lambda decision: None).won
-    assert "toggling a rock while holding a pickaxe turns it into nothing" in map(
-        str, agent.belief.ledger.rules
-    )
+
+    def rules_for_rocks():
+        return [str(row) for row in agent.belief.ledger.rules if "rock" in str(row)]
+
+    # An expert never toggles the rock empty-handed, so watching one shows no need for the pickaxe.
+    executed = None
+    for step in Episode(env, Agent(world=env.truth)).steps:
+        agent.act(step.observation, executed_action=executed)
+        executed = step.action
+    assert rules_for_rocks() == ["toggling a rock turns it into nothing"]
+    assert play(env, agent, 1).won
+    assert rules_for_rocks() == ["toggling a rock while holding a pickaxe turns it into nothing"]
 
 
 def test_the_command_writes_a_file_and_reports_on_it(fogplan, tmp_path):
