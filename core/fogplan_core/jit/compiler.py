@@ -18,7 +18,7 @@ from numba.extending import lower_builtin
 import fogplan_core.jit.intrinsics  # noqa: F401 (registers them)
 from fogplan_core.jit import KERNELS
 from fogplan_core.jit.cache import KernelCache
-from fogplan_core.jit.frontend import LeanPipeline, in_haste
+from fogplan_core.jit.frontend import LeanPipeline, without_garbage_collection
 from fogplan_core.jit.interrupts import interrupted_between_passes
 from fogplan_core.jit.records import type_of
 from fogplan_core.jit.uncompiled import uncompiled
@@ -32,7 +32,7 @@ def compiled(function: Callable[..., Any]) -> tuple[Callable[..., Any], bool]:
     options = {"nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy", "_nrt": False}
     dispatcher = numba.njit(pipeline_class=_Pipeline, no_rewrites=True, **options)(function)
     dispatcher._cache = KernelCache(function)
-    with interrupted_between_passes(), global_compiler_lock, in_haste():
+    with interrupted_between_passes(), global_compiler_lock, without_garbage_collection():
         call = dispatcher.compile(_parameters(function))
     _KEPT.append(dispatcher)
     return call, bool(dispatcher.stats.cache_hits)

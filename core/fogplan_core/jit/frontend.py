@@ -1,15 +1,12 @@
-"""Numba's front end, with only what kernels need. It is most of the time of a first compile."""
+"""Shortens a first compile, most of which is spent in Numba's front end."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from types import BuiltinFunctionType
 from typing import Any
 
 from numba.core import compiler, typed_passes, untyped_passes
 from numba.core.compiler_machinery import PassManager
-from numba.core.registry import cpu_target
 
 _MANY_OBJECTS = 200_000
 _PASSES = (
@@ -27,7 +24,7 @@ _PASSES = (
 
 
 class LeanPipeline(compiler.Compiler):
-    """Kernels have no closures, `with` blocks or exceptions."""
+    """Only the passes that kernels need. They have no closures, `with` blocks or exceptions."""
 
     def define_pipelines(self) -> Any:
         passes = PassManager("kernel")
@@ -38,27 +35,14 @@ class LeanPipeline(compiler.Compiler):
 
 
 @contextmanager
-def in_haste() -> Iterator[None]:
-    """Type each operator once for its operands, and collect no garbage. Hold the compiler's lock."""
-    context, collecting = cpu_target.typing_context, gc.isenabled()
-    resolve = context.resolve_function_type
-    remembered = cache(lambda function, arguments: resolve(function, arguments, {}))
-
-    def resolve_once(function: Any, arguments: Any, keywords: Any) -> Any:
-        is_operator = isinstance(getattr(function, "typing_key", function), BuiltinFunctionType)
-        return (
-            remembered(function, tuple(arguments))
-            if is_operator and not keywords
-            else resolve(function, arguments, keywords)
-        )
-
-    context.resolve_function_type = resolve_once
+def without_garbage_collection() -> Iterator[None]:
+    """Suspend the collector, which would otherwise scan the compiler's many live objects again and again."""
+    collecting = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        del context.resolve_function_type
         if collecting:
-            # Left to itself, the collector would go through the compiler's objects once for each generation.
+            # One full collection now is cheaper than one for each generation later.
             gc.collect(2 if gc.get_count()[0] > _MANY_OBJECTS else 0)
             gc.enable()
