@@ -13,8 +13,15 @@ types = { crate = 11, bridge = 12, pad = 13 }
 tiles = { crate = { opaque = false }, bridge = { walkable = true }, pad = { walkable = true } }
 """
 SYMBOLS = {
-    "#": "wall", ".": "empty", ">": "empty", "G": "goal", "L": "locked door", "k": "key",
-    "X": "crate", "=": "bridge", "p": "pad",
+    "#": "wall",
+    ".": "empty",
+    ">": "empty",
+    "G": "goal",
+    "L": "locked door",
+    "k": "key",
+    "X": "crate",
+    "=": "bridge",
+    "p": "pad",
 }
 
 
