@@ -62,39 +62,43 @@ class Tuning(NamedTuple):
     detour: int = 6
 
     # Experiments, in steps:
-    enter_reluctance: int = 12  # Added for how hard each event may be to undo.
-    bump_reluctance: int = 16
-    lift_reluctance: int = 2
-    toggle_reluctance: int = 4
-    drop_reluctance: int = 8
+    enter_penalty: int = 12  # Added for how hard each event may be to undo.
+    bump_penalty: int = 16
+    lift_penalty: int = 2
+    toggle_penalty: int = 4
+    drop_penalty: int = 8
     carrying_cost: int = 5  # To pick a thing up, or put one down.
     pairing_cost: int = 4  # To place it by another.
     known_use_cost: int = 120  # For a thing that is already an ingredient, since it seldom has a second use.
+    experiment_rounds: int = 3  # Times that all experiments are repeated, since noise may have spoiled one.
+    # An episode without a goal that has made fewer new experiments than this repeats earlier episodes'.
+    few_experiments: int = 8
     experiment_attempts: int = 24  # Experiments that one replan tries to find a plan for.
 
     # The watchdog, in replans without progress:
-    # From one pose with one thing in hand, before a transition is marked as failing.
+    # Replans from one pose with one thing in hand, before a transition is marked as failing.
     replans_to_reroute: int = 4
     replans_to_stall: int = 12  # The same, before the agent abstains.
-    # From anywhere, for each known cell. Revisiting the map takes about one under heavy noise.
-    replans_a_cell: int = 4
+    # Replans from anywhere, for each known cell. Revisiting the map takes about one under heavy noise.
+    replans_per_cell: int = 4
     spare_replans: int = 64  # On top of those, for small maps.
 
     # Localisation, in cells:
-    # Walked with no change in the view, before the agent turns round to check its pose.
+    # Cells walked with no change in the view, before the agent turns round to check its pose.
     blind_cells: int = 20
     blind_cells_after_failure: int = 4  # The same, once a step is known to have failed.
     longest_blind_error: int = 64  # The greatest error in such a walk that is looked for.
-    # Must agree before one differing wall is taken for a change in the world.
+    # Cells that must agree before one differing wall is taken for a change in the world.
     overlap_for_changed_wall: int = 8
-    overlap_for_guess: int = 6  # Must agree to confirm a pose that is otherwise a guess.
-    nearby: int = 2  # From the expected pose, within which a match needs no landmark.
-    whole_view: int = 20  # In a view that, matched nearly whole, needs only one landmark.
-    walls_for_alignment: int = 8  # Of wall that must agree to join two maps that have no landmarks.
-    # A lost agent's new map is aligned once for every step that its size holds this many.
-    alignment_cells_a_step: int = 128
-    lost_margin: int = 16  # Outside its map that the agent may have been when it was lost.
-    island_gap: int = 24  # Between the map and a place that is mapped separately.
+    overlap_for_guess: int = 6  # Cells that must agree to confirm a pose that is otherwise a guess.
+    nearby: int = 2  # Distance from the expected pose within which a match needs no landmark.
+    whole_view: int = 20  # Size of a view that needs only one landmark, if nearly all of it matches.
+    walls_for_alignment: int = 8  # Wall cells that must agree to join two maps that have no landmarks.
+    # A lost agent's new map is aligned once in every (its cells / this) steps.
+    alignment_cells_per_step: int = 128
+    lost_margin: int = 16  # How far outside its map the agent may have been when it was lost.
+    island_gap: int = 24  # Distance between the map and a place that is mapped separately.
+    changed_objects: int = 2  # Objects that may differ from the map while the view still fits a pose.
 
     # Evidence:
     # Frames in which a type was seen and none of it moved, after which it is taken not to move.

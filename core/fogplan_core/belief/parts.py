@@ -126,7 +126,9 @@ class Plan(NamedTuple):
     subgoal: Annotated[Subgoal, RecordName("")] = Subgoal()
     end: Pose = Pose(0, 0, 0)  # after the last action
     failed_budget: Count = 0  # if the search ran out of nodes, the budget that was too small
-    risked: Count = 0  # bits of the permits that it needs, and that the world's risks had withheld
+    # Bits of the permits that it needs, and that the world's risks had withheld. After an abstention, it is
+    # not 0 if a plan was passed over for the risk `blind-choice`.
+    risked: Count = 0
 
 
 class WatchdogState(NamedTuple):

@@ -79,7 +79,7 @@ class Memory(Record):
 
 
 @kernel
-def state_of(memory: Memory) -> int:
+def pose_of(memory: Memory) -> int:
     """The agent's pose as one index into the map: `cell * 4 + heading`."""
     state = memory.state
     return ((state.x - state.left) * state.height + state.y - state.top) * 4 + state.heading

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from fogplan_core.belief.map_simulator import MapSimulator, Outcome
+from fogplan_core.belief.map_simulator import MapSimulator, Outcome, apply_from
 from fogplan_core.belief.parts import Pose
 from fogplan_core.belief.value import Belief, compiled_world_of
 from fogplan_core.belief.view import ViewHeader, fill_header
@@ -14,7 +14,9 @@ from fogplan_core.record import Bytes
 from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.grid import TILE, Grid
 from fogplan_core.world.rows import MAX_STRIDE
+from fogplan_core.world.state import SimState
 from fogplan_core.world.tables import WALKABLE, Tables
+from fogplan_core.world.transition import Transition
 
 
 @entry
@@ -22,8 +24,17 @@ def _measure(fit: ViewFit, world: Tables, grid: Grid, seen: ViewHeader, view: By
     measure_fit(fit, world, grid, seen, view)
 
 
+@entry
+def _apply_from(
+    world: Tables, grid: Grid, transition: Transition, state: SimState, pose: int, action: int
+) -> None:
+    apply_from(world, grid, transition, state, pose, action)
+
+
 class BeliefSimulator(MapSimulator):
     """Predicts what actions do from a belief, and measures how well a view fits its map."""
+
+    simulate = staticmethod(_apply_from)
 
     def __init__(self, belief: Belief, compiled_world: CompiledWorld | None = None) -> None:
         start = Outcome(belief.pose, belief.hand, {}, counter=belief.counter)

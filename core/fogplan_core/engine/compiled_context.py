@@ -69,7 +69,9 @@ class CompiledContext:
         self._tentative = setting.tentative = np.array(list(map(is_tentative, learned[::-1])), np.uint8)
         setting.noisy, setting.has_learned = bool(ledger.slips), bool(ledger.rules)
         setting.always_diagnose = bool(shelved or ledger.contrary_turns)
-        setting.stiff = any(isinstance(row, Traits) and row.tries for row in ledger.rules)
+        setting.doors_need_several_toggles = any(
+            isinstance(row, Traits) and row.tries for row in ledger.rules
+        )
         setting.steps_fail = any(trial.action == FORWARD and trial.failures > 1 for trial in ledger.trials)
         setting.unsettled_movers = any(
             isinstance(row, Traits) and row.moves and support.contradicted

@@ -35,7 +35,7 @@ class Setting(Record):
     always_diagnose: bool  # the monitor must examine every step in Python
     unsettled_movers: bool  # a tile was learned to move by itself, and has since been seen at rest
     steps_fail: bool  # a forward step has failed more than once in a row on one cell
-    stiff: bool  # it has been learned that doors take several toggles
+    doors_need_several_toggles: bool  # it has been learned that doors take several toggles
     has_learned: bool  # the ledger has learned rows
     may_want_done: bool  # the mission may be one that BabyAI ends only after `done`
     # As in `Options`.
@@ -90,7 +90,11 @@ PortSlots = Array[Annotated[PortSlot, LINK]]
 @kernel
 def mover_traits(task: Task, episode_flags: int) -> int:
     """The traits to treat as moving: MOVES, and MAY_MOVE too until such things have been seen at rest."""
-    return MOVES | MAY_MOVE if task.fears_movers and not episode_flags & task.calming_flags else MOVES
+    return (
+        MOVES | MAY_MOVE
+        if task.assumes_movers and not episode_flags & task.flags_ruling_out_movers
+        else MOVES
+    )
 
 
 @kernel

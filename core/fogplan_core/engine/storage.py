@@ -160,7 +160,7 @@ def unpack(slot: PortSlot, data: Bytes, checks: BeliefChecks) -> int:
         and min(state.width, state.height) >= 3
         and max(state.width, state.height) <= MAX_MAP_SIDE
         and 0 <= state.plan_header.length <= MAX_PLAN_LENGTH
-        and not state.progress & CLAUSE_BITS & ~slot.setting.task.complete
+        and not state.progress & CLAUSE_BITS & ~slot.setting.task.all_clauses
         and len(data) == _packed_size(state)
     ):
         return INCONSISTENT

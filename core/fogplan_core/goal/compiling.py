@@ -97,7 +97,7 @@ class CompiledGoal:
         )
         blank, self.risks = _blank_task(compiled_world, self.verbs, self.says_done)
         self.task = task = Task.from_buffer_copy(blank)
-        task.clause_count, task.complete = len(goal.clauses), (1 << len(goal.clauses)) - 1
+        task.clause_count, task.all_clauses = len(goal.clauses), (1 << len(goal.clauses)) - 1
         self._fit = self._nearby = 0
         rows: list[bytes] = []
         for stage in goal.stages:
@@ -204,7 +204,10 @@ def _blank_task(
     for risk in risks:
         until = sum(FLAGS_BY_NAME[sign] for sign in set(risk.until))
         if risk.withholds == "haste":
-            task.fears_movers, task.calming_flags = True, task.calming_flags | until | SAW_AT_REST
+            task.assumes_movers, task.flags_ruling_out_movers = (
+                True,
+                task.flags_ruling_out_movers | until | SAW_AT_REST,
+            )
         elif risk.withholds == "lift before open":
             order = t.TOGGLING, t.OPENING, t.LIFTING
         else:

@@ -28,13 +28,13 @@ from fogplan_core.world.geometry import is_chokepoint
 from fogplan_core.world.grid import HANDLED, NOWHERE, TILE, VIEWPOINT, Grid, ahead, front_of, traits_of
 from fogplan_core.world.tables import ANY, DROPS, LIFTS, OPAQUE, PUSHES, Tables
 from fogplan_core.world.tiles import NOTHING
-from fogplan_core.world.transition import Effect, edit
+from fogplan_core.world.transition import Transition, edit
 
 IN_HAND = -2
 
 
 @kernel
-def advance(task: Task, world: Tables, grid: Grid, effect: Effect, progress: int) -> int:
+def advance(task: Task, world: Tables, grid: Grid, transition: Transition, progress: int) -> int:
     """The goal's progress after a transition, whose edits are on the grid.
 
     A thing that meets a counted clause is marked HANDLED, so that it counts once.
@@ -44,16 +44,16 @@ def advance(task: Task, world: Tables, grid: Grid, effect: Effect, progress: int
         clause = task.clauses[index]
         if progress >> index & 1 or clause.needs & ~progress or clause.apart & progress & ~before:
             continue
-        if not clause.actions >> effect.action & 1:
+        if not clause.actions >> transition.action & 1:
             continue
-        place = subject_place(task, clause, world, grid, effect)
+        place = subject_place(task, clause, world, grid, transition)
         if clause.predicate_kind == PASSED:
-            progress, place = _track_passage(task, clause, effect, progress, place)
+            progress, place = _track_passage(task, clause, transition, progress, place)
         if place == NOWHERE:
             continue
         if clause.count != 1:
             progress += (progress >> COUNT_SHIFT < MAX_COUNT) << COUNT_SHIFT
-            _mark_handled(grid, effect, place)
+            _mark_handled(grid, transition, place)
         if clause.count == 1:
             progress |= clause.group
         elif progress >> COUNT_SHIFT == clause.enough:
@@ -62,58 +62,62 @@ def advance(task: Task, world: Tables, grid: Grid, effect: Effect, progress: int
 
 
 @kernel
-def subject_place(task: Task, clause: Predicate, world: Tables, grid: Grid, effect: Effect) -> int:
+def subject_place(task: Task, clause: Predicate, world: Tables, grid: Grid, transition: Transition) -> int:
     """Where the subject is if a clause's predicate holds after a transition: a cell, IN_HAND or NOWHERE."""
     predicate_kind, at, front = (
         clause.predicate_kind,
-        effect.after.pose >> 2,
-        front_of(effect.after.pose, grid.height),
+        transition.after.pose >> 2,
+        front_of(transition.after.pose, grid.height),
     )
     if predicate_kind == AT_VIEWPOINT:
-        return at if grid.cells[at] & VIEWPOINT << (effect.after.pose & 3) else NOWHERE
+        return at if grid.cells[at] & VIEWPOINT << (transition.after.pose & 3) else NOWHERE
     if predicate_kind == FLAGGED:
-        return at if effect.flags & clause.gains else NOWHERE
+        return at if transition.flags & clause.gains else NOWHERE
     if predicate_kind == UNDERFOOT:
-        return at if tags_of(task, effect.entered) & clause.subject else NOWHERE
+        return at if tags_of(task, transition.entered) & clause.subject else NOWHERE
     if predicate_kind == IN_FRONT:
         return front if tags_of(task, grid.cells[front]) & clause.subject else NOWHERE
     if predicate_kind == AROUND:
         return _neighbour(task, clause, grid, at, clause.subject)
     if predicate_kind == PASSED:
         return (
-            effect.before.pose >> 2
-            if tags_of(task, grid.cells[effect.before.pose >> 2]) & clause.subject
+            transition.before.pose >> 2
+            if tags_of(task, grid.cells[transition.before.pose >> 2]) & clause.subject
             else NOWHERE
         )
     if predicate_kind in (TAKEN, MADE):
-        gained = effect.after.hand if effect.after.hand != effect.before.hand else NOTHING
+        gained = transition.after.hand if transition.after.hand != transition.before.hand else NOTHING
         if tags_of(task, gained) & clause.subject:
             return IN_HAND
         if predicate_kind == TAKEN:
-            return at if tags_of(task, effect.taken) & clause.subject else NOWHERE
-    if predicate_kind != PUT and clause.partner and not tags_of(task, effect.before.hand) & clause.partner:
+            return at if tags_of(task, transition.taken) & clause.subject else NOWHERE
+    if (
+        predicate_kind != PUT
+        and clause.partner
+        and not tags_of(task, transition.before.hand) & clause.partner
+    ):
         return NOWHERE
     if predicate_kind == ACTED_ON:
-        fits = tags_of(task, effect.faced) & clause.subject
-        ready = effect.before.hand == NOTHING or not clause.flags & EMPTY_HANDED
-        return front_of(effect.before.pose, grid.height) if fits and ready else NOWHERE
-    return _edited_subject(task, clause, world, grid, effect)
+        fits = tags_of(task, transition.faced) & clause.subject
+        ready = transition.before.hand == NOTHING or not clause.flags & EMPTY_HANDED
+        return front_of(transition.before.pose, grid.height) if fits and ready else NOWHERE
+    return _edited_subject(task, clause, world, grid, transition)
 
 
 @kernel
-def _edited_subject(task: Task, clause: Predicate, world: Tables, grid: Grid, effect: Effect) -> int:
+def _edited_subject(task: Task, clause: Predicate, world: Tables, grid: Grid, transition: Transition) -> int:
     """The edited cell that meets a predicate about a change, or NOWHERE."""
-    for index in range(effect.edit_count):
-        change = effect.edits[index]
+    for index in range(transition.edit_count):
+        change = transition.edits[index]
         if clause.predicate_kind == CHANGED:
             was, now = traits_of(world, change.was), traits_of(world, change.now)
             # To carry a thing off is not to open it, unless that clears the view.
-            lost = was & ~now & (OPAQUE if effect.flags & LIFTS else -1)
+            lost = was & ~now & (OPAQUE if transition.flags & LIFTS else -1)
             if tags_of(task, change.was) & clause.subject and (
                 lost & clause.loses or now & ~was & clause.gains
             ):
                 return change.at
-        elif (clause.predicate_kind == MADE or effect.flags & (DROPS | PUSHES)) and tags_of(
+        elif (clause.predicate_kind == MADE or transition.flags & (DROPS | PUSHES)) and tags_of(
             task, change.now
         ) & clause.subject:
             if clause.partner and _neighbour(task, clause, grid, change.at, clause.partner) == NOWHERE:
@@ -138,26 +142,26 @@ def _neighbour(task: Task, clause: Predicate, grid: Grid, at: int, tag: int) -> 
 
 @kernel
 def _track_passage(
-    task: Task, clause: Predicate, effect: Effect, progress: int, left: int
+    task: Task, clause: Predicate, transition: Transition, progress: int, left: int
 ) -> tuple[int, int]:
     """Track a "go through" clause. Returns the progress, and the subject's cell if it has been passed.
 
     The heading of entry is kept in the progress. To leave by any side but that of entry is to pass through.
     """
-    if effect.after.pose >> 2 == effect.before.pose >> 2:
+    if transition.after.pose >> 2 == transition.before.pose >> 2:
         return progress, NOWHERE
-    heading, entered_by = effect.after.pose & 3, (progress >> PASSAGE & 7) - 1
+    heading, entered_by = transition.after.pose & 3, (progress >> PASSAGE & 7) - 1
     through = left != NOWHERE and entered_by != ANY and heading != entered_by ^ 2
     if left != NOWHERE:
         progress &= ~(7 << PASSAGE)
-    if tags_of(task, effect.entered) & clause.subject and not through:
+    if tags_of(task, transition.entered) & clause.subject and not through:
         progress = progress & ~(7 << PASSAGE) | heading + 1 << PASSAGE
     return progress, left if through else NOWHERE
 
 
 @kernel
-def _mark_handled(grid: Grid, effect: Effect, place: int) -> None:
+def _mark_handled(grid: Grid, transition: Transition, place: int) -> None:
     if place == IN_HAND:
-        effect.after.hand |= HANDLED
+        transition.after.hand |= HANDLED
     elif grid.cells[place] & TILE != NOTHING:
-        edit(grid, effect, place, grid.cells[place] | HANDLED)
+        edit(grid, transition, place, grid.cells[place] | HANDLED)

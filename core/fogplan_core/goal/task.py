@@ -9,7 +9,7 @@ from typing import Annotated
 from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_CLAUSES
 from fogplan_core.record import Array, Bytes, Ints, Record, Word, Words
-from fogplan_core.world.grid import EXCLUDED, HANDLED, PARTNER, PICKED, TILE
+from fogplan_core.world.grid import AUXILIARY_SUBJECT, EXCLUDED, HANDLED, PARTNER, TILE
 from fogplan_core.world.tiles import TILE_COUNT
 
 # Where a predicate looks for its subject.
@@ -35,7 +35,7 @@ ANY_ACTION = 0x7F
 TO_MAKE, TO_CARRY = 1, 2
 
 # A tag says that a thing fits one description: two for each clause, and then two for auxiliary goals.
-PICKED_TAG, PARTNER_TAG = 1 << 2 * MAX_CLAUSES, 2 << 2 * MAX_CLAUSES
+AUXILIARY_SUBJECT_TAG, PARTNER_TAG = 1 << 2 * MAX_CLAUSES, 2 << 2 * MAX_CLAUSES
 # Where a thing must have been first seen. Bits 1 to 4 are the sides.
 START_ROOM, NEAREST, NEXT_TO, SAME_THING, FIRST_ROOM = 1, 1 << 5, 1 << 6, 1 << 7, 1 << 8
 ROOM_COLOURS = 48
@@ -77,13 +77,15 @@ class Task(Record):
     """A compiled goal."""
 
     clause_count: int
-    complete: int  # the progress of a goal that is met
+    all_clauses: int  # a bit for each clause, which is the progress of a goal that is met; 0 without a goal
     flags: int  # of all clauses
     counted: int  # the subjects of the clauses that count
     steps_count: bool  # some clause is met by a step alone, not by where it ends
     has_places: bool
-    fears_movers: bool  # things may move by themselves, until the episode has one of `calming_flags`
-    calming_flags: int
+    assumes_movers: (
+        bool  # things may move by themselves, until the episode has one of `flags_ruling_out_movers`
+    )
+    flags_ruling_out_movers: int
     risk_count: int
     risks: Annotated[Array[RiskRecord], 24]
     order: Annotated[Bytes, 3]  # the order in which withheld permits are granted
@@ -100,7 +102,9 @@ class Task(Record):
 def tags_of(task: Task, cell: Word) -> int:
     """The tags of the thing on a cell, or in hand."""
     excluded = cell >> EXCLUDED & 0xFFFF | (task.counted if cell & HANDLED else 0)
-    return task.fit[cell & TILE] & ~excluded | (cell & (PICKED | PARTNER)) * (PICKED_TAG // PICKED)
+    return task.fit[cell & TILE] & ~excluded | (cell & (AUXILIARY_SUBJECT | PARTNER)) * (
+        AUXILIARY_SUBJECT_TAG // AUXILIARY_SUBJECT
+    )
 
 
 @kernel

@@ -44,8 +44,8 @@ from fogplan_core.world.transition import (
     MAX_EDITS,
     MAX_FIRED_RULES,
     TRESPASSES,
-    Effect,
-    init_effect,
+    Transition,
+    begin_transition,
 )
 
 NO_RULE = -1
@@ -53,139 +53,151 @@ _LONGEST_MOVE = 512  # cells; belts can form a loop
 
 
 @kernel
-def apply(world: Tables, grid: Grid, effect: Effect, action: int) -> None:
-    """Apply an action to an initialised effect. It edits the grid, which `undo` restores."""
+def apply(world: Tables, grid: Grid, transition: Transition, action: int) -> None:
+    """Apply an action in a transition that has been begun. It edits the grid, which `undo` restores."""
     if action >= COMPASS:
-        init_effect(grid, effect, effect.before, effect.before.pose & ~3 | action - COMPASS)
+        begin_transition(grid, transition, transition.before, transition.before.pose & ~3 | action - COMPASS)
         action = FORWARD
-    effect.action, pose = action, effect.before.pose
+    transition.action, pose = action, transition.before.pose
     if action == FORWARD:
-        _step_forward(world, grid, effect)
+        _step_forward(world, grid, transition)
     elif action <= RIGHT:
-        _trigger(world, grid, effect, TURN, pose >> 2, pose & 3)
-        effect.after.pose = pose & ~3 | (effect.after.pose + (1 if action == RIGHT else -1)) & 3
+        _trigger(world, grid, transition, TURN, pose >> 2, pose & 3)
+        transition.after.pose = pose & ~3 | (transition.after.pose + (1 if action == RIGHT else -1)) & 3
     elif action != DONE:
-        _interact(world, grid, effect, LIFT if action == PICKUP else DROP_ON if action == DROP else TOGGLE_IT)
-    if effect.steps_left or effect.jump_from != NOWHERE:
-        _move_agent(world, grid, effect, False)
+        _interact(
+            world, grid, transition, LIFT if action == PICKUP else DROP_ON if action == DROP else TOGGLE_IT
+        )
+    if transition.steps_left or transition.jump_from != NOWHERE:
+        _move_agent(world, grid, transition, False)
 
 
 @kernel
-def _step_forward(world: Tables, grid: Grid, effect: Effect) -> None:
-    effect.steps_left = 1
-    _trigger(world, grid, effect, STEP, effect.before.pose >> 2, effect.step_heading)
-    _move_agent(world, grid, effect, True)
-    if world.events >> NEAR & 1 and effect.flags & (INTO_FOG | BLOCKED) != INTO_FOG:
+def _step_forward(world: Tables, grid: Grid, transition: Transition) -> None:
+    transition.steps_left = 1
+    _trigger(world, grid, transition, STEP, transition.before.pose >> 2, transition.step_heading)
+    _move_agent(world, grid, transition, True)
+    if world.events >> NEAR & 1 and transition.flags & (INTO_FOG | BLOCKED) != INTO_FOG:
         for side in range(4):
-            _trigger(world, grid, effect, NEAR, (effect.after.pose >> 2) + ahead(side, grid.height), side)
+            _trigger(
+                world, grid, transition, NEAR, (transition.after.pose >> 2) + ahead(side, grid.height), side
+            )
 
 
 @kernel
-def _interact(world: Tables, grid: Grid, effect: Effect, event: int) -> None:
+def _interact(world: Tables, grid: Grid, transition: Transition, event: int) -> None:
     """Cause an event on the front cell, and then those that follow from putting something down."""
-    at, heading = front_of(effect.before.pose, grid.height), effect.before.pose & 3
-    _trigger(world, grid, effect, event, at, heading)
-    if not effect.flags & DROPS:
+    at, heading = front_of(transition.before.pose, grid.height), transition.before.pose & 3
+    _trigger(world, grid, transition, event, at, heading)
+    if not transition.flags & DROPS:
         return
     if world.events >> MEET & 1:
         for side in range(4):
-            _trigger(world, grid, effect, MEET, at, side)
+            _trigger(world, grid, transition, MEET, at, side)
     # A `near` rule about one side of the agent also applies to what is put down on that side.
-    near = _matching_rule(world, grid, effect, NEAR, at, heading)
+    near = _matching_rule(world, grid, transition, NEAR, at, heading)
     if near != NO_RULE and world.rules[near].side != ANY:
-        _trigger(world, grid, effect, NEAR, at, heading)
+        _trigger(world, grid, transition, NEAR, at, heading)
 
 
 @kernel
-def _move_agent(world: Tables, grid: Grid, effect: Effect, may_bump: bool) -> None:
+def _move_agent(world: Tables, grid: Grid, transition: Transition, may_bump: bool) -> None:
     """Carry out the steps and jumps that are due. The rules that these trigger may ask for more."""
     for moves in range(_LONGEST_MOVE):
-        if effect.jump_from != NOWHERE:
-            _jump(world, grid, effect)
-        elif effect.steps_left and not effect.flags & (ENDED | LOSES | WINS):
-            _step(world, grid, effect, may_bump and moves == 0)
+        if transition.jump_from != NOWHERE:
+            _jump(world, grid, transition)
+        elif transition.steps_left and not transition.flags & (ENDED | LOSES | WINS):
+            _step(world, grid, transition, may_bump and moves == 0)
         else:
             break
-    effect.steps_left, effect.step_heading, effect.jump_from = 0, effect.after.pose & 3, NOWHERE
+    transition.steps_left, transition.step_heading, transition.jump_from = (
+        0,
+        transition.after.pose & 3,
+        NOWHERE,
+    )
 
 
 @kernel
-def _step(world: Tables, grid: Grid, effect: Effect, may_bump: bool) -> None:
+def _step(world: Tables, grid: Grid, transition: Transition, may_bump: bool) -> None:
     """Move the agent by one cell, or stop it if that cell does not admit it."""
-    heading = effect.step_heading
-    at = (effect.after.pose >> 2) + ahead(heading, grid.height)
-    if _admits(world, grid, effect, at, heading):
-        effect.steps_left -= 1
-        _enter(world, grid, effect, at, heading)
+    heading = transition.step_heading
+    at = (transition.after.pose >> 2) + ahead(heading, grid.height)
+    if _admits(world, grid, transition, at, heading):
+        transition.steps_left -= 1
+        _enter(world, grid, transition, at, heading)
         return
-    effect.steps_left = 0
+    transition.steps_left = 0
     # A learned stride is planned as stopping at fog, so that the agent goes on testing it.
-    if grid.cells[at] & TILE == UNSEEN and (may_bump or effect.flags & (LEARNED | SLIDES) != LEARNED):
-        effect.flags |= INTO_FOG
+    if grid.cells[at] & TILE == UNSEEN and (may_bump or transition.flags & (LEARNED | SLIDES) != LEARNED):
+        transition.flags |= INTO_FOG
     if may_bump:
-        rule = _trigger(world, grid, effect, BUMP, at, heading)
-        effect.bumped = rule != NO_RULE
-        if effect.bumped and world.rules[rule].flags & PUSHES and traits_of(world, grid.cells[at]) & WALKABLE:
+        rule = _trigger(world, grid, transition, BUMP, at, heading)
+        transition.bumped = rule != NO_RULE
+        if (
+            transition.bumped
+            and world.rules[rule].flags & PUSHES
+            and traits_of(world, grid.cells[at]) & WALKABLE
+        ):
             # The agent follows what it has pushed, and goes no further.
-            _enter(world, grid, effect, at, heading)
-            effect.steps_left = 0
+            _enter(world, grid, transition, at, heading)
+            transition.steps_left = 0
         else:
-            effect.flags |= BLOCKED
+            transition.flags |= BLOCKED
 
 
 @kernel
-def _jump(world: Tables, grid: Grid, effect: Effect) -> None:
+def _jump(world: Tables, grid: Grid, transition: Transition) -> None:
     """Move the agent to where a jump lands. That triggers no `enter` rule, or it would jump back."""
-    landing = find_landing(world, grid, effect)
-    effect.jump_from, effect.steps_left = NOWHERE, 0
+    landing = find_landing(world, grid, transition)
+    transition.jump_from, transition.steps_left = NOWHERE, 0
     if landing != NOWHERE:
-        _arrive(world, grid, effect, landing)
-        effect.flags |= LOSES if traits_of(world, effect.entered) & DEADLY else 0
+        _arrive(world, grid, transition, landing)
+        transition.flags |= LOSES if traits_of(world, transition.entered) & DEADLY else 0
 
 
 @kernel
-def _admits(world: Tables, grid: Grid, effect: Effect, at: int, heading: int) -> bool:
+def _admits(world: Tables, grid: Grid, transition: Transition, at: int, heading: int) -> bool:
     """Whether the agent can step onto a cell: it is walkable, or an `enter` rule lets it in."""
     cell = grid.cells[at]
     if traits_of(world, cell) & WALKABLE:
         return not cell & NO_ENTRY
-    return not cell & NO_ENTRY and _matching_rule(world, grid, effect, ENTER, at, heading) != NO_RULE
+    return not cell & NO_ENTRY and _matching_rule(world, grid, transition, ENTER, at, heading) != NO_RULE
 
 
 @kernel
-def _enter(world: Tables, grid: Grid, effect: Effect, at: int, heading: int) -> None:
-    _arrive(world, grid, effect, at)
-    is_deadly = traits_of(world, effect.entered) & DEADLY
-    rule = _trigger(world, grid, effect, ENTER, at, heading)
+def _enter(world: Tables, grid: Grid, transition: Transition, at: int, heading: int) -> None:
+    _arrive(world, grid, transition, at)
+    is_deadly = traits_of(world, transition.entered) & DEADLY
+    rule = _trigger(world, grid, transition, ENTER, at, heading)
     if is_deadly and (rule == NO_RULE or not world.rules[rule].flags & ADMITS):
-        effect.flags |= LOSES
+        transition.flags |= LOSES
 
 
 @kernel
-def _arrive(world: Tables, grid: Grid, effect: Effect, at: int) -> None:
+def _arrive(world: Tables, grid: Grid, transition: Transition, at: int) -> None:
     """Put the agent on a cell, trigger `leave` on the one that it was on, and note the new one's traits."""
-    left = effect.after.pose >> 2
-    effect.after.pose = at * 4 + (effect.after.pose & 3)
+    left = transition.after.pose >> 2
+    transition.after.pose = at * 4 + (transition.after.pose & 3)
     if world.events >> LEAVE & 1:
-        _trigger(world, grid, effect, LEAVE, left, effect.step_heading)
-    cell = effect.entered = grid.cells[at]
+        _trigger(world, grid, transition, LEAVE, left, transition.step_heading)
+    cell = transition.entered = grid.cells[at]
     traits = traits_of(world, cell)
-    effect.crossed |= cell & AVOID
-    effect.cost += world.cost[cell & TILE]
-    effect.flags |= (ENDED if traits & ENDS else 0) | (TRESPASSES if traits & FORBIDDEN else 0)
+    transition.crossed |= cell & AVOID
+    transition.cost += world.cost[cell & TILE]
+    transition.flags |= (ENDED if traits & ENDS else 0) | (TRESPASSES if traits & FORBIDDEN else 0)
 
 
 @kernel
-def _matching_rule(world: Tables, grid: Grid, effect: Effect, event: int, at: int, side: int) -> int:
+def _matching_rule(world: Tables, grid: Grid, transition: Transition, event: int, at: int, side: int) -> int:
     """The first rule for an event on a cell whose conditions hold, or NO_RULE."""
-    tile, hand = grid.cells[at] & TILE, effect.after.hand & TILE
+    tile, hand = grid.cells[at] & TILE, transition.after.hand & TILE
     if not world.traits[tile] >> event & 1:
         return NO_RULE
     for index in range(world.first_rule[tile], world.first_rule[tile + 1]):
         rule = world.rules[index]
         if (
             rule.event != event
-            or effect.after.counter < rule.count
+            or transition.after.counter < rule.count
             or (rule.side != ANY and rule.side != side)
         ):
             continue
@@ -197,23 +209,23 @@ def _matching_rule(world: Tables, grid: Grid, effect: Effect, event: int, at: in
         if beyond == rule.beside:
             return index
         if beyond == UNSEEN and event != MEET:
-            effect.flags |= INTO_FOG
+            transition.flags |= INTO_FOG
             break
     return NO_RULE
 
 
 @kernel
-def _trigger(world: Tables, grid: Grid, effect: Effect, event: int, at: int, side: int) -> int:
+def _trigger(world: Tables, grid: Grid, transition: Transition, event: int, at: int, side: int) -> int:
     """Fire the rule for an event on a cell, which lies to `side` of the agent. Returns it, or NO_RULE."""
-    index = _matching_rule(world, grid, effect, event, at, side)
+    index = _matching_rule(world, grid, transition, event, at, side)
     if index != NO_RULE:
         rule = world.rules[index]
-        if effect.rule_count < MAX_FIRED_RULES:
-            effect.rules[effect.rule_count] = index
-            effect.rule_count += 1
-        effect.flags |= rule.flags & ~(WINS | LOSES)  # an ending sets those two
-        effect.first_open_edit, beyond = effect.edit_count, at + ahead(side, grid.height)
-        for position in range(rule.first_instruction, rule.last_instruction):
-            run_instruction(world, grid, effect, world.instructions[position], at, beyond)
-        effect.first_open_edit = MAX_EDITS
+        if transition.rule_count < MAX_FIRED_RULES:
+            transition.rules[transition.rule_count] = index
+            transition.rule_count += 1
+        transition.flags |= rule.flags & ~(WINS | LOSES)  # an ending sets those two
+        transition.first_open_edit, beyond = transition.edit_count, at + ahead(side, grid.height)
+        for position in range(rule.first_instruction, rule.end_instruction):
+            run_instruction(world, grid, transition, world.instructions[position], at, beyond)
+        transition.first_open_edit = MAX_EDITS
     return index

@@ -20,7 +20,7 @@ from fogplan_core.world.tables import ANY, Tables
 from fogplan_core.world.tiles import COLOUR_NAMES, NOTHING, STOCK, Tile
 from fogplan_core.world.traits import derived_traits, events_to_try, most_like, own_traits, underfoot
 
-PERMITS = {"lift": t.LIFTING, "toggle": t.TOGGLING, "open": t.OPENING, "gamble": t.GAMBLING}
+PERMITS = {"lift": t.LIFTING, "toggle": t.TOGGLING, "open": t.OPENING, "gamble": t.MAY_RISK_DEATH}
 
 
 class WorldAdditions(NamedTuple):

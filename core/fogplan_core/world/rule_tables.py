@@ -31,7 +31,7 @@ def write_rules(tables: Tables, ground: Sequence[Ground], more_flags: Sequence[i
 
     def listed(pairs: Sequence[tuple[int, int]]) -> dict[str, int]:
         changes.extend(Change(tile=was, becomes=now) for was, now in pairs)
-        return {"first_change": len(changes) - len(pairs), "last_change": len(changes)}
+        return {"first_change": len(changes) - len(pairs), "end_change": len(changes)}
 
     for row, flags in zip(ground, more_flags, strict=True):
         for primitive, operation in row.operations:
@@ -52,7 +52,7 @@ def write_rules(tables: Tables, ground: Sequence[Ground], more_flags: Sequence[i
                 x=x,
                 y=y,
                 first_instruction=len(instructions) - len(row.operations),
-                last_instruction=len(instructions),
+                end_instruction=len(instructions),
                 becomes=row.relaxed.becomes,
                 hand=row.relaxed.hand,
                 beside_becomes=row.relaxed.beside_becomes,

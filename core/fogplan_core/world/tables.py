@@ -69,12 +69,15 @@ ANY, SOMETHING = -1, -2
     LIFTING,  # these three are what a world's risks can withhold
     TOGGLING,
     OPENING,
-    SPOILING,  # using up, or opening, something that the goal needs as it is
-    RETESTING,  # transitions that have failed before
-    GAMBLING,  # ground on which chance may kill
-    COMMITTING,  # rules that are IRREVERSIBLE
+    MAY_USE_UP_GOAL_OBJECTS,  # using up, or opening, something that the goal needs as it is
+    MAY_RETRY_FAILURES,  # transitions that have failed before
+    MAY_RISK_DEATH,  # ground on which chance may kill
+    MAY_BE_IRREVERSIBLE,  # rules that are IRREVERSIBLE
 ) = (1 << bit for bit in range(7))
-EVERYTHING = LIFTING | TOGGLING | OPENING
+RISK_PERMITS = LIFTING | TOGGLING | OPENING
+ALL_PERMITS = (
+    RISK_PERMITS | MAY_USE_UP_GOAL_OBJECTS | MAY_RETRY_FAILURES | MAY_RISK_DEATH | MAY_BE_IRREVERSIBLE
+)
 
 
 class Instruction(Record):
@@ -90,7 +93,7 @@ class Instruction(Record):
     x: Short
     y: Short
     first_change: int  # its slice of `Tables.changes`
-    last_change: int
+    end_change: int
 
 
 class GroundRule(Record):
@@ -109,14 +112,14 @@ class GroundRule(Record):
     y: Short
 
     first_instruction: int  # its slice of `Tables.instructions`
-    last_instruction: int
+    end_instruction: int
 
     # What the delete relaxation takes its effects to be.
     becomes: Short
     hand: Short
     beside_becomes: Short
     first_change: int  # a slice of `Tables.changes`, for cells elsewhere
-    last_change: int
+    end_change: int
 
 
 class Change(Record):
@@ -192,7 +195,7 @@ class Tables(Record):
 @kernel
 def listed_change(world: Tables, instruction: Instruction, tile: int) -> int:
     """What an instruction's list of changes makes of a tile, or ANY if the tile is not in it."""
-    for index in range(instruction.first_change, instruction.last_change):
+    for index in range(instruction.first_change, instruction.end_change):
         if world.changes[index].tile == tile:
             return world.changes[index].becomes
     return ANY

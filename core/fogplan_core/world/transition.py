@@ -29,7 +29,7 @@ class Edit(Record):
     now: Word
 
 
-class Effect(Record):
+class Transition(Record):
     """One transition: an action, the state before it, and what came of it."""
 
     action: int  # a compass move counts as FORWARD
@@ -59,33 +59,35 @@ class Effect(Record):
 
 
 @kernel
-def init_effect(grid: Grid, effect: Effect, state: SimState, pose: int) -> None:
+def begin_transition(grid: Grid, transition: Transition, state: SimState, pose: int) -> None:
     """Begin a transition in which nothing has happened yet, from a state with the agent put at `pose`."""
-    assign(effect.after, state)
-    effect.after.pose = pose
-    assign(effect.before, effect.after)
-    effect.action, effect.cost, effect.flags, effect.bumped = LEFT, 1, 0, False
-    effect.beyond_x = effect.beyond_y = effect.rule_count = effect.edit_count = effect.steps_left = 0
-    effect.faced, effect.entered = grid.cells[front_of(pose, grid.height)], grid.cells[pose >> 2]
-    effect.taken, effect.crossed = NOTHING, 0
-    effect.step_heading, effect.jump_from, effect.first_open_edit = pose & 3, NOWHERE, MAX_EDITS
+    assign(transition.after, state)
+    transition.after.pose = pose
+    assign(transition.before, transition.after)
+    transition.action, transition.cost, transition.flags, transition.bumped = LEFT, 1, 0, False
+    transition.beyond_x = transition.beyond_y = transition.rule_count = transition.edit_count = (
+        transition.steps_left
+    ) = 0
+    transition.faced, transition.entered = grid.cells[front_of(pose, grid.height)], grid.cells[pose >> 2]
+    transition.taken, transition.crossed = NOTHING, 0
+    transition.step_heading, transition.jump_from, transition.first_open_edit = pose & 3, NOWHERE, MAX_EDITS
 
 
 @kernel
-def edit(grid: Grid, effect: Effect, at: int, cell: Word) -> None:
+def edit(grid: Grid, transition: Transition, at: int, cell: Word) -> None:
     """Change a cell, so that `undo` can restore it. One rule's successive changes to a cell are one edit."""
-    last = effect.edit_count - 1
-    if last >= effect.first_open_edit and effect.edits[last].at == at:
-        grid.cells[at], effect.edit_count = effect.edits[last].was, last
-    if cell != grid.cells[at] and effect.edit_count < MAX_EDITS:
-        entry = effect.edits[effect.edit_count]
+    last = transition.edit_count - 1
+    if last >= transition.first_open_edit and transition.edits[last].at == at:
+        grid.cells[at], transition.edit_count = transition.edits[last].was, last
+    if cell != grid.cells[at] and transition.edit_count < MAX_EDITS:
+        entry = transition.edits[transition.edit_count]
         entry.at, entry.was, entry.now = at, grid.cells[at], cell
-        effect.edit_count += 1
+        transition.edit_count += 1
         grid.cells[at] = cell
 
 
 @kernel
-def undo(grid: Grid, effect: Effect) -> None:
+def undo(grid: Grid, transition: Transition) -> None:
     """Restore the cells that a transition has changed."""
-    for index in range(effect.edit_count - 1, -1, -1):
-        grid.cells[effect.edits[index].at] = effect.edits[index].was
+    for index in range(transition.edit_count - 1, -1, -1):
+        grid.cells[transition.edits[index].at] = transition.edits[index].was

@@ -32,7 +32,7 @@ from fogplan_core.world.tiles import (
     WALL,
     Tiles,
 )
-from fogplan_core.world.transition import Effect, init_effect
+from fogplan_core.world.transition import Transition, begin_transition
 from fogplan_core.world.visibility import flood_row
 from fogplan_lab.training.games import Games, Play
 from fogplan_lab.training.layouts import Layout
@@ -93,7 +93,11 @@ class Simulated(Games):
 
     def __init__(self, plays: Sequence[Play]) -> None:
         super().__init__(len(plays))
-        self._world, self._effect, self._kept = compiled_world_of(Belief()).tables, Effect(), list[object]()
+        self._world, self._transition, self._kept = (
+            compiled_world_of(Belief()).tables,
+            Transition(),
+            list[object](),
+        )
         self._games = array_of(Game, [self._game(play) for play in plays])
         self._images = np.zeros(len(plays) * _IMAGE_BYTES, np.uint8)
         self.inputs[:, OFFSET], self.inputs[:, [WIDTH, HEIGHT]] = np.arange(len(plays)) * _IMAGE_BYTES, _SIGHT
@@ -121,7 +125,7 @@ class Simulated(Games):
     def step(self, batch: Batch, actions: NDArray[np.int64]) -> None:
         _step_all(
             self._world,
-            self._effect,
+            self._transition,
             self._games,
             batch.addresses,
             self.inputs,
@@ -136,7 +140,7 @@ class Simulated(Games):
 @entry
 def _step_all(
     world: Tables,
-    effect: Effect,
+    transition: Transition,
     games: Array[Game],
     slots: PortSlots,
     inputs: Array[Input],
@@ -156,15 +160,19 @@ def _step_all(
         if won[index] or not state.plan_header.length or not game.steps_left:
             given.ended = SKIP
             continue
-        effect.before.hand, effect.before.counter = game.hand, 0
-        init_effect(game.grid, effect, effect.before, game.state)
-        apply(world, game.grid, effect, actions[index])
-        game.state, game.hand, game.steps_left = effect.after.pose, effect.after.hand, game.steps_left - 1
+        transition.before.hand, transition.before.counter = game.hand, 0
+        begin_transition(game.grid, transition, transition.before, game.state)
+        apply(world, game.grid, transition, actions[index])
+        game.state, game.hand, game.steps_left = (
+            transition.after.pose,
+            transition.after.hand,
+            game.steps_left - 1,
+        )
 
 
 @kernel
 def _is_met(slot: PortSlot) -> bool:
-    return slot.now.state.progress & CLAUSE_BITS == slot.setting.task.complete
+    return slot.now.state.progress & CLAUSE_BITS == slot.setting.task.all_clauses
 
 
 @entry

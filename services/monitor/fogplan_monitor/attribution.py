@@ -12,7 +12,7 @@ from fogplan_core.world.episode_flags import KNOWS_HAND
 from fogplan_core.world.grid import NOWHERE
 from fogplan_core.world.rows import Traits
 from fogplan_core.world.tables import MAY_MOVE, MOVES
-from fogplan_core.world.tiles import NOTHING
+from fogplan_core.world.tiles import NOTHING, UNSEEN
 from fogplan_monitor.diagnosis import (
     BLOCKED,
     CHANGED_EFFECT,
@@ -39,7 +39,7 @@ def judge_move(diagnosis: Diagnosis, move: MoveHypothesis) -> int:
     elif action == FORWARD:
         if pose != diagnosis.predict(FORWARD).pose:
             learn_stride(diagnosis, abs(pose.x - belief.pose.x) + abs(pose.y - belief.pose.y), pose)
-        if diagnosis.is_blind:
+        if diagnosis.view_is_unchanged:
             diagnosis.ledger = trials.with_blind_step(diagnosis.ledger, belief.pose, pose, belief.step + 1)
         else:
             trials.count_success(diagnosis, FORWARD)
@@ -93,12 +93,16 @@ def _record_failure(diagnosis: Diagnosis, action: int) -> None:
 def _correct_hidden_hand(diagnosis: Diagnosis, sent: int) -> None:
     """Explain a failed pickup or drop by a wrong belief about a hand that the view hides."""
     ledger, belief, unknown = diagnosis.ledger, diagnosis.belief, diagnosis.compiled_world.tables.stand_in
-    failed_drops = sum(trial.failures for trial in ledger.trials if trial.action == DROP)
+    # One on an unseen cell only records that the cell is occupied.
+    drops = [
+        trial for trial in ledger.trials if trial.action == DROP and belief.chart.at(*trial[:2]) != UNSEEN
+    ]
+    failed_drops = sum(trial.failures for trial in drops)
     if sent == PICKUP and (ledger.rules or not belief.episode_flags & KNOWS_HAND):
         diagnosis.hand_before = unknown
     elif sent == DROP and (belief.hand == unknown or failed_drops >= TUNING.drops_to_empty_hand):
         diagnosis.ledger = ledger._replace(
-            trials=tuple(trial for trial in ledger.trials if trial.action != DROP)
+            trials=tuple(trial for trial in ledger.trials if trial not in drops)
         )
         diagnosis.diverge(
             CHANGED_EFFECT, diagnosis.cell, f"{diagnosis.shown(belief.hand)} is no longer in hand"
@@ -124,7 +128,7 @@ def _report_unexplained_change(diagnosis: Diagnosis, sent: int) -> int:
 def judge_surroundings(diagnosis: Diagnosis, fit: ViewFit) -> None:
     """Report cells that changed untouched, and learn or withdraw that a type moves by itself."""
     simulator = diagnosis.simulator
-    if fit.structure or fit.things or fit.unexpected_movers:
+    if fit.structure_mismatches or fit.object_mismatches or fit.unexpected_movers:
         was, cell = simulator.cells.item(fit.odd_at) & 0xFF, simulator.place(fit.odd_at)
         diagnosis.diverge(
             WORLD_CHANGED, cell, f"{diagnosis.shown(fit.odd_tile)} where there was {diagnosis.shown(was)}"

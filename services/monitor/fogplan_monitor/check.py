@@ -34,7 +34,7 @@ def diagnose(diagnosis: Diagnosis) -> Verdict:
     fit = diagnosis.simulator.fit(diagnosis.view, pose, outcome.edits, skip_front=pose == belief.pose)
     judge_surroundings(diagnosis, fit)
     judge_locks(diagnosis, diagnosis.simulator.fit(diagnosis.view, pose, outcome.edits))
-    if fit.structure:
+    if fit.structure_mismatches:
         diagnosis.ledger = diagnosis.ledger._replace(map_suspect=True)
     lost = belief.shelved is not None and diagnosis.forget_since is None
     shift = align(diagnosis.simulator) if lost and is_alignment_due(belief) else None

@@ -63,7 +63,7 @@ class Diagnosis:
         )
 
     @cached_property
-    def is_blind(self) -> bool:
+    def view_is_unchanged(self) -> bool:
         """Whether the view shows just what the last one did, so that a step may not have happened."""
         return self.simulator.fit(self.view, self.belief.pose).unchanged
 
@@ -91,7 +91,7 @@ class Diagnosis:
 
     def surprises(self, fit: ViewFit) -> int:
         """How many objects differ from the map, leaving out those that are thought to move."""
-        return fit.things + (0 if self.movers & MAY_MOVE else fit.unexpected_movers)
+        return fit.object_mismatches + (0 if self.movers & MAY_MOVE else fit.unexpected_movers)
 
     def fit_of(self, outcome: Outcome) -> ViewFit:
         """How well the view matches the map after a predicted outcome."""
@@ -103,13 +103,15 @@ class Diagnosis:
         if view.direction not in (None, outcome.pose.heading) or view.hand not in (None, outcome.hand):
             return False
         fit = self.fit_of(outcome)
-        return not fit.structure and not self.surprises(fit)
+        return not fit.structure_mismatches and not self.surprises(fit)
 
     def fits(self, pose: Pose, slack: int = 0) -> bool:
         """Whether the view agrees with the map from a pose, but for `slack` objects that have changed."""
         fit = self.simulator.fit(self.view, pose)
         return (
-            self.view.direction in (None, pose.heading) and not fit.structure and self.surprises(fit) <= slack
+            self.view.direction in (None, pose.heading)
+            and not fit.structure_mismatches
+            and self.surprises(fit) <= slack
         )
 
     def interaction(self) -> int | None:

@@ -83,7 +83,9 @@ def is_alignment_due(belief: Belief) -> bool:
 
     Its cost grows with the new map, so a large one is tried less often.
     """
-    return belief.step % (1 + int(np.count_nonzero(belief.chart.tiles)) // TUNING.alignment_cells_a_step) == 0
+    return (
+        belief.step % (1 + int(np.count_nonzero(belief.chart.tiles)) // TUNING.alignment_cells_per_step) == 0
+    )
 
 
 def align(simulator: BeliefSimulator) -> tuple[int, int] | None:

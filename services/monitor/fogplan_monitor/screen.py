@@ -1,7 +1,7 @@
 """The monitor's fast path: passes each step that went as predicted and teaches nothing."""
 
 from fogplan_core.belief.records import BlindRunRecord
-from fogplan_core.belief.sim_state import init_effect_from_belief
+from fogplan_core.belief.sim_state import begin_transition_from_belief
 from fogplan_core.belief.view_fit import ViewFit, measure_fit
 from fogplan_core.engine.phases import CHECKED, DIAGNOSE, SCREEN
 from fogplan_core.engine.slot import PortSlot, PortSlots
@@ -14,14 +14,14 @@ from fogplan_core.world.actions import FORWARD, NO_ACTION
 from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import TILE, front_of, index_of, place_of, traits_of
 from fogplan_core.world.tables import ANY, DEADLY, LOSES, REVEALS, WINS
-from fogplan_core.world.transition import INTO_FOG, Effect, undo
+from fogplan_core.world.transition import INTO_FOG, Transition, undo
 
 _MAX_COUNTED = 1 << 15
 
 
 class Scratch(Record):
     fit: ViewFit
-    effect: Effect
+    transition: Transition
 
 
 @entry
@@ -39,7 +39,7 @@ def screen(scratch: Scratch, slots: PortSlots, phases: Bytes) -> int:
 def _is_ordinary(scratch: Scratch, slot: PortSlot) -> bool:
     """Whether the view is as predicted, and the ledger has nothing to count. It fills in the slot's move."""
     memory, state, seen, setting, move = slot.now, slot.now.state, slot.seen, slot.setting, slot.move
-    effect, fit, grid = scratch.effect, scratch.fit, slot.now.grid
+    transition, fit, grid = scratch.transition, scratch.fit, slot.now.grid
     if (
         seen.sent == NO_ACTION
         or setting.always_diagnose
@@ -48,31 +48,39 @@ def _is_ordinary(scratch: Scratch, slot: PortSlot) -> bool:
         or (seen.unadvised and setting.experiment)
     ):
         return False
-    init_effect_from_belief(memory, effect)
-    on_deadly_ground = traits_of(setting.world, effect.entered) & DEADLY
-    apply(setting.world, grid, effect, seen.sent)
-    move.x, move.y = place_of(grid, effect.after.pose >> 2)
-    move.heading, move.action = effect.after.pose & 3, seen.sent
-    _measure_at(fit, slot, move.x, move.y, move.heading, effect.flags & REVEALS != 0)
-    undo(grid, effect)
+    begin_transition_from_belief(memory, transition)
+    on_deadly_ground = traits_of(setting.world, transition.entered) & DEADLY
+    apply(setting.world, grid, transition, seen.sent)
+    move.x, move.y = place_of(grid, transition.after.pose >> 2)
+    move.heading, move.action = transition.after.pose & 3, seen.sent
+    _measure_at(fit, slot, move.x, move.y, move.heading, transition.flags & REVEALS != 0)
+    undo(grid, transition)
     if (
-        effect.flags & (WINS | LOSES | INTO_FOG)
-        or _is_tentative(slot, effect)
+        transition.flags & (WINS | LOSES | INTO_FOG)
+        or _is_tentative(slot, transition)
         or on_deadly_ground
-        or _has_failed_here(slot, effect)
+        or _has_failed_here(slot, transition)
     ):
         return False
-    if seen.direction not in (ANY, move.heading) or seen.hand not in (ANY, effect.after.hand & TILE):
+    if seen.direction not in (ANY, move.heading) or seen.hand not in (ANY, transition.after.hand & TILE):
         return False
-    if effect.flags & REVEALS and slot.tiles[seen.column * seen.height + seen.row - 1] == effect.faced & TILE:
+    if (
+        transition.flags & REVEALS
+        and slot.tiles[seen.column * seen.height + seen.row - 1] == transition.faced & TILE
+    ):
         return False
     settling = setting.world.has_movers and (
         setting.unsettled_movers if fit.movers_in_plain_sight else fit.movers + fit.movers_at_rest > 0
     )
-    if fit.structure or fit.things or fit.unexpected_movers or (settling and setting.has_learned):
+    if (
+        fit.structure_mismatches
+        or fit.object_mismatches
+        or fit.unexpected_movers
+        or (settling and setting.has_learned)
+    ):
         return False
     assign(move.blind_run, state.blind_run)
-    if seen.sent == FORWARD and effect.after.pose != effect.before.pose:
+    if seen.sent == FORWARD and transition.after.pose != transition.before.pose:
         _measure_at(fit, slot, state.x, state.y, state.heading, False)
         if fit.unchanged:
             extend_run(move.blind_run, state.x, state.y, move.x, move.y, state.heading, state.step + 1)
@@ -87,28 +95,30 @@ def _measure_at(fit: ViewFit, slot: PortSlot, x: int, y: int, heading: int, skip
 
 
 @kernel
-def _is_tentative(slot: PortSlot, effect: Effect) -> bool:
+def _is_tentative(slot: PortSlot, transition: Transition) -> bool:
     """Whether a learned rule fired whose evidence is still being counted."""
     tentative, found = slot.setting.tentative, False
-    for index in range(effect.rule_count):
-        source = slot.setting.world.rules[effect.rules[index]].source
+    for index in range(transition.rule_count):
+        source = slot.setting.world.rules[transition.rules[index]].source
         found |= 0 <= source < len(tentative) and tentative[source] != 0
     return found
 
 
 @kernel
-def _has_failed_here(slot: PortSlot, effect: Effect) -> bool:
+def _has_failed_here(slot: PortSlot, transition: Transition) -> bool:
     """Whether the ledger must count this step: the action has failed here before, or doors take several
     toggles.
     """
     trials, grid, failed = slot.setting.trials, slot.now.grid, False
     for index in range(len(trials)):
         at = index_of(grid, trials[index].x, trials[index].y)
-        failed |= trials[index].action == effect.action and at == front_of(effect.before.pose, grid.height)
+        failed |= trials[index].action == transition.action and at == front_of(
+            transition.before.pose, grid.height
+        )
         if trials[index].action == FORWARD:
-            for edit in range(effect.edit_count):
-                failed |= effect.edits[edit].at == at
-    return failed or (slot.setting.stiff and effect.edit_count > 0)
+            for edit in range(transition.edit_count):
+                failed |= transition.edits[edit].at == at
+    return failed or (slot.setting.doors_need_several_toggles and transition.edit_count > 0)
 
 
 @kernel

@@ -6,17 +6,17 @@ from fogplan_core.engine.phases import SHARED_PHASES
     # Compiled code handles these; see `step.py`.
     TRACK,  # update the belief with the action and the view
     DECIDE,  # keep the cached plan, abstain, or begin a search
-    RESUME,  # run the search, or go on with it after the ranker's scores
+    SEARCH,  # run the search, or go on with it after the ranker's scores
     RESPOND,  # guard the action, and write the result
     # Python handles the rest; see `slow_path/dispatch.py`.
     BAD_INPUT,
     NEW_TILE,  # the image has a tile that the palette lacks
     NEEDS_CAPACITY,  # the slot's arrays are too small
-    POSSIBLE_RESET,  # a new episode may have begun, or a verdict or a new mission must be applied
+    RECONCILE,  # a new episode may have begun, or a verdict or a new mission must be applied
     FULL_TURN,  # the agent must turn round to check its pose
     GATE,  # the caller's own gate decides whether to search again
-    BLAME,  # the watchdog has detected a loop
+    BREAK_LOOP,  # the watchdog has detected a loop
     DEAD_END,  # no fallback has a plan
     STOPPED,  # the deadline has passed, or another thread has failed
-    ATTACH,  # the decision has more to it than a `Result` holds
+    ADD_EXTRAS,  # the decision has more to it than a `Result` holds
 ) = range(SHARED_PHASES, SHARED_PHASES + 14)

@@ -15,7 +15,7 @@ from fogplan_core.options import Options
 from fogplan_core.planning import Request, Response, input_of
 from fogplan_core.ports import Monitor, Predictor, Ranker, RankQuery, SlotRanker, candidates_of, scores_of
 from fogplan_planner.decisions import RESULT_BYTES, Decisions
-from fogplan_planner.phases import RESUME
+from fogplan_planner.phases import SEARCH
 from fogplan_planner.slot import PlannerBatch
 from fogplan_planner.slow_path.call import Gate, StepCall
 from fogplan_planner.slow_path.dispatch import SLOW_PHASES, run_slow_path
@@ -135,7 +135,7 @@ class Planner:
             for index in batch.waiting(RANK):
                 extras = call.decisions.add(index)
                 extras.ranker, extras.fell_back = version, True
-        batch.pass_on(RANK, RESUME)
+        batch.pass_on(RANK, SEARCH)
 
     def plan(
         self, requests: Sequence[Request], deadline: Deadline = NO_DEADLINE

@@ -9,7 +9,12 @@ from fogplan_core.limits import MAX_NODE_BUDGET
 from fogplan_core.options import Options
 from fogplan_core.record import Bytes
 from fogplan_core.world.grid import NOWHERE
-from fogplan_core.world.tables import COMMITTING, EVERYTHING, GAMBLING, SPOILING
+from fogplan_core.world.tables import (
+    MAY_BE_IRREVERSIBLE,
+    MAY_RISK_DEATH,
+    MAY_USE_UP_GOAL_OBJECTS,
+    RISK_PERMITS,
+)
 from fogplan_planner.policy.risk import restrict
 from fogplan_planner.search.astar import find_route
 from fogplan_planner.search.fields import relax
@@ -80,7 +85,7 @@ class ReferenceProblem:
 def _relaxed_steps(w: Workspace, slot: Slot, start: int, want: int, exhaustive: bool) -> int:
     problem, relaxation = w.problem, w.relaxation
     load_problem(problem, slot)
-    restrict(problem, slot, EVERYTHING | GAMBLING | SPOILING | COMMITTING)
+    restrict(problem, slot, RISK_PERMITS | MAY_RISK_DEATH | MAY_USE_UP_GOAL_OBJECTS | MAY_BE_IRREVERSIBLE)
     problem.start.pose, problem.exhaustive, problem.budget, nearest = (
         problem.start.pose if start == ABSENT else start,
         exhaustive,

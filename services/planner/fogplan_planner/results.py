@@ -10,7 +10,7 @@ from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import TILE, front_of, place_of
 from fogplan_core.world.tables import DROPS
 from fogplan_core.world.tiles import NOTHING
-from fogplan_core.world.transition import INTO_FOG, init_effect
+from fogplan_core.world.transition import INTO_FOG, begin_transition
 from fogplan_planner.search.journal import log_edits, rewind
 from fogplan_planner.slot import Slot
 from fogplan_planner.workspace import Workspace
@@ -82,26 +82,26 @@ def report(w: Workspace, slot: Slot, result: Result) -> None:
 @kernel
 def _list_interactions(w: Workspace, slot: Slot, result: Result, last: int) -> None:
     """Simulate the plan up to its action number `last`, and list the interactions on the way."""
-    memory, effect, world, grid = slot.now, w.effect, slot.setting.world, slot.now.grid
-    load_sim_state(memory, effect.after)
+    memory, transition, world, grid = slot.now, w.transition, slot.setting.world, slot.now.grid
+    load_sim_state(memory, transition.after)
     result.interaction_count = 0
     for index in range(last + 1):
         action = memory.plan[memory.state.plan_header.length - 1 - index]
-        init_effect(grid, effect, effect.after, effect.after.pose)
-        apply(world, grid, effect, action)
-        log_edits(w.journal, grid, effect)
+        begin_transition(grid, transition, transition.after, transition.after.pose)
+        apply(world, grid, transition, action)
+        log_edits(w.journal, grid, transition)
         if action > RIGHT and (
-            effect.edit_count or effect.after.hand != effect.before.hand or action == TOGGLE
+            transition.edit_count or transition.after.hand != transition.before.hand or action == TOGGLE
         ):
             interaction = result.interactions[result.interaction_count]
-            interaction.action, interaction.steps = effect.action, index
-            at = front_of(effect.before.pose, grid.height)
-            tile = effect.before.hand if effect.flags & DROPS else effect.faced
-            if effect.action == FORWARD and tile & TILE == NOTHING and effect.edit_count:
-                at, tile = effect.edits[0].at, effect.edits[0].was
+            interaction.action, interaction.steps = transition.action, index
+            at = front_of(transition.before.pose, grid.height)
+            tile = transition.before.hand if transition.flags & DROPS else transition.faced
+            if transition.action == FORWARD and tile & TILE == NOTHING and transition.edit_count:
+                at, tile = transition.edits[0].at, transition.edits[0].was
             interaction.tile = tile & TILE
             interaction.x, interaction.y = place_of(grid, at)
             result.interaction_count += 1
-        if result.interaction_count == MAX_INTERACTIONS or effect.flags & INTO_FOG:
+        if result.interaction_count == MAX_INTERACTIONS or transition.flags & INTO_FOG:
             break
     rewind(w.journal, grid)

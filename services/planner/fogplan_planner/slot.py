@@ -16,8 +16,8 @@ class StepState(Record):
 
     ended: bool  # the caller says that the episode is over
     overridden: bool  # the caller took another action than the advice
-    monitors: bool  # the planner has a monitor
-    monitored: bool  # the monitor has checked this step
+    has_monitor: bool  # the planner has a monitor
+    was_checked: bool  # the monitor has checked this step
     has_verdict: bool  # the monitor has returned a `Verdict`
     gated: bool  # the gate has decided whether to search again
     may_await_done: bool  # the level may be waiting for `done`
@@ -29,7 +29,7 @@ class StepState(Record):
     progressed: bool  # the goal's progress has changed
     movers_expected: bool  # things that may move are treated as moving
     ranked: bool  # candidates were scored
-    gave_up: bool  # a full search was cut short, so "unsolvable" has not been shown
+    gave_up: bool  # a complete search was cut short, so "unsolvable" has not been shown
     skipped_blind_choice: bool  # a choice that the agent could only guess at was passed over
     merge_flags: int  # what merging the view found; see `tracking/merge.py`
     from_x: int  # this and the next two are the pose before the action

@@ -15,15 +15,15 @@ from fogplan_core.world.episode_flags import OWES_DONE
 from fogplan_planner.explore.fog import doubts_all_were_found
 from fogplan_planner.explore.records import Explorer
 from fogplan_planner.phases import (
-    ATTACH,
-    BLAME,
+    ADD_EXTRAS,
+    BREAK_LOOP,
     DEAD_END,
     DECIDE,
     FULL_TURN,
     GATE,
-    POSSIBLE_RESET,
+    RECONCILE,
     RESPOND,
-    RESUME,
+    SEARCH,
     STOPPED,
     TRACK,
 )
@@ -48,7 +48,7 @@ MONITORED, FRONTIER, OWN_GATE = 1, 2, 4
 _NO_GOAL, _GOAL_MET, _GUARD_REFUSED = map(
     int, (Abstention.NO_GOAL, Abstention.GOAL_MET, Abstention.GUARD_REFUSED)
 )
-_COMPILED = sum(1 << phase for phase in (PENDING, CHECKED, TRACK, DECIDE, RESUME, RESPOND))
+_COMPILED = sum(1 << phase for phase in (PENDING, CHECKED, TRACK, DECIDE, SEARCH, RESPOND))
 # After this many nodes a call returns, so that Python sees a signal or a deadline within milliseconds.
 _NODES_PER_CALL = 1 << 18
 
@@ -72,16 +72,16 @@ def run(
             if phase == PENDING:
                 phases[index] = phase = _read(w, slot, inputs[index], images, mode)
             elif phase == CHECKED:
-                phase = _detect_reset(w, slot)
+                phase = _route_checked_step(w, slot)
             elif phase == TRACK:
                 phase = _track(w, slot)
             elif phase == RESPOND:
                 phase = _respond(w, slot, results[index])
             else:
-                resumed, nodes = phase == RESUME, nodes - slot.step_state.spent
+                resumed, nodes = phase == SEARCH, nodes - slot.step_state.spent
                 phase = phase if resumed else _decide(w.explorer, slot, mode)
                 phase = (
-                    replan(w, slot, index + 1, resumed, mode & FRONTIER != 0) if phase == RESUME else phase
+                    replan(w, slot, index + 1, resumed, mode & FRONTIER != 0) if phase == SEARCH else phase
                 )
                 nodes += slot.step_state.spent
             if phase == DEAD_END:
@@ -102,29 +102,29 @@ def _read(w: Workspace, slot: Slot, given: Input, images: Bytes, mode: int) -> i
     if phase != SCREEN:
         return phase
     record_action(slot, given)
-    slot.step_state.monitors = mode & MONITORED != 0
+    slot.step_state.has_monitor = mode & MONITORED != 0
     if slot.now.state.step == NOT_BEGUN:
         return TRACK
-    slot.step_state.monitored = slot.step_state.monitors
-    if not slot.step_state.monitors:
-        dead_reckon(slot, w.effect)
-    return SCREEN if slot.step_state.monitors else CHECKED
+    slot.step_state.was_checked = slot.step_state.has_monitor
+    if not slot.step_state.has_monitor:
+        dead_reckon(slot, w.transition)
+    return SCREEN if slot.step_state.has_monitor else CHECKED
 
 
 @kernel
-def _detect_reset(w: Workspace, slot: Slot) -> int:
+def _route_checked_step(w: Workspace, slot: Slot) -> int:
     """Go on to TRACK, unless there is a sign of a new episode, a verdict or a new mission for Python."""
     step_state = slot.step_state
     unconfirmed = (
         step_state.has_verdict
-        or not step_state.monitored
+        or not step_state.was_checked
         or slot.seen.sent == NO_ACTION
         or slot.now.state.boundary != 0
     )
     step_state.may_have_ended = unconfirmed and may_have_ended(w, slot)
     announced = step_state.ended and slot.seen.outcome not in LAST
     return (
-        POSSIBLE_RESET
+        RECONCILE
         if step_state.may_have_ended or step_state.has_verdict or announced or slot.mission_changed
         else TRACK
     )
@@ -134,31 +134,31 @@ def _detect_reset(w: Workspace, slot: Slot) -> int:
 def _track(w: Workspace, slot: Slot) -> int:
     """Update the belief, and tell the watchdog of the action."""
     phase = track(w, slot)
-    if phase == DECIDE and slot.step_state.monitored:
+    if phase == DECIDE and slot.step_state.was_checked:
         after_step(slot, slot.now.state.plan_header.length > 0)
     return phase
 
 
 @kernel
 def _decide(explorer: Explorer, slot: Slot, mode: int) -> int:
-    """Keep the cached plan, or abstain, or return RESUME for a search."""
+    """Keep the cached plan, or abstain, or return SEARCH."""
     step_state, state, plan_header, setting = (
         slot.step_state,
         slot.now.state,
         slot.now.state.plan_header,
         slot.setting,
     )
-    complete = setting.task.complete
+    all_clauses = setting.task.all_clauses
     if slot.seen.outcome in LAST:
         return _abstain(
-            slot, _GOAL_MET if complete and state.progress & CLAUSE_BITS == complete else _NO_GOAL
+            slot, _GOAL_MET if all_clauses and state.progress & CLAUSE_BITS == all_clauses else _NO_GOAL
         )
     if state.episode_flags & OWES_DONE:
         say_done(slot)
         return RESPOND
-    if not complete and not setting.experiment:
+    if not all_clauses and not setting.experiment:
         return _abstain(slot, _NO_GOAL)
-    if complete and state.progress & CLAUSE_BITS == complete:
+    if all_clauses and state.progress & CLAUSE_BITS == all_clauses:
         # A level in BabyAI's language may be waiting for `done`.
         step_state.may_await_done = setting.may_want_done
         if setting.may_want_done and step_state.progressed and not setting.task.flags & SAYS_DONE:
@@ -172,12 +172,12 @@ def _decide(explorer: Explorer, slot: Slot, mode: int) -> int:
     if step_state.cause == STANDS:
         plan_header.length -= 1
         return RESPOND
-    if step_state.monitored and not step_state.counted:
+    if step_state.was_checked and not step_state.counted:
         step_state.counted = True
         if count_replan(slot):
-            return BLAME
+            return BREAK_LOOP
     begin_replan(slot)
-    return DEAD_END if state.watchdog.stalled else STOPPED if explorer.problem.stop[0] else RESUME
+    return DEAD_END if state.watchdog.stalled else STOPPED if explorer.problem.stop[0] else SEARCH
 
 
 @kernel
@@ -213,7 +213,7 @@ def _respond(w: Workspace, slot: Slot, result: Result) -> int:
         if slot.now.plan[plan_header.length - 1] == FORWARD and step_is_in_doubt(slot):
             wait(slot)
         action = slot.now.plan[plan_header.length - 1]
-        refused = refusal(slot, w.effect, action)
+        refused = refusal(slot, w.transition, action)
         if refused != ALLOWED:
             _abstain(slot, _GUARD_REFUSED)
             step_state.refused_action, step_state.refused_tile = action, refused
@@ -222,7 +222,7 @@ def _respond(w: Workspace, slot: Slot, result: Result) -> int:
         price_actions(w, slot)
     slot.mission_changed = False
     return (
-        ATTACH
+        ADD_EXTRAS
         if plan_header.length > INLINE_PLAN
         or slot.setting.costs
         or (step_state.ranked and slot.setting.explain)

@@ -5,7 +5,7 @@ from typing import Annotated
 from fogplan_core.belief.records import State
 from fogplan_core.limits import MAX_CELLS
 from fogplan_core.record import Bytes, Pool, Record, Words
-from fogplan_core.world.transition import Effect
+from fogplan_core.world.transition import Transition
 from fogplan_planner.explore.records import Experiments, Explorer
 from fogplan_planner.search.journal import Journal
 from fogplan_planner.search.records import Problem, Relaxation, Search, Solver
@@ -22,13 +22,13 @@ class Workspace(Record):
     explorer: Explorer
     experiments: Experiments
 
-    effect: Effect  # of the action that is being tracked, guarded or reported
+    transition: Transition  # of the action that is being tracked, guarded or reported
     journal: Journal  # of the plan that is being reported
-    trial: Effect  # of an action whose cost is being computed,
+    trial: Transition  # of an action whose cost is being computed,
     saved_state: State  # and the belief's state before it
     image_tiles: Annotated[Bytes, MAX_CELLS]  # the observation's tiles, in the image's own order
     old_map: Annotated[Words, MAX_CELLS]  # the map's cells while it grows
-    blank_step_state: StepState  # these two stay zero
+    blank_step_state: StepState  # stays zero; it is copied to reset a slot's `step_state`
 
 
 def _link_parts(w: Workspace) -> None:

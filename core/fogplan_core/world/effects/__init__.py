@@ -11,9 +11,9 @@ from fogplan_core.world.effects import counter, ending, move, reward, set_tile
 from fogplan_core.world.effects.base import Keys, Operation, Relaxed, Site
 from fogplan_core.world.grid import Grid
 from fogplan_core.world.tables import Instruction, Tables
-from fogplan_core.world.transition import Effect
+from fogplan_core.world.transition import Transition
 
-Apply = Callable[[Tables, Grid, Effect, Instruction, int, int], None]
+Apply = Callable[[Tables, Grid, Transition, Instruction, int, int], None]
 
 
 class PrimitiveEffect(Protocol):
@@ -21,7 +21,13 @@ class PrimitiveEffect(Protocol):
         """What a rule's keys ask of this primitive, for one tile, one hand and one neighbour."""
 
     def apply(
-        self, world: Tables, grid: Grid, effect: Effect, instruction: Instruction, at: int, beyond: int
+        self,
+        world: Tables,
+        grid: Grid,
+        transition: Transition,
+        instruction: Instruction,
+        at: int,
+        beyond: int,
     ) -> None:
         """A kernel that runs one operation. `at` is the rule's cell, and `beyond` that of its `beside`."""
 
@@ -45,12 +51,12 @@ def _dispatcher(primitives: Sequence[PrimitiveEffect], index: int) -> Apply:
 
     @kernel
     def dispatch(
-        world: Tables, grid: Grid, effect: Effect, instruction: Instruction, at: int, beyond: int
+        world: Tables, grid: Grid, transition: Transition, instruction: Instruction, at: int, beyond: int
     ) -> None:
         if instruction.primitive == index:
-            apply(world, grid, effect, instruction, at, beyond)
+            apply(world, grid, transition, instruction, at, beyond)
         else:
-            apply_other(world, grid, effect, instruction, at, beyond)
+            apply_other(world, grid, transition, instruction, at, beyond)
 
     return dispatch
 

@@ -8,7 +8,7 @@ from fogplan_core.world.effects.base import Keys, Operation, Relaxed, Site, phra
 from fogplan_core.world.grid import Grid
 from fogplan_core.world.tables import Instruction, Tables
 from fogplan_core.world.tiles import NOTHING
-from fogplan_core.world.transition import Effect
+from fogplan_core.world.transition import Transition
 
 
 def operations(keys: Keys, site: Site) -> Iterator[Operation]:
@@ -17,8 +17,10 @@ def operations(keys: Keys, site: Site) -> Iterator[Operation]:
 
 
 @kernel
-def apply(world: Tables, grid: Grid, effect: Effect, instruction: Instruction, at: int, beyond: int) -> None:
-    effect.after.counter = min(max(effect.after.counter + instruction.amount, 0), MAX_COUNTER)
+def apply(
+    world: Tables, grid: Grid, transition: Transition, instruction: Instruction, at: int, beyond: int
+) -> None:
+    transition.after.counter = min(max(transition.after.counter + instruction.amount, 0), MAX_COUNTER)
 
 
 def relax(operation: Operation, site: Site, relaxed: Relaxed) -> Relaxed:

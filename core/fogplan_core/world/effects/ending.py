@@ -6,7 +6,7 @@ from fogplan_core.kernel import kernel
 from fogplan_core.world.effects.base import Keys, Operation, Relaxed, Site
 from fogplan_core.world.grid import Grid
 from fogplan_core.world.tables import LOSES, WINS, Instruction, Tables
-from fogplan_core.world.transition import Effect
+from fogplan_core.world.transition import Transition
 
 
 def operations(keys: Keys, site: Site) -> Iterator[Operation]:
@@ -15,8 +15,10 @@ def operations(keys: Keys, site: Site) -> Iterator[Operation]:
 
 
 @kernel
-def apply(world: Tables, grid: Grid, effect: Effect, instruction: Instruction, at: int, beyond: int) -> None:
-    effect.flags |= instruction.flags
+def apply(
+    world: Tables, grid: Grid, transition: Transition, instruction: Instruction, at: int, beyond: int
+) -> None:
+    transition.flags |= instruction.flags
 
 
 def relax(operation: Operation, site: Site, relaxed: Relaxed) -> Relaxed:

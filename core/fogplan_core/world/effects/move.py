@@ -42,7 +42,7 @@ from fogplan_core.world.tables import (
     listed_change,
 )
 from fogplan_core.world.tiles import NOTHING, UNSEEN
-from fogplan_core.world.transition import INTO_FOG, Effect, edit
+from fogplan_core.world.transition import INTO_FOG, Transition, edit
 
 _PHRASES = {
     "pushes": "pushes it on",
@@ -79,42 +79,46 @@ def operations(keys: Keys, site: Site) -> Iterator[Operation]:
 
 
 @kernel
-def apply(world: Tables, grid: Grid, effect: Effect, instruction: Instruction, at: int, beyond: int) -> None:
+def apply(
+    world: Tables, grid: Grid, transition: Transition, instruction: Instruction, at: int, beyond: int
+) -> None:
     if instruction.target == HAND:
-        edit(grid, effect, at, grid.cells[at] & ~CARRIED | effect.after.hand)
-        effect.after.hand = NOTHING
+        edit(grid, transition, at, grid.cells[at] & ~CARRIED | transition.after.hand)
+        transition.after.hand = NOTHING
     elif instruction.target == THIS_CELL:
         thing = grid.cells[at] & CARRIED
         if instruction.destination == HAND:
-            effect.taken = effect.after.hand = thing
+            transition.taken = transition.after.hand = thing
         else:
-            edit(grid, effect, beyond, grid.cells[beyond] & ~CARRIED | thing)
-        edit(grid, effect, at, grid.cells[at] & ~CARRIED | NOTHING)
+            edit(grid, transition, beyond, grid.cells[beyond] & ~CARRIED | thing)
+        edit(grid, transition, at, grid.cells[at] & ~CARRIED | NOTHING)
     elif instruction.destination == ABOUT_FACE:
-        effect.after.pose ^= 2
+        transition.after.pose ^= 2
     elif instruction.destination == AHEAD:
-        effect.steps_left = max(effect.steps_left, instruction.amount)
-        effect.step_heading = effect.step_heading if instruction.heading == ANY else instruction.heading
+        transition.steps_left = max(transition.steps_left, instruction.amount)
+        transition.step_heading = (
+            transition.step_heading if instruction.heading == ANY else instruction.heading
+        )
     else:
-        assign(effect.jump, instruction)
-        effect.jump_from = at
+        assign(transition.jump, instruction)
+        transition.jump_from = at
 
 
 @kernel
-def find_landing(world: Tables, grid: Grid, effect: Effect) -> int:
-    """The cell on which the pending jump lands. NOWHERE if that is solid or, with INTO_FOG, unseen."""
-    jump = effect.jump
+def find_landing(world: Tables, grid: Grid, transition: Transition) -> int:
+    """The cell on which the pending jump lands. NOWHERE if it is unseen, or an offset ends on a solid one."""
+    jump = transition.jump
     if jump.destination == TILE_CLASS:
         for at in range(grid.width * grid.height):
-            if at != effect.jump_from and listed_change(world, jump, grid.cells[at] & TILE) != ANY:
+            if at != transition.jump_from and listed_change(world, jump, grid.cells[at] & TILE) != ANY:
                 return at
     else:
-        x, y = place_of(grid, effect.after.pose >> 2)
+        x, y = place_of(grid, transition.after.pose >> 2)
         at = index_of(grid, x + jump.x, y + jump.y)
         if at != NOWHERE and grid.cells[at] & TILE != UNSEEN:
             return at if traits_of(world, grid.cells[at]) & WALKABLE else NOWHERE
-    effect.flags |= INTO_FOG
-    effect.beyond_x, effect.beyond_y = jump.x, jump.y
+    transition.flags |= INTO_FOG
+    transition.beyond_x, transition.beyond_y = jump.x, jump.y
     return NOWHERE
 
 

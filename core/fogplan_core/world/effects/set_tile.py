@@ -28,7 +28,7 @@ from fogplan_core.world.tables import (
     listed_change,
 )
 from fogplan_core.world.tiles import NOTHING
-from fogplan_core.world.transition import Effect, edit
+from fogplan_core.world.transition import Transition, edit
 
 _PHRASES = {
     "becomes": "turns it into {}",
@@ -55,34 +55,42 @@ def operations(keys: Keys, site: Site) -> Iterator[Operation]:
 
 
 @kernel
-def apply(world: Tables, grid: Grid, effect: Effect, instruction: Instruction, at: int, beyond: int) -> None:
+def apply(
+    world: Tables, grid: Grid, transition: Transition, instruction: Instruction, at: int, beyond: int
+) -> None:
     if instruction.flags & COLLECTS:
-        effect.taken = grid.cells[at] & CARRIED
+        transition.taken = grid.cells[at] & CARRIED
     if instruction.target == HAND:
-        effect.after.hand = _converted(world, effect.after.hand, instruction.tile)
+        transition.after.hand = _converted(world, transition.after.hand, instruction.tile)
     elif instruction.target == TILE_CLASS:
         for other in range(grid.width * grid.height):
-            _convert_if_listed(world, grid, effect, instruction, other)
+            _convert_if_listed(world, grid, transition, instruction, other)
     elif instruction.target == LINKED_CELL:
         _convert_if_listed(
-            world, grid, effect, instruction, max(index_of(grid, instruction.x, instruction.y), 0)
+            world, grid, transition, instruction, max(index_of(grid, instruction.x, instruction.y), 0)
         )
     else:
         cell = beyond if instruction.target == BEYOND else at
-        edit(grid, effect, cell, _converted(world, grid.cells[cell], instruction.tile))
+        edit(grid, transition, cell, _converted(world, grid.cells[cell], instruction.tile))
 
 
 @kernel
-def _convert_if_listed(world: Tables, grid: Grid, effect: Effect, instruction: Instruction, at: int) -> None:
+def _convert_if_listed(
+    world: Tables, grid: Grid, transition: Transition, instruction: Instruction, at: int
+) -> None:
     """The cell under the agent is never changed from afar."""
     tile = listed_change(world, instruction, grid.cells[at] & TILE)
-    if tile != ANY and at != effect.after.pose >> 2:
-        edit(grid, effect, at, _converted(world, grid.cells[at], tile))
+    if tile != ANY and at != transition.after.pose >> 2:
+        edit(grid, transition, at, _converted(world, grid.cells[at], tile))
 
 
 @kernel
 def _converted(world: Tables, cell: Word, tile: int) -> int:
-    """A cell with another tile. Another state of the same thing keeps its marks; another thing, its place."""
+    """A cell with another tile.
+
+    A change of state keeps all the cell's marks. A different object keeps only the ground's marks, and the
+    bits that say which of the goal's locations it is not in.
+    """
     if world.family[tile] == world.family[cell & TILE]:
         return cell & ~TILE | tile
     return cell & (~CARRIED if tile == NOTHING else ~CARRIED | 0xFFFF << EXCLUDED) | tile

@@ -34,8 +34,10 @@ def has_moved_into_fog(diagnosis: Diagnosis) -> bool:
     if expected.flags & JUMPS:
         ahead = Pose(*diagnosis.cell, diagnosis.belief.pose.heading)
         has_stayed = diagnosis.fits(ahead) and diagnosis.simulator.fit(diagnosis.view, ahead).landmarks > 1
-        return not diagnosis.is_blind and not has_stayed
-    return expected.pose == diagnosis.belief.pose or not (diagnosis.is_blind and is_noisy(diagnosis.ledger))
+        return not diagnosis.view_is_unchanged and not has_stayed
+    return expected.pose == diagnosis.belief.pose or not (
+        diagnosis.view_is_unchanged and is_noisy(diagnosis.ledger)
+    )
 
 
 def after_move_into_fog(diagnosis: Diagnosis) -> MoveHypothesis | None:
@@ -43,7 +45,7 @@ def after_move_into_fog(diagnosis: Diagnosis) -> MoveHypothesis | None:
     expected = diagnosis.expected
     if expected.flags & JUMPS:
         return after_jump(diagnosis)
-    if expected.flags & BLOCKED and diagnosis.is_blind:
+    if expected.flags & BLOCKED and diagnosis.view_is_unchanged:
         return _after_blocked_step(diagnosis)
     if expected.pose == diagnosis.belief.pose and diagnosis.front_before != UNSEEN:
         return _after_action_on_tile(diagnosis)
@@ -63,6 +65,7 @@ def arrival(diagnosis: Diagnosis, pose: Pose) -> MoveHypothesis:
 
 def _after_blocked_step(diagnosis: Diagnosis) -> MoveHypothesis:
     """Record that the unseen cell which the agent stepped at, or pushed something at, was not free."""
+    # The ledger says that a cell is occupied by a failed drop on it, which also bars moves and pushes there.
     pose, cell = diagnosis.belief.pose, diagnosis.cell
     if diagnosis.front_before == UNSEEN:
         # The step may have led onto more opaque ground, which looks the same, so it is not repeated.
@@ -83,11 +86,15 @@ def _after_action_on_tile(diagnosis: Diagnosis) -> MoveHypothesis | None:
         simulator = BeliefSimulator(belief._replace(chart=chart), diagnosis.compiled_world)
         outcome = simulator.predict(action)
         fit = simulator.fit(diagnosis.view, outcome.pose, outcome.edits)
-        if not fit.structure and not diagnosis.surprises(fit) and diagnosis.view.hand in (None, outcome.hand):
+        if (
+            not fit.structure_mismatches
+            and not diagnosis.surprises(fit)
+            and diagnosis.view.hand in (None, outcome.hand)
+        ):
             diagnosis.ground = None if tile == _WALL else tile
             return MoveHypothesis(outcome.pose, action, fit, 0, explained=True)
     fit = diagnosis.simulator.fit(diagnosis.view, belief.pose, skip_front=True)
-    return None if fit.structure else MoveHypothesis(belief.pose, DONE, fit, 0, explained=True)
+    return None if fit.structure_mismatches else MoveHypothesis(belief.pose, DONE, fit, 0, explained=True)
 
 
 def _after_long_move(diagnosis: Diagnosis) -> MoveHypothesis | None:
@@ -110,7 +117,9 @@ def _after_long_move(diagnosis: Diagnosis) -> MoveHypothesis | None:
         distances = range(left if front & WALKABLE else 0, left + 1)
     poses = [Pose(x + far * dx, y + far * dy, expected.pose.heading) for far in distances]
     fits = {pose: diagnosis.simulator.fit(diagnosis.view, pose, expected.edits) for pose in poses}
-    possible = [pose for pose, fit in fits.items() if not fit.structure and not diagnosis.surprises(fit)]
+    possible = [
+        pose for pose, fit in fits.items() if not fit.structure_mismatches and not diagnosis.surprises(fit)
+    ]
     has_moved_on = expected.flags & BLOCKED or (heading == expected.pose.heading and front & WALKABLE)
     if has_moved_on and expected.pose in possible:
         possible.remove(expected.pose)
@@ -131,7 +140,11 @@ def after_jump(diagnosis: Diagnosis) -> MoveHypothesis | None:
     chart, expected = diagnosis.belief.chart, diagnosis.expected
     jump = predicted_jump(diagnosis)
     if jump is None or jump.destination != TILE_CLASS:
-        return arrival(diagnosis, expected.pose) if diagnosis.fits(expected.pose, 2) else None
+        return (
+            arrival(diagnosis, expected.pose)
+            if diagnosis.fits(expected.pose, TUNING.changed_objects)
+            else None
+        )
     found = relocate(diagnosis, expected.pose)
     # Rooms look alike, so a known cell that is not a landing tile is taken to be another room's.
     move = _on_map_or_apart(diagnosis, None if found and chart.at(*found.pose[:2]) else found)

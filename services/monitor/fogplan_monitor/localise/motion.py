@@ -116,7 +116,7 @@ def _learn_drift(diagnosis: Diagnosis, entered: Pose) -> MoveHypothesis | None:
 
 
 def _may_be_at(diagnosis: Diagnosis, pose: Pose) -> bool:
-    """Whether the view fits a pose, allowing for two changed objects.
+    """Whether the view fits a pose, allowing for a few changed objects.
 
     None is allowed if a thing has appeared on bare ground and no landmark agrees, as that suggests another
     room.
@@ -126,5 +126,8 @@ def _may_be_at(diagnosis: Diagnosis, pose: Pose) -> bool:
         at(*cell) == NOTHING and tile not in expected for cell, tile in diagnosis.visible(pose).items()
     )
     return diagnosis.fits(
-        pose, 0 if appeared and not diagnosis.simulator.fit(diagnosis.view, pose).landmarks else 2
+        pose,
+        0
+        if appeared and not diagnosis.simulator.fit(diagnosis.view, pose).landmarks
+        else TUNING.changed_objects,
     )

@@ -22,8 +22,12 @@ from fogplan_monitor.placing import MoveHypothesis, relocate
 
 def find_agent(diagnosis: Diagnosis) -> MoveHypothesis | Pose | None:
     """The move that explains the view; failing that the pose that does; failing that None."""
-    move = min(_moves(diagnosis), key=lambda move: (move.fit.structure, move.changes), default=None)
-    if move and ((not move.fit.structure and not move.changes) or _is_caused_by_action(diagnosis, move)):
+    move = min(
+        _moves(diagnosis), key=lambda move: (move.fit.structure_mismatches, move.changes), default=None
+    )
+    if move and (
+        (not move.fit.structure_mismatches and not move.changes) or _is_caused_by_action(diagnosis, move)
+    ):
         return move
 
     run = diagnosis.ledger.blind_run
@@ -37,7 +41,7 @@ def find_agent(diagnosis: Diagnosis) -> MoveHypothesis | Pose | None:
     if found and (move is None or (found.pose != near and _outweighs(found.landmarks, move.fit))):
         diagnosis.diverge(POSE_SLIP, found.pose[:2], f"the view fits {found.pose[:2]}, not {near[:2]}")
         return found.pose
-    if move and _is_plausible(move.fit, drifted=run is not None):
+    if move and _is_plausible(move.fit, after_blind_run=run is not None):
         return move
 
     diagnosis.diverge(POSE_SLIP, near[:2], "the view fits no one place on the map")
@@ -54,7 +58,7 @@ def _is_caused_by_action(diagnosis: Diagnosis, move: MoveHypothesis) -> bool:
     compiled_world, tile = diagnosis.compiled_world, diagnosis.front_before
     of_note = compiled_world.tables.experiment_mask[tile] or compiled_world.traits[tile] & USEFUL
     acted = diagnosis.sent in INTERACTIONS and move.pose == diagnosis.belief.pose
-    return bool(of_note and acted and 2 * move.fit.structure < move.fit.features)
+    return bool(of_note and acted and 2 * move.fit.structure_mismatches < move.fit.features)
 
 
 def _trials_when_lost(diagnosis: Diagnosis, run: BlindRun | None, near: Pose) -> tuple[Trial, ...]:
@@ -71,20 +75,26 @@ def _trials_when_lost(diagnosis: Diagnosis, run: BlindRun | None, near: Pose) ->
 
 def _outweighs(landmarks_elsewhere: int, here: ViewFit) -> bool:
     """Whether the evidence for another pose beats this one's. One displaced object is not enough."""
-    return bool(here.structure or (here.things and landmarks_elsewhere > max(here.landmarks, 1)))
+    return bool(
+        here.structure_mismatches or (here.object_mismatches and landmarks_elsewhere > max(here.landmarks, 1))
+    )
 
 
-def _is_plausible(fit: ViewFit, drifted: bool) -> bool:
+def _is_plausible(fit: ViewFit, after_blind_run: bool) -> bool:
     """Whether the differences are few enough to be changes in the world."""
-    if fit.structure:
-        return fit.structure == 1 and fit.overlap >= TUNING.overlap_for_changed_wall and not drifted
-    return fit.things <= 2 or fit.landmarks > 0
+    if fit.structure_mismatches:
+        return (
+            fit.structure_mismatches == 1
+            and fit.overlap >= TUNING.overlap_for_changed_wall
+            and not after_blind_run
+        )
+    return fit.object_mismatches <= TUNING.changed_objects or fit.landmarks > 0
 
 
 def _outcomes(diagnosis: Diagnosis) -> list[tuple[int, Outcome]]:
     """Each action that may have run, with its outcome; the likeliest first."""
     belief, sent, expected = diagnosis.belief, diagnosis.sent, diagnosis.expected
-    if sent == FORWARD and diagnosis.cell in invisible_walls(diagnosis) and diagnosis.is_blind:
+    if sent == FORWARD and diagnosis.cell in invisible_walls(diagnosis) and diagnosis.view_is_unchanged:
         return [(DONE, diagnosis.predict(DONE))]
     outcomes = [(LEFT if sent is None else sent, expected)]
     outcomes += [(action, diagnosis.predict(action)) for action in (DONE, LEFT, RIGHT, FORWARD)]
@@ -114,7 +124,7 @@ def _moves(diagnosis: Diagnosis) -> list[MoveHypothesis]:
         else:
             explained = view.hand in (None, outcome.hand)
         move = MoveHypothesis(pose, action, fit, diagnosis.surprises(fit) + (not explained))
-        if not fit.structure and not move.changes:
+        if not fit.structure_mismatches and not move.changes:
             return [move]
         moves.append(move)
     return moves
@@ -129,28 +139,28 @@ def _after_blind_run(diagnosis: Diagnosis, run: BlindRun, near: Pose, seen_befor
     )
     longer = [length * extra for extra in range(1, MAX_STRIDE)] if stride == 1 else []
     support = {}
-    for drift in (*range(-length, 0), *longer):
+    for error in (*range(-length, 0), *longer):
         fit = fit_at(
             diagnosis.view,
-            Pose(near.x + drift * dx, near.y + drift * dy, near.heading),
+            Pose(near.x + error * dx, near.y + error * dy, near.heading),
             seen_before=seen_before,
         )
-        if not (fit.structure or fit.things or fit.movers) and fit.features:
-            support[drift] = fit.landmarks, fit.features
+        if not (fit.structure_mismatches or fit.object_mismatches or fit.movers) and fit.features:
+            support[error] = fit.landmarks, fit.features
     here = fit_at(diagnosis.view, near, seen_before=seen_before)
-    best = [drift for drift, evidence in support.items() if evidence == max(support.values())]
-    if len(best) != 1 or (not here.structure and support[best[0]][0] <= here.landmarks):
+    best = [error for error, evidence in support.items() if evidence == max(support.values())]
+    if len(best) != 1 or (not here.structure_mismatches and support[best[0]][0] <= here.landmarks):
         return None
 
-    (drift,) = best
-    pose = Pose(near.x + drift * dx, near.y + drift * dy, near.heading)
+    (error,) = best
+    pose = Pose(near.x + error * dx, near.y + error * dy, near.heading)
     diagnosis.diverge(POSE_SLIP, pose[:2], f"the view fits {pose[:2]}, not {near[:2]}")
-    if drift > 0 or length + drift == length // stride:
-        learn_stride(diagnosis, 1 + max(drift, 0) // length, pose)
+    if error > 0 or length + error == length // stride:
+        learn_stride(diagnosis, 1 + max(error, 0) // length, pose)
         return pose
-    cell = run.x + (drift + 1) * dx, run.y + (drift + 1) * dy
+    cell = run.x + (error + 1) * dx, run.y + (error + 1) * dy
     # Where walls are invisible, one failure is believed: a retry would look like a success.
-    times = TUNING.inferred_failures if invisible_walls(diagnosis) else min(-drift, TUNING.inferred_failures)
+    times = TUNING.inferred_failures if invisible_walls(diagnosis) else min(-error, TUNING.inferred_failures)
     extend_invisible_wall(diagnosis, cell, run.heading)
     diagnosis.ledger = with_failure(diagnosis.ledger, cell, FORWARD, times=times)
     diagnosis.diverge(BLOCKED, cell, "forward did nothing at the empty cell")

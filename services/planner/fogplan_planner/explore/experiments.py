@@ -7,10 +7,10 @@ from fogplan_core.goal.task import (
     ACTED_ON,
     ANY_ACTION,
     AROUND,
+    AUXILIARY_SUBJECT_TAG,
     EMPTY_HANDED,
     MADE,
     PARTNER_TAG,
-    PICKED_TAG,
     PUT,
 )
 from fogplan_core.kernel import kernel
@@ -33,20 +33,24 @@ from fogplan_core.world.tables import (
 from fogplan_core.world.tiles import NOTHING, TILE_COUNT
 from fogplan_planner.explore.records import Experiments
 from fogplan_planner.search.records import ABSENT, UNREACHED, Relaxation
-from fogplan_planner.search.solving import begin_auxiliary_goal, count_instances, solve_auxiliary_goal
+from fogplan_planner.search.solving import (
+    ALL_SIDES,
+    begin_auxiliary_goal,
+    count_instances,
+    solve_auxiliary_goal,
+)
 from fogplan_planner.slot import Slot
 
-ALL_SIDES = 15
 # Scopes: whether unknown tiles can be entered; every event on one thing; events with a second thing too.
 WALKABILITY, SINGLES, PAIRS = range(3)
 # By event: the action that causes it, and steps that stand for how hard it may be to undo.
 _ACTIONS = (FORWARD, FORWARD, PICKUP, TOGGLE, DROP, FORWARD, DROP)
 _RELUCTANCE = (
-    TUNING.enter_reluctance,
-    TUNING.bump_reluctance,
-    TUNING.lift_reluctance,
-    TUNING.toggle_reluctance,
-    TUNING.drop_reluctance,
+    TUNING.enter_penalty,
+    TUNING.bump_penalty,
+    TUNING.lift_penalty,
+    TUNING.toggle_penalty,
+    TUNING.drop_penalty,
     0,
     0,
 )
@@ -67,7 +71,7 @@ def experiment(experiments: Experiments, slot: Slot, scope: int) -> bool:
     """Plan the cheapest untried experiment within a scope. Returns whether one was found."""
     problem = experiments.problem
     # An unknown goal may be to cause an event on every such tile.
-    count = _list_subjects(experiments, slot.now, scope == PAIRS and not slot.setting.task.complete)
+    count = _list_subjects(experiments, slot.now, scope == PAIRS and not slot.setting.task.all_clauses)
     for _ in range(TUNING.experiment_attempts):
         choice = _cheapest(experiments, count, scope)
         if choice == ABSENT or problem.budget <= 0:
@@ -258,12 +262,12 @@ def _plan(experiments: Experiments, event: int, tile: int, other: int) -> bool:
         clause.sides = ~experiments.tested[_entry(event, tile, other)] & ALL_SIDES
         clause.flags = EMPTY_HANDED * (event == LIFT)
         solver.auxiliary_goal.steps_count = _ACTIONS[event] == FORWARD
-    solver.auxiliary_goal.fit[tile] |= PICKED_TAG
+    solver.auxiliary_goal.fit[tile] |= AUXILIARY_SUBJECT_TAG
     if other != NOTHING:
         solver.auxiliary_goal.fit[other] |= PARTNER_TAG
         clause.partner = clause.carried = PARTNER_TAG
     if event == MEET:
         # A test's side is the way from the tile to the other thing, and a clause's is the way back.
-        clause.subject, clause.partner = PARTNER_TAG, PICKED_TAG
+        clause.subject, clause.partner = PARTNER_TAG, AUXILIARY_SUBJECT_TAG
         clause.sides = (clause.sides << 2 | clause.sides >> 2) & ALL_SIDES
     return solve_auxiliary_goal(solver)

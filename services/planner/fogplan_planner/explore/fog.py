@@ -1,5 +1,6 @@
-"""Whether unseen cells could change a verdict on the goal."""
+"""Whether unseen cells may hold more of what the goal asks for."""
 
+from fogplan_core.goal.algebra import ALL
 from fogplan_core.kernel import kernel
 from fogplan_core.world.grid import TILE, Grid, ahead, traits_of
 from fogplan_core.world.tables import INERT, Tables
@@ -42,7 +43,7 @@ def doubts_all_were_found(slot: Slot) -> bool:
     """Whether the goal is about all things of some kind, and unseen cells may hold another."""
     task, asks_for_all = slot.setting.task, False
     for index in range(task.clause_count):
-        asks_for_all |= task.clauses[index].count == 0
+        asks_for_all |= task.clauses[index].count == ALL
     return asks_for_all and (
         slot.setting.shelved_cells > 0 or may_hide_more(slot.setting.world, slot.now.grid)
     )

@@ -10,10 +10,10 @@ from fogplan_core.kernel import kernel
 from fogplan_core.ports import LOOK
 from fogplan_core.world.actions import FORWARD, TOGGLE
 from fogplan_core.world.grid import (
+    AUXILIARY_SUBJECT,
     FAILED_TOOL,
     NO_TOGGLE,
     PARTNER,
-    PICKED,
     VIEWPOINT,
     VIEWPOINTS,
     front_of,
@@ -85,7 +85,7 @@ def _search_for_candidates(solver: Solver, slot: Slot, first: int, last: int) ->
         candidate, pose = slot.candidates[index], pose_at(problem, slot.candidates[index])
         cell = problem.cells[pose >> 2]
         if candidate.kind != LOOK:
-            problem.cells[front_of(pose, problem.grid.height)] |= PICKED
+            problem.cells[front_of(pose, problem.grid.height)] |= AUXILIARY_SUBJECT
             continue
         problem.cells[pose >> 2], problem.things[problem.thing_count] = (
             cell | VIEWPOINT << candidate.heading,
@@ -111,7 +111,7 @@ def open_what_is_held(solver: Solver) -> bool:
     problem = solver.problem
     if not traits_of(problem.world, problem.start.hand) & CONTAINER or problem.start.hand & NO_TOGGLE:
         return False
-    problem.start.hand |= PICKED
+    problem.start.hand |= AUXILIARY_SUBJECT
     return _look_or_open(solver)
 
 
@@ -159,7 +159,7 @@ def _try_on(solver: Solver, memory: Memory, lock: int) -> bool:
         memory, x, y, memory.state.hand_origin_x, memory.state.hand_origin_y
     ):
         problem.start.hand |= PARTNER
-    problem.cells[lock] = problem.cells[lock] & ~FAILED_TOOL | PICKED
+    problem.cells[lock] = problem.cells[lock] & ~FAILED_TOOL | AUXILIARY_SUBJECT
     clause = begin_auxiliary_goal(problem, solver.auxiliary_goal, 1 << TOGGLE, ACTED_ON, TO_TRY_TOOL)
     clause.partner = clause.carried = PARTNER_TAG
     return solve_auxiliary_goal(solver)

@@ -2,7 +2,7 @@
 
 import math
 
-from fogplan_core.belief.records import state_of
+from fogplan_core.belief.records import pose_of
 from fogplan_core.belief.sim_state import load_sim_state
 from fogplan_core.goal.purpose import TO_CLOSE, TO_CONFIRM, TO_EXPLORE, TO_USE, TO_WAIT
 from fogplan_core.goal.task import due_of
@@ -11,8 +11,8 @@ from fogplan_core.kernel_ops import assign
 from fogplan_core.world.actions import COMPASS, DONE, FORWARD
 from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import NOWHERE, index_of, place_of
-from fogplan_core.world.tables import COMMITTING, EVERYTHING, WINS
-from fogplan_core.world.transition import ENDED, INTO_FOG, Effect, init_effect, undo
+from fogplan_core.world.tables import MAY_BE_IRREVERSIBLE, RISK_PERMITS, WINS
+from fogplan_core.world.transition import ENDED, INTO_FOG, Transition, begin_transition, undo
 from fogplan_planner.policy.guard import ALLOWED, refusal
 from fogplan_planner.policy.risk import restrict, withheld_by_risks
 from fogplan_planner.search.fields import relax
@@ -37,7 +37,7 @@ def price_actions(w: Workspace, slot: Slot) -> None:
     stop, rest = _first_interaction(w, slot)
     for number in range(world.action_count):
         action = world.primitives[number]
-        if not length or refusal(slot, w.effect, action) != ALLOWED:
+        if not length or refusal(slot, w.transition, action) != ALLOWED:
             slot.costs[number] = math.inf
         elif action == slot.now.plan[length - 1]:
             slot.costs[number] = least
@@ -53,50 +53,50 @@ def _without_done(length: int, last: int) -> int:
 
 
 @kernel
-def _is_interaction(effect: Effect) -> bool:
-    return effect.edit_count > 0 or effect.after.hand != effect.before.hand
+def _is_interaction(transition: Transition) -> bool:
+    return transition.edit_count > 0 or transition.after.hand != transition.before.hand
 
 
 @kernel
 def _first_interaction(w: Workspace, slot: Slot) -> tuple[int, int]:
     """The pose in which the plan first changes the world, and the steps from there on; 0 if it only moves."""
-    memory, effect, at = slot.now, w.trial, state_of(slot.now)
-    load_sim_state(memory, effect.before)
+    memory, transition, at = slot.now, w.trial, pose_of(slot.now)
+    load_sim_state(memory, transition.before)
     for index in range(memory.state.plan_header.length - 1, -1, -1):
-        init_effect(memory.grid, effect, effect.before, at)
-        apply(slot.setting.world, memory.grid, effect, memory.plan[index])
-        is_interaction = _is_interaction(effect) or effect.flags & INTO_FOG != 0
-        undo(memory.grid, effect)
+        begin_transition(memory.grid, transition, transition.before, at)
+        apply(slot.setting.world, memory.grid, transition, memory.plan[index])
+        is_interaction = _is_interaction(transition) or transition.flags & INTO_FOG != 0
+        undo(memory.grid, transition)
         if is_interaction:
             return at, index + 1
-        at = effect.after.pose
+        at = transition.after.pose
     return at, 0
 
 
 @kernel
 def _steps_after(w: Workspace, slot: Slot, action: int, stop: int, rest: int) -> int:
     """The steps that are left after an action, or UNREACHED. `stop` and `rest` are `_first_interaction`'s."""
-    state, effect, plan_header = slot.now.state, w.trial, slot.now.state.plan_header
+    state, transition, plan_header = slot.now.state, w.trial, slot.now.state.plan_header
     assign(w.saved_state, state)
-    predict(slot, effect, action)
-    is_interaction = _is_interaction(effect)
-    hand, due = effect.after.hand, due_of(slot.setting.task, state.progress)
+    predict(slot, transition, action)
+    is_interaction = _is_interaction(transition)
+    hand, due = transition.after.hand, due_of(slot.setting.task, state.progress)
     progress, steps = (
-        progress_after(w.problem, slot, effect),
+        progress_after(w.problem, slot, transition),
         _without_done(plan_header.length, slot.now.plan[0]) or 1,
     )
     if progress & due == due != 0:
         steps = 0
-    elif effect.flags & (ENDED | WINS):
+    elif transition.flags & (ENDED | WINS):
         steps = UNREACHED
     elif plan_header.purpose not in (TO_WAIT, TO_CONFIRM) and (
-        effect.edit_count or effect.after.pose != effect.before.pose or action >= COMPASS
+        transition.edit_count or transition.after.pose != transition.before.pose or action >= COMPASS
     ):
-        state.x, state.y = place_of(slot.now.grid, effect.after.pose >> 2)
-        state.heading, state.hand, state.counter = effect.after.pose & 3, hand, effect.after.counter
+        state.x, state.y = place_of(slot.now.grid, transition.after.pose >> 2)
+        state.heading, state.hand, state.counter = transition.after.pose & 3, hand, transition.after.counter
         state.progress = progress
         steps = _steps_from_here(w.solver, slot, stop, 0 if is_interaction else rest)
-    restore(slot, effect)
+    restore(slot, transition)
     assign(state, w.saved_state)
     return steps
 
@@ -110,7 +110,9 @@ def _steps_from_here(solver: Solver, slot: Slot, stop: int, rest: int) -> int:
     restrict(
         problem,
         slot,
-        COMMITTING | EVERYTHING & ~withheld_by_risks(problem.task, state.episode_flags) | plan_header.risked,
+        MAY_BE_IRREVERSIBLE
+        | RISK_PERMITS & ~withheld_by_risks(problem.task, state.episode_flags)
+        | plan_header.risked,
     )
     problem.exhaustive, problem.budget, end = (
         False,

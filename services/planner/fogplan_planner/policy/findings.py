@@ -4,7 +4,14 @@ from fogplan_core.goal.task import tags_of
 from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_NODE_BUDGET
 from fogplan_core.world.grid import traits_of
-from fogplan_core.world.tables import COMMITTING, ENDS, EVERYTHING, GAMBLING, RETESTING, SPOILING
+from fogplan_core.world.tables import (
+    ENDS,
+    MAY_BE_IRREVERSIBLE,
+    MAY_RETRY_FAILURES,
+    MAY_RISK_DEATH,
+    MAY_USE_UP_GOAL_OBJECTS,
+    RISK_PERMITS,
+)
 from fogplan_planner.explore.fog import borders_on_fog
 from fogplan_planner.policy.risk import restrict
 from fogplan_planner.search.fields import relax
@@ -23,7 +30,11 @@ def examine_dead_end(relaxation: Relaxation, slot: Slot) -> None:
     for index in range(problem.thing_count):
         step_state.tags_found |= tags_of(problem.task, problem.cells[problem.things[index]])
 
-    restrict(problem, slot, EVERYTHING | GAMBLING | SPOILING | RETESTING | COMMITTING)
+    restrict(
+        problem,
+        slot,
+        RISK_PERMITS | MAY_RISK_DEATH | MAY_USE_UP_GOAL_OBJECTS | MAY_RETRY_FAILURES | MAY_BE_IRREVERSIBLE,
+    )
     problem.exhaustive, problem.budget = True, MAX_NODE_BUDGET
     relax(relaxation, ABSENT)
     step_state.may_reach_fog = relaxation.fog_move_pose != ABSENT

@@ -1,6 +1,6 @@
 """The guard: the last check on every action, made on the map with the current view merged in."""
 
-from fogplan_core.belief.sim_state import init_effect_from_belief
+from fogplan_core.belief.sim_state import begin_transition_from_belief
 from fogplan_core.engine.slot import mover_traits
 from fogplan_core.goal.purpose import TO_EXPERIMENT
 from fogplan_core.kernel import kernel
@@ -9,29 +9,29 @@ from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import TILE, traits_of
 from fogplan_core.world.tables import ANY, BUMP, LIFT, LOSES, TOGGLE_IT
 from fogplan_core.world.tiles import UNSEEN
-from fogplan_core.world.transition import BLOCKED, INTO_FOG, TRESPASSES, Effect, undo
+from fogplan_core.world.transition import BLOCKED, INTO_FOG, TRESPASSES, Transition, undo
 from fogplan_planner.slot import Slot
 
 ALLOWED = -1
 
 
 @kernel
-def refusal(slot: Slot, effect: Effect, action: int) -> int:
+def refusal(slot: Slot, transition: Transition, action: int) -> int:
     """ALLOWED, or else the tile that makes the action unsafe or forbidden."""
     memory, world, plan_header = slot.now, slot.setting.world, slot.now.state.plan_header
     if world.numbers[action] == ANY:
         return UNSEEN
-    init_effect_from_belief(memory, effect)
-    apply(world, memory.grid, effect, action)
-    undo(memory.grid, effect)
-    faced = effect.faced & TILE
-    if effect.flags & (LOSES | TRESPASSES):
-        return effect.entered & TILE if effect.after.pose != effect.before.pose else faced
-    if effect.flags & INTO_FOG and (plan_header.length > 1 or action != memory.plan[0]):
+    begin_transition_from_belief(memory, transition)
+    apply(world, memory.grid, transition, action)
+    undo(memory.grid, transition)
+    faced = transition.faced & TILE
+    if transition.flags & (LOSES | TRESPASSES):
+        return transition.entered & TILE if transition.after.pose != transition.before.pose else faced
+    if transition.flags & INTO_FOG and (plan_header.length > 1 or action != memory.plan[0]):
         return UNSEEN
     event = (
         BUMP
-        if effect.action == FORWARD
+        if transition.action == FORWARD
         else LIFT
         if action == PICKUP
         else TOGGLE_IT
@@ -40,11 +40,11 @@ def refusal(slot: Slot, effect: Effect, action: int) -> int:
     )
     if event != ANY and world.forbidden[faced] >> event & 1:
         return faced
-    if not effect.flags & BLOCKED:
+    if not transition.flags & BLOCKED:
         return ALLOWED
     meant = (
-        effect.bumped
-        or effect.flags & INTO_FOG != 0
+        transition.bumped
+        or transition.flags & INTO_FOG != 0
         or action >= COMPASS
         or (
             plan_header.purpose == TO_EXPERIMENT

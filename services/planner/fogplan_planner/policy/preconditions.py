@@ -17,14 +17,18 @@ def always(slot: Slot) -> bool:
 @kernel
 def is_learning_with_goal(slot: Slot) -> bool:
     return (
-        experiments_come_first(slot.setting) and slot.step_state.monitors and slot.setting.task.complete != 0
+        experiments_come_first(slot.setting)
+        and slot.step_state.has_monitor
+        and slot.setting.task.all_clauses != 0
     )
 
 
 @kernel
 def is_learning_without_goal(slot: Slot) -> bool:
     return (
-        experiments_come_first(slot.setting) and slot.step_state.monitors and slot.setting.task.complete == 0
+        experiments_come_first(slot.setting)
+        and slot.step_state.has_monitor
+        and slot.setting.task.all_clauses == 0
     )
 
 
@@ -43,11 +47,6 @@ def hidden_hand_may_be_full(slot: Slot) -> bool:
     for index in range(task.clause_count):
         matters |= task.clauses[index].carried != 0
     return matters and slot.setting.world.numbers[DROP] != ANY
-
-
-@kernel
-def something_has_moved(slot: Slot) -> bool:
-    return slot.now.state.changed_at > slot.now.state.stale_before
 
 
 @kernel
@@ -82,13 +81,13 @@ def has_failures(slot: Slot) -> bool:
 
 @kernel
 def can_experiment(slot: Slot) -> bool:
-    return slot.setting.world.has_experiments and slot.step_state.monitors
+    return slot.setting.world.has_experiments and slot.step_state.has_monitor
 
 
 @kernel
 def _may_revisit(slot: Slot, done_once: int) -> bool:
     setting, episode_flags = slot.setting, slot.now.state.episode_flags
-    still_exploring = setting.experiment and not setting.task.complete and not episode_flags & EXPLORED
+    still_exploring = setting.experiment and not setting.task.all_clauses and not episode_flags & EXPLORED
     return not episode_flags & done_once and not still_exploring
 
 

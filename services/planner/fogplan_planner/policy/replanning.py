@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from fogplan_core.engine.phases import RANK
 from fogplan_core.frontier import frontier_score
 from fogplan_core.kernel import kernel
-from fogplan_core.world.tables import COMMITTING, EVERYTHING
+from fogplan_core.world.tables import MAY_BE_IRREVERSIBLE, RISK_PERMITS
 from fogplan_planner.explore.visiting import best_scored, pose_at, visit, walk_to
 from fogplan_planner.phases import DEAD_END, DECIDE, RESPOND, STOPPED
 from fogplan_planner.policy.fallbacks import FALLBACKS, Fallback
@@ -38,7 +38,7 @@ def begin_replan(slot: Slot) -> None:
     )
     step_state.inconclusive = False
     step_state.movers_expected = slot.setting.world.has_movers or (
-        task.fears_movers and not state.episode_flags & task.calming_flags
+        task.assumes_movers and not state.episode_flags & task.flags_ruling_out_movers
     )
 
 
@@ -78,7 +78,7 @@ def replan(w: Workspace, slot: Slot, owner: int, scored: bool, scores_inline: bo
 @kernel
 def _grant(slot: Slot, risks: int, allows: int) -> None:
     step_state = slot.step_state
-    step_state.permits, step_state.complete_search = EVERYTHING & ~step_state.withheld | allows, False
+    step_state.permits, step_state.complete_search = RISK_PERMITS & ~step_state.withheld | allows, False
     for index in range(risks):
         step_state.permits |= slot.setting.task.order[index]
 
@@ -94,18 +94,22 @@ def _as_kernel(rows: Sequence[Fallback]) -> Callable[[Workspace, Slot, int], int
             return earlier(w, slot, index) if index < half else later(w, slot, index - half)
 
         return choose
-    _, when, strategy, risks, allows, irreversible = rows[0]
+    _, when, strategy, risks, allows, after_complete_search = rows[0]
 
     @kernel
     def try_one(w: Workspace, slot: Slot, index: int) -> int:
         solver = w.solver
         if not when(slot):
             return NOT_FOUND
-        if irreversible and repeat_search_completely(solver, slot):
+        if after_complete_search and repeat_search_completely(solver, slot):
             return FOUND_ROUTE
-        if irreversible and (solver.gave_up or w.problem.budget <= 0):
+        if after_complete_search and (solver.gave_up or w.problem.budget <= 0):
             return NOT_FOUND
-        _grant(slot, risks, allows & ~COMMITTING if solver.gave_up else allows)
+        if solver.gave_up:
+            # A plan may exist that the budget did not reach, so nothing is done that could destroy it.
+            _grant(slot, 0, allows & ~MAY_BE_IRREVERSIBLE)
+        else:
+            _grant(slot, risks, allows)
         return strategy(w, slot)
 
     return try_one
@@ -116,7 +120,11 @@ _try_row = _as_kernel(FALLBACKS)
 
 @kernel
 def _visit_best(solver: Solver, slot: Slot, owner: int) -> int:
-    """Plan for the best scored candidate. The search is set up again if another slot's has been since."""
+    """Plan for the best scored candidate.
+
+    If another slot has used the workspace since, the search is set up again. That work was charged before
+    the ranker was called, and is not charged twice, so that an action does not depend on its batch.
+    """
     problem = solver.problem
     keep_previous_viewpoint(slot)
     if problem.loaded_slot != owner:

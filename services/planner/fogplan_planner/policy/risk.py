@@ -24,20 +24,20 @@ from fogplan_core.world.grid import (
 )
 from fogplan_core.world.rows import MAX_TRIES
 from fogplan_core.world.tables import (
-    COMMITTING,
     CONTAINER,
     DEADLY,
     DOORWAY,
     DRIFTS,
     ENDS,
-    EVERYTHING,
-    GAMBLING,
     IRREVERSIBLE,
     LIFTING,
+    MAY_BE_IRREVERSIBLE,
+    MAY_RETRY_FAILURES,
+    MAY_RISK_DEATH,
+    MAY_USE_UP_GOAL_OBJECTS,
     MOVES,
     OPENING,
-    RETESTING,
-    SPOILING,
+    RISK_PERMITS,
     TOGGLING,
     WINNING,
 )
@@ -53,7 +53,7 @@ def withheld_by_risks(task: Task, episode_flags: int) -> int:
     withheld = 0
     for index in range(task.risk_count):
         withheld |= 0 if episode_flags & task.risks[index].until else task.risks[index].permit
-    return withheld & EVERYTHING
+    return withheld & RISK_PERMITS
 
 
 @kernel
@@ -63,7 +63,7 @@ def restrict(problem: Problem, slot: Slot, permits: int) -> None:
     problem.permits, problem.restrictions, problem.barred_flags = (
         permits,
         0,
-        0 if permits & COMMITTING else IRREVERSIBLE,
+        0 if permits & MAY_BE_IRREVERSIBLE else IRREVERSIBLE,
     )
     _fill_goal_masks(problem.goal_masks, problem.task, state.progress)
     problem.goal_masks.movers = mover_traits(problem.task, state.episode_flags)
@@ -73,7 +73,7 @@ def restrict(problem: Problem, slot: Slot, permits: int) -> None:
         marks = _marks(problem, problem.cells[at])
         problem.cells[at] |= marks
         problem.restrictions += marks >> BARRED & 15
-        if traits_of(problem.world, problem.cells[at]) & (DRIFTS | DEADLY) and not permits & GAMBLING:
+        if traits_of(problem.world, problem.cells[at]) & (DRIFTS | DEADLY) and not permits & MAY_RISK_DEATH:
             _keep_clear(problem, at)
     problem.start.hand |= _marks(problem, problem.start.hand) & NO_TOGGLE
     problem.restrictions += problem.start.hand >> BARRED & 15
@@ -111,7 +111,7 @@ def _marks(problem: Problem, cell: Word) -> int:
     if withheld & LIFTING and not tags & goal_masks.to_lift:
         marks |= NO_LIFT
     if not tags & goal_masks.to_toggle:
-        spoils = tags & goal_masks.to_keep_shut and not problem.permits & SPOILING
+        spoils = tags & goal_masks.to_keep_shut and not problem.permits & MAY_USE_UP_GOAL_OBJECTS
         if (
             spoils
             or withheld & (TOGGLING | OPENING)
@@ -122,7 +122,7 @@ def _marks(problem: Problem, cell: Word) -> int:
         traits & ENDS
         and not tags & goal_masks.to_enter
         and not (goal_masks.to_win and traits & WINNING)
-        and problem.task.complete
+        and problem.task.all_clauses
     ):
         marks |= AVOID
     return marks
@@ -130,12 +130,12 @@ def _marks(problem: Problem, cell: Word) -> int:
 
 @kernel
 def _must_stay_intact(problem: Problem, tags: int) -> bool:
-    """Whether the goal needs a container with these tags. With SPOILING, only the last such one is kept."""
+    """Whether the goal needs a container with these tags. With MAY_USE_UP_GOAL_OBJECTS, one is enough."""
     alike = 1 if tags_of(problem.task, problem.start.hand) & tags == tags else 0
-    if tags and problem.permits & SPOILING:
+    if tags and problem.permits & MAY_USE_UP_GOAL_OBJECTS:
         for index in range(problem.thing_count):
             alike += tags_of(problem.task, problem.cells[problem.things[index]]) & tags == tags
-    return tags != 0 and (alike <= 1 or not problem.permits & SPOILING)
+    return tags != 0 and (alike <= 1 or not problem.permits & MAY_USE_UP_GOAL_OBJECTS)
 
 
 @kernel
@@ -155,7 +155,7 @@ def _keep_clear(problem: Problem, at: int) -> None:
 @kernel
 def _mark_failures(problem: Problem, memory: Memory) -> None:
     """Mark the transitions that the ledger has falsified, and the doors that lock again."""
-    trials, retesting = problem.setting.trials, problem.permits & RETESTING != 0
+    trials, retesting = problem.setting.trials, problem.permits & MAY_RETRY_FAILURES != 0
     for index in range(len(trials)):
         trial = trials[index]
         at = index_of(problem.grid, trial.x, trial.y)

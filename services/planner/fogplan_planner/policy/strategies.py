@@ -4,13 +4,14 @@ A strategy reads its permits from `slot.step_state.permits`, and returns one of 
 """
 
 from fogplan_core.engine.slot import mover_traits
+from fogplan_core.goal.algebra import ALL
 from fogplan_core.goal.purpose import TO_EXPERIMENT, TO_LOOK_AGAIN
 from fogplan_core.goal.task import ACTED_ON, CLAUSE_BITS, NEAREST, PUT, due_of, tags_of
 from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import DROP, PICKUP
 from fogplan_core.world.episode_flags import EXPLORED, LOOKED_AGAIN, LOOKED_AT_WALLS
-from fogplan_core.world.grid import PICKED, SEEN, traits_of
-from fogplan_core.world.tables import COMMITTING, GAMBLING, LOCK, OPENING
+from fogplan_core.world.grid import AUXILIARY_SUBJECT, SEEN, traits_of
+from fogplan_core.world.tables import LOCK, MAY_BE_IRREVERSIBLE, OPENING
 from fogplan_planner.explore.candidates import find_candidates
 from fogplan_planner.explore.experiments import PAIRS, SINGLES, WALKABILITY, experiment
 from fogplan_planner.explore.fog import doubts_all_were_found
@@ -54,9 +55,12 @@ def _set_up_and_relax(relaxation: Relaxation, slot: Slot) -> bool:
 
 @kernel
 def _pursue_goal(solver: Solver, slot: Slot) -> bool:
-    """Search for the goal, on a problem that was set up with COMMITTING."""
+    """Search for the goal. A plan that meets it may always be irreversible.
+
+    Callers therefore set the problem up with MAY_BE_IRREVERSIBLE, and `pursue` then bars such rules again.
+    """
     slot.step_state.restrictions = solver.problem.restrictions
-    solver.reduced_budget = not slot.step_state.permits & GAMBLING and _is_stuck(slot)
+    solver.reduced_budget = _is_stuck(slot)
     found = relax(solver.relaxation, ABSENT) and pursue(solver, slot)
     solver.reduced_budget = False
     return found
@@ -102,7 +106,7 @@ def _has_thing(problem: Problem, traits: int) -> bool:
 @kernel
 def pursue_or_explore(w: Workspace, slot: Slot) -> int:
     """Plan for the goal, or else list the places to explore. Containers are among them if a lock is known."""
-    set_up_search(w.problem, slot, slot.step_state.permits | COMMITTING)
+    set_up_search(w.problem, slot, slot.step_state.permits | MAY_BE_IRREVERSIBLE)
     return _pursue_then_explore(w, slot, _has_thing(w.problem, LOCK))
 
 
@@ -110,10 +114,10 @@ def pursue_or_explore(w: Workspace, slot: Slot) -> int:
 def retry_if_freer(w: Workspace, slot: Slot) -> int:
     """As `pursue_or_explore`, unless these permits rule out just what the last ones did."""
     problem = w.problem
-    set_up_search(problem, slot, slot.step_state.permits | COMMITTING)
+    set_up_search(problem, slot, slot.step_state.permits | MAY_BE_IRREVERSIBLE)
     if problem.restrictions == slot.step_state.restrictions:
         return NOT_FOUND
-    return _pursue_then_explore(w, slot, _has_thing(problem, LOCK) or problem.permits & GAMBLING != 0)
+    return _pursue_then_explore(w, slot, _has_thing(problem, LOCK))
 
 
 @kernel
@@ -168,7 +172,7 @@ def try_other_tools(w: Workspace, slot: Slot) -> int:
 @kernel
 def retest_failures(w: Workspace, slot: Slot) -> int:
     solver = w.solver
-    set_up_search(w.problem, slot, slot.step_state.permits | COMMITTING)
+    set_up_search(w.problem, slot, slot.step_state.permits | MAY_BE_IRREVERSIBLE)
     outcome = _pursue_then_explore(w, slot, not solver.gave_up)
     return (
         FOUND_ROUTE if outcome == NOT_FOUND and not solver.gave_up and plan_move_into_fog(solver) else outcome
@@ -186,6 +190,7 @@ def wait_for_movers(w: Workspace, slot: Slot) -> int:
         if traits_of(problem.world, cell) & movers and cell >> SEEN == state.step + 1:
             wait(slot)
             return WROTE_PLAN
+    # A mover on the map that is out of view is taken to have stopped, so later rows may plan to lift it.
     slot.step_state.movers_expected = not _has_thing(problem, movers)
     return NOT_FOUND
 
@@ -197,7 +202,11 @@ def test_hidden_hand(w: Workspace, slot: Slot) -> int:
     if not _set_up_and_relax(w.relaxation, slot):
         return NOT_FOUND
     clause = begin_auxiliary_goal(problem, w.solver.auxiliary_goal, 1 << DROP, PUT, TO_EXPERIMENT)
-    clause.carried, clause.target, problem.start.hand = clause.subject, 0, problem.world.stand_in | PICKED
+    clause.carried, clause.target, problem.start.hand = (
+        clause.subject,
+        0,
+        problem.world.stand_in | AUXILIARY_SUBJECT,
+    )
     return FOUND_ROUTE if solve_auxiliary_goal(w.solver) else NOT_FOUND
 
 
@@ -207,14 +216,6 @@ def _revisit(explorer: Explorer, slot: Slot, stale_before: int, episode_flags: i
     slot.now.state.stale_before, slot.now.state.episode_flags = stale_before, episode_flags
     return (
         _list_candidates(explorer, slot, False) if _set_up_and_relax(explorer.relaxation, slot) else NOT_FOUND
-    )
-
-
-@kernel
-def revisit_since_change(w: Workspace, slot: Slot) -> int:
-    state = slot.now.state
-    return _revisit(
-        w.explorer, slot, state.changed_at, state.episode_flags & ~(LOOKED_AGAIN | LOOKED_AT_WALLS)
     )
 
 
@@ -245,12 +246,12 @@ def assume_fully_explored(w: Workspace, slot: Slot) -> int:
         clause = task.clauses[index]
         places |= task.places[2 * index] | task.places[2 * index + 1]
         progress = state.progress & CLAUSE_BITS | clause.group
-        has_all_known = due >> index & 1 and not clause.count and not known & clause.subject
-        if has_all_known and not (progress == task.complete and doubts_all_were_found(slot)):
+        has_all_known = due >> index & 1 and clause.count == ALL and not known & clause.subject
+        if has_all_known and not (progress == task.all_clauses and doubts_all_were_found(slot)):
             close_count(slot, progress)
             slot.step_state.progressed = True
             return CHANGED_GOAL
-    return CHANGED_GOAL if is_news and (places & NEAREST != 0 or not task.complete) else NOT_FOUND
+    return CHANGED_GOAL if is_news and (places & NEAREST != 0 or not task.all_clauses) else NOT_FOUND
 
 
 @kernel

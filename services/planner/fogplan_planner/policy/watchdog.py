@@ -70,7 +70,7 @@ def count_replan(slot: Slot) -> bool:
     visits = 0 if step_state.retrying or slot.setting.world.has_movers else _count_visits(slot)
     watchdog.stalled = (
         visits >= TUNING.replans_to_stall
-        or watchdog.replans >= TUNING.replans_a_cell * watchdog.cells + TUNING.spare_replans
+        or watchdog.replans >= TUNING.replans_per_cell * watchdog.cells + TUNING.spare_replans
     )
     if watchdog.stalled or visits < TUNING.replans_to_reroute or step_state.frame_changed:
         return False

@@ -16,6 +16,7 @@ from fogplan_planner.search.relevance import mark_relevant, unmark
 from fogplan_planner.search.routes import add_action, move_between
 from fogplan_planner.search.successors import expand
 
+# The most search nodes that are stored, for each breadth.
 _CAPACITY = (1 << 10, 1 << 13, MAX_NODES, MAX_NODES)
 # Ctrl-C is looked for once in this many bits of nodes: milliseconds apart, and never in a usual search.
 _SIGNAL_BITS = 17

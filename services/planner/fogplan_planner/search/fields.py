@@ -135,7 +135,7 @@ def _dijkstra(
 def _try_moves(relaxation: Relaxation, field: Field, state: SimState, pose: int, relaxed: bool) -> None:
     """Expand a pose by applying each move with the transition function, where a rule may be involved."""
     problem = relaxation.problem
-    world, effect = problem.world, problem.effect
+    world, transition = problem.world, problem.transition
     for index in range(1 if world.usual_moves else world.move_count):
         action = world.moves[index]
         heading = action - COMPASS if action >= COMPASS else pose & 3
@@ -158,13 +158,17 @@ def _try_moves(relaxation: Relaxation, field: Field, state: SimState, pose: int,
         ):
             continue
         if attempt(problem, state, pose, action):
-            undo(problem.grid, effect)
+            undo(problem.grid, transition)
             field.eventful[pose] |= is_eventful(problem)
-            if not effect.flags & INTO_FOG and (relaxed or not is_eventful(problem)):
-                _reach(field, pose, effect.after.pose, effect.cost + waste(relaxation, False))
-            if relaxed and effect.flags & JUMPS:
-                add_link(relaxation, front, effect.after.pose >> 2)
-        elif relaxed and effect.flags & (INTO_FOG | LOSES) == INTO_FOG and relaxation.fog_move_pose == ABSENT:
+            if not transition.flags & INTO_FOG and (relaxed or not is_eventful(problem)):
+                _reach(field, pose, transition.after.pose, transition.cost + waste(relaxation, False))
+            if relaxed and transition.flags & JUMPS:
+                add_link(relaxation, front, transition.after.pose >> 2)
+        elif (
+            relaxed
+            and transition.flags & (INTO_FOG | LOSES) == INTO_FOG
+            and relaxation.fog_move_pose == ABSENT
+        ):
             relaxation.fog_move_pose = pose if may_move_into_fog(problem) else ABSENT
 
 

@@ -33,14 +33,18 @@ def _take(problem: Problem, state: SimState, progress: int, action: int) -> int:
     """The progress after an action, or -1 if a search may not use it."""
     if not attempt(problem, state, state.pose, action):
         return -1
-    return advance(problem.task, problem.world, problem.grid, problem.effect, progress)
+    return advance(problem.task, problem.world, problem.grid, problem.transition, progress)
 
 
 def flat_search(problem: Problem, progress: int, want: int, budget: int) -> SearchResult:
     """A cheapest plan for the clauses `want` of a loaded problem; of equals, the first found."""
     cells = np.frombuffer(problem.cells, np.int64)[: problem.grid.width * problem.grid.height]  # type: ignore[call-overload]
     actions = [action for action in range(PRIMITIVES) if problem.world.numbers[action] != ANY]
-    start, order, effect = _Node(cells.tobytes(), bytes(problem.start), progress), count(1), problem.effect
+    start, order, transition = (
+        _Node(cells.tobytes(), bytes(problem.start), progress),
+        count(1),
+        problem.transition,
+    )
     queue, seen, result = [(0, 0, start, b"")], set[_Node](), SearchResult(NO_PLAN, 0)
     while queue and result.ending == NO_PLAN:
         cost, _, node, plan = heapq.heappop(queue)
@@ -52,13 +56,15 @@ def flat_search(problem: Problem, progress: int, want: int, budget: int) -> Sear
             for action in actions:
                 cells[:] = np.frombuffer(node.cells, np.int64)
                 after = _take(problem, state, node.progress, action)
-                if after >= 0 and not (effect.flags & (ENDED | WINS) and want & ~after):
+                if after >= 0 and not (transition.flags & (ENDED | WINS) and want & ~after):
                     child = _Node(
-                        cells.tobytes() if effect.edit_count else node.cells, bytes(effect.after), after
+                        cells.tobytes() if transition.edit_count else node.cells,
+                        bytes(transition.after),
+                        after,
                     )
                     if child not in seen:
                         heapq.heappush(
-                            queue, (cost + effect.cost, next(order), child, plan + bytes([action]))
+                            queue, (cost + transition.cost, next(order), child, plan + bytes([action]))
                         )
     cells[:] = np.frombuffer(start.cells, np.int64)
     return result._replace(nodes=len(seen))

@@ -6,7 +6,7 @@ from fogplan_core.kernel import kernel
 from fogplan_core.kernel_ops import assign
 from fogplan_core.record import Array, Record
 from fogplan_core.world.grid import Grid
-from fogplan_core.world.transition import Edit, Effect, undo
+from fogplan_core.world.transition import Edit, Transition, undo
 
 
 class Journal(Record):
@@ -15,13 +15,13 @@ class Journal(Record):
 
 
 @kernel
-def log_edits(journal: Journal, grid: Grid, effect: Effect) -> bool:
+def log_edits(journal: Journal, grid: Grid, transition: Transition) -> bool:
     """Keep an effect's edits for `rewind`. If the journal is full, undo them and return False."""
-    if journal.count + effect.edit_count > len(journal.edits):
-        undo(grid, effect)
+    if journal.count + transition.edit_count > len(journal.edits):
+        undo(grid, transition)
         return False
-    for index in range(effect.edit_count):
-        assign(journal.edits[journal.count], effect.edits[index])
+    for index in range(transition.edit_count):
+        assign(journal.edits[journal.count], transition.edits[index])
         journal.count += 1
     return True
 

@@ -28,22 +28,22 @@ from fogplan_core.world.tables import (
     ANY,
     DEADLY,
     FORBIDDEN,
-    GAMBLING,
     JUMPS,
     LOCK,
     LOSES,
+    MAY_RETRY_FAILURES,
+    MAY_RISK_DEATH,
+    MAY_USE_UP_GOAL_OBJECTS,
     NEAR,
     OPAQUE,
     PUSHES,
-    RETESTING,
     SLIDES,
-    SPOILING,
     WALKABLE,
     WINS,
     Tables,
 )
 from fogplan_core.world.tiles import NOTHING, UNSEEN
-from fogplan_core.world.transition import BLOCKED, INTO_FOG, TRESPASSES, Effect, init_effect, undo
+from fogplan_core.world.transition import BLOCKED, INTO_FOG, TRESPASSES, Transition, begin_transition, undo
 from fogplan_planner.search.records import Problem, Relaxation
 
 
@@ -53,27 +53,27 @@ def attempt(problem: Problem, state: SimState, pose: int, action: int) -> bool:
 
     If so, its edits stand until `undo`.
     """
-    effect = problem.effect
-    init_effect(problem.grid, effect, state, pose)
-    apply(problem.world, problem.grid, effect, action)
+    transition = problem.transition
+    begin_transition(problem.grid, transition, state, pose)
+    apply(problem.world, problem.grid, transition, action)
     if (
         _is_safe(problem, action)
         and _is_permitted(problem)
         and (not len(problem.task.spoils) or not _spoils(problem))
     ):
         return True
-    undo(problem.grid, effect)
+    undo(problem.grid, transition)
     return False
 
 
 @kernel
 def is_eventful(problem: Problem) -> bool:
     """Whether the last attempted transition changes more than the pose."""
-    effect = problem.effect
+    transition = problem.transition
     return (
-        effect.edit_count > 0
-        or differs_beyond_pose(effect.before, effect.after)
-        or effect.flags & (WINS | INTO_FOG) != 0
+        transition.edit_count > 0
+        or differs_beyond_pose(transition.before, transition.after)
+        or transition.flags & (WINS | INTO_FOG) != 0
     )
 
 
@@ -86,33 +86,33 @@ def is_passable(world: Tables, tile: int) -> bool:
 @kernel
 def _is_safe(problem: Problem, action: int) -> bool:
     """Whether the transition neither loses, nor is barred, nor steps at something solid for no reason."""
-    effect, first = problem.effect, problem.task.clauses[0]
-    if effect.flags & (LOSES | TRESPASSES | problem.barred_flags) or effect.crossed & AVOID:
+    transition, first = problem.transition, problem.task.clauses[0]
+    if transition.flags & (LOSES | TRESPASSES | problem.barred_flags) or transition.crossed & AVOID:
         return False
     if (
-        effect.action == DROP
-        and effect.after.pose == effect.before.pose
-        and problem.cells[effect.after.pose >> 2] != effect.entered
+        transition.action == DROP
+        and transition.after.pose == transition.before.pose
+        and problem.cells[transition.after.pose >> 2] != transition.entered
     ):
         return False  # a recipe's product would lie under the agent
-    if effect.flags & INTO_FOG:
+    if transition.flags & INTO_FOG:
         return first.predicate_kind == FLAGGED and first.gains == INTO_FOG and may_move_into_fog(problem)
-    if not effect.flags & BLOCKED:
+    if not transition.flags & BLOCKED:
         return True
     # A compass move into something solid is how such an agent turns.
-    harmless = effect.faced & TILE != UNSEEN and not effect.faced & (NO_BUMP | NO_ENTRY)
-    return harmless and (action >= COMPASS or effect.bumped or _is_asked_for(problem.task, effect))
+    harmless = transition.faced & TILE != UNSEEN and not transition.faced & (NO_BUMP | NO_ENTRY)
+    return harmless and (action >= COMPASS or transition.bumped or _is_asked_for(problem.task, transition))
 
 
 @kernel
-def _is_asked_for(task: Task, effect: Effect) -> bool:
+def _is_asked_for(task: Task, transition: Transition) -> bool:
     """Whether the task is to bump into this very tile, with what is in hand."""
     clause = task.clauses[0]
     return (
         clause.predicate_kind == ACTED_ON
         and clause.actions == 1 << FORWARD
-        and tags_of(task, effect.faced) & clause.subject != 0
-        and tags_of(task, effect.before.hand) & clause.partner == clause.partner
+        and tags_of(task, transition.faced) & clause.subject != 0
+        and tags_of(task, transition.before.hand) & clause.partner == clause.partner
     )
 
 
@@ -123,20 +123,20 @@ def may_move_into_fog(problem: Problem) -> bool:
     It may if a tile causes it: a slide, a jump, a push, or a step off opaque ground, from which nothing can
     be seen. Any other step into fog is a blind choice.
     """
-    effect, front = problem.effect, front_of(problem.effect.before.pose, problem.grid.height)
+    transition, front = problem.transition, front_of(problem.transition.before.pose, problem.grid.height)
     from_opaque = (
-        traits_of(problem.world, problem.cells[effect.before.pose >> 2]) & OPAQUE != 0
+        traits_of(problem.world, problem.cells[transition.before.pose >> 2]) & OPAQUE != 0
         and not problem.setting.shelved_cells
     )
-    is_push = effect.flags & BLOCKED != 0 and effect.faced & TILE != UNSEEN
-    if effect.flags & BLOCKED and _is_occupied(
-        problem, front + ahead(effect.before.pose & 3, problem.grid.height) * is_push
+    is_push = transition.flags & BLOCKED != 0 and transition.faced & TILE != UNSEEN
+    if transition.flags & BLOCKED and _is_occupied(
+        problem, front + ahead(transition.before.pose & 3, problem.grid.height) * is_push
     ):
         return False
     return (
         is_push
         or from_opaque
-        or effect.flags & (SLIDES | JUMPS) != 0
+        or transition.flags & (SLIDES | JUMPS) != 0
         or not refuses_blind_choices(problem.setting.task)
     )
 
@@ -148,7 +148,7 @@ def _is_occupied(problem: Problem, at: int) -> bool:
     for index in range(len(trials)):
         trial = trials[index]
         if trial.falsified and trial.action == DROP and trial.x == x and trial.y == y:
-            return not problem.permits & RETESTING or trial.failures >= MAX_TRIES
+            return not problem.permits & MAY_RETRY_FAILURES or trial.failures >= MAX_TRIES
     return False
 
 
@@ -157,33 +157,37 @@ def refuses_blind_choices(task: Task) -> bool:
     """Whether one of the world's risks withholds gambles."""
     refuses = False
     for index in range(task.risk_count):
-        refuses |= task.risks[index].permit == GAMBLING
+        refuses |= task.risks[index].permit == MAY_RISK_DEATH
     return refuses
 
 
 @kernel
 def _is_permitted(problem: Problem) -> bool:
     """Whether the front cell's marks allow the action."""
-    effect, faced = problem.effect, problem.effect.faced
-    if effect.action == FORWARD:
-        return not (effect.flags & (PUSHES | BLOCKED) and faced & NO_BUMP) and (
-            not faced & RELOCKS or has_tool(problem.world, faced, effect.before.hand)
+    transition, faced = problem.transition, problem.transition.faced
+    if transition.action == FORWARD:
+        return not (transition.flags & (PUSHES | BLOCKED) and faced & NO_BUMP) and (
+            not faced & RELOCKS or has_tool(problem.world, faced, transition.before.hand)
         )
-    if effect.action == TOGGLE:
+    if transition.action == TOGGLE:
         return not faced & NO_TOGGLE and not (
             faced & FAILED_TOOL
-            and has_failed(problem, front_of(effect.before.pose, problem.grid.height), effect.before.hand)
+            and has_failed(
+                problem, front_of(transition.before.pose, problem.grid.height), transition.before.hand
+            )
         )
-    return not faced & (NO_LIFT if effect.action == PICKUP else NO_DROP if effect.action == DROP else 0)
+    return not faced & (
+        NO_LIFT if transition.action == PICKUP else NO_DROP if transition.action == DROP else 0
+    )
 
 
 @kernel
 def _spoils(problem: Problem) -> bool:
     """Whether the transition uses up something that the goal needs, without the permit for that."""
     spoils = False
-    if not problem.permits & SPOILING:
-        for index in range(problem.effect.rule_count):
-            spoils |= problem.task.spoils[problem.effect.rules[index]] != 0
+    if not problem.permits & MAY_USE_UP_GOAL_OBJECTS:
+        for index in range(problem.transition.rule_count):
+            spoils |= problem.task.spoils[problem.transition.rules[index]] != 0
     return spoils
 
 
@@ -219,8 +223,8 @@ def waste(relaxation: Relaxation, planned: bool) -> int:
     """
     problem = relaxation.problem
     cost = 0
-    for index in range(problem.effect.rule_count):
-        rule = problem.world.rules[problem.effect.rules[index]]
+    for index in range(problem.transition.rule_count):
+        rule = problem.world.rules[problem.transition.rules[index]]
         if (
             rule.event == NEAR
             and rule.becomes != ANY

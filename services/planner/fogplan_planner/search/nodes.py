@@ -23,27 +23,29 @@ LISTED, STAND_HERE, BESIDE_LISTED = 1, 2, 4
 @kernel
 def add_node(search: Search, parent: int, origin: int, action: int, progress: int, cost: int) -> None:
     """Add the last attempted transition's outcome to the open list, unless it is known at no more cost."""
-    effect = search.problem.effect
+    transition = search.problem.transition
     grid_hash = search.nodes[parent].grid_hash
-    for index in range(effect.edit_count):
-        edit = effect.edits[index]
+    for index in range(transition.edit_count):
+        edit = transition.edits[index]
         grid_hash ^= hash_pair(edit.at, edit.was) ^ hash_pair(edit.at, edit.now)
-    key = grid_hash ^ hash_pair(hash_state(effect.after), progress)
+    key = grid_hash ^ hash_pair(hash_state(transition.after), progress)
     slot = slot_of(search, key)
     if search.known[slot] and cost >= search.nodes[search.known[slot]].cost:
         return
-    if search.edit_count + effect.edit_count > len(search.edits):
+    if search.edit_count + transition.edit_count > len(search.edits):
         search.generated = search.capacity
         return
     node, notable = search.nodes[search.generated], search.notable_count
     node.parent, node.origin, node.action = parent, origin, action
-    assign(node.state, effect.after)
+    assign(node.state, transition.after)
     node.progress, node.cost, node.heuristic = progress, cost, 0
     node.grid_hash, node.key = grid_hash, key
-    node.tile = (effect.before.hand if action == DROP and effect.flags & DROPS else effect.faced) & TILE
-    node.first_edit, node.last_edit = search.edit_count, search.edit_count + effect.edit_count
-    for index in range(effect.edit_count):
-        edit = effect.edits[index]
+    node.tile = (
+        transition.before.hand if action == DROP and transition.flags & DROPS else transition.faced
+    ) & TILE
+    node.first_edit, node.last_edit = search.edit_count, search.edit_count + transition.edit_count
+    for index in range(transition.edit_count):
+        edit = transition.edits[index]
         assign(search.edits[search.edit_count], edit)
         search.edit_count += 1
         if is_notable(search.relaxation, edit.now) and not is_notable(search.relaxation, edit.was):

@@ -47,14 +47,16 @@ def has_a_place(relaxation: Relaxation, hand: Word) -> bool:
 @kernel
 def surcharge(search: Search) -> int:
     """The extra cost of the last attempted transition, or PRUNED."""
-    effect = search.problem.effect
-    if effect.action == DROP and effect.flags & DROPS and effect.rule_count == 1:
+    transition = search.problem.transition
+    if transition.action == DROP and transition.flags & DROPS and transition.rule_count == 1:
         return _plain_drop(search)
-    if effect.action == FORWARD and not effect.flags & (BLOCKED | PUSHES):
+    if transition.action == FORWARD and not transition.flags & (BLOCKED | PUSHES):
         return waste(search.relaxation, True) if search.weight else 0
-    used = effect.before.hand if effect.action == DROP and effect.flags & DROPS else effect.faced
+    used = (
+        transition.before.hand if transition.action == DROP and transition.flags & DROPS else transition.faced
+    )
     # To shut a way is of use only in the rarest plans.
-    shuts = effect.edit_count == 1 and traits_of(search.problem.world, used) & WALKABLE != 0
+    shuts = transition.edit_count == 1 and traits_of(search.problem.world, used) & WALKABLE != 0
     return (
         0 if _is_relevant(search.relaxation, used) or search.breadth >= (FULL if shuts else WIDE) else PRUNED
     )
@@ -72,7 +74,7 @@ def _plain_drop(search: Search) -> int:
     if search.drops <= 0:
         return PRUNED
     if search.weight and is_chokepoint(
-        problem.world, problem.grid, front_of(problem.effect.after.pose, problem.grid.height)
+        problem.world, problem.grid, front_of(problem.transition.after.pose, problem.grid.height)
     ):
         search.tight_drops -= 1
         return TUNING.chokepoint_cost if search.tight_drops >= 0 else PRUNED

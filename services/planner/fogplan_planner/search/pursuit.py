@@ -4,10 +4,10 @@ from fogplan_core.belief.records import Memory
 from fogplan_core.goal.purpose import TO_HOLD, TO_USE
 from fogplan_core.goal.task import (
     ANY_ACTION,
+    AUXILIARY_SUBJECT_TAG,
     COUNT_SHIFT,
     FLAGGED,
     MADE,
-    PICKED_TAG,
     PUT,
     TAKEN,
     TO_CARRY,
@@ -20,8 +20,8 @@ from fogplan_core.kernel import kernel
 from fogplan_core.kernel_ops import assign, count_ones
 from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import PICKUP
-from fogplan_core.world.grid import NOWHERE, PICKED, TILE, index_of, place_of
-from fogplan_core.world.tables import ANY, COMMITTING, IRREVERSIBLE
+from fogplan_core.world.grid import AUXILIARY_SUBJECT, NOWHERE, TILE, index_of, place_of
+from fogplan_core.world.tables import ANY, IRREVERSIBLE, MAY_BE_IRREVERSIBLE
 from fogplan_core.world.tiles import NOTHING
 from fogplan_planner.search.problem import origin_of
 from fogplan_planner.search.records import Problem, Relaxation, Solver
@@ -40,30 +40,31 @@ def pursue(solver: Solver, slot: Slot) -> bool:
     memory = slot.now
     goal, progress = problem.task, memory.state.progress
     due = due_of(goal, progress)
-    whole, begun = within_reach(solver.relaxation, due)
+    reachable, fetchable = within_reach(solver.relaxation, due)
     if problem.exhaustive:
         for index in range(goal.clause_count):
-            whole |= due & _may_escape_relaxation(problem, goal.clauses[index]) << index
-    if goal.counted and whole:
-        _limit_count(solver, whole, progress, TUNING.count_lookahead)
-    found = count_ones(whole) > 1 and solve(solver, progress, whole)
+            reachable |= due & _may_escape_relaxation(problem, goal.clauses[index]) << index
+    if goal.counted and reachable:
+        _limit_count(solver, reachable, progress, TUNING.count_lookahead)
+    found = count_ones(reachable) > 1 and solve(solver, progress, reachable)
     for index in range(goal.clause_count):
-        found = found or (whole >> index & 1 != 0 and solve(solver, progress, 1 << index))
-    is_relaxation_tight = problem.world.single_steps and not problem.world.has_remote_effects
+        found = found or (reachable >> index & 1 != 0 and solve(solver, progress, 1 << index))
+    # Long moves and remote effects are relaxed as they are now, so there a failed test proves nothing.
+    relaxed_failure_is_proof = problem.world.single_steps and not problem.world.has_remote_effects
     slot.step_state.inconclusive = not (found or problem.exhaustive) and (
-        whole != 0 or not is_relaxation_tight
+        reachable != 0 or not relaxed_failure_is_proof
     )
     slot.step_state.searched_permits = problem.permits
-    problem.barred_flags = 0 if slot.step_state.permits & COMMITTING else IRREVERSIBLE
-    if not found and goal.counted and whole:
-        _limit_count(solver, whole, progress, 1)
-        found = solve(solver, progress, whole)
+    problem.barred_flags = 0 if slot.step_state.permits & MAY_BE_IRREVERSIBLE else IRREVERSIBLE
+    if not found and goal.counted and reachable:
+        _limit_count(solver, reachable, progress, 1)
+        found = solve(solver, progress, reachable)
     problem.task = goal
     for index in range(goal.clause_count):
-        if not found and begun >> index & 1 and goal.clauses[index].predicate_kind == PUT:
+        if not found and fetchable >> index & 1 and goal.clauses[index].predicate_kind == PUT:
             found = _pick_up_early(solver, memory, goal.clauses[index].carried, 0)
     return found or (
-        problem.world.has_recipes and not whole and not problem.exhaustive and _prepare(solver, memory)
+        problem.world.has_recipes and not reachable and not problem.exhaustive and _prepare(solver, memory)
     )
 
 
@@ -85,7 +86,7 @@ def _may_escape_relaxation(problem: Problem, clause: Predicate) -> bool:
 
 
 @kernel
-def _limit_count(solver: Solver, whole: int, progress: int, lookahead: int) -> None:
+def _limit_count(solver: Solver, reachable: int, progress: int, lookahead: int) -> None:
     """Make the task a copy of the goal whose counted clause asks for up to `lookahead` known things."""
     problem = solver.problem
     goal = problem.setting.task
@@ -93,7 +94,7 @@ def _limit_count(solver: Solver, whole: int, progress: int, lookahead: int) -> N
     problem.task, counted = solver.auxiliary_goal, progress >> COUNT_SHIFT
     for index in range(goal.clause_count):
         clause, available = solver.auxiliary_goal.clauses[index], 0
-        if whole >> index & 1 and clause.count != 1:
+        if reachable >> index & 1 and clause.count != 1:
             for thing in range(problem.thing_count):
                 available += tags_of(goal, problem.cells[problem.things[thing]]) & clause.subject != 0
             most = counted + min(max(available, 1), lookahead)
@@ -114,7 +115,7 @@ def _prepare(solver: Solver, memory: Memory) -> bool:
             and not solver.instances[tile]
             and relaxation.on_map[tile].steps <= TUNING.preparation_range
         ):
-            solver.auxiliary_goal.fit[tile], parts = PICKED_TAG, parts + 1
+            solver.auxiliary_goal.fit[tile], parts = AUXILIARY_SUBJECT_TAG, parts + 1
     if parts and solve_auxiliary_goal(solver):
         return True
     problem.task = goal
@@ -139,9 +140,9 @@ def _pick_up_early(solver: Solver, memory: Memory, tag: int, use: int) -> bool:
         wanted = tags_of(problem.task, problem.cells[at]) & tag != 0 or _is_worth_carrying(
             solver.relaxation, memory, at, use
         )
-        problem.cells[at] |= PICKED * wanted
+        problem.cells[at] |= AUXILIARY_SUBJECT * wanted
     clause = begin_auxiliary_goal(problem, solver.auxiliary_goal, 1 << PICKUP, TAKEN, TO_HOLD)
-    clause.carried, clause.target = PICKED_TAG, 0
+    clause.carried, clause.target = AUXILIARY_SUBJECT_TAG, 0
     return solve_auxiliary_goal(solver)
 
 

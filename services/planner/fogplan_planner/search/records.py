@@ -15,7 +15,7 @@ from fogplan_core.world.grid import Grid
 from fogplan_core.world.state import SimState
 from fogplan_core.world.tables import Tables
 from fogplan_core.world.tiles import TILE_COUNT
-from fogplan_core.world.transition import Edit, Effect
+from fogplan_core.world.transition import Edit, Transition
 from fogplan_planner.search.journal import Journal
 
 MAX_POSES = 4 * MAX_CELLS
@@ -80,7 +80,7 @@ class Problem(Record):
     exhaustive: bool  # the relaxed field misses nothing that a plan could reach, and searches are complete
     budget: int  # nodes that this step may still spend
     stop: Bytes  # another thread sets its one byte when the caller has gone
-    effect: Effect  # the transition that was last attempted
+    transition: Transition  # the transition that was last attempted
 
 
 class Field(Record):

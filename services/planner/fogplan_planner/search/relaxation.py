@@ -19,10 +19,10 @@ from fogplan_core.world.tables import (
     LIFT,
     LIFTS,
     LOSES,
+    MAY_USE_UP_GOAL_OBJECTS,
     MEET,
     PUSHES,
     REVEALS,
-    SPOILING,
     STEP,
     THING,
     TOGGLE_IT,
@@ -231,7 +231,7 @@ def _add_tile_fact(
         spoils = (
             len(problem.task.spoils) > 0
             and problem.task.spoils[index] != 0
-            and not problem.permits & SPOILING
+            and not problem.permits & MAY_USE_UP_GOAL_OBJECTS
         )
         if (
             events >> _relaxed_event(rule) & 1
@@ -249,7 +249,7 @@ def _add_tile_fact(
 def _achieves_something(rule: GroundRule) -> bool:
     """False for a rule of the ground underfoot that only changes how the agent moves."""
     changes_tiles = (
-        max(rule.becomes, rule.hand, rule.beside_becomes) != ANY or rule.first_change < rule.last_change
+        max(rule.becomes, rule.hand, rule.beside_becomes) != ANY or rule.first_change < rule.end_change
     )
     return rule.event < STEP or changes_tiles or rule.flags & WINS != 0
 
@@ -325,7 +325,7 @@ def _fire(relaxation: Relaxation, operator: Operator, index: int) -> None:
         finished = _alter(relaxation, index, rule.tile, _relaxed_event(rule), product, operator.via, site)
     if rule.beside_becomes != ANY:
         finished &= _alter(relaxation, index, rule.beside, REMOTE_EFFECT, rule.beside_becomes, site, site)
-    for change in range(rule.first_change, rule.last_change):
+    for change in range(rule.first_change, rule.end_change):
         tile = problem.world.changes[change].tile
         seen = relaxation.on_map[tile].pose != ABSENT
         finished &= seen and _alter(

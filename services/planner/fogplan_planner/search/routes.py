@@ -37,9 +37,9 @@ def move_between(problem: Problem, state: SimState, pose: int, target: int, even
         if world.usual_moves and world.single_steps and is_turn != is_on_the_spot:
             continue
         if attempt(problem, state, pose, action):
-            if problem.effect.after.pose == target and (eventful or not is_eventful(problem)):
+            if problem.transition.after.pose == target and (eventful or not is_eventful(problem)):
                 return action
-            undo(problem.grid, problem.effect)
+            undo(problem.grid, problem.transition)
     return NO_ACTION
 
 
@@ -83,10 +83,10 @@ def _advance(search: Search, pose: int, target: int) -> bool:
     state = search.route.state
     action = move_between(problem, state, pose, target, True)
     if action == NO_ACTION:
-        if not _toggle(search, pose) or problem.effect.flags & REVEALS:
+        if not _toggle(search, pose) or problem.transition.flags & REVEALS:
             return False
         action = move_between(problem, state, pose, target, True)
-    return action != NO_ACTION and _keep(search, action) and not problem.effect.flags & (ENDED | WINS)
+    return action != NO_ACTION and _keep(search, action) and not problem.transition.flags & (ENDED | WINS)
 
 
 @kernel
@@ -94,13 +94,13 @@ def _toggle(search: Search, pose: int) -> bool:
     """Add a toggle to the route. False if it is not allowed, or changes nothing."""
     problem = search.problem
     allowed = problem.world.numbers[TOGGLE] != ANY and attempt(problem, search.route.state, pose, TOGGLE)
-    return allowed and _keep(search, TOGGLE) and problem.effect.edit_count > 0
+    return allowed and _keep(search, TOGGLE) and problem.transition.edit_count > 0
 
 
 @kernel
 def _keep(search: Search, action: int) -> bool:
     """Add the action that was last attempted to the route, and go on from its outcome."""
-    assign(search.route.state, search.problem.effect.after)
-    return log_edits(search.route.journal, search.problem.grid, search.problem.effect) and add_action(
+    assign(search.route.state, search.problem.transition.after)
+    return log_edits(search.route.journal, search.problem.grid, search.problem.transition) and add_action(
         search.route, action
     )

@@ -8,11 +8,11 @@ from fogplan_core.goal.purpose import TO_EXPERIMENT, TO_PLACE, TO_USE
 from fogplan_core.goal.task import (
     ANY_ACTION,
     AROUND,
+    AUXILIARY_SUBJECT_TAG,
     CLEARS_WAY,
     MADE,
     PARTNER_TAG,
     PASSED,
-    PICKED_TAG,
     PUT,
     UNDERFOOT,
     Predicate,
@@ -22,14 +22,17 @@ from fogplan_core.kernel import kernel
 from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import DROP
 from fogplan_core.world.geometry import is_chokepoint
-from fogplan_core.world.grid import IN_THE_WAY, PARTNER, PICKED, TILE, VIEWPOINTS, traits_of
+from fogplan_core.world.grid import AUXILIARY_SUBJECT, IN_THE_WAY, PARTNER, TILE, VIEWPOINTS, traits_of
 from fogplan_core.world.tables import INGREDIENT, PORTABLE, THING
 from fogplan_core.world.tiles import NOTHING, TILE_COUNT
-from fogplan_core.world.transition import init_effect
+from fogplan_core.world.transition import begin_transition
 from fogplan_planner.search.astar import find_route
 from fogplan_planner.search.records import FOUND, FULL, GAVE_UP, NARROW, WIDE, Problem, Search, Solver
 from fogplan_planner.search.relevance import mark_relevant, unmark
 from fogplan_planner.search.waypoints import within_reach
+
+ALL_SIDES = 0b1111
+_BOTH_CLAUSES = 0b11  # an auxiliary goal has at most two
 
 
 @kernel
@@ -47,7 +50,7 @@ def begin_auxiliary_goal(
 
 @kernel
 def add_clause(auxiliary_goal: Task, actions: int, predicate_kind: int, purpose: int) -> Predicate:
-    """Add an alternative to an auxiliary goal. Its subject is the things that are marked PICKED."""
+    """Add an alternative to an auxiliary goal. It is about the things marked AUXILIARY_SUBJECT."""
     clause = auxiliary_goal.clauses[auxiliary_goal.clause_count]
     auxiliary_goal.clause_count += 1
     clause.actions, clause.predicate_kind, clause.purpose, clause.count, clause.sides = (
@@ -55,12 +58,12 @@ def add_clause(auxiliary_goal: Task, actions: int, predicate_kind: int, purpose:
         predicate_kind,
         purpose,
         1,
-        15,
+        ALL_SIDES,
     )
     clause.loses = clause.gains = clause.flags = clause.partner = clause.carried = clause.needs = (
         clause.apart
     ) = 0
-    clause.subject, clause.target, clause.group = PICKED_TAG, PICKED_TAG, 3
+    clause.subject, clause.target, clause.group = AUXILIARY_SUBJECT_TAG, AUXILIARY_SUBJECT_TAG, _BOTH_CLAUSES
     return clause
 
 
@@ -68,15 +71,15 @@ def add_clause(auxiliary_goal: Task, actions: int, predicate_kind: int, purpose:
 def solve_auxiliary_goal(solver: Solver) -> bool:
     """Solve the auxiliary goal if the relaxed test allows, then take its marks off."""
     problem = solver.problem
-    whole, _ = within_reach(solver.relaxation, 3)
-    found, kept = whole != 0 and solve(solver, 0, whole), 0
+    reachable, _ = within_reach(solver.relaxation, _BOTH_CLAUSES)
+    found, kept = reachable != 0 and solve(solver, 0, reachable), 0
     for index in range(problem.thing_count):
         at = problem.things[index]
-        problem.cells[at] &= ~(PICKED | PARTNER | VIEWPOINTS)
+        problem.cells[at] &= ~(AUXILIARY_SUBJECT | PARTNER | VIEWPOINTS)
         problem.things[kept], kept = at, kept + (traits_of(problem.world, problem.cells[at]) & THING != 0)
     problem.task, problem.start.hand, problem.thing_count = (
         problem.setting.task,
-        problem.start.hand & ~(PICKED | PARTNER),
+        problem.start.hand & ~(AUXILIARY_SUBJECT | PARTNER),
         kept,
     )
     return found
@@ -210,12 +213,12 @@ def _name_route(search: Search, want: int) -> None:
     clause = problem.task.clauses[index]
     route.purpose = clause.purpose
     if clause.predicate_kind in (UNDERFOOT, PASSED, AROUND):
-        init_effect(
+        begin_transition(
             problem.grid,
-            problem.effect,
+            problem.transition,
             problem.start,
             last.origin if clause.predicate_kind == PASSED else route.end,
         )
-        place = subject_place(problem.task, clause, problem.world, problem.grid, problem.effect)
+        place = subject_place(problem.task, clause, problem.world, problem.grid, problem.transition)
         route.at = route.end >> 2 if place < 0 else place
         route.tile = problem.cells[route.at] & TILE

@@ -7,7 +7,7 @@ from fogplan_core.world.actions import DONE, DROP, PICKUP, TOGGLE
 from fogplan_core.world.grid import front_of, traits_of
 from fogplan_core.world.tables import ANY, DROP_ON, ENDS, IS_EMPTY, LIFT, THING, TOGGLE_IT, WINS
 from fogplan_core.world.tiles import NOTHING
-from fogplan_core.world.transition import ENDED, INTO_FOG, init_effect, undo
+from fogplan_core.world.transition import ENDED, INTO_FOG, begin_transition, undo
 from fogplan_planner.search.legality import attempt, is_eventful
 from fogplan_planner.search.nodes import ARRIVE, LISTED, STAND_HERE, add_node
 from fogplan_planner.search.pruning import PRUNED, begin_expansion, has_a_place, surcharge
@@ -68,11 +68,11 @@ def _interact(search: Search, index: int, pose: int) -> None:
     ended = _has_ended(problem, search.nodes[index], pose)
     arrived, cost = node.progress, node.cost + search.field.steps[pose]
     if pose != node.state.pose:
-        init_effect(problem.grid, problem.effect, node.state, pose)
-        arrived = advance(problem.task, world, problem.grid, problem.effect, node.progress)
+        begin_transition(problem.grid, problem.transition, node.state, pose)
+        arrived = advance(problem.task, world, problem.grid, problem.transition, node.progress)
         if arrived != node.progress and not (ended and search.want & ~arrived):
             _consider(search, index, pose, ARRIVE, arrived, cost)
-        undo(problem.grid, problem.effect)
+        undo(problem.grid, problem.transition)
     if ended:
         return
     # A counted thing is marked by the arrival's own node, so what follows it starts from there.
@@ -101,24 +101,24 @@ def _try(search: Search, index: int, pose: int, action: int, arrived: int, cost:
     `arrived` is the progress before it.
     """
     problem = search.problem
-    node, effect = search.nodes[index], problem.effect
+    node, transition = search.nodes[index], problem.transition
     if not attempt(problem, node.state, pose, action):
         return
     eventful, extra = is_eventful(problem), PRUNED
     progress = (
-        advance(problem.task, problem.world, problem.grid, effect, arrived)
-        if eventful or (search.asked | 1 << DONE) >> effect.action & 1
+        advance(problem.task, problem.world, problem.grid, transition, arrived)
+        if eventful or (search.asked | 1 << DONE) >> transition.action & 1
         else arrived
     )
-    if effect.flags & (ENDED | WINS | INTO_FOG) and search.want & ~progress:
+    if transition.flags & (ENDED | WINS | INTO_FOG) and search.want & ~progress:
         pass
     elif progress != arrived:
         extra = 0
     elif eventful:
         extra = surcharge(search)
     if extra != PRUNED:
-        _consider(search, index, pose, action, progress, cost + effect.cost + extra)
-    undo(problem.grid, effect)
+        _consider(search, index, pose, action, progress, cost + transition.cost + extra)
+    undo(problem.grid, transition)
 
 
 @kernel

@@ -1,7 +1,8 @@
 """Handles a step for which no fallback has a plan: it revises the belief and searches again, or abstains."""
 
-from fogplan_core.belief import Belief, Plan, Purpose, Subgoal
+from fogplan_core.belief import NEVER, Belief, Plan, Purpose, Subgoal
 from fogplan_core.belief.evidence import is_noisy
+from fogplan_core.tuning import TUNING
 from fogplan_core.world.episode_flags import LOOKED_AGAIN
 from fogplan_planner.phases import DECIDE, RESPOND
 from fogplan_planner.policy.abstention import explain_abstention
@@ -9,11 +10,6 @@ from fogplan_planner.policy.goal_relaxation import relaxed_goal
 from fogplan_planner.slot import PlannerBatch
 from fogplan_planner.slow_path.call import StepCall
 from fogplan_planner.tracking.map_corrections import with_map_reset
-
-# Noise may have spoiled an experiment, so all are repeated, at most this many times.
-_MAX_ROUNDS = 3
-# An episode without a goal that has made fewer new experiments than this repeats the earlier episodes'.
-_FEW_TESTS = 8
 
 
 def retry_or_abstain(call: StepCall, batch: PlannerBatch, index: int) -> int:
@@ -45,10 +41,11 @@ def _revised_belief(belief: Belief, batch: PlannerBatch, index: int) -> Belief |
         return with_map_reset(belief)
     if goal := relaxed_goal(batch, index):
         return belief._replace(goal=goal)
+    # Experiments are out of date if a remote effect was refuted, or if they are from an earlier episode.
     refuted = any(each.rule.every and not each.rule.turns_into for each in ledger.model.examples)
-    stale = refuted or any(test.step < 0 for test in belief.tests)
-    stale &= bool(belief.goal.stages) or belief.tested < _FEW_TESTS
-    if belief.tests and (is_noisy(ledger) or stale) and ledger.rounds < _MAX_ROUNDS:
+    stale = refuted or any(test.step == NEVER for test in belief.tests)
+    stale &= bool(belief.goal.stages) or belief.tested < TUNING.few_experiments
+    if belief.tests and (is_noisy(ledger) or stale) and ledger.rounds < TUNING.experiment_rounds:
         return belief._replace(
             tests=(),
             episode_flags=belief.episode_flags & ~LOOKED_AGAIN,

@@ -5,16 +5,16 @@ from collections.abc import Callable
 from fogplan_core.errors import InvalidInput
 from fogplan_core.planning import ReplanCause
 from fogplan_planner.phases import (
-    ATTACH,
+    ADD_EXTRAS,
     BAD_INPUT,
-    BLAME,
+    BREAK_LOOP,
     DEAD_END,
     DECIDE,
     FULL_TURN,
     GATE,
     NEEDS_CAPACITY,
     NEW_TILE,
-    POSSIBLE_RESET,
+    RECONCILE,
     RESPOND,
     STOPPED,
 )
@@ -61,13 +61,13 @@ _HANDLERS: dict[int, Callable[[StepCall, PlannerBatch, int], int]] = {
     BAD_INPUT: refuse_input,
     NEW_TILE: extend_palette,
     NEEDS_CAPACITY: _grow,
-    POSSIBLE_RESET: reset_or_continue,
+    RECONCILE: reset_or_continue,
     FULL_TURN: _plan_full_turn,
     GATE: _ask_gate,
-    BLAME: _blame_suspect,
+    BREAK_LOOP: _blame_suspect,
     DEAD_END: retry_or_abstain,
     STOPPED: _stop,
-    ATTACH: attach_extras,
+    ADD_EXTRAS: attach_extras,
 }
 SLOW_PHASES = sum(1 << phase for phase in _HANDLERS)
 

@@ -53,7 +53,7 @@ def reset_or_continue(call: StepCall, batch: PlannerBatch, index: int) -> int:
         announced = slot.step_state.ended or old.boundary
         call.decisions.add(index).divergences = () if announced else (_NEW_EPISODE,)
         _begin_at_view(batch, index, first_context(mission, options, context), options)
-        slot.step_state.monitored = False
+        slot.step_state.was_checked = False
         return TRACK
     belief = apply_verdict(call, batch, index, old, verdict) if verdict else old
     if slot.mission_changed or belief.ledger.rules != old.ledger.rules:
@@ -69,7 +69,7 @@ def _is_new_episode(
     """Whether there is a sign that the episode has ended, and the view does not follow from the belief."""
     slot = batch.slots[index]
     step_state, sent = slot.step_state, slot.seen.sent
-    as_predicted = step_state.monitored and sent != NO_ACTION and not (verdict and verdict.divergences)
+    as_predicted = step_state.was_checked and sent != NO_ACTION and not (verdict and verdict.divergences)
     if slot.seen.outcome in LAST or (as_predicted and not step_state.ended and not old.boundary):
         return False
     if step_state.ended and has_new_text:

@@ -1,6 +1,6 @@
 """Merges a view into the map."""
 
-from fogplan_core.belief.records import Memory, state_of
+from fogplan_core.belief.records import Memory, pose_of
 from fogplan_core.belief.view_fit import corner_of
 from fogplan_core.engine.slot import Setting, mark_dirty
 from fogplan_core.engine.storage import sync_grid
@@ -23,7 +23,7 @@ from fogplan_core.world.tables import (
     USEFUL,
 )
 from fogplan_core.world.tiles import NOTHING, UNSEEN
-from fogplan_core.world.transition import Effect
+from fogplan_core.world.transition import Transition
 from fogplan_planner.slot import Slot
 
 # Merge flags: what a view added to the map. The bits below these are episode flags that it sets.
@@ -85,15 +85,15 @@ def _regrow(memory: Memory, scratch: Words, left: int, top: int, width: int, hei
 
 
 @kernel
-def merge(slot: Slot, effect: Effect) -> int:
+def merge(slot: Slot, transition: Transition) -> int:
     """Write the view onto the map at the belief's pose, and return the merge flags.
 
-    The map must be large enough. `effect` is the last action's, so that its edits are not taken for changes
+    The map must be large enough. `transition` is the last action's, so its edits are not taken for changes
     that something else made.
     """
     memory, seen, view, world = slot.now, slot.seen, slot.tiles, slot.setting.world
     cells, height, heading = memory.grid.cells, memory.grid.height, memory.state.heading
-    here = state_of(memory) >> 2
+    here = pose_of(memory) >> 2
     forward, right = ahead(heading, height), ahead((heading + 1) & 3, height)
     stamp = memory.state.step + 1 << SEEN
     first, rows = here + seen.row * forward - seen.column * right, seen.height
@@ -107,16 +107,16 @@ def merge(slot: Slot, effect: Effect) -> int:
                 continue
             was, lowest, highest = cells[at], min(lowest, at), max(highest, at)
             if was & TILE != tile:
-                merge_flags |= _merge_flags_for(slot, was & TILE, tile, _is_edited(effect, at))
+                merge_flags |= _merge_flags_for(slot, was & TILE, tile, _is_edited(transition, at))
                 was &= HANDLED * (world.family[was & TILE] == world.family[tile])
-            elif world.traits[tile] & (MOVES | MAY_MOVE) and not _is_edited(effect, at):
+            elif world.traits[tile] & (MOVES | MAY_MOVE) and not _is_edited(transition, at):
                 merge_flags |= MOVER_RESTED
             cells[at] = stamp | was & HANDLED | tile
     mark_dirty(slot, lowest, highest + 1)
     # The view hides the agent's own cell. One that it has just entered is walkable, unless a rule changed it.
     ground, tile = cells[here], cells[here] & TILE
     memory.known += tile == UNSEEN
-    if tile == UNSEEN or (here != effect.before.pose >> 2 and not _is_edited(effect, here)):
+    if tile == UNSEEN or (here != transition.before.pose >> 2 and not _is_edited(transition, here)):
         tile = world.underfoot[tile]
     cells[here] = (stamp if ground >> SEEN else 0) | ground & HANDLED | tile
     if world.has_movers:
@@ -125,18 +125,18 @@ def merge(slot: Slot, effect: Effect) -> int:
 
 
 @kernel
-def _is_edited(effect: Effect, at: int) -> bool:
+def _is_edited(transition: Transition, at: int) -> bool:
     """Whether the action changed this cell."""
     edited = False
-    for index in range(effect.edit_count):
-        edited |= effect.edits[index].at == at
+    for index in range(transition.edit_count):
+        edited |= transition.edits[index].at == at
     return edited
 
 
 @kernel
 def experiments_come_first(setting: Setting) -> bool:
     """Whether to experiment before pursuing the goal, since there is none or a tile type is undescribed."""
-    return setting.experiment and (setting.world.has_undescribed_tiles or not setting.task.complete)
+    return setting.experiment and (setting.world.has_undescribed_tiles or not setting.task.all_clauses)
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Tracks the identity of the objects that the agent moves, and records the keys and events it has tried."""
 
-from fogplan_core.belief.records import ProvenanceRecord, state_of
+from fogplan_core.belief.records import ProvenanceRecord, pose_of
 from fogplan_core.kernel import kernel
 from fogplan_core.kernel_ops import assign
 from fogplan_core.limits import MAX_FOLLOWED
@@ -26,34 +26,35 @@ from fogplan_core.world.tables import (
     TOOL,
 )
 from fogplan_core.world.tiles import NOTHING
-from fogplan_core.world.transition import Effect
-from fogplan_planner.explore.experiments import ALL_SIDES, record_tried_event
+from fogplan_core.world.transition import Transition
+from fogplan_planner.explore.experiments import record_tried_event
 from fogplan_planner.explore.visiting import was_tried
 from fogplan_planner.search.problem import origin_of
+from fogplan_planner.search.solving import ALL_SIDES
 from fogplan_planner.slot import Slot
 
 
 @kernel
-def track_objects(slot: Slot, effect: Effect) -> None:
+def track_objects(slot: Slot, transition: Transition) -> None:
     """After an action that edited the map, update the objects' origins and the episode's flags."""
-    memory, state, faced = slot.now, slot.now.state, effect.faced & TILE
-    front = front_of(effect.before.pose, memory.grid.height)
+    memory, state, faced = slot.now, slot.now.state, transition.faced & TILE
+    front = front_of(transition.before.pose, memory.grid.height)
     x, y = place_of(memory.grid, front)
     origin_x, origin_y = origin_of(memory, x, y)
-    if effect.flags & LIFTS:
+    if transition.flags & LIFTS:
         state.hand_origin_x, state.hand_origin_y = origin_x, origin_y
-    elif effect.flags & DROPS:
+    elif transition.flags & DROPS:
         _record_move(slot, x, y, state.hand_origin_x, state.hand_origin_y)
-    elif effect.flags & PUSHES:
-        to_x, to_y = place_of(memory.grid, front + ahead(effect.before.pose & 3, memory.grid.height))
+    elif transition.flags & PUSHES:
+        to_x, to_y = place_of(memory.grid, front + ahead(transition.before.pose & 3, memory.grid.height))
         _record_move(slot, to_x, to_y, origin_x, origin_y)
     traits = slot.setting.world.traits[faced]
-    state.episode_flags |= KNOWS_HAND * (effect.flags & LIFTS != 0)
+    state.episode_flags |= KNOWS_HAND * (transition.flags & LIFTS != 0)
     if not slot.setting.task.fit[faced]:
-        state.episode_flags |= SURVIVED_LIFT * (effect.action == PICKUP) | SURVIVED_TOGGLE * (
+        state.episode_flags |= SURVIVED_LIFT * (transition.action == PICKUP) | SURVIVED_TOGGLE * (
             traits & DOORWAY != 0
         )
-    elif effect.action == TOGGLE and traits & CONTAINER:
+    elif transition.action == TOGGLE and traits & CONTAINER:
         state.destroyed = faced
 
 
@@ -93,7 +94,7 @@ def drop_stale_records(slot: Slot) -> None:
 def record_tried_tool(slot: Slot, held: int) -> None:
     """After a toggle, record the tool in hand as tried if the cell ahead is still locked."""
     memory, state, world = slot.now, slot.now.state, slot.setting.world
-    front = front_of(state_of(memory), memory.grid.height)
+    front = front_of(pose_of(memory), memory.grid.height)
     x, y = place_of(memory.grid, front)
     is_lock = traits_of(world, memory.grid.cells[front]) & LOCK and traits_of(world, held) & TOOL
     if is_lock and not was_tried(memory, x, y, state.hand_origin_x, state.hand_origin_y):
@@ -103,12 +104,12 @@ def record_tried_tool(slot: Slot, held: int) -> None:
 
 
 @kernel
-def record_tried_events(slot: Slot, effect: Effect, action: int) -> None:
+def record_tried_events(slot: Slot, transition: Transition, action: int) -> None:
     """Record the events that an action has caused. The map must be as it was before the action."""
     memory, faced, held, height = (
         slot.now,
-        effect.faced & TILE,
-        effect.before.hand & TILE,
+        transition.faced & TILE,
+        transition.before.hand & TILE,
         slot.now.grid.height,
     )
     if action == FORWARD:
@@ -117,7 +118,7 @@ def record_tried_events(slot: Slot, effect: Effect, action: int) -> None:
             slot, ENTER if entered else BUMP, faced, NOTHING if entered else held, ALL_SIDES
         )
         for side in range(4):
-            near = (state_of(memory) >> 2) + ahead(side, height)
+            near = (pose_of(memory) >> 2) + ahead(side, height)
             _record_if_of_interest(slot, NEAR, memory.grid.cells[near] & TILE, NOTHING, 1 << side)
     elif action == TOGGLE or (action == PICKUP and held == NOTHING):
         _record_if_of_interest(slot, TOGGLE_IT if action == TOGGLE else LIFT, faced, held, ALL_SIDES)
@@ -125,7 +126,7 @@ def record_tried_events(slot: Slot, effect: Effect, action: int) -> None:
         _record_if_of_interest(slot, DROP_ON, faced, held, ALL_SIDES)
         if faced == NOTHING:
             for side in range(4):
-                near = front_of(effect.before.pose, height) + ahead(side, height)
+                near = front_of(transition.before.pose, height) + ahead(side, height)
                 _record_if_of_interest(slot, MEET, memory.grid.cells[near] & TILE, held, 1 << (side ^ 2))
 
 

@@ -10,7 +10,7 @@ from fogplan_core.world.actions import DONE, LEFT
 from fogplan_core.world.episode_flags import OWES_DONE
 from fogplan_core.world.grid import HANDLED, TILE, Grid, ahead, front_of, place_of, traits_of
 from fogplan_core.world.tables import LIFTS, WALKABLE, WINS
-from fogplan_core.world.transition import Effect
+from fogplan_core.world.transition import Transition
 from fogplan_planner.search.problem import exclusions, exclusions_at, load_problem, origin_of
 from fogplan_planner.search.records import Problem
 from fogplan_planner.slot import Slot
@@ -20,8 +20,8 @@ _MAX_DONES = 3
 
 
 @kernel
-def track_goal(problem: Problem, slot: Slot, effect: Effect) -> None:
-    """Update the belief's progress. `effect` is the step's, and the map is as the step left it."""
+def track_goal(problem: Problem, slot: Slot, transition: Transition) -> None:
+    """Update the belief's progress. `transition` is the step's, and the map is as the step left it."""
     state, task, said_done = slot.now.state, slot.setting.task, slot.seen.sent == DONE
     before = state.progress
     if state.episode_flags & OWES_DONE:
@@ -31,57 +31,60 @@ def track_goal(problem: Problem, slot: Slot, effect: Effect) -> None:
             state.progress &= task.clauses[_highest(before & CLAUSE_BITS)].needs
     if task.flags & STAYS_OPEN and state.progress:
         _unmeet_shut_doors(problem, slot)
-    if effect.action == DONE and not said_done:
-        effect.action = LEFT
+    if transition.action == DONE and not said_done:
+        transition.action = LEFT
     if not (said_done and slot.setting.done_actions):
-        _advance(problem, slot, effect)
+        _advance(problem, slot, transition)
     slot.step_state.progressed |= state.progress != before
 
 
 @kernel
-def progress_after(problem: Problem, slot: Slot, effect: Effect) -> int:
+def progress_after(problem: Problem, slot: Slot, transition: Transition) -> int:
     """The progress after an effect whose edits are already on the map.
 
     If the goal describes things by their place, this loads the search problem to tell which ones qualify.
     """
     memory, task, world = slot.now, slot.setting.task, slot.setting.world
     if not task.has_places:
-        return advance(task, world, memory.grid, effect, memory.state.progress)
-    if not _is_near_goal(slot, effect):
+        return advance(task, world, memory.grid, transition, memory.state.progress)
+    if not _is_near_goal(slot, transition):
         return memory.state.progress
     load_problem(problem, slot)
     in_hand = exclusions(problem, memory, memory.state.hand_origin_x, memory.state.hand_origin_y)
-    effect.before.hand, effect.after.hand = effect.before.hand | in_hand, effect.after.hand | in_hand
-    effect.entered |= exclusions_at(problem, memory, effect.after.pose >> 2)
-    effect.faced |= exclusions_at(problem, memory, front_of(effect.before.pose, problem.grid.height))
-    effect.taken |= (
-        in_hand if effect.flags & LIFTS else exclusions_at(problem, memory, effect.after.pose >> 2)
+    transition.before.hand, transition.after.hand = (
+        transition.before.hand | in_hand,
+        transition.after.hand | in_hand,
     )
-    for index in range(effect.edit_count):
-        edit, marks = effect.edits[index], exclusions_at(problem, memory, effect.edits[index].at)
+    transition.entered |= exclusions_at(problem, memory, transition.after.pose >> 2)
+    transition.faced |= exclusions_at(problem, memory, front_of(transition.before.pose, problem.grid.height))
+    transition.taken |= (
+        in_hand if transition.flags & LIFTS else exclusions_at(problem, memory, transition.after.pose >> 2)
+    )
+    for index in range(transition.edit_count):
+        edit, marks = transition.edits[index], exclusions_at(problem, memory, transition.edits[index].at)
         edit.was, edit.now = edit.was | marks, edit.now | marks
-    return advance(task, world, problem.grid, effect, memory.state.progress)
+    return advance(task, world, problem.grid, transition, memory.state.progress)
 
 
 @kernel
-def _is_near_goal(slot: Slot, effect: Effect) -> bool:
+def _is_near_goal(slot: Slot, transition: Transition) -> bool:
     """Whether the step may matter to the goal. Most do not, and need no search problem."""
     grid, fit = slot.now.grid, slot.setting.task.fit
-    near = fit[effect.entered & TILE] | fit[grid.cells[effect.before.pose >> 2] & TILE]
+    near = fit[transition.entered & TILE] | fit[grid.cells[transition.before.pose >> 2] & TILE]
     for heading in range(4):
-        near |= fit[grid.cells[(effect.after.pose >> 2) + ahead(heading, grid.height)] & TILE]
-    return near != 0 or effect.edit_count > 0 or effect.flags & WINS != 0
+        near |= fit[grid.cells[(transition.after.pose >> 2) + ahead(heading, grid.height)] & TILE]
+    return near != 0 or transition.edit_count > 0 or transition.flags & WINS != 0
 
 
 @kernel
-def _advance(problem: Problem, slot: Slot, effect: Effect) -> None:
+def _advance(problem: Problem, slot: Slot, transition: Transition) -> None:
     """Store the new progress, unless the episode's going on shows that it has not been made."""
-    memory, state, task, edits = slot.now, slot.now.state, slot.setting.task, effect.edit_count
-    progress = progress_after(problem, slot, effect)
-    for index in range(edits, effect.edit_count):
-        memory.grid.cells[effect.edits[index].at] |= HANDLED
-        mark_dirty(slot, effect.edits[index].at, effect.edits[index].at + 1)
-    state.hand |= effect.after.hand & HANDLED * (effect.after.hand & TILE == state.hand & TILE)
+    memory, state, task, edits = slot.now, slot.now.state, slot.setting.task, transition.edit_count
+    progress = progress_after(problem, slot, transition)
+    for index in range(edits, transition.edit_count):
+        memory.grid.cells[transition.edits[index].at] |= HANDLED
+        mark_dirty(slot, transition.edits[index].at, transition.edits[index].at + 1)
+    state.hand |= transition.after.hand & HANDLED * (transition.after.hand & TILE == state.hand & TILE)
     met = progress & ~state.progress & CLAUSE_BITS
     # An experimenting agent is told of each win, so a rule that predicted one here was wrong.
     if task.clauses[0].predicate_kind == FLAGGED and slot.setting.experiment and slot.seen.outcome == GOES_ON:
@@ -90,7 +93,7 @@ def _advance(problem: Problem, slot: Slot, effect: Effect) -> None:
         state.done_count += 1
         return
     if met:
-        _record_referent(slot, problem.grid if task.has_places else memory.grid, effect, _highest(met))
+        _record_referent(slot, problem.grid if task.has_places else memory.grid, transition, _highest(met))
         state.episode_flags |= OWES_DONE * slot.setting.done_actions
     if met and task.counted and not progress >> COUNT_SHIFT:
         close_count(slot, progress)
@@ -108,10 +111,10 @@ def close_count(slot: Slot, progress: int) -> None:
 
 
 @kernel
-def _record_referent(slot: Slot, grid: Grid, effect: Effect, index: int) -> None:
+def _record_referent(slot: Slot, grid: Grid, transition: Transition, index: int) -> None:
     """Record the object that met clause `index`, to which a later "it" refers."""
     state, task = slot.now.state, slot.setting.task
-    place = subject_place(task, task.clauses[index], slot.setting.world, grid, effect)
+    place = subject_place(task, task.clauses[index], slot.setting.world, grid, transition)
     if place == IN_HAND:
         state.referent_x, state.referent_y = state.hand_origin_x, state.hand_origin_y
     elif place >= 0:

@@ -37,5 +37,5 @@ def _shows(simulator: BeliefSimulator, outcome: Outcome, view: View, movers_expe
     tolerated = old.progress == (1 << len(clauses)) - 1 and old.advised is None
     # A rule that was predicted to win may have had another effect.
     tolerated |= bool(outcome.flags & WINS)
-    changes = fit.things + (0 if movers_expected else fit.unexpected_movers)
-    return bool(outcome.flags & INTO_FOG) or (not fit.structure and changes <= tolerated)
+    changes = fit.object_mismatches + (0 if movers_expected else fit.unexpected_movers)
+    return bool(outcome.flags & INTO_FOG) or (not fit.structure_mismatches and changes <= tolerated)

@@ -1,8 +1,8 @@
 """The belief update: applies the last action, merges the view, and advances the goal."""
 
 from fogplan_core.belief.parts import Boundary
-from fogplan_core.belief.records import NOT_BEGUN, state_of
-from fogplan_core.belief.sim_state import init_effect_from_belief
+from fogplan_core.belief.records import NOT_BEGUN, pose_of
+from fogplan_core.belief.sim_state import begin_transition_from_belief
 from fogplan_core.engine.slot import mark_dirty
 from fogplan_core.engine.storage import set_defaults
 from fogplan_core.goal.purpose import TO_GIVE_UP
@@ -22,7 +22,7 @@ from fogplan_core.world.episode_flags import (
 from fogplan_core.world.grid import HANDLED, TILE, place_of
 from fogplan_core.world.tables import ANY, LOSES, WINS
 from fogplan_core.world.tiles import NOTHING, UNSEEN
-from fogplan_core.world.transition import ENDED, INTO_FOG, Effect, undo
+from fogplan_core.world.transition import ENDED, INTO_FOG, Transition, undo
 from fogplan_planner.phases import DECIDE, NEEDS_CAPACITY, TRACK
 from fogplan_planner.slot import Slot
 from fogplan_planner.tracking.merge import (
@@ -51,15 +51,15 @@ _SURELY = int(Boundary.SURELY)
 
 
 @kernel
-def predict(slot: Slot, effect: Effect, action: int) -> None:
+def predict(slot: Slot, transition: Transition, action: int) -> None:
     """Apply an action to the map, from the belief's pose."""
     memory = slot.now
-    init_effect_from_belief(memory, effect)
-    apply(slot.setting.world, memory.grid, effect, action)
+    begin_transition_from_belief(memory, transition)
+    apply(slot.setting.world, memory.grid, transition, action)
 
 
 @kernel
-def dead_reckon(slot: Slot, effect: Effect) -> None:
+def dead_reckon(slot: Slot, transition: Transition) -> None:
     """Fill in the slot's move without a monitor, by assuming that the last action went as predicted."""
     seen, move, action = slot.seen, slot.move, slot.seen.sent
     if action == NO_ACTION:
@@ -68,43 +68,43 @@ def dead_reckon(slot: Slot, effect: Effect) -> None:
             if seen.direction == ANY
             else (DONE, RIGHT, DONE, LEFT)[(seen.direction - slot.now.state.heading) & 3]
         )
-    predict(slot, effect, action)
-    undo(slot.now.grid, effect)
-    x, y = place_of(slot.now.grid, effect.after.pose >> 2)
-    move.x, move.y, move.action = x + effect.beyond_x, y + effect.beyond_y, action
-    move.heading = effect.after.pose & 3 if seen.direction == ANY else seen.direction
+    predict(slot, transition, action)
+    undo(slot.now.grid, transition)
+    x, y = place_of(slot.now.grid, transition.after.pose >> 2)
+    move.x, move.y, move.action = x + transition.beyond_x, y + transition.beyond_y, action
+    move.heading = transition.after.pose & 3 if seen.direction == ANY else seen.direction
     assign(move.blind_run, slot.now.state.blind_run)
 
 
 @kernel
 def may_have_ended(w: Workspace, slot: Slot) -> bool:
     """Whether the last action, or an earlier one, should have ended the episode."""
-    state, task, sent, effect = slot.now.state, slot.setting.task, slot.seen.sent, w.effect
+    state, task, sent, transition = slot.now.state, slot.setting.task, slot.seen.sent, w.transition
     if (
         state.boundary
         or (sent == DONE and task.flags & SAYS_DONE)
-        or state.progress & CLAUSE_BITS == task.complete != 0
+        or state.progress & CLAUSE_BITS == task.all_clauses != 0
     ):
         return True
-    if sent == NO_ACTION or not task.complete:
+    if sent == NO_ACTION or not task.all_clauses:
         return False
-    predict(slot, effect, sent)
+    predict(slot, transition, sent)
     origin = state.hand_origin_x, state.hand_origin_y
-    if effect.action == PICKUP:
+    if transition.action == PICKUP:
         state.hand_origin_x, state.hand_origin_y = (
-            place_of(slot.now.grid, effect.edits[0].at) if effect.edit_count else origin
+            place_of(slot.now.grid, transition.edits[0].at) if transition.edit_count else origin
         )
-    progress = progress_after(w.problem, slot, effect)
+    progress = progress_after(w.problem, slot, transition)
     state.hand_origin_x, state.hand_origin_y = origin
-    restore(slot, effect)
-    return effect.flags & (ENDED | LOSES | WINS) != 0 or progress & CLAUSE_BITS == task.complete
+    restore(slot, transition)
+    return transition.flags & (ENDED | LOSES | WINS) != 0 or progress & CLAUSE_BITS == task.all_clauses
 
 
 @kernel
-def restore(slot: Slot, effect: Effect) -> None:
+def restore(slot: Slot, transition: Transition) -> None:
     """Undo the effect's edits, without the marks that `progress_after` may have added to them."""
-    for index in range(effect.edit_count - 1, -1, -1):
-        edit, cells = effect.edits[index], slot.now.grid.cells
+    for index in range(transition.edit_count - 1, -1, -1):
+        edit, cells = transition.edits[index], slot.now.grid.cells
         cells[edit.at] = cells[edit.at] & ~0xFFFFFFFF | edit.was & (HANDLED | TILE)
 
 
@@ -125,7 +125,7 @@ def _begin(slot: Slot) -> None:
 @kernel
 def track(w: Workspace, slot: Slot) -> int:
     """Update the belief with the slot's move and view. The plan is left as it is. Returns the next phase."""
-    state, step_state, seen, effect = slot.now.state, slot.step_state, slot.seen, w.effect
+    state, step_state, seen, transition = slot.now.state, slot.step_state, slot.seen, w.transition
     first = state.step == NOT_BEGUN
     if first:
         _begin(slot)
@@ -136,45 +136,48 @@ def track(w: Workspace, slot: Slot) -> int:
         step_state.needed_cells, step_state.resume_phase = needed, TRACK
         return NEEDS_CAPACITY
     step_state.from_x, step_state.from_y, step_state.from_heading = state.x, state.y, state.heading
-    _act(slot, effect)
+    _act(slot, transition)
     state.sight = seen.width if seen.row == seen.height - 1 else _USUAL_SIGHT
-    step_state.merge_flags |= merge(slot, effect)
+    step_state.merge_flags |= merge(slot, transition)
     _apply_merge_flags(slot, first)
     if first and slot.setting.world.numbers[DONE] != ANY:
         return DECIDE
-    if seen.sent == TOGGLE and effect.after.pose == effect.before.pose:
-        record_tried_tool(slot, effect.before.hand)
-    if effect.after.pose != state_of(slot.now) or not effect.edit_count:
-        effect.after.pose, effect.entered = state_of(slot.now), slot.now.grid.cells[state_of(slot.now) >> 2]
-    track_goal(w.problem, slot, effect)
+    if seen.sent == TOGGLE and transition.after.pose == transition.before.pose:
+        record_tried_tool(slot, transition.before.hand)
+    if transition.after.pose != pose_of(slot.now) or not transition.edit_count:
+        transition.after.pose, transition.entered = (
+            pose_of(slot.now),
+            slot.now.grid.cells[pose_of(slot.now) >> 2],
+        )
+    track_goal(w.problem, slot, transition)
     if not first:
         _close_step(slot)
     return DECIDE
 
 
 @kernel
-def _act(slot: Slot, effect: Effect) -> None:
+def _act(slot: Slot, transition: Transition) -> None:
     """Apply the move: set the pose, and make the action's predicted changes to the map and the hand."""
     memory, state, move, seen = slot.now, slot.now.state, slot.move, slot.seen
-    predict(slot, effect, move.action)
+    predict(slot, transition, move.action)
     state.x, state.y, state.heading, state.step = move.x, move.y, move.heading, state.step + 1
     assign(state.blind_run, move.blind_run)
     # The monitor reports a bump that changed nothing as DONE, but it still counts as an experiment.
-    tested = seen.sent if move.action == DONE and effect.faced & TILE != NOTHING else move.action
+    tested = seen.sent if move.action == DONE and transition.faced & TILE != NOTHING else move.action
     if slot.setting.world.has_experiments and tested != DONE:
-        undo(memory.grid, effect)
-        record_tried_events(slot, effect, tested)
-    for index in range(effect.edit_count):
-        edit = effect.edits[index]
+        undo(memory.grid, transition)
+        record_tried_events(slot, transition, tested)
+    for index in range(transition.edit_count):
+        edit = transition.edits[index]
         memory.grid.cells[edit.at] = edit.now
         mark_dirty(slot, edit.at, edit.at + 1)
-    if effect.edit_count:
-        track_objects(slot, effect)
+    if transition.edit_count:
+        track_objects(slot, transition)
         drop_stale_records(slot)
-    state.hand, state.counter = effect.after.hand, effect.after.counter
-    if effect.flags & INTO_FOG and not slot.setting.has_learned:
+    state.hand, state.counter = transition.after.hand, transition.after.counter
+    if transition.flags & INTO_FOG and not slot.setting.has_learned:
         state.episode_flags |= MOVED_BLIND
-    state.episode_flags |= KNOWS_HAND * (seen.sent == DROP and effect.faced & TILE == NOTHING)
+    state.episode_flags |= KNOWS_HAND * (seen.sent == DROP and transition.faced & TILE == NOTHING)
     if seen.hand != ANY and seen.hand != state.hand & TILE:
         state.hand, slot.step_state.merge_flags = seen.hand, slot.step_state.merge_flags | CHANGED
 

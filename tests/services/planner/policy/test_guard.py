@@ -5,7 +5,7 @@ import pytest
 
 from fogplan import Agent, World
 from fogplan_core.options import Options
-from fogplan_core.world.transition import Effect
+from fogplan_core.world.transition import Transition
 from fogplan_lab.worlds import from_picture
 from fogplan_planner.policy.guard import ALLOWED, refusal
 from fogplan_planner.slot import PlannerBatch
@@ -18,8 +18,8 @@ def refused(row, **options):
     agent, batch = Agent(**options), PlannerBatch(1)
     agent.act(env.reset(seed=0)[0])
     batch.put(0, agent.belief, Options(world=agent.belief.world))
-    effect = Effect.from_buffer(np.zeros(Effect.size(), np.uint8))
-    return [action for action in range(7) if refusal(batch.slots[0], effect, action) != ALLOWED]
+    transition = Transition.from_buffer(np.zeros(Transition.size(), np.uint8))
+    return [action for action in range(7) if refusal(batch.slots[0], transition, action) != ALLOWED]
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,13 @@
 """`grow_map` and `merge`, called as plain Python."""
 
 from fogplan_core.belief import Belief, Pose
-from fogplan_core.belief.sim_state import init_effect_from_belief
+from fogplan_core.belief.sim_state import begin_transition_from_belief
 from fogplan_core.engine.slot import MoveRecord
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
 from fogplan_core.options import Options
 from fogplan_core.world.actions import PICKUP
 from fogplan_core.world.episode_flags import SAW_LOCK_OR_OBJECT, SAW_OCCLUSION
-from fogplan_core.world.transition import Effect, undo
+from fogplan_core.world.transition import Transition, undo
 from fogplan_planner.slot import PlannerBatch
 from fogplan_planner.tracking import merge as merging
 from fogplan_planner.tracking.update import predict
@@ -25,14 +25,14 @@ def loaded(belief, picture, pose):
 def merged(belief, picture, action=None):
     """The map after a view from the belief's pose, and the merge flags."""
     batch, result = loaded(belief, picture, belief.pose)
-    slot, effect = batch.slots[0], Effect()
+    slot, transition = batch.slots[0], Transition()
     assert result == merging.FITS
-    init_effect_from_belief(slot.now, effect)
+    begin_transition_from_belief(slot.now, transition)
     if action is not None:
-        predict(slot, effect, action)
-        undo(slot.now.grid, effect)
+        predict(slot, transition, action)
+        undo(slot.now.grid, transition)
     slot.now.state.step += 1
-    flags = merging.merge(slot, effect)
+    flags = merging.merge(slot, transition)
     assert slot.now.known == (batch.belief(0).chart.tiles > 0).sum()
     return batch.belief(0).chart, flags
 
