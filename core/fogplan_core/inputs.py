@@ -35,3 +35,18 @@ OFFSET, WIDTH, HEIGHT, CHANNELS, DIRECTION, EXECUTED, ENDED, OUTCOME = (
     Input.offset_of(name) // struct.calcsize("i")
     for name in ("offset", "width", "height", "channels", "direction", "executed", "ended", "outcome")
 )
+
+
+def pack_input(
+    *,
+    offset: int = 0,
+    width: int = 0,
+    height: int = 0,
+    channels: int = 0,
+    direction: int = -1,
+    executed: int = -1,
+    ended: int = 0,
+    outcome: int = GOES_ON,
+) -> bytes:
+    """One `Input` as bytes. It costs a fraction of building the record."""
+    return INPUT.pack(offset, width, height, channels, direction, executed, ended, outcome)

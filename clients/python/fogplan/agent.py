@@ -14,7 +14,7 @@ from fogplan.success import stated_verdict
 from fogplan_core.belief import Belief
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
-from fogplan_core.inputs import CUT_SHORT, GOES_ON, INPUT, REWARDED
+from fogplan_core.inputs import CUT_SHORT, GOES_ON, REWARDED, pack_input
 from fogplan_core.planning import Decision
 from fogplan_core.ports import Ranker
 from fogplan_core.world.model import World
@@ -125,7 +125,15 @@ class Agent(Client):
         image, direction, text = read_observation(obs, task.mission, known is None, task.default_mission)
         action = None if executed_action is None and not self._sampler else self._executed(executed_action)
         executed = -1 if action is None else action
-        inputs = INPUT.pack(0, *image.shape, -1 if direction is None else direction, executed, False, outcome)
+        (width, height, channels), direction = image.shape, -1 if direction is None else direction
+        inputs = pack_input(
+            width=width,
+            height=height,
+            channels=channels,
+            direction=direction,
+            executed=executed,
+            outcome=outcome,
+        )
         decisions = self._backend.step(
             inputs, image.tobytes(), {} if text == known else {0: (text, task.options_to_send())}
         )

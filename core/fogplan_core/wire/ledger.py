@@ -6,7 +6,7 @@ from fogplan_core.belief.ledger import Divergence, DivergenceKind, Ledger
 from fogplan_core.limits import MAX_RECORDS
 from fogplan_core.wire.codec import Scope, codec_of
 from fogplan_core.wire.learned import decode_learned, encode_learned
-from fogplan_core.wire.old_formats import decode_rules
+from fogplan_core.wire.rule_kinds import decode_rules, encode_rules
 from fogplan_core.wire.validation import at_most, field_path, member
 from fogplan_core.world.model import World
 from fogplan_proto.v1 import belief_pb2 as pb
@@ -20,6 +20,7 @@ def write_ledger(out: pb.Ledger, ledger: Ledger) -> None:
     _LEDGER.write(out, ledger)
     if ledger.rules or ledger.model != NO_EVIDENCE.model:
         out.learned = encode_learned(ledger)
+        out.rules.extend(encode_rules(ledger))
 
 
 def decode_ledger(message: pb.Ledger, world: World, scope: Scope) -> Ledger:

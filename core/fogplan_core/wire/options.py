@@ -12,8 +12,8 @@ from fogplan_core.wire.belief import TRIED_EVENTS
 from fogplan_core.wire.codec import Scope
 from fogplan_core.wire.context import decode_context, write_context
 from fogplan_core.wire.goal import decode_goal, encode_goal
-from fogplan_core.wire.old_formats import decode_rules
 from fogplan_core.wire.palette import decode_world, encode_world, tile_numbers
+from fogplan_core.wire.rule_kinds import decode_rules
 from fogplan_core.wire.sized_cache import SizedCache
 from fogplan_core.wire.validation import at_most, field_path, member, parse_item, within
 from fogplan_core.world.model import World

@@ -1061,7 +1061,7 @@ class Ledger(_message.Message):
 
     @_builtins.property
     def rules(self) -> _containers.RepeatedCompositeFieldContainer[Global___Rule]:
-        """Learned rules as formats 1 and 2 wrote them. Read if `learned` is empty, and never written."""
+        """The learned rules of five common kinds. They are read only if `learned` is empty."""
 
     @_builtins.property
     def blind_run(self) -> Global___BlindRun:

@@ -304,8 +304,8 @@ class Options(_message.Message):
 
     @_builtins.property
     def rules(self) -> _containers.RepeatedCompositeFieldContainer[_belief_pb2.Rule]:
-        """Rules learned in an earlier episode, from the ledger of a belief of format 1 or 2. Read on the first
-        step only. For a newer belief, use `lessons`.
+        """Rules learned in an earlier episode, from its belief's `ledger.rules`. Read on the first step only.
+        To keep rules of every kind, use `lessons`.
         """
 
     @_builtins.property

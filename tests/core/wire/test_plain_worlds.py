@@ -58,3 +58,14 @@ def test_a_file_that_uses_registered_names_plays_as_it_does_locally(planner, mon
             observation, belief = env.step(action)[0], answer.belief
     with pytest.raises(grpc.RpcError, match=r"options\.type_names"):
         planner.Plan(request_for(observation, world=REEDS))
+
+
+def test_rules_of_a_common_kind_are_carried_over_by_options_rules(planner):
+    env, belief = make("MiniGrid-DoorKey-8x8-v0", "long-stride"), None
+    first = observation = env.reset(seed=0)[0]
+    while not (belief and belief.ledger.rules):
+        answer = planner.Plan(request_for(observation, belief))
+        belief, (observation, _, *ended, _) = answer.belief, env.step(answer.action)
+        assert not any(ended)
+    carried = planner.Plan(request_for(first, rules=belief.ledger.rules)).belief.ledger
+    assert carried.rules == belief.ledger.rules and '"stride"' in carried.learned

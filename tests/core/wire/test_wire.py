@@ -153,7 +153,7 @@ def test_every_part_of_a_belief_survives_the_wire():
     write_belief(message, full)
     assert comparable(decode_belief(message)) == comparable(full)
     assert (message.format, message.hand, message.plan.subgoal.purpose) == (3, 104, belief.Purpose.USE)
-    assert not (message.own_hand or message.more_signs or message.chart.own_tiles or message.ledger.rules)
+    assert not (message.own_hand or message.more_signs or message.chart.own_tiles)
 
     old = as_format_2(message)
     assert comparable(decode_belief(old)) == comparable(full)

@@ -109,17 +109,14 @@ def _learn_safe_ground(diagnosis: Diagnosis) -> None:
     """Learn that a deadly tile is safe, if the agent entered it as it is and the episode goes on."""
     belief = diagnosis.belief
     ground = belief.chart.at(belief.pose.x, belief.pose.y)
+    if not diagnosis.compiled_world.traits[ground] & t.DEADLY:
+        return
     # A rule may have let the agent in, or have made the ground deadly only once the agent stood on it.
     excused = any(
         (row.tile == ground and row.flags & t.ADMITS) or any(now == ground for _, now in row.conversions)
         for row in diagnosis.compiled_world.ground
     )
-    if (
-        diagnosis.compiled_world.traits[ground] & t.DEADLY
-        and not excused
-        and diagnosis.sent is not None
-        and diagnosis.shows(diagnosis.expected)
-    ):
+    if not excused and diagnosis.sent is not None and diagnosis.shows(diagnosis.expected):
         learn_from_example(diagnosis, condition(diagnosis.compiled_world, t.ENTER, ground, belief.hand, 0))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fogplan_core.deadline import Deadline
 from fogplan_core.engine.compiled_context import CompiledContext
 from fogplan_core.errors import InvalidInput
-from fogplan_core.inputs import INPUT, SKIP
+from fogplan_core.inputs import SKIP, pack_input
 from fogplan_core.limits import MAX_MISSION_LENGTH
 from fogplan_core.wire import loading
 from fogplan_core.wire.options import decode_options
@@ -17,7 +17,7 @@ from fogplan_planner.planner import Planner
 from fogplan_planner.service import metrics
 from fogplan_planner.slot import PlannerBatch
 
-_IDLE = INPUT.pack(0, 0, 0, 0, 0, 0, SKIP, 0)
+_IDLE = pack_input(ended=SKIP)
 
 
 class StepOutput(NamedTuple):
