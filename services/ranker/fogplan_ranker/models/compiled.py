@@ -33,6 +33,13 @@ class Network(Record):
     head: Annotated[Floats, WIDTH + 1]
     is_linear: bool
 
+    def __reduce__(self) -> tuple[object, tuple[bytes]]:
+        return _network_from, (bytes(self),)  # type: ignore[call-overload]
+
+
+def _network_from(data: bytes) -> Network:
+    return Network.from_buffer(bytearray(data))
+
 
 class Activations(Record):
     features: Annotated[Floats, MAX_CANDIDATES * FEATURE_COUNT]
