@@ -34,7 +34,7 @@ class Network(Record):
     is_linear: bool
 
     def __reduce__(self) -> tuple[object, tuple[bytes]]:
-        return _network_from, (bytes(self),)  # type: ignore[call-overload]
+        return _network_from, (bytes(self),)
 
 
 def _network_from(data: bytes) -> Network:
