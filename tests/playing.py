@@ -33,3 +33,20 @@ class Episode:
         self.actions = [step.action for step in self.steps]
         self.decisions = [step.decision for step in self.steps]
         self.divergences = [found for decision in self.decisions for found in decision.divergences]
+
+
+def for_seeds(count):
+    """Run a test on seeds from 0. Hypothesis's own would depend on which modules a worker has imported."""
+
+    def decorate(check):
+        def test():
+            for seed in range(count):
+                try:
+                    check(seed)
+                except Exception as error:
+                    error.add_note(f"seed {seed}")
+                    raise
+
+        return test
+
+    return decorate

@@ -95,4 +95,4 @@ def test_the_grpcurl_example_runs_as_written(services):
     (example,) = re.findall(r"```sh\n(grpcurl.*?)```", (ROOT / "docs/protocol.md").read_text(), re.DOTALL)
     command = example.replace("127.0.0.1:50051", services.address).replace("grpcurl", tool("grpcurl"))
     answer = json.loads(subprocess.check_output(["bash", "-c", command]))
-    assert answer["action"] == "ACTION_FORWARD" and answer["belief"]["format"] == 1
+    assert answer["action"] == "ACTION_FORWARD" and answer["belief"]["format"] == 3

@@ -5,12 +5,12 @@ import numpy as np
 from fogplan_core.belief.context import Context, compiled_world_in
 from fogplan_core.belief.evidence import is_falsified, is_tentative, support_of
 from fogplan_core.belief.ledger import Ledger
-from fogplan_core.engine.slot import RELOCKING, Setting, TrialRecord
+from fogplan_core.engine.slot import Setting, TrialRecord
 from fogplan_core.goal.algebra import Verb
 from fogplan_core.goal.compiling import compile_goal
 from fogplan_core.options import Options
 from fogplan_core.record import array_of
-from fogplan_core.world.actions import FORWARD
+from fogplan_core.world.actions import FORWARD, NO_ACTION
 from fogplan_core.world.rows import Traits
 
 _DEFAULT_OPTIONS = Options()
@@ -58,7 +58,7 @@ class CompiledContext:
             TrialRecord(**trial._asdict(), falsified=is_falsified(ledger, world, trial))
             for trial in ledger.trials
         ]
-        trials += [TrialRecord(x=x, y=y, action=RELOCKING) for x, y in ledger.relocking]
+        trials += [TrialRecord(x=x, y=y, action=NO_ACTION, relocks=True) for x, y in ledger.relocking]
         self._trials = setting.trials = array_of(TrialRecord, trials)
         setting.shelved_cells = max(int(np.count_nonzero(shelved.tiles)), 1) if shelved else 0
         learned = [

@@ -12,13 +12,13 @@ from fogplan_core.record import LINK, Array, Bytes, DerivedRecord, Floats, Recor
 from fogplan_core.world.tables import MAY_MOVE, MOVES, Tables
 
 MAX_RANKED_CANDIDATES = 32
-RELOCKING = -1  # in place of a `TrialRecord.action`
 
 
 class TrialRecord(DerivedRecord):
-    """The kernels' form of a `Trial`. With the action RELOCKING, it stands for a door that locks itself."""
+    """The kernels' form of a `Trial`, or of a door that locks itself."""
 
     derived_fields = scalar_fields(Trial)
+    relocks: bool  # it is such a door, and has no action
     falsified: bool  # it has failed often enough that the search must not rely on it
 
 

@@ -6,8 +6,6 @@ from typing import get_args
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from fogplan import Agent, Belief, World
 from fogplan_core.belief import BeliefMap, Pose
@@ -17,7 +15,7 @@ from fogplan_core.world.tiles import Tile
 from fogplan_planner.mission import compile_mission
 from fogplan_planner.reference import ReferenceProblem
 from fogplan_planner.search.records import EXACT, FOUND, FULL, GAVE_UP
-from playing import seeded
+from playing import for_seeds
 from random_worlds import (
     EFFECTS,
     GROUND,
@@ -91,8 +89,7 @@ def check_searches(belief):
         assert problem.relaxed_steps(exhaustive=True) is not None
 
 
-@seeded(400)
-@given(st.integers(0, 10**6))
+@for_seeds(400)
 def test_the_searches_agree_under_common_mechanics(seed):
     check_searches(random_belief(seed))
 

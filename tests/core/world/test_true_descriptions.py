@@ -3,14 +3,12 @@
 from collections import Counter
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from minigrid.core.world_object import Floor, Lava
 
 from fogplan import Abstention, Agent, World, learn
 from fogplan_lab.shocks import LongStride, Shock
 from fogplan_lab.worlds import from_picture
-from playing import Episode, seeded
+from playing import Episode, for_seeds
 from random_worlds import Scenario, play, random_scenario
 from simulator import State
 from sokoban import sokoban
@@ -53,8 +51,7 @@ def coins_not_walled_off(state):
 
 
 @pytest.mark.slow
-@seeded(500)
-@given(st.integers(0, 10**6))
+@for_seeds(500)
 def test_random_rule_sets_give_no_false_rule_death_or_verdict(seed):
     scenario = random_scenario(seed)
     state, decision, learned, _, had_seen = play(scenario)

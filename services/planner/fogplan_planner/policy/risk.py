@@ -1,7 +1,7 @@
 """Marks on the search's map what the permits rule out, and what is known to fail."""
 
 from fogplan_core.belief.records import Memory
-from fogplan_core.engine.slot import RELOCKING, mover_traits
+from fogplan_core.engine.slot import mover_traits
 from fogplan_core.goal.task import CHANGED, FLAGGED, KEEPS_SHUT, PASSED, UNDERFOOT, Task, due_of, tags_of
 from fogplan_core.kernel import kernel
 from fogplan_core.record import Word
@@ -161,7 +161,7 @@ def _mark_failures(problem: Problem, memory: Memory) -> None:
         at = index_of(problem.grid, trial.x, trial.y)
         if at == NOWHERE or problem.cells[at] & TILE == UNSEEN:
             continue
-        if trial.action == RELOCKING:
+        if trial.relocks:
             problem.cells[at] |= RELOCKS * (
                 not retesting and traits_of(problem.world, problem.cells[at]) & DOORWAY != 0
             )
