@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from fogplan_lab.calibration import referee_for
@@ -11,6 +11,7 @@ from fogplan_lab.episode import AgentSettings, Outcome, run_episode
 from fogplan_lab.evaluation.bot import bot_plays, run_bot
 from fogplan_lab.origin import Origin
 from fogplan_lab.origin.ranker import with_ranker
+from fogplan_lab.referee import Referee
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.workers import check_shard, in_order, shared_agent
 
@@ -76,11 +77,17 @@ def play_seed(scenario: Scenario, agent: AgentSettings, noise: float, seed: int)
         return run_episode(env, shared_agent(agent), seed, noise, referee=referee_for(scenario, agent))
 
 
+@lru_cache(maxsize=1)
+def _shared_referee(scenario: Scenario, settings: AgentSettings, agent: object) -> Referee:
+    """Kept from job to job, so that a level is calibrated once. A changed world file gives a new `agent`."""
+    return referee_for(scenario, settings)
+
+
 def _play_job(job: Job) -> list[Record]:
     evaluation = job.evaluation
     scenario, agent = evaluation.scenarios[job.scenario], shared_agent(evaluation.agent)
     ranker, records = (evaluation.origin or {}).get("ranker"), []
-    referee = referee_for(scenario, evaluation.agent)
+    referee = _shared_referee(scenario, evaluation.agent, agent)
     with scenario.make() as env:
         for seed in job.seeds:
             try:
