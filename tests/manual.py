@@ -12,6 +12,10 @@ from fogplan import World
 
 ROOT = Path(__file__).parents[1]
 RELEASES = {"0.1.0": "ec4fb8c", "0.2.0": "d62e882"}
+# These take minutes, never end, or need a server or a cluster. Other tests run them with other arguments.
+ONLY_PARSED = "train", "reproduce", "serve", "--connect", "shard-*"
+# A page with one of these has something to run.
+SNIPPET = re.compile(r"^```(python|toml)|^(\.venv/bin/)?fogplan [a-z]+( -| \S+$|$)", re.MULTILINE)
 
 
 def git(*arguments):

@@ -186,7 +186,7 @@ def test_environments_are_listed(fogplan):
 
 
 def test_each_shared_option_is_on_the_commands_that_the_manual_names():
-    manual = (Path(__file__).parents[2] / "docs/cli.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/cli.md").read_text()
     rows = re.findall(r"^\| (`--.*?) \| .* \| (.*) \|$", manual.split("## Shared options")[1], re.MULTILINE)
     assert len(rows) >= 10
     for flags, names in rows:

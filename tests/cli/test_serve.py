@@ -78,7 +78,7 @@ def test_an_unreachable_server_is_one_line():
 
 def test_every_flag_is_in_the_manual(fogplan):
     flags = set(re.findall(r"--[a-z-]{2,}[a-z]", fogplan("serve", "--help"))) - {"--help"}
-    assert flags == set(re.findall(r"`(--[a-z-]+)", (ROOT / "docs/serving.md").read_text()))
+    assert flags == set(re.findall(r"`(--[a-z-]+)", (ROOT / "docs/guides/serving.md").read_text()))
 
 
 def test_a_flag_overrides_its_variable_and_a_service_reads_only_its_own():

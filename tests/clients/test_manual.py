@@ -4,7 +4,7 @@ import pytest
 
 from serving.support import ROOT
 
-SNIPPETS = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+SNIPPETS = re.findall(r"```python\n(.*?)```", (ROOT / "docs/reference/python.md").read_text(), re.DOTALL)
 
 
 @pytest.mark.parametrize("number", range(max(3, len(SNIPPETS))))

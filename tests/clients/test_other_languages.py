@@ -92,7 +92,9 @@ def test_node_finds_a_planner_that_is_added_behind_its_name(node, services, tmp_
 
 
 def test_the_grpcurl_example_runs_as_written(services):
-    (example,) = re.findall(r"```sh\n(grpcurl.*?)```", (ROOT / "docs/protocol.md").read_text(), re.DOTALL)
+    (example,) = re.findall(
+        r"```sh\n(grpcurl.*?)```", (ROOT / "docs/reference/protocol.md").read_text(), re.DOTALL
+    )
     command = example.replace("127.0.0.1:50051", services.address).replace("grpcurl", tool("grpcurl"))
     answer = json.loads(subprocess.check_output(["bash", "-c", command]))
     assert answer["action"] == "ACTION_FORWARD" and answer["belief"]["format"] == 3

@@ -1,13 +1,9 @@
 """The snippets of each release's manual, taken from git, run unchanged."""
 
-import re
-
 import pytest
 
-from manual import RELEASES, as_released, git, run_page
+from manual import ONLY_PARSED, RELEASES, SNIPPET, as_released, git, run_page
 
-# These take minutes, never end, or need a cluster. Other tests run them with other arguments.
-ONLY_PARSED = "train", "reproduce", "serve", "--connect", "shard-*"
 # Each page's Python snippets, worlds and commands.
 SNIPPETS = {
     "0.1.0": {
@@ -57,6 +53,5 @@ def test_a_released_page_still_runs(release, page, fogplan, page_folder):
 @pytest.mark.parametrize("release", RELEASES)
 def test_no_page_with_a_snippet_is_left_out(release):
     files = git("ls-tree", "-r", "--name-only", RELEASES[release], "README.md", "docs").decode().split()
-    snippet = re.compile(r"^```(python|toml)|^(\.venv/bin/)?fogplan [a-z]+( -| \S+$|$)", re.MULTILINE)
-    pages = {page for page in files if page.endswith(".md") and snippet.search(as_released(page, release))}
+    pages = {page for page in files if page.endswith(".md") and SNIPPET.search(as_released(page, release))}
     assert "README.md" in pages and pages <= SNIPPETS[release].keys()

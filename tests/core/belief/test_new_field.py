@@ -1,4 +1,4 @@
-"""Follows "Adding a field to the belief" in docs/code.md, in a copy of the source."""
+"""Follows "Adding a field to the belief" in CONTRIBUTING.md, in a copy of the source."""
 
 import os
 import re
@@ -65,7 +65,7 @@ def source(tmp_path):
         shutil.copytree(
             ROOT / package, tmp_path / package.split("/")[1], ignore=shutil.ignore_patterns("__pycache__")
         )
-    declarations = re.findall(r"^   ((?:charge|timers): .*\n)", (ROOT / "docs/code.md").read_text(), re.M)
+    declarations = re.findall(r"^   ((?:charge|timers): .*\n)", (ROOT / "CONTRIBUTING.md").read_text(), re.M)
     assert len(declarations) == 2
     value = tmp_path / "fogplan_core/belief/value.py"
     text = value.read_text().replace("class Belief(", TIMER + "class Belief(")

@@ -1,18 +1,10 @@
 import re
 
-import pytest
-
 from fogplan_core.world.presets import MINIGRID
 from fogplan_core.world.rows import Encoding, Risk, Rule, Traits
-from manual import ROOT, run_page
+from manual import ROOT
 
-WORLDS = (ROOT / "docs/worlds.md").read_text()
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("page", ["worlds", "learning", "success", "code"])
-def test_every_command_snippet_and_world_runs_as_written(page, fogplan, page_folder):
-    assert run_page((ROOT / f"docs/{page}.md").read_text(), fogplan)
+WORLDS = (ROOT / "docs/reference/world-files.md").read_text()
 
 
 def test_the_reference_has_every_key_risk_and_example():
@@ -26,5 +18,5 @@ def test_the_map_of_the_code_names_only_files_that_exist():
     sources = [
         path.as_posix() for top in ("core", "services", "tests") for path in (ROOT / top).rglob("*.py")
     ]
-    named = re.findall(r"`([\w/]+\.py)`", (ROOT / "docs/code.md").read_text())
+    named = re.findall(r"`([\w/]+\.py)`", (ROOT / "CONTRIBUTING.md").read_text())
     assert [name for name in named if not any(path.endswith(f"/{name}") for path in sources)] == []

@@ -12,7 +12,7 @@ from fogplan_lab.paper.run import JOBS
 
 pytestmark = pytest.mark.slow
 
-PAGE = Path(__file__).parents[3] / "docs" / "paper.md"
+PAGE = Path(__file__).parents[3] / "docs/explanation/paper.md"
 
 
 @pytest.fixture(scope="module")

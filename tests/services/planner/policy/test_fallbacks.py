@@ -10,7 +10,7 @@ from fogplan_lab.worlds import from_picture
 from fogplan_planner.policy.fallbacks import FALLBACKS
 from playing import DROP, PICKUP, Episode
 
-MANUAL = Path(__file__).parents[4] / "docs/planner.md"
+MANUAL = Path(__file__).parents[4] / "docs/explanation/planner.md"
 NAMES = [row.name for row in FALLBACKS]
 
 
