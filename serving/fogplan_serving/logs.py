@@ -7,9 +7,17 @@ import sys
 import structlog
 from structlog.typing import EventDict, FilteringBoundLogger, WrappedLogger
 
+from fogplan_core.jit.notice import LOGGER as COMPILER_LOGGER
 from fogplan_serving.status import request_id
 
 log: FilteringBoundLogger = structlog.get_logger()
+
+
+class _CompilingEvent(logging.Handler):
+    """Logs the compiler's notice as JSON, like every other line."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        log.info("compiling", detail=record.getMessage())
 
 
 def start_logging(service: str, level: str) -> None:
@@ -31,3 +39,4 @@ def start_logging(service: str, level: str) -> None:
         logger_factory=structlog.WriteLoggerFactory(sys.stderr),
         cache_logger_on_first_use=True,
     )
+    COMPILER_LOGGER.handlers, COMPILER_LOGGER.propagate = [_CompilingEvent()], False

@@ -20,6 +20,7 @@ from fogplan_core.jit import KERNELS
 from fogplan_core.jit.cache import KernelCache
 from fogplan_core.jit.frontend import LeanPipeline, without_garbage_collection
 from fogplan_core.jit.interrupts import interrupted_between_passes
+from fogplan_core.jit.notice import announce_compilation
 from fogplan_core.jit.records import type_of
 from fogplan_core.jit.uncompiled import uncompiled
 from fogplan_core.record import layout_of
@@ -80,6 +81,7 @@ class _Whole(codegen.JITCodeLibrary):
 
 class _Pipeline(LeanPipeline):
     def define_pipelines(self) -> Any:
+        announce_compilation()  # Numba builds a pipeline only after a cache miss
         for function in KERNELS:
             _register(function)
         self.state.typingctx.refresh()

@@ -8,12 +8,13 @@ import pytest
 pytestmark = pytest.mark.slow
 
 PRELUDE = """
-import signal
+import logging, signal
 import numpy as np
 from fogplan_core.kernel import entry
 from fogplan_core.kernel_ops import check_signals
 from fogplan_core.record import Words
 
+logging.getLogger("fogplan.compiler").setLevel(logging.ERROR)
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def interrupted(call, *arguments):
