@@ -44,7 +44,7 @@ class Viewer:
             ending = "lost" if last.terminated else "out of steps"
         else:
             ending = f"{'won' if last.won else 'ended'}, reward {last.reward:.2f}"
-        self._show(self._builder.last_scene(ending))
+        self._show(self._builder.last_scene(self._agent, last.next_observation, last.action, ending))
 
     def _watch(self, decision: Decision) -> None:
         belief = self._agent.belief

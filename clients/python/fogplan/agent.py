@@ -115,6 +115,13 @@ class Agent(Client):
         executed = self._executed(executed_action)
         return self._review({0: executed}, lambda: self._step(obs, executed, CUT_SHORT))[0]
 
+    def final_belief(self, obs: Any, executed_action: int | None = None) -> Belief:
+        """The belief with `obs` merged in, taken as the episode's last. The agent's own is unchanged."""
+        executed = self._executed(executed_action)
+        belief = self._beliefs_after([0], lambda: self._step(obs, executed, CUT_SHORT))[0]
+        assert belief is not None
+        return belief
+
     def _executed(self, action: Any) -> int | None:
         if action is None and self._sampler:
             action = self._sampler.drawn[0]

@@ -1,6 +1,6 @@
 """The base class of `Agent` and `VectorAgent`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
 from operator import attrgetter
 from typing import Any, Self
@@ -68,16 +68,21 @@ class Client:
 
     def _review(self, executed: Mapping[int, int | None], step: Callable[[], object]) -> dict[int, LastStep]:
         """Classify the last step of the slots in `executed`, by taking `step` and then undoing it."""
-        before, mark = {slot: self._backend.belief(slot) for slot in executed}, self._mark()
-        try:
-            step()
-            after = {slot: self._backend.belief(slot) for slot in executed}
-        finally:
-            self._undo(mark)
+        before = {slot: self._backend.belief(slot) for slot in executed}
+        after = self._beliefs_after(executed, step)
         return {
             slot: classify(old, new, executed[slot]) if old and (new := after[slot]) else LastStep.UNEXPLAINED
             for slot, old in before.items()
         }
+
+    def _beliefs_after(self, slots: Iterable[int], step: Callable[[], object]) -> dict[int, Belief | None]:
+        """The beliefs that `step` leads to. The step is then undone."""
+        mark = self._mark()
+        try:
+            step()
+            return {slot: self._backend.belief(slot) for slot in slots}
+        finally:
+            self._undo(mark)
 
     def _mark(self) -> tuple[Any, ...]:
         """A token for `_undo`, taken before a step, since Ctrl-C may also come after the backend's part."""

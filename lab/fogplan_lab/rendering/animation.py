@@ -1,7 +1,6 @@
 """Scenes as an animation."""
 
 import math
-import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +8,6 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from fogplan_core.files import atomic_writer
-from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.tiles import NOTHING
 from fogplan_lab.rendering.colours import Rgb
 from fogplan_lab.rendering.heat import HOT
@@ -17,11 +15,10 @@ from fogplan_lab.rendering.scene import Panel, Scene
 from fogplan_lab.rendering.sprites import sprite
 from fogplan_lab.truth import Cell
 
-_PANEL, _MARGIN, _LINE, _CAPTION_LINES = 352, 12, 16, 5
+_PANEL, _MARGIN, _LINE, _CAPTION_LINES = 352, 12, 16, 4
 _PAPER = 18, 18, 22
 _PLAN, _CANDIDATE, _DIVERGENCE, _EXPERIMENT = (0, 220, 255), (255, 170, 60), (255, 60, 220), (150, 255, 150)
 _MARKS: dict[str, Rgb] = {
-    "belief": (255, 255, 255),
     "plan": _PLAN,
     "candidates": _CANDIDATE,
     "prediction": HOT,
@@ -40,7 +37,7 @@ def save_animation(scenes: Sequence[Scene], path: Path) -> None:
     frames = [
         _draw_frame(scene, side, max(width * side, _PANEL) + _MARGIN, height * side) for scene in scenes
     ]
-    # A key and learned rules make some frames taller.
+    # The legend and learned rules make some frames taller.
     tallest = max(frame.height for frame in frames)
     first, *rest = (ImageOps.expand(frame, (0, 0, 0, tallest - frame.height), _PAPER) for frame in frames)
     with atomic_writer(path) as file:
@@ -48,42 +45,54 @@ def save_animation(scenes: Sequence[Scene], path: Path) -> None:
 
 
 def _draw_frame(scene: Scene, side: int, column: int, height: int) -> Image.Image:
-    top, font = _MARGIN + _LINE, ImageFont.load_default(13)
-    lines = [line for caption in scene.captions for line in textwrap.wrap(caption, 110)]
-    key = _draw_key(scene, 2 * column - _MARGIN)
-    text_top = top + height + 6 + key.height
-    size = 2 * column + _MARGIN, text_top + 6 + max(len(lines), _CAPTION_LINES) * _LINE
-    frame = Image.new("RGB", size, _PAPER)
+    top, font, width = _MARGIN + _LINE, ImageFont.load_default(13), 2 * column - _MARGIN
+    legend = _draw_legend(scene, width)
+    captions = _draw_captions(scene.captions, width)
+    text_top = top + height + 6 + legend.height + 4
+    frame = Image.new("RGB", (width + 2 * _MARGIN, text_top + captions.height + 6), _PAPER)
     pen, left = ImageDraw.Draw(frame), _MARGIN
     if scene.world:
-        frame.paste(_draw_map(scene.compiled_world, scene.world, side), (left, top))
+        frame.paste(_draw_map(scene, scene.world, side), (left, top))
         pen.text((left, 6), "world", "white", font)
         left += column
-    belief = _draw_map(scene.compiled_world, scene.belief, side)
+    belief = _draw_map(scene, scene.belief, side)
     _draw_thoughts(ImageDraw.Draw(belief), scene, side)
     frame.paste(belief, (left, top))
-    for word, colour in (_MARKS | ({"experiment": _EXPERIMENT} if scene.experiments else {})).items():
-        pen.text((left, 6), word, colour, font)
-        left += round(font.getlength(word)) + 16
-    frame.paste(key, (_MARGIN, top + height + 6))
-    for row, line in enumerate(lines):
-        pen.text((_MARGIN, text_top + row * _LINE), line, "white", font)
+    pen.text((left, 6), "belief", "white", font)
+    frame.paste(legend, (_MARGIN, top + height + 6))
+    frame.paste(captions, (_MARGIN, text_top))
     return frame
 
 
-def _draw_key(scene: Scene, width: int) -> Image.Image:
-    """The world's own tiles, with their names."""
-    tiles, font = scene.own_tiles, ImageFont.load_default(13)
-    key, x, y = Image.new("RGB", (width, _LINE * (len(tiles) + 1)), _PAPER), 0, 0
-    for tile in tiles:
-        name = scene.compiled_world.legend.name(tile)
+def _draw_legend(scene: Scene, width: int) -> Image.Image:
+    """The colours of the marks and the world's own tiles, with their names, on as many lines as they need."""
+    icon, font = _LINE - 2, ImageFont.load_default(13)
+    marks = _MARKS | ({"experiment": _EXPERIMENT} if scene.experiments else {})
+    entries = [(name, Image.new("RGB", (icon, icon), colour)) for name, colour in marks.items()]
+    entries += [(scene.compiled_world.legend.name(n), _draw_tile(scene, n, icon)) for n in scene.own_tiles]
+    legend, x, y = Image.new("RGB", (width, _LINE * (len(entries) + 1)), _PAPER), 0, 0
+    for name, picture in entries:
         length = 2 * _LINE + round(font.getlength(name))
         if x and x + length > width:
             x, y = 0, y + _LINE
-        key.paste(Image.fromarray(sprite(scene.compiled_world, tile, _LINE - 2)), (x, y))
-        ImageDraw.Draw(key).text((x + _LINE + 2, y), name, "white", font)
+        legend.paste(picture, (x, y + 1))
+        ImageDraw.Draw(legend).text((x + _LINE + 2, y), name, "white", font)
         x += length
-    return key.crop((0, 0, width, y + _LINE + 2 if tiles else 0))
+    return legend.crop((0, 0, width, y + _LINE + 2))
+
+
+def _draw_captions(captions: Sequence[str], width: int) -> Image.Image:
+    font, lines = ImageFont.load_default(13), list[str]()
+    for caption in captions:
+        for index, word in enumerate(caption.split(" ") if caption else ()):
+            if index and font.getlength(f"{lines[-1]} {word}") <= width:
+                lines[-1] += f" {word}"
+            else:
+                lines.append(word)
+    image = Image.new("RGB", (width, max(len(lines), _CAPTION_LINES) * _LINE + 2), _PAPER)
+    for row, line in enumerate(lines):
+        ImageDraw.Draw(image).text((0, row * _LINE), line, "white", font)
+    return image
 
 
 def _draw_thoughts(pen: ImageDraw.ImageDraw, scene: Scene, side: int) -> None:
@@ -101,19 +110,20 @@ def _draw_thoughts(pen: ImageDraw.ImageDraw, scene: Scene, side: int) -> None:
             pen.rectangle((x * side, y * side, (x + 1) * side - 1, (y + 1) * side - 1), None, colour, 2)
 
 
-def _draw_map(compiled_world: CompiledWorld, panel: Panel, side: int) -> Image.Image:
+def _draw_map(scene: Scene, panel: Panel, side: int) -> Image.Image:
     (x, y, heading), tiles = panel.pose, panel.tiles
-    sprites = {tile: sprite(compiled_world, tile, side) for tile in np.unique(tiles).tolist()}
+    sprites = {tile: np.asarray(_draw_tile(scene, tile, side)) for tile in np.unique(tiles).tolist()}
     rows = [np.hstack([sprites[tile] for tile in row]) for row in tiles.T.tolist()]
     image = Image.fromarray(np.vstack(rows))
     if 0 <= x < tiles.shape[0] and 0 <= y < tiles.shape[1]:
-        image.paste(
-            Image.fromarray(sprite(compiled_world, tiles.item(x, y), side, heading)), (x * side, y * side)
-        )
+        image.paste(_draw_tile(scene, tiles.item(x, y), side, heading), (x * side, y * side))
     if panel.hand != NOTHING:
         # As a badge on a corner of the agent's cell.
-        badge = ImageOps.expand(
-            Image.fromarray(sprite(compiled_world, panel.hand, side * 5 // 8)), 1, "white"
-        )
+        badge = ImageOps.expand(_draw_tile(scene, panel.hand, side * 5 // 8), 1, "white")
         image.paste(badge, (x * side + side * 5 // 8, y * side - side // 4))
     return image
+
+
+def _draw_tile(scene: Scene, number: int, side: int, heading: int | None = None) -> Image.Image:
+    thing = scene.objects.get(scene.compiled_world.legend.tiles[number])
+    return Image.fromarray(sprite(scene.compiled_world, number, side, heading, thing))

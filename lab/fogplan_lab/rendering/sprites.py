@@ -1,5 +1,6 @@
 """A picture of one cell, for any world's tile."""
 
+from contextlib import suppress
 from functools import cache
 
 import numpy as np
@@ -20,14 +21,31 @@ _GREEN, _GREY = COLOUR_NAMES.index("green"), COLOUR_NAMES.index("grey")
 _SUBDIVISIONS = 3
 
 
-def sprite(compiled_world: CompiledWorld, number: int, side: int, heading: int | None = None) -> Pixels:
-    """With the agent on it, if there is a `heading`."""
-    tile = compiled_world.legend.tiles[number]
-    picture = _picture(tile, rgb_of(tile.colour), compiled_world.traits[number] & (WALKABLE | PORTABLE), side)
+def sprite(
+    compiled_world: CompiledWorld,
+    number: int,
+    side: int,
+    heading: int | None = None,
+    thing: WorldObj | None = None,
+) -> Pixels:
+    """With the agent on it, if there is a `heading`. `thing` draws the tile, if it has a `render`."""
+    tile, traits = compiled_world.legend.tiles[number], compiled_world.traits[number] & (WALKABLE | PORTABLE)
+    picture = _rendered(thing, side) if thing else None
+    if picture is None:
+        picture = _picture(tile, rgb_of(tile.colour), traits, side)
     if heading is None:
         return picture
     agent = np.asarray(Grid.render_tile(None, agent_dir=heading, tile_size=side), np.uint8)
     return np.where(agent[..., :1] > agent[..., 1:2], agent, picture)
+
+
+def _rendered(thing: WorldObj, side: int) -> Pixels | None:
+    """None if the object draws nothing, or has a colour that MiniGrid's table lacks."""
+    with suppress(NotImplementedError, KeyError):
+        pixels = np.asarray(Grid.render_tile(thing, tile_size=side), np.uint8)
+        if not np.array_equal(pixels, np.asarray(Grid.render_tile(None, tile_size=side), np.uint8)):
+            return pixels
+    return None
 
 
 @cache
