@@ -28,6 +28,11 @@ def as_released(path, release="0.1.0"):
     return git("show", f"{RELEASES[release]}:{path}").decode()
 
 
+def prose(path):
+    """A page's text without its code blocks."""
+    return re.sub(r"```.*?```", "", path.read_text(), flags=re.DOTALL)
+
+
 def run_page(text, fogplan, only_parse=()):
     """Runs its Python and `fogplan` commands and reads its worlds, in order, and says how many there were.
 

@@ -4,13 +4,9 @@ import re
 
 import pytest
 
-from manual import ONLY_PARSED, ROOT, SNIPPET, run_page
+from manual import ONLY_PARSED, ROOT, SNIPPET, prose, run_page
 
 PAGES = sorted(str(path.relative_to(ROOT)) for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")))
-
-
-def prose(path):
-    return re.sub(r"```.*?```", "", path.read_text(), flags=re.DOTALL)
 
 
 def anchors(path):
@@ -33,6 +29,11 @@ def test_every_relative_link_and_anchor_resolves(page):
         if not target.exists() or (anchor and anchor not in anchors(target))
     ]
     assert broken == []
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    assert set(ROOT.glob("docs/**/*.md")) - {target for target, _ in links(index)} == {index}
 
 
 @pytest.mark.slow

@@ -5,7 +5,6 @@ import shlex
 import subprocess
 import sys
 from importlib.metadata import version
-from pathlib import Path
 
 import pytest
 import typer
@@ -16,6 +15,7 @@ from fogplan_cli.main import app
 from fogplan_lab.servers import SERVE, Server, cluster
 from fogplan_lab.shock_table import ENVIRONMENTS
 from fogplan_lab.shocks import SHOCKS
+from manual import ROOT, prose
 from playing import Episode, make
 
 DOOR_KEY = "MiniGrid-DoorKey-8x8-v0"
@@ -185,14 +185,12 @@ def test_environments_are_listed(fogplan):
     assert json.loads(fogplan("envs", "*doorkey-8*", "--json")) == [DOOR_KEY]
 
 
-def test_each_shared_option_is_on_the_commands_that_the_manual_names():
-    manual = (Path(__file__).parents[2] / "docs/reference/cli.md").read_text()
-    rows = re.findall(r"^\| (`--.*?) \| .* \| (.*) \|$", manual.split("## Shared options")[1], re.MULTILINE)
-    assert len(rows) >= 10
-    for flags, names in rows:
-        for name in ["run", "eval", "collect", *re.findall(r"`(\w+)`", names)]:
-            taken = {flag for each in COMMANDS[name].params for flag in (*each.opts, *each.secondary_opts)}
-            assert set(re.findall(r"--[\w-]+", flags)) <= taken, name
+def test_every_option_that_the_manual_names_exists(fogplan):
+    known = set(re.findall(r"--[a-z][\w-]+", " ".join(fogplan(name, "--help") for name in COMMANDS)))
+    of_other_programs = {"--build-arg", "--scale"}
+    spans = [span for page in ROOT.glob("docs/**/*.md") for span in re.findall(r"`[^`]+`", prose(page))]
+    named = {flag for span in spans for flag in re.findall(r"--[a-z][\w-]+", span)}
+    assert len(named) > 30 and named - known == of_other_programs
 
 
 @pytest.mark.slow

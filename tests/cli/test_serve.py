@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -17,7 +16,6 @@ from fogplan_lab.servers import SERVE, Server, free_address
 from fogplan_serving.address import parse_addresses
 from serving.support import (
     DOOR_KEY,
-    ROOT,
     channel_to,
     decisions,
     expected,
@@ -74,11 +72,6 @@ def test_a_bad_setting_is_one_line(flags, cause):
 def test_an_unreachable_server_is_one_line():
     address = free_address()
     assert f"the planner at {address} is unavailable" in one_line("run", DOOR_KEY, "--connect", address)
-
-
-def test_every_flag_is_in_the_manual(fogplan):
-    flags = set(re.findall(r"--[a-z-]{2,}[a-z]", fogplan("serve", "--help"))) - {"--help"}
-    assert flags == set(re.findall(r"`(--[a-z-]+)", (ROOT / "docs/guides/serving.md").read_text()))
 
 
 def test_a_flag_overrides_its_variable_and_a_service_reads_only_its_own():

@@ -16,7 +16,9 @@ def test_the_reference_has_every_key_risk_and_example():
 
 def test_the_map_of_the_code_names_only_files_that_exist():
     sources = [
-        path.as_posix() for top in ("core", "services", "tests") for path in (ROOT / top).rglob("*.py")
+        path.as_posix()
+        for top in ("core", "services", "deploy", "tests")
+        for path in (ROOT / top).rglob("*.py")
     ]
     named = re.findall(r"`([\w/]+\.py)`", (ROOT / "CONTRIBUTING.md").read_text())
     assert [name for name in named if not any(path.endswith(f"/{name}") for path in sources)] == []

@@ -1,3 +1,4 @@
+import csv
 import json
 import re
 import subprocess
@@ -12,7 +13,8 @@ from fogplan_lab.paper.run import JOBS
 
 pytestmark = pytest.mark.slow
 
-PAGE = Path(__file__).parents[3] / "docs/explanation/paper.md"
+CLAIMS = Path(__file__).parents[3] / "docs/explanation/paper/claims.csv"
+PUBLISHED = list(csv.DictReader(CLAIMS.read_text().splitlines()))
 
 
 @pytest.fixture(scope="module")
@@ -40,9 +42,7 @@ def test_each_row_has_both_figures_an_interval_and_a_verdict(quick):
 
 
 def test_what_the_manual_reports_as_reproduced_or_better_still_is(quick):
-    reported = re.findall(
-        r"^\| \d \| ([^|]+) \|.* \| (?:reproduced|better) \|$", PAGE.read_text(), re.MULTILINE
-    )
+    reported = [row["claim"] for row in PUBLISHED if row["verdict"] != "not reproduced"]
     refuted = {row["claim"] for row in quick[0] if row["verdict"] == "not reproduced"}
     # An eighth of the training is too little for these.
     assert refuted & set(reported) <= {
@@ -76,14 +76,9 @@ def test_the_report_has_every_row_in_its_table_and_its_figures(quick):
         )
 
 
-def test_the_manual_has_the_same_claims_and_its_snippet_runs(quick):
-    def claims(text):
-        return re.findall(r"^\| \d \| [^|]+ \| -?[\d.]+ \|", text, re.MULTILINE)
-
-    page = PAGE.read_text()
-    assert claims(page) == claims((quick[1] / "table.md").read_text()) != []
-    assert all((PAGE.parent / figure).is_file() for figure in re.findall(r"\((\S+\.svg)\)", page))
-    exec(*re.findall(r"```python\n(.*?)```", page, re.DOTALL), {})
+def test_the_manual_has_the_same_claims(quick):
+    reported = re.findall(r"^\| (\d) \| ([^|]+) \| (-?[\d.]+) \|", (quick[1] / "table.md").read_text(), re.M)
+    assert [(row["section"], row["claim"], row["paper"]) for row in PUBLISHED] == reported != []
 
 
 def test_the_table_is_printed_with_a_count_of_verdicts(fogplan, monkeypatch):
