@@ -5,6 +5,7 @@ import struct
 from fogplan_core.record import Record
 
 SKIP = -1  # in place of `Input.ended`: leave the slot as it is
+PREVIEW = 2  # in place of `Input.ended`: as 1, but the caller will undo the step, so no metric counts it
 
 # What the last action did to the episode, as far as the caller knows. These are the proto's `Outcome`.
 (

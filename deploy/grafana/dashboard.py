@@ -52,7 +52,7 @@ def chart(title: str, unit: str, queries: Mapping[str, str]) -> timeseries.Panel
     return panel.datasource(SOURCE).targets([*targets(queries)]).span(8).height(8)
 
 
-STEPS = rate("steps_total")
+STEPS, EPISODES = rate("steps_total"), rate("episodes_total")
 # A dead service has no series, and must show as 0.
 REPLICAS = "sum by (service) (fogplan_workers)" + "".join(
     f' or label_replace(vector(0), "service", "{name}", "", "")' for name in ("planner", "ranker", "monitor")
@@ -67,6 +67,15 @@ ROWS: dict[str, list[stat.Panel | timeseries.Panel]] = {
             "none",
             {"{{version}} on {{device}}": "sum by (version, device) (fogplan_ranker_model)"},
         ),
+    ],
+    "Outcomes that clients report": [
+        chart("Episodes by outcome", "ops", {"{{outcome}}": rate("episodes_total", "outcome")}),
+        chart(
+            "Share of episodes by outcome",
+            "percentunit",
+            {"{{outcome}}": f"{rate('episodes_total', 'outcome')} / scalar({EPISODES})"},
+        ),
+        chart("Steps for each episode", "short", {"steps": f"{STEPS} / {EPISODES}"}),
     ],
     "Planning": [
         chart(

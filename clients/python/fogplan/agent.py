@@ -14,8 +14,8 @@ from fogplan.success import stated_verdict
 from fogplan_core.belief import Belief
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
-from fogplan_core.inputs import CUT_SHORT, GOES_ON, REWARDED, pack_input
-from fogplan_core.planning import Decision
+from fogplan_core.inputs import CUT_SHORT, GOES_ON, PREVIEW, REWARDED, pack_input
+from fogplan_core.planning import Decision, Response
 from fogplan_core.ports import Ranker
 from fogplan_core.world.model import World
 from fogplan_core.world.rows import Row
@@ -113,21 +113,21 @@ class Agent(Client):
     def review(self, obs: Any, executed_action: int | None = None) -> LastStep:
         """What the agent makes of the step to `obs`, taken as the episode's last. The belief is unchanged."""
         executed = self._executed(executed_action)
-        return self._review({0: executed}, lambda: self._step(obs, executed, CUT_SHORT))[0]
+        return self._review({0: executed}, lambda: self._step(obs, executed, CUT_SHORT, PREVIEW))[0]
 
-    def final_belief(self, obs: Any, executed_action: int | None = None) -> Belief:
-        """The belief with `obs` merged in, taken as the episode's last. The agent's own is unchanged."""
-        executed = self._executed(executed_action)
-        belief = self._beliefs_after([0], lambda: self._step(obs, executed, CUT_SHORT))[0]
+    def preview(self, obs: Any, executed_action: int | None = None) -> Response:
+        """The decision and the belief for `obs`, taken as the episode's last. The agent is unchanged."""
+        with self._undone():
+            decision, belief = self._step(obs, executed_action, CUT_SHORT, PREVIEW), self.belief
         assert belief is not None
-        return belief
+        return Response(decision, belief)
 
     def _executed(self, action: Any) -> int | None:
         if action is None and self._sampler:
             action = self._sampler.drawn[0]
         return None if action is None else read_action(action)
 
-    def _step(self, obs: Any, executed_action: Any, outcome: int) -> Decision:
+    def _step(self, obs: Any, executed_action: Any, outcome: int, ended: int = 0) -> Decision:
         task, known = self._tasks[0], self._missions[0]
         image, direction, text = read_observation(obs, task.mission, known is None, task.default_mission)
         action = None if executed_action is None and not self._sampler else self._executed(executed_action)
@@ -139,6 +139,7 @@ class Agent(Client):
             channels=channels,
             direction=direction,
             executed=executed,
+            ended=ended,
             outcome=outcome,
         )
         decisions = self._backend.step(
@@ -155,6 +156,11 @@ class Agent(Client):
     @belief.setter
     def belief(self, belief: Belief | None) -> None:
         self._assign([belief])
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether it plans on servers."""
+        return not isinstance(self._backend, Embedded)
 
     @property
     def reward_history(self) -> RewardHistory:

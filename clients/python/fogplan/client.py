@@ -1,6 +1,7 @@
 """The base class of `Agent` and `VectorAgent`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields
 from operator import attrgetter
 from typing import Any, Self
@@ -69,18 +70,20 @@ class Client:
     def _review(self, executed: Mapping[int, int | None], step: Callable[[], object]) -> dict[int, LastStep]:
         """Classify the last step of the slots in `executed`, by taking `step` and then undoing it."""
         before = {slot: self._backend.belief(slot) for slot in executed}
-        after = self._beliefs_after(executed, step)
+        with self._undone():
+            step()
+            after = {slot: self._backend.belief(slot) for slot in executed}
         return {
             slot: classify(old, new, executed[slot]) if old and (new := after[slot]) else LastStep.UNEXPLAINED
             for slot, old in before.items()
         }
 
-    def _beliefs_after(self, slots: Iterable[int], step: Callable[[], object]) -> dict[int, Belief | None]:
-        """The beliefs that `step` leads to. The step is then undone."""
+    @contextmanager
+    def _undone(self) -> Iterator[None]:
+        """A block that may take one step, which is undone afterwards."""
         mark = self._mark()
         try:
-            step()
-            return {slot: self._backend.belief(slot) for slot in slots}
+            yield
         finally:
             self._undo(mark)
 

@@ -17,7 +17,7 @@ from fogplan.success import INFO_KEYS, stated_verdict
 from fogplan_core.belief import Belief
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
-from fogplan_core.inputs import CUT_SHORT, ENDED, EXECUTED, MAYBE_ENDED, OUTCOME, REWARDED, SKIP, WON
+from fogplan_core.inputs import CUT_SHORT, ENDED, EXECUTED, MAYBE_ENDED, OUTCOME, PREVIEW, REWARDED, SKIP, WON
 from fogplan_core.planning import Decision
 from fogplan_core.ports import Ranker
 from fogplan_core.world.model import World
@@ -237,10 +237,10 @@ class VectorAgent(Client):
         self._unsent_missions = set(range(self.n))
         super()._undo(shared)
 
-    def _only(self, slots: list[int]) -> NDArray[np.int32]:
+    def _only(self, slots: list[int], value: int = 0) -> NDArray[np.int32]:
         """The `ended` column of a step that skips all other slots."""
         ended = np.full(self.n, SKIP, np.int32)
-        ended[slots] = False
+        ended[slots] = value
         return ended
 
     def _review_slots(self, slots: list[int], obs: Any, executed: Any) -> dict[int, LastStep]:
@@ -248,7 +248,7 @@ class VectorAgent(Client):
         actions: dict[int, int | None] = dict.fromkeys(slots)
 
         def step() -> None:
-            self._step(obs, executed, self._only(slots), np.full(self.n, CUT_SHORT))
+            self._step(obs, executed, self._only(slots, PREVIEW), np.full(self.n, CUT_SHORT))
             for slot in slots:
                 action = int(self._reader.inputs[slot, EXECUTED])
                 actions[slot] = None if action < 0 else action

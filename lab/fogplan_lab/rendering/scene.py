@@ -10,6 +10,7 @@ from minigrid.core.world_object import WorldObj
 from minigrid.minigrid_env import MiniGridEnv
 
 from fogplan import Agent
+from fogplan.true_grid import decoded
 from fogplan_core.belief import Belief, Pose, Purpose
 from fogplan_core.belief.drawing import planned_cells
 from fogplan_core.belief.value import compiled_world_of
@@ -20,7 +21,6 @@ from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.tiles import NOTHING, STOCK, Tile, Tiles
 from fogplan_lab.rendering.colours import Rgb
 from fogplan_lab.rendering.heat import heat_map
-from fogplan_lab.true_map import decoded
 from fogplan_lab.truth import Cell, cell_of
 
 _RULES_SHOWN = 3
@@ -81,7 +81,7 @@ class SceneBuilder:
         said = f"step {belief.step + 1}: {ending}"
         # An environment may end on an observation that the agent refuses, such as a blank one.
         with suppress(InvalidInput):
-            belief = agent.final_belief(observation, action)
+            belief = agent.preview(observation, action).belief
         self._scores, self._heat = {}, {}
         return self._captioned(self._uncaptioned(belief, []), belief, said, "")
 

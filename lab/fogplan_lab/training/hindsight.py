@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fogplan.true_grid import decoded
 from fogplan_core.belief import NEVER, Belief, BeliefMap, Plan, Pose
 from fogplan_core.ports import DISTANCE, HEADING, KIND, LOOK, Candidates
 from fogplan_core.world.tiles import Tiles
-from fogplan_lab.true_map import decoded
 from fogplan_lab.truth import Cell, cell_of
 from fogplan_planner.reference import ReferenceProblem
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fogplan.observations import read_observation
+from fogplan.true_grid import decoded
 from fogplan_core.belief import Belief, Subgoal
 from fogplan_core.errors import InvalidInput
 from fogplan_core.frontier import FrontierRanker
@@ -18,7 +19,6 @@ from fogplan_core.world.actions import FORWARD, LEFT
 from fogplan_core.world.model import USUAL_WORLD, World
 from fogplan_core.world.rows import Traits
 from fogplan_core.world.tiles import COLOUR_COUNT, DOOR_STATES, LAVA, UNSEEN, WALKABLE, Tiles
-from fogplan_lab.true_map import decoded
 from fogplan_monitor.monitor import LocalMonitor
 from fogplan_planner.planner import Planner
 from fogplan_planner.reference import ReferenceProblem

@@ -6,9 +6,10 @@ from prometheus_client import Counter, Histogram
 
 from fogplan_core.belief import Purpose
 from fogplan_core.belief.ledger import DivergenceKind
+from fogplan_core.belief.parts import Boundary
 from fogplan_core.belief.records import State
 from fogplan_core.engine.compiled_context import CompiledContext
-from fogplan_core.inputs import INPUT, LAST, OUTCOME
+from fogplan_core.inputs import CUT_SHORT, ENDED, INPUT, LAST, LOST, MAYBE_ENDED, OUTCOME, PREVIEW, WON
 from fogplan_core.planning import Abstention, ReplanCause
 from fogplan_core.world.rows import Row, Rule
 from fogplan_core.world.tables import EVENT_NAMES
@@ -28,6 +29,11 @@ _STEPS = Counter("fogplan_steps_total", "Decisions made, abstentions included")
 _REPLANS = _counters_by("fogplan_replans_total", "Steps that searched again", "cause", ReplanCause)
 _DIVERGENCES = _counters_by("fogplan_divergences_total", "Predictions that failed", "kind", DivergenceKind)
 _ABSTENTIONS = _counters_by("fogplan_abstentions_total", "Steps without an action", "reason", Abstention)
+_OUTCOMES = Counter("fogplan_episodes_total", "Episodes whose end a client reported", ["outcome"])
+_EPISODES = {
+    outcome: _OUTCOMES.labels(label)
+    for outcome, label in {WON: "won", LOST: "lost", CUT_SHORT: "cut_short", MAYBE_ENDED: "unknown"}.items()
+}
 _NODES = Histogram(
     "fogplan_search_nodes",
     "States taken off a queue in one replan",
@@ -81,6 +87,18 @@ def count(decisions: Decisions, states: Sequence[bytes], inputs: bytes) -> None:
                 step = State.from_buffer_copy(state).step
                 log.info("divergence", kind=kind.name.lower(), x=x, y=y, detail=detail, step=step)
     _STEPS.inc(steps)
+
+
+def count_outcomes(before: Sequence[bytes], after: Sequence[bytes], inputs: bytes) -> None:
+    """Count the endings that one step reports. `before` and `after` are each slot's packed states.
+
+    A client may report one ending twice, with `end_episode` and then with the environment's reset. The second
+    time, the slot is empty or has ended already.
+    """
+    for old, new, row in zip(before, after, INPUT.iter_unpack(inputs), strict=False):
+        outcome = MAYBE_ENDED if row[ENDED] and row[OUTCOME] not in LAST else row[OUTCOME]
+        if outcome in _EPISODES and row[ENDED] != PREVIEW and old and new:
+            _EPISODES[outcome].inc(State.from_buffer_copy(old).boundary != Boundary.SURELY)
 
 
 def count_learning(before: CompiledContext | None, now: CompiledContext) -> None:

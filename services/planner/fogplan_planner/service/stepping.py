@@ -64,6 +64,7 @@ def step(
         if now is not old and index not in errors
     }
     metrics.count(decisions, states, inputs)
+    metrics.count_outcomes([state for state, _, _ in slots], states, inputs)
     for index, now in new_contexts.items():
         metrics.count_learning(before[index], now)
     if not errors:
