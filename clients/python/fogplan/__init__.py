@@ -1,5 +1,6 @@
 """A planner for MiniGrid and BabyAI that works from observations alone."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from fogplan.agent import Agent
@@ -16,16 +17,17 @@ from fogplan_core.world.model import World
 from fogplan_serving.tls import Tls
 
 if TYPE_CHECKING:
+    from fogplan.trace.recorder import Recorder
+    from fogplan.trace.value import Trace
     from fogplan.wrapper import ExpertWrapper
 else:
+    # These are loaded on first use, since they bring in the simulator or pydantic.
+    _MODULES = {"ExpertWrapper": "wrapper", "Recorder": "trace.recorder", "Trace": "trace.value"}
 
     def __getattr__(name: str) -> type:
-        """The wrapper is loaded on first use, since it brings in the simulator."""
-        if name != "ExpertWrapper":
+        if name not in _MODULES:
             raise AttributeError(f"module 'fogplan' has no attribute {name!r}")
-        from fogplan.wrapper import ExpertWrapper
-
-        return ExpertWrapper
+        return getattr(import_module(f"fogplan.{_MODULES[name]}"), name)
 
 
 __all__ = [
@@ -48,10 +50,12 @@ __all__ = [
     "InvalidInput",
     "Noun",
     "Purpose",
+    "Recorder",
     "ReplanCause",
     "Side",
     "Subgoal",
     "Tls",
+    "Trace",
     "Unavailable",
     "VectorAgent",
     "Verb",

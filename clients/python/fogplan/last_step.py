@@ -4,11 +4,12 @@ from enum import Enum, auto
 
 import numpy as np
 
+from fogplan.expectation import predict, primitive_of
 from fogplan_core.belief import Belief
 from fogplan_core.belief.value import compiled_world_of
 from fogplan_core.goal import ALL, Verb
 from fogplan_core.goal.compiling import tiles_fitting
-from fogplan_core.world.actions import COMPASS, DONE, FORWARD, NO_ACTION
+from fogplan_core.world.actions import COMPASS, DONE, FORWARD
 from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.rows import Row, Rule
 from fogplan_core.world.tables import DEADLY, ENDS, LOSES
@@ -27,7 +28,7 @@ class LastStep(Enum):
 def classify(before: Belief, after: Belief, executed_action: int | None) -> LastStep:
     """Classify the step between two beliefs. `executed_action` is None if the advised action ran."""
     compiled_world = compiled_world_of(after)
-    action = before.advised if executed_action is None else compiled_world.tables.primitives[executed_action]
+    action = primitive_of(before, executed_action)
     underfoot = after.chart.at(after.pose.x, after.pose.y)
     if _died(before, after, compiled_world, action, underfoot):
         return LastStep.DIED
@@ -59,12 +60,9 @@ def _died(
         isinstance(row, Rule) and row.ends == "lost"
         for row in (*after.world.parts.rules, *after.ledger.rules)
     )
-    if not may_lose or action is None or action == NO_ACTION:
+    if not may_lose or action is None:
         return on_deadly_tile
-    # Imported here, so that a remote agent loads the transition function only if it must.
-    from fogplan_core.belief.simulator import BeliefSimulator
-
-    predicted = BeliefSimulator(before).predict(action)
+    predicted = predict(before, action)
     # A rule may make a deadly tile safe. A cell that was unseen, or a step that slipped, has no prediction.
     was_foreseen = predicted.pose == after.pose and before.chart.at(after.pose.x, after.pose.y)
     return bool(predicted.flags & LOSES) if was_foreseen else on_deadly_tile

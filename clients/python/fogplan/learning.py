@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count
 from random import Random
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fogplan.agent import Agent
 from fogplan.observations import whole_number
@@ -13,6 +14,9 @@ from fogplan_core.belief.ledger import DivergenceKind
 from fogplan_core.limits import MAX_ACTIONS
 from fogplan_core.planning import Decision
 from fogplan_core.world.model import World
+
+if TYPE_CHECKING:
+    from fogplan.trace.recorder import Recorder
 
 # Each action number is tried this often, at random, before the agent relies on the usual numbering.
 _PROBES = 5
@@ -53,7 +57,9 @@ class WorldLearner:
         world: World | str | os.PathLike[str] | None = None,
         mission: str | None = None,
         success: SuccessTest | str | None = None,
+        explain: bool = False,
     ) -> None:
+        """With `explain`, decisions have the candidates and the costs that a trace shows."""
         self._success = load_test(success)
         known, self._env = World.named(world or "minigrid"), env
         self._numbers = whole_number(
@@ -63,14 +69,14 @@ class WorldLearner:
         self._probes = [] if world and known.declared.actions else list(range(self._numbers)) * _PROBES
         if self._actions != known.parts.actions:
             known = known.with_rows((), actions=self._actions)
-        self.agent = Agent(world=known, mission=mission, experiment=True)
+        self.agent = Agent(world=known, mission=mission, experiment=True, explain=explain, costs=explain)
         self._renumbered = False
 
-    def train(self, episodes: int, seed: int) -> Iterator[EpisodeResult]:
-        """Play the episodes, on consecutive seeds, and yield each result."""
+    def train(self, episodes: int, seed: int, recorder: "Recorder | None" = None) -> Iterator[EpisodeResult]:
+        """Play the episodes, on consecutive seeds, and yield each result. `recorder` wraps `agent`."""
         Random(seed).shuffle(self._probes)
         for episode in range(whole_number("episodes", episodes, 1, 1 << 20)):
-            yield play(self._env, self.agent, seed + episode, self._choose, self._success)
+            yield play(self._env, self.agent, seed + episode, self._choose, self._success, recorder)
 
     def _choose(self, decision: Decision) -> int | None:
         """An action to probe in place of the advised one, while the action numbering is in doubt."""
@@ -112,13 +118,15 @@ def play(
     seed: int,
     choose: Callable[[Decision], int | None] | None = None,
     success: SuccessTest | None = None,
+    recorder: "Recorder | None" = None,
 ) -> EpisodeResult:
     """Play one episode. With `choose`, which may replace each advised action, the agent keeps its rules."""
     observation, _ = env.reset(seed=seed)
-    agent.reset(keep_rules=choose is not None)
+    player, reset = (recorder, partial(recorder.reset, seed=seed)) if recorder else (agent, agent.reset)
+    reset(keep_rules=choose is not None)
     executed, reward, idle = None, 0.0, 0
     for steps in count(1):
-        decision = agent.act(observation, executed, reward=reward)
+        decision = player.act(observation, executed, reward=reward)
         executed = choose(decision) if choose else None
         idle = idle + 1 if decision.action is None and executed is None else 0
         action = next(each for each in (executed, decision.action, decision.idle_action) if each is not None)
@@ -127,5 +135,5 @@ def play(
             break
     stated = run_test(success, env, result)
     return EpisodeResult(
-        agent.end_episode(observation, reward, terminated, executed, success=stated, info=info), steps
+        player.end_episode(observation, reward, terminated, executed, success=stated, info=info), steps
     )

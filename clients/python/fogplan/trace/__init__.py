@@ -1,0 +1,1 @@
+"""Traces: a record of each step of an episode, as JSON lines."""
