@@ -51,19 +51,27 @@ def evaluate(
     plot: Annotated[
         Path | None, option("--plot", "Draw a benchmark's return by trial.", dir_okay=False)
     ] = None,
+    trace: options.TraceFile = None,
+    html: options.PageFile = None,
+    traces_per_cause: options.TracesPerCause = 5,
     overwrite: options.OverwriteFile = False,
     as_json: options.AsJson = False,
     as_csv: Annotated[bool, option("--csv", "Print CSV.")] = False,
 ) -> None:
     """Measure success, steps and cost over many environments."""
     from fogplan_cli.output import progress_bar
+    from fogplan_cli.traces import TraceOutput
     from fogplan_lab import evaluation as lab
     from fogplan_lab.episode import AgentSettings
+    from fogplan_lab.evaluation.causes import encoding_hints
     from fogplan_lab.evaluation.summary import summarise
     from fogplan_lab.origin import origin_of
 
     if as_json and as_csv:
         raise InvalidInput("csv", "choose --json or --csv")
+    output = TraceOutput(trace, html, overwrite, traces_per_cause)
+    if output.is_wanted and (benchmark or merge):
+        raise InvalidInput("trace" if trace else "html", "--benchmark and --merge record no episodes")
     agent = AgentSettings(ranker, monitor, connect, node_budget, mission, world, temperature=temperature)
     if benchmark:
         if bot or env_args or shocks or noise or temperature or mission or success or merge or shards > 1:
@@ -90,9 +98,12 @@ def evaluate(
         evaluation = lab.Evaluation(scenarios, episodes, seed, agent, noise, bot, origin)
         jobs = evaluation.jobs(shard or 0, shards)
         with progress_bar(sum(len(job.seeds) for job in jobs)) as advance:
-            records = lab.evaluate(jobs, workers, advance)
+            records = lab.evaluate(jobs, workers, advance, output.keeper)
+        output.write()
 
     report = summarise(evaluation, records)
+    # Finding a hint plays the environment, which the machine that merges may not have.
+    report["hints"] = [] if merge else encoding_hints(evaluation, records)
     if as_json:
         print(
             json.dumps(
@@ -101,7 +112,7 @@ def evaluate(
         )
     elif as_csv:
         _print_csv(report["environments"])
-        print_failures(report["failures"], sys.stderr)
+        _print_diagnosis(report, sys.stderr)
     else:
         _print_report(report)
 
@@ -134,7 +145,29 @@ def _print_report(report: dict[str, Any]) -> None:
         row["success_low"] = None if low is None else f"{low:.3f}-{high:.3f}"
         del row["successes"]
     print_table([{name.replace("success_low", "95%_interval"): row[name] for name in row} for row in rows])
-    print_failures(report["failures"], sys.stdout)
+    _print_diagnosis(report, sys.stdout)
+
+
+def _print_diagnosis(report: dict[str, Any], stream: Any) -> None:
+    from fogplan_cli.output import print_table
+
+    example = ("env", "seed") if len(report["environments"]) > 1 else ("seed",)
+    for title, rows, columns in (
+        ("Episodes not won, by cause", report["causes"], ("episodes", *example, "cause")),
+        (
+            "Commonest mispredictions",
+            report["mispredictions"],
+            ("episodes", "times", *example, "misprediction"),
+        ),
+    ):
+        if rows:
+            print(f"\n{title}:", file=stream)
+            print_table([{name: row[name] for name in columns} for row in rows], stream)
+    for hint in report["hints"]:
+        print(f"\nHint: {hint}", file=stream)
+    if report["failures"]:
+        print("\nTo see an episode, add --html FILE.html to its command:", file=stream)
+    print_failures(report["failures"], stream)
 
 
 def print_failures(failures: list[dict[str, Any]], stream: Any) -> None:

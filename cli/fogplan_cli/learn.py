@@ -26,24 +26,33 @@ def learn(
     mission: options.Mission = None,
     env_arg: options.EnvArgs = None,
     shock: options.Shocks = None,
+    trace: options.TraceFile = None,
+    html: options.PageFile = None,
+    traces_per_cause: options.TracesPerCause = 5,
 ) -> None:
     """Learn an environment's rules and goal by experiment, and write them as a world file."""
     check_output("out", out, overwrite)
 
-    from fogplan import Agent, FogplanError, World
+    from fogplan import Agent, FogplanError, Recorder, World
     from fogplan.learning import WorldLearner
     from fogplan.success import load_test
     from fogplan_cli.output import progress_bar
+    from fogplan_cli.traces import TraceOutput
     from fogplan_lab.findings import describe_findings
     from fogplan_lab.referee import Referee
     from fogplan_lab.scenario import Scenario, find_environment
     from fogplan_lab.world_trials import failures_in
 
+    output = TraceOutput(trace, html, overwrite, traces_per_cause, others=[out])
     env = Scenario(find_environment(env_id), tuple(env_arg or ()), tuple(shock or ())).make()
-    learner, verdicts = WorldLearner(env, world, mission, success), []
+    learner, verdicts = WorldLearner(env, world, mission, success, output.is_wanted), []
+    recorder = Recorder(learner.agent, env) if output.is_wanted else None
     with progress_bar(episodes) as advance:
-        for played in learner.train(episodes, seed):
+        for played in learner.train(episodes, seed, recorder):
             verdicts.append(played.won)
+            if recorder:
+                output.keep(recorder.trace.episodes[-1])
+                recorder.clear()
             advance(1)
     unknown = f"; {verdicts.count(None)} had no verdict, which --success would give" * (None in verdicts)
     print(f"Won {verdicts.count(True)} of {episodes} episodes while learning{unknown}.")
@@ -51,14 +60,17 @@ def learn(
 
     # Evaluate the world as read back from its text, which is what the file's user gets.
     learned, history = learner.agent.world, learner.agent.reward_history
-    expert = Agent(world=World.parse(str(learned)), mission=mission)
+    expert = Agent(
+        world=World.parse(str(learned)), mission=mission, explain=output.is_wanted, costs=output.is_wanted
+    )
     seeds = range(seed + _FRESH, seed + _FRESH + trials)
-    failures = failures_in(env, expert, seeds, Referee(load_test(success), lambda: history))
+    failures = failures_in(env, expert, seeds, Referee(load_test(success), lambda: history), output.keeper)
     wins = trials - failures.total()
     is_written = bool(wins) or not would_replace(out)
     if is_written:
         check_output("out", out, overwrite)
         learned.save(out)
+    output.write()
     if not wins:
         ((cause, count),) = failures.most_common(1)
         fate = f"it is in {out}, to be corrected" if is_written else f"{out} is left as it was"

@@ -6,7 +6,20 @@ from typing import Annotated, Any
 
 import typer
 
-from fogplan_cli import bench, collect, envs, evaluate, label, learn, reproduce, run, serve, shocks, train
+from fogplan_cli import (
+    bench,
+    collect,
+    envs,
+    evaluate,
+    label,
+    learn,
+    replay,
+    reproduce,
+    run,
+    serve,
+    shocks,
+    train,
+)
 from fogplan_cli.extras import install_hint
 from fogplan_cli.variables import drop_unusable_variables
 from fogplan_core.errors import FogplanError
@@ -22,6 +35,7 @@ app = typer.Typer(
 )
 app.command("run")(run.run)
 app.command("eval")(evaluate.evaluate)
+app.command("replay")(replay.replay)
 app.command("envs")(envs.envs)
 app.command("serve", context_settings=serve.PASS_THROUGH)(serve.serve)
 app.command("shocks")(shocks.shocks)

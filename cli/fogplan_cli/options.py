@@ -60,6 +60,15 @@ Success = Annotated[
     str | None, option("--success", "Your own test of whether an episode was won.", metavar="MODULE:FUNCTION")
 ]
 OverwriteFile = Annotated[bool, option("--overwrite", "Replace the output file if it exists.")]
+TraceFile = Annotated[
+    Path | None, option("--trace", "Write each step as a line of JSON.", metavar="FILE.jsonl", dir_okay=False)
+]
+PageFile = Annotated[
+    Path | None, option("--html", "Write a page that replays the steps.", metavar="FILE.html", dir_okay=False)
+]
+TracesPerCause = Annotated[
+    int, option("--traces-per-cause", "--trace and --html keep this many lost episodes of each cause.", min=1)
+]
 Costs = Annotated[bool, option("--costs", "Store the cost of every action at each step.")]
 Workers = Annotated[int | None, option("--workers", "Processes; one a core by default.", min=1)]
 Shards = Annotated[int, option("--shards", "Split the work into this many shards.", min=1)]

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TextIO
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 
-def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
+def print_table(rows: Sequence[Mapping[str, Any]], stream: TextIO | None = None) -> None:
     """Aligned columns that are never cut to fit, so that a pipe gets every figure."""
     if not rows:
         return
@@ -19,7 +19,7 @@ def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
         align = str.ljust if any(isinstance(value, str) for value in values) else str.rjust
         columns.append([align(cell, max(map(len, cells))) for cell in cells])
     for line in zip(*columns, strict=True):
-        print("  ".join(line).rstrip())
+        print("  ".join(line).rstrip(), file=stream)
 
 
 def _format(value: Any, name: str) -> str:

@@ -32,6 +32,8 @@ def run(
     gif: Annotated[
         Path | None, option("--gif", "Save that view as .gif, .png or .webp.", dir_okay=False)
     ] = None,
+    trace: options.TraceFile = None,
+    html: options.PageFile = None,
     overwrite: options.OverwriteFile = False,
     workers: Annotated[int, option("--workers", "Processes, unless the episodes are drawn.", min=1)] = 1,
     as_json: options.AsJson = False,
@@ -41,6 +43,7 @@ def run(
     from functools import partial
 
     from fogplan_cli.output import print_table
+    from fogplan_cli.traces import TraceOutput
     from fogplan_cli.viewer import Viewer
     from fogplan_lab.calibration import referee_for
     from fogplan_lab.episode import AgentSettings
@@ -50,6 +53,7 @@ def run(
     from fogplan_lab.scenario import Scenario, find_environment
     from fogplan_lab.workers import in_order
 
+    output = TraceOutput(trace, html, overwrite, others=[gif])
     if gif:
         options.check_picture("gif", gif, _ANIMATIONS, overwrite)
         from fogplan_lab.rendering.animation import save_animation
@@ -59,16 +63,18 @@ def run(
     settings = AgentSettings(ranker, monitor, connect, node_budget, mission, world, temperature=temperature)
     seeds = range(seed, seed + episodes)
     if watch or gif:
-        with scenario.make() as level, settings.build(explain=True) as agent:
+        with scenario.make() as level, settings.build_to_explain() as agent:
             viewer = Viewer(level, agent, delay if watch else None, on_stderr=as_json, keep_scenes=bool(gif))
             referee = referee_for(scenario, settings)
-            outcomes = [viewer.play(each, noise, referee) for each in seeds]
+            outcomes = [viewer.play(each, noise, referee, output.keeper) for each in seeds]
         if gif:
             save_animation(viewer.scenes, gif)
     else:
-        outcomes = list(
-            in_order(partial(play_seed, scenario, settings, noise), seeds, min(workers, episodes))
-        )
+        outcomes, work = [], partial(play_seed, scenario, settings, noise, output.is_wanted)
+        for outcome, traces in in_order(work, seeds, min(workers, episodes)):
+            outcomes.append(outcome)
+            output.episodes += traces
+    output.write()
 
     total = outcome_figures(outcomes)
     if as_json:
@@ -77,7 +83,10 @@ def run(
         return
     fallbacks = ["ranker_fallbacks"] if connect else []
     columns = "seed", "success", "steps", "reward", "nodes", "replans", "divergences", *fallbacks, "ending"
-    rows = [asdict(outcome) | ({} if outcome.judged else {"success": None}) for outcome in outcomes]
+    rows = [
+        asdict(each) | {"success": each.success if each.judged else None, "ending": each.ending or each.cause}
+        for each in outcomes
+    ]
     print_table([{name: row[name] for name in columns} for row in rows])
     if total["successes"] is None:
         print(f"{scenario.env_id}: mean return {total['return']:.3f}", options.NO_VERDICT, sep="\n")

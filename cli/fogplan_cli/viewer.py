@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.live import Live
 
 from fogplan import Agent, Decision
-from fogplan_lab.episode import Outcome, Step, run_episode
+from fogplan_lab.episode import Keeper, Outcome, Step, ending_of, run_episode
 from fogplan_lab.referee import Referee
 from fogplan_lab.rendering.scene import Scene, SceneBuilder
 from fogplan_lab.rendering.terminal import draw_in_terminal
@@ -29,21 +29,18 @@ class Viewer:
             self._console.width = 4 * getattr(env.unwrapped, "width", _USUAL_WIDTH) + 80
         self.scenes: list[Scene] = []
 
-    def play(self, seed: int, noise: float, referee: Referee) -> Outcome:
+    def play(self, seed: int, noise: float, referee: Referee, keep: Keeper | None = None) -> Outcome:
         self._builder = SceneBuilder(self._env.unwrapped)
         self._live = Live(console=self._console, auto_refresh=False)
         try:
-            return run_episode(self._env, self._agent, seed, noise, self._watch, referee, self._end)
+            return run_episode(self._env, self._agent, seed, noise, self._watch, referee, self._end, keep)
         finally:
             self._live.stop()
             if self._delay is not None:
                 self._console.line()
 
     def _end(self, last: Step) -> None:
-        if last.won is False:
-            ending = "lost" if last.terminated else "out of steps"
-        else:
-            ending = f"{'won' if last.won else 'ended'}, reward {last.reward:.2f}"
+        ending = f"{ending_of(last, self._agent).summary}, reward {last.reward:.2f}"
         self._show(self._builder.last_scene(self._agent, last.next_observation, last.action, ending))
 
     def _watch(self, decision: Decision) -> None:

@@ -2,22 +2,28 @@
 
 import shlex
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
+from fogplan.ending import Ending, explain_ending, refusal
+from fogplan.trace.episode import Episode
+from fogplan_core.belief import Belief
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import DEFAULT_NODE_BUDGET
-from fogplan_core.planning import Decision
+from fogplan_core.planning import Decision, Response
 from fogplan_core.world.model import USUAL_WORLD, World
+from fogplan_lab.mispredictions import mispredictions_in
 from fogplan_lab.referee import Referee, Transition
 from fogplan_lab.shocks.base import Env
 from fogplan_lab.truth import is_solvable
 
 if TYPE_CHECKING:
     from fogplan import Agent
+    from fogplan.trace.recording import EpisodeRecording
 
 
 class Expert(Protocol):
@@ -66,6 +72,10 @@ class AgentSettings:
         load_kernels(self.ranker)
         return agent
 
+    def build_to_explain(self) -> "Agent":
+        """An agent whose decisions also have the candidates, the prediction and the costs."""
+        return self.build(explain=True, costs=True)
+
     def flags(self) -> str:
         words = [] if self.monitor else ["--no-monitor"]
         for name in ("ranker", "connect", "node_budget", "mission", "world", "temperature"):
@@ -99,6 +109,7 @@ class Step(NamedTuple):
 
 
 Watcher = Callable[[Decision], None]
+Keeper = Callable[[Episode], None]
 _UNCALIBRATED = Referee()
 
 
@@ -109,11 +120,13 @@ def play(
     noise: float = 0,
     watch: Watcher | None = None,
     referee: Referee = _UNCALIBRATED,
+    recording: "EpisodeRecording | None" = None,
 ) -> Iterator[Step]:
     """Play one episode. An abstention steps with the world's most harmless action.
 
     On a share `noise` of the steps a random action runs, and the expert is told which. `watch` sees each
-    decision while the environment is still in the state that it was made for.
+    decision while the environment is still in the state that it was made for. A `recording` needs
+    an expert that has a belief.
     """
     observation, _ = env.reset(seed=seed)
     expert.reset()
@@ -128,6 +141,8 @@ def play(
         cpu_ns = time.thread_time_ns() - started
         if watch:
             watch(decision)
+        if recording:
+            recording.decided(observation, Response(decision, cast(Any, expert).belief))
         intended = action = decision.idle_action if decision.action is None else decision.action
         if random and random.random() < noise:
             action = int(random.integers(env.action_space.n))  # type: ignore[attr-defined]
@@ -135,6 +150,8 @@ def play(
         following, reward, terminated, truncated, info = result = env.step(action)
         disturbed = action != intended or info.get("shocked", False)
         episode.append(Transition(observation, action, float(reward)))
+        if recording:
+            recording.acted(action, float(reward))
         won = referee.judge(env, expert, episode, result) if terminated or truncated else False
         yield Step(
             observation,
@@ -170,6 +187,12 @@ class Outcome:
     slowest_ns: int = 0
     actions: list[int] = field(default_factory=list)
     judged: bool = True  # False if it cannot be told whether it was won; `success` is then False
+    cause: str = ""  # how it ended, in words that are the same for episodes that ended alike
+    mispredictions: dict[str, int] = field(default_factory=dict)  # how often each occurred
+
+    def count_mispredictions(self, texts: Iterable[str]) -> None:
+        for text in texts:
+            self.mispredictions[text] = self.mispredictions.get(text, 0) + 1
 
 
 def run_episode(
@@ -180,12 +203,19 @@ def run_episode(
     watch: Watcher | None = None,
     referee: Referee = _UNCALIBRATED,
     on_end: Callable[[Step], None] | None = None,
+    keep: Keeper | None = None,
+    give_up: Callable[[Step], bool] | None = None,
 ) -> Outcome:
-    """Play one episode and total it. `on_end` sees the last step, before a lost episode is replayed."""
-    outcome = Outcome(seed)
-    disturbed = []
+    """Play one episode and total it. `on_end` sees the last step, before a lost episode is replayed.
+
+    With `keep`, the episode is recorded and passed to it. `give_up` sees each step, and may stop the episode.
+    """
+    outcome, disturbed, ending = Outcome(seed), [], None
+    recording = _new_recording(env, seed) if keep else None
     try:
-        for step in play(env, expert, seed, noise, watch, referee):
+        for step in play(env, expert, seed, noise, watch, referee, recording):
+            if step.decision.divergences and outcome.actions:
+                outcome.count_mispredictions(mispredictions_in(step.decision, expert, outcome.actions[-1]))
             outcome.actions.append(step.action)
             disturbed.append(step.disturbed)
             outcome.reward += step.reward
@@ -195,19 +225,28 @@ def run_episode(
             outcome.ranker_fallbacks += step.decision.ranker_fallback
             outcome.cpu_ns += step.cpu_ns
             outcome.slowest_ns = max(outcome.slowest_ns, step.cpu_ns)
+            if give_up and give_up(step):
+                break
     except InvalidInput as error:
         # Later than the first step, the input at fault is of the agent's own making: a map that ran away.
         if not disturbed:
             raise
-        outcome.ending = f"refused: {error}"
-    if on_end and (step.terminated or step.truncated):
+        ending = refusal(error)
+    ending, is_over = ending or ending_of(step, expert), step.terminated or step.truncated
+    if on_end and is_over:
         on_end(step)
+    if keep and recording:
+        recording.ended(ending, step.won, step.next_observation, _preview(step, expert))
+        if episode := recording.episode():
+            keep(episode)
+    if is_over:
+        _report_to_servers(step, expert)
     outcome.steps, outcome.disturbances = len(disturbed), sum(disturbed)
     outcome.success, outcome.judged = bool(step.won), step.won is not None
-    if not outcome.judged:
-        outcome.ending = ending_of(step)
-    elif not outcome.success:
-        outcome.ending = outcome.ending or ending_of(step)
+    outcome.cause, outcome.ending = ending.summary, "" if step.won else str(ending)
+    if ending.misprediction:
+        outcome.count_mispredictions([ending.misprediction])
+    if outcome.judged and not outcome.success:
         killed = step.terminated and step.disturbed
         provable = _plays_as_minigrid(env, expert)
         outcome.solvable = not killed and (
@@ -216,11 +255,37 @@ def run_episode(
     return outcome
 
 
-def ending_of(last: Step) -> str:
-    """How an episode that was not won came to an end, in words."""
-    if last.decision.action is None:
-        return f"abstained: {last.decision.reason}"
-    return "the level ended it" if last.terminated else "out of steps"
+def _new_recording(env: Env, seed: int) -> "EpisodeRecording":
+    # Imported here, so that only a run that records loads pydantic.
+    from fogplan.trace.recording import EpisodeRecording
+
+    return EpisodeRecording(env, seed)
+
+
+def ending_of(last: Step, expert: Any) -> Ending:
+    """Why an episode ended. `expert` has not been told of its `last` step."""
+
+    def beliefs() -> tuple[Belief, Belief] | None:
+        final = _preview(last, expert)
+        return (expert.belief, final.belief) if final else None
+
+    return explain_ending(last.decision, last.action, last.won, last.terminated, last.truncated, beliefs)
+
+
+def _preview(last: Step, expert: Any) -> Response | None:
+    """What the expert makes of the last observation; None if it has no belief, or refuses that one."""
+    with suppress(InvalidInput):
+        return expert.preview(last.next_observation, last.action) if hasattr(expert, "preview") else None
+    return None
+
+
+def _report_to_servers(last: Step, expert: Any) -> None:
+    """Send a remote agent's outcome, for its servers' metrics."""
+    if getattr(expert, "is_remote", False):
+        with suppress(InvalidInput):
+            expert.end_episode(
+                last.next_observation, last.reward, last.terminated, last.action, success=last.won
+            )
 
 
 def _plays_as_minigrid(env: Env, expert: Expert) -> bool:

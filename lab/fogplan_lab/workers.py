@@ -40,9 +40,9 @@ def check_shard(shard: int, shards: int) -> None:
         raise InvalidInput("shard", f"{shard} is not below the number of shards, {shards}")
 
 
-def shared_agent(settings: AgentSettings) -> "Agent":
+def shared_agent(settings: AgentSettings, explains: bool = False) -> "Agent":
     """This process's agent for these settings, and for what their world file now says."""
-    return _shared_agent(settings, settings.world and _stamp(settings.world))
+    return _shared_agent(settings, explains, settings.world and _stamp(settings.world))
 
 
 def _stamp(path: str) -> tuple[str, int] | None:
@@ -50,8 +50,8 @@ def _stamp(path: str) -> tuple[str, int] | None:
 
 
 @cache
-def _shared_agent(settings: AgentSettings, stamp: object) -> "Agent":
-    agent = settings.build()
+def _shared_agent(settings: AgentSettings, explains: bool, stamp: object) -> "Agent":
+    agent = settings.build_to_explain() if explains else settings.build()
     # The libraries' objects last as long as the process, and the collector would walk them over and over.
     gc.freeze()
     return agent

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
+from fogplan.trace.episode import Episode
 from fogplan_lab.calibration import referee_for
-from fogplan_lab.episode import AgentSettings, Outcome, run_episode
+from fogplan_lab.episode import AgentSettings, Keeper, Outcome, run_episode
 from fogplan_lab.evaluation.bot import bot_plays, run_bot
+from fogplan_lab.evaluation.encoding_check import encoding_hint, is_unreadable
 from fogplan_lab.origin import Origin
 from fogplan_lab.origin.ranker import with_ranker
 from fogplan_lab.referee import Referee
@@ -61,20 +63,31 @@ class Record(NamedTuple):
 
 
 def evaluate(
-    jobs: Sequence[Job], workers: int | None = None, advance: Callable[[int], None] | None = None
+    jobs: Sequence[Job],
+    workers: int | None = None,
+    advance: Callable[[int], None] | None = None,
+    keep: Keeper | None = None,
 ) -> list[Record]:
-    records = []
-    for finished in in_order(_play_job, jobs, 1 if len(jobs) == 1 else workers):
+    """Play the jobs. With `keep`, every episode is recorded, and it gets those that were not won."""
+    records, work = [], partial(_play_job, keep is not None)
+    for finished, traces in in_order(work, jobs, 1 if len(jobs) == 1 else workers):
         records += finished
+        if keep:
+            for trace in traces:
+                keep(trace)
         if advance:
             advance(len(finished))
     return records
 
 
-def play_seed(scenario: Scenario, agent: AgentSettings, noise: float, seed: int) -> Outcome:
-    """A job of one episode, which keeps its actions."""
+def play_seed(
+    scenario: Scenario, agent: AgentSettings, noise: float, is_traced: bool, seed: int
+) -> tuple[Outcome, list[Episode]]:
+    """A job of one episode, which keeps its actions. The list has its trace, if it `is_traced`."""
+    traces: list[Episode] = []
+    expert, keep = shared_agent(agent, is_traced), traces.append if is_traced else None
     with closing(scenario.make()) as env:
-        return run_episode(env, shared_agent(agent), seed, noise, referee=referee_for(scenario, agent))
+        return run_episode(env, expert, seed, noise, referee=referee_for(scenario, agent), keep=keep), traces
 
 
 @lru_cache(maxsize=1)
@@ -83,19 +96,24 @@ def _shared_referee(scenario: Scenario, settings: AgentSettings, agent: object) 
     return referee_for(scenario, settings)
 
 
-def _play_job(job: Job) -> list[Record]:
+def _play_job(is_traced: bool, job: Job) -> tuple[list[Record], list[Episode]]:
     evaluation = job.evaluation
-    scenario, agent = evaluation.scenarios[job.scenario], shared_agent(evaluation.agent)
+    scenario, agent = evaluation.scenarios[job.scenario], shared_agent(evaluation.agent, is_traced)
     ranker, records = (evaluation.origin or {}).get("ranker"), []
     referee = _shared_referee(scenario, evaluation.agent, agent)
+    traces: list[Episode] = []
+    keep = traces.append if is_traced else None
     with scenario.make() as env:
         for seed in job.seeds:
             try:
                 ours = with_ranker(
-                    ranker, partial(run_episode, env, agent, seed, evaluation.noise, referee=referee)
+                    ranker,
+                    partial(run_episode, env, agent, seed, evaluation.noise, referee=referee, keep=keep),
                 )
             except Exception as error:
                 error.add_note(f"in: {evaluation.replay_command(scenario, seed)}")
+                if is_unreadable(error) and (hint := encoding_hint(scenario, evaluation.agent)):
+                    error.add_note(hint)
                 raise
             bot = (
                 run_bot(env, seed, evaluation.noise, referee)
@@ -103,4 +121,4 @@ def _play_job(job: Job) -> list[Record]:
                 else None
             )
             records.append(Record(job.scenario, replace(ours, actions=[]), bot and replace(bot, actions=[])))
-    return records
+    return records, [trace for trace in traces if not trace.won]

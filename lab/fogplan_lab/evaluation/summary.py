@@ -6,6 +6,7 @@ from statistics import NormalDist, fmean, geometric_mean
 from typing import Any
 
 from fogplan_lab.episode import Outcome
+from fogplan_lab.evaluation.causes import commonest_mispredictions, losses_by_cause
 from fogplan_lab.evaluation.jobs import FORMAT_VERSION, Evaluation, Record
 
 Row = dict[str, Any]
@@ -21,7 +22,7 @@ def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
 
 
 def summarise(evaluation: Evaluation, records: Sequence[Record]) -> dict[str, Any]:
-    """A row for each environment, the totals, and each episode that failed or has no verdict."""
+    """A row for each environment, the totals, what went wrong, and each episode that was not won."""
     by_scenario: dict[int, list[Record]] = {}
     for record in records:
         by_scenario.setdefault(record.scenario, []).append(record)
@@ -40,13 +41,21 @@ def summarise(evaluation: Evaluation, records: Sequence[Record]) -> dict[str, An
             "seed": ours.seed,
             "solvable": ours.solvable,
             "judged": ours.judged,
+            "cause": ours.cause,
             "ending": ours.ending,
             "replay": evaluation.replay_command(evaluation.scenarios[index], ours.seed),
         }
         for index, ours, _ in records
         if not ours.success
     ]
-    return {"format": FORMAT_VERSION, "environments": rows, "total": total, "failures": failures}
+    return {
+        "format": FORMAT_VERSION,
+        "environments": rows,
+        "total": total,
+        "causes": losses_by_cause(evaluation, records),
+        "mispredictions": commonest_mispredictions(evaluation, records),
+        "failures": failures,
+    }
 
 
 def outcome_figures(outcomes: Sequence[Outcome]) -> Row:

@@ -1,0 +1,84 @@
+"""What went wrong in an evaluation: its losses by cause, its mispredictions, and their likely source."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from fogplan.ending import Cause
+from fogplan_core.world.tiles import COLOUR_NAMES
+from fogplan_lab.episode import Outcome
+from fogplan_lab.evaluation.encoding_check import encoding_hint
+from fogplan_lab.evaluation.jobs import Evaluation, Record
+from fogplan_lab.mispredictions import POSE_SLIP_PREFIX
+
+MAX_MISPREDICTIONS = 10
+_COLOUR = re.compile(rf"\b((?:{'|'.join(COLOUR_NAMES)}) )")
+
+
+def losses_by_cause(evaluation: Evaluation, records: Sequence[Record]) -> list[dict[str, Any]]:
+    """A row for each cause of an episode that was not won, commonest first, with its first episode."""
+
+    def causes(outcome: Outcome) -> dict[str, int]:
+        # A shard of an earlier release has only the ending.
+        cause = (outcome.cause or outcome.ending) + " (unsolvable)" * (not outcome.solvable)
+        return {} if outcome.success else {cause: 1}
+
+    rows = _grouped(evaluation, records, "cause", causes)
+    return [{name: row[name] for name in row if name != "times"} for row in rows]
+
+
+def commonest_mispredictions(evaluation: Evaluation, records: Sequence[Record]) -> list[dict[str, Any]]:
+    """A row for each of the mispredictions that occurred in most episodes, won or not."""
+    rows = _grouped(evaluation, records, "misprediction", lambda outcome: outcome.mispredictions)
+    return rows[:MAX_MISPREDICTIONS]
+
+
+def encoding_hints(evaluation: Evaluation, records: Sequence[Record]) -> list[str]:
+    """What looks wrong with the encoding, judged on the first environment whose poses are often mispredicted.
+
+    A shock is meant to cause mispredictions, so an environment with one is left out.
+    """
+    for index, scenario in enumerate(evaluation.scenarios):
+        outcomes = [record.ours for record in records if record.scenario == index]
+        if not scenario.shocks and 2 * sum(map(_is_disoriented, outcomes)) >= len(outcomes) > 0:
+            return list(filter(None, [encoding_hint(scenario, evaluation.agent)]))
+    return []
+
+
+def _is_disoriented(outcome: Outcome) -> bool:
+    is_refused = outcome.ending.startswith(Cause.REFUSED)
+    return is_refused or any(text.startswith(POSE_SLIP_PREFIX) for text in outcome.mispredictions)
+
+
+def _grouped(
+    evaluation: Evaluation,
+    records: Sequence[Record],
+    name: str,
+    counts_of: Callable[[Outcome], Mapping[str, int]],
+) -> list[dict[str, Any]]:
+    """Rows for the texts that `counts_of` gives. Texts that differ only in colours share a row."""
+    groups: dict[str, list[tuple[int, int, str, int]]] = {}
+    for scenario, outcome, _ in records:
+        for text, times in counts_of(outcome).items():
+            groups.setdefault(_COLOUR.sub("", text), []).append((scenario, outcome.seed, text, times))
+    rows: list[dict[str, Any]] = []
+    for colourless, group in groups.items():
+        scenario, seed, _, _ = min(group)
+        rows.append(
+            {
+                name: _common_text({text for _, _, text, _ in group}) or colourless,
+                "episodes": len({each[:2] for each in group}),
+                "times": sum(times for *_, times in group),
+                "env": evaluation.scenarios[scenario].env_id,
+                "seed": seed,
+            }
+        )
+    return sorted(rows, key=lambda row: (-row["episodes"], -row["times"], row[name]))
+
+
+def _common_text(texts: set[str]) -> str:
+    """The texts as one, less the colours on which they differ; empty if their colours do not line up."""
+    splits = [_COLOUR.split(text) for text in texts]
+    if len({tuple(parts[::2]) for parts in splits}) > 1:
+        return ""
+    return "".join(parts[0] for parts in zip(*splits, strict=True) if len(set(parts)) == 1)
