@@ -8,6 +8,7 @@ from pathlib import Path
 from fogplan.trace.episode import Episode
 from fogplan_core.errors import InvalidInput
 from fogplan_core.files import check_output
+from fogplan_lab.colourless import colourless
 
 
 class TraceOutput:
@@ -43,8 +44,9 @@ class TraceOutput:
         return self.keep if self.is_wanted else None
 
     def keep(self, episode: Episode) -> None:
-        self._losses[episode.summary] += not episode.won
-        if self._per_cause is None or 0 < self._losses[episode.summary] <= self._per_cause:
+        cause = colourless(episode.summary)
+        self._losses[cause] += not episode.won
+        if self._per_cause is None or 0 < self._losses[cause] <= self._per_cause:
             self.episodes.append(episode)
 
     def write(self) -> None:

@@ -9,9 +9,11 @@ from fogplan_core.belief.ledger import DivergenceKind, Ledger
 from fogplan_core.belief.value import compiled_world_of
 from fogplan_core.planning import Decision
 from fogplan_core.world.actions import TOGGLE
+from fogplan_core.world.rows import Rule
 from fogplan_core.world.tiles import NOTHING
 
 POSE_SLIP_PREFIX = "pose: "
+_MAX_QUOTED = 3
 _CELL = re.compile(r"\(-?\d+, -?\d+\)")
 _ABOUT_RULES = DivergenceKind.BLOCKED_TRANSITION, DivergenceKind.CHANGED_EFFECT
 
@@ -25,21 +27,36 @@ def mispredictions_in(decision: Decision, expert: Any, action: int) -> list[str]
     for kind, _, _, detail in decision.divergences:
         text = POSE_SLIP_PREFIX * (kind == DivergenceKind.POSE_SLIP) + _CELL.sub("(x, y)", detail)
         if kind in _ABOUT_RULES and (belief := getattr(expert, "belief", None)):
-            text += _circumstances(belief, action, kind == DivergenceKind.BLOCKED_TRANSITION)
+            text += "" if "holding" in detail else _tool_used(belief, action)
+            has_failed = kind == DivergenceKind.BLOCKED_TRANSITION
+            rules = _rules_relied_on(belief, action) if has_failed else _rules_corrected(belief, detail)
+            text += "".join(f"; the world says: {rule}" for rule in rules[:_MAX_QUOTED])
         texts.append(text)
     return texts
 
 
-def _circumstances(belief: Belief, action: int, has_failed: bool) -> str:
-    """The tool of a toggle and, for an action that did nothing, the declared rule by which it should work."""
-    primitive, text = primitive_of(belief, action), ""
-    if primitive == TOGGLE:
-        held = compiled_world_of(belief).legend.name(belief.hand)
-        text = f", with {'nothing' if belief.hand == NOTHING else f'the {held}'} in hand"
-    if has_failed and primitive is not None and belief.world.declared.rules:
-        # The action changed nothing, so the belief after it serves to predict it.
-        rules = rules_applied(belief._replace(ledger=Ledger()), primitive)
-        text += "".join(
-            f"; the world says: {rule}" for rule, _ in rules if rule in belief.world.declared.rules
-        )
-    return text
+def _tool_used(belief: Belief, action: int) -> str:
+    if primitive_of(belief, action) != TOGGLE:
+        return ""
+    held = compiled_world_of(belief).legend.name(belief.hand)
+    return f", with {'nothing' if belief.hand == NOTHING else f'the {held}'} in hand"
+
+
+def _rules_relied_on(belief: Belief, action: int) -> list[Rule]:
+    """The declared rules by which an action that did nothing should have worked."""
+    primitive, declared = primitive_of(belief, action), belief.world.declared.rules
+    if primitive is None or not declared:
+        return []
+    # The action changed nothing, so the belief after it serves to predict it.
+    applied = rules_applied(belief._replace(ledger=Ledger()), primitive)
+    return [rule for rule, _ in applied if rule in declared]
+
+
+def _rules_corrected(belief: Belief, detail: str) -> list[Rule]:
+    """The declared rules with the same event and type of tile as a learned rule that `detail` announces."""
+
+    def trigger(rule: Rule) -> tuple[str, str]:
+        return rule.on, belief.world.names.read(rule.tile).kind
+
+    learned = {trigger(row) for row in belief.ledger.rules if isinstance(row, Rule) and str(row) in detail}
+    return [rule for rule in belief.world.declared.rules if trigger(rule) in learned]

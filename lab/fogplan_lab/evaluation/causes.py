@@ -1,18 +1,16 @@
 """What went wrong in an evaluation: its losses by cause, its mispredictions, and their likely source."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from fogplan.ending import Cause
-from fogplan_core.world.tiles import COLOUR_NAMES
+from fogplan_lab.colourless import colourless, common_text
 from fogplan_lab.episode import Outcome
 from fogplan_lab.evaluation.encoding_check import encoding_hint
 from fogplan_lab.evaluation.jobs import Evaluation, Record
 from fogplan_lab.mispredictions import POSE_SLIP_PREFIX
 
 MAX_MISPREDICTIONS = 10
-_COLOUR = re.compile(rf"\b((?:{'|'.join(COLOUR_NAMES)}) )")
 
 
 def losses_by_cause(evaluation: Evaluation, records: Sequence[Record]) -> list[dict[str, Any]]:
@@ -34,20 +32,24 @@ def commonest_mispredictions(evaluation: Evaluation, records: Sequence[Record]) 
 
 
 def encoding_hints(evaluation: Evaluation, records: Sequence[Record]) -> list[str]:
-    """What looks wrong with the encoding, judged on the first environment whose poses are often mispredicted.
+    """What looks wrong with the encoding, in the first environment in which half the episodes suggest it.
 
     A shock is meant to cause mispredictions, so an environment with one is left out.
     """
     for index, scenario in enumerate(evaluation.scenarios):
         outcomes = [record.ours for record in records if record.scenario == index]
-        if not scenario.shocks and 2 * sum(map(_is_disoriented, outcomes)) >= len(outcomes) > 0:
+        suspects = sum(_is_suspect(outcome, bool(evaluation.agent.world)) for outcome in outcomes)
+        if not scenario.shocks and 2 * suspects >= len(outcomes) > 0:
             return list(filter(None, [encoding_hint(scenario, evaluation.agent)]))
     return []
 
 
-def _is_disoriented(outcome: Outcome) -> bool:
+def _is_suspect(outcome: Outcome, has_own_world: bool) -> bool:
+    """Whether a wrong encoding may explain the episode. Under the default world, it needs a pose slip."""
     is_refused = outcome.ending.startswith(Cause.REFUSED)
-    return is_refused or any(text.startswith(POSE_SLIP_PREFIX) for text in outcome.mispredictions)
+    return is_refused or any(
+        has_own_world or text.startswith(POSE_SLIP_PREFIX) for text in outcome.mispredictions
+    )
 
 
 def _grouped(
@@ -60,13 +62,13 @@ def _grouped(
     groups: dict[str, list[tuple[int, int, str, int]]] = {}
     for scenario, outcome, _ in records:
         for text, times in counts_of(outcome).items():
-            groups.setdefault(_COLOUR.sub("", text), []).append((scenario, outcome.seed, text, times))
+            groups.setdefault(colourless(text), []).append((scenario, outcome.seed, text, times))
     rows: list[dict[str, Any]] = []
-    for colourless, group in groups.items():
+    for group in groups.values():
         scenario, seed, _, _ = min(group)
         rows.append(
             {
-                name: _common_text({text for _, _, text, _ in group}) or colourless,
+                name: common_text({text for _, _, text, _ in group}),
                 "episodes": len({each[:2] for each in group}),
                 "times": sum(times for *_, times in group),
                 "env": evaluation.scenarios[scenario].env_id,
@@ -74,11 +76,3 @@ def _grouped(
             }
         )
     return sorted(rows, key=lambda row: (-row["episodes"], -row["times"], row[name]))
-
-
-def _common_text(texts: set[str]) -> str:
-    """The texts as one, less the colours on which they differ; empty if their colours do not line up."""
-    splits = [_COLOUR.split(text) for text in texts]
-    if len({tuple(parts[::2]) for parts in splits}) > 1:
-        return ""
-    return "".join(parts[0] for parts in zip(*splits, strict=True) if len(set(parts)) == 1)

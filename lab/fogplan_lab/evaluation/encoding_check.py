@@ -1,4 +1,4 @@
-"""Checks a world's `encoding`, by comparing how well it and its alternatives predict the same steps."""
+"""Checks a world's `encoding` and `actions`, by how well they and their alternatives predict random steps."""
 
 import json
 import math
@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import closing
 from copy import deepcopy
 from itertools import islice, permutations, product
+from operator import attrgetter
 from random import Random
 from typing import Any
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.world.actions import HEADING_NAMES
 from fogplan_core.world.model import World
-from fogplan_core.world.rows import Encoding
 from fogplan_lab.episode import AgentSettings
 from fogplan_lab.scenario import Scenario
 
@@ -21,6 +21,11 @@ Walk = list[tuple[Any, int | None]]  # each observation, with the action that le
 _WALKS, _STEPS = 6, 40
 # An alternative is suggested if the declared encoding mispredicts more than this many times as often.
 _RATIO = 4
+# The rotations and reflections of the compass, other than the identity.
+_COMPASS_SYMMETRIES = [
+    {name: HEADING_NAMES[(first + sense * number) % 4] for number, name in enumerate(HEADING_NAMES)}
+    for first, sense in islice(product(range(4), (1, -1)), 1, None)
+]
 
 
 def is_unreadable(error: Exception) -> bool:
@@ -29,39 +34,44 @@ def is_unreadable(error: Exception) -> bool:
 
 
 def encoding_hint(scenario: Scenario, settings: AgentSettings) -> str:
-    """The one change to the encoding that predicts random walks far better, in words; or nothing."""
+    """The one change to the world that predicts random walks far better, in words; or nothing."""
     world, walks = settings.load_world(), _random_walks(scenario)
-    declared = world.parts.encoding
-
-    def mispredictions(**change: Any) -> float:
-        changed = world.with_rows((), encoding=declared._replace(**change))
-        return _count_mispredictions(settings, changed, walks)
-
-    if (baseline := mispredictions()) <= _RATIO:
+    if (baseline := _count_mispredictions(settings, world, walks)) <= _RATIO:
         return ""
-    tried = [(mispredictions(**{key: value}), key, value) for key, value in _alternatives(declared)]
+    tried = [
+        (_count_mispredictions(settings, _changed(world, key, value), walks), key, value)
+        for key, value in _alternatives(world)
+    ]
     count, key, value = min(tried, key=lambda each: each[0])
     steps = sum(len(walk) - 1 for walk in walks)
     if count * _RATIO >= min(baseline, steps):
         return ""
     now = "the observations are refused" if math.isinf(baseline) else f"{baseline:.0f} are"
     return (
-        f"the world's `encoding.{key}` looks wrong for {scenario.env_id}. With {key} = {json.dumps(value)}, "
+        f"the world's `{key}` looks wrong for {scenario.env_id}. With {key} = {json.dumps(value)}, "
         f"{count:.0f} of {steps} random steps are mispredicted; "
-        f"with {key} = {json.dumps(getattr(declared, key))}, as now, {now}."
+        f"with {json.dumps(attrgetter(key)(world.parts))}, as now, {now}."
     )
 
 
-def _alternatives(encoding: Encoding) -> Iterator[tuple[str, Any]]:
-    """Each other value of one key. The directions are the rotations and reflections of the compass."""
-    yield "axes", "row column" if encoding.axes == "x y" else "x y"
-    yield "hand", not encoding.hand
-    for first, sense in product(range(4), (1, -1)):
-        directions = tuple(HEADING_NAMES[(first + sense * number) % 4] for number in range(4))
-        if directions != encoding.directions:
-            yield "directions", directions
+def _alternatives(world: World) -> Iterator[tuple[str, Any]]:
+    """Each key of a world file that says which way is which, with each of its other values."""
+    encoding, actions = world.parts.encoding, world.parts.actions
+    yield "encoding.axes", "row column" if encoding.axes == "x y" else "x y"
+    yield "encoding.hand", not encoding.hand
     for channels in islice(permutations(encoding.channels[:3]), 1, None):
-        yield "channels", channels + encoding.channels[3:]
+        yield "encoding.channels", channels + encoding.channels[3:]
+    for renaming in _COMPASS_SYMMETRIES:
+        yield "encoding.directions", tuple(renaming[name] for name in encoding.directions)
+    for renaming in (*_COMPASS_SYMMETRIES, {"left": "right", "right": "left"}):
+        if (renamed := tuple(renaming.get(name, name) for name in actions)) != actions:
+            yield "actions", renamed
+
+
+def _changed(world: World, key: str, value: Any) -> World:
+    if key == "actions":
+        return world.with_rows((), actions=value)
+    return world.with_rows((), encoding=world.parts.encoding._replace(**{key.partition(".")[2]: value}))
 
 
 def _random_walks(scenario: Scenario) -> list[Walk]:
