@@ -15,6 +15,7 @@ import yaml
 from fogplan import Abstention, Agent, DivergenceKind, ReplanCause
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.servers import Server, cluster, free_address
+from playing import make
 from serving.support import DOOR_KEY, ROOT, VARIED, decisions, fetch, samples, tool, traffic, wait_until
 
 pytestmark = pytest.mark.slow
@@ -75,6 +76,7 @@ def watched(tmp_path_factory):
                     played += decisions(agent, scenario, range(2))
             with Agent.connect(servers.address, node_budget=1) as agent:
                 played += decisions(agent, Scenario(DOOR_KEY, ("max_steps=5",)), [0])
+                agent.end_episode(make(DOOR_KEY).reset(seed=0)[0], 0, False, success=False)
             wait_until(lambda: query("sum(fogplan_steps_total)") == [({}, len(played))])
             assert series_of(servers) == at_start
             yield query, played, servers

@@ -84,6 +84,13 @@ def test_a_command_names_the_line_that_it_lacks(oldest, command, line):
     assert re.fullmatch(f'fogplan: .*: pip install "{re.escape(line)}".*\n', said)
 
 
+def test_the_floors_record_a_trace_and_write_its_page(oldest, tmp_path):
+    command, trace = (oldest.python, "-m", "fogplan_cli"), tmp_path / "run.jsonl"
+    oldest.run(*command, "run", "MiniGrid-DoorKey-5x5-v0", "--trace", trace)
+    oldest.run(*command, "replay", trace)
+    assert "class Player" in trace.with_suffix(".html").read_text()
+
+
 def test_the_wheel_holds_every_package_with_its_types(oldest):
     (site,) = oldest.folder.glob("lib/*/site-packages")
     packages = [path.parent.name for at in ("*", "*/*") for path in ROOT.glob(f"{at}/fogplan*/__init__.py")]

@@ -16,7 +16,7 @@ from fogplan_core.world.actions import (
     DROP,
     FORWARD,
     PICKUP,
-    PRIMITIVE_NAMES,
+    PRIMITIVES,
     TOGGLE,
 )
 from fogplan_core.world.tables import DEADLY, DOORWAY, ENDS, MOVES
@@ -126,7 +126,7 @@ def _touched(before: Belief, after: Belief, primitive: int | None) -> int:
     if after.pose[:2] != before.pose[:2]:
         tiles = (belief.chart.at(*after.pose[:2]) for belief in (before, after))
         return next((tile for tile in tiles if tile > NOTHING), NOTHING)
-    is_step = primitive is not None and (primitive == FORWARD or primitive >= COMPASS)
+    is_step = primitive is not None and (primitive == FORWARD or COMPASS <= primitive < PRIMITIVES)
     return before.chart.at(*after.pose.front) if is_step else NOTHING
 
 
@@ -148,6 +148,7 @@ def _departed_neighbours(before: Belief, after: Belief) -> list[int]:
 
 def _event_in_words(before: Belief, after: Belief, primitive: int | None) -> str:
     """The last step as a phrase, such as "entering the red floor"."""
+    compiled_world = compiled_world_of(before)
     name = compiled_world_of(after).legend.name
     if (touched := _touched(before, after, primitive)) > NOTHING:
         return f"{'bumping into' if after.pose[:2] == before.pose[:2] else 'entering'} the {name(touched)}"
@@ -155,4 +156,4 @@ def _event_in_words(before: Belief, after: Belief, primitive: int | None) -> str
         return "a step without an action"
     faced = before.chart.at(*before.pose.front)
     at = f" at the {name(faced)}" if PICKUP <= primitive < COMPASS and faced > NOTHING else ""
-    return f"the action {PRIMITIVE_NAMES[primitive]}{at}"
+    return f"the action {compiled_world.actions[compiled_world.tables.numbers[primitive]]}{at}"

@@ -85,7 +85,8 @@ def _parse(line: str, is_first: bool) -> Step:
     if isinstance(version, int) and version > FORMAT:
         raise _Fault(f"the trace has format {version}, and this fogplan reads format {FORMAT}; upgrade it")
     place = ".".join(map(str, fault["loc"]))
-    raise _Fault(f"the trace is damaged: {f'{place}: ' if place else ''}{fault['msg']}")
+    problem = f"{place}: {fault['msg']}" if place else fault["msg"].replace("line 1 column", "column")
+    raise _Fault(f"the trace is damaged: {problem}")
 
 
 def _check_order(step: Step, expected: int) -> None:

@@ -152,13 +152,14 @@ function drawMap(canvas, isBelief, { episode, index, layers, selected }, maxHeig
   const bounds = { ...shown, left: shown.left - dx, top: shown.top - dy };
   const width = canvas.clientWidth;
   const fitting = Math.min((width - AXIS_LEFT - 4) / bounds.width, maxHeight / bounds.height, MAX_CELL_SIDE);
-  // Cells of whole device pixels have no seams between them.
-  const side = Math.floor(fitting * devicePixelRatio) / devicePixelRatio || fitting;
+  // Cells that lie on whole device pixels have no seams between them.
+  const snapped = (length) => Math.floor(length * devicePixelRatio) / devicePixelRatio;
+  const side = snapped(fitting) || fitting;
   if (side <= 0) return null;
   const context = contextOf(canvas, width, AXIS_TOP + side * bounds.height + 2);
-  const indent = Math.max(AXIS_LEFT, Math.round((width - side * bounds.width) / 2));
+  const indent = snapped(Math.max(AXIS_LEFT, (width - side * bounds.width) / 2));
   canvas.parentElement.style.setProperty("--indent", `${indent}px`);
-  const viewport = new Viewport(context, bounds, side, indent, AXIS_TOP);
+  const viewport = new Viewport(context, bounds, side, indent, snapped(AXIS_TOP));
   drawAxes(viewport);
   viewport.clip();
 
