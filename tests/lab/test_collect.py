@@ -47,6 +47,17 @@ def test_a_users_own_environment_is_collected_and_recovered(collect, tmp_path, m
     assert_replays(collect("my_levels:Mine-v0", 2))
 
 
+@pytest.mark.parametrize("data_format", ["hdf5", "parquet"])
+def test_the_datasets_folder_may_be_a_relative_path(collect, fogplan, tmp_path, monkeypatch, data_format):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MINARI_DATASETS_PATH", "relative/datasets")
+    dataset = collect(LOCAL, 2, "--format", data_format)
+    assert (tmp_path / "relative/datasets/demos/set-v0/data").is_dir()
+    assert_replays(dataset)
+    fogplan("label", dataset.id, "--dataset", "labelled-v0")
+    assert_replays(minari.load_dataset("labelled-v0"))
+
+
 def test_noise_sets_the_executed_action_apart_from_the_advised(collect):
     dataset = collect(LOCAL, 16, "--noise", 0.3)
     differs = np.concatenate([e.actions != e.infos["advised_action"][:-1] for e in dataset])

@@ -39,12 +39,14 @@ def write_dataset(
     """
     if not _LOSSLESS and any(map(is_image_space, getattr(layout[0], "spaces", {"": layout[0]}).values())):
         raise InvalidInput("view", 'this Minari would blur so large an image: pip install "minari>=0.5.4"')
+    # Minari joins a relative path to itself when it measures a dataset's size.
+    data_folder = folder.absolute() / "data"
     command, pipe = (sys.executable, "-P", "-m", __name__), subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as writer:
         assert writer.stdin
         try:
             with suppress(BrokenPipeError):
-                for item in chain([(folder / "data", *layout, data_format)], episodes, [None]):
+                for item in chain([(data_folder, *layout, data_format)], episodes, [None]):
                     pickle.dump(item, writer.stdin)
                 pickle.dump(metadata(), writer.stdin)
         finally:
