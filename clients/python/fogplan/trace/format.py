@@ -24,6 +24,8 @@ Number: TypeAlias = float | None  # JSON has no infinity and no NaN, so those ar
 
 
 class Part(BaseModel):
+    """The base of every object in a trace: immutable, and parsed without type coercion."""
+
     model_config = ConfigDict(strict=True, frozen=True)
 
 
@@ -60,17 +62,17 @@ class Candidate(Part):
 
 
 class Frame(State):
-    """One observation, and the belief that has it merged in."""
+    """One observation, and the belief after the agent has processed it."""
 
     divergences: list[Divergence]
     learned: list[str]
     withdrawn: list[str] = []
     expected: State | None = None  # with divergences: what the rules predicted for the previous action
-    lost: bool = False
+    lost: bool = False  # the agent is not localised; unrelated to losing the episode
     counters: dict[str, Number] = {}
     seen: list[tuple[Coordinate, Coordinate, Count]] = []  # the cells in view: x, first y, length
     tiles: dict[int, Tile] = {}
-    world: State | None = None
+    world: State | None = None  # the environment's true state
     observation: Observation
 
 
@@ -90,7 +92,7 @@ class End(Part):
 
 
 class Choice(Part):
-    """The agent's decision on one step, and what the environment paid for the action that ran."""
+    """The agent's decision on one step, and the reward for the action that ran."""
 
     trace_format: Literal[1]
     step: Count

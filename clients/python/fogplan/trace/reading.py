@@ -14,10 +14,10 @@ from fogplan_core.errors import InvalidInput
 MAX_TRACE_BYTES = 512 << 20  # of all the files that are loaded together
 MAX_LINE_LENGTH = 4 << 20
 _TOO_LARGE = f"traces of more than {MAX_TRACE_BYTES >> 20} MiB in all are not read; record fewer episodes"
-_FOREIGN = "not a fogplan trace, which has one JSON object a line, as `fogplan run --trace` writes it"
+_NOT_A_TRACE = "not a fogplan trace, which has one JSON object a line, as `fogplan run --trace` writes it"
 
 
-class _Fault(Exception):
+class _LineError(Exception):
     """What is wrong with one line."""
 
 
@@ -37,8 +37,8 @@ def _episodes_in(name: str) -> list[Episode]:
             _check_order(step, len(lines))
             for frame in filter(None, (step, step.end.frame if step.end else None)):
                 _check_tiles(frame, tiles)
-        except _Fault as fault:
-            raise InvalidInput(f"{name}, line {number}", str(fault)) from None
+        except _LineError as error:
+            raise InvalidInput(f"{name}, line {number}", str(error)) from None
         lines.append(line)
         if step.end:
             episodes.append(Episode(step.end.won, step.end.summary, tuple(lines)))
@@ -59,7 +59,7 @@ def _lines_of(name: str) -> Iterator[tuple[int, str]]:
         try:
             for number, line in enumerate(iter(partial(file.readline, MAX_LINE_LENGTH + 1), ""), 1):
                 if len(line) > MAX_LINE_LENGTH:
-                    problem = f"it is longer than {MAX_LINE_LENGTH >> 20} MiB, so this is {_FOREIGN}"
+                    problem = f"it is longer than {MAX_LINE_LENGTH >> 20} MiB, so this is {_NOT_A_TRACE}"
                     raise InvalidInput(f"{name}, line {number}", problem)
                 # A pipe has no size to check beforehand.
                 if (size := size + len(line)) > MAX_TRACE_BYTES:
@@ -68,7 +68,7 @@ def _lines_of(name: str) -> Iterator[tuple[int, str]]:
                 if text := line.strip().removeprefix("\ufeff"):
                     yield number, text
         except UnicodeDecodeError:
-            raise InvalidInput(name, f"it is not UTF-8 text, so it is {_FOREIGN}") from None
+            raise InvalidInput(name, f"it is not UTF-8 text, so it is {_NOT_A_TRACE}") from None
 
 
 def _parse(line: str, is_first: bool) -> Step:
@@ -80,20 +80,22 @@ def _parse(line: str, is_first: bool) -> Step:
         version = json.loads(line)["trace_format"]
     except (ValueError, TypeError, KeyError, RecursionError):
         if is_first and "trace_format" not in line:
-            raise _Fault(_FOREIGN) from None
+            raise _LineError(_NOT_A_TRACE) from None
         version = FORMAT
     if isinstance(version, int) and version > FORMAT:
-        raise _Fault(f"the trace has format {version}, and this fogplan reads format {FORMAT}; upgrade it")
+        raise _LineError(
+            f"the trace has format {version}, and this fogplan reads format {FORMAT}; upgrade it"
+        )
     place = ".".join(map(str, fault["loc"]))
     problem = f"{place}: {fault['msg']}" if place else fault["msg"].replace("line 1 column", "column")
-    raise _Fault(f"the trace is damaged: {problem}")
+    raise _LineError(f"the trace is damaged: {problem}")
 
 
 def _check_order(step: Step, expected: int) -> None:
     if step.step != expected:
-        raise _Fault(f"the trace is damaged: expected step {expected}, found step {step.step}")
+        raise _LineError(f"the trace is damaged: expected step {expected}, found step {step.step}")
     if expected == 0 and (step.start is None or step.actions is None):
-        raise _Fault("the trace is damaged: an episode's first step needs `start` and `actions`")
+        raise _LineError("the trace is damaged: an episode's first step needs `start` and `actions`")
 
 
 def _check_tiles(frame: Frame, known: set[int]) -> None:
@@ -101,4 +103,4 @@ def _check_tiles(frame: Frame, known: set[int]) -> None:
     known.update(frame.tiles)
     for state in filter(None, (frame, frame.world, frame.expected)):
         if unknown := {state.hand, *(tile for _, _, tile in state.changes)} - known:
-            raise _Fault(f"the trace is damaged: tile {min(unknown)} is used before `tiles` defines it")
+            raise _LineError(f"the trace is damaged: tile {min(unknown)} is used before `tiles` defines it")

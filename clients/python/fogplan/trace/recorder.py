@@ -40,7 +40,7 @@ class Recorder:
         decision, belief = self.agent.act(obs, executed_action, reward=reward), self.agent.belief
         assert belief is not None
         if self._last and belief.step == 0:
-            self._begin_episode()  # the agent has noticed a reset of which it was not told
+            self._begin_episode()  # the caller skipped `reset`, and the agent detected a new episode
         self._acted(executed_action, reward)
         self._last = Response(decision, belief)
         self._recording.decided(obs, self._last)
@@ -82,6 +82,7 @@ class Recorder:
         return self.trace._repr_html_()
 
     def _acted(self, executed_action: Any, reward: Any) -> int | None:
+        """Record the previous step's action and reward. Returns the action, or None for the advised one."""
         action = None if executed_action is None else read_action(executed_action)
         self._recording.acted(action, None if reward is None else read_reward(reward))
         return action

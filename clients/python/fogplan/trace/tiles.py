@@ -29,16 +29,18 @@ class TileTable:
 
     def __init__(self) -> None:
         self._numbers: dict[Tile, int] = {Tile("unseen"): UNSEEN}
-        self._described: dict[int, int] = {}  # the traits with which each number was last described
-        self._news: dict[int, format.Tile] = {UNSEEN: format.Tile(name="unseen", kind="unseen")}
+        self._last_traits: dict[int, int] = {}  # the traits with which each number was last described
+        # The descriptions that no frame has yet included.
+        self._pending: dict[int, format.Tile] = {UNSEEN: format.Tile(name="unseen", kind="unseen")}
 
     def number(self, compiled_world: CompiledWorld, tile: int) -> int:
+        """The trace's number for one of the world's tiles. Queues its description if new or revised."""
         named, traits = compiled_world.legend.tiles[tile], compiled_world.traits[tile]
         number = self._numbers.setdefault(named, len(self._numbers))
         shown = traits & sum(_TRAITS.values())
-        if number != UNSEEN and self._described.get(number) != shown:
-            self._described[number] = shown
-            self._news[number] = format.Tile(
+        if number != UNSEEN and self._last_traits.get(number) != shown:
+            self._last_traits[number] = shown
+            self._pending[number] = format.Tile(
                 name=compiled_world.legend.name(tile),
                 **named._asdict(),
                 traits=[name for name, bit in _TRAITS.items() if shown & bit],
@@ -46,6 +48,7 @@ class TileTable:
         return number
 
     def numbers(self, compiled_world: CompiledWorld, tiles: Tiles) -> NDArray[np.int32]:
+        """`number` for each tile of an array."""
         counts = np.bincount(tiles.ravel())
         table = np.zeros(len(counts), np.int32)
         for tile in np.flatnonzero(counts).tolist():
@@ -54,12 +57,12 @@ class TileTable:
 
     def take_news(self) -> dict[int, format.Tile]:
         """The tiles that have appeared, or whose traits have been revised, since the last call."""
-        news, self._news = self._news, {}
+        news, self._pending = self._pending, {}
         return news
 
 
 class TileMap(NamedTuple):
-    """Cell (x, y) is at [x - left, y - top]. Every cell beyond the array is unseen."""
+    """A grid of tile numbers. Cell (x, y) is at [x - left, y - top]; cells beyond the array are unseen."""
 
     tiles: NDArray[np.int32] = np.zeros((0, 0), np.int32)
     left: int = 0

@@ -28,27 +28,29 @@ class TrueWorld:
     def __init__(self, env: Any, belief: Belief, tiles: TileTable) -> None:
         self._level, self._tiles = env.unwrapped, tiles
         self._start, self._origin = tuple(map(int, self._level.agent_pos)), belief.pose
-        # Without a compass in the observation, the belief's axes may be turned against the grid's.
+        # If observations have no `direction`, the belief is rotated from the grid by these quarter turns.
         self._turns = (belief.pose.heading - int(self._level.agent_dir)) % 4
         self._codes: list[Any] = []
         self._map = TileMap()
 
     def state(self, belief: Belief) -> format.State:
+        """The true pose and hand, and the cells that have changed since the last call."""
         level, changes = self._level, []
         # Several times as fast as `Grid.encode`, which matters on a large grid.
         codes = [thing.encode() if thing else _NOTHING for thing in (*level.grid.grid, level.carrying)]
         if codes != self._codes:
-            tiles, named = decoded(np.array(codes, np.uint8), belief)
-            numbers = self._tiles.numbers(compiled_world_of(named), tiles)
+            # `extended` is the belief with numbers for the tiles that the agent has not seen.
+            tiles, extended = decoded(np.array(codes, np.uint8), belief)
+            numbers = self._tiles.numbers(compiled_world_of(extended), tiles)
             width, height = level.grid.width, level.grid.height
-            left, top = map(min, self._place(0, 0), self._place(width - 1, height - 1))
+            left, top = map(min, self._to_belief(0, 0), self._to_belief(width - 1, height - 1))
             now = TileMap(np.rot90(numbers[:-1].reshape(height, width).T, self._turns), left, top)
             changes = now.changes_since(self._map)
             self._codes, self._map, self._hand = codes, now, numbers.item(-1)
-        pose = *self._place(*map(int, level.agent_pos)), (int(level.agent_dir) + self._turns) % 4
+        pose = *self._to_belief(*map(int, level.agent_pos)), (int(level.agent_dir) + self._turns) % 4
         return format.State(pose=pose, hand=self._hand, changes=changes)
 
-    def _place(self, x: int, y: int) -> format.Cell:
+    def _to_belief(self, x: int, y: int) -> format.Cell:
         """A cell of the grid in the belief's coordinates."""
         x, y, cos, sin = x - self._start[0], y - self._start[1], AHEAD_X[self._turns], AHEAD_Y[self._turns]
         return self._origin.x + x * cos - y * sin, self._origin.y + x * sin + y * cos

@@ -123,7 +123,7 @@ function byActionSection({ episode, index, layers }, id, title, absent) {
 }
 
 function candidatesSection({ episode, index, layers }) {
-  const { step, candidates } = episode.thinking(index);
+  const { step, candidates } = episode.planAt(index);
   if (!layers.candidates || !candidates.length) return null;
   const rows = candidates.slice(0, SHOWN_CANDIDATES).map(({ pose, score }, rank) => (
     { label: `${rank + 1}. ${cellText(pose)} ${HEADINGS[pose[2]]}`, value: score, isChosen: rank === 0 }));
@@ -153,7 +153,7 @@ function cellDetails({ episode, index, selected }) {
   const seen = episode.lastSeen(index, ...cell);
   const notes = [seen < 0 ? "never seen" : seen === index ? "in view now" : `last seen at step ${seen}`];
   if (believed.traits?.length) notes.push(believed.traits.join(", "));
-  const forecast = number === UNSEEN && episode.thinking(index).prediction.find(([x, y]) => x === cell[0] && y === cell[1]);
+  const forecast = number === UNSEEN && episode.planAt(index).prediction.find(([x, y]) => x === cell[0] && y === cell[1]);
   if (forecast) {
     const [wall, door, target] = forecast.slice(2).map((share) => `${Number((100 * share).toFixed(1))}%`);
     notes.push(`predicted: wall ${wall}, door ${door}, target ${target}`);

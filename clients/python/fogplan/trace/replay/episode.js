@@ -114,7 +114,7 @@ class Episode {
   }
 
   /** The current plan's remaining path, and the candidates and the prediction that led to it. */
-  thinking(index) {
+  planAt(index) {
     const replan = index < this.last ? this.replans.at(index) : undefined;
     return {
       step: replan?.step,
@@ -140,11 +140,12 @@ class Episode {
     return rules;
   }
 
-  /** What to add to the belief's coordinates to get the world's. A lost agent's map has an origin of its own. */
+  /** What to add to the belief's coordinates to get the true grid's. It is zero while the agent is localised. */
   offset(index) {
     const { lost, pose, world } = this.frames[index];
     return lost && this.hasWorld ? [world.pose[0] - pose[0], world.pose[1] - pose[1]] : [0, 0];
   }
 }
 
-const toneOf = (end) => (end.won ? "won" : end.won === false ? "lost" : "open");
+/** The CSS class that colours an ending. */
+const toneOf = (end) => (end.won ? "won" : end.won === false ? "lost" : "undecided");

@@ -1,8 +1,8 @@
 // Loads the embedded trace, and connects the controls to the drawing.
 
 const LAYERS = ["plan", "candidates", "prediction", "costs", "view", "zoom"];
-const ZOOMED_FROM = 45; // a map with a longer side starts zoomed in
-const AROUND_THE_MAPS = 335; // the height of their captions, the layers, the legend and the timeline
+const MAX_UNZOOMED_SIDE = 45; // a map with a longer side starts zoomed in
+const RESERVED_HEIGHT = 335; // pixels for the maps' captions, the layers, the legend and the timeline
 
 class Player {
   episode = null;
@@ -46,7 +46,7 @@ class Player {
     byId("world-figure").hidden = !episode.hasWorld;
     byId("slider").max = this.#timeline.length;
     const longest = Math.max(episode.bounds.width, episode.bounds.height);
-    byId("layer-zoom").checked = longest > ZOOMED_FROM;
+    byId("layer-zoom").checked = longest > MAX_UNZOOMED_SIDE;
     byId("layer-zoom").parentElement.hidden = longest <= ZOOM_SIDE;
     for (const name of ["candidates", "prediction", "costs"]) {
       const input = byId(`layer-${name}`);
@@ -107,10 +107,10 @@ class Player {
   }
 
   #drawMaps() {
-    // What is left of a laptop's window, so that the timeline stays in sight.
+    // Limit the maps' height, so that the timeline stays in the window.
     const isStacked = getComputedStyle(byId("belief").closest(".maps")).gridAutoFlow === "row";
     const above = byId("belief").closest(".stage").getBoundingClientRect().top + scrollY;
-    const maxHeight = isStacked ? 300 : Math.max(innerHeight - above - AROUND_THE_MAPS, 260);
+    const maxHeight = isStacked ? 300 : Math.max(innerHeight - above - RESERVED_HEIGHT, 260);
     if (this.episode.hasWorld) this.#viewports.world = drawMap(byId("world"), false, this, maxHeight);
     this.#viewports.belief = drawMap(byId("belief"), true, this, maxHeight);
     byId("cell").replaceChildren(...cellDetails(this));
@@ -142,9 +142,9 @@ class Player {
     ]);
     addEventListener("keydown", (event) => {
       // Space belongs to a focused control, and the browser has shortcuts of its own.
-      const isTaken = event.key === " " && event.target.matches("button, select, [type=checkbox]");
+      const isForControl = event.key === " " && event.target.matches("button, select, [type=checkbox]");
       const isShortcut = (event.altKey || event.ctrlKey || event.metaKey) && event.key.length > 1;
-      if (!keys.has(event.key) || isTaken || isShortcut || event.metaKey) return;
+      if (!keys.has(event.key) || isForControl || isShortcut || event.metaKey) return;
       event.preventDefault();
       keys.get(event.key)(event);
     });

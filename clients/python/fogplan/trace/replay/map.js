@@ -85,7 +85,7 @@ function drawAxes(viewport) {
 
 /** Shades the unseen cells by how likely the ranker thinks a wall, a door, and the thing that is looked for. */
 function drawPrediction(viewport, cells, isUnseen) {
-  // With many cells alike, all glow faintly.
+  // Shading is relative to the likeliest cell. The floor keeps a near-uniform prediction faint.
   const peak = cells.reduce((most, cell) => Math.max(most, cell[4]), 0.08);
   for (const [x, y, wall, door, target] of cells) {
     if (!viewport.contains(x, y) || !isUnseen(x, y)) continue;
@@ -173,7 +173,7 @@ function drawMap(canvas, isBelief, { episode, index, layers, selected }, maxHeig
   }
   if (!(isBelief && frame.lost)) viewport.inCell([0, 0], drawStart, 12);
   if (isBelief) {
-    const { path, candidates, prediction } = episode.thinking(index);
+    const { path, candidates, prediction } = episode.planAt(index);
     if (layers.prediction) drawPrediction(viewport, prediction, (x, y) => grid.at(index, x, y) === UNSEEN);
     if (layers.plan) drawPath(viewport, [frame.pose, ...path]);
     if (layers.candidates) drawCandidates(viewport, candidates);

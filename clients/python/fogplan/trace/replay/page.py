@@ -20,7 +20,9 @@ _LOST_FIRST = {False: 0, None: 1, True: 2}
 def page_of(episodes: Iterable[Episode]) -> str:
     """The page's HTML. The trace is embedded as base64, so no text in it can be read as markup."""
     ordered = sorted(episodes, key=lambda episode: _LOST_FIRST[episode.won])
-    data = json.dumps([list(map(_shown, episode.lines)) for episode in ordered], separators=(",", ":"))
+    data = json.dumps(
+        [list(map(_without_observations, episode.lines)) for episode in ordered], separators=(",", ":")
+    )
     style, script = _asset("page.css"), "\n".join(map(_asset, _SCRIPTS))
     return Template(_asset("page.html")).substitute(
         style=style,
@@ -36,8 +38,8 @@ def notebook_frame(page: str) -> str:
     return Template(_asset("notebook.html")).substitute(page=html.escape(page))
 
 
-def _shown(line: str) -> dict[str, Any]:
-    """A step without its observations, which are most of a trace and which the belief already shows."""
+def _without_observations(line: str) -> dict[str, Any]:
+    """Parse a step and drop its observations: they are most of a trace, and the page does not use them."""
     step: dict[str, Any] = json.loads(line, parse_constant=lambda _: None)
     for frame in filter(None, (step, (step.get("end") or {}).get("frame"))):
         del frame["observation"]

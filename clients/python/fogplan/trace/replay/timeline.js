@@ -11,7 +11,7 @@ function usualReward(steps) {
   return [...counts].find(([, count]) => count > 1 && count * 2 > steps.length)?.[0] ?? 0;
 }
 
-/** Each lane's name, the frames that it marks, and the colour of a frame's mark. */
+/** Each lane's name, the frames that it marks, and a mark's colour. The event buttons skip routine lanes. */
 function lanesOf(episode) {
   const where = (test) => episode.frames.flatMap((frame, index) => (test(frame) ? [index] : []));
   const usual = usualReward(episode.steps);
@@ -29,7 +29,7 @@ function lanesOf(episode) {
       frames: where((frame) => frame.reward != null && frame.reward !== usual),
       tint: (index) => (episode.frames[index].reward > usual ? "won" : "lost"),
     },
-    { name: "Ending", frames: [episode.last], tint: () => (tone === "open" ? "muted" : tone), isUncounted: true },
+    { name: "Ending", frames: [episode.last], tint: () => (tone === "undecided" ? "muted" : tone), isUncounted: true },
   ];
 }
 
