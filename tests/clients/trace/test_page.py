@@ -148,7 +148,7 @@ def test_a_cell_shows_its_tile_and_when_it_was_last_seen(show):
         page.mouse.move(box["x"] + 26 + (box["width"] - 30) * (x + 4.5) / 7, box["y"] + box["height"] * 0.55)
         return expect(page.locator("#cell"))
 
-    hover(-3).to_have_text("(-3, 0) unseen · never seen · in the world: green goal")
+    hover(-3).to_have_text("(-3, 0) unseen · never seen · in the true grid: green goal")
     hover(1).to_contain_text("(1, 0) lava · in view now")
     page.keyboard.press("End")
     hover(1).to_contain_text(re.compile(r"lava · last seen at step 1 · .*deadly"))
@@ -203,6 +203,22 @@ def test_both_themes_fit_the_window(show, jammed, width):
         expect(page.locator(control)).to_be_in_viewport(ratio=1)
 
 
+def test_on_a_phone_the_timeline_does_not_cover_the_belief(show, jammed):
+    page = show(jammed, 390)
+    belief, timeline = (page.locator(name).bounding_box() for name in ("#belief", ".transport"))
+    assert belief["y"] + belief["height"] <= timeline["y"]
+
+
+def test_candidates_bars_span_the_range_of_their_scores(show, steps, tmp_path):
+    candidates = [{"pose": [0, 0, 0], "score": score} for score in (54.5, 54.25, 54.0)]
+    lines = (json.dumps(step | {"candidates": candidates}) for step in steps)
+    (tmp_path / "close.jsonl").write_text("\n".join(lines))
+    page = show(Trace.load(tmp_path / "close.jsonl"))
+    widths = page.locator("#candidates i").evaluate_all("bars => bars.map((bar) => bar.style.width)")
+    assert widths == ["100%", "52%", "4%"]
+    expect(page.locator("#candidates data")).to_have_text(["54.50", "54.25", "54.00"])
+
+
 def test_without_a_true_grid_it_shows_the_belief_alone(show):
     page = show(trace_of(Track(), world=World.parse(TRACK_WORLD), mission="go to the flag"))
     expect(page.locator("#world")).to_be_hidden()
@@ -229,7 +245,7 @@ def test_counters_and_returns_are_shown(show, steps, tmp_path):
     (tmp_path / "more.jsonl").write_text("\n".join(json.dumps(step | more) for step in steps))
     page = show(Trace.load(tmp_path / "more.jsonl"))
     expect(page.locator("#decision")).to_contain_text("charge12")
-    expect(page.locator("#returns li")).to_contain_text(["left0.25", "right", "forward-1"])
+    expect(page.locator("#returns li")).to_contain_text(["left0.25", "right", "forward-1.00"])
 
 
 def test_an_empty_trace_says_so(show):

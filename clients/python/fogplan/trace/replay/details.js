@@ -7,7 +7,7 @@ const REPLAN_CAUSES = new Map([
   ["exhausted", "the plan ran to its end"],
   ["subgoal_moved", "the goal or a cell on the way changed"],
   ["fog", "new cells may give a better plan"],
-  ["boundary", "little is left to see from the target"],
+  ["boundary", "the chosen candidate has nothing left to reveal"],
   ["divergence", "a prediction failed"],
   ["overridden", "another action ran"],
 ]);
@@ -23,14 +23,19 @@ function facts(rows) {
   return element("dl", { className: "facts" }, pairs.flatMap(([term, value]) => [element("dt", {}, term), element("dd", {}, value)]));
 }
 
-/** A bar chart of rows that each have a label, a value (null for none) and whether it is the chosen one. */
-function bars(rows, absent) {
+/**
+ * A bar chart of rows that each have a label, a value (null for none) and whether it is the chosen one.
+ * With `isRelative`, only the values' differences matter, so the bars start at the least value and not at 0.
+ */
+function bars(rows, absent, isRelative = false) {
   const values = rows.flatMap(({ value }) => value ?? []);
-  const [low, high] = [Math.min(0, ...values), Math.max(...values)];
+  const [low, high] = [Math.min(isRelative ? Infinity : 0, ...values), Math.max(...values)];
+  const share = (value) => (high > low ? (value - low) / (high - low) : Number(isRelative));
+  const decimals = Math.max(0, ...values.map((value) => numberText(value).split(".")[1]?.length ?? 0));
   return element("ul", { className: "bars" }, rows.map(({ label, value, isChosen }) => {
     const bar = element("i");
-    bar.style.width = value == null ? "0" : `${4 + (96 * (value - low)) / (high - low || 1)}%`;
-    const text = value == null ? absent : numberText(value);
+    bar.style.width = value == null ? "0" : `${4 + 96 * share(value)}%`;
+    const text = value == null ? absent : value.toFixed(decimals);
     return element("li", { className: isChosen ? "chosen" : "" }, element("span", {}, label), bar, element("data", {}, text));
   }));
 }
@@ -127,7 +132,7 @@ function candidatesSection({ episode, index, layers }) {
   if (!layers.candidates || !candidates.length) return null;
   const rows = candidates.slice(0, SHOWN_CANDIDATES).map(({ pose, score }, rank) => (
     { label: `${rank + 1}. ${cellText(pose)} ${HEADINGS[pose[2]]}`, value: score, isChosen: rank === 0 }));
-  return section({ id: "candidates" }, "Candidates to explore from", bars(rows, "–"),
+  return section({ id: "candidates" }, "Candidates to explore from", bars(rows, "–", true),
     element("p", { className: "muted" }, element("small", {}, `${counted(candidates.length, "pose")} scored at step ${step}; higher is better.`)));
 }
 
@@ -159,6 +164,6 @@ function cellDetails({ episode, index, selected }) {
     notes.push(`predicted: wall ${wall}, door ${door}, target ${target}`);
   }
   const actual = episode.world.at(index, ...selected);
-  if (actual !== UNSEEN && actual !== number) notes.push(`in the world: ${tileText(episode.tile(index, actual))}`);
+  if (actual !== UNSEEN && actual !== number) notes.push(`in the true grid: ${tileText(episode.tile(index, actual))}`);
   return [element("b", {}, `${cellText(cell)} ${tileText(believed)}`), ` · ${notes.join(" · ")}`];
 }
