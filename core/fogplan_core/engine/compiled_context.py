@@ -1,5 +1,7 @@
 """A belief's context and a caller's options, compiled into the `Setting` that kernels read."""
 
+from itertools import count
+
 import numpy as np
 
 from fogplan_core.belief.context import Context, compiled_world_in
@@ -14,6 +16,7 @@ from fogplan_core.world.actions import FORWARD, NO_ACTION
 from fogplan_core.world.rows import Traits
 
 _DEFAULT_OPTIONS = Options()
+_SERIALS = count()
 # Goals with these verbs end the episode without a `done`.
 _ENDS_BY_ITSELF = (Verb.REACH, Verb.MATCH, Verb.WIN)
 
@@ -40,7 +43,7 @@ class CompiledContext:
         self.context, self.options = context, options
         self.encoded: tuple[bytes, bytes] | None = None  # a cache for `wire.packed.encoded`
         self.goal = goal = compile_goal(compiled_world, context.goal, options.done_actions)
-        self.setting = setting = Setting(budget=options.node_budget)
+        self.setting = setting = Setting(serial=next(_SERIALS), budget=options.node_budget)
         setting.world, setting.task = compiled_world.tables, goal.task
         setting.done_actions = options.done_actions
         setting.experiment, setting.costs = options.experiment, options.costs

@@ -8,7 +8,7 @@ from fogplan_core.belief.records import BlindRunRecord, Memory
 from fogplan_core.belief.view import ViewHeader
 from fogplan_core.goal.task import Task
 from fogplan_core.kernel import kernel
-from fogplan_core.record import LINK, Array, Bytes, DerivedRecord, Floats, Record
+from fogplan_core.record import LINK, Array, Bytes, DerivedRecord, Floats, Record, Word
 from fogplan_core.world.tables import MAY_MOVE, MOVES, Tables
 
 MAX_RANKED_CANDIDATES = 32
@@ -25,6 +25,7 @@ class TrialRecord(DerivedRecord):
 class Setting(Record):
     """The kernels' form of a belief's `Context` and of the caller's `Options`. Slots may share one."""
 
+    serial: Word  # no other setting of this process has the same
     world: Annotated[Tables, LINK]  # with the learned rules
     task: Annotated[Task, LINK]  # the compiled goal
     trials: Array[TrialRecord]

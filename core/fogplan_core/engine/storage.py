@@ -91,19 +91,24 @@ def roll_back(slots: PortSlots, phases: Bytes) -> None:
 @kernel
 def _copy_differences(slot: PortSlot, target: Memory, source: Memory) -> None:
     """Make the two copies of a slot's belief equal, copying only what is marked as changed."""
+    copy_memory(target, source, slot.first_differing, slot.last_differing, slot.lists_differ)
+    slot.lists_differ, slot.first_differing, slot.last_differing = False, MAX_CELLS, 0
+
+
+@kernel
+def copy_memory(target: Memory, source: Memory, first: int, last: int, lists: bool) -> None:
+    """Copy a belief's numbers, its cells from `first` to before `last` and, if asked, its lists and plan."""
     state = source.state
     assign(target.state, state)
     target.known = source.known
     sync_grid(target)
-    last_cell = min(slot.last_differing, state.width * state.height)
-    copy(target.grid.cells, source.grid.cells, slot.first_differing, last_cell)
-    if slot.lists_differ:
+    copy(target.grid.cells, source.grid.cells, first, min(last, state.width * state.height))
+    if lists:
         copy(target.plan, source.plan, 0, state.plan_header.length)
         words = words_in(bytes_of(state), 0)
         for each in _LISTS:
             end = each.offset + words[each.count_word] * each.row_bytes
             copy(bytes_of(target), bytes_of(source), each.offset, end)
-    slot.lists_differ, slot.first_differing, slot.last_differing = False, MAX_CELLS, 0
 
 
 @kernel

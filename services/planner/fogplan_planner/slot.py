@@ -8,7 +8,7 @@ import numpy as np
 from fogplan_core.engine.batch import Batch, GrowingArray
 from fogplan_core.engine.slot import PortSlot
 from fogplan_core.limits import MAX_ACTIONS
-from fogplan_core.record import LINK, Array, Bytes, Floats, Record
+from fogplan_core.record import LINK, Array, Bytes, Floats, Record, Word
 
 
 class StepState(Record):
@@ -63,6 +63,15 @@ class StepState(Record):
     fault_direction: int
 
 
+class CachedPlan(Record):
+    """A plan that a rollout has searched for."""
+
+    key: Word  # a hash of all that the search read
+    nodes: int  # that it expanded
+    length: int  # 0 if it found no plan
+    actions: Annotated[Bytes, 240]  # in reverse
+
+
 class Slot(PortSlot):
     """One episode, as the planner's kernels hold it."""
 
@@ -70,6 +79,7 @@ class Slot(PortSlot):
     step_state: StepState
     turns: Bytes  # by cell, two bits a heading: the turn by which the most revealing route gets there
     costs: Annotated[Floats, MAX_ACTIONS]  # by action number, if the options ask for them
+    cached_plans: Annotated[Array[CachedPlan], 128]  # by key; they save time, and change no result
 
 
 Slots = Array[Annotated[Slot, LINK]]

@@ -2,14 +2,26 @@
 
 from typing import Annotated
 
-from fogplan_core.belief.records import State
+from fogplan_core.engine.storage import ACTIONS_PER_CELL
 from fogplan_core.limits import MAX_CELLS
 from fogplan_core.record import Bytes, Pool, Record, Words
 from fogplan_core.world.transition import Transition
 from fogplan_planner.explore.records import Experiments, Explorer
 from fogplan_planner.search.journal import Journal
 from fogplan_planner.search.records import Problem, Relaxation, Search, Solver
-from fogplan_planner.slot import StepState
+from fogplan_planner.slot import Slot, StepState
+
+
+class Rollout(Record):
+    """A copy of a slot, in which the agent's next steps are simulated."""
+
+    slot: Slot
+    cells: Annotated[Words, MAX_CELLS]  # the memory of its map,
+    plan: Annotated[Bytes, ACTIONS_PER_CELL * MAX_CELLS]  # and of its plan
+    steps: int  # simulated so far
+    nodes: int  # that its searches have expanded
+    level: int  # the highest `progress_level` so far,
+    steps_to_level: int  # and the steps up to it; 0 if that is the start's
 
 
 class Workspace(Record):
@@ -24,8 +36,7 @@ class Workspace(Record):
 
     transition: Transition  # of the action that is being tracked, guarded or reported
     journal: Journal  # of the plan that is being reported
-    trial: Transition  # of an action whose cost is being computed,
-    saved_state: State  # and the belief's state before it
+    rollout: Rollout
     image_tiles: Annotated[Bytes, MAX_CELLS]  # the observation's tiles, in the image's own order
     old_map: Annotated[Words, MAX_CELLS]  # the map's cells while it grows
     blank_step_state: StepState  # stays zero; it is copied to reset a slot's `step_state`
@@ -38,6 +49,7 @@ def _link_parts(w: Workspace) -> None:
     w.explorer.relaxation = w.experiments.relaxation = w.relaxation
     w.solver.search = w.experiments.search = w.search
     w.experiments.solver = w.solver
+    w.rollout.slot.now.grid.cells, w.rollout.slot.now.plan = w.rollout.cells, w.rollout.plan
 
 
 WORKSPACES = Pool(Workspace, _link_parts)

@@ -1,27 +1,32 @@
-"""Action costs: for each action, the steps to finish the plan's subgoal if that action came first."""
+"""Action costs: for each action, the steps that are left if it comes first.
+
+They are counted by rollouts, as far into the mission as the agent can plan. If its plan makes no progress,
+as when it explores, they are estimates of the steps to that plan's end.
+"""
 
 import math
 
 from fogplan_core.belief.records import pose_of
 from fogplan_core.belief.sim_state import load_sim_state
 from fogplan_core.goal.purpose import TO_CLOSE, TO_CONFIRM, TO_EXPLORE, TO_USE, TO_WAIT
-from fogplan_core.goal.task import due_of
 from fogplan_core.kernel import kernel
-from fogplan_core.kernel_ops import assign
-from fogplan_core.world.actions import COMPASS, DONE, FORWARD
+from fogplan_core.world.actions import COMPASS, FORWARD
 from fogplan_core.world.apply import apply
-from fogplan_core.world.grid import NOWHERE, index_of, place_of
-from fogplan_core.world.tables import MAY_BE_IRREVERSIBLE, RISK_PERMITS, WINS
-from fogplan_core.world.transition import ENDED, INTO_FOG, Transition, begin_transition, undo
-from fogplan_planner.policy.guard import ALLOWED, refusal
-from fogplan_planner.policy.risk import restrict, withheld_by_risks
+from fogplan_core.world.grid import index_of, traits_of
+from fogplan_core.world.state import differs_beyond_pose
+from fogplan_core.world.tables import UNDESCRIBED
+from fogplan_core.world.transition import BLOCKED, INTO_FOG, Transition, begin_transition, undo
+from fogplan_planner.policy.guard import ALLOWED, hazard
+from fogplan_planner.policy.rollouts import (
+    begin_rollout,
+    progress_level,
+    roll_out,
+    set_up_rollout_search,
+    simulate,
+)
 from fogplan_planner.search.fields import relax
-from fogplan_planner.search.problem import load_problem
-from fogplan_planner.search.pursuit import pursue
-from fogplan_planner.search.records import ABSENT, UNREACHED, Solver
+from fogplan_planner.search.records import UNREACHED
 from fogplan_planner.slot import Slot
-from fogplan_planner.tracking.progress import progress_after
-from fogplan_planner.tracking.update import predict, restore
 from fogplan_planner.workspace import Workspace
 
 
@@ -29,112 +34,84 @@ from fogplan_planner.workspace import Workspace
 def price_actions(w: Workspace, slot: Slot) -> None:
     """Write each action's cost into the slot.
 
-    It is infinite if the guard refuses the action, or no plan is left after it. No action costs less than the
-    advised one.
+    It is infinite if the action may be deadly, is forbidden, or leaves no plan. No action costs less than
+    the advised one.
     """
-    world, length = slot.setting.world, slot.now.state.plan_header.length
-    least = _without_done(length, slot.now.plan[0]) or length
-    stop, rest = _first_interaction(w, slot)
+    world, header = slot.setting.world, slot.now.state.plan_header
+    least, level = header.length, 0
+    if least and (header.purpose < TO_EXPLORE or header.purpose in (TO_CLOSE, TO_USE, TO_CONFIRM)):
+        begin_rollout(w, slot)
+        roll_out(w, slot, progress_level(slot.setting.task.all_clauses), slot.setting.budget)
+        if w.rollout.steps_to_level:
+            least, level = w.rollout.steps_to_level, w.rollout.level
     for number in range(world.action_count):
-        action = world.primitives[number]
-        if not length or refusal(slot, w.transition, action) != ALLOWED:
-            slot.costs[number] = math.inf
-        elif action == slot.now.plan[length - 1]:
-            slot.costs[number] = least
-        else:
-            steps = _steps_after(w, slot, action, stop, rest)
-            slot.costs[number] = math.inf if steps == UNREACHED else max(1 + steps, least)
+        action, steps = world.primitives[number], UNREACHED
+        if least and action == slot.now.plan[header.length - 1]:
+            steps = least
+        elif least and _is_harmless(slot, w.transition, action):
+            steps = max(_steps_with(w, slot, action, least, level), least)
+        slot.costs[number] = math.inf if steps >= UNREACHED else steps
 
 
 @kernel
-def _without_done(length: int, last: int) -> int:
-    """A plan's length without a closing `done`, which most levels do not need."""
-    return length - (last == DONE)
+def _is_harmless(slot: Slot, transition: Transition, action: int) -> bool:
+    """Whether an action has no hazard, and is no step at a tile that is only assumed to be solid."""
+    return hazard(slot, transition, action) == ALLOWED and not (
+        transition.flags & BLOCKED and traits_of(slot.setting.world, transition.faced) & UNDESCRIBED
+    )
 
 
 @kernel
 def _is_interaction(transition: Transition) -> bool:
-    return transition.edit_count > 0 or transition.after.hand != transition.before.hand
+    return transition.edit_count > 0 or differs_beyond_pose(transition.before, transition.after)
 
 
 @kernel
-def _first_interaction(w: Workspace, slot: Slot) -> tuple[int, int]:
-    """The pose in which the plan first changes the world, and the steps from there on; 0 if it only moves."""
-    memory, transition, at = slot.now, w.trial, pose_of(slot.now)
-    load_sim_state(memory, transition.before)
-    for index in range(memory.state.plan_header.length - 1, -1, -1):
-        begin_transition(memory.grid, transition, transition.before, at)
-        apply(slot.setting.world, memory.grid, transition, memory.plan[index])
-        is_interaction = _is_interaction(transition) or transition.flags & INTO_FOG != 0
-        undo(memory.grid, transition)
-        if is_interaction:
-            return at, index + 1
-        at = transition.after.pose
-    return at, 0
+def _steps_with(w: Workspace, slot: Slot, action: int, least: int, level: int) -> int:
+    """The steps to a `progress_level`, or with 0 to the plan's end, if an unadvised action comes first.
 
-
-@kernel
-def _steps_after(w: Workspace, slot: Slot, action: int, stop: int, rest: int) -> int:
-    """The steps that are left after an action, or UNREACHED. `stop` and `rest` are `_first_interaction`'s."""
-    state, transition, plan_header = slot.now.state, w.trial, slot.now.state.plan_header
-    assign(w.saved_state, state)
-    predict(slot, transition, action)
-    is_interaction = _is_interaction(transition)
-    hand, due = transition.after.hand, due_of(slot.setting.task, state.progress)
-    progress, steps = (
-        progress_after(w.problem, slot, transition),
-        _without_done(plan_header.length, slot.now.plan[0]) or 1,
-    )
-    if progress & due == due != 0:
-        steps = 0
-    elif transition.flags & (ENDED | WINS):
-        steps = UNREACHED
-    elif plan_header.purpose not in (TO_WAIT, TO_CONFIRM) and (
-        transition.edit_count or transition.after.pose != transition.before.pose or action >= COMPASS
-    ):
-        state.x, state.y = place_of(slot.now.grid, transition.after.pose >> 2)
-        state.heading, state.hand, state.counter = transition.after.pose & 3, hand, transition.after.counter
-        state.progress = progress
-        steps = _steps_from_here(w.solver, slot, stop, 0 if is_interaction else rest)
-    restore(slot, transition)
-    assign(state, w.saved_state)
-    return steps
-
-
-@kernel
-def _steps_from_here(solver: Solver, slot: Slot, stop: int, rest: int) -> int:
-    """The steps to the plan's subgoal from the belief's pose, by a new search."""
-    problem, relaxation, search = solver.problem, solver.relaxation, solver.search
-    state, plan_header = slot.now.state, slot.now.state.plan_header
-    load_problem(problem, slot)
-    restrict(
-        problem,
-        slot,
-        MAY_BE_IRREVERSIBLE
-        | RISK_PERMITS & ~withheld_by_risks(problem.task, state.episode_flags)
-        | plan_header.risked,
-    )
-    problem.exhaustive, problem.budget, end = (
-        False,
-        slot.setting.budget,
-        index_of(problem.grid, plan_header.end_x, plan_header.end_y),
-    )
-    if plan_header.purpose < TO_EXPLORE or plan_header.purpose in (TO_CLOSE, TO_USE):
-        if not (relax(relaxation, ABSENT) and pursue(solver, slot)):
-            return UNREACHED
-        return (
-            _without_done(search.route.length, search.route.actions[0])
-            if plan_header.length > 1
-            else search.route.length
-        )
-    if rest:
-        # The relaxed field only estimates a lock or a blocker, so from there the plan's own length is used.
-        relax(relaxation, stop)
-        return min(relaxation.field.steps[stop] + rest, UNREACHED)
-    if end == NOWHERE:
+    `least` is the advised action's cost. Returns at least UNREACHED if the action leaves no plan.
+    """
+    rollout, purpose = w.rollout, slot.now.state.plan_header.purpose
+    begin_rollout(w, slot)
+    goes_on = simulate(w, action)
+    interacts = _is_interaction(w.transition)
+    if rollout.steps_to_level and rollout.level >= level:
+        return 1
+    if not goes_on:
         return UNREACHED
-    relax(relaxation, end * 4 + plan_header.end_heading)
-    return min(
-        relaxation.field.steps[end * 4 + plan_header.end_heading] + (FORWARD < slot.now.plan[0] < COMPASS),
-        UNREACHED,
-    )
+    if not (interacts or rollout.steps_to_level) and w.transition.after.pose == pose_of(slot.now):
+        return least + 1
+    if not level:
+        return least + 1 if purpose in (TO_WAIT, TO_CONFIRM) else 1 + _steps_to_plan_end(w, slot, interacts)
+    rollout.slot.now.state.plan_header.length = 0
+    # It gets more nodes than the advised action did, so that their limit is not taken for a dead end.
+    roll_out(w, slot, level, 3 * slot.setting.budget)
+    return rollout.steps_to_level if rollout.level >= level else UNREACHED
+
+
+@kernel
+def _steps_to_plan_end(w: Workspace, slot: Slot, has_interacted: bool) -> int:
+    """An estimate, by the relaxed field, of the steps from the rollout's state to the end of the slot's plan.
+
+    That field only estimates a lock or a blocker, so the plan's own length is used from its first
+    interaction on.
+    """
+    header, plan = slot.now.state.plan_header, slot.now.plan
+    end = index_of(slot.now.grid, header.end_x, header.end_y)
+    target, rest = end * 4 + header.end_heading, 1 if FORWARD < plan[0] < COMPASS else 0
+    transition, at = w.transition, pose_of(slot.now)
+    load_sim_state(slot.now, transition.before)
+    for index in range(-1 if has_interacted else header.length - 1, -1, -1):
+        begin_transition(slot.now.grid, transition, transition.before, at)
+        apply(slot.setting.world, slot.now.grid, transition, plan[index])
+        undo(slot.now.grid, transition)
+        if _is_interaction(transition) or transition.flags & INTO_FOG:
+            target, rest = at, index + 1
+            break
+        at = transition.after.pose
+    if target < 0:
+        return UNREACHED
+    set_up_rollout_search(w, slot)
+    relax(w.relaxation, target)
+    return w.relaxation.field.steps[target] + rest

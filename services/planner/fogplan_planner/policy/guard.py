@@ -17,6 +17,26 @@ ALLOWED = -1
 
 @kernel
 def refusal(slot: Slot, transition: Transition, action: int) -> int:
+    """ALLOWED, or else the tile that makes the action unsafe, forbidden, or a needless bump."""
+    world, plan_header = slot.setting.world, slot.now.state.plan_header
+    refused, faced = hazard(slot, transition, action), transition.faced & TILE
+    if refused != ALLOWED or not transition.flags & BLOCKED:
+        return refused
+    meant = (
+        transition.bumped
+        or transition.flags & INTO_FOG != 0
+        or action >= COMPASS
+        or (
+            plan_header.purpose == TO_EXPERIMENT
+            and plan_header.length == 1
+            and world.experiment_mask[faced] >> BUMP & 1
+        )
+    )
+    return ALLOWED if meant else faced
+
+
+@kernel
+def hazard(slot: Slot, transition: Transition, action: int) -> int:
     """ALLOWED, or else the tile that makes the action unsafe or forbidden."""
     memory, world, plan_header = slot.now, slot.setting.world, slot.now.state.plan_header
     if world.numbers[action] == ANY:
@@ -40,17 +60,5 @@ def refusal(slot: Slot, transition: Transition, action: int) -> int:
     )
     if event != ANY and world.forbidden[faced] >> event & 1:
         return faced
-    if not transition.flags & BLOCKED:
-        return ALLOWED
-    meant = (
-        transition.bumped
-        or transition.flags & INTO_FOG != 0
-        or action >= COMPASS
-        or (
-            plan_header.purpose == TO_EXPERIMENT
-            and plan_header.length == 1
-            and world.experiment_mask[faced] >> BUMP & 1
-        )
-    )
     risky = traits_of(world, faced) & mover_traits(slot.setting.task, memory.state.episode_flags)
-    return ALLOWED if meant and not risky else faced
+    return faced if transition.flags & BLOCKED and risky else ALLOWED

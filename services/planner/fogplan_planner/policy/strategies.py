@@ -54,7 +54,7 @@ def _set_up_and_relax(relaxation: Relaxation, slot: Slot) -> bool:
 
 
 @kernel
-def _pursue_goal(solver: Solver, slot: Slot) -> bool:
+def pursue_goal(solver: Solver, slot: Slot) -> bool:
     """Search for the goal. A plan that meets it may always be irreversible.
 
     Callers therefore set the problem up with MAY_BE_IRREVERSIBLE, and `pursue` then bars such rules again.
@@ -87,7 +87,7 @@ def _list_candidates(explorer: Explorer, slot: Slot, containers: bool) -> int:
 @kernel
 def _pursue_then_explore(w: Workspace, slot: Slot, containers: bool) -> int:
     problem = w.problem
-    if _pursue_goal(w.solver, slot):
+    if pursue_goal(w.solver, slot):
         return FOUND_ROUTE
     if problem.world.flags & problem.barred_flags:
         relax(w.relaxation, ABSENT)

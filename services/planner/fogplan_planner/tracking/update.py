@@ -136,7 +136,7 @@ def track(w: Workspace, slot: Slot) -> int:
         step_state.needed_cells, step_state.resume_phase = needed, TRACK
         return NEEDS_CAPACITY
     step_state.from_x, step_state.from_y, step_state.from_heading = state.x, state.y, state.heading
-    _act(slot, transition)
+    apply_move(slot, transition)
     state.sight = seen.width if seen.row == seen.height - 1 else _USUAL_SIGHT
     step_state.merge_flags |= merge(slot, transition)
     _apply_merge_flags(slot, first)
@@ -156,7 +156,7 @@ def track(w: Workspace, slot: Slot) -> int:
 
 
 @kernel
-def _act(slot: Slot, transition: Transition) -> None:
+def apply_move(slot: Slot, transition: Transition) -> None:
     """Apply the move: set the pose, and make the action's predicted changes to the map and the hand."""
     memory, state, move, seen = slot.now, slot.now.state, slot.move, slot.seen
     predict(slot, transition, move.action)
