@@ -41,3 +41,5 @@ class Purpose(IntEnum):
     TO_CLOSE,
     TO_USE,
 ) = map(int, Purpose)
+# The purposes of a plan for the goal, as opposed to exploration, waiting or an experiment.
+FOR_THE_GOAL = (TO_REACH, TO_FACE, TO_HOLD, TO_OPEN, TO_PLACE, TO_CLOSE, TO_USE, TO_CONFIRM)

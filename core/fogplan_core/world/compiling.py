@@ -13,6 +13,7 @@ from fogplan_core.world.decoding import fill_decoder
 from fogplan_core.world.grounding import Ground, ground_rules
 from fogplan_core.world.legend import Legend
 from fogplan_core.world.model import World
+from fogplan_core.world.names import ANYTHING
 from fogplan_core.world.presets import PRESETS
 from fogplan_core.world.rows import Row, Rule, Traits
 from fogplan_core.world.rule_tables import summarise_rules, write_actions, write_rules
@@ -118,9 +119,22 @@ class CompiledWorld:
         ]
         self._rule_arrays = write_rules(self.tables, self.ground, flags)
         summarise_rules(self.tables, self.ground, self.traits)
-        for row in self.ground:
+        for row, row_flags in zip(self.ground, flags, strict=True):
             if row.is_exhaustible and not self.is_from_preset(row):
                 self.tables.exhaustible[row.tile] |= 1 << row.event
+            if row_flags & t.IRREVERSIBLE and row.event in (t.STEP, t.LEAVE):
+                self.tables.no_return[row.tile] = True
+        self._mark_prerequisites()
+
+    def _mark_prerequisites(self) -> None:
+        """Mark what the rules' conditions ask for. A rule about a type not yet seen has no ground rule."""
+        tables, read = self.tables, self.world.names.read
+        tools = {read(rule.holding) for rule in self.rules if rule.holding} - {ANYTHING}
+        for tile in chain.from_iterable(map(self.legend.matching, tools)):
+            tables.prerequisite[tile] = tile != NOTHING
+        if any(rule.count for rule in self.rules):
+            for tile in self.legend.tiles:
+                tables.prerequisite[tile] |= bool(tables.worth[tile] and tables.exhaustible[tile])
 
     def _is_irreversible(self, row: Ground) -> bool:
         """Whether a rule of the world's own may close a route for good."""
@@ -129,8 +143,7 @@ class CompiledWorld:
             return self.traits.get(tile, 0) & (t.WALKABLE | t.DEADLY) == t.WALKABLE
 
         closes_route = any(is_safe_ground(was) and not is_safe_ground(now) for was, now in row.conversions)
-        is_one_way = row.event == t.ENTER and row.side != ANY
-        return not self.is_from_preset(row) and (closes_route or is_one_way or bool(row.flags & t.PUSHES))
+        return not self.is_from_preset(row) and (closes_route or row.is_one_way or bool(row.flags & t.PUSHES))
 
     def _write_tiles(self) -> None:
         tables, legend = self.tables, self.legend

@@ -16,11 +16,14 @@ from fogplan_core.world.tables import (
     ADMITS,
     ANY,
     DROP_ON,
+    ENTER,
     EVENT_NAMES,
+    JUMPS,
     LIFT,
     MEET,
     NEAR,
     PLACED,
+    SLIDES,
     SOMETHING,
     STRIDES,
 )
@@ -69,6 +72,21 @@ class Ground(NamedTuple):
         if self.event == LIFT:
             return self.relaxed.hand == NOTHING
         return self.event < DROP_ON and (self.relaxed.becomes == NOTHING or self.relaxed.becomes > self.tile)
+
+    @property
+    def is_one_way(self) -> bool:
+        """Whether it moves the agent in a way that the same rule need not let it reverse.
+
+        That is an entry from one side or one that spends its own condition, a move in a compass direction,
+        and a jump that does not land on the rule's own tile.
+        """
+        spends = (self.holding != ANY and self.relaxed.hand != ANY) or self.relaxed.adds < 0 < self.count
+        slide, jump = self.operation(SLIDES), self.operation(JUMPS)
+        return (
+            (self.event == ENTER and (self.side != ANY or spends))
+            or (slide is not None and slide.heading != ANY)
+            or (jump is not None and self.tile not in dict(jump.changes))
+        )
 
     @property
     def is_conditional(self) -> bool:

@@ -57,7 +57,7 @@ UNDERFOOT_EVENTS = STEP, TURN, LEAVE  # their tile is the one that the agent sta
     WINS,
     LOSES,
     PLACED,  # it holds on the cell (x, y) alone
-    IRREVERSIBLE,  # it may close a route for good: a push, a one-way entry, or ground that stops being safe
+    IRREVERSIBLE,  # it may close a route for good: a push, a one-way move, or ground that stops being safe
     LEARNED,  # the monitor wrote it, so it may be wrong
 ) = (1 << bit for bit in range(15))
 MOVES_AGENT = SLIDES | STRIDES | JUMPS | MIRRORS
@@ -189,6 +189,9 @@ class Tables(Record):
     forbidden: Annotated[Bytes, TILE_COUNT]  # a bit for each event that the goal rules out
     experiment_mask: Annotated[Bytes, TILE_COUNT]  # a bit for each event that is worth an experiment
     exhaustible: Annotated[Bytes, TILE_COUNT]  # a bit for each event that uses the tile up for good
+    no_return: Annotated[Bytes, TILE_COUNT]  # to move off it may be irreversible, and so to enter it may be
+    # A rule asks for it in hand, or for the count that it is used up for. That rule's tile may be unseen.
+    prerequisite: Annotated[Bytes, TILE_COUNT]
     decoder: Decoder
 
 

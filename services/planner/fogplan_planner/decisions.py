@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from fogplan_core.belief import Purpose, Subgoal
 from fogplan_core.belief.ledger import Divergence
 from fogplan_core.engine.compiled_context import CompiledContext
+from fogplan_core.goal.purpose import FOR_THE_GOAL
 from fogplan_core.planning import Abstention, Decision, Ranked, ReplanCause
 from fogplan_core.prediction import Prediction
 from fogplan_planner.policy import reasons
@@ -134,7 +135,7 @@ class _LazyDecision(Decision):
         self.ranker = (extras.ranker or self._source.ranker) if result.ranked else ""
         self.prediction = extras.prediction
         self.idle_action, self.costs = compiled_context.compiled_world.tables.idle, extras.costs
-        self.costs_to_goal = extras.costs is not None and result.purpose in reasons.FOR_THE_GOAL
+        self.costs_to_goal = extras.costs is not None and result.purpose in FOR_THE_GOAL
 
     def __repr__(self) -> str:
         return repr(self._replace())

@@ -85,7 +85,9 @@ class ReferenceProblem:
 def _relaxed_steps(w: Workspace, slot: Slot, start: int, want: int, exhaustive: bool) -> int:
     problem, relaxation = w.problem, w.relaxation
     load_problem(problem, slot)
-    restrict(problem, slot, RISK_PERMITS | MAY_RISK_DEATH | MAY_USE_UP_GOAL_OBJECTS | MAY_BE_IRREVERSIBLE)
+    restrict(
+        problem, slot, RISK_PERMITS | MAY_RISK_DEATH | MAY_USE_UP_GOAL_OBJECTS | MAY_BE_IRREVERSIBLE, False
+    )
     problem.start.pose, problem.exhaustive, problem.budget, nearest = (
         problem.start.pose if start == ABSENT else start,
         exhaustive,

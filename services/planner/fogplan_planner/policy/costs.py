@@ -8,7 +8,7 @@ import math
 
 from fogplan_core.belief.records import pose_of
 from fogplan_core.belief.sim_state import load_sim_state
-from fogplan_core.goal.purpose import TO_CLOSE, TO_CONFIRM, TO_EXPLORE, TO_USE, TO_WAIT
+from fogplan_core.goal.purpose import FOR_THE_GOAL, TO_CONFIRM, TO_WAIT
 from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import COMPASS, FORWARD
 from fogplan_core.world.apply import apply
@@ -39,7 +39,7 @@ def price_actions(w: Workspace, slot: Slot) -> None:
     """
     world, header = slot.setting.world, slot.now.state.plan_header
     least, level = header.length, 0
-    if least and (header.purpose < TO_EXPLORE or header.purpose in (TO_CLOSE, TO_USE, TO_CONFIRM)):
+    if least and header.purpose in FOR_THE_GOAL:
         begin_rollout(w, slot)
         roll_out(w, slot, progress_level(slot.setting.task.all_clauses), slot.setting.budget)
         if w.rollout.steps_to_level:

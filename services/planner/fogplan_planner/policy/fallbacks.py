@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from fogplan_core.world.tables import ALL_PERMITS, MAY_BE_IRREVERSIBLE, MAY_RETRY_FAILURES
+from fogplan_core.world.tables import ALL_PERMITS, LIFTING, MAY_BE_IRREVERSIBLE, MAY_RETRY_FAILURES
 from fogplan_planner.policy import preconditions as p
 from fogplan_planner.policy import strategies as s
 from fogplan_planner.slot import Slot
@@ -32,6 +32,7 @@ class Fallback(NamedTuple):
 _last_resort = partial(Fallback, risks=3, allows=MAY_BE_IRREVERSIBLE, after_complete_search=True)
 
 FALLBACKS = (
+    Fallback("resume the plan", p.override_changed_nothing, s.resume_plan),
     Fallback("try unknown ground", p.is_learning_with_goal, s.try_unknown_ground),
     # Without a goal there is no plan to destroy.
     _last_resort(
@@ -41,6 +42,7 @@ FALLBACKS = (
         after_complete_search=False,
     ),
     Fallback("pursue or explore", p.always, s.pursue_or_explore),
+    Fallback("collect on this side", p.has_irreversible_rules, s.collect_on_this_side, allows=LIFTING),
     _last_resort("explore irreversibly", p.has_irreversible_rules, s.pursue_or_explore, risks=0),
     Fallback("wait for movers", p.expects_movers, s.wait_for_movers),
     Fallback("test a hidden hand", p.hidden_hand_may_be_full, s.test_hidden_hand),

@@ -34,6 +34,7 @@ def examine_dead_end(relaxation: Relaxation, slot: Slot) -> None:
         problem,
         slot,
         RISK_PERMITS | MAY_RISK_DEATH | MAY_USE_UP_GOAL_OBJECTS | MAY_RETRY_FAILURES | MAY_BE_IRREVERSIBLE,
+        False,
     )
     problem.exhaustive, problem.budget = True, MAX_NODE_BUDGET
     relax(relaxation, ABSENT)

@@ -1,17 +1,40 @@
 """When each row of the fallback order applies."""
 
+from fogplan_core.belief.records import pose_of
+from fogplan_core.goal.purpose import FOR_THE_GOAL
 from fogplan_core.kernel import kernel
+from fogplan_core.planning import ReplanCause
 from fogplan_core.world.actions import DROP
 from fogplan_core.world.episode_flags import EXPLORED, KNOWS_HAND, LOOKED_AGAIN, LOOKED_AT_WALLS
+from fogplan_core.world.grid import TILE
 from fogplan_core.world.tables import ANY, IRREVERSIBLE
 from fogplan_core.world.tiles import NOTHING
 from fogplan_planner.slot import Slot
-from fogplan_planner.tracking.merge import experiments_come_first
+from fogplan_planner.tracking.merge import NEW_CELLS, experiments_come_first
+
+_OVERRIDDEN = int(ReplanCause.OVERRIDDEN)
 
 
 @kernel
 def always(slot: Slot) -> bool:
     return True
+
+
+@kernel
+def override_changed_nothing(slot: Slot) -> bool:
+    """Whether the caller replaced an action of a plan for the goal by one that left the state as it was."""
+    now, before = slot.now, slot.before
+    if slot.step_state.cause != _OVERRIDDEN or now.state.plan_header.purpose not in FOR_THE_GOAL:
+        return False
+    same = (
+        pose_of(now) == pose_of(before)
+        and now.state.hand == before.state.hand
+        and now.state.counter == before.state.counter
+        and not (slot.step_state.progressed or slot.step_state.merge_flags & NEW_CELLS)
+    )
+    for at in range(now.grid.width * now.grid.height):
+        same = same and now.grid.cells[at] & TILE == before.grid.cells[at] & TILE
+    return same
 
 
 @kernel

@@ -26,7 +26,6 @@ _AIMS = {
     Purpose.WAIT: ("wait for what is in the way to move",),
     Purpose.CONFIRM: ("say done",),
 }
-FOR_THE_GOAL = {*range(Purpose.REACH, Purpose.EXPLORE), Purpose.CLOSE, Purpose.USE, Purpose.CONFIRM}
 _INTERACTIONS = {
     "pickup": "pick up the {thing}",
     "drop": "put the {thing} down",

@@ -26,6 +26,7 @@ from fogplan_planner.slot import Slot
 from fogplan_planner.workspace import Workspace
 
 _ROWS = len(FALLBACKS)
+_PROCEED = -1  # in place of an outcome: the row's strategy is to be tried
 
 
 @kernel
@@ -76,11 +77,20 @@ def replan(w: Workspace, slot: Slot, owner: int, scored: bool, scores_inline: bo
 
 
 @kernel
-def _grant(slot: Slot, risks: int, allows: int) -> None:
+def _begin_row(solver: Solver, slot: Slot, risks: int, allows: int, after_complete_search: bool) -> int:
+    """Grant a row's permits and return _PROCEED, unless the complete search before it decides its outcome."""
     step_state = slot.step_state
+    if after_complete_search and repeat_search_completely(solver, slot):
+        return FOUND_ROUTE
+    if after_complete_search and (solver.gave_up or solver.problem.budget <= 0):
+        return NOT_FOUND
+    if solver.gave_up:
+        # A plan may exist that the budget did not reach, so nothing is done that could destroy it.
+        risks, allows = 0, allows & ~MAY_BE_IRREVERSIBLE
     step_state.permits, step_state.complete_search = RISK_PERMITS & ~step_state.withheld | allows, False
     for index in range(risks):
         step_state.permits |= slot.setting.task.order[index]
+    return _PROCEED
 
 
 def _as_kernel(rows: Sequence[Fallback]) -> Callable[[Workspace, Slot, int], int]:
@@ -98,19 +108,10 @@ def _as_kernel(rows: Sequence[Fallback]) -> Callable[[Workspace, Slot, int], int
 
     @kernel
     def try_one(w: Workspace, slot: Slot, index: int) -> int:
-        solver = w.solver
-        if not when(slot):
-            return NOT_FOUND
-        if after_complete_search and repeat_search_completely(solver, slot):
-            return FOUND_ROUTE
-        if after_complete_search and (solver.gave_up or w.problem.budget <= 0):
-            return NOT_FOUND
-        if solver.gave_up:
-            # A plan may exist that the budget did not reach, so nothing is done that could destroy it.
-            _grant(slot, 0, allows & ~MAY_BE_IRREVERSIBLE)
-        else:
-            _grant(slot, risks, allows)
-        return strategy(w, slot)
+        outcome = (
+            _begin_row(w.solver, slot, risks, allows, after_complete_search) if when(slot) else NOT_FOUND
+        )
+        return strategy(w, slot) if outcome == _PROCEED else outcome
 
     return try_one
 

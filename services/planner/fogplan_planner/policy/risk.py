@@ -57,15 +57,18 @@ def withheld_by_risks(task: Task, episode_flags: int) -> int:
 
 
 @kernel
-def restrict(problem: Problem, slot: Slot, permits: int) -> None:
-    """Mark on a loaded problem's cells what is not permitted, and what the ledger has falsified."""
+def restrict(problem: Problem, slot: Slot, permits: int, look_ahead: bool) -> None:
+    """Mark on a loaded problem's cells what is not permitted, and what the ledger has falsified.
+
+    What the clauses now due ask for is permitted. With `look_ahead`, so is what later ones ask for.
+    """
     state = slot.now.state
     problem.permits, problem.restrictions, problem.barred_flags = (
         permits,
         0,
         0 if permits & MAY_BE_IRREVERSIBLE else IRREVERSIBLE,
     )
-    _fill_goal_masks(problem.goal_masks, problem.task, state.progress)
+    _fill_goal_masks(problem.goal_masks, problem.task, state.progress, look_ahead)
     problem.goal_masks.movers = mover_traits(problem.task, state.episode_flags)
     problem.goal_masks.movers_expected = slot.step_state.movers_expected
     for index in range(problem.thing_count):
@@ -81,11 +84,11 @@ def restrict(problem: Problem, slot: Slot, permits: int) -> None:
 
 
 @kernel
-def _fill_goal_masks(goal_masks: GoalMasks, task: Task, progress: int) -> None:
+def _fill_goal_masks(goal_masks: GoalMasks, task: Task, progress: int, look_ahead: bool) -> None:
     goal_masks.to_lift = goal_masks.to_toggle = goal_masks.to_enter = goal_masks.needed = (
         goal_masks.to_keep_shut
     ) = 0
-    goal_masks.to_win, due = False, due_of(task, progress)
+    goal_masks.to_win, due = False, ~progress if look_ahead else due_of(task, progress)
     for index in range(task.clause_count):
         clause = task.clauses[index]
         if not progress >> index & 1:

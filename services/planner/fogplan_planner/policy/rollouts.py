@@ -9,7 +9,7 @@ from fogplan_core.limits import MAX_CELLS, MAX_COUNT
 from fogplan_core.world.actions import DONE
 from fogplan_core.world.episode_flags import OWES_DONE
 from fogplan_core.world.state import hash_pair, hash_state
-from fogplan_core.world.tables import ANY, MAY_BE_IRREVERSIBLE, RISK_PERMITS, WINS
+from fogplan_core.world.tables import ANY, LOSES, MAY_BE_IRREVERSIBLE, RISK_PERMITS, WINS
 from fogplan_core.world.transition import ENDED, INTO_FOG
 from fogplan_planner.policy.plans import adopt_route, say_done
 from fogplan_planner.policy.risk import withheld_by_risks
@@ -45,13 +45,15 @@ def simulate(w: Workspace, action: int) -> bool:
     rollout, twin = w.rollout, w.rollout.slot
     twin.seen.sent, twin.step_state.progressed = action, False
     dead_reckon(twin, w.transition)
+    if w.transition.flags & (INTO_FOG | LOSES):
+        return False
     apply_move(twin, w.transition)
     track_goal(w.problem, twin, w.transition)
     rollout.steps, level = rollout.steps + 1, progress_level(twin.now.state.progress)
     if level > rollout.level:
         # A closing `done` is not counted, since most levels do not need it.
         rollout.level, rollout.steps_to_level = level, max(rollout.steps - (action == DONE), 1)
-    return not w.transition.flags & (ENDED | WINS | INTO_FOG)
+    return not w.transition.flags & (ENDED | WINS)
 
 
 @kernel

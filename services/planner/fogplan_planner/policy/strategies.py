@@ -17,11 +17,11 @@ from fogplan_planner.explore.experiments import PAIRS, SINGLES, WALKABILITY, exp
 from fogplan_planner.explore.fog import doubts_all_were_found
 from fogplan_planner.explore.records import Experiments, Explorer
 from fogplan_planner.explore.visiting import open_what_is_held, plan_move_into_fog, try_a_tool
+from fogplan_planner.policy.irreversible import plan_to_collect, pursue_with_lookahead
 from fogplan_planner.policy.plans import wait
 from fogplan_planner.policy.risk import restrict
 from fogplan_planner.search.fields import relax
 from fogplan_planner.search.problem import load_problem
-from fogplan_planner.search.pursuit import pursue
 from fogplan_planner.search.records import ABSENT, Problem, Relaxation, Solver
 from fogplan_planner.search.solving import begin_auxiliary_goal, solve_auxiliary_goal
 from fogplan_planner.slot import Slot
@@ -33,7 +33,7 @@ from fogplan_planner.workspace import Workspace
     NOT_FOUND,
     FOUND_ROUTE,  # it is in the workspace
     FOUND_CANDIDATES,  # they are in the slot, and need scores
-    WROTE_PLAN,  # the slot's plan has been replaced
+    WROTE_PLAN,  # the plan is in the slot
     CHANGED_GOAL,  # the goal's progress or meaning has changed, so the decision begins again
 ) = range(5)
 
@@ -42,7 +42,7 @@ from fogplan_planner.workspace import Workspace
 def set_up_search(problem: Problem, slot: Slot, permits: int) -> None:
     """Copy the belief into the workspace, and mark what the permits rule out."""
     load_problem(problem, slot)
-    restrict(problem, slot, permits)
+    restrict(problem, slot, permits, False)
     problem.exhaustive = slot.step_state.complete_search
 
 
@@ -55,13 +55,13 @@ def _set_up_and_relax(relaxation: Relaxation, slot: Slot) -> bool:
 
 @kernel
 def pursue_goal(solver: Solver, slot: Slot) -> bool:
-    """Search for the goal. A plan that meets it may always be irreversible.
+    """Search for the goal. A plan that meets all of it may always be irreversible.
 
-    Callers therefore set the problem up with MAY_BE_IRREVERSIBLE, and `pursue` then bars such rules again.
+    Callers therefore set the problem up with MAY_BE_IRREVERSIBLE, and the search bars such rules again.
     """
     slot.step_state.restrictions = solver.problem.restrictions
     solver.reduced_budget = _is_stuck(slot)
-    found = relax(solver.relaxation, ABSENT) and pursue(solver, slot)
+    found = pursue_with_lookahead(solver, slot)
     solver.reduced_budget = False
     return found
 
@@ -104,10 +104,26 @@ def _has_thing(problem: Problem, traits: int) -> bool:
 
 
 @kernel
+def resume_plan(w: Workspace, slot: Slot) -> int:
+    """Keep the cached plan. The search is not optimal, so another might find one of another length."""
+    return WROTE_PLAN
+
+
+@kernel
 def pursue_or_explore(w: Workspace, slot: Slot) -> int:
     """Plan for the goal, or else list the places to explore. Containers are among them if a lock is known."""
     set_up_search(w.problem, slot, slot.step_state.permits | MAY_BE_IRREVERSIBLE)
     return _pursue_then_explore(w, slot, _has_thing(w.problem, LOCK))
+
+
+@kernel
+def collect_on_this_side(w: Workspace, slot: Slot) -> int:
+    """Collect what may be needed beyond an irreversible step, if that step leads to unseen cells."""
+    set_up_search(w.problem, slot, slot.step_state.permits | MAY_BE_IRREVERSIBLE)
+    leads_on = relax(w.relaxation, ABSENT) and (
+        w.relaxation.fog_move_pose != ABSENT or _list_candidates(w.explorer, slot, False) == FOUND_CANDIDATES
+    )
+    return FOUND_ROUTE if leads_on and plan_to_collect(w.solver, slot) else NOT_FOUND
 
 
 @kernel
@@ -123,7 +139,8 @@ def retry_if_freer(w: Workspace, slot: Slot) -> int:
 @kernel
 def _search_completely(solver: Solver, slot: Slot) -> bool:
     slot.step_state.complete_search = True
-    return _set_up_and_relax(solver.relaxation, slot) and pursue(solver, slot)
+    set_up_search(solver.problem, slot, slot.step_state.permits)
+    return pursue_with_lookahead(solver, slot)
 
 
 @kernel

@@ -90,6 +90,12 @@ def _is_safe(problem: Problem, action: int) -> bool:
     if transition.flags & (LOSES | TRESPASSES | problem.barred_flags) or transition.crossed & AVOID:
         return False
     if (
+        problem.barred_flags
+        and transition.after.pose >> 2 != transition.before.pose >> 2
+        and problem.world.no_return[transition.entered & TILE]
+    ):
+        return False
+    if (
         transition.action == DROP
         and transition.after.pose == transition.before.pose
         and problem.cells[transition.after.pose >> 2] != transition.entered

@@ -34,7 +34,8 @@ from fogplan_planner.slot import Slot
 def pursue(solver: Solver, slot: Slot) -> bool:
     """Plan for as many of the clauses now due as are within reach, or else for a part of one.
 
-    A plan that meets a clause may be irreversible. One for a part may be so only if the slot permits it.
+    A plan that meets a clause may use what the problem does not bar. One for a part may be irreversible only
+    if the slot permits it.
     """
     problem = solver.problem
     memory = slot.now
@@ -45,7 +46,7 @@ def pursue(solver: Solver, slot: Slot) -> bool:
         for index in range(goal.clause_count):
             reachable |= due & _may_escape_relaxation(problem, goal.clauses[index]) << index
     if goal.counted and reachable:
-        _limit_count(solver, reachable, progress, TUNING.count_lookahead)
+        limit_count(solver, reachable, progress, TUNING.count_lookahead)
     found = count_ones(reachable) > 1 and solve(solver, progress, reachable)
     for index in range(goal.clause_count):
         found = found or (reachable >> index & 1 != 0 and solve(solver, progress, 1 << index))
@@ -57,7 +58,7 @@ def pursue(solver: Solver, slot: Slot) -> bool:
     slot.step_state.searched_permits = problem.permits
     problem.barred_flags = 0 if slot.step_state.permits & MAY_BE_IRREVERSIBLE else IRREVERSIBLE
     if not found and goal.counted and reachable:
-        _limit_count(solver, reachable, progress, 1)
+        limit_count(solver, reachable, progress, 1)
         found = solve(solver, progress, reachable)
     problem.task = goal
     for index in range(goal.clause_count):
@@ -86,7 +87,7 @@ def _may_escape_relaxation(problem: Problem, clause: Predicate) -> bool:
 
 
 @kernel
-def _limit_count(solver: Solver, reachable: int, progress: int, lookahead: int) -> None:
+def limit_count(solver: Solver, reachable: int, progress: int, lookahead: int) -> None:
     """Make the task a copy of the goal whose counted clause asks for up to `lookahead` known things."""
     problem = solver.problem
     goal = problem.setting.task
