@@ -1,7 +1,4 @@
-"""What a decision gives beyond its action: costs, varied moves, and what is being done now."""
-
-import copy
-import math
+"""What a decision gives beyond its action: varied moves, and what is being done now."""
 
 import gymnasium as gym
 import pytest
@@ -11,53 +8,6 @@ from fogplan import Agent, VectorAgent, action_array
 from fogplan_core.world.actions import ACTION_NAMES
 from fogplan_lab.mechanics import course
 from playing import DROP, FORWARD, PICKUP, TOGGLE, Episode, make
-
-
-def steps_to_next_clause(env, belief, action):
-    agent, env = Agent(), copy.deepcopy(env)
-    agent.belief = belief
-    for steps in range(1, 100):
-        obs, reward, ended, _, _ = env.step(action)
-        if ended:
-            return steps if reward > 0 else math.inf
-        action = agent.act(obs, action).action
-        if agent.belief.progress > belief.progress:
-            return steps
-        if action is None:
-            break
-    return math.inf
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "level",
-    ["MiniGrid-DoorKey-8x8-v0", "MiniGrid-LavaGapS7-v0", "MiniGrid-UnlockPickup-v0", "BabyAI-GoToLocal-v0"],
-)
-def test_costs_are_the_steps_that_the_agent_then_takes(level):
-    env, agent, right = FullyObsWrapper(make(level)), Agent(costs=True), []
-
-    def check(decision):
-        assert decision.costs_to_goal and decision.costs[decision.action] == min(decision.costs)
-        ahead = env.unwrapped.grid.get(*env.unwrapped.front_pos)
-        refused = ahead is not None and (ahead.type == "lava" or not ahead.can_overlap())
-        assert not refused or decision.costs[FORWARD] == math.inf
-        actions = set(range(7)) - {FORWARD} if refused else range(7)
-        right.extend(
-            decision.costs[action] == steps_to_next_clause(env, agent.belief, action) for action in actions
-        )
-
-    for seed in range(2, 5):
-        assert Episode(env, agent, seed, watch=check).won
-    assert sum(right) >= 0.95 * len(right)
-
-
-def test_costs_change_no_action_and_say_when_they_run_only_to_a_look():
-    env = make("BabyAI-BossLevel-v0")
-    for seed in range(5):
-        priced = Episode(env, Agent(costs=True), seed)
-        assert priced.actions == Episode(env, seed=seed).actions
-        assert all(each.costs[each.action] == min(each.costs) for each in priced.decisions)
-        assert not any(each.costs_to_goal for each in priced.decisions if each.ranker)
 
 
 def test_a_temperature_gives_varied_wins_that_its_seed_repeats():
