@@ -93,7 +93,7 @@ LAYOUTS = {
     "a tool for an unseen obstacle": (corridor("a", "tG"), "get to the goal"),
     "coins for an unseen booth": (corridor("c.c", "bG"), "get to the goal"),
     "a second tool after the first is used": (
-        "#################### #.a#....############ #..L.k@.1........tG# #..#....############ ####################",
+        "################### #.a#...############ #..Lk@.1........tG# #..#...############ ###################",
         "get to the goal",
     ),
     "the tool for the obstacle that is seen": (
