@@ -6,11 +6,14 @@ is within its reach. The one exception is the heading of a patrol that is blocke
 
 import random
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
 from simulator import HEADINGS, Simulator, State
-from value_iteration import Solution, TooManyStates, solve
+from simulator.tiles import CODES
+from value_iteration import TooManyStates, solve
 
 MISSION = "get to the goal"
 MOST_STATES = 10_000
@@ -240,38 +243,37 @@ FEATURES = BARRIERS | by_name(
 )
 
 
-class DynamicWorld(NamedTuple):
-    features: list
-    keys: dict  # of the world file
-    start: State
-    observed: list  # the counters that the observation shows
-    solution: Solution
+class DynamicWorld:
+    """A world file's `keys` with a start state. `observed` names the counters that the observation shows."""
+
+    def __init__(self, keys, grid, cell, heading, features=(), observed=()):
+        counters = {name: counter.get("start", 0) for name, counter in keys.get("counters", {}).items()}
+        self.keys, self.features, self.observed = keys, features, observed
+        self.start = State(grid, cell, heading, counters=counters)
+        self.simulator = Simulator(keys, lambda state: state.grid[state.cell] == "goal")
+
+    @cached_property
+    def solution(self):
+        """Raises `TooManyStates`."""
+        return solve(self.simulator, self.start, MOST_STATES)
 
     def observation(self, state, view):
         """With a `view` of None, the whole grid."""
-        image = self.solution.simulator.observe(state, view)[0]
+        image = self.simulator.observe(state, view)[0]
         shown = {"counters": {name: state.counters[name] for name in self.observed}} if self.observed else {}
         return {"image": image, "direction": state.heading, "mission": MISSION, **shown}
 
 
-def solved(keys, grid, cell, heading, features=(), observed=()):
-    """A world with its optimal values. Raises `TooManyStates`."""
-    counters = {name: counter.get("start", 0) for name, counter in keys.get("counters", {}).items()}
-    start = State(grid, cell, heading, counters=counters)
-    simulator = Simulator(keys, lambda state: state.grid[state.cell] == "goal")
-    return DynamicWorld(features, keys, start, observed, solve(simulator, start, MOST_STATES))
-
-
 def drawn(picture, legend=(), heading=0, observed=(), **keys):
-    """A solved world from rows of characters. `>` is the agent, and `legend` names the world's own tiles."""
+    """A world from rows of characters. `>` is the agent, and `legend` names the world's own tiles."""
     own, rows = dict(legend), picture.split()
     names = {"#": "wall", ".": "empty", ">": "empty", "G": "goal", "~": "lava"} | own
     grid = {(x, y): names[rows[y][x]] for x in range(len(rows[0])) for y in range(len(rows))}
     start = next((row.index(">"), y) for y, row in enumerate(rows) if ">" in row)
-    types = {name: number for number, name in enumerate(own.values(), 11)}
+    types = {name: number for number, name in enumerate(own.values(), 11) if name not in CODES}
     defaults = {"objective": "return", "max_steps": 20, "types": types, "rules": []}
     keys = defaults | keys | {"tiles": OUTCOMES | keys.get("tiles", {})}
-    return solved(keys, grid, start, heading, observed=observed)
+    return DynamicWorld(keys, grid, start, heading, observed=observed)
 
 
 def random_world(seed, objective="return"):
@@ -283,12 +285,10 @@ def random_world(seed, objective="return"):
         grid = {(x, y): "wall" for x in range(draft.width + 2) for y in range(draft.height + 2)} | draft.cells
         if objective == "mission":
             keys = _without_rewards(keys)
-        try:
-            world = solved(keys, grid, draft.start, dice.randrange(4), draft.features, draft.observed)
-        except TooManyStates:
-            continue
-        if world.solution.can_win:
-            return world
+        world = DynamicWorld(keys, grid, draft.start, dice.randrange(4), draft.features, draft.observed)
+        with suppress(TooManyStates):
+            if world.solution.can_win:
+                return world
 
 
 def _features(dice, objective):

@@ -12,7 +12,7 @@ import random
 from statistics import fmean
 from typing import NamedTuple
 
-from dynamic_features import random_world
+from dynamic_features import DynamicWorld, random_world
 from fogplan import Agent, World
 from simulator import State, sampler
 
@@ -21,10 +21,16 @@ CLOSE = 0.05
 
 
 class Step(NamedTuple):
+    world: DynamicWorld
     state: State
     decision: object
     action: int
-    values: object  # Q* of each action
+    after: State
+
+    @property
+    def values(self):
+        """Q* of each action."""
+        return self.world.solution.action_values(self.state)
 
     @property
     def regret(self):
@@ -38,8 +44,8 @@ def episode(world, agent, seed, view=None):
     while not state.ending and state.time < world.keys["max_steps"]:
         decision = agent.act(world.observation(state, view), action)
         action = decision.idle_action if decision.action is None else decision.action
-        yield Step(state, decision, action, world.solution.action_values(state))
-        state = world.solution.simulator.step(state, action, draw)
+        before, state = state, world.simulator.step(state, action, draw)
+        yield Step(world, before, decision, action, state)
 
 
 def gap(world, view=None, episodes=EPISODES, agent=None):
@@ -53,7 +59,7 @@ def gap(world, view=None, episodes=EPISODES, agent=None):
 def print_episode(world, seed, view):
     """Prints the world file, and each step with the agent's reason and the optimal action values."""
     print(World(**world.keys))
-    names, width = world.solution.simulator.actions, max(world.start.grid)[0] + 1
+    names, width = world.simulator.actions, max(world.start.grid)[0] + 1
     for step in episode(world, Agent(world=World(**world.keys)), seed, view):
         state = step.state
         if state.time == 0 or step.regret > 1e-3:

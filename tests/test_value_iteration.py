@@ -17,7 +17,7 @@ OPENS = {"on": "enter", "tile": "button", "every": "gate", "turns_into": "empty"
 
 def outcomes(world, action, of, state=None):
     """The probability of each value of `of(state)` after an action."""
-    simulator, found = world.solution.simulator, {}
+    simulator, found = world.simulator, {}
     number = simulator.actions.index(action)
     for chance, after in distribution(lambda draw: simulator.step(state or world.start, number, draw)):
         found[of(after)] = found.get(of(after), 0) + chance
@@ -25,7 +25,7 @@ def outcomes(world, action, of, state=None):
 
 
 def after(world, *actions):
-    state, simulator = world.start, world.solution.simulator
+    state, simulator = world.start, world.simulator
     for action in actions:
         state = simulator.step(state, simulator.actions.index(action))
     return state
@@ -105,7 +105,7 @@ def test_the_greedy_policy_earns_the_optimum_when_sampled(seed):
     for _ in range(300):
         state, total = world.start, 0
         while not state.ending and state.time < world.keys["max_steps"]:
-            state = world.solution.simulator.step(state, world.solution.action_values(state).argmax(), draw)
+            state = world.simulator.step(state, world.solution.action_values(state).argmax(), draw)
             total += state.reward
         returns.append(total)
     # The last term allows for a loss that is too rare to have been sampled.

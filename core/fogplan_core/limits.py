@@ -9,7 +9,15 @@ MAX_STEP = (1 << 31) - 2
 MAX_MISSION_LENGTH = 512
 MAX_CLAUSES = 8
 MAX_COUNT = 1 << 16  # objects that one clause may count
-MAX_COUNTER = 255
+MAX_COUNTER = 255  # the value of the unnamed counter
+MAX_AMOUNT = 30_000  # the value of a named counter
+MAX_COUNTERS = 35  # named ones
+MAX_ONCE_RULES = 30
+MAX_DELAY = 10_000  # actions, in `lasts`, `after` and `period`
+MAX_REWARD = 1_000_000
+MAX_ENTITIES = 256  # in one view
+MAX_ENTITY_POSITIONS = 512  # that a belief holds, for entities in view and out of it
+MAX_TIMERS = 512  # pending at once
 MAX_PLAN_LENGTH = 1 << 16
 # Rows in each of a belief's lists (moved objects, tried keys, trials); the oldest are dropped.
 MAX_RECORDS = 1024

@@ -1,5 +1,6 @@
 """What the agent sees: as the client sends it, and as the services read it."""
 
+from collections.abc import Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ class Observation(NamedTuple):
     image: NDArray[np.uint8]
     direction: int | None
     mission: str
+    counters: Mapping[str, int] | None = None  # those of the world's counters that the environment shows
 
 
 class Footing(IntEnum):

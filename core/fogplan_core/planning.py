@@ -1,5 +1,6 @@
 """One planning step as its callers see it, in process or over the wire."""
 
+import math
 from dataclasses import dataclass, fields
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -8,8 +9,9 @@ import numpy as np
 
 from fogplan_core.belief import Belief, Subgoal
 from fogplan_core.belief.ledger import Divergence
+from fogplan_core.counters import pack_counters
 from fogplan_core.errors import InvalidInput
-from fogplan_core.inputs import GOES_ON, Input
+from fogplan_core.inputs import COUNTER_BYTES, GOES_ON, Input
 from fogplan_core.observation import Observation
 from fogplan_core.options import Options
 from fogplan_core.ports import Candidates, Scores
@@ -25,10 +27,11 @@ class Request(NamedTuple):
     options: Options = Options()
     ended: bool = False  # the episode is over: this is its last observation, or the next one's first
     outcome: int = GOES_ON  # what the last action did to the episode
+    reward: float | None = None  # what it paid
 
 
-def input_of(request: Request, offset: int) -> bytes:
-    """The request's `Input` as bytes, for an image that starts at `offset` in the buffer of images."""
+def input_of(request: Request, offset: int) -> tuple[bytes, bytes]:
+    """The request's `Input` as bytes, and its image and counters, which start at `offset` in their buffer."""
     image, direction = request.observation.image, request.observation.direction
     executed = request.executed_action
     if image.dtype != np.uint8 or image.ndim != 3:
@@ -44,7 +47,10 @@ def input_of(request: Request, offset: int) -> bytes:
     given.direction = -1 if direction is None else direction
     given.executed = -1 if executed is None else executed
     given.ended, given.outcome = request.ended, request.outcome
-    return bytes(given)
+    counters = pack_counters(request.observation.counters, request.options.world)
+    given.counters = len(counters) // COUNTER_BYTES
+    given.reward = math.nan if request.reward is None else request.reward
+    return bytes(given), image.tobytes() + counters
 
 
 class ReplanCause(IntEnum):
@@ -114,6 +120,8 @@ class Decision:
     costs: tuple[float, ...] | None = None  # only with Options.costs: by action number
     costs_to_goal: bool = False  # the costs are to meet a clause of the goal, not to explore
     prediction: Prediction | None = None  # with `ranked`, from a ranker that makes one
+    # With `costs`, under the objective "return": each action's expected return. Its cost is the negative.
+    returns: tuple[float, ...] | None = None
 
     @property
     def replanned(self) -> bool:

@@ -1,6 +1,6 @@
 """Structs with named fields, which Python accesses through ctypes and kernels through a pointer.
 
-A field is an `int` (32 bits), a `Word` (64), a `float`, another record, or an array. An array with a
+A field is an `int` (32 bits), a `Word` (64), a `float`, a `Double`, a record, or an array. An array with a
 length, such as `Annotated[Ints, 8]`, is stored inside the record. An array without one, or a record marked
 `LINK`, is stored as a pointer, and whoever assigns it must keep its target alive. Kernels widen every
 integer that they read to 64 bits.
@@ -46,11 +46,13 @@ LINK = "link"
 Word: TypeAlias = Annotated[int, ctypes.c_int64]
 Short: TypeAlias = Annotated[int, ctypes.c_int16]
 Byte: TypeAlias = Annotated[int, ctypes.c_uint8]
+Double: TypeAlias = Annotated[float, ctypes.c_double]
 Words: TypeAlias = Array[Word]
 Ints: TypeAlias = Array[int]
 Shorts: TypeAlias = Array[Short]
 Bytes: TypeAlias = Array[Byte]
 Floats: TypeAlias = Array[float]
+Doubles: TypeAlias = Array[Double]
 
 
 class Layout(NamedTuple):

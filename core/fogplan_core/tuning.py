@@ -75,6 +75,54 @@ class Tuning(NamedTuple):
     few_experiments: int = 8
     experiment_attempts: int = 24  # Experiments that one replan tries to find a plan for.
 
+    # Markov decision processes:
+    # The share of a win that one step costs under the objective "mission", so a sure loss is 10,000 steps.
+    step_share: float = 1e-4
+    # The same if the step limit is not known. It stands for the chance that a step is the last.
+    step_share_without_limit: float = 1e-3
+    # The same while entities that move by chance are near. It stands for the risk that no forecast shows.
+    step_share_among_hazards: float = 0.01
+    # The same, of all later rewards under "return". It only makes the earlier of two equal returns better.
+    tie_share: float = 1e-6
+    loss_share: float = 1e-3  # Of a win, charged for a loss, so that survival counts if no win is in sight.
+    longest_horizon: int = 4096  # Steps. A limit that is further off than this is treated as none.
+    # Steps that count towards the return if no limit is known, on top of two for each known cell.
+    least_horizon: int = 128
+    exact_budget_divisor: int = 10  # An exact solution may have one state for this many nodes of the budget.
+    # The same, for one that is tried before a pruned solution although nothing depends on chance.
+    deterministic_budget_divisor: int = 64
+    pruned_states_divisor: int = 20  # The same, for a pruned one.
+    most_backups: int = 1 << 29  # Edges times sweeps, after which value iteration stops: about a second.
+    exact_plan_length: int = 16  # Actions. A longer plan would need more of the solution to be kept.
+    # Steps for which a pruned solution follows the entities that move by chance, and how many it follows.
+    # Each further step or entity multiplies the states by about four.
+    entity_lookahead: int = 3
+    followed_entities: int = 2
+    # The same steps, for the nearest entity that the agent is after. It must be at most half as many away.
+    pursuit_lookahead: int = 8
+    # Steps for which deadly entities are forecast: those that move by chance, and the patrols.
+    forecast_steps: int = 4
+    patrol_forecast_steps: int = 12
+    # A chance hazard counts for this share of itself for each further step, since the agent can still react.
+    forecast_decay: float = 0.3
+    least_probability: float = 0.01  # A cell on which an entity is less likely than this is forgotten.
+    waiting_slack: int = 2  # Steps after the earliest arrival at a pose that the narrowest search follows.
+    # The states after which the narrowest search stops counting prizes, and the same while there is fog.
+    prize_states: int = 400
+    prize_states_in_fog: int = 100
+    longest_countdown: int = 32  # Steps of a draining counter that a pruned solution looks past a payoff.
+    depth_margin: int = 3  # Steps past the first win or viewpoint at which a pruned solution is first tried.
+    good_enough: float = 0.002  # Share of the stakes within which that solution is not improved further.
+    # The chance that what a viewpoint shows holds the best ending, or the best prize, that the world has.
+    optimism: float = 0.5
+    steps_to_unseen_ending: int = 20  # How far from the viewpoint that ending is taken to be.
+    # The chance of a loss, under "mission", above which it is worth looking for a safer route.
+    tolerated_risk: float = 0.01
+    irreversible_share: float = 0.5  # Of a viewpoint's worth that is left after a step that cannot be undone.
+    fog_harm: float = 0.1  # The chance that a move into an unseen cell loses.
+    doomed_share: float = 0.1  # Of a viewpoint's worth that is left if the known map offers no survival.
+    largest_pose_error: int = 2  # Cells by which slips that no view showed may have displaced the agent.
+
     # The watchdog, in replans without progress:
     # Replans from one pose with one thing in hand, before a transition is marked as failing.
     replans_to_reroute: int = 4

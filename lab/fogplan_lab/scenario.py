@@ -15,6 +15,7 @@ import gymnasium as gym
 from minigrid.envs.babyai.core import roomgrid_level
 from minigrid.minigrid_env import MiniGridEnv
 
+import fogplan_lab.dynamics
 import fogplan_lab.mechanics
 import fogplan_lab.worlds  # noqa: F401 (registers them)
 from fogplan_core.errors import FogplanError, InvalidInput

@@ -99,7 +99,7 @@ BAD = [
     ("options.lessons.tests", b"odd", "options.lessons.tests"),
     ("observation.channels", 4, "observation.image"),
     ("outcome", 9, "outcome"),
-    ("belief.plan.actions", b"\13", "belief.plan.actions"),
+    ("belief.plan.actions", b"\377", "belief.plan.actions"),
     ("belief.ledger.rules", {"kind": 1, "subject": 6}, "belief.ledger.rules"),
     ("belief.shelved.width", 3, "belief.shelved.width"),
 ]

@@ -17,7 +17,8 @@ from serving.support import plan_request
 def step_expanded(remote: Remote, slots, inputs, images, changes):
     """A replacement for `Remote._step`."""
     decisions = [None] * len(slots)
-    for index, (offset, *shape, direction, executed, ended, outcome) in enumerate(INPUT.iter_unpack(inputs)):
+    for index, row in enumerate(INPUT.iter_unpack(inputs)):
+        offset, *shape, direction, executed, ended, outcome, _, _ = row
         if ended == SKIP:
             continue
         belief, options = remote.belief(index), decode_options(slots[index][2])

@@ -15,11 +15,12 @@ def move_entities(state, traits, movers, draw):
         entity = traits[state.grid[cell]]
         if state.ending or not happens(draw, entity.get("speed", 1)):
             continue
-        may_touch = any(entity.get(key) for key in ("deadly", "ends", "reward"))
+        attacks = entity.get("deadly") or entity.get("ends")  # whatever the agent stands on
         free = [
             target
             for target in (next_to(cell, heading) for heading in range(4))
-            if state.grid.get(target) == "empty" and (may_touch or target != state.cell)
+            if (target == state.cell and attacks)
+            or (state.grid.get(target) == "empty" and (target != state.cell or entity.get("reward")))
         ]
         if entity["moves"] == "patrol":
             target = _patrol(state, cell, free, draw)

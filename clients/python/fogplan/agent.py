@@ -1,5 +1,6 @@
 """One agent, for one environment."""
 
+import math
 from collections.abc import Mapping
 from copy import copy
 from typing import Any, Self, Unpack
@@ -12,9 +13,11 @@ from fogplan.options import AgentOptions
 from fogplan.rewards import RewardHistory
 from fogplan.success import stated_verdict
 from fogplan_core.belief import Belief
+from fogplan_core.counters import pack_counters
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
-from fogplan_core.inputs import CUT_SHORT, GOES_ON, PREVIEW, REWARDED, pack_input
+from fogplan_core.inputs import COUNTER_BYTES, CUT_SHORT, GOES_ON, PREVIEW, REWARDED, pack_input
+from fogplan_core.limits import MAX_REWARD
 from fogplan_core.planning import Decision, Response
 from fogplan_core.ports import Ranker
 from fogplan_core.world.model import World
@@ -72,7 +75,8 @@ class Agent(Client):
             else:
                 # No step led to an episode's first observation, so its reward is a placeholder.
                 paid, history, is_first = read_reward(reward), self._history(0), self._missions[0] is None
-                decision = self._step(obs, executed_action, REWARDED if history.bonus(paid) > 0 else GOES_ON)
+                outcome = REWARDED if history.bonus(paid) > 0 else GOES_ON
+                decision = self._step(obs, executed_action, outcome, reward=paid)
                 if not is_first:
                     history.add(paid)
             return self._resample(0, decision) if self._sampler else decision
@@ -102,7 +106,9 @@ class Agent(Client):
         try:
             if won is None:
                 won = self._infer(0, self.review(obs, executed_action), paid, bool(terminated))
-            decision = self._step(obs, executed_action, self._outcome(0, won, paid, bool(terminated)))
+            decision = self._step(
+                obs, executed_action, self._outcome(0, won, paid, bool(terminated)), reward=paid
+            )
             if self._sampler:
                 self._resample(0, decision)
             return won
@@ -127,9 +133,14 @@ class Agent(Client):
             action = self._sampler.drawn[0]
         return None if action is None else read_action(action)
 
-    def _step(self, obs: Any, executed_action: Any, outcome: int, ended: int = 0) -> Decision:
+    def _step(
+        self, obs: Any, executed_action: Any, outcome: int, ended: int = 0, reward: float = math.nan
+    ) -> Decision:
         task, known = self._tasks[0], self._missions[0]
-        image, direction, text = read_observation(obs, task.mission, known is None, task.default_mission)
+        image, direction, text, shown = read_observation(
+            obs, task.mission, known is None, task.default_mission
+        )
+        counters = b"" if shown is None else pack_counters(shown, task.options.world)
         action = None if executed_action is None and not self._sampler else self._executed(executed_action)
         executed = -1 if action is None else action
         (width, height, channels), direction = image.shape, -1 if direction is None else direction
@@ -141,9 +152,11 @@ class Agent(Client):
             executed=executed,
             ended=ended,
             outcome=outcome,
+            counters=len(counters) // COUNTER_BYTES,
+            reward=reward if abs(reward) <= MAX_REWARD else math.nan,
         )
         decisions = self._backend.step(
-            inputs, image.tobytes(), {} if text == known else {0: (text, task.options_to_send())}
+            inputs, image.tobytes() + counters, {} if text == known else {0: (text, task.options_to_send())}
         )
         self._missions[0] = text
         return decisions[0]

@@ -1,6 +1,7 @@
 """Converts a vector environment's observations to a step's inputs, vectorised where possible."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,22 @@ from fogplan.observations import (
     whole_number,
 )
 from fogplan.options import Task
+from fogplan_core.counters import pack_counters
 from fogplan_core.errors import InvalidInput
-from fogplan_core.inputs import CHANNELS, DIRECTION, EXECUTED, OFFSET, WIDTH, Input
-from fogplan_core.limits import MAX_ACTIONS
+from fogplan_core.inputs import (
+    CHANNELS,
+    COUNTER_BYTES,
+    COUNTERS,
+    DIRECTION,
+    EXECUTED,
+    OFFSET,
+    REWARD,
+    WIDTH,
+    Input,
+)
+from fogplan_core.limits import MAX_ACTIONS, MAX_REWARD
+from fogplan_core.observation import Observation
+from fogplan_core.world.model import World
 
 _UNREAD = object()
 
@@ -54,9 +68,11 @@ class BatchReader:
                     obs[slot], tasks[slot].mission, False, tasks[slot].default_mission
                 )
             )
-            obs = dict(zip(("image", "direction", "mission"), zip(*read.values(), strict=True), strict=True))
+            obs = dict(zip(Observation._fields, zip(*read.values(), strict=True), strict=True))
         batch = obs if isinstance(obs, Mapping) else {"image": obs}
         images = self._read_images(self._column("observation.image", batch.get("image")))
+        if (world := tasks[0].options.world).declared.counters:
+            images = self._with_counters(images, batch.get("counters"), world)
         self._read_numbers(DIRECTION, "observation.direction", batch.get("direction"), 3)
         self._read_numbers(EXECUTED, "executed_actions", executed, MAX_ACTIONS - 1)
         raw = batch.get("mission")
@@ -73,6 +89,12 @@ class BatchReader:
         missions = self._each(mission, only or {*unknown, *self._differing(raw)})
         self._pending = raw.copy() if isinstance(raw, np.ndarray) else tuple(raw)
         return images, missions
+
+    def set_rewards(self, rewards: Sequence[float]) -> None:
+        """Fill in what each slot's last action paid. An empty sequence says that this is not known."""
+        self.inputs.view(np.float32)[:, REWARD] = (
+            np.where(np.abs(rewards) <= MAX_REWARD, rewards, np.nan) if rewards else np.nan
+        )
 
     def commit(self) -> None:
         """Remember the missions of the batch just read. Call it once the step has succeeded."""
@@ -121,6 +143,20 @@ class BatchReader:
             return b"".join(image.tobytes() for image in read)
         data: bytes = (images if images.dtype is UINT8 else as_bytes(images)).tobytes()
         return data
+
+    def _with_counters(self, images: bytes, given: Any, world: World) -> bytes:
+        """The images, each followed by its slot's counters. `given` has columns by name, or rows by slot."""
+        field = "observation.counters"
+        if isinstance(given, Mapping):
+            columns = {name: self._column(f"{field}.{name}", column) for name, column in given.items()}
+            given = [{name: column[slot] for name, column in columns.items()} for slot in range(self._size)]
+        rows = [None] * self._size if given is None else self._column(field, given)
+        counters = self._each(lambda slot: pack_counters(rows[slot], world))
+        ends = np.cumsum(self.inputs[:, WIDTH : CHANNELS + 1].prod(axis=1)).tolist()
+        parts = [images[start:end] + counters[slot] for slot, (start, end) in enumerate(pairwise([0, *ends]))]
+        self.inputs[:, COUNTERS] = [len(each) // COUNTER_BYTES for each in counters.values()]
+        self.inputs[:, OFFSET] = np.cumsum([0, *map(len, parts[:-1])])
+        return b"".join(parts)
 
     def _read_numbers(self, column: int, field: str, given: Any, highest: int) -> None:
         numbers = -1 if given is None else self._column(field, given)

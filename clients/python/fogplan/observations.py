@@ -28,19 +28,20 @@ def read_observation(
     """
     if type(obs) is dict or isinstance(obs, Mapping):
         image, direction = obs.get("image"), obs.get("direction")
+        counters = obs.get("counters")
         if mission is None:
             mission = obs.get("mission")
     elif isinstance(obs, tuple) and obs and isinstance(obs[-1], Mapping):
         raise InvalidInput("observation", "got all that reset or step returned; pass only its first item")
     else:
-        image, direction = obs, None
+        image, direction, counters = obs, None, None
     if first or type(image) is not np.ndarray or image.dtype is not UINT8 or image.ndim != 3:
         image = read_image(image)
     if type(mission) is not str:
         mission = read_mission(default_mission if mission is None else mission)
     if direction is not None and not (type(direction) is int and 0 <= direction <= 3):
         direction = whole_number("observation.direction", direction, 0, 3)
-    return tuple.__new__(Observation, (image, direction, mission))
+    return tuple.__new__(Observation, (image, direction, mission, counters))
 
 
 def read_image(given: Any) -> NDArray[np.uint8]:

@@ -47,7 +47,10 @@ class Task:
         # Used when an observation has no mission: "" if the agent can do without one, or else None.
         self.default_mission = (
             ""
-            if options.experiment or parts.goal or any(rule.ends == "won" for rule in parts.rules)
+            if options.experiment
+            or options.world.declared.objective == "return"
+            or parts.goal
+            or any(rule.ends == "won" for rule in parts.rules)
             else None
         )
 

@@ -9,7 +9,7 @@ from fogplan_core.belief.packing import belief_of
 from fogplan_core.engine.compiled_context import CompiledContext
 from fogplan_core.errors import FogplanError, InvalidInput
 from fogplan_core.frontier import FrontierRanker
-from fogplan_core.inputs import CHANNELS, ENDED, HEIGHT, INPUT, OFFSET, SKIP, WIDTH
+from fogplan_core.inputs import CHANNELS, COUNTER_BYTES, COUNTERS, ENDED, HEIGHT, INPUT, OFFSET, SKIP, WIDTH
 from fogplan_core.options import Options
 from fogplan_core.planning import Decision
 from fogplan_core.wire.options import encode_options
@@ -71,7 +71,7 @@ class Remote:
         compiled_contexts: Any = _CompiledContexts(slots)
         decisions, rows = Decisions(len(slots), compiled_contexts), list(INPUT.iter_unpack(inputs))
         left = [index for index, row in enumerate(rows) if row[ENDED] != SKIP]
-        sizes = [row[WIDTH] * row[HEIGHT] * row[CHANNELS] for row in rows]
+        sizes = [row[WIDTH] * row[HEIGHT] * row[CHANNELS] + COUNTER_BYTES * row[COUNTERS] for row in rows]
         while left:
             more = (sizes[at] + (4 * len(changes[at][0]) if at in changes else 0) for at in left)
             part = left if len(left) == 1 else left[next(runs([slots[index] for index in left], more))]

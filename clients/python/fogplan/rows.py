@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from fogplan_core.belief.ledger import DivergenceKind
 from fogplan_core.errors import InvalidInput
+from fogplan_core.observation import Observation
 from fogplan_core.planning import Decision
 
-_OBSERVATION_KEYS = "image", "direction", "mission"
 _CHECKED_CALLS = _SAMPLED_ROWS = 16
 # The share of steps with a pose slip is 0.7 to 0.9 if rows change environments, and about 0.1 with slippery
 # actions.
@@ -51,7 +51,12 @@ class RowMapping:
         """As `spread`, for any form of batch that `VectorAgent.act` takes."""
         if not isinstance(obs, Mapping):
             return self.spread("observation", obs)
-        return {key: self.spread(f"observation.{key}", obs.get(key)) for key in _OBSERVATION_KEYS}
+        return {key: self._spread_columns(f"observation.{key}", obs.get(key)) for key in Observation._fields}
+
+    def _spread_columns(self, field: str, given: Any) -> Any:
+        if isinstance(given, Mapping):
+            return {name: self.spread(f"{field}.{name}", column) for name, column in given.items()}
+        return self.spread(field, given)
 
 
 class OrderCheck:

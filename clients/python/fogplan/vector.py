@@ -168,7 +168,7 @@ class VectorAgent(Client):
         for slot, last in self._review_slots(judged, obs, executed).items():
             won = self._infer(slot, last, paid[slot], True)
             outcomes[slot] = CUT_SHORT if won is None else WON if won else MAYBE_ENDED
-        decisions = self._resampled(self._step(obs, executed, ended, outcomes, only), ended)
+        decisions = self._resampled(self._step(obs, executed, ended, outcomes, only, paid), ended)
         for slot in ordinary:
             self._rewards[slot].add(paid[slot])
         self._ended[only or slice(None)] = False
@@ -218,7 +218,7 @@ class VectorAgent(Client):
             outcomes[slots] = [
                 self._outcome(slot, verdicts[slot], paid[slot], slot in ends) for slot in slots
             ]
-            self._resampled(self._step(obs, executed_actions, ended, outcomes), ended)
+            self._resampled(self._step(obs, executed_actions, ended, outcomes, None, paid), ended)
             self._end_reported.update(slots)
             return list(map(verdicts.get, order))
         except BaseException:
@@ -262,11 +262,13 @@ class VectorAgent(Client):
         ended: NDArray[np.int32],
         outcomes: NDArray[Any],
         only: list[int] | None = None,
+        paid: Sequence[float] = (),
     ) -> Sequence[Decision]:
         reader, tasks, texts = self._reader, self._tasks, self._missions
         executed = self._sampler.drawn if executed is None and self._sampler else executed
         images, missions = reader.read(obs, executed, tasks, list(self._unsent_missions), only)
         reader.inputs[:, ENDED], reader.inputs[:, OUTCOME] = ended, outcomes
+        reader.set_rewards(paid)
         new = {slot: text for slot, text in missions.items() if text != texts[slot]}
         changes = {
             slot: (text, tasks[slot].options_to_send()) for slot, text in new.items() if ended[slot] != SKIP

@@ -1,6 +1,6 @@
 """The expert as a Gymnasium wrapper."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium as gym
@@ -103,10 +103,11 @@ class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
         """The observation as MiniGrid's symbolic image, with the same field of view as the learner's."""
         if self._view_transforms is None:
             return observation
-        observation = self.unwrapped.gen_obs()  # type: ignore[attr-defined]
+        symbolic = self.unwrapped.gen_obs()  # type: ignore[attr-defined]
         for view in self._view_transforms:
-            observation = view(observation)
-        return observation
+            symbolic = view(symbolic)
+        has_counters = isinstance(observation, Mapping) and "counters" in observation
+        return symbolic | {"counters": observation["counters"]} if has_counters else symbolic
 
 
 def _view_transforms(env: gym.Env[Any, Any]) -> list[Callable[[Any], Any]] | None:

@@ -32,6 +32,8 @@ class Drawable(Protocol):
     @property
     def counter(self) -> int: ...
     @property
+    def counter_values(self) -> tuple[int, ...]: ...
+    @property
     def step(self) -> int: ...
     @property
     def mission(self) -> str: ...
@@ -58,7 +60,10 @@ def tile_symbol(compiled_world: CompiledWorld, tile: int) -> str:
 
 def planned_cells(belief: Drawable, compiled_world: CompiledWorld) -> list[tuple[int, int]]:
     """The cells that the cached plan walks through, in order."""
-    outcome, cells = Outcome(belief.pose, belief.hand, {}, counter=belief.counter), []
+    outcome, cells = (
+        Outcome(belief.pose, belief.hand, {}, counters=(belief.counter, *belief.counter_values)),
+        [],
+    )
     simulator = MapSimulator(compiled_world, belief.chart, outcome)
     for action in belief.plan.actions:
         x, y, _ = outcome.pose

@@ -23,7 +23,7 @@ class Outcome(NamedTuple):
     edits: dict[tuple[int, int], int]  # the new tile of each cell that the action changes
     flags: int = 0  # as in `Transition`
     rules: tuple[int, ...] = ()  # the ground rules that fired
-    counter: int = 0
+    counters: tuple[int, ...] = ()  # the unnamed one first
     cost: int = 1
 
 
@@ -60,7 +60,7 @@ class MapSimulator:
         """What the rules say that a primitive does, from `after` or the start. `keep` keeps its edits."""
         start, grid, transition = after or self._start, self.grid, self._transition
         x, y, heading = start.pose
-        state = SimState(hand=start.hand, counter=start.counter)
+        state = SimState(hand=start.hand, counters=start.counters)
         pose = ((x - grid.left) * grid.height + y - grid.top) * 4 + heading
         self.simulate(self.compiled_world.tables, grid, transition, state, pose, action)
         edits = {self.place(each.at): each.now & TILE for each in transition.edits[: transition.edit_count]}  # type: ignore[index, attr-defined]
@@ -73,6 +73,6 @@ class MapSimulator:
             edits=edits,
             flags=transition.flags,
             rules=tuple(transition.rules[index] for index in range(transition.rule_count)),
-            counter=transition.after.counter,
+            counters=tuple(transition.after.counters)[: self.compiled_world.tables.dynamics.counter_count],
             cost=transition.cost,
         )

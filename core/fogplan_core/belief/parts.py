@@ -21,21 +21,26 @@ from fogplan_core.belief.schema import (
     PartNames,
     ProtoName,
     RecordName,
+    SeenTile,
 )
 from fogplan_core.goal.purpose import Purpose
 from fogplan_core.limits import (
     MAX_COORDINATE,
+    MAX_DELAY,
     MAX_FOLLOWED,
     MAX_POSE_HISTORY,
     MAX_RECORDS,
+    MAX_RULES,
     MAX_STEP,
 )
 from fogplan_core.record import Byte
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, NO_ACTION
+from fogplan_core.world.entities import ANY_HEADING
 from fogplan_core.world.tables import MEET
 from fogplan_core.world.tiles import NOTHING, UNSEEN, Tiles
 
 NEVER = -1  # in place of a step
+PROBABILITY_SCALE = 10_000
 OUT_OF_REACH = 8  # added to a `TriedEvent.event` that the search found no way to cause
 _EVENTS = Bounds(0, OUT_OF_REACH + MEET, excluded=tuple(range(MEET + 1, OUT_OF_REACH)))
 # Half the range of a coordinate, so that every cell of a map, and its neighbours, stays within that.
@@ -70,6 +75,30 @@ class TriedEvent(NamedTuple):
     other: Annotated[Byte, TILES]  # what was in hand, or lay beside the tile
     sides: Annotated[Byte, Bounds(0, 15)]  # a bit for each heading in which it was tried
     step: Annotated[int, Bounds(NEVER, MAX_STEP, past_step=0)]  # the last time; NEVER in an earlier episode
+
+
+class EntityPosition(NamedTuple):
+    """A cell on which an entity may be. One entity's rows are adjacent, and one in view has only one."""
+
+    x: Coordinate
+    y: Coordinate
+    tile: SeenTile
+    headings: Annotated[int, Bounds(1, ANY_HEADING)]  # a bit for each that it may have there
+    entity: Count  # the same in all its rows
+    probability: Annotated[int, Bounds(1, PROBABILITY_SCALE)]
+    is_on_map: bool  # the map shows the entity here
+
+
+class PendingTimer(NamedTuple):
+    """A delayed effect, or a change that will be undone. The fields are those of `timers.Timer`."""
+
+    steps: Annotated[int, Bounds(1, MAX_DELAY)]
+    x: Coordinate
+    y: Coordinate
+    rule: Annotated[int, Bounds(0, 4 * MAX_RULES)]
+    side: Heading
+    tile: SeenTile
+    changed_to: SeenTile
 
 
 class BeliefMap(NamedTuple):
@@ -129,6 +158,8 @@ class Plan(NamedTuple):
     # Bits of the permits that it needs, and that the world's risks had withheld. After an abstention, it is
     # not 0 if a plan was passed over for the risk `blind-choice`.
     risked: Count = 0
+    # The probability of losing the episode when it was made, in parts of PROBABILITY_SCALE.
+    risk: Annotated[int, Bounds(0, PROBABILITY_SCALE)] = 0
 
 
 class WatchdogState(NamedTuple):

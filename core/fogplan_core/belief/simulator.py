@@ -37,7 +37,7 @@ class BeliefSimulator(MapSimulator):
     simulate = staticmethod(_apply_from)
 
     def __init__(self, belief: Belief, compiled_world: CompiledWorld | None = None) -> None:
-        start = Outcome(belief.pose, belief.hand, {}, counter=belief.counter)
+        start = Outcome(belief.pose, belief.hand, {}, counters=(belief.counter, *belief.counter_values))
         super().__init__(compiled_world or compiled_world_of(belief), belief.chart, start)
         self.belief = belief
 

@@ -10,7 +10,16 @@ from typing import Annotated, NamedTuple
 from fogplan_core.belief.context import Context, compiled_world_in
 from fogplan_core.belief.drawing import draw_belief
 from fogplan_core.belief.ledger import Ledger
-from fogplan_core.belief.parts import BeliefMap, Boundary, Plan, Pose, TriedEvent, WatchdogState
+from fogplan_core.belief.parts import (
+    BeliefMap,
+    Boundary,
+    EntityPosition,
+    PendingTimer,
+    Plan,
+    Pose,
+    TriedEvent,
+    WatchdogState,
+)
 from fogplan_core.belief.schema import (
     CUSTOM,
     AnyTile,
@@ -27,10 +36,15 @@ from fogplan_core.belief.schema import (
 from fogplan_core.goal.algebra import Goal
 from fogplan_core.goal.task import CLAUSE_BITS, COUNT_SHIFT, PASSAGE
 from fogplan_core.limits import (
+    MAX_AMOUNT,
     MAX_COUNT,
     MAX_COUNTER,
+    MAX_COUNTERS,
+    MAX_ENTITY_POSITIONS,
+    MAX_ONCE_RULES,
     MAX_STEP,
     MAX_TESTS,
+    MAX_TIMERS,
     MAX_VIEW_SIDE,
 )
 from fogplan_core.world.compiling import CompiledWorld
@@ -79,11 +93,25 @@ class Belief(NamedTuple):
     ] = 0
     # The object in hand has been counted, like those in `chart.handled`.
     hand_handled: Annotated[bool, HighBits("hand", HANDLED.bit_length() - 1)] = False
-    counter: Annotated[int, Bounds(0, MAX_COUNTER), ProtoName("tally")] = 0  # what the world's rules add to
+    counter: Annotated[int, Bounds(0, MAX_COUNTER), ProtoName("tally")] = 0  # the unnamed one
     tests: Annotated[tuple[TriedEvent, ...], Length(MAX_TESTS)] = ()  # the experiments made so far
     tested: Count = 0  # steps of this episode that made a new experiment
     palette: Annotated[tuple[Tile, ...], CUSTOM] = ()  # the tiles that MiniGrid lacks, numbered from STOCK
     world: Annotated[World, CUSTOM] = USUAL_WORLD  # as declared; the ledger has what was learned
+    # The value of each of the world's named counters, in their order. `counters` has them by name.
+    counter_values: Annotated[tuple[Annotated[int, Bounds(0, MAX_AMOUNT)], ...], Length(MAX_COUNTERS)] = ()
+    # A bit for each rule with `once` that has paid.
+    paid: Annotated[int, Bounds(0, (1 << MAX_ONCE_RULES) - 1)] = 0
+    entities: Annotated[tuple[EntityPosition, ...], Length(MAX_ENTITY_POSITIONS)] = ()
+    timers: Annotated[tuple[PendingTimer, ...], Length(MAX_TIMERS)] = ()
+    # A hash of the map when it last grew, under which a planner looks for a solution that it has cached.
+    map_key: Count = 0
+
+    @property
+    def counters(self) -> dict[str, int]:
+        """The value of each named counter."""
+        names = (counter.name for counter in self.world.declared.counters)
+        return dict(zip(names, self.counter_values, strict=False))
 
     @property
     def advised(self) -> int | None:

@@ -24,10 +24,9 @@ class ViewFit(Record):
 
     # Results.
     unchanged: bool  # the view shows exactly what the last step's did
-    structure_mismatches: (
-        int  # cells that differ in walls, lava, floor or the place of a door; these rarely change
-    )
+    structure_mismatches: int  # cells that differ in walls, lava, floor or the place of a door
     object_mismatches: int  # cells that differ in an object, a goal square or a door's state
+    recoloured: int  # those of either kind of mismatch that differ only in colour
     movers: int  # cells that differ in something that moves by itself, or may
     unexpected_movers: int  # the tiles in those cells that were not known to move
     movers_in_plain_sight: int  # the `movers` in cells that the last step showed too
@@ -74,9 +73,8 @@ def measure_fit(fit: ViewFit, world: Tables, grid: Grid, seen: ViewHeader, view:
     first_x, first_y = corner_of(seen, fit.x - grid.left, fit.y - grid.top, fit.heading)
     rows, skipped = seen.height, seen.column * seen.height + seen.row - 1 if fit.skip_front else -1
     latest, last_stamp = fit.seen_before, fit.last_step + 1
-    fit.structure_mismatches = fit.object_mismatches = fit.movers = fit.unexpected_movers = (
-        fit.movers_in_plain_sight
-    ) = 0
+    fit.structure_mismatches = fit.object_mismatches = fit.recoloured = 0
+    fit.movers = fit.unexpected_movers = fit.movers_in_plain_sight = 0
     fit.odd_at, fit.odd_tile, fit.relocked_at = 0, UNSEEN, NOWHERE
     unchanged, overlap, landmarks, features, at_rest = True, 0, 0, 0, 0
     for i in range(seen.width):
@@ -108,6 +106,8 @@ def _note_difference(fit: ViewFit, world: Tables, at: int, cell: Word, now: int)
     differs = difference(world, cell & TILE, now)
     fit.structure_mismatches += differs == STRUCTURE
     fit.object_mismatches += differs == THING
+    is_same_kind = world.kind[cell & TILE] == world.kind[now]
+    fit.recoloured += differs != MOVER and is_same_kind and world.colour[cell & TILE] != world.colour[now]
     if differs == MOVER:
         fit.movers += 1
         for tile in (cell & TILE, now):

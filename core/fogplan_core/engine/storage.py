@@ -14,7 +14,7 @@ from fogplan_core.kernel import entry, kernel
 from fogplan_core.kernel_ops import assign, bytes_of, copy, inside, words_in
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE, MAX_PLAN_LENGTH
 from fogplan_core.record import Array, Bytes, Record, array_of
-from fogplan_core.world.actions import PRIMITIVES
+from fogplan_core.world.actions import ALL_PRIMITIVES
 from fogplan_core.world.grid import HANDLED, SEEN, index_of
 from fogplan_core.world.tables import Tables
 from fogplan_core.world.tiles import UNSEEN
@@ -166,6 +166,7 @@ def unpack(slot: PortSlot, data: Bytes, checks: BeliefChecks) -> int:
         and max(state.width, state.height) <= MAX_MAP_SIDE
         and 0 <= state.plan_header.length <= MAX_PLAN_LENGTH
         and not state.progress & CLAUSE_BITS & ~slot.setting.task.all_clauses
+        and state.counter_values_count == world.dynamics.counter_count - 1
         and len(data) == _packed_size(state)
     ):
         return INCONSISTENT
@@ -204,7 +205,7 @@ def _unpack_cells(memory: Memory, world: Tables, data: Bytes) -> bool:
 def _has_valid_lists(memory: Memory, world: Tables, checks: BeliefChecks) -> bool:
     state, words, valid = memory.state, words_in(bytes_of(memory.state), 0), True
     for index in range(state.plan_header.length):
-        valid &= memory.plan[index] < PRIMITIVES
+        valid &= memory.plan[index] < ALL_PRIMITIVES
     for index in range(len(_LISTS)):
         each = _LISTS[index]
         for row in range(words[each.count_word]):

@@ -23,7 +23,9 @@ from fogplan_core.goal.task import (
     tags_of,
 )
 from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import count_ones
 from fogplan_core.limits import MAX_COUNT
+from fogplan_core.world.actions import OWN
 from fogplan_core.world.geometry import is_chokepoint
 from fogplan_core.world.grid import HANDLED, NOWHERE, TILE, VIEWPOINT, Grid, ahead, front_of, traits_of
 from fogplan_core.world.tables import ANY, DROPS, LIFTS, OPAQUE, PUSHES, Tables
@@ -44,7 +46,11 @@ def advance(task: Task, world: Tables, grid: Grid, transition: Transition, progr
         clause = task.clauses[index]
         if progress >> index & 1 or clause.needs & ~progress or clause.apart & progress & ~before:
             continue
-        if not clause.actions >> transition.action & 1:
+        # An action of the world's own can meet any clause that does not name one action.
+        if not (
+            clause.actions >> transition.action & 1
+            or (transition.action >= OWN and count_ones(clause.actions) > 1)
+        ):
             continue
         place = subject_place(task, clause, world, grid, transition)
         if clause.predicate_kind == PASSED:

@@ -20,6 +20,7 @@ class Purpose(IntEnum):
     EXPERIMENT = 13
     CLOSE = 14
     USE = 15  # toggle a thing, or do to it what a rule says wins
+    COLLECT = 16  # a reward
 
 
 # As plain numbers, for kernels.
@@ -40,6 +41,7 @@ class Purpose(IntEnum):
     TO_EXPERIMENT,
     TO_CLOSE,
     TO_USE,
+    TO_COLLECT,
 ) = map(int, Purpose)
 # The purposes of a plan for the goal, as opposed to exploration, waiting or an experiment.
-FOR_THE_GOAL = (TO_REACH, TO_FACE, TO_HOLD, TO_OPEN, TO_PLACE, TO_CLOSE, TO_USE, TO_CONFIRM)
+FOR_THE_GOAL = (TO_REACH, TO_FACE, TO_HOLD, TO_OPEN, TO_PLACE, TO_CLOSE, TO_USE, TO_CONFIRM, TO_COLLECT)

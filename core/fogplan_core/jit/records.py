@@ -58,7 +58,8 @@ def type_of(layout: Layout) -> Any:
         return ArrayType(layout)
     if issubclass(layout.item, Record):
         return RecordType(layout.item)
-    return {ctypes.c_bool: types.boolean, ctypes.c_float: types.float32}.get(layout.item, types.int64)
+    numbers = {ctypes.c_bool: types.boolean, ctypes.c_float: types.float32, ctypes.c_double: types.float64}
+    return numbers.get(layout.item, types.int64)
 
 
 @register_model(RecordType)

@@ -8,7 +8,7 @@ from fogplan_core.belief.validation import Check, checks_of, passes
 from fogplan_core.belief.view import ViewHeader
 from fogplan_core.engine.phases import CHECKED, DIAGNOSE, SCREEN
 from fogplan_core.engine.slot import MoveRecord, PortSlot, PortSlots
-from fogplan_core.inputs import MAYBE_ENDED, PREVIEW, Input
+from fogplan_core.inputs import COUNTER_BYTES, MAYBE_ENDED, PREVIEW, Input
 from fogplan_core.kernel import entry, kernel
 from fogplan_core.kernel_ops import assign, bytes_of, copy, inside, words_in
 from fogplan_core.limits import MAX_MAP_SIDE, MAX_VIEW_SIDE
@@ -33,9 +33,10 @@ def check_inputs(inputs: Array[Input], images: Bytes) -> int:
     for index in range(len(inputs)):
         given = inputs[index]
         if not (
-            min(given.offset, given.width, given.height, given.channels) >= 0
+            min(given.offset, given.width, given.height, given.channels, given.counters) >= 0
             and max(given.width, given.height, given.channels) <= _LARGEST_DIMENSION
-            and given.offset + given.width * given.height * given.channels <= len(images)
+            and given.offset + given.width * given.height * given.channels + COUNTER_BYTES * given.counters
+            <= len(images)
             and 0 <= given.ended <= PREVIEW
             and 0 <= given.outcome <= MAYBE_ENDED
         ):

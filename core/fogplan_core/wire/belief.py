@@ -9,7 +9,7 @@ from fogplan_core.wire.context import decode_context, write_context
 from fogplan_core.wire.old_formats import upgraded
 from fogplan_core.wire.palette import decode_world, encode_world, tile_numbers
 from fogplan_core.wire.validation import at_most, count, under, within
-from fogplan_core.world.actions import PRIMITIVES
+from fogplan_core.world.actions import ALL_PRIMITIVES
 from fogplan_core.world.model import World
 from fogplan_core.world.tiles import UNSEEN
 from fogplan_proto.v1 import belief_pb2 as pb
@@ -18,7 +18,7 @@ FORMAT = 3
 SUBGOAL = codec_of(Subgoal, pb.Subgoal)
 _BELIEF = codec_of(Belief, pb.Belief, by_hand={"chart"})
 TRIED_EVENTS = _BELIEF.list_codec("tests")
-_PRIMITIVES = bytes(range(PRIMITIVES))
+_PRIMITIVES = bytes(range(ALL_PRIMITIVES))
 
 
 def write_belief(out: pb.Belief, belief: Belief) -> None:

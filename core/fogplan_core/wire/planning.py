@@ -31,7 +31,7 @@ _ANY_BELIEF = Scope(MAX_STEP, bytes(range(TILE_COUNT)))
 
 
 def write_request(out: pb.PlanRequest, request: Request) -> None:
-    (image, direction, mission), belief = request.observation, request.belief
+    (image, direction, mission, counters), belief = request.observation, request.belief
     executed_action, options = request.executed_action, request.options
     out.ended, out.outcome = request.ended, request.outcome  # type: ignore[assignment]
     seen, (width, height, channels) = out.observation, image.shape
@@ -39,6 +39,9 @@ def write_request(out: pb.PlanRequest, request: Request) -> None:
     seen.channels = 0 if channels == _USUAL_CHANNELS else channels
     if direction is not None:
         seen.direction = direction
+    seen.counters.update(counters or {})
+    if request.reward is not None:
+        out.reward = request.reward
     if belief is not None:
         write_belief(out.belief, belief)
     if executed_action is not None:
@@ -66,7 +69,9 @@ def decode_request(message: pb.PlanRequest) -> Request:
     options = decode_options(message.options.SerializeToString())
     executed = message.executed_action
     return Request(
-        observation=Observation(np.ndarray(shape, UINT8, bytearray(image)), direction, seen.mission),
+        observation=Observation(
+            np.ndarray(shape, UINT8, bytearray(image)), direction, seen.mission, dict(seen.counters) or None
+        ),
         belief=decode_resumed(message.belief, options.world) if has("belief") else None,
         executed_action=within("executed_action", executed, 0, MAX_ACTIONS - 1)
         if has("executed_action")
@@ -74,6 +79,7 @@ def decode_request(message: pb.PlanRequest) -> Request:
         options=options,
         ended=message.ended,
         outcome=within("outcome", message.outcome, 0, MAYBE_ENDED),
+        reward=message.reward if has("reward") else None,
     )
 
 
@@ -99,6 +105,7 @@ def write_response(out: pb.PlanResponse, response: Response, request: pb.PlanReq
     if decision.costs is not None:
         out.costs.extend(decision.costs)
         out.costs_to_goal = decision.costs_to_goal
+        out.returns.extend(decision.returns or ())
     if request.with_intent:
         out.intent.sentence = decision.intent.sentence
         out.intent.deeds.extend(pb.Deed(**deed._asdict()) for deed in decision.intent.deeds)
@@ -123,6 +130,7 @@ def decode_decision(message: pb.PlanResponse) -> Decision:
         intent=Intent(tuple(deeds), message.intent.sentence),
         costs=tuple(message.costs) or None,
         costs_to_goal=message.costs_to_goal,
+        returns=tuple(message.returns) or None,
         prediction=decode_prediction(message.ranked.prediction),
     )
 

@@ -8,8 +8,11 @@ from fogplan_core.world import tables as t
 from fogplan_core.world import tiles as stock
 from fogplan_core.world.actions import (
     HEADING_NAMES,
+    OWN,
+    PRIMITIVE_NAMES,
 )
 from fogplan_core.world.decoding import fill_decoder
+from fogplan_core.world.dynamic_tables import cued_counters, write_dynamics
 from fogplan_core.world.grounding import Ground, ground_rules
 from fogplan_core.world.legend import Legend
 from fogplan_core.world.model import World
@@ -53,8 +56,12 @@ class CompiledWorld:
         self._write_rules()
         self._write_tiles()
         write_actions(self.tables, self.actions, self.ground)
+        write_dynamics(self.tables, self.legend, self.ground)
         self.numbering = bytes(number & 0xFF for number in self.tables.numbers).ljust(256)  # for `translate`
         fill_decoder(self.tables.decoder, self.legend)
+
+    def action_name(self, primitive: int) -> str:
+        return PRIMITIVE_NAMES[primitive] if primitive < OWN else self.actions[primitive - OWN]
 
     def is_from_preset(self, row: Ground) -> bool:
         """Whether a ground rule is the preset's own or follows from a trait, and so is not the user's or
@@ -73,7 +80,7 @@ class CompiledWorld:
             if row.event == t.TOGGLE_IT and row.holding == ANY and row.relaxed.becomes != ANY
         }
         for row in self.ground:
-            traits[row.tile] |= 1 << row.event | t.CONTAINER * bool(row.flags & t.REVEALS)
+            traits[row.tile] |= row.event_bit | t.CONTAINER * bool(row.flags & t.REVEALS)
             traits[row.tile] |= t.WINNING * bool(row.flags & t.WINS and row.event == t.ENTER)
             if row.event == t.TOGGLE_IT and row.relaxed.becomes != ANY and not traits[row.tile] & t.WALKABLE:
                 traits[row.tile] |= t.SHUT | t.LOCK * (row.tile not in free)
@@ -83,7 +90,7 @@ class CompiledWorld:
             if not self.is_from_preset(row):
                 for tile in chain(*row.conversions, (row.tile, NOTHING) if row.flags & t.PUSHES else ()):
                     traits[tile] |= t.TRANSIENT * (not traits[tile] & t.DOORWAY) | t.THING * (tile != NOTHING)
-                if row.event < t.STEP:
+                if row.event < t.STEP or (row.event > t.TICK and self.rules[row.source].tile != "anything"):
                     for tile in (row.tile, row.beside):
                         if tile > NOTHING:
                             traits[tile] = traits[tile] & ~t.UNDESCRIBED | t.THING | t.USEFUL
@@ -113,8 +120,11 @@ class CompiledWorld:
 
     def _write_rules(self) -> None:
         learned = len(self.rules) - len(self.world.parts.rules)
+        self.tables.rule_count, cued = len(self.rules), cued_counters(self.world)
         flags = [
-            t.IRREVERSIBLE * self._is_irreversible(row) | t.LEARNED * (0 <= row.source < learned)
+            t.IRREVERSIBLE * self._is_irreversible(row)
+            | t.LEARNED * (0 <= row.source < learned)
+            | t.CUED * any(counter in cued for counter, _, _ in row.conditions)
             for row in self.ground
         ]
         self._rule_arrays = write_rules(self.tables, self.ground, flags)
@@ -143,7 +153,8 @@ class CompiledWorld:
             return self.traits.get(tile, 0) & (t.WALKABLE | t.DEADLY) == t.WALKABLE
 
         closes_route = any(is_safe_ground(was) and not is_safe_ground(now) for was, now in row.conversions)
-        return not self.is_from_preset(row) and (closes_route or row.is_one_way or bool(row.flags & t.PUSHES))
+        is_lasting = not (self.is_from_preset(row) or row.lasts)
+        return is_lasting and (closes_route or row.is_one_way or bool(row.flags & t.PUSHES))
 
     def _write_tiles(self) -> None:
         tables, legend = self.tables, self.legend

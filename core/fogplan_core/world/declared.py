@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from fogplan_core.world.names import Names, is_free, named_type, plain
 from fogplan_core.world.presets import PRESETS, Parts
-from fogplan_core.world.rows import Encoding, Risk, Rule, Traits
+from fogplan_core.world.rows import Counter, Encoding, Objective, Risk, Rule, Traits
 
 # The (name, number) items of minigrid's OBJECT_TO_IDX, and those of its COLOR_TO_IDX.
 NameTables: TypeAlias = tuple[tuple[tuple[str, int], ...], tuple[tuple[str, int], ...]]
@@ -27,6 +27,12 @@ class Declared(NamedTuple):
     rules: tuple[Rule, ...] = ()
     risks: tuple[Risk, ...] = ()
     without_risks: tuple[str, ...] = ()
+    counters: tuple[Counter, ...] = ()
+    objective: Objective = "mission"
+    max_steps: int = 0  # 0 if the episode's limit is not known
+    step_reward: float = 0
+    action_noise: float = 0  # the probability that the environment replaces an action
+    noise_action: str = ""  # what it is replaced with; by default any action, each as likely
 
 
 class Resolved:
@@ -54,7 +60,13 @@ class Resolved:
 
     @cached_property
     def names(self) -> Names:
-        return Names((name for _, name in self.parts.types), (name for _, name in self.parts.colours))
+        parts = self.parts
+        return Names(
+            (name for _, name in parts.types),
+            (name for _, name in parts.colours),
+            (counter.name for counter in self.declared.counters),
+            parts.actions,
+        )
 
 
 def with_registered_names(declared: Declared, tables: NameTables | None) -> Declared:

@@ -13,7 +13,9 @@ LOOKED_AT_WALLS = 512  # the last look before giving up includes the walls
 EXPLORED = 1024  # at some point there was nothing left to explore
 KNOWS_HAND = 2048  # the view hides the hand, but a pickup or a drop has shown what it holds
 MOVED_BLIND = 4096  # a declared move ended in unseen cells, so the pose on the map may be wrong
-ALL_EPISODE_FLAGS = 8191
+SAW_CUE = 8192  # a `see` rule has fired
+TOO_MANY_STATES = 16384  # an exact solution has been tried, and did not fit in the budget
+ALL_EPISODE_FLAGS = 32767
 
 # By the names that risks use.
 FLAGS_BY_NAME = {

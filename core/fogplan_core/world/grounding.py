@@ -5,27 +5,31 @@ from itertools import product
 from typing import NamedTuple
 
 from fogplan_core.errors import InvalidInput
-from fogplan_core.limits import MAX_GROUND_RULES
-from fogplan_core.world.actions import HEADING_NAMES
+from fogplan_core.limits import MAX_AMOUNT, MAX_GROUND_RULES
+from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, HEADING_NAMES
 from fogplan_core.world.effects import PRIMITIVE_EFFECTS
-from fogplan_core.world.effects.base import Operation, Relaxed, Site
+from fogplan_core.world.effects.base import Operation, Relaxed, Site, amounts
 from fogplan_core.world.legend import Legend
 from fogplan_core.world.names import ANYTHING
-from fogplan_core.world.rows import Rule, non_default_fields
+from fogplan_core.world.rows import DRIFT_CHANCE, Rule, non_default_fields
+from fogplan_core.world.state import TALLY
 from fogplan_core.world.tables import (
     ADMITS,
     ANY,
     DROP_ON,
     ENTER,
-    EVENT_NAMES,
     JUMPS,
+    LEAVE,
     LIFT,
     MEET,
     NEAR,
+    ON_OWN_CELL,
     PLACED,
     SLIDES,
     SOMETHING,
     STRIDES,
+    TICK,
+    TIMED,
 )
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 
@@ -38,8 +42,12 @@ class Ground(NamedTuple):
     holding: int
     beside: int
     side: int
-    count: int  # type: ignore[assignment]
+    conditions: tuple[tuple[int, int, int], ...]  # a counter, and its least and greatest value
     at: tuple[int, int] | None
+    chance: float
+    period: int
+    after: int
+    lasts: int
     flags: int
     operations: tuple[tuple[int, Operation], ...]  # each with its index in PRIMITIVE_EFFECTS
     relaxed: Relaxed
@@ -48,6 +56,16 @@ class Ground(NamedTuple):
     def operation(self, flag: int) -> Operation | None:
         """Its operation that has a flag, such as JUMPS, if it has one."""
         return next((operation for _, operation in self.operations if operation.flags & flag), None)
+
+    @property
+    def event_bit(self) -> int:
+        """The trait that says that a tile has a rule for its event; 0 for an event that has none."""
+        return 1 << self.event if self.event <= LEAVE else 0
+
+    @property
+    def least_tally(self) -> int:
+        """The least value of the unnamed counter with which it fires."""
+        return max((low for counter, low, _ in self.conditions if counter == TALLY), default=0)
 
     @property
     def conversions(self) -> list[tuple[int, int]]:
@@ -80,7 +98,9 @@ class Ground(NamedTuple):
         That is an entry from one side or one that spends its own condition, a move in a compass direction,
         and a jump that does not land on the rule's own tile.
         """
-        spends = (self.holding != ANY and self.relaxed.hand != ANY) or self.relaxed.adds < 0 < self.count
+        spends = (
+            self.holding != ANY and self.relaxed.hand != ANY
+        ) or self.relaxed.adds < 0 < self.least_tally
         slide, jump = self.operation(SLIDES), self.operation(JUMPS)
         return (
             (self.event == ENTER and (self.side != ANY or spends))
@@ -90,7 +110,7 @@ class Ground(NamedTuple):
 
     @property
     def is_conditional(self) -> bool:
-        return self.holding != ANY or self.side != ANY or self.count > 0 or self.at is not None
+        return self.holding != ANY or self.side != ANY or bool(self.conditions) or self.at is not None
 
 
 def ground_rules(legend: Legend, rules: Sequence[Rule]) -> list[Ground]:
@@ -108,10 +128,20 @@ def ground_rules(legend: Legend, rules: Sequence[Rule]) -> list[Ground]:
     portable = [tile for tile in legend.tiles if legend.traits(tile).get("portable")]
     implied = [_ground(legend, Rule("lift"), tile, NOTHING, ANY, ANY) for tile in portable]
     implied.append(_ground(legend, Rule("drop"), NOTHING, SOMETHING, ANY, ANY))
+    implied += (row for tile in legend.tiles for row in _drift_rules(legend, tile))
     found += [row for row in implied if not _is_shadowed(row, closed)]
     if sum(len(operation.changes) for row in found for _, operation in row.operations) > MAX_GROUND_RULES:
         raise _too_many()
     return sorted(found, key=lambda row: row.tile)
+
+
+def _drift_rules(legend: Legend, tile: int) -> Iterator[Ground]:
+    """The chance rules that a tile's `drifts` stands for: on entering, the agent may be moved one cell."""
+    drifts = legend.traits(tile).get("drifts")
+    headings = [heading for heading, name in enumerate(HEADING_NAMES) if drifts in (name, "anywhere")]
+    for heading in headings:
+        rule = Rule("enter", offset=(AHEAD_X[heading], AHEAD_Y[heading]), chance=DRIFT_CHANCE / len(headings))
+        yield _ground(legend, rule, tile, ANY, ANY, ANY)
 
 
 def _too_many() -> InvalidInput:
@@ -119,8 +149,8 @@ def _too_many() -> InvalidInput:
 
 
 def _always_fires(row: Ground) -> bool:
-    """Whether a ground rule has no condition beyond its tile, its hand and its neighbour."""
-    return not row._replace(holding=ANY).is_conditional
+    """Whether a ground rule is certain, given its tile, hand and neighbour, so that no later one fires."""
+    return row.event != TICK and row.chance == 1 and not row._replace(holding=ANY).is_conditional
 
 
 def _scope(row: Ground, whole: bool) -> tuple[int, ...]:
@@ -160,7 +190,8 @@ def _instances(legend: Legend, rule: Rule, source: int) -> Iterator[Ground]:
 
 def _ground(legend: Legend, rule: Rule, tile: int, holding: int, beside: int, source: int) -> Ground:
     """Compile one case of a rule to its operations."""
-    read, subject, keys = legend.world.names.read, legend.tiles[tile], non_default_fields(rule)
+    names, subject, keys = legend.world.names, legend.tiles[tile], non_default_fields(rule)
+    read, once_rules = names.read, [each for each in legend.world.parts.rules if rule.once and each.once]
 
     def product(text: str, was: int) -> int:
         if read(text) == ANYTHING:
@@ -168,17 +199,23 @@ def _ground(legend: Legend, rule: Rule, tile: int, holding: int, beside: int, so
         return legend.product(read(text), legend.tiles[max(was, UNSEEN)], subject)
 
     site = Site(
-        event=EVENT_NAMES.index(rule.on),
+        event=names.events[rule.on] + ON_OWN_CELL * rule.underfoot,
         tile=tile,
         holding=holding,
         beside=beside,
         is_portable=bool(legend.traits(tile).get("portable")),
         matching=lambda text: legend.matching(read(text), subject),
         product=product,
+        counters=names.counters,
+        once_bit=once_rules.index(rule) if rule in once_rules else ANY,
     )
-    is_conditional = bool(rule.holding or rule.side or rule.count or rule.at)
+    conditions = (
+        *((names.counters[name], least, MAX_AMOUNT) for name, least in amounts(rule.count) if least),
+        *((names.counters[name], 0, limit - 1) for name, limit in amounts(rule.below)),
+    )
+    is_conditional = bool(rule.holding or rule.side or conditions or rule.at)
     flags = ADMITS * (rule.on == "enter" and is_conditional and rule.ends != "lost")
-    flags |= PLACED * (rule.at is not None)
+    flags |= PLACED * (rule.at is not None) | TIMED * bool(rule.after or rule.lasts)
     operations, relaxed = [], Relaxed()
     for index, primitive in enumerate(PRIMITIVE_EFFECTS):
         for operation in primitive.operations(keys, site):
@@ -190,8 +227,12 @@ def _ground(legend: Legend, rule: Rule, tile: int, holding: int, beside: int, so
         holding=holding,
         beside=beside,
         side=HEADING_NAMES.index(rule.side) if rule.side else ANY,
-        count=rule.count,
+        conditions=conditions,
         at=rule.at,
+        chance=rule.chance or 1,
+        period=rule.period or 1,
+        after=rule.after or 0,
+        lasts=rule.lasts or 0,
         flags=flags,
         operations=tuple(operations),
         relaxed=relaxed,

@@ -9,6 +9,7 @@ from fogplan_core.world.rows import Traits, non_default_fields
 from fogplan_core.world.tiles import NOTHING, STOCK, STOCK_TILES, TILE_COUNT, UNSEEN, Tile
 
 _UNCOLOURED = ("wall", "lava", "obstacle")
+_FIXED_COLOURS = {"wall": "grey", "lava": "red"}  # as MiniGrid makes them
 _STOCK_NUMBERS = {tile: number for number, tile in STOCK_TILES.items()}
 
 
@@ -94,6 +95,7 @@ def converted(wanted: Tile, was: Tile, subject: Tile) -> Tile:
     kind = wanted.kind or was.kind
     if kind == "empty":
         return Tile(kind)
-    colour = subject.colour if wanted.colour == SAME else wanted.colour or was.colour or subject.colour
+    kept = _FIXED_COLOURS.get(kind, was.colour) if kind != was.kind else was.colour
+    colour = subject.colour if wanted.colour == SAME else wanted.colour or kept or subject.colour
     state = wanted.state or (was.state if kind == was.kind else "closed" * (kind == "door"))
     return Tile(kind, colour or "red", "" if state == "state0" else state)

@@ -34,6 +34,12 @@ class World(Resolved):
         tiles: Mapping[str, Mapping[str, Any]] | None = None,
         rules: Sequence[Mapping[str, Any]] | None = None,
         risks: Mapping[str, bool | Mapping[str, Any]] | None = None,
+        counters: Mapping[str, Mapping[str, int]] | None = None,
+        objective: str | None = None,
+        max_steps: int | None = None,
+        step_reward: float | None = None,
+        action_noise: float | None = None,
+        noise_action: str | None = None,
     ) -> None:
         given = {name: value for name, value in locals().items() if name != "self" and value is not None}
         if len(given) == 1 and base in PRESETS:

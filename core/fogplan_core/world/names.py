@@ -1,9 +1,11 @@
 """A world's words for tiles, and the reading of a class of tiles from text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+from fogplan_core.world.actions import PRIMITIVE_NAMES
+from fogplan_core.world.tables import EVENT_NAMES, OWN_EVENT
 from fogplan_core.world.tiles import COLOUR_NAMES, DOOR_STATES, KIND_NAMES, Tile
 
 SAME, OBJECT = "same", "object"
@@ -14,6 +16,7 @@ NUMBERED = re.compile(r"(type|colour|state)(0|[1-9][0-9]{0,2})")
 _RESERVED = {SAME, OBJECT, "anything", "nothing", "a", "the", "any", *DOOR_STATES.values()}
 _PARTS = {"type": "kind", "colour": "colour", "state": "state"}
 _SPELLINGS = {"gray": "grey", "shut": "closed", "nothing": "empty", "color": "colour"}
+_LEAST_SIMILARITY = 0.66  # difflib's ratio for a word of three letters with one of them wrong
 
 
 def plain(text: str) -> str:
@@ -33,7 +36,9 @@ def is_free(name: str) -> bool:
 
 def nearest(word: str, valid: Iterable[str]) -> str:
     """ "; did you mean ...?" with the valid word that is most alike, or nothing if none is close."""
-    return "".join(f"; did you mean {close!r}?" for close in get_close_matches(word, sorted(valid), 1, 0.4))
+    return "".join(
+        f"; did you mean {close!r}?" for close in get_close_matches(word, sorted(valid), 1, _LEAST_SIMILARITY)
+    )
 
 
 def named_type(name: str) -> Tile:
@@ -42,9 +47,17 @@ def named_type(name: str) -> Tile:
 
 
 class Names:
-    """The names of a world's types and colours."""
+    """The names of a world's types, colours, counters and events."""
 
-    def __init__(self, types: Iterable[str], colours: Iterable[str]) -> None:
+    def __init__(
+        self, types: Iterable[str], colours: Iterable[str], counters: Iterable[str], actions: Sequence[str]
+    ) -> None:
+        self.counters = {name: index for index, name in enumerate(("", *counters))}  # the first is unnamed
+        self.own_actions = {
+            name: actions.index(name) for name in actions if name not in (*PRIMITIVE_NAMES, "nothing")
+        }
+        self.events = {name: OWN_EVENT + number for name, number in self.own_actions.items()}
+        self.events |= {name: event for event, name in enumerate(EVENT_NAMES)}
         self.kinds = {named_type(name).kind for name in types} | set(KIND_NAMES)
         self.colours = {*colours, *COLOUR_NAMES}
         self._parts = (

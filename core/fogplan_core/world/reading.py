@@ -8,31 +8,51 @@ from contextlib import contextmanager
 from functools import cache, partial
 from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 
-from annotated_types import Interval, Len, MaxLen
+from annotated_types import Interval, Len, MaxLen, MinLen
 from pydantic import TypeAdapter, ValidationError
 
 from fogplan_core.errors import InvalidInput
-from fogplan_core.limits import MAX_ACTIONS, MAX_MISSION_LENGTH, MAX_RULES, MAX_WORLD_BYTES
+from fogplan_core.limits import (
+    MAX_ACTIONS,
+    MAX_COUNTERS,
+    MAX_MISSION_LENGTH,
+    MAX_RULES,
+    MAX_STEP,
+    MAX_WORLD_BYTES,
+)
 from fogplan_core.world.declared import Declared, NameTables, Resolved, with_registered_names
 from fogplan_core.world.names import Names, is_free, nearest, plain
 from fogplan_core.world.presets import PRESETS
-from fogplan_core.world.rows import Encoding, Event, Primitive, Risk, Row, Rule, Traits, non_default_fields
-from fogplan_core.world.validity import checked_row
+from fogplan_core.world.rows import (
+    COUNTER_KEYS,
+    Amounts,
+    Counter,
+    Encoding,
+    Event,
+    Name,
+    Objective,
+    Reward,
+    Risk,
+    Row,
+    Rule,
+    Traits,
+    non_default_fields,
+)
+from fogplan_core.world.validity import check_world, checked_row, not_one_of
 
-Fields = TypeVar("Fields", Traits, Rule, Risk, Encoding)
+Fields = TypeVar("Fields", Traits, Rule, Risk, Counter, Encoding)
 
-_KEYS = ("base", "goal", "actions", "experiments", "encoding", "types", "colours", "tiles", "rules", "risks")
-_SPELLINGS = {"colors": "colours", "color": "colour", "pick up": "pickup"}
-# Words that people bring from elsewhere, and that look most like the wrong one of ours.
-_MEANT = {
-    "pickup": "lift",
-    "push": "bump",
-    "noop": "nothing",
-    "up": "north",
-    "down": "south",
-    "y x": "row column",
-    "yx": "row column",
+# The keys whose value is one word or number.
+_SETTINGS = {
+    "objective": Objective,
+    "max_steps": Annotated[int, Interval(ge=1, le=MAX_STEP)],
+    "step_reward": Reward,
+    "action_noise": Annotated[float, Interval(ge=0, lt=1)],
+    "noise_action": Name,
 }
+_TABLES = "encoding", "types", "colours", "counters", "tiles", "rules", "risks"
+_KEYS = "base", "goal", "actions", "experiments", *_SETTINGS, *_TABLES
+_SPELLINGS = {"colors": "colours", "color": "colour", "pick up": "pickup"}
 _ORDERED = ("actions", "rules", "rule", "channels", "directions", "at", "linked", "offset")
 _SHAPES = {
     "dict_type": "expected a table, as in { key = value }",
@@ -42,7 +62,7 @@ _SHAPES = {
 }
 _DEEPEST = 5
 # Text with a digit and no letter is a number in quotes, in which a hyphen is a sign and not a space.
-_NUMERAL = re.compile(r"[\W_]*\d[\W\d_]*")
+_NUMERAL = re.compile(r"[\W_]*\d[\W\d_]*(e[-+]?\d+)?")
 _MINUS_SIGNS = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{HYPHEN}", "-"))
 _Number = Annotated[int, Interval(ge=0, le=255)]
 _Table = Annotated[dict[Annotated[str, Len(1, 80)], Any], MaxLen(MAX_RULES)]
@@ -80,17 +100,17 @@ def read_world(given: Mapping[str, Any], registered: NameTables | None = None) -
     declared = Declared(
         base,
         " ".join(_value("world.goal", Annotated[str, MaxLen(MAX_MISSION_LENGTH)], goal).lower().split()),
-        _value(
-            "world.actions", Annotated[tuple[Primitive, ...], MaxLen(MAX_ACTIONS)], keys.get("actions", ())
-        ),
+        _value("world.actions", Annotated[tuple[Name, ...], MaxLen(MAX_ACTIONS)], keys.get("actions", ())),
         _value("world.experiments", Annotated[tuple[Event, ...], MaxLen(10)] | None, keys.get("experiments")),
         _read_encoding(encoding) if "encoding" in keys else None,
         _read_numbers("world.types", keys.get("types", {})),
         _read_numbers("world.colours", keys.get("colours", {})),
+        counters=_read_counters(keys.get("counters", {})),
+        **{key: _value(f"world.{key}", kind, keys[key]) for key, kind in _SETTINGS.items() if key in keys},
     )
     named = Resolved(with_registered_names(declared, registered))
     listed = _value("world.rules", Annotated[list[Any], MaxLen(MAX_RULES)], keys.get("rules", []))
-    return _with_risks(named, keys.get("risks", {}))._replace(
+    declared = _with_risks(named, keys.get("risks", {}))._replace(
         goal=_by_name(named, declared.goal),
         tiles=_read_tiles(named, keys.get("tiles", {})),
         rules=tuple(
@@ -98,6 +118,8 @@ def read_world(given: Mapping[str, Any], registered: NameTables | None = None) -
             for index, rule in enumerate(listed, 1)
         ),
     )
+    check_world(Resolved(declared))
+    return declared
 
 
 def _by_name(world: Resolved, given: Any) -> Any:
@@ -136,6 +158,16 @@ def read_row(place: str, kind: type[Traits | Rule], given: Any, names: Names) ->
         raise InvalidInput(f"{place}.tile", "it is blank; name a class of tiles, or 'anything'")
     with _at(place):
         return checked_row(row, names)
+
+
+def _read_counters(given: Any) -> tuple[Counter, ...]:
+    counters = []
+    for name, keys in _value("world.counters", Annotated[_Table, MaxLen(MAX_COUNTERS)], given).items():
+        place = f"world.counters.{name}"
+        counters.append(_fields(place, Counter, _value(place, _Table, keys) | {"name": name}))
+        if counters[-1].start > counters[-1].max:
+            raise InvalidInput(f"{place}.start", f"it is above the counter's max, {counters[-1].max}")
+    return tuple(counters)
 
 
 def _read_encoding(given: Any) -> Encoding:
@@ -232,7 +264,17 @@ def _fields(place: str, kind: type[Fields], given: Any) -> Fields:
     keys, hints = _with_keys(place, given, kind._fields), _hints(kind)
     for key in set(kind._fields) - keys.keys() - kind._field_defaults.keys():
         raise InvalidInput(place, f"it needs the key {key!r}")
-    return kind(**{key: _value(f"{place}.{key}", hints[key], value) for key, value in keys.items()})
+    return kind(**{key: _field(f"{place}.{key}", key, hints[key], value) for key, value in keys.items()})
+
+
+def _field(place: str, key: str, kind: Any, given: Any) -> Any:
+    """A row's value. A key about counters takes a table by name, or a number for the unnamed counter."""
+    if key not in COUNTER_KEYS:
+        return _value(place, kind, given)
+    if not isinstance(given, dict):
+        return _value(place, get_args(kind)[0], given)
+    numbers = [(name, _value(f"{place}.{name}", int, number)) for name, number in given.items()]
+    return _value(place, Annotated[Amounts, MinLen(1)], sorted(numbers))
 
 
 _hints: Any = cache(partial(get_type_hints, include_extras=True))
@@ -243,11 +285,11 @@ def _value(place: str, kind: Any, given: Any) -> Any:
     try:
         value = _adapter(kind).validate_python(given)
     except ValidationError as invalid:
-        error = invalid.errors()[0]
+        # Of the errors for a union, the one about words says the most.
+        error = max(invalid.errors(), key=lambda each: each["type"] == "literal_error")
         if error["type"] == "literal_error":
             word, valid = str(error["input"])[:80], list(filter(None, _words(kind)))
-            hint = nearest(_MEANT[word] if _MEANT.get(word) in valid else word, valid)
-            problem = f"{word!r} is not one of {', '.join(valid)}{hint}"
+            problem = not_one_of(word, valid)
         else:
             problem = _SHAPES.get(error["type"]) or error["msg"][0].lower() + error["msg"][1:]
         raise InvalidInput(place, problem) from None
@@ -262,6 +304,8 @@ def _has_boolean(value: Any) -> bool:
 
 
 def _words(kind: Any) -> list[str]:
+    if kind is bool:
+        return ["true", "false"]
     return [kind] if isinstance(kind, str) else [word for part in get_args(kind) for word in _words(part)]
 
 

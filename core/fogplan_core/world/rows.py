@@ -9,12 +9,15 @@ from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 from annotated_types import Interval, MaxLen
 
-from fogplan_core.limits import MAX_COUNTER
+from fogplan_core.limits import MAX_AMOUNT, MAX_COUNTER, MAX_COUNTERS, MAX_DELAY, MAX_REWARD
 from fogplan_core.world.wording import rule_in_words, traits_in_words
 
 MAX_STRIDE, MAX_TRIES, MAX_COST = 4, 10, 100
+DRIFT_CHANCE = 0.25  # taken for the trait `drifts`, which gives no probability
 
 Event: TypeAlias = Literal["enter", "bump", "lift", "toggle", "drop", "near", "meet", "step", "turn", "leave"]
+Movement: TypeAlias = Literal["patrol", "chase", "flee", "random"]
+Objective: TypeAlias = Literal["mission", "return"]
 Heading: TypeAlias = Literal["", "east", "south", "west", "north"]
 Ending: TypeAlias = Literal["", "won", "lost"]
 Primitive: TypeAlias = Literal[
@@ -34,6 +37,20 @@ Primitive: TypeAlias = Literal[
 TileClass: TypeAlias = Annotated[str, MaxLen(80)]
 _Coordinate: TypeAlias = Annotated[int, Interval(ge=-255, le=255)]
 Cell: TypeAlias = tuple[_Coordinate, _Coordinate]
+Name: TypeAlias = Annotated[str, MaxLen(40)]
+Reward: TypeAlias = Annotated[float, Interval(ge=-MAX_REWARD, le=MAX_REWARD)]
+Probability: TypeAlias = Annotated[float, Interval(gt=0, le=1)]
+Amount: TypeAlias = Annotated[int, Interval(ge=0, le=MAX_AMOUNT)]
+# A number for each of some named counters. In its place, a plain number is about the unnamed counter.
+Amounts: TypeAlias = Annotated[
+    tuple[tuple[Name, Annotated[int, Interval(ge=-MAX_AMOUNT, le=MAX_AMOUNT)]], ...], MaxLen(MAX_COUNTERS)
+]
+_Tally: TypeAlias = Annotated[int, Interval(ge=0, le=MAX_COUNTER)]
+_Delay: TypeAlias = Annotated[int, Interval(ge=1, le=MAX_DELAY)]
+COUNTER_KEYS = "count", "below", "adds", "sets"
+# The keys of a rule that say when it applies.
+CONDITION_KEYS = {"on", "tile", "holding", "beside", "side", "count", "below", "at", "only", "underfoot"}
+CONDITION_KEYS |= {"period", "chance"}
 
 
 class Traits(NamedTuple):
@@ -45,11 +62,13 @@ class Traits(NamedTuple):
     portable: bool | None = None
     deadly: bool | None = None
     ends: bool | None = None  # entering it ends the episode
-    moves: bool | None = None  # by itself
+    moves: bool | Movement | None = None  # by itself; True is in an unknown way
     doorway: bool | None = None  # it parts two rooms
     cost: Annotated[int, Interval(ge=0, le=MAX_COST)] | None = None  # of entering, on top of the step
     drifts: Literal[Heading, "anywhere"] | None = None  # may throw an agent that stands on it this way
     tries: Annotated[int, Interval(ge=1, le=MAX_TRIES)] | None = None  # toggles before one works
+    reward: Reward | None = None  # paid on entering it, or on contact with one that moves
+    speed: Probability | None = None  # that it moves in a step
 
     def __str__(self) -> str:
         return traits_in_words(non_default_fields(self))
@@ -58,14 +77,14 @@ class Traits(NamedTuple):
 class Rule(NamedTuple):
     """A trigger, conditions and effects. Of the rules whose conditions hold, the first alone applies."""
 
-    on: Event
+    on: Name  # an `Event`, "tick", "see", or an action of the world's own
     tile: TileClass = "anything"
 
     holding: TileClass = ""
     beside: TileClass = ""  # for "meet" the other thing; otherwise the cell beyond the tile
     side: Heading = ""  # the way from the agent to the tile or, for "meet", from the tile to the other
-    # The tally is at least this.
-    count: Annotated[int, Interval(ge=0, le=MAX_COUNTER)] = 0  # type: ignore[assignment]
+    # Each counter is at least this.
+    count: _Tally | Amounts = 0  # type: ignore[assignment]
     at: Cell | None = None  # the tile's cell, counted from the start
     only: bool = False  # no later rule applies to this event and tile
 
@@ -82,9 +101,21 @@ class Rule(NamedTuple):
     lands_on: TileClass = ""
     offset: Cell | None = None
     mirrors: bool = False  # left turns right, and right left
-    adds: Annotated[int, Interval(ge=-MAX_COUNTER, le=MAX_COUNTER)] = 0  # to the tally
+    adds: Annotated[int, Interval(ge=-MAX_COUNTER, le=MAX_COUNTER)] | Amounts = 0
     ends: Ending = ""
     cost: Annotated[int, Interval(ge=0, le=MAX_COST)] = 0  # further steps that it is worth avoiding
+    sets: _Tally | Amounts | None = None
+    veers: Literal["", "left", "right", "back"] = ""  # the step goes this way, and the heading stays
+    reward: Reward = 0
+    once: bool = False  # the reward is paid the first time only
+    lasts: _Delay | None = None  # its changes to tiles are undone after this many further actions
+    after: _Delay | None = None  # its effects come this many actions later
+
+    # Further conditions.
+    below: _Tally | Amounts | None = None  # each counter is less than this
+    underfoot: bool = False  # the action is on the tile that the agent stands on, not on the one ahead
+    period: _Delay | None = None  # for "tick": the number of actions so far is a multiple of this
+    chance: Probability | None = None  # its share of the one draw that an event makes
 
     def __str__(self) -> str:
         return _text_of(self)
@@ -112,6 +143,14 @@ class Risk(NamedTuple):
     until: Annotated[tuple[Sign, ...], MaxLen(5)] = ()  # any of these has been seen
 
 
+class Counter(NamedTuple):
+    """A named whole number that rules read and change. It stays from 0 to `max`."""
+
+    name: Name
+    start: Amount = 0
+    max: Amount = MAX_AMOUNT
+
+
 class Encoding(NamedTuple):
     """How an observation is laid out."""
 
@@ -126,7 +165,7 @@ class Encoding(NamedTuple):
     directions: tuple[Heading, Heading, Heading, Heading] = ("east", "south", "west", "north")
 
 
-def non_default_fields(row: Row | Risk | Encoding) -> dict[str, object]:
+def non_default_fields(row: Row | Risk | Counter | Encoding) -> dict[str, object]:
     """The fields that differ from their defaults."""
     defaults = row._field_defaults
     return {

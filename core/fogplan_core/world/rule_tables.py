@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from itertools import chain
 
-from fogplan_core.limits import MAX_COUNTER
+from fogplan_core.limits import MAX_ACTIONS, MAX_COUNTER
 from fogplan_core.record import array_of
 from fogplan_core.world import tables as t
 from fogplan_core.world.actions import (
     COMPASS,
-    DONE,
     DROP,
     FORWARD,
     LEFT,
+    OWN,
     PICKUP,
     PRIMITIVE_NAMES,
     RIGHT,
@@ -19,7 +19,7 @@ from fogplan_core.world.actions import (
 )
 from fogplan_core.world.effects.base import TILE_CLASS
 from fogplan_core.world.grounding import Ground
-from fogplan_core.world.tables import ANY, Change, GroundRule, Instruction, Tables
+from fogplan_core.world.tables import ANY, Change, Condition, GroundRule, Instruction, Tables
 from fogplan_core.world.tiles import TILE_COUNT
 
 _ACTION_OF_EVENT = {t.LIFT: PICKUP, t.TOGGLE_IT: TOGGLE, t.DROP_ON: DROP, t.MEET: DROP}
@@ -28,6 +28,7 @@ _ACTION_OF_EVENT = {t.LIFT: PICKUP, t.TOGGLE_IT: TOGGLE, t.DROP_ON: DROP, t.MEET
 def write_rules(tables: Tables, ground: Sequence[Ground], more_flags: Sequence[int]) -> object:
     """Write the rules, which are in order of tile. Returns the memory that the tables now point to."""
     rules, instructions, changes = list[GroundRule](), list[Instruction](), list[Change]()
+    conditions = list[Condition]()
 
     def listed(pairs: Sequence[tuple[int, int]]) -> dict[str, int]:
         changes.extend(Change(tile=was, becomes=now) for was, now in pairs)
@@ -38,7 +39,10 @@ def write_rules(tables: Tables, ground: Sequence[Ground], more_flags: Sequence[i
             operands = operation._asdict()
             span = listed(operands.pop("changes"))
             instructions.append(Instruction(primitive=primitive, **operands, **span))
+        conditions.extend(Condition(*each) for each in row.conditions)
         x, y = row.at or (0, 0)
+        # The lifting or dropping that the action itself does comes first, and is never delayed.
+        delayed = sum(not each.flags & (t.LIFTS | t.DROPS) for _, each in row.operations) if row.after else 0
         rules.append(
             GroundRule(
                 flags=row.flags | flags,
@@ -48,11 +52,18 @@ def write_rules(tables: Tables, ground: Sequence[Ground], more_flags: Sequence[i
                 holding=row.holding,
                 beside=row.beside,
                 side=row.side,
-                count=row.count,
+                count=row.least_tally,
                 x=x,
                 y=y,
+                first_condition=len(conditions) - len(row.conditions),
+                end_condition=len(conditions),
+                period=row.period,
+                chance=row.chance,
                 first_instruction=len(instructions) - len(row.operations),
+                first_delayed=len(instructions) - delayed,
                 end_instruction=len(instructions),
+                after=row.after,
+                lasts=row.lasts,
                 becomes=row.relaxed.becomes,
                 hand=row.relaxed.hand,
                 beside_becomes=row.relaxed.beside_becomes,
@@ -60,19 +71,25 @@ def write_rules(tables: Tables, ground: Sequence[Ground], more_flags: Sequence[i
             )
         )
         tables.first_rule[row.tile + 1] = len(rules)
-        tables.events |= 1 << row.event
+        tables.events |= row.event_bit
+        tables.has_underfoot_rules |= row.event >= t.ON_OWN_CELL
         tables.flags |= row.flags | flags
     for tile in range(1, TILE_COUNT + 1):
         tables.first_rule[tile] = max(tables.first_rule[tile], tables.first_rule[tile - 1])
-    arrays = array_of(GroundRule, rules), array_of(Instruction, instructions), array_of(Change, changes)
-    tables.rules, tables.instructions, tables.changes = arrays
+    arrays = (
+        array_of(GroundRule, rules),
+        array_of(Instruction, instructions),
+        array_of(Condition, conditions),
+        array_of(Change, changes),
+    )
+    tables.rules, tables.instructions, tables.conditions, tables.changes = arrays
     return arrays
 
 
 def summarise_rules(tables: Tables, ground: Sequence[Ground], traits: Mapping[int, int]) -> None:
     """Write the facts that let the search leave out work in a world that has no need of it."""
     for row in ground:
-        tables.counts |= row.count > 0
+        tables.counts |= row.least_tally > 0
         tables.has_remote_effects |= bool(row.relaxed.changes)
         if row.relaxed.adds > 0:
             # What is not used up may be used again and again.
@@ -114,8 +131,10 @@ def _is_relaxable(row: Ground, ground: Sequence[Ground], traits: Mapping[int, in
 
 def write_actions(tables: Tables, actions: Sequence[str], ground: Sequence[Ground]) -> None:
     """Write the environment's numbering of the actions, and which of them distance fields use."""
-    primitives = [DONE if name == "nothing" else PRIMITIVE_NAMES.index(name) for name in actions]
+    known = {name: primitive for primitive, name in enumerate(PRIMITIVE_NAMES)}
+    primitives = [known.get(name, OWN + actions.index(name)) for name in actions]
     numbers = [actions.index(name) if name in actions else ANY for name in PRIMITIVE_NAMES]
+    numbers += [number if OWN + number in primitives else ANY for number in range(MAX_ACTIONS)]
     interactions = {_ACTION_OF_EVENT.get(row.event) for row in ground if row.flags & t.MOVES_AGENT}
     moves = [FORWARD, LEFT, RIGHT, *range(COMPASS, COMPASS + 4)]
     moves += [action for action in (PICKUP, DROP, TOGGLE) if action in interactions]

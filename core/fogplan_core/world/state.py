@@ -1,25 +1,31 @@
 """The state of the simulated world, apart from its grid."""
 
+from typing import Annotated
+
 from fogplan_core.kernel import kernel
-from fogplan_core.record import Record, Word
+from fogplan_core.limits import MAX_COUNTERS
+from fogplan_core.record import Record, Shorts, Word
+
+TALLY = 0  # the index of the unnamed counter, which is the only one that the classical search follows
 
 
 class SimState(Record):
     """What an action can change beside the grid's cells. It is copied whole, with `assign`."""
 
     pose: int  # `cell * 4 + heading`
-    counter: int
+    paid: int  # a bit for each rule with `once` that has paid
     hand: Word  # a tile with its marks, or NOTHING
+    counters: Annotated[Shorts, MAX_COUNTERS + 1]
 
 
 @kernel
 def differs_beyond_pose(one: SimState, other: SimState) -> bool:
-    return one.hand != other.hand or one.counter != other.counter
+    return one.hand != other.hand or one.counters[TALLY] != other.counters[TALLY]
 
 
 @kernel
 def hash_state(state: SimState) -> int:
-    return hash_pair(hash_pair(-1 - state.pose, state.counter), state.hand)
+    return hash_pair(hash_pair(-1 - state.pose, state.counters[TALLY]), state.hand)
 
 
 @kernel

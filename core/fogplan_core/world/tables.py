@@ -3,16 +3,19 @@
 from typing import Annotated
 
 from fogplan_core.kernel import kernel
-from fogplan_core.limits import MAX_ACTIONS
-from fogplan_core.record import Array, Byte, Bytes, Ints, Record, Short, Shorts, Words
-from fogplan_core.world.actions import PRIMITIVES
+from fogplan_core.limits import MAX_ACTIONS, MAX_COUNTERS
+from fogplan_core.record import Array, Byte, Bytes, Double, Doubles, Ints, Record, Short, Shorts, Words
+from fogplan_core.world.actions import ALL_PRIMITIVES, PRIMITIVES
 from fogplan_core.world.tiles import TILE_COUNT
 
-ENTER, BUMP, LIFT, TOGGLE_IT, DROP_ON, NEAR, MEET, STEP, TURN, LEAVE = range(10)
-EVENT_NAMES = ("enter", "bump", "lift", "toggle", "drop", "near", "meet", "step", "turn", "leave")
+ENTER, BUMP, LIFT, TOGGLE_IT, DROP_ON, NEAR, MEET, STEP, TURN, LEAVE, TICK, SEE, OWN_EVENT = range(13)
+_AGENT_EVENTS = "enter", "bump", "lift", "toggle", "drop", "near", "meet", "step", "turn", "leave"
+EVENT_NAMES = (*_AGENT_EVENTS, "tick", "see")
+# The environment's action number n causes OWN_EVENT + n, if it is one of the world's own.
+ON_OWN_CELL = 64  # added to the event of a rule with `underfoot`
 UNDERFOOT_EVENTS = STEP, TURN, LEAVE  # their tile is the one that the agent stands on
 
-# Traits. Bit `event` says that the tile has a rule for that event.
+# Traits. For the events up to LEAVE, bit `event` says that the tile has a rule for that event.
 (
     WALKABLE,  # deadly tiles too
     OPAQUE,
@@ -59,10 +62,15 @@ UNDERFOOT_EVENTS = STEP, TURN, LEAVE  # their tile is the one that the agent sta
     PLACED,  # it holds on the cell (x, y) alone
     IRREVERSIBLE,  # it may close a route for good: a push, a one-way move, or ground that stops being safe
     LEARNED,  # the monitor wrote it, so it may be wrong
-) = (1 << bit for bit in range(15))
+    TIMED,  # it has `after` or `lasts`
+    CUED,  # it has a condition on a counter that a `see` rule changes
+) = (1 << bit for bit in range(17))
 MOVES_AGENT = SLIDES | STRIDES | JUMPS | MIRRORS
 
 ANY, SOMETHING = -1, -2
+
+# How a tile moves by itself.
+STILL, PATROL, CHASE, FLEE, WANDER, UNKNOWN_MOVEMENT = range(6)
 
 # Permits: kinds of action that a search may use only if it is given their bit.
 (
@@ -92,8 +100,18 @@ class Instruction(Record):
     amount: Short
     x: Short
     y: Short
+    counter: Short  # an index into `SimState.counters`, or a bit of `SimState.paid`
     first_change: int  # its slice of `Tables.changes`
     end_change: int
+    reward: Double
+
+
+class Condition(Record):
+    """The values that a rule needs a counter to have. Both ends are included."""
+
+    counter: Short
+    low: Short
+    high: Short
 
 
 class GroundRule(Record):
@@ -107,12 +125,19 @@ class GroundRule(Record):
     holding: Short  # SOMETHING is any full hand
     beside: Short
     side: Short
-    count: Short
+    count: Short  # the least value of the unnamed counter, for the relaxation; it is a condition too
     x: Short  # with PLACED, the only cell on which it holds
     y: Short
+    first_condition: int  # its slice of `Tables.conditions`
+    end_condition: int
+    period: int
+    chance: Double
 
     first_instruction: int  # its slice of `Tables.instructions`
+    first_delayed: int  # those from here on run `after` actions later
     end_instruction: int
+    after: Short
+    lasts: Short  # 0 if its changes stay
 
     # What the delete relaxation takes its effects to be.
     becomes: Short
@@ -148,6 +173,38 @@ class Decoder(Record):
     tiles: Annotated[Shorts, CODE_SLOTS]
 
 
+class Dynamics(Record):
+    """What a world says of rewards, chance, time, entities and counters."""
+
+    maximises_return: bool  # otherwise the objective is to meet the goal
+    is_stochastic: bool  # an action or a rule has several outcomes; entities are not counted here
+    # Its only departures from classical planning are that moves go astray, and that entities get in the way.
+    is_determinisable: bool
+    has_uniform_chance: bool  # no chance depends on the ground, so it matters only near a hazard
+    has_ticks: bool
+    has_cues: bool  # it has a `see` rule
+    heading_matters: bool  # False if every action is a compass move, or is indifferent to the heading
+    max_steps: int  # or 0
+    cycle: int  # steps after which every `period` begins again at once
+    delay_states: int  # an estimate of how many values timers, `cycle` and draining counters can take
+    longest_countdown: int  # the greatest maximum of a counter that a `tick` rule lowers
+    counter_count: int  # with the unnamed one
+    step_reward: Double
+    action_noise: Double
+    best_ending: Double  # the most that an action which ends the episode can pay
+    best_prize: Double  # the same, for one that does not
+    noise: Annotated[Doubles, MAX_ACTIONS]  # by action number: the probability that it replaces the one sent
+    counter_start: Annotated[Shorts, MAX_COUNTERS + 1]
+    counter_max: Annotated[Shorts, MAX_COUNTERS + 1]
+    # The value from which no condition can tell one value of the counter from a higher one, now or later.
+    counter_ceiling: Annotated[Shorts, MAX_COUNTERS + 1]
+    movement: Annotated[Bytes, TILE_COUNT]
+    speed: Annotated[Doubles, TILE_COUNT]
+    reward: Annotated[Doubles, TILE_COUNT]
+    is_prize: Annotated[Bytes, TILE_COUNT]  # it pays, or a rule about it does, without ending the episode
+    is_ending: Annotated[Bytes, TILE_COUNT]  # the same, by ending the episode
+
+
 class Tables(Record):
     """A compiled world."""
 
@@ -155,8 +212,9 @@ class Tables(Record):
     first_rule: Annotated[Shorts, TILE_COUNT + 1]
     rules: Array[GroundRule]
     instructions: Array[Instruction]
+    conditions: Array[Condition]
     changes: Array[Change]
-    events: int  # a bit for each event that any rule has
+    events: int  # a bit for each event up to LEAVE that any rule has
     flags: int  # of all rules
     usual_moves: bool  # left, right and forward, and a step on plain ground does nothing more
     relaxable: bool  # the relaxed field reaches all that any plan does
@@ -168,15 +226,18 @@ class Tables(Record):
     has_undescribed_tiles: bool  # the episode has met a type that nobody has described
     has_recipes: bool
     has_movers: bool
-    counts: bool  # some rule has a condition on the counter
+    counts: bool  # some rule has a condition on the unnamed counter
+    has_underfoot_rules: bool
+    is_dynamic: bool  # it is planned as a Markov decision process; see `dynamics`
     tile_count: int
+    rule_count: int  # before grounding, with the learned ones
     stand_in: int  # the tile that stands for the unknown content of a hidden hand
     idle: int  # the environment's number of the most harmless action
     move_count: int
     moves: Annotated[Bytes, PRIMITIVES]  # the actions that may change the pose and nothing else
-    numbers: Annotated[Shorts, PRIMITIVES]  # the environment's number of each primitive, or ANY
+    numbers: Annotated[Shorts, ALL_PRIMITIVES]  # the environment's number of each primitive, or ANY
     action_count: int
-    primitives: Annotated[Bytes, MAX_ACTIONS]  # by the environment's number; DONE for "nothing"
+    primitives: Annotated[Bytes, MAX_ACTIONS]  # by the environment's number
     cost: Annotated[Bytes, TILE_COUNT]
     worth: Annotated[Bytes, TILE_COUNT]  # the most that one such tile can add to the counter
     drift: Annotated[Bytes, TILE_COUNT]  # a bit for each heading
@@ -193,6 +254,7 @@ class Tables(Record):
     # A rule asks for it in hand, or for the count that it is used up for. That rule's tile may be unseen.
     prerequisite: Annotated[Bytes, TILE_COUNT]
     decoder: Decoder
+    dynamics: Dynamics
 
 
 @kernel

@@ -37,13 +37,15 @@ def own_traits(legend: Legend, number: int) -> int:
         return 0
     said, kind = legend.traits(number), legend.tiles[number].kind
     traits = sum(bit for name, bit in _DECLARED.items() if said.get(name))
-    if "walkable" not in said and (traits & (t.DEADLY | t.ENDS | t.DRIFTS) or said.get("cost")):
+    if "walkable" not in said and (
+        traits & (t.DEADLY | t.ENDS | t.DRIFTS) or said.get("cost") or said.get("reward")
+    ):
         traits |= t.WALKABLE
     # Opaque is the safe default: if the tile is clear, a viewpoint only reveals more than expected.
     if "opaque" not in said and not traits & (t.WALKABLE | t.PORTABLE | t.MOVES):
         traits |= t.OPAQUE
     if (
-        not said.keys() & {"walkable", "portable", "deadly", "ends", "doorway", "cost", "drifts"}
+        not said.keys() & {"walkable", "portable", "deadly", "ends", "doorway", "cost", "drifts", "reward"}
         and kind != "wall"
     ):
         traits |= t.UNDESCRIBED

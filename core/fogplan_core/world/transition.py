@@ -4,8 +4,9 @@ from typing import Annotated
 
 from fogplan_core.kernel import kernel
 from fogplan_core.kernel_ops import assign
-from fogplan_core.record import Array, Record, Shorts, Word
+from fogplan_core.record import Array, Double, Record, Shorts, Word
 from fogplan_core.world.actions import LEFT
+from fogplan_core.world.chance import NOMINAL, Draws
 from fogplan_core.world.grid import NOWHERE, Grid, front_of
 from fogplan_core.world.state import SimState
 from fogplan_core.world.tables import Instruction
@@ -29,6 +30,17 @@ class Edit(Record):
     now: Word
 
 
+class TimedFiring(Record):
+    """A TIMED rule that has fired, for which timers have still to be set."""
+
+    rule: int
+    at: int
+    side: int
+    is_delayed: bool  # its effects are still to come; otherwise they are these edits
+    first_edit: int
+    end_edit: int
+
+
 class Transition(Record):
     """One transition: an action, the state before it, and what came of it."""
 
@@ -36,6 +48,8 @@ class Transition(Record):
     before: SimState  # for a compass move, after its turn
     after: SimState
     cost: int  # in steps
+    reward: Double
+    draws: Draws  # set its `path` after `begin_transition`, for an outcome other than the nominal one
     flags: int
     beyond_x: int  # with INTO_FOG: from the agent's cell to where a jump lands, if its rule says so
     beyond_y: int
@@ -46,6 +60,8 @@ class Transition(Record):
     crossed: Word  # the AVOID marks of the cells entered
     rule_count: int
     rules: Annotated[Shorts, MAX_FIRED_RULES]  # the ground rules that fired
+    timed_count: int
+    timed: Annotated[Array[TimedFiring], MAX_FIRED_RULES]
 
     # Motion that rules have asked for. It is carried out once the rule has had its other effects.
     steps_left: int
@@ -69,7 +85,8 @@ def begin_transition(grid: Grid, transition: Transition, state: SimState, pose: 
         transition.steps_left
     ) = 0
     transition.faced, transition.entered = grid.cells[front_of(pose, grid.height)], grid.cells[pose >> 2]
-    transition.taken, transition.crossed = NOTHING, 0
+    transition.taken, transition.crossed, transition.reward, transition.timed_count = NOTHING, 0, 0, 0
+    transition.draws.path, transition.draws.count, transition.draws.probability = NOMINAL, 0, 1
     transition.step_heading, transition.jump_from, transition.first_open_edit = pose & 3, NOWHERE, MAX_EDITS
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from fogplan_core.world.effects import PRIMITIVE_EFFECTS
+from fogplan_core.world.effects.base import amounts, counter_in_words, phrases
 
 _EVENTS = {
     "enter": "entering {}",
@@ -16,14 +17,20 @@ _EVENTS = {
     "step": "a step from {}",
     "turn": "a turn on {}",
     "leave": "leaving {}",
+    "tick": "a step of time on {}",
+    "see": "seeing {}",
 }
 _CONDITIONS = {
     "beside": "next to {}",
     "holding": "while holding {}",
     "side": "to the {}",
-    "count": "with a tally of {} or more",
     "at": "at {}",
+    "underfoot": "underfoot",
+    "period": "every {} steps",
+    "chance": "with a chance of {:g}",
 }
+_TIMING = {"after": "{} steps later", "lasts": "for {} steps"}
+_MOVEMENTS = {"patrol": "patrol", "chase": "chase the agent", "flee": "flee the agent", "random": "wander"}
 _CLASSES = ("beside", "holding", "becomes", "beside_becomes", "hand", "lands_on", "every", "turns_into")
 _TRAITS = {
     "walkable": ("can be entered", "cannot be entered"),
@@ -34,7 +41,13 @@ _TRAITS = {
     "moves": ("move by themselves", "stay where they are"),
     "doorway": ("part rooms", "do not part rooms"),
 }
-_AMOUNTS = {"cost": "cost {} more", "drifts": "may throw the agent {}", "tries": "take {} toggles"}
+_AMOUNTS = {
+    "cost": "cost {} more",
+    "drifts": "may throw the agent {}",
+    "tries": "take {} toggles",
+    "reward": "pay {:g}",
+    "speed": "move in a step with a chance of {:g}",
+}
 
 
 def plural(tile: str) -> str:
@@ -56,7 +69,7 @@ def _with_article(tile: str) -> str:
 
 def traits_in_words(keys: Mapping[str, Any]) -> str:
     parts = [
-        _TRAITS[name][not value] if name in _TRAITS else _AMOUNTS[name].format(value)
+        _MOVEMENTS.get(value, _TRAITS[name][not value]) if name in _TRAITS else _AMOUNTS[name].format(value)
         for name, value in keys.items()
         if name != "tile"
     ]
@@ -67,11 +80,17 @@ def rule_in_words(keys: Mapping[str, Any]) -> str:
     if short := _in_short(keys):
         return short
     fields = {name: _with_article(str(value)) if name in _CLASSES else value for name, value in keys.items()}
-    conditions = [text.format(fields[name]) for name, text in _CONDITIONS.items() if name in fields]
+    conditions = [
+        *phrases(fields, _CONDITIONS),
+        *(f"with {counter_in_words(name)} at {least} or more" for name, least in amounts(keys.get("count"))),
+        *(f"with {counter_in_words(name)} below {limit}" for name, limit in amounts(keys.get("below"))),
+    ]
     effects = [phrase for primitive in PRIMITIVE_EFFECTS for phrase in primitive.describe(fields)]
     tile = keys.get("tile", "anything")
-    subject = _EVENTS[keys["on"]].format("an empty cell" if tile == "empty" else _with_article(tile))
-    return " ".join([subject, *conditions, " and ".join(effects) or "does nothing more"])
+    event = _EVENTS.get(keys["on"], f"the action {keys['on']} at {{}}")
+    subject = event.format("an empty cell" if tile == "empty" else _with_article(tile))
+    outcome = " and ".join(effects) or "does nothing more"
+    return " ".join([subject, *conditions, outcome, *phrases(fields, _TIMING)])
 
 
 def _in_short(keys: Mapping[str, Any]) -> str | None:

@@ -6,15 +6,15 @@ from typing import Any
 import tomlkit
 
 from fogplan_core.world.declared import Declared
-from fogplan_core.world.rows import Rule, Traits, non_default_fields
+from fogplan_core.world.rows import COUNTER_KEYS, Rule, Traits, non_default_fields
 
 
 def write_world(world: Declared, notes: Mapping[Traits | Rule, str] | None = None) -> str:
     """Each row comes with a comment that says it in words, and then its note."""
     document, notes = tomlkit.document(), notes or {}
     document["base"] = world.base
-    for key in ("goal", "actions"):
-        if value := getattr(world, key):
+    for key in ("goal", "actions", "objective", "max_steps", "step_reward", "action_noise", "noise_action"):
+        if (value := getattr(world, key)) != world._field_defaults[key]:
             document[key] = value
     if world.experiments is not None:
         document["experiments"] = world.experiments
@@ -25,16 +25,25 @@ def write_world(world: Declared, notes: Mapping[Traits | Rule, str] | None = Non
         "encoding": world.encoding and world.encoding._asdict(),
         "types": _by_name(world.types),
         "colours": _by_name(world.colours),
+        "counters": {
+            each.name: _inline(_without(non_default_fields(each), "name")) for each in world.counters
+        },
         "tiles": {tile: _inline(traits) for tile, traits in tiles.items()},
         "risks": dict.fromkeys(world.without_risks, False)
         | {risk.name: _inline(_without(risk._asdict(), "name")) for risk in world.risks},
     }
     document.update({key: table for key, table in tables.items() if table})
     rules = (
-        f"\n# {rule}{notes.get(rule, '')}\n[[rules]]\n{tomlkit.dumps(non_default_fields(rule))}"
-        for rule in world.rules
+        f"\n# {rule}{notes.get(rule, '')}\n[[rules]]\n{tomlkit.dumps(_keys_of(rule))}" for rule in world.rules
     )
     return tomlkit.dumps(document) + "".join(rules)
+
+
+def _keys_of(rule: Rule) -> dict[str, Any]:
+    return {
+        key: _inline(dict(value)) if key in COUNTER_KEYS and isinstance(value, tuple) else value
+        for key, value in non_default_fields(rule).items()
+    }
 
 
 def _without(fields: dict[str, Any], key: str) -> dict[str, Any]:

@@ -9,11 +9,13 @@ from collections import defaultdict
 from contextlib import ExitStack
 from typing import Any
 
-from fogplan import Agent, VectorAgent
+from fogplan import Agent, VectorAgent, World
 from fogplan_lab.bench import Row, Settings
+from fogplan_lab.bench.memory import kilobytes_per_slot
 from fogplan_lab.bench.meter import Meter
 from fogplan_lab.bench.replay import Frame, record, step_again
 from fogplan_lab.bench.start import FOGPLAN, children_cpu
+from fogplan_lab.dynamics import Level
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.servers import Cluster, cluster
 
@@ -26,6 +28,17 @@ _WORLDS = (
     ("shocked", Scenario("BabyAI-GoToObjMaze-v0", shocks=("slippery",))),
     ("shocked", Scenario("Fogplan-TwoLocks-v0", shocks=("other-key",))),
 )
+# Each at its usual scale, and with ten times the cells and so with ten times the entities or prizes.
+_DYNAMIC = (
+    ("slips", "feature=cliff"),
+    ("slips x10", "feature=cliff size=32"),
+    ("entities", "feature=patrol count=5"),
+    ("entities x10", "feature=patrol count=50 size=32"),
+    ("entities", "feature=wanderer count=5"),
+    ("entities x10", "feature=wanderer count=50 size=32"),
+    ("prizes", "feature=prizes count=20"),
+    ("prizes x10", "feature=prizes count=200 size=32"),
+)
 _SLOTS, _ROUNDS = 64, 300
 # A call for one step costs as much as many embedded ones, so only these slots make them.
 _CALLING_SLOTS = 4
@@ -34,7 +47,8 @@ _BLOCK = 16
 
 
 def measure(settings: Settings) -> list[Row]:
-    worlds = [("", Scenario(env_id)) for env_id in settings.envs] or _WORLDS
+    dynamic = [(kind, Scenario("Fogplan-Dynamics-v0", tuple(words.split()))) for kind, words in _DYNAMIC]
+    worlds = [("", Scenario(env_id)) for env_id in settings.envs] or [*_WORLDS, *dynamic]
     with cluster(flags=("--model", settings.ranker) if settings.ranker else ()) as servers:
         return [
             {"world": kind, "env": each.command_line(), **_measure(each, servers, settings)}
@@ -43,23 +57,25 @@ def measure(settings: Settings) -> list[Row]:
 
 
 def _measure(scenario: Scenario, servers: Cluster, settings: Settings) -> Row:
-    ranker: dict[str, Any] = {"ranker": settings.ranker} if settings.ranker else {}
+    level = scenario.make().unwrapped
+    world = level.truth if isinstance(level, Level) else None
+    options: dict[str, Any] = {"world": world} | ({"ranker": settings.ranker} if settings.ranker else {})
     frames = record(
-        scenario, VectorAgent(_SLOTS, **ranker), settings.episodes or _ROUNDS, settings.first_seed
+        scenario, VectorAgent(_SLOTS, **options), settings.episodes or _ROUNDS, settings.first_seed
     )
     meter, spent = Meter(servers.servers), defaultdict[str, float](float)
     with ExitStack() as opened:
 
         def callers(stream: bool) -> list[Agent]:
-            made = (Agent.connect(servers.address, stream=stream) for _ in range(_CALLING_SLOTS))
+            made = (Agent.connect(servers.address, stream=stream, world=world) for _ in range(_CALLING_SLOTS))
             return list(map(opened.enter_context, made))
 
         ways: dict[str, list[Agent] | VectorAgent] = {
-            "Agent": [Agent(**ranker) for _ in range(_SLOTS)],
-            "VectorAgent": VectorAgent(_SLOTS, **ranker),
+            "Agent": [Agent(**options) for _ in range(_SLOTS)],
+            "VectorAgent": VectorAgent(_SLOTS, **options),
             "Plan": callers(stream=False),
             "PlanStream": callers(stream=True),
-            "PlanBatch": opened.enter_context(VectorAgent.connect(servers.address, _SLOTS)),
+            "PlanBatch": opened.enter_context(VectorAgent.connect(servers.address, _SLOTS, world=world)),
         }
         stepping = 0.0
         for frame, nanoseconds in zip(frames, step_again(scenario, frames, settings.first_seed), strict=True):
@@ -70,11 +86,12 @@ def _measure(scenario: Scenario, servers: Cluster, settings: Settings) -> Row:
     one_step = stepping / len(frames)
     # About three times the steps just replayed, to stand out from the spread in a command's start.
     episodes = _BLOCK * max(1, 3 * sum(int(frame.first.sum()) for frame in frames[1:]) // _BLOCK)
-    commands = _commands(scenario, episodes, settings)
+    commands = _commands(scenario, world, episodes, settings)
     return {
         "env_step_us": one_step,
         **{name: total / stepping for name, total in spent.items()},
         **{name: each / one_step for name, each in commands.items()},
+        "kb_per_slot": kilobytes_per_slot(frames, options),
     }
 
 
@@ -92,12 +109,15 @@ def _decide(way: list[Agent] | VectorAgent, frame: Frame, meter: Meter) -> float
     return meter(lambda each: [agent.act(seen) for agent, seen in each], turns)[1] / len(way)
 
 
-def _commands(scenario: Scenario, episodes: int, settings: Settings) -> dict[str, float]:
+def _commands(scenario: Scenario, world: World | None, episodes: int, settings: Settings) -> dict[str, float]:
     """Microseconds a step, the simulator's included. A short run is taken off, to leave out the start."""
     common = [*shlex.split(scenario.command_line()), "--seed", str(settings.first_seed), "--workers", "1"]
     common += ["--ranker", settings.ranker] if settings.ranker else []
     runs = []
     with tempfile.TemporaryDirectory() as folder:
+        if world:
+            world.save(path := os.path.join(folder, "world.toml"))
+            common += ["--world", path]
 
         def run(*command: Any) -> tuple[float, bytes]:
             before, variables = children_cpu(), os.environ | {"MINARI_DATASETS_PATH": folder}

@@ -24,6 +24,8 @@ NUMBERS = {name: number for number, name in enumerate(_KINDS.split(), 20)}
 class Thing(WorldObj):
     """A type that minigrid's own tables never hear of."""
 
+    numbers: ClassVar[dict[str, int]] = NUMBERS
+
     def __init__(self, kind: str, colour: str, walkable: bool = False, portable: bool = False) -> None:
         super().__init__("ball", colour)
         self.type, self._walkable, self._portable = kind, walkable, portable
@@ -35,7 +37,7 @@ class Thing(WorldObj):
         return self._portable
 
     def encode(self) -> tuple[int, int, int]:
-        return NUMBERS[self.type], COLOR_TO_IDX[self.color], 0
+        return self.numbers[self.type], COLOR_TO_IDX[self.color], 0
 
 
 def kind_of(thing: Any) -> str:

@@ -16,7 +16,7 @@ from fogplan.rewards import RewardHistory
 from fogplan.success import infer, stated_verdict
 from fogplan_core.engine.batch import Batch
 from fogplan_core.goal.verbs import MEANINGS
-from fogplan_core.inputs import CHANNELS, DIRECTION, ENDED, EXECUTED, OFFSET, OUTCOME, SKIP
+from fogplan_core.inputs import DIRECTION, ENDED, EXECUTED, OFFSET, SKIP, pack_input
 from fogplan_lab.scenario import Scenario
 from fogplan_lab.shocks.base import Env
 from fogplan_lab.training.layouts import Layout
@@ -40,8 +40,8 @@ class Games(ABC):
 
     def __init__(self, count: int) -> None:
         self.missions: list[str] = []
-        self.inputs = np.zeros((count, OUTCOME + 1), np.int32)  # an `Input` each; SKIP once it is over
-        self.inputs[:, CHANNELS], self.inputs[:, EXECUTED] = 3, -1
+        # An `Input` each; SKIP once it is over.
+        self.inputs = np.frombuffer(bytearray(pack_input(channels=3) * count), np.int32).reshape(count, -1)
         self.spent, self.won = np.zeros(count, np.float32), np.zeros(count, np.bool_)
         # In a sweep: the chance that no copy of the target would have been seen yet.
         self.unfound, self.copies = np.ones(count, np.float32), np.zeros(count, np.float32)
@@ -70,7 +70,7 @@ class Environments(Games):
         self.images = b"".join(self._images)
 
     def _note(self, index: int, observation: Any) -> str:
-        image, direction, text = read_observation(
+        image, direction, text, _ = read_observation(
             observation, self._task.mission, True, self._task.default_mission
         )
         self.inputs[index, OFFSET + 1 : DIRECTION + 1] = *image.shape, -1 if direction is None else direction

@@ -21,6 +21,7 @@ from fogplan_core.record import Array, Bytes, Floats, Record, Words, array_of
 from fogplan_core.world.actions import DONE
 from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import TILE, Grid, ahead, traits_of
+from fogplan_core.world.state import TALLY
 from fogplan_core.world.tables import OPAQUE, Tables
 from fogplan_core.world.tiles import (
     COLOUR_COUNT,
@@ -160,7 +161,7 @@ def _step_all(
         if won[index] or not state.plan_header.length or not game.steps_left:
             given.ended = SKIP
             continue
-        transition.before.hand, transition.before.counter = game.hand, 0
+        transition.before.hand, transition.before.counters[TALLY] = game.hand, 0
         begin_transition(game.grid, transition, transition.before, game.state)
         apply(world, game.grid, transition, actions[index])
         game.state, game.hand, game.steps_left = (

@@ -108,6 +108,8 @@ class _PurposeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Purpose.Value
     PURPOSE_CLOSE: _Purpose.ValueType  # 14
     PURPOSE_USE: _Purpose.ValueType  # 15
     """Toggle a thing, or do to it what a rule says wins."""
+    PURPOSE_COLLECT: _Purpose.ValueType  # 16
+    """Collect a reward."""
 
 class Purpose(_Purpose, metaclass=_PurposeEnumTypeWrapper):
     """What a plan is for."""
@@ -132,6 +134,8 @@ PURPOSE_EXPERIMENT: Purpose.ValueType  # 13
 PURPOSE_CLOSE: Purpose.ValueType  # 14
 PURPOSE_USE: Purpose.ValueType  # 15
 """Toggle a thing, or do to it what a rule says wins."""
+PURPOSE_COLLECT: Purpose.ValueType  # 16
+"""Collect a reward."""
 Global___Purpose: _TypeAlias = Purpose  # noqa: Y015
 
 class _Verb:
@@ -430,6 +434,11 @@ class Belief(_message.Message):
     MORE_SIGNS_FIELD_NUMBER: _builtins.int
     OWN_HAND_FIELD_NUMBER: _builtins.int
     OWN_DESTROYED_FIELD_NUMBER: _builtins.int
+    COUNTER_VALUES_FIELD_NUMBER: _builtins.int
+    PAID_FIELD_NUMBER: _builtins.int
+    ENTITIES_FIELD_NUMBER: _builtins.int
+    TIMERS_FIELD_NUMBER: _builtins.int
+    MAP_KEY_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     """Now 3. A server reads 1 and 2 as well, and refuses a format that is newer than its own."""
     x: _builtins.int
@@ -491,6 +500,10 @@ class Belief(_message.Message):
     """Formats 1 and 2 only: the palette's tile that `hand` stands for, or 0."""
     own_destroyed: _builtins.int
     """Formats 1 and 2 only: the palette's tile that `destroyed` stands for, or 0."""
+    paid: _builtins.int
+    """Bit i is set once the i-th of the world's rules with `once` has paid."""
+    map_key: _builtins.int
+    """A hash of the chart when it last grew. It names a cached solution, and no action depends on it."""
     @_builtins.property
     def chart(self) -> Global___Chart:
         """The map. While the agent is lost, it has a frame of its own."""
@@ -518,6 +531,18 @@ class Belief(_message.Message):
     @_builtins.property
     def palette(self) -> _containers.RepeatedCompositeFieldContainer[Global___Tile]:
         """The tiles from 104 on, at most 152."""
+
+    @_builtins.property
+    def counter_values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The value of each of the world's named counters, in the order of its file."""
+
+    @_builtins.property
+    def entities(self) -> _containers.RepeatedCompositeFieldContainer[Global___EntityPosition]:
+        """The tiles that move by themselves, at most 256. Each is on the chart as well."""
+
+    @_builtins.property
+    def timers(self) -> _containers.RepeatedCompositeFieldContainer[Global___PendingTimer]:
+        """At most 512."""
 
     def __init__(
         self,
@@ -558,14 +583,111 @@ class Belief(_message.Message):
         more_signs: _builtins.int = ...,
         own_hand: _builtins.int = ...,
         own_destroyed: _builtins.int = ...,
+        counter_values: _abc.Iterable[_builtins.int] | None = ...,
+        paid: _builtins.int = ...,
+        entities: _abc.Iterable[Global___EntityPosition] | None = ...,
+        timers: _abc.Iterable[Global___PendingTimer] | None = ...,
+        map_key: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["chart", b"chart", "goal", b"goal", "headway", b"headway", "ledger", b"ledger", "plan", b"plan", "shelved", b"shelved"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["boundary", b"boundary", "changed_at", b"changed_at", "chart", b"chart", "destroyed", b"destroyed", "dones", b"dones", "format", b"format", "goal", b"goal", "hand", b"hand", "hand_handled", b"hand_handled", "hand_origin_x", b"hand_origin_x", "hand_origin_y", b"hand_origin_y", "heading", b"heading", "headway", b"headway", "ledger", b"ledger", "mission", b"mission", "more_signs", b"more_signs", "own_destroyed", b"own_destroyed", "own_hand", b"own_hand", "palette", b"palette", "plan", b"plan", "progress", b"progress", "referent_x", b"referent_x", "referent_y", b"referent_y", "shelved", b"shelved", "sight", b"sight", "signs", b"signs", "stale_before", b"stale_before", "start_heading", b"start_heading", "step", b"step", "tally", b"tally", "tested", b"tested", "tests", b"tests", "underway", b"underway", "world", b"world", "x", b"x", "y", b"y"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["boundary", b"boundary", "changed_at", b"changed_at", "chart", b"chart", "counter_values", b"counter_values", "destroyed", b"destroyed", "dones", b"dones", "entities", b"entities", "format", b"format", "goal", b"goal", "hand", b"hand", "hand_handled", b"hand_handled", "hand_origin_x", b"hand_origin_x", "hand_origin_y", b"hand_origin_y", "heading", b"heading", "headway", b"headway", "ledger", b"ledger", "map_key", b"map_key", "mission", b"mission", "more_signs", b"more_signs", "own_destroyed", b"own_destroyed", "own_hand", b"own_hand", "paid", b"paid", "palette", b"palette", "plan", b"plan", "progress", b"progress", "referent_x", b"referent_x", "referent_y", b"referent_y", "shelved", b"shelved", "sight", b"sight", "signs", b"signs", "stale_before", b"stale_before", "start_heading", b"start_heading", "step", b"step", "tally", b"tally", "tested", b"tested", "tests", b"tests", "timers", b"timers", "underway", b"underway", "world", b"world", "x", b"x", "y", b"y"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Belief: _TypeAlias = Belief  # noqa: Y015
+
+@_typing.final
+class EntityPosition(_message.Message):
+    """A cell on which a tile that moves by itself may be. One entity's rows are adjacent."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    X_FIELD_NUMBER: _builtins.int
+    Y_FIELD_NUMBER: _builtins.int
+    TILE_FIELD_NUMBER: _builtins.int
+    HEADINGS_FIELD_NUMBER: _builtins.int
+    ENTITY_FIELD_NUMBER: _builtins.int
+    PROBABILITY_FIELD_NUMBER: _builtins.int
+    IS_ON_MAP_FIELD_NUMBER: _builtins.int
+    x: _builtins.int
+    """Its x."""
+    y: _builtins.int
+    """Its y."""
+    tile: _builtins.int
+    """Its tile."""
+    headings: _builtins.int
+    """A bit for each heading that it may have there. Only a patrol has fewer than all four."""
+    entity: _builtins.int
+    """A number that is the same in all rows of one entity."""
+    probability: _builtins.int
+    """That it is here, in millionths."""
+    is_on_map: _builtins.bool
+    """Whether the chart shows it here."""
+    def __init__(
+        self,
+        *,
+        x: _builtins.int = ...,
+        y: _builtins.int = ...,
+        tile: _builtins.int = ...,
+        headings: _builtins.int = ...,
+        entity: _builtins.int = ...,
+        probability: _builtins.int = ...,
+        is_on_map: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entity", b"entity", "headings", b"headings", "is_on_map", b"is_on_map", "probability", b"probability", "tile", b"tile", "x", b"x", "y", b"y"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EntityPosition: _TypeAlias = EntityPosition  # noqa: Y015
+
+@_typing.final
+class PendingTimer(_message.Message):
+    """A delayed effect, or a change that will be undone."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STEPS_FIELD_NUMBER: _builtins.int
+    X_FIELD_NUMBER: _builtins.int
+    Y_FIELD_NUMBER: _builtins.int
+    RULE_FIELD_NUMBER: _builtins.int
+    SIDE_FIELD_NUMBER: _builtins.int
+    TILE_FIELD_NUMBER: _builtins.int
+    CHANGED_TO_FIELD_NUMBER: _builtins.int
+    steps: _builtins.int
+    """Actions until it falls due, from 1."""
+    x: _builtins.int
+    """The x of its cell."""
+    y: _builtins.int
+    """The y of its cell."""
+    rule: _builtins.int
+    """The delayed rule, counting from the preset's last, which is 1. 0 for a change that will be undone."""
+    side: _builtins.int
+    """The heading in which that rule fired."""
+    tile: _builtins.int
+    """The tile that the rule fired on, or that will be restored."""
+    changed_to: _builtins.int
+    """A tile is restored only in place of this one."""
+    def __init__(
+        self,
+        *,
+        steps: _builtins.int = ...,
+        x: _builtins.int = ...,
+        y: _builtins.int = ...,
+        rule: _builtins.int = ...,
+        side: _builtins.int = ...,
+        tile: _builtins.int = ...,
+        changed_to: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changed_to", b"changed_to", "rule", b"rule", "side", b"side", "steps", b"steps", "tile", b"tile", "x", b"x", "y", b"y"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PendingTimer: _TypeAlias = PendingTimer  # noqa: Y015
 
 @_typing.final
 class Headway(_message.Message):
@@ -752,9 +874,10 @@ class Plan(_message.Message):
     END_HEADING_FIELD_NUMBER: _builtins.int
     FAILED_BUDGET_FIELD_NUMBER: _builtins.int
     RISKED_FIELD_NUMBER: _builtins.int
+    RISK_FIELD_NUMBER: _builtins.int
     actions: _builtins.bytes
-    """An Action a byte, or 7 plus a heading for a compass move. The first is the one last advised.
-    Empty after an abstention.
+    """An Action a byte, 7 plus a heading for a compass move, or 11 plus the number of an action of the
+    world's own. The first is the one last advised. Empty after an abstention.
     """
     end_x: _builtins.int
     """The x on which they end."""
@@ -766,6 +889,8 @@ class Plan(_message.Message):
     """After giving up for want of nodes: the budget that was too small. Otherwise 0."""
     risked: _builtins.int
     """Bits of the permits that it needed, and that risks had withheld."""
+    risk: _builtins.int
+    """The probability of losing the episode when the plan was made, in parts of 10,000."""
     @_builtins.property
     def subgoal(self) -> Global___Subgoal:
         """What the actions are for."""
@@ -780,10 +905,11 @@ class Plan(_message.Message):
         end_heading: _builtins.int = ...,
         failed_budget: _builtins.int = ...,
         risked: _builtins.int = ...,
+        risk: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["subgoal", b"subgoal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "end_heading", b"end_heading", "end_x", b"end_x", "end_y", b"end_y", "failed_budget", b"failed_budget", "risked", b"risked", "subgoal", b"subgoal"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "end_heading", b"end_heading", "end_x", b"end_x", "end_y", b"end_y", "failed_budget", b"failed_budget", "risk", b"risk", "risked", b"risked", "subgoal", b"subgoal"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -17,53 +17,57 @@ from fogplan_proto.v1 import packed_pb2 as fogplan__proto_dot_v1_dot_packed__pb2
 from fogplan_proto.v1 import prediction_pb2 as fogplan__proto_dot_v1_dot_prediction__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x66ogplan_proto/v1/planner.proto\x12\nfogplan.v1\x1a\x1d\x66ogplan_proto/v1/belief.proto\x1a\x1d\x66ogplan_proto/v1/packed.proto\x1a!fogplan_proto/v1/prediction.proto\"\xbe\x02\n\x0bPlanRequest\x12,\n\x0bobservation\x18\x01 \x01(\x0b\x32\x17.fogplan.v1.Observation\x12\"\n\x06\x62\x65lief\x18\x02 \x01(\x0b\x32\x12.fogplan.v1.Belief\x12\x30\n\x0f\x65xecuted_action\x18\x03 \x01(\x0e\x32\x12.fogplan.v1.ActionH\x00\x88\x01\x01\x12$\n\x07options\x18\x04 \x01(\x0b\x32\x13.fogplan.v1.Options\x12\r\n\x05\x65nded\x18\x05 \x01(\x08\x12$\n\x07outcome\x18\x06 \x01(\x0e\x32\x13.fogplan.v1.Outcome\x12\x13\n\x0bwith_intent\x18\x07 \x01(\x08\x12\'\n\x06packed\x18\x0e \x01(\x0b\x32\x17.fogplan.v1.PackedSlotsB\x12\n\x10_executed_action\"\x84\x01\n\x0bObservation\x12\r\n\x05image\x18\x01 \x01(\x0c\x12\r\n\x05width\x18\x02 \x01(\r\x12\x0e\n\x06height\x18\x03 \x01(\r\x12\x16\n\tdirection\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07mission\x18\x05 \x01(\t\x12\x10\n\x08\x63hannels\x18\x06 \x01(\rB\x0c\n\n_direction\"\xf6\x03\n\x07Options\x12\x1e\n\x04goal\x18\x01 \x01(\x0b\x32\x10.fogplan.v1.Goal\x12\x18\n\x0bnode_budget\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x1f\n\x05rules\x18\x03 \x03(\x0b\x32\x10.fogplan.v1.Rule\x12(\n\ntile_types\x18\x04 \x03(\x0b\x32\x14.fogplan.v1.TileType\x12\x14\n\x0c\x64one_actions\x18\x05 \x01(\x08\x12\x0f\n\x07\x65xplain\x18\x06 \x01(\x08\x12\r\n\x05world\x18\x07 \x01(\t\x12\x12\n\nexperiment\x18\x08 \x01(\x08\x12\r\n\x05\x63osts\x18\t \x01(\x08\x12#\n\x07lessons\x18\n \x01(\x0b\x32\x12.fogplan.v1.Belief\x12\x36\n\ntype_names\x18\x0b \x03(\x0b\x32\".fogplan.v1.Options.TypeNamesEntry\x12:\n\x0c\x63olour_names\x18\x0c \x03(\x0b\x32$.fogplan.v1.Options.ColourNamesEntry\x1a\x30\n\x0eTypeNamesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\x1a\x32\n\x10\x43olourNamesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\x42\x0e\n\x0c_node_budget\"@\n\x08TileType\x12\x0e\n\x06number\x18\x01 \x01(\r\x12$\n\x07\x66ooting\x18\x02 \x01(\x0e\x32\x13.fogplan.v1.Footing\"\x84\x04\n\x0cPlanResponse\x12\'\n\x06\x61\x63tion\x18\x01 \x01(\x0e\x32\x12.fogplan.v1.ActionH\x00\x88\x01\x01\x12\"\n\x06\x62\x65lief\x18\x02 \x01(\x0b\x32\x12.fogplan.v1.Belief\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12 \n\x04plan\x18\x04 \x03(\x0e\x32\x12.fogplan.v1.Action\x12$\n\x07subgoal\x18\x05 \x01(\x0b\x32\x13.fogplan.v1.Subgoal\x12*\n\nabstention\x18\x06 \x01(\x0e\x32\x16.fogplan.v1.Abstention\x12+\n\x0b\x64ivergences\x18\x07 \x03(\x0b\x32\x16.fogplan.v1.Divergence\x12*\n\nstatistics\x18\x08 \x01(\x0b\x32\x16.fogplan.v1.Statistics\x12\"\n\x06ranked\x18\t \x01(\x0b\x32\x12.fogplan.v1.Ranked\x12\'\n\x0bidle_action\x18\n \x01(\x0e\x32\x12.fogplan.v1.Action\x12\"\n\x06intent\x18\x0b \x01(\x0b\x32\x12.fogplan.v1.Intent\x12\r\n\x05\x63osts\x18\x0c \x03(\x02\x12\x15\n\rcosts_to_goal\x18\r \x01(\x08\x12(\n\x06packed\x18\x0e \x01(\x0b\x32\x18.fogplan.v1.PackedAnswerB\t\n\x07_action\"l\n\nStatistics\x12\r\n\x05nodes\x18\x01 \x01(\r\x12&\n\x05\x63\x61use\x18\x02 \x01(\x0e\x32\x17.fogplan.v1.ReplanCause\x12\x0e\n\x06ranker\x18\x03 \x01(\t\x12\x17\n\x0franker_fallback\x18\x04 \x01(\x08\"X\n\x06Ranked\x12\x12\n\ncandidates\x18\x01 \x01(\x0c\x12\x0e\n\x06scores\x18\x02 \x01(\x0c\x12*\n\nprediction\x18\x03 \x01(\x0b\x32\x16.fogplan.v1.Prediction\"f\n\x10PlanBatchRequest\x12)\n\x08requests\x18\x01 \x03(\x0b\x32\x17.fogplan.v1.PlanRequest\x12\'\n\x06packed\x18\x0e \x01(\x0b\x32\x17.fogplan.v1.PackedSlots\"f\n\x11PlanBatchResponse\x12\'\n\x07results\x18\x01 \x03(\x0b\x32\x16.fogplan.v1.PlanResult\x12(\n\x06packed\x18\x0e \x01(\x0b\x32\x18.fogplan.v1.PackedAnswer\"o\n\nPlanResult\x12,\n\x08response\x18\x01 \x01(\x0b\x32\x18.fogplan.v1.PlanResponseH\x00\x12(\n\x06status\x18\x02 \x01(\x0b\x32\x16.fogplan.v1.ItemStatusH\x00\x42\t\n\x07outcome\":\n\nItemStatus\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12\r\n\x05\x66ield\x18\x02 \x01(\t\x12\x0f\n\x07problem\x18\x03 \x01(\t\";\n\x06Intent\x12\x1f\n\x05\x64\x65\x65\x64s\x18\x01 \x03(\x0b\x32\x10.fogplan.v1.Deed\x12\x10\n\x08sentence\x18\x02 \x01(\t\"J\n\x04\x44\x65\x65\x64\x12\x0e\n\x06\x61\x63tion\x18\x01 \x01(\t\x12\r\n\x05thing\x18\x02 \x01(\t\x12\t\n\x01x\x18\x03 \x01(\x11\x12\t\n\x01y\x18\x04 \x01(\x11\x12\r\n\x05steps\x18\x05 \x01(\r*_\n\x07\x46ooting\x12\x17\n\x13\x46OOTING_UNSPECIFIED\x10\x00\x12\x11\n\rFOOTING_SOLID\x10\x01\x12\x14\n\x10\x46OOTING_WALKABLE\x10\x02\x12\x12\n\x0e\x46OOTING_DEADLY\x10\x03*\xec\x01\n\x0bReplanCause\x12\x1c\n\x18REPLAN_CAUSE_UNSPECIFIED\x10\x00\x12\x18\n\x14REPLAN_CAUSE_NO_PLAN\x10\x01\x12\x1a\n\x16REPLAN_CAUSE_EXHAUSTED\x10\x02\x12\x1e\n\x1aREPLAN_CAUSE_SUBGOAL_MOVED\x10\x03\x12\x14\n\x10REPLAN_CAUSE_FOG\x10\x04\x12\x19\n\x15REPLAN_CAUSE_BOUNDARY\x10\x05\x12\x1b\n\x17REPLAN_CAUSE_DIVERGENCE\x10\x06\x12\x1b\n\x17REPLAN_CAUSE_OVERRIDDEN\x10\x07*\xc7\x01\n\nAbstention\x12\x1a\n\x16\x41\x42STENTION_UNSPECIFIED\x10\x00\x12\x16\n\x12\x41\x42STENTION_NO_GOAL\x10\x01\x12\x17\n\x13\x41\x42STENTION_GOAL_MET\x10\x02\x12\x19\n\x15\x41\x42STENTION_UNSOLVABLE\x10\x03\x12\x16\n\x12\x41\x42STENTION_BLOCKED\x10\x04\x12\x1b\n\x17\x41\x42STENTION_BUDGET_SPENT\x10\x05\x12\x1c\n\x18\x41\x42STENTION_GUARD_REFUSED\x10\x06\x32\xda\x01\n\x0ePlannerService\x12\x39\n\x04Plan\x12\x17.fogplan.v1.PlanRequest\x1a\x18.fogplan.v1.PlanResponse\x12H\n\tPlanBatch\x12\x1c.fogplan.v1.PlanBatchRequest\x1a\x1d.fogplan.v1.PlanBatchResponse\x12\x43\n\nPlanStream\x12\x17.fogplan.v1.PlanRequest\x1a\x18.fogplan.v1.PlanResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x66ogplan_proto/v1/planner.proto\x12\nfogplan.v1\x1a\x1d\x66ogplan_proto/v1/belief.proto\x1a\x1d\x66ogplan_proto/v1/packed.proto\x1a!fogplan_proto/v1/prediction.proto\"\xde\x02\n\x0bPlanRequest\x12,\n\x0bobservation\x18\x01 \x01(\x0b\x32\x17.fogplan.v1.Observation\x12\"\n\x06\x62\x65lief\x18\x02 \x01(\x0b\x32\x12.fogplan.v1.Belief\x12\x30\n\x0f\x65xecuted_action\x18\x03 \x01(\x0e\x32\x12.fogplan.v1.ActionH\x00\x88\x01\x01\x12$\n\x07options\x18\x04 \x01(\x0b\x32\x13.fogplan.v1.Options\x12\r\n\x05\x65nded\x18\x05 \x01(\x08\x12$\n\x07outcome\x18\x06 \x01(\x0e\x32\x13.fogplan.v1.Outcome\x12\x13\n\x0bwith_intent\x18\x07 \x01(\x08\x12\x13\n\x06reward\x18\x08 \x01(\x02H\x01\x88\x01\x01\x12\'\n\x06packed\x18\x0e \x01(\x0b\x32\x17.fogplan.v1.PackedSlotsB\x12\n\x10_executed_actionB\t\n\x07_reward\"\xee\x01\n\x0bObservation\x12\r\n\x05image\x18\x01 \x01(\x0c\x12\r\n\x05width\x18\x02 \x01(\r\x12\x0e\n\x06height\x18\x03 \x01(\r\x12\x16\n\tdirection\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07mission\x18\x05 \x01(\t\x12\x10\n\x08\x63hannels\x18\x06 \x01(\r\x12\x37\n\x08\x63ounters\x18\x07 \x03(\x0b\x32%.fogplan.v1.Observation.CountersEntry\x1a/\n\rCountersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\x42\x0c\n\n_direction\"\xf6\x03\n\x07Options\x12\x1e\n\x04goal\x18\x01 \x01(\x0b\x32\x10.fogplan.v1.Goal\x12\x18\n\x0bnode_budget\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x1f\n\x05rules\x18\x03 \x03(\x0b\x32\x10.fogplan.v1.Rule\x12(\n\ntile_types\x18\x04 \x03(\x0b\x32\x14.fogplan.v1.TileType\x12\x14\n\x0c\x64one_actions\x18\x05 \x01(\x08\x12\x0f\n\x07\x65xplain\x18\x06 \x01(\x08\x12\r\n\x05world\x18\x07 \x01(\t\x12\x12\n\nexperiment\x18\x08 \x01(\x08\x12\r\n\x05\x63osts\x18\t \x01(\x08\x12#\n\x07lessons\x18\n \x01(\x0b\x32\x12.fogplan.v1.Belief\x12\x36\n\ntype_names\x18\x0b \x03(\x0b\x32\".fogplan.v1.Options.TypeNamesEntry\x12:\n\x0c\x63olour_names\x18\x0c \x03(\x0b\x32$.fogplan.v1.Options.ColourNamesEntry\x1a\x30\n\x0eTypeNamesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\x1a\x32\n\x10\x43olourNamesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\r:\x02\x38\x01\x42\x0e\n\x0c_node_budget\"@\n\x08TileType\x12\x0e\n\x06number\x18\x01 \x01(\r\x12$\n\x07\x66ooting\x18\x02 \x01(\x0e\x32\x13.fogplan.v1.Footing\"\x95\x04\n\x0cPlanResponse\x12\'\n\x06\x61\x63tion\x18\x01 \x01(\x0e\x32\x12.fogplan.v1.ActionH\x00\x88\x01\x01\x12\"\n\x06\x62\x65lief\x18\x02 \x01(\x0b\x32\x12.fogplan.v1.Belief\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12 \n\x04plan\x18\x04 \x03(\x0e\x32\x12.fogplan.v1.Action\x12$\n\x07subgoal\x18\x05 \x01(\x0b\x32\x13.fogplan.v1.Subgoal\x12*\n\nabstention\x18\x06 \x01(\x0e\x32\x16.fogplan.v1.Abstention\x12+\n\x0b\x64ivergences\x18\x07 \x03(\x0b\x32\x16.fogplan.v1.Divergence\x12*\n\nstatistics\x18\x08 \x01(\x0b\x32\x16.fogplan.v1.Statistics\x12\"\n\x06ranked\x18\t \x01(\x0b\x32\x12.fogplan.v1.Ranked\x12\'\n\x0bidle_action\x18\n \x01(\x0e\x32\x12.fogplan.v1.Action\x12\"\n\x06intent\x18\x0b \x01(\x0b\x32\x12.fogplan.v1.Intent\x12\r\n\x05\x63osts\x18\x0c \x03(\x02\x12\x15\n\rcosts_to_goal\x18\r \x01(\x08\x12(\n\x06packed\x18\x0e \x01(\x0b\x32\x18.fogplan.v1.PackedAnswer\x12\x0f\n\x07returns\x18\x0f \x03(\x02\x42\t\n\x07_action\"l\n\nStatistics\x12\r\n\x05nodes\x18\x01 \x01(\r\x12&\n\x05\x63\x61use\x18\x02 \x01(\x0e\x32\x17.fogplan.v1.ReplanCause\x12\x0e\n\x06ranker\x18\x03 \x01(\t\x12\x17\n\x0franker_fallback\x18\x04 \x01(\x08\"X\n\x06Ranked\x12\x12\n\ncandidates\x18\x01 \x01(\x0c\x12\x0e\n\x06scores\x18\x02 \x01(\x0c\x12*\n\nprediction\x18\x03 \x01(\x0b\x32\x16.fogplan.v1.Prediction\"f\n\x10PlanBatchRequest\x12)\n\x08requests\x18\x01 \x03(\x0b\x32\x17.fogplan.v1.PlanRequest\x12\'\n\x06packed\x18\x0e \x01(\x0b\x32\x17.fogplan.v1.PackedSlots\"f\n\x11PlanBatchResponse\x12\'\n\x07results\x18\x01 \x03(\x0b\x32\x16.fogplan.v1.PlanResult\x12(\n\x06packed\x18\x0e \x01(\x0b\x32\x18.fogplan.v1.PackedAnswer\"o\n\nPlanResult\x12,\n\x08response\x18\x01 \x01(\x0b\x32\x18.fogplan.v1.PlanResponseH\x00\x12(\n\x06status\x18\x02 \x01(\x0b\x32\x16.fogplan.v1.ItemStatusH\x00\x42\t\n\x07outcome\":\n\nItemStatus\x12\x0c\n\x04\x63ode\x18\x01 \x01(\r\x12\r\n\x05\x66ield\x18\x02 \x01(\t\x12\x0f\n\x07problem\x18\x03 \x01(\t\";\n\x06Intent\x12\x1f\n\x05\x64\x65\x65\x64s\x18\x01 \x03(\x0b\x32\x10.fogplan.v1.Deed\x12\x10\n\x08sentence\x18\x02 \x01(\t\"J\n\x04\x44\x65\x65\x64\x12\x0e\n\x06\x61\x63tion\x18\x01 \x01(\t\x12\r\n\x05thing\x18\x02 \x01(\t\x12\t\n\x01x\x18\x03 \x01(\x11\x12\t\n\x01y\x18\x04 \x01(\x11\x12\r\n\x05steps\x18\x05 \x01(\r*_\n\x07\x46ooting\x12\x17\n\x13\x46OOTING_UNSPECIFIED\x10\x00\x12\x11\n\rFOOTING_SOLID\x10\x01\x12\x14\n\x10\x46OOTING_WALKABLE\x10\x02\x12\x12\n\x0e\x46OOTING_DEADLY\x10\x03*\xec\x01\n\x0bReplanCause\x12\x1c\n\x18REPLAN_CAUSE_UNSPECIFIED\x10\x00\x12\x18\n\x14REPLAN_CAUSE_NO_PLAN\x10\x01\x12\x1a\n\x16REPLAN_CAUSE_EXHAUSTED\x10\x02\x12\x1e\n\x1aREPLAN_CAUSE_SUBGOAL_MOVED\x10\x03\x12\x14\n\x10REPLAN_CAUSE_FOG\x10\x04\x12\x19\n\x15REPLAN_CAUSE_BOUNDARY\x10\x05\x12\x1b\n\x17REPLAN_CAUSE_DIVERGENCE\x10\x06\x12\x1b\n\x17REPLAN_CAUSE_OVERRIDDEN\x10\x07*\xc7\x01\n\nAbstention\x12\x1a\n\x16\x41\x42STENTION_UNSPECIFIED\x10\x00\x12\x16\n\x12\x41\x42STENTION_NO_GOAL\x10\x01\x12\x17\n\x13\x41\x42STENTION_GOAL_MET\x10\x02\x12\x19\n\x15\x41\x42STENTION_UNSOLVABLE\x10\x03\x12\x16\n\x12\x41\x42STENTION_BLOCKED\x10\x04\x12\x1b\n\x17\x41\x42STENTION_BUDGET_SPENT\x10\x05\x12\x1c\n\x18\x41\x42STENTION_GUARD_REFUSED\x10\x06\x32\xda\x01\n\x0ePlannerService\x12\x39\n\x04Plan\x12\x17.fogplan.v1.PlanRequest\x1a\x18.fogplan.v1.PlanResponse\x12H\n\tPlanBatch\x12\x1c.fogplan.v1.PlanBatchRequest\x1a\x1d.fogplan.v1.PlanBatchResponse\x12\x43\n\nPlanStream\x12\x17.fogplan.v1.PlanRequest\x1a\x18.fogplan.v1.PlanResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'fogplan_proto.v1.planner_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_OBSERVATION_COUNTERSENTRY']._loaded_options = None
+  _globals['_OBSERVATION_COUNTERSENTRY']._serialized_options = b'8\001'
   _globals['_OPTIONS_TYPENAMESENTRY']._loaded_options = None
   _globals['_OPTIONS_TYPENAMESENTRY']._serialized_options = b'8\001'
   _globals['_OPTIONS_COLOURNAMESENTRY']._loaded_options = None
   _globals['_OPTIONS_COLOURNAMESENTRY']._serialized_options = b'8\001'
-  _globals['_FOOTING']._serialized_start=2407
-  _globals['_FOOTING']._serialized_end=2502
-  _globals['_REPLANCAUSE']._serialized_start=2505
-  _globals['_REPLANCAUSE']._serialized_end=2741
-  _globals['_ABSTENTION']._serialized_start=2744
-  _globals['_ABSTENTION']._serialized_end=2943
+  _globals['_FOOTING']._serialized_start=2562
+  _globals['_FOOTING']._serialized_end=2657
+  _globals['_REPLANCAUSE']._serialized_start=2660
+  _globals['_REPLANCAUSE']._serialized_end=2896
+  _globals['_ABSTENTION']._serialized_start=2899
+  _globals['_ABSTENTION']._serialized_end=3098
   _globals['_PLANREQUEST']._serialized_start=144
-  _globals['_PLANREQUEST']._serialized_end=462
-  _globals['_OBSERVATION']._serialized_start=465
-  _globals['_OBSERVATION']._serialized_end=597
-  _globals['_OPTIONS']._serialized_start=600
-  _globals['_OPTIONS']._serialized_end=1102
-  _globals['_OPTIONS_TYPENAMESENTRY']._serialized_start=986
-  _globals['_OPTIONS_TYPENAMESENTRY']._serialized_end=1034
-  _globals['_OPTIONS_COLOURNAMESENTRY']._serialized_start=1036
-  _globals['_OPTIONS_COLOURNAMESENTRY']._serialized_end=1086
-  _globals['_TILETYPE']._serialized_start=1104
-  _globals['_TILETYPE']._serialized_end=1168
-  _globals['_PLANRESPONSE']._serialized_start=1171
-  _globals['_PLANRESPONSE']._serialized_end=1687
-  _globals['_STATISTICS']._serialized_start=1689
-  _globals['_STATISTICS']._serialized_end=1797
-  _globals['_RANKED']._serialized_start=1799
-  _globals['_RANKED']._serialized_end=1887
-  _globals['_PLANBATCHREQUEST']._serialized_start=1889
-  _globals['_PLANBATCHREQUEST']._serialized_end=1991
-  _globals['_PLANBATCHRESPONSE']._serialized_start=1993
-  _globals['_PLANBATCHRESPONSE']._serialized_end=2095
-  _globals['_PLANRESULT']._serialized_start=2097
-  _globals['_PLANRESULT']._serialized_end=2208
-  _globals['_ITEMSTATUS']._serialized_start=2210
-  _globals['_ITEMSTATUS']._serialized_end=2268
-  _globals['_INTENT']._serialized_start=2270
-  _globals['_INTENT']._serialized_end=2329
-  _globals['_DEED']._serialized_start=2331
-  _globals['_DEED']._serialized_end=2405
-  _globals['_PLANNERSERVICE']._serialized_start=2946
-  _globals['_PLANNERSERVICE']._serialized_end=3164
+  _globals['_PLANREQUEST']._serialized_end=494
+  _globals['_OBSERVATION']._serialized_start=497
+  _globals['_OBSERVATION']._serialized_end=735
+  _globals['_OBSERVATION_COUNTERSENTRY']._serialized_start=674
+  _globals['_OBSERVATION_COUNTERSENTRY']._serialized_end=721
+  _globals['_OPTIONS']._serialized_start=738
+  _globals['_OPTIONS']._serialized_end=1240
+  _globals['_OPTIONS_TYPENAMESENTRY']._serialized_start=1124
+  _globals['_OPTIONS_TYPENAMESENTRY']._serialized_end=1172
+  _globals['_OPTIONS_COLOURNAMESENTRY']._serialized_start=1174
+  _globals['_OPTIONS_COLOURNAMESENTRY']._serialized_end=1224
+  _globals['_TILETYPE']._serialized_start=1242
+  _globals['_TILETYPE']._serialized_end=1306
+  _globals['_PLANRESPONSE']._serialized_start=1309
+  _globals['_PLANRESPONSE']._serialized_end=1842
+  _globals['_STATISTICS']._serialized_start=1844
+  _globals['_STATISTICS']._serialized_end=1952
+  _globals['_RANKED']._serialized_start=1954
+  _globals['_RANKED']._serialized_end=2042
+  _globals['_PLANBATCHREQUEST']._serialized_start=2044
+  _globals['_PLANBATCHREQUEST']._serialized_end=2146
+  _globals['_PLANBATCHRESPONSE']._serialized_start=2148
+  _globals['_PLANBATCHRESPONSE']._serialized_end=2250
+  _globals['_PLANRESULT']._serialized_start=2252
+  _globals['_PLANRESULT']._serialized_end=2363
+  _globals['_ITEMSTATUS']._serialized_start=2365
+  _globals['_ITEMSTATUS']._serialized_end=2423
+  _globals['_INTENT']._serialized_start=2425
+  _globals['_INTENT']._serialized_end=2484
+  _globals['_DEED']._serialized_start=2486
+  _globals['_DEED']._serialized_end=2560
+  _globals['_PLANNERSERVICE']._serialized_start=3101
+  _globals['_PLANNERSERVICE']._serialized_end=3319
 # @@protoc_insertion_point(module_scope)

@@ -131,6 +131,7 @@ class PlanRequest(_message.Message):
     ENDED_FIELD_NUMBER: _builtins.int
     OUTCOME_FIELD_NUMBER: _builtins.int
     WITH_INTENT_FIELD_NUMBER: _builtins.int
+    REWARD_FIELD_NUMBER: _builtins.int
     PACKED_FIELD_NUMBER: _builtins.int
     executed_action: _belief_pb2.Action.ValueType
     """The action that led to this observation. Absent means the advised one."""
@@ -142,6 +143,8 @@ class PlanRequest(_message.Message):
     """What the last action did to the episode. The monitor learns from it what wins and what kills."""
     with_intent: _builtins.bool
     """Return the intent too."""
+    reward: _builtins.float
+    """What the last action paid. It tells apart outcomes of chance that look alike."""
     @_builtins.property
     def observation(self) -> Global___Observation:
         """Required."""
@@ -168,15 +171,21 @@ class PlanRequest(_message.Message):
         ended: _builtins.bool = ...,
         outcome: _belief_pb2.Outcome.ValueType = ...,
         with_intent: _builtins.bool = ...,
+        reward: _builtins.float | None = ...,
         packed: _packed_pb2.PackedSlots | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_executed_action", b"_executed_action", "belief", b"belief", "executed_action", b"executed_action", "observation", b"observation", "options", b"options", "packed", b"packed"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_executed_action", b"_executed_action", "_reward", b"_reward", "belief", b"belief", "executed_action", b"executed_action", "observation", b"observation", "options", b"options", "packed", b"packed", "reward", b"reward"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_executed_action", b"_executed_action", "belief", b"belief", "ended", b"ended", "executed_action", b"executed_action", "observation", b"observation", "options", b"options", "outcome", b"outcome", "packed", b"packed", "with_intent", b"with_intent"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_executed_action", b"_executed_action", "_reward", b"_reward", "belief", b"belief", "ended", b"ended", "executed_action", b"executed_action", "observation", b"observation", "options", b"options", "outcome", b"outcome", "packed", b"packed", "reward", b"reward", "with_intent", b"with_intent"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__executed_action: _TypeAlias = _typing.Literal["executed_action"]  # noqa: Y015
     _WhichOneofArgType__executed_action: _TypeAlias = _typing.Literal["_executed_action", b"_executed_action"]  # noqa: Y015
+    _WhichOneofReturnType__reward: _TypeAlias = _typing.Literal["reward"]  # noqa: Y015
+    _WhichOneofArgType__reward: _TypeAlias = _typing.Literal["_reward", b"_reward"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__executed_action) -> _WhichOneofReturnType__executed_action | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__reward) -> _WhichOneofReturnType__reward | None: ...
 
 Global___PlanRequest: _TypeAlias = PlanRequest  # noqa: Y015
 
@@ -186,12 +195,33 @@ class Observation(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class CountersEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     IMAGE_FIELD_NUMBER: _builtins.int
     WIDTH_FIELD_NUMBER: _builtins.int
     HEIGHT_FIELD_NUMBER: _builtins.int
     DIRECTION_FIELD_NUMBER: _builtins.int
     MISSION_FIELD_NUMBER: _builtins.int
     CHANNELS_FIELD_NUMBER: _builtins.int
+    COUNTERS_FIELD_NUMBER: _builtins.int
     image: _builtins.bytes
     """The uint8 array [width, height, channels] in C order. A full view is told by the agent's tile in
     it. A door state out of range is an error.
@@ -206,6 +236,10 @@ class Observation(_message.Message):
     """At most 512 characters. Empty keeps the belief's goal, or abstains with "no goal" if it has none."""
     channels: _builtins.int
     """The array's third dimension. 0 means 3."""
+    @_builtins.property
+    def counters(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """The values of those of the world's counters that the environment shows, by name."""
+
     def __init__(
         self,
         *,
@@ -215,10 +249,11 @@ class Observation(_message.Message):
         direction: _builtins.int | None = ...,
         mission: _builtins.str = ...,
         channels: _builtins.int = ...,
+        counters: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_direction", b"_direction", "direction", b"direction"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_direction", b"_direction", "channels", b"channels", "direction", b"direction", "height", b"height", "image", b"image", "mission", b"mission", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_direction", b"_direction", "channels", b"channels", "counters", b"counters", "direction", b"direction", "height", b"height", "image", b"image", "mission", b"mission", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__direction: _TypeAlias = _typing.Literal["direction"]  # noqa: Y015
     _WhichOneofArgType__direction: _TypeAlias = _typing.Literal["_direction", b"_direction"]  # noqa: Y015
@@ -400,6 +435,7 @@ class PlanResponse(_message.Message):
     COSTS_FIELD_NUMBER: _builtins.int
     COSTS_TO_GOAL_FIELD_NUMBER: _builtins.int
     PACKED_FIELD_NUMBER: _builtins.int
+    RETURNS_FIELD_NUMBER: _builtins.int
     action: _belief_pb2.Action.ValueType
     """For env.step. Check that it is there: the planner leaves it out to abstain, and it then reads
     as 0, a left turn.
@@ -448,6 +484,10 @@ class PlanResponse(_message.Message):
     def packed(self) -> _packed_pb2.PackedAnswer:
         """For fogplan's own processes."""
 
+    @_builtins.property
+    def returns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """With `options.costs`, in a world whose objective is "return": the expected return after each action."""
+
     def __init__(
         self,
         *,
@@ -465,10 +505,11 @@ class PlanResponse(_message.Message):
         costs: _abc.Iterable[_builtins.float] | None = ...,
         costs_to_goal: _builtins.bool = ...,
         packed: _packed_pb2.PackedAnswer | None = ...,
+        returns: _abc.Iterable[_builtins.float] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "action", b"action", "belief", b"belief", "intent", b"intent", "packed", b"packed", "ranked", b"ranked", "statistics", b"statistics", "subgoal", b"subgoal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "abstention", b"abstention", "action", b"action", "belief", b"belief", "costs", b"costs", "costs_to_goal", b"costs_to_goal", "divergences", b"divergences", "idle_action", b"idle_action", "intent", b"intent", "packed", b"packed", "plan", b"plan", "ranked", b"ranked", "reason", b"reason", "statistics", b"statistics", "subgoal", b"subgoal"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_action", b"_action", "abstention", b"abstention", "action", b"action", "belief", b"belief", "costs", b"costs", "costs_to_goal", b"costs_to_goal", "divergences", b"divergences", "idle_action", b"idle_action", "intent", b"intent", "packed", b"packed", "plan", b"plan", "ranked", b"ranked", "reason", b"reason", "returns", b"returns", "statistics", b"statistics", "subgoal", b"subgoal"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__action: _TypeAlias = _typing.Literal["action"]  # noqa: Y015
     _WhichOneofArgType__action: _TypeAlias = _typing.Literal["_action", b"_action"]  # noqa: Y015

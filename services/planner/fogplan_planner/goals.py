@@ -42,6 +42,8 @@ def current_context(text: str, options: Options, old: Context) -> Context:
         and (text == old.mission or not (text and old.mission))
     ):
         return old
+    if old.world.declared.objective == "return" and options.goal is None and text in (old.mission, ""):
+        return old
     mission, goal = _goal_for(text, options, old.ledger)
     return old if (mission, goal) == (old.mission, old.goal) else old._replace(mission=mission, goal=goal)
 
@@ -61,6 +63,8 @@ def is_by_default(context: Context) -> bool:
 def _goal_for(text: str, options: Options, ledger: Ledger) -> tuple[str, Goal]:
     """The mission to record, and the goal. Raises InvalidInput if there is no acceptable goal."""
     world = options.world
+    if world.declared.objective == "return":
+        return _prohibitions_of(text, options)
     if options.goal is not None:
         return "", options.goal
     if goal := _understood(text, world):
@@ -71,6 +75,20 @@ def _goal_for(text: str, options: Options, ledger: Ledger) -> tuple[str, Goal]:
     elif _drops_prohibition(text, goal, world):
         _refuse(text, world, _KEEP_PROHIBITION)
     return text, goal
+
+
+def _prohibitions_of(text: str, options: Options) -> tuple[str, Goal]:
+    """As `_goal_for`, where rewards decide what to do. The goal has no stages."""
+    world = options.world
+    if options.goal is not None:
+        return "", Goal(never=options.goal.never)
+    try:
+        return text, Goal(never=compile_mission(text or world.parts.goal, world).never)
+    except InvalidInput:
+        goal = Goal(never=default_goal(world, Ledger()).never)
+        if _drops_prohibition(text, goal, world):
+            _refuse(text, world, _KEEP_PROHIBITION)
+        return text, goal
 
 
 def _refuse(text: str, world: World, advice: str) -> None:

@@ -8,6 +8,9 @@ from fogplan_core.engine.phases import SHARED_PHASES
     DECIDE,  # keep the cached plan, abstain, or begin a search
     SEARCH,  # run the search, or go on with it after the ranker's scores
     RESPOND,  # guard the action, and write the result
+    # In a dynamic world, `dynamic_step.py` handles these, and TRACK as well.
+    EXPLAIN,  # find the outcome of the last action that fits the view
+    SOLVE,  # plan by value iteration
     # Python handles the rest; see `slow_path/dispatch.py`.
     BAD_INPUT,
     NEW_TILE,  # the image has a tile that the palette lacks
@@ -19,4 +22,4 @@ from fogplan_core.engine.phases import SHARED_PHASES
     DEAD_END,  # no fallback has a plan
     STOPPED,  # the deadline has passed, or another thread has failed
     ADD_EXTRAS,  # the decision has more to it than a `Result` holds
-) = range(SHARED_PHASES, SHARED_PHASES + 14)
+) = range(SHARED_PHASES, SHARED_PHASES + 16)

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future
-from functools import partial
+from functools import cache, partial
+from importlib import import_module
 from typing import Any
 
 from fogplan_core.deadline import NO_DEADLINE, Deadline
@@ -15,7 +16,7 @@ from fogplan_core.options import Options
 from fogplan_core.planning import Request, Response, input_of
 from fogplan_core.ports import Monitor, Predictor, Ranker, RankQuery, SlotRanker, candidates_of, scores_of
 from fogplan_planner.decisions import RESULT_BYTES, Decisions
-from fogplan_planner.phases import SEARCH
+from fogplan_planner.phases import EXPLAIN, SEARCH, SOLVE, TRACK
 from fogplan_planner.slot import PlannerBatch
 from fogplan_planner.slow_path.call import Gate, StepCall
 from fogplan_planner.slow_path.dispatch import SLOW_PHASES, run_slow_path
@@ -26,6 +27,7 @@ from fogplan_planner.threads import MIN_SLOTS_PER_THREAD, abandon, available_cor
 from fogplan_planner.workspace import WORKSPACES
 
 _DONE = 1 << FINISHED
+_DYNAMIC_PHASES = 1 << EXPLAIN | 1 << TRACK | 1 << SOLVE
 
 
 class Planner:
@@ -56,7 +58,7 @@ class Planner:
 
     def warm_up(self) -> None:
         """Compile or load the planner's kernels, without a call to either port."""
-        warm_up("fogplan_planner.step", "fogplan_planner.policy", "fogplan_core")
+        warm_up(_dynamic_step().__name__, "fogplan_planner.step", "fogplan_planner.policy", "fogplan_core")
 
     def step(
         self,
@@ -115,6 +117,8 @@ class Planner:
             # The ports come last, so that each is called once for as many slots as can be.
             if waiting & SLOW_PHASES:
                 run_slow_path(call, batch, waiting)
+            elif waiting & _DYNAMIC_PHASES:
+                _dynamic_step().run_dynamic_phases(w, batch, inputs, call.images, call.stop, waiting)
             elif waiting & 1 << SCREEN and self._monitor:
                 if verdicts := self._monitor.check(batch, deadline):
                     accept_verdicts(call, batch, verdicts)
@@ -151,8 +155,9 @@ class Planner:
             try:
                 if request.belief is not None:
                     batch.put(index, request.belief._replace(world=request.options.world), request.options)
-                inputs.append(input_of(request, len(images)))
-                images += request.observation.image.tobytes()
+                given, data = input_of(request, len(images))
+                inputs.append(given)
+                images += data
             except InvalidInput as error:
                 errors[index] = error
                 inputs.append(bytes(INPUT.size))
@@ -162,6 +167,12 @@ class Planner:
             errors.get(index) or Response(decisions.one(index), batch.belief(index))
             for index in range(len(requests))
         ]
+
+
+@cache
+def _dynamic_step() -> Any:
+    """The module, which is imported on first use so that no other world pays for compiling it."""
+    return import_module("fogplan_planner.dynamic_step")
 
 
 def _ask(ranker: Ranker, batch: PlannerBatch, deadline: Deadline) -> str:

@@ -65,7 +65,7 @@ class ReferenceProblem:
     def cost_of(self, actions: bytes) -> int:
         """The steps that a plan takes, with the costs of its tiles and rules."""
         belief, cost = self._batch.belief(0), 0
-        outcome = Outcome(belief.pose, belief.hand, {}, counter=belief.counter)
+        outcome = Outcome(belief.pose, belief.hand, {}, counters=(belief.counter, *belief.counter_values))
         simulator = MapSimulator(compiled_world_of(belief), belief.chart, outcome)
         for action in actions:
             outcome = simulator.predict(action, outcome, keep=True)

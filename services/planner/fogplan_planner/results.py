@@ -39,6 +39,7 @@ class Result(Record):
     y: int
     forward: Short  # this and the next lead from the agent to the next interaction, or else the subgoal
     right: Short
+    risk: Short  # as in `Plan`
     abstention: Byte  # an `Abstention`, or 0
     cause: Byte  # a `ReplanCause`, or 0
     purpose: Byte  # this and the next are the subgoal's
@@ -60,7 +61,7 @@ def report(w: Workspace, slot: Slot, result: Result) -> None:
     header = state.plan_header
     result.action = world.numbers[plan[header.length - 1]] if header.length else NO_ACTION
     result.action_or_idle = result.action if header.length else world.idle
-    result.length, result.risked = header.length, header.risked
+    result.length, result.risked, result.risk = header.length, header.risked, header.risk
     result.purpose, result.tile, result.x, result.y = header.purpose, header.tile, header.x, header.y
     result.nodes, result.abstention, result.cause = step_state.spent, step_state.abstention, step_state.cause
     result.may_await_done, result.ranked = step_state.may_await_done, step_state.ranked

@@ -10,6 +10,14 @@ from fogplan_core.engine.slot import PortSlot
 from fogplan_core.limits import MAX_ACTIONS
 from fogplan_core.record import LINK, Array, Bytes, Floats, Record, Word
 
+# What became of the Markov decision process in this step.
+(
+    UNTRIED,
+    SOLVED,  # the plan, and the costs if they were asked for, come from its solution
+    DETERMINISED,  # the classical search plans instead, on each action's nominal outcome
+    HOPELESS,  # it has no way to the goal, and the classical search cannot follow its rules
+) = range(4)
+
 
 class StepState(Record):
     """What the current step has found so far. It is zeroed when the step begins."""
@@ -53,6 +61,10 @@ class StepState(Record):
     # If the guard refused the plan's action: that primitive, and the tile that it would have acted on.
     refused_action: int
     refused_tile: int
+    # In a dynamic world.
+    path: int  # of draws, for the outcome that the last action is taken to have had
+    own_action: int  # that action's primitive, if it is one of the world's own; otherwise 0
+    mdp_status: int
     # For NEEDS_CAPACITY.
     needed_cells: int
     resume_phase: int

@@ -19,11 +19,13 @@ from fogplan_planner.phases import (
     BREAK_LOOP,
     DEAD_END,
     DECIDE,
+    EXPLAIN,
     FULL_TURN,
     GATE,
     RECONCILE,
     RESPOND,
     SEARCH,
+    SOLVE,
     STOPPED,
     TRACK,
 )
@@ -36,10 +38,10 @@ from fogplan_planner.policy.plans import clear_plan, say_done, wait
 from fogplan_planner.policy.replanning import begin_replan, replan
 from fogplan_planner.policy.watchdog import after_step, count_replan
 from fogplan_planner.results import INLINE_PLAN, Result, report
-from fogplan_planner.slot import Slot, Slots
+from fogplan_planner.slot import DETERMINISED, HOPELESS, SOLVED, Slot, Slots
 from fogplan_planner.tracking.merge import CHANGED, NEW_CELLS, NEW_WANTED
 from fogplan_planner.tracking.reading import read, record_action
-from fogplan_planner.tracking.update import dead_reckon, may_have_ended, track
+from fogplan_planner.tracking.update import hand_to_monitor, may_have_ended, track
 from fogplan_planner.workspace import Workspace
 
 # Bits of `mode`: there is a monitor; candidates get the frontier score, with no call to a ranker; and the
@@ -74,6 +76,8 @@ def run(
             elif phase == CHECKED:
                 phase = _route_checked_step(w, slot)
             elif phase == TRACK:
+                if slot.setting.world.is_dynamic:
+                    break
                 phase = _track(w, slot)
             elif phase == RESPOND:
                 phase = _respond(w, slot, results[index])
@@ -105,10 +109,7 @@ def _read(w: Workspace, slot: Slot, given: Input, images: Bytes, mode: int) -> i
     slot.step_state.has_monitor = mode & MONITORED != 0
     if slot.now.state.step == NOT_BEGUN:
         return TRACK
-    slot.step_state.was_checked = slot.step_state.has_monitor
-    if not slot.step_state.has_monitor:
-        dead_reckon(slot, w.transition)
-    return SCREEN if slot.step_state.has_monitor else CHECKED
+    return EXPLAIN if slot.setting.world.is_dynamic else hand_to_monitor(slot, w.transition)
 
 
 @kernel
@@ -141,7 +142,7 @@ def _track(w: Workspace, slot: Slot) -> int:
 
 @kernel
 def _decide(explorer: Explorer, slot: Slot, mode: int) -> int:
-    """Keep the cached plan, or abstain, or return SEARCH."""
+    """Keep the cached plan, or abstain, or return SEARCH or SOLVE."""
     step_state, state, plan_header, setting = (
         slot.step_state,
         slot.now.state,
@@ -156,7 +157,7 @@ def _decide(explorer: Explorer, slot: Slot, mode: int) -> int:
     if state.episode_flags & OWES_DONE:
         say_done(slot)
         return RESPOND
-    if not all_clauses and not setting.experiment:
+    if not all_clauses and not setting.experiment and not setting.world.dynamics.maximises_return:
         return _abstain(slot, _NO_GOAL)
     if all_clauses and state.progress & CLAUSE_BITS == all_clauses:
         # A level in BabyAI's language may be waiting for `done`.
@@ -171,13 +172,17 @@ def _decide(explorer: Explorer, slot: Slot, mode: int) -> int:
             return phase
     if step_state.cause == STANDS:
         plan_header.length -= 1
-        return RESPOND
+        return SOLVE if setting.world.is_dynamic and setting.costs else RESPOND
     if step_state.was_checked and not step_state.counted:
         step_state.counted = True
         if count_replan(slot):
             return BREAK_LOOP
     begin_replan(slot)
-    return DEAD_END if state.watchdog.stalled else STOPPED if explorer.problem.stop[0] else SEARCH
+    if state.watchdog.stalled or step_state.mdp_status == HOPELESS:
+        return DEAD_END
+    if explorer.problem.stop[0]:
+        return STOPPED
+    return SOLVE if setting.world.is_dynamic and step_state.mdp_status != DETERMINISED else SEARCH
 
 
 @kernel
@@ -218,7 +223,7 @@ def _respond(w: Workspace, slot: Slot, result: Result) -> int:
             _abstain(slot, _GUARD_REFUSED)
             step_state.refused_action, step_state.refused_tile = action, refused
     report(w, slot, result)
-    if slot.setting.costs:
+    if slot.setting.costs and step_state.mdp_status != SOLVED:
         price_actions(w, slot)
     slot.mission_changed = False
     return (

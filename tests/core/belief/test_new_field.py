@@ -13,12 +13,12 @@ from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from fogplan_proto.v1 import belief_pb2
 from manual import ROOT
 
-TIMER = "class Timer(NamedTuple):\n    cell: Count\n    left: Annotated[int, Bounds(1, 9)]\n\n\n"
+ALARM = "class Alarm(NamedTuple):\n    cell: Count\n    left: Annotated[int, Bounds(1, 9)]\n\n\n"
 USE = """
 import pytest
 
 from fogplan import Agent, InvalidInput, load_belief, save_belief
-from fogplan_core.belief.value import Timer
+from fogplan_core.belief.value import Alarm
 from fogplan_core.engine.batch import Batch
 from fogplan_core.engine.storage import checkpoint
 from fogplan_core.options import Options
@@ -26,30 +26,30 @@ from fogplan_lab.scenario import Scenario
 
 env, agent = Scenario("MiniGrid-Empty-8x8-v0").make(), Agent("frontier")
 action = agent.act(env.reset(seed=0)[0]).action
-assert (agent.belief.charge, agent.belief.timers) == (12, ())
+assert (agent.belief.charge, agent.belief.alarms) == (12, ())
 
 # It survives a file and a step.
-save_belief(agent.belief._replace(charge=99, timers=(Timer(5, 2), Timer(6, 9))), "saved")
+save_belief(agent.belief._replace(charge=99, alarms=(Alarm(5, 2), Alarm(6, 9))), "saved")
 agent.belief = load_belief("saved")
 agent.act(env.step(action)[0])
 belief = agent.belief
-assert (belief.step, belief.charge, belief.timers) == (1, 99, ((5, 2), (6, 9)))
+assert (belief.step, belief.charge, belief.alarms) == (1, 99, ((5, 2), (6, 9)))
 
 # Kernels see it by name, and a failed step restores it.
 batch = Batch(1)
 batch.put(0, belief, Options())
 slot, contexts = batch.slots[0], batch.compiled_contexts
-assert (slot.now.state.charge, slot.now.state.timers_count, slot.now.timers[1].left) == (99, 2, 9)
+assert (slot.now.state.charge, slot.now.state.alarms_count, slot.now.alarms[1].left) == (99, 2, 9)
 batch.begin_step()
 checkpoint(slot)
 batch.enter(0, 1)
-slot.now.state.charge, slot.now.timers[1].left, slot.lists_differ = 3, 4, True
-assert (batch.belief(0).charge, batch.belief(0).timers[1].left) == (3, 4)
+slot.now.state.charge, slot.now.alarms[1].left, slot.lists_differ = 3, 4, True
+assert (batch.belief(0).charge, batch.belief(0).alarms[1].left) == (3, 4)
 batch.undo_step(contexts)
-assert (batch.belief(0).charge, batch.belief(0).timers) == (99, belief.timers)
+assert (batch.belief(0).charge, batch.belief(0).alarms) == (99, belief.alarms)
 
 # Both the proto's checks and the kernels' refuse what is out of bounds.
-for name, value in (("charge", 101), ("timers", (Timer(5, 0),))):
+for name, value in (("charge", 101), ("alarms", (Alarm(5, 0),))):
     with pytest.raises(InvalidInput, match=f"belief.{name}: "):
         agent.belief = belief._replace(**{name: value})
     with pytest.raises(InvalidInput):
@@ -65,10 +65,10 @@ def source(tmp_path):
         shutil.copytree(
             ROOT / package, tmp_path / package.split("/")[1], ignore=shutil.ignore_patterns("__pycache__")
         )
-    declarations = re.findall(r"^   ((?:charge|timers): .*\n)", (ROOT / "CONTRIBUTING.md").read_text(), re.M)
+    declarations = re.findall(r"^   ((?:charge|alarms): .*\n)", (ROOT / "CONTRIBUTING.md").read_text(), re.M)
     assert len(declarations) == 2
     value = tmp_path / "fogplan_core/belief/value.py"
-    text = value.read_text().replace("class Belief(", TIMER + "class Belief(")
+    text = value.read_text().replace("class Belief(", ALARM + "class Belief(")
     value.write_text(text.replace("    palette:", "    ".join(["", *declarations, "palette:"])))
     return tmp_path
 
@@ -76,12 +76,12 @@ def source(tmp_path):
 def add_proto_fields(source):
     """What `make proto` would do, without the need for protoc."""
     file = FileDescriptorProto.FromString(belief_pb2.DESCRIPTOR.serialized_pb)
-    timer = file.message_type.add(name="Timer")
+    alarm = file.message_type.add(name="Alarm")
     for number, name in enumerate(("cell", "left"), 1):
-        timer.field.add(name=name, number=number, type=Field.TYPE_UINT32)
+        alarm.field.add(name=name, number=number, type=Field.TYPE_UINT32)
     (belief,) = (message for message in file.message_type if message.name == "Belief")
     belief.field.add(name="charge", number=1000, type=Field.TYPE_UINT32)
-    belief.field.add(name="timers", number=1001, label=Field.LABEL_REPEATED, type_name=".fogplan.v1.Timer")
+    belief.field.add(name="alarms", number=1001, label=Field.LABEL_REPEATED, type_name=".fogplan.v1.Alarm")
     module, serialised = source / "fogplan_proto/v1/belief_pb2.py", file.SerializeToString()
     module.write_text(
         re.sub(r"(?<=AddSerializedFile\().*(?=\))", lambda _: repr(serialised), module.read_text())

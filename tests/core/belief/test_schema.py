@@ -6,12 +6,13 @@ import pytest
 
 from fogplan_core.belief import Belief, Provenance, WatchdogState
 from fogplan_core.belief.ledger import BlindRun, Ledger
-from fogplan_core.belief.parts import TriedEvent
+from fogplan_core.belief.parts import EntityPosition, PendingTimer, TriedEvent
 from fogplan_core.belief.schema import schema_of
 from fogplan_core.engine.batch import Batch
 from fogplan_core.errors import InvalidInput
 from fogplan_core.options import Options
 from fogplan_core.wire.belief import decode_belief, write_belief
+from fogplan_core.world.model import World
 from fogplan_proto.v1 import belief_pb2
 
 ROWS = (Provenance(0, 0, 1, 1),)
@@ -22,6 +23,10 @@ VALID = Belief(
     watchdog=WatchdogState(pose_history=(7,), suspect=(1, 1, 3)),
     ledger=Ledger(blind_run=BlindRun(0, 0, 1, 2, 3)),
     tests=(TriedEvent(1, 8, 8, 1, 2),),
+    world=World(counters={"coins": {}}),
+    counter_values=(3,),
+    entities=(EntityPosition(0, 0, 48, 1, 2, 500, True),),
+    timers=(PendingTimer(2, 0, 0, 0, 0, 8, 16),),
 )
 
 

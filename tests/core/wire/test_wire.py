@@ -7,7 +7,7 @@ import pytest
 from fogplan import World
 from fogplan_core import belief, goal, limits, observation, planning
 from fogplan_core.belief import ledger
-from fogplan_core.belief.parts import TriedEvent
+from fogplan_core.belief.parts import EntityPosition, PendingTimer, TriedEvent
 from fogplan_core.errors import InvalidInput
 from fogplan_core.options import Lessons, Options
 from fogplan_core.ports import Verdict
@@ -145,6 +145,11 @@ def test_every_part_of_a_belief_survives_the_wire():
         counter=3,
         tests=(TriedEvent(3, 104, 8, 5, 2),),
         tested=1,
+        counter_values=(3,),
+        paid=5,
+        entities=(EntityPosition(0, 0, 48, 1, 2, 500, True),),
+        timers=(PendingTimer(2, 0, 0, 0, 0, 8, 16),),
+        map_key=7,
         palette=PALETTE,
         world=WORLD,
     )

@@ -8,10 +8,12 @@ import pytest
 
 from fogplan import Agent, InvalidInput, World
 from fogplan_core.limits import MAX_RULES, MAX_WORLD_BYTES
+from fogplan_lab.dynamics import FEATURES
 from fogplan_lab.mechanics import MECHANICS, course
 from playing import Episode
 
-GALLERY = sorted((Path(__file__).parents[3] / "examples" / "worlds").glob("*.toml"))
+FILES = sorted((Path(__file__).parents[3] / "examples" / "worlds").glob("*.toml"))
+GALLERY = [path for path in FILES if path.stem not in FEATURES]  # test_levels.py plays the dynamic ones
 LEVER = next(path for path in GALLERY if path.stem == "lever").read_text()
 
 

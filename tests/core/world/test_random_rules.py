@@ -10,7 +10,7 @@ import pytest
 from fogplan import Agent, Belief, World
 from fogplan_core.belief import BeliefMap, Pose
 from fogplan_core.belief.value import compiled_world_of
-from fogplan_core.world.rows import Event, Rule
+from fogplan_core.world.rows import CONDITION_KEYS, Event, Rule
 from fogplan_core.world.tiles import Tile
 from fogplan_planner.mission import compile_mission
 from fogplan_planner.reference import ReferenceProblem
@@ -40,9 +40,10 @@ ACTION_SETS = [None] * 4 + [[*HEADINGS, "pickup", "drop", "toggle"], ["right", "
 
 
 def test_the_pairs_cover_the_rule_language():
-    conditions = {"on", "tile", "holding", "beside", "side", "count", "at", "only"}
+    # tests/services/planner/mdp covers these.
+    dynamic = {"sets", "veers", "reward", "once", "lasts", "after"}
     assert set(TRIGGERS) == set(get_args(Event))
-    assert set(EFFECTS) == set(Rule._fields) - conditions - {"linked", "turns_into"}
+    assert set(EFFECTS) == set(Rule._fields) - CONDITION_KEYS - dynamic - {"linked", "turns_into"}
 
 
 def random_belief(seed, pair=None):

@@ -30,7 +30,7 @@ class FrameBuilder:
         world = self._world.state(belief) if self._world else None
         now = TileMap(self._tiles.numbers(compiled_world, chart.tiles), chart.left, chart.top)
         rules, old_rules = belief.ledger.rules, previous.ledger.rules if previous else ()
-        image, direction, _ = read_observation(obs, "", first=False)
+        image, direction, *_ = read_observation(obs, "", first=False)
         changes = now.changes_since(self._map)
         self._previous, self._map = belief, now
         return format.Frame(
@@ -45,7 +45,7 @@ class FrameBuilder:
             withdrawn=[str(row) for row in old_rules if row not in rules],
             expected=expected,
             lost=belief.shelved is not None,
-            counters={"tally": belief.counter} if belief.counter else {},
+            counters=belief.counters | ({"tally": belief.counter} if belief.counter else {}),
             seen=_cells_in_view(belief),
             world=world,
             observation=format.Observation(image=image.tolist(), direction=direction),

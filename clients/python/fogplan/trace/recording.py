@@ -51,6 +51,7 @@ class EpisodeRecording:
             candidates=_candidates_of(decision.ranked) if decision.ranked else [],
             prediction=_forecasts_of(decision.prediction) if decision.prediction else [],
             costs=None if decision.costs is None else list(decision.costs),
+            returns=None if decision.returns is None else list(decision.returns),
             mission=self._if_changed("mission", belief.mission or belief.world.parts.goal),
             actions=self._if_changed("actions", list(compiled_world.actions)),
             start=None if last else self._start,

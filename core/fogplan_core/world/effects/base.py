@@ -19,7 +19,8 @@ Keys: TypeAlias = Mapping[str, Any]
     AHEAD,  # `amount` cells towards `heading`
     OFFSET,  # (x, y) from the agent's cell
     ABOUT_FACE,
-) = range(9)
+    ASIDE,  # one cell, `amount` right turns from the way that the agent is stepping
+) = range(10)
 
 
 class Site(NamedTuple):
@@ -32,6 +33,8 @@ class Site(NamedTuple):
     is_portable: bool  # the tile can be carried
     matching: Callable[[str], list[int]]  # the tiles of a class
     product: Callable[[str, int], int]  # the tile that a class makes of a given tile
+    counters: Mapping[str, int]  # the index of each counter, by name
+    once_bit: int  # the rule's bit of `SimState.paid`, or ANY
 
 
 class Operation(NamedTuple):
@@ -45,6 +48,8 @@ class Operation(NamedTuple):
     amount: int = 0
     x: int = 0
     y: int = 0
+    counter: int = ANY
+    reward: float = 0
     changes: tuple[tuple[int, int], ...] = ()  # pairs of a tile and what it becomes
 
 
@@ -62,3 +67,12 @@ class Relaxed(NamedTuple):
 def phrases(keys: Keys, templates: Mapping[str, str]) -> Iterator[str]:
     """The template of each key that is given, filled in with its value."""
     return (text.format(keys[key]) for key, text in templates.items() if key in keys)
+
+
+def amounts(given: Any) -> tuple[tuple[str, int], ...]:
+    """The value of `count`, `below`, `adds` or `sets`, by the counter's name. The unnamed one's is ""."""
+    return (("", given),) if isinstance(given, int) else given or ()
+
+
+def counter_in_words(name: str) -> str:
+    return name or "the tally"

@@ -9,6 +9,7 @@ from fogplan_core.world.effects.base import (
     ABOUT_FACE,
     AGENT,
     AHEAD,
+    ASIDE,
     BEYOND,
     HAND,
     OFFSET,
@@ -51,7 +52,9 @@ _PHRASES = {
     "carries": "carries the agent {}",
     "lands_on": "moves the agent to {}",
     "offset": "moves the agent by {}",
+    "veers": "veers {}",
 }
+_RIGHT_TURNS = {"right": 1, "back": 2, "left": 3}
 
 
 def operations(keys: Keys, site: Site) -> Iterator[Operation]:
@@ -68,6 +71,8 @@ def operations(keys: Keys, site: Site) -> Iterator[Operation]:
     if "slides" in keys or "carries" in keys:
         heading = HEADING_NAMES.index(keys["carries"]) if "carries" in keys else ANY
         yield Operation(SLIDES, AGENT, AHEAD, heading=heading, amount=1)
+    if "veers" in keys:
+        yield Operation(SLIDES, AGENT, ASIDE, amount=_RIGHT_TURNS[keys["veers"]])
     if "mirrors" in keys:
         yield Operation(MIRRORS, AGENT, ABOUT_FACE)  # a left turn and a half turn make a right turn
     if "offset" in keys:
@@ -94,6 +99,9 @@ def apply(
         edit(grid, transition, at, grid.cells[at] & ~CARRIED | NOTHING)
     elif instruction.destination == ABOUT_FACE:
         transition.after.pose ^= 2
+    elif instruction.destination == ASIDE:
+        transition.steps_left = max(transition.steps_left, 1)
+        transition.step_heading = (transition.step_heading + instruction.amount) & 3
     elif instruction.destination == AHEAD:
         transition.steps_left = max(transition.steps_left, instruction.amount)
         transition.step_heading = (

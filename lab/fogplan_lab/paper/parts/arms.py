@@ -83,7 +83,7 @@ class PlainBfs(Arm):
 
 def view_of(observation: Any) -> View:
     """Of a level that has MiniGrid's own tiles alone."""
-    image, direction, _ = read_observation(observation, "", False)
+    image, direction, *_ = read_observation(observation, "", False)
     tiles, column, row = _stock_tiles()[tuple(image.transpose(2, 0, 1))], len(image) // 2, len(image) - 1
     hand, tiles[column, row] = tiles.item(column, row), UNSEEN
     return View(tiles, column, row, direction, hand)

@@ -42,7 +42,7 @@ def condition(compiled_world: CompiledWorld, event: int, tile: int, other: int, 
 
     `other` is the hand or, for `meet`, the second thing.
     """
-    rule = Rule(EVENT_NAMES[event], text_of(compiled_world, tile))  # type: ignore[arg-type]
+    rule = Rule(EVENT_NAMES[event], text_of(compiled_world, tile))
     if event in (NEAR, MEET):
         rule = rule._replace(side=HEADING_NAMES[side])  # type: ignore[arg-type]
     if event == MEET:

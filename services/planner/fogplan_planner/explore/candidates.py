@@ -32,7 +32,7 @@ _BLIND = -1  # in place of what a route shows: it makes a blind choice
 
 
 @kernel
-def _fill_fog_mask(mask: FogMask, world: Tables, grid: Grid, state: State, at: int, radius: int) -> None:
+def fill_fog_mask(mask: FogMask, world: Tables, grid: Grid, state: State, at: int, radius: int) -> None:
     """Fill the mask with the part of the map within `radius` of a cell."""
     mask.sight, mask.stale_before = min(state.sight, WIDEST), state.stale_before
     mask.walls_too = state.episode_flags & LOOKED_AT_WALLS != 0
@@ -47,7 +47,7 @@ def gain_left(explorer: Explorer, slot: Slot) -> int:
     at = index_of(memory.grid, plan_header.end_x, plan_header.end_y)
     if at == NOWHERE:
         return 0
-    _fill_fog_mask(
+    fill_fog_mask(
         explorer.mask, slot.setting.world, memory.grid, memory.state, at, min(memory.state.sight, WIDEST) + 2
     )
     return gain(
@@ -72,7 +72,7 @@ def find_candidates(explorer: Explorer, slot: Slot, containers: bool) -> int:
         problem.grid.height,
         slot.turns,
     )
-    _fill_fog_mask(explorer.mask, problem.world, slot.now.grid, slot.now.state, 0, MAX_MAP_SIDE)
+    fill_fog_mask(explorer.mask, problem.world, slot.now.grid, slot.now.state, 0, MAX_MAP_SIDE)
     find_edges(explorer.mask)
     for at in range(problem.grid.width * height):
         turns[at] = 0

@@ -52,6 +52,8 @@ def explain_abstention(batch: PlannerBatch, index: int) -> tuple[Abstention, str
     due = due_of(compiled_context.goal.task, belief.progress)
     causes = [f"the {compiled_world.legend.name(belief.destroyed)} was destroyed"] if belief.destroyed else []
     causes += _unmet_subjects(belief, due, step_state.tags_found)
+    if compiled_world.tables.is_dynamic and (left := belief.world.declared.max_steps - belief.step) > 0:
+        causes.append(f"{left} steps are left")
     locks = [
         f"the {compiled_world.legend.name(belief.chart.at(*cell))} at {cell} stays locked"
         for cell in _cells_with(belief, compiled_world, LOCK)

@@ -69,6 +69,8 @@ def _aside(pose: Pose, turn: int) -> Pose:
 def step_is_in_doubt(slot: Slot) -> bool:
     """Whether a moving thing could block the next step, with no landmark in view to show that it had."""
     seen, view, traits = slot.seen, slot.tiles, slot.setting.world.traits
+    if slot.setting.world.is_dynamic:
+        return False  # its entities move after the agent
     movers, threatened = mover_traits(slot.setting.task, slot.now.state.episode_flags), False
     for i in range(seen.column - 1, seen.column + 2):
         for j in range(max(seen.row - 2, 0), seen.row + 1):

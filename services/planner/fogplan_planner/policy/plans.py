@@ -16,7 +16,7 @@ def clear_plan(slot: Slot, purpose: int) -> None:
     """Replace the plan with an empty one for a purpose."""
     state, plan_header = slot.now.state, slot.now.state.plan_header
     plan_header.length = plan_header.x = plan_header.y = plan_header.failed_budget = plan_header.risked = 0
-    plan_header.purpose, plan_header.tile, slot.lists_differ = purpose, UNSEEN, True
+    plan_header.purpose, plan_header.tile, plan_header.risk, slot.lists_differ = purpose, UNSEEN, 0, True
     plan_header.end_x, plan_header.end_y, plan_header.end_heading = state.x, state.y, state.heading
 
 

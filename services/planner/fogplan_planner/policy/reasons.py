@@ -3,11 +3,14 @@
 import re
 
 from fogplan_core.belief import Purpose
+from fogplan_core.belief.parts import PROBABILITY_SCALE
 from fogplan_core.engine.compiled_context import CompiledContext
+from fogplan_core.goal.purpose import FOR_THE_GOAL
 from fogplan_core.planning import Abstention, Deed, Intent
-from fogplan_core.world.actions import COMPASS, FORWARD, PRIMITIVE_NAMES
+from fogplan_core.world.actions import COMPASS, FORWARD, OWN
 from fogplan_core.world.compiling import PERMITS
 from fogplan_core.world.tables import DROP_ON, LOCK, WALKABLE
+from fogplan_core.world.tiles import UNSEEN
 from fogplan_planner.results import InteractionRecord, Result
 
 _AIMS = {
@@ -17,6 +20,7 @@ _AIMS = {
     Purpose.OPEN: ("open the {thing}", " at {cell}"),
     Purpose.CLOSE: ("close the {thing}", " at {cell}"),
     Purpose.USE: ("use the {thing}", " at {cell}"),
+    Purpose.COLLECT: ("collect the reward of the {thing}", " at {cell}"),
     Purpose.PLACE: ("put the {thing} down", " at {cell}"),
     Purpose.EXPLORE: ("explore", " from {cell}"),
     Purpose.OPEN_TO_LOOK: ("open the {thing}", " at {cell}", " to see what it hides"),
@@ -55,6 +59,8 @@ def reason_for(compiled_context: CompiledContext, result: Result, given: str) ->
             if PERMITS.get(risk.withholds, 0) & result.risked
         )
         reason += f" (nothing safer is left: {', '.join(names)})"
+    if result.risk and not result.abstention:
+        reason += f" (risk of losing: {100 * result.risk / PROBABILITY_SCALE:.3g}%)"
     if rules:
         more = f"; and {len(rules) - _MAX_RULES_SHOWN} more" * (len(rules) > _MAX_RULES_SHOWN)
         reason += f" (learned: {'; '.join(map(str, rules[-_MAX_RULES_SHOWN:]))}{more})"
@@ -74,8 +80,10 @@ def _core_reason(compiled_context: CompiledContext, result: Result) -> str:
     """The reason without its notes on risks and learned rules."""
     name = compiled_context.compiled_world.legend.name
     if result.abstention == Abstention.GUARD_REFUSED:
-        steps = result.refused == FORWARD or result.refused >= COMPASS
-        deed = "a step into" if steps else f"a {PRIMITIVE_NAMES[result.refused]} at"
+        steps = result.refused == FORWARD or COMPASS <= result.refused < OWN
+        deed = (
+            "a step into" if steps else f"a {compiled_context.compiled_world.action_name(result.refused)} at"
+        )
         return f"the guard refused {deed} {name(result.refused_for)}"
     if result.abstention == Abstention.NO_GOAL:
         return (
@@ -84,7 +92,7 @@ def _core_reason(compiled_context: CompiledContext, result: Result) -> str:
             else "no goal: the mission is empty"
         )
     if result.abstention:
-        return "the goal is met"
+        return "the goal is met" if compiled_context.goal.goal.stages else "no reward is left within reach"
     return "".join(_subgoal_phrases(compiled_context, result)).format(
         thing=name(result.tile), cell=(result.x, result.y)
     )
@@ -96,6 +104,10 @@ def _subgoal_phrases(compiled_context: CompiledContext, result: Result) -> tuple
         _AIMS.get(Purpose(result.purpose), ("follow the plan",)),
         compiled_context.compiled_world,
     )
+    if result.purpose == Purpose.WAIT and compiled_world.tables.dynamics.maximises_return:
+        return ("wait, since no reward is within reach",)
+    if result.purpose in FOR_THE_GOAL and result.purpose != Purpose.CONFIRM and result.tile == UNSEEN:
+        return ("work towards a reward",) if result.purpose == Purpose.COLLECT else ("work towards the goal",)
     if result.purpose != Purpose.OPEN_TO_LOOK or compiled_world.legend.tiles[result.tile].kind in _OPENED:
         return aim
     last = result.interactions[max(result.interaction_count - 1, 0)]
@@ -115,7 +127,10 @@ def intent_of(compiled_context: CompiledContext, result: Result, given: str) -> 
         [result.interactions[index] for index in range(result.interaction_count)],
         compiled_context.compiled_world.legend.name,
     )
-    deeds = tuple(Deed(PRIMITIVE_NAMES[row.action], name(row.tile), row.x, row.y, row.steps) for row in rows)
+    deeds = tuple(
+        Deed(compiled_context.compiled_world.action_name(row.action), name(row.tile), row.x, row.y, row.steps)
+        for row in rows
+    )
     aim = "".join(_subgoal_phrases(compiled_context, result)[::2]).format(thing=name(result.tile))
     # The plan's last action is its subgoal, so that is said once.
     links = [
@@ -134,14 +149,22 @@ def intent_of(compiled_context: CompiledContext, result: Result, given: str) -> 
 
 def _verb(compiled_context: CompiledContext, row: InteractionRecord) -> str:
     """A template for one interaction."""
-    action, traits = PRIMITIVE_NAMES[row.action], compiled_context.compiled_world.traits[row.tile]
+    action, traits = (
+        compiled_context.compiled_world.action_name(row.action),
+        compiled_context.compiled_world.traits[row.tile],
+    )
     if action == "toggle" and compiled_context.compiled_world.legend.tiles[row.tile].kind in _OPENED:
         return ("unlock" if traits & LOCK else "close" if traits & WALKABLE else "open") + " the {thing}"
     return (
         "drop what is in hand on the {thing}"
         if action == "drop" and traits >> DROP_ON & 1
-        else _INTERACTIONS[action]
+        else _INTERACTIONS.get(action, _escaped(action) + " at the {thing}")
     )
+
+
+def _escaped(text: str) -> str:
+    """The text as a template that formats to itself."""
+    return text.replace("{", "{{").replace("}", "}}")
 
 
 def _steps(count: int) -> str:

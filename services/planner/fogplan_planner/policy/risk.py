@@ -80,7 +80,7 @@ def restrict(problem: Problem, slot: Slot, permits: int, look_ahead: bool) -> No
             _keep_clear(problem, at)
     problem.start.hand |= _marks(problem, problem.start.hand) & NO_TOGGLE
     problem.restrictions += problem.start.hand >> BARRED & 15
-    _mark_failures(problem, slot.now)
+    mark_failures(problem, slot.now)
 
 
 @kernel
@@ -156,7 +156,7 @@ def _keep_clear(problem: Problem, at: int) -> None:
 
 
 @kernel
-def _mark_failures(problem: Problem, memory: Memory) -> None:
+def mark_failures(problem: Problem, memory: Memory) -> None:
     """Mark the transitions that the ledger has falsified, and the doors that lock again."""
     trials, retesting = problem.setting.trials, problem.permits & MAY_RETRY_FAILURES != 0
     for index in range(len(trials)):

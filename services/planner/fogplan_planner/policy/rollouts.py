@@ -17,7 +17,7 @@ from fogplan_planner.policy.strategies import pursue_goal, set_up_search
 from fogplan_planner.search.records import UNREACHED, Problem
 from fogplan_planner.slot import Slot
 from fogplan_planner.tracking.progress import track_goal
-from fogplan_planner.tracking.update import apply_move, dead_reckon
+from fogplan_planner.tracking.update import apply_move, dead_reckon, predict
 from fogplan_planner.workspace import Workspace
 
 
@@ -47,6 +47,7 @@ def simulate(w: Workspace, action: int) -> bool:
     dead_reckon(twin, w.transition)
     if w.transition.flags & (INTO_FOG | LOSES):
         return False
+    predict(twin, w.transition, twin.move.action)
     apply_move(twin, w.transition)
     track_goal(w.problem, twin, w.transition)
     rollout.steps, level = rollout.steps + 1, progress_level(twin.now.state.progress)

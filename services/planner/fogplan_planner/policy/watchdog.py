@@ -66,9 +66,12 @@ def count_replan(slot: Slot) -> bool:
     if watchdog.stalled:
         return False
     watchdog.replans = min(watchdog.replans + 1, MAX_STEP)
-    # The ledger bounds its own retries, and among moving things waiting is no fault.
-    visits = 0 if step_state.retrying or slot.setting.world.has_movers else _count_visits(slot)
-    watchdog.stalled = (
+    # The ledger bounds its own retries. Waiting, or coming back by chance, is no fault in a dynamic world.
+    world = slot.setting.world
+    visits = 0 if step_state.retrying or world.has_movers or world.is_dynamic else _count_visits(slot)
+    # A known step limit ends any loop.
+    is_bounded = world.is_dynamic and state.step < world.dynamics.max_steps
+    watchdog.stalled = not is_bounded and (
         visits >= TUNING.replans_to_stall
         or watchdog.replans >= TUNING.replans_per_cell * watchdog.cells + TUNING.spare_replans
     )

@@ -17,6 +17,7 @@ from fogplan_core.kernel import kernel
 from fogplan_core.record import Word
 from fogplan_core.tuning import TUNING
 from fogplan_core.world.grid import IN_THE_WAY, TILE, VIEWPOINTS, front_of, manhattan
+from fogplan_core.world.state import TALLY
 from fogplan_core.world.tables import WINS
 from fogplan_core.world.tiles import NOTHING
 from fogplan_planner.search.legality import is_passable
@@ -172,9 +173,9 @@ def _cost_to_achieve(
                 and hand != tool_of(rule)
                 and hand != site_of(rule)
             )
-            if rule.count > node.state.counter:
+            if rule.count > node.state.counters[TALLY]:
                 more, at = _closest(search, ABSENT, at)
-                steps += more + TUNING.count_cost * (rule.count - node.state.counter)
+                steps += more + TUNING.count_cost * (rule.count - node.state.counters[TALLY])
         if not size:
             break
         size, operator, site_too = size - 1, ABSENT, True

@@ -58,7 +58,7 @@ def attempt(problem: Problem, state: SimState, pose: int, action: int) -> bool:
     apply(problem.world, problem.grid, transition, action)
     if (
         _is_safe(problem, action)
-        and _is_permitted(problem)
+        and is_permitted(problem)
         and (not len(problem.task.spoils) or not _spoils(problem))
     ):
         return True
@@ -168,7 +168,7 @@ def refuses_blind_choices(task: Task) -> bool:
 
 
 @kernel
-def _is_permitted(problem: Problem) -> bool:
+def is_permitted(problem: Problem) -> bool:
     """Whether the front cell's marks allow the action."""
     transition, faced = problem.transition, problem.transition.faced
     if transition.action == FORWARD:

@@ -11,6 +11,7 @@ from fogplan_core.kernel_ops import assign
 from fogplan_core.record import Word
 from fogplan_core.tuning import TUNING
 from fogplan_core.world.grid import AVOID, BARRED, FAILED_TOOL, NO_ENTRY, TILE, ahead, manhattan
+from fogplan_core.world.state import TALLY
 from fogplan_core.world.tables import (
     ADMITS,
     ANY,
@@ -58,7 +59,7 @@ def begin_relaxation(relaxation: Relaxation) -> None:
     relaxation.winner, relaxation.fog_move_pose, relaxation.max_counter = (
         ABSENT,
         ABSENT,
-        problem.start.counter,
+        problem.start.counters[TALLY],
     )
     for tile in range(TILE_COUNT):
         relaxation.met[tile] = relaxation.alters[tile] = relaxation.clears[tile] = 0

@@ -3,6 +3,7 @@
 from fogplan_core.goal.task import ACTED_ON, CHANGED, FLAGGED, PUT, TAKEN, tags_of
 from fogplan_core.kernel import kernel
 from fogplan_core.world.grid import IN_THE_WAY, NOWHERE, RELEVANT, TILE, front_of, traits_of
+from fogplan_core.world.state import TALLY
 from fogplan_core.world.tables import TRANSIENT, WINS
 from fogplan_core.world.tiles import NOTHING, TILE_COUNT
 from fogplan_planner.search.legality import is_passable
@@ -133,7 +134,7 @@ def _need_operator(relaxation: Relaxation, index: int, site_too: bool) -> None:
     for tile in (tool_of(rule), site_of(rule) if site_too else NOTHING):
         if tile > NOTHING:
             _need(relaxation, ~tile)
-    if rule.count > problem.start.counter:
+    if rule.count > problem.start.counters[TALLY]:
         for tile in range(problem.world.tile_count):
             if problem.world.worth[tile]:
                 _need(relaxation, ~tile)

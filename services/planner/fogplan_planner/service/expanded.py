@@ -25,14 +25,15 @@ def answer_expanded(
             if isinstance(message, InvalidInput):
                 raise message
             request = decode_request(message)
+            given, data = input_of(request, len(images))
         except InvalidInput as error:
             places.append(error)
             continue
         places.append(len(slots))
         missions[len(slots)] = request.observation.mission
         slots.append(PackedSlot.of(request.belief, message.options.SerializeToString()))
-        inputs += input_of(request, len(images))
-        images += request.observation.image.data
+        inputs += given
+        images += data
     if slots:
         decisions, states, _, errors = step(planner, slots, bytes(inputs), bytes(images), missions, deadline)
     for message, place in zip(messages, places, strict=True):

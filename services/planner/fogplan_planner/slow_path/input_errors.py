@@ -7,7 +7,7 @@ from fogplan_core.engine.compiled_context import CompiledContext
 from fogplan_core.engine.phases import PENDING
 from fogplan_core.errors import InvalidInput
 from fogplan_core.inputs import Input
-from fogplan_core.limits import MAX_STEP, MAX_VIEW_SIDE
+from fogplan_core.limits import MAX_ENTITIES, MAX_STEP, MAX_VIEW_SIDE
 from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.decoding import code_slot, tile_for
 from fogplan_core.world.tables import ANY
@@ -71,6 +71,7 @@ def _error_for(
         ),
         reading.TOO_MANY_STEPS: ("belief.step", f"an episode may not pass {MAX_STEP} steps"),
         reading.MAP_TOO_LARGE: (_IMAGE, MAP_LIMIT),
+        reading.TOO_MANY_ENTITIES: (_IMAGE, f"it shows more than {MAX_ENTITIES} tiles that move"),
     }[step_state.fault]
     return InvalidInput(field, problem)
 

@@ -119,7 +119,7 @@ def merge(slot: Slot, transition: Transition) -> int:
     if tile == UNSEEN or (here != transition.before.pose >> 2 and not _is_edited(transition, here)):
         tile = world.underfoot[tile]
     cells[here] = (stamp if ground >> SEEN else 0) | ground & HANDLED | tile
-    if world.has_movers:
+    if world.has_movers and not world.is_dynamic:
         _forget_movers(slot, stamp)
     return merge_flags
 
@@ -146,6 +146,8 @@ def _merge_flags_for(slot: Slot, was: int, tile: int, by_agent: bool) -> int:
     old, new = world.traits[was], world.traits[tile]
     merge_flags = NEW_CELLS if was == UNSEEN else CHANGED
     slot.now.known += was == UNSEEN
+    if world.is_dynamic and new & MOVES:
+        return merge_flags & NEW_CELLS  # `entities.py` tells whether it was expected
     merge_flags |= NEW_WANTED * (slot.setting.task.fit[tile] != 0)
     to_be_tried = experiments_come_first(slot.setting) and world.experiment_mask[tile] != 0
     merge_flags |= NEW_WAY * (new & (DOORWAY | TOOL | USEFUL) != 0 or to_be_tried)

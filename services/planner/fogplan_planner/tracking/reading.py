@@ -8,7 +8,7 @@ from fogplan_core.inputs import GOES_ON, LAST, MAYBE_ENDED, Input
 from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_STEP, MAX_VIEW_SIDE
 from fogplan_core.record import Bytes
-from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, COMPASS, FORWARD, NO_ACTION
+from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, COMPASS, DONE, FORWARD, NO_ACTION, OWN
 from fogplan_core.world.decoding import code_slot
 from fogplan_core.world.tables import (
     AGENT_TILE,
@@ -39,7 +39,8 @@ from fogplan_planner.slot import Slot
     BAD_ACTION,
     TOO_MANY_STEPS,
     MAP_TOO_LARGE,
-) = range(11)
+    TOO_MANY_ENTITIES,
+) = range(12)
 _BEYOND_THE_GRID = tile_of(WALL, 5)
 
 
@@ -169,7 +170,8 @@ def _full_view(slot: Slot, given: Input, image_tiles: Bytes, agent: int, agent_d
 def record_action(slot: Slot, given: Input) -> None:
     """Record the action that led to the view, and its outcome.
 
-    A compass move is recorded as a turn, which is assumed to have worked, and then a step forward.
+    A compass move is recorded as a turn, which is assumed to have worked, and then a step forward. An
+    action of the world's own is recorded as DONE.
     """
     world, seen, state, step_state = slot.setting.world, slot.seen, slot.now.state, slot.step_state
     advised = (
@@ -186,7 +188,9 @@ def record_action(slot: Slot, given: Input) -> None:
     seen.unadvised = given.executed != NO_ACTION and (
         advised == NO_ACTION or given.executed != world.numbers[advised]
     )
-    if seen.sent >= COMPASS and seen.unadvised and slot.setting.experiment:
+    if seen.sent >= OWN:
+        step_state.own_action, seen.sent = seen.sent, DONE
+    elif seen.sent >= COMPASS and seen.unadvised and slot.setting.experiment:
         seen.sent = NO_ACTION  # the monitor will infer it
     elif seen.sent >= COMPASS:
         state.heading, seen.sent = seen.sent - COMPASS, FORWARD

@@ -2,7 +2,8 @@
 
 from fogplan_core.belief.parts import Boundary
 from fogplan_core.belief.records import NOT_BEGUN, pose_of
-from fogplan_core.belief.sim_state import begin_transition_from_belief
+from fogplan_core.belief.sim_state import begin_transition_from_belief, store_counters
+from fogplan_core.engine.phases import CHECKED, SCREEN
 from fogplan_core.engine.slot import mark_dirty
 from fogplan_core.engine.storage import set_defaults
 from fogplan_core.goal.purpose import TO_GIVE_UP
@@ -56,6 +57,16 @@ def predict(slot: Slot, transition: Transition, action: int) -> None:
     memory = slot.now
     begin_transition_from_belief(memory, transition)
     apply(slot.setting.world, memory.grid, transition, action)
+
+
+@kernel
+def hand_to_monitor(slot: Slot, transition: Transition) -> int:
+    """Leave the slot's move for the monitor to fill in, if there is one. Returns the next phase."""
+    slot.step_state.was_checked = slot.step_state.has_monitor
+    if slot.step_state.has_monitor:
+        return SCREEN
+    dead_reckon(slot, transition)
+    return CHECKED
 
 
 @kernel
@@ -125,9 +136,21 @@ def _begin(slot: Slot) -> None:
 @kernel
 def track(w: Workspace, slot: Slot) -> int:
     """Update the belief with the slot's move and view. The plan is left as it is. Returns the next phase."""
-    state, step_state, seen, transition = slot.now.state, slot.step_state, slot.seen, w.transition
-    first = state.step == NOT_BEGUN
-    if first:
+    phase = prepare_map(w, slot)
+    if phase != TRACK:
+        return phase
+    predict(slot, w.transition, slot.move.action)
+    apply_move(slot, w.transition)
+    merge_view(slot, w.transition)
+    close_step(w, slot)
+    return DECIDE
+
+
+@kernel
+def prepare_map(w: Workspace, slot: Slot) -> int:
+    """Make room on the map for the view. Returns TRACK, or the slow phase that must come first."""
+    state, step_state = slot.now.state, slot.step_state
+    if state.step == NOT_BEGUN:
         _begin(slot)
     w.problem.loaded_slot, needed = 0, grow_map(slot, w.old_map)
     if needed == TOO_LARGE:
@@ -136,12 +159,24 @@ def track(w: Workspace, slot: Slot) -> int:
         step_state.needed_cells, step_state.resume_phase = needed, TRACK
         return NEEDS_CAPACITY
     step_state.from_x, step_state.from_y, step_state.from_heading = state.x, state.y, state.heading
-    apply_move(slot, transition)
+    return TRACK
+
+
+@kernel
+def merge_view(slot: Slot, transition: Transition) -> None:
+    """Merge the view, once the move has been applied."""
+    state, seen = slot.now.state, slot.seen
     state.sight = seen.width if seen.row == seen.height - 1 else _USUAL_SIGHT
-    step_state.merge_flags |= merge(slot, transition)
-    _apply_merge_flags(slot, first)
+    slot.step_state.merge_flags |= merge(slot, transition)
+    _apply_merge_flags(slot, state.step == 0)
+
+
+@kernel
+def close_step(w: Workspace, slot: Slot) -> None:
+    """Record what the step has tried and achieved, once the view has been merged."""
+    seen, transition, first = slot.seen, w.transition, slot.now.state.step == 0
     if first and slot.setting.world.numbers[DONE] != ANY:
-        return DECIDE
+        return
     if seen.sent == TOGGLE and transition.after.pose == transition.before.pose:
         record_tried_tool(slot, transition.before.hand)
     if transition.after.pose != pose_of(slot.now) or not transition.edit_count:
@@ -151,15 +186,13 @@ def track(w: Workspace, slot: Slot) -> int:
         )
     track_goal(w.problem, slot, transition)
     if not first:
-        _close_step(slot)
-    return DECIDE
+        _note_reasons_to_replan(slot)
 
 
 @kernel
 def apply_move(slot: Slot, transition: Transition) -> None:
-    """Apply the move: set the pose, and make the action's predicted changes to the map and the hand."""
+    """Set the pose to the move's, and keep the changes of its transition, which has been run on the map."""
     memory, state, move, seen = slot.now, slot.now.state, slot.move, slot.seen
-    predict(slot, transition, move.action)
     state.x, state.y, state.heading, state.step = move.x, move.y, move.heading, state.step + 1
     assign(state.blind_run, move.blind_run)
     # The monitor reports a bump that changed nothing as DONE, but it still counts as an experiment.
@@ -174,8 +207,9 @@ def apply_move(slot: Slot, transition: Transition) -> None:
     if transition.edit_count:
         track_objects(slot, transition)
         drop_stale_records(slot)
-    state.hand, state.counter = transition.after.hand, transition.after.counter
-    if transition.flags & INTO_FOG and not slot.setting.has_learned:
+    state.hand = transition.after.hand
+    store_counters(memory, transition.after)
+    if transition.flags & INTO_FOG and not slot.setting.has_learned and not transition.draws.count:
         state.episode_flags |= MOVED_BLIND
     state.episode_flags |= KNOWS_HAND * (seen.sent == DROP and transition.faced & TILE == NOTHING)
     if seen.hand != ANY and seen.hand != state.hand & TILE:
@@ -198,7 +232,7 @@ def _apply_merge_flags(slot: Slot, first: bool) -> None:
 
 
 @kernel
-def _close_step(slot: Slot) -> None:
+def _note_reasons_to_replan(slot: Slot) -> None:
     """Record an announced end, and set CHANGED if the step gives another reason to search again."""
     state, step_state, action = slot.now.state, slot.step_state, slot.move.action
     state.boundary = _SURELY if step_state.ended else 0
