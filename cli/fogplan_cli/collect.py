@@ -56,6 +56,7 @@ def collect(
     node_budget: options.NodeBudget = DEFAULT_NODE_BUDGET,
     mission: options.Mission = None,
     world: options.WorldName = None,
+    observe: options.Observe = None,
     success: options.Success = None,
     workers: options.Workers = None,
     shards: options.Shards = 1,
@@ -76,7 +77,7 @@ def collect(
     recipe = Recipe(
         checked_scenarios(patterns, env_args, shocks, wfc_patterns, success),
         seed,
-        AgentSettings(ranker, monitor, connect, node_budget, mission, world, costs, temperature),
+        AgentSettings(ranker, monitor, connect, node_budget, mission, world, costs, temperature, observe),
         float(noise),
         view.lower(),
         keep_failures,

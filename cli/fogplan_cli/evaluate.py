@@ -29,6 +29,7 @@ def evaluate(
     node_budget: options.NodeBudget = DEFAULT_NODE_BUDGET,
     mission: options.Mission = None,
     world: options.WorldName = None,
+    observe: options.Observe = None,
     success: options.Success = None,
     workers: options.Workers = None,
     shards: options.Shards = 1,
@@ -72,12 +73,26 @@ def evaluate(
     output = TraceOutput(trace, html, overwrite, traces_per_cause)
     if output.is_wanted and (benchmark or merge):
         raise InvalidInput("trace" if trace else "html", "--benchmark and --merge record no episodes")
-    agent = AgentSettings(ranker, monitor, connect, node_budget, mission, world, temperature=temperature)
+    agent = AgentSettings(
+        ranker, monitor, connect, node_budget, mission, world, temperature=temperature, observe=observe
+    )
     if benchmark:
-        if bot or env_args or shocks or noise or temperature or mission or success or merge or shards > 1:
+        if (
+            bot
+            or env_args
+            or shocks
+            or noise
+            or temperature
+            or mission
+            or success
+            or observe
+            or merge
+            or shards > 1
+        ):
             raise InvalidInput(
                 "benchmark",
-                "it takes no bot, env-arg, shock, noise, temperature, mission, success, merge or shards",
+                "it takes no bot, env-arg, shock, noise, temperature, mission, success, observe, "
+                "merge or shards",
             )
         numbers = range(seed, seed + episodes)
         rows = xland.run_trials(

@@ -20,6 +20,7 @@ def label(
     node_budget: options.NodeBudget = DEFAULT_NODE_BUDGET,
     mission: options.Mission = None,
     world: options.WorldName = None,
+    observe: options.Observe = None,
 ) -> None:
     """Copy a Minari dataset, with the expert's advice on each of its steps."""
     from fogplan_cli.output import progress_bar
@@ -28,7 +29,7 @@ def label(
     from fogplan_lab.episode import AgentSettings
 
     recorded, destination = labelling.open_dataset(source), Destination(dataset, overwrite)
-    agent = AgentSettings(ranker, monitor, connect, node_budget, mission, world, costs)
+    agent = AgentSettings(ranker, monitor, connect, node_budget, mission, world, costs, observe=observe)
     with progress_bar(len(recorded)) as advance:
         labelling.label(recorded, destination, agent, sentences, advance)
     print(f"{dataset}: {len(recorded)} episodes in {destination.path}")

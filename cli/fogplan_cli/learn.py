@@ -22,6 +22,7 @@ def learn(
     seed: options.Seed = 0,
     trials: Annotated[int, options.option("--trials", "Fresh episodes to try the file on.", min=1)] = 20,
     world: options.WorldName = None,
+    observe: options.Observe = None,
     success: options.Success = None,
     mission: options.Mission = None,
     env_arg: options.EnvArgs = None,
@@ -45,7 +46,7 @@ def learn(
 
     output = TraceOutput(trace, html, overwrite, traces_per_cause, others=[out])
     env = Scenario(find_environment(env_id), tuple(env_arg or ()), tuple(shock or ())).make()
-    learner, verdicts = WorldLearner(env, world, mission, success, output.is_wanted), []
+    learner, verdicts = WorldLearner(env, world, mission, success, output.is_wanted, observe), []
     recorder = Recorder(learner.agent, env) if output.is_wanted else None
     with progress_bar(episodes) as advance:
         for played in learner.train(episodes, seed, recorder):
@@ -61,7 +62,11 @@ def learn(
     # Evaluate the world as read back from its text, which is what the file's user gets.
     learned, history = learner.agent.world, learner.agent.reward_history
     expert = Agent(
-        world=World.parse(str(learned)), mission=mission, explain=output.is_wanted, costs=output.is_wanted
+        world=World.parse(str(learned)),
+        mission=mission,
+        observe=observe,
+        explain=output.is_wanted,
+        costs=output.is_wanted,
     )
     seeds = range(seed + _FRESH, seed + _FRESH + trials)
     failures = failures_in(env, expert, seeds, Referee(load_test(success), lambda: history), output.keeper)

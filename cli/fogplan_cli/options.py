@@ -59,6 +59,9 @@ WorldName = Annotated[
 Success = Annotated[
     str | None, option("--success", "Your own test of whether an episode was won.", metavar="MODULE:FUNCTION")
 ]
+Observe = Annotated[
+    str | None, option("--observe", "Converts each observation for the agent.", metavar="MODULE:FUNCTION")
+]
 OverwriteFile = Annotated[bool, option("--overwrite", "Replace the output file if it exists.")]
 TraceFile = Annotated[
     Path | None, option("--trace", "Write each step as a line of JSON.", metavar="FILE.jsonl", dir_okay=False)

@@ -26,6 +26,7 @@ def run(
     node_budget: options.NodeBudget = DEFAULT_NODE_BUDGET,
     mission: options.Mission = None,
     world: options.WorldName = None,
+    observe: options.Observe = None,
     success: options.Success = None,
     watch: Annotated[bool, option("--watch", "Show the world beside the belief, step by step.")] = False,
     delay: Annotated[float, option("--delay", "Seconds a step, with --watch.", min=0, max=60)] = 0.08,
@@ -60,7 +61,9 @@ def run(
     scenario = Scenario(
         find_environment(env), tuple(env_args or ()), tuple(shocks or ()), wfc_patterns, success
     )
-    settings = AgentSettings(ranker, monitor, connect, node_budget, mission, world, temperature=temperature)
+    settings = AgentSettings(
+        ranker, monitor, connect, node_budget, mission, world, temperature=temperature, observe=observe
+    )
     seeds = range(seed, seed + episodes)
     if watch or gif:
         with scenario.make() as level, settings.build_to_explain() as agent:

@@ -44,6 +44,7 @@ class AgentSettings:
     world: str | None = None  # a preset or a file
     costs: bool = False
     temperature: float = 0
+    observe: str | None = None  # the user's function, as MODULE:FUNCTION
 
     def load_world(self) -> World:
         return (World.named(self.world) if self.world else USUAL_WORLD).with_registered_names()
@@ -57,6 +58,7 @@ class AgentSettings:
             "node_budget": self.node_budget,
             "mission": self.mission,
             "world": self.load_world(),
+            "observe": self.observe,
             "costs": self.costs,
             "temperature": self.temperature,
             "done_actions": bool(use_done_actions),
@@ -78,7 +80,7 @@ class AgentSettings:
 
     def flags(self) -> str:
         words = [] if self.monitor else ["--no-monitor"]
-        for name in ("ranker", "connect", "node_budget", "mission", "world", "temperature"):
+        for name in ("ranker", "connect", "node_budget", "mission", "world", "temperature", "observe"):
             if getattr(self, name) != getattr(AgentSettings, name):
                 words += ["--" + name.replace("_", "-"), str(getattr(self, name))]
         return shlex.join(words)
@@ -142,7 +144,8 @@ def play(
         if watch:
             watch(decision)
         if recording:
-            recording.decided(observation, Response(decision, cast(Any, expert).belief))
+            agent = cast("Agent", expert)
+            recording.decided(agent.observe(observation), Response(decision, cast(Belief, agent.belief)))
         intended = action = decision.idle_action if decision.action is None else decision.action
         if random and random.random() < noise:
             action = int(random.integers(env.action_space.n))  # type: ignore[attr-defined]
@@ -236,7 +239,10 @@ def run_episode(
     if on_end and is_over:
         on_end(step)
     if keep and recording:
-        recording.ended(ending, step.won, step.next_observation, _preview(step, expert))
+        final = _preview(step, expert)
+        recording.ended(
+            ending, step.won, final and cast("Agent", expert).observe(step.next_observation), final
+        )
         if episode := recording.episode():
             keep(episode)
     if is_over:

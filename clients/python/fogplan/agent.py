@@ -137,6 +137,9 @@ class Agent(Client):
         self, obs: Any, executed_action: Any, outcome: int, ended: int = 0, reward: float = math.nan
     ) -> Decision:
         task, known = self._tasks[0], self._missions[0]
+        if known is None or self._converts:
+            raw, obs = obs, self.observe(obs)
+            self._converts = obs is not raw
         image, direction, text, shown = read_observation(
             obs, task.mission, known is None, task.default_mission
         )

@@ -10,6 +10,7 @@ from fogplan.backend import Backend
 from fogplan.beliefs import validated_belief
 from fogplan.last_step import LastStep, classify, is_fatal
 from fogplan.observations import read_outcome, whole_number
+from fogplan.observing import Observer
 from fogplan.options import AgentOptions, Task, read_task
 from fogplan.rewards import RewardHistory
 from fogplan.sampling import Sampler
@@ -34,6 +35,8 @@ class Client:
             given.pop("temperature", 0),
             whole_number("seed", given.pop("seed", 0), 0, 1 << 63),
         )
+        # An episode's first observation decides whether the later ones are converted.
+        self._observer, self._converts = Observer(given.pop("observe", None)), False
         self._sampler = Sampler(temperature, seed, size) if temperature else None
         self._backend, self._default_task = (
             backend,
@@ -155,6 +158,10 @@ class Client:
         ledger, world = self._ledger(slot), self._tasks[slot].options.world
         learned = {name: value for name in ("goal", "actions") if (value := getattr(ledger.model, name))}
         return world.with_rows(self._confirmed_rules(slot)[::-1], **learned)
+
+    def observe(self, obs: Any) -> Any:
+        """One observation as the planner gets it, after the `observe` option's function."""
+        return self._observer.convert(obs)
 
     def reseed(self, offset: int) -> None:
         """Reseed the sampling that `temperature` turns on, with `seed + offset`.

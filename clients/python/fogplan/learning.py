@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fogplan.agent import Agent
 from fogplan.observations import whole_number
+from fogplan.observing import ObserveFunction
 from fogplan.success import SuccessTest, load_test, run_test
 from fogplan_core.belief.ledger import DivergenceKind
 from fogplan_core.limits import MAX_ACTIONS
@@ -37,12 +38,13 @@ def learn(
     world: World | str | os.PathLike[str] | None = None,
     mission: str | None = None,
     success: SuccessTest | str | None = None,
+    observe: ObserveFunction | str | None = None,
 ) -> World:
     """What `episodes` of experiments show, added to `world`. It uses `reset`, `step` and the action space.
 
-    `success` is the user's own test of whether an episode was won.
+    `success` is the user's own test of whether an episode was won, and `observe` is as for `Agent`.
     """
-    learner = WorldLearner(env, world, mission, success)
+    learner = WorldLearner(env, world, mission, success, observe=observe)
     for _ in learner.train(episodes, seed):
         pass
     return learner.agent.world
@@ -58,6 +60,7 @@ class WorldLearner:
         mission: str | None = None,
         success: SuccessTest | str | None = None,
         explain: bool = False,
+        observe: ObserveFunction | str | None = None,
     ) -> None:
         """With `explain`, decisions have the candidates and the costs that a trace shows."""
         self._success = load_test(success)
@@ -69,7 +72,9 @@ class WorldLearner:
         self._probes = [] if world and known.declared.actions else list(range(self._numbers)) * _PROBES
         if self._actions != known.parts.actions:
             known = known.with_rows((), actions=self._actions)
-        self.agent = Agent(world=known, mission=mission, experiment=True, explain=explain, costs=explain)
+        self.agent = Agent(
+            world=known, mission=mission, observe=observe, experiment=True, explain=explain, costs=explain
+        )
         self._renumbered = False
 
     def train(self, episodes: int, seed: int, recorder: "Recorder | None" = None) -> Iterator[EpisodeResult]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TypedDict
 
 from fogplan.observations import read_mission, whole_number
+from fogplan.observing import ObserveFunction
 from fogplan_core.belief.ledger import Ledger
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
@@ -22,6 +23,7 @@ class AgentOptions(TypedDict, total=False):
     mission: str | None
     world: World | str | os.PathLike[str] | None
     tile_types: Mapping[int, Footing | str] | None
+    observe: ObserveFunction | str | None
     experiment: bool
     done_actions: bool
     explain: bool

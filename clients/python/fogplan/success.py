@@ -5,11 +5,11 @@ then the environment's `info`. Otherwise it is inferred from the last step and i
 """
 
 from collections.abc import Callable, Mapping
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
+from fogplan.functions import load_function
 from fogplan.last_step import LastStep
 from fogplan.rewards import RewardHistory
 from fogplan_core.errors import InvalidInput
@@ -26,13 +26,7 @@ _FAILURES = LastStep.DIED, LastStep.WRONG_PICKUP
 
 def load_test(test: SuccessTest | str | None) -> SuccessTest | None:
     """A success test, given as a function or as `module:function`."""
-    try:
-        found: SuccessTest | None = resolve_name(test) if isinstance(test, str) else test
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InvalidInput("success", f"{error}; expected module:function, found on PYTHONPATH") from error
-    if found is not None and not callable(found):
-        raise InvalidInput("success", f"expected a function or module:function, not {test!r}")
-    return found
+    return load_function("success", test)
 
 
 def run_test(test: SuccessTest | None, env: Any, result: tuple[Any, ...]) -> bool | None:

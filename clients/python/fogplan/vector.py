@@ -130,6 +130,7 @@ class VectorAgent(Client):
         Row i belongs to slot i, or with `env_ids` to slot `env_ids[i]`. The other slots then wait.
         """
         rows = self._rows(env_ids)
+        obs = self._converted(obs, rows)
         if rows:
             obs, reward = rows.spread_observation(obs), rows.spread("reward", reward)
             executed_actions = rows.spread("executed_actions", executed_actions)
@@ -194,6 +195,7 @@ class VectorAgent(Client):
         row's verdict, which is None also for a row whose episode goes on. `env_ids` is as for `act`.
         """
         rows = self._rows(env_ids)
+        obs = self._converted(obs, rows)
         if rows:
             obs, reward = rows.spread_observation(obs), rows.spread("reward", reward)
             executed_actions = rows.spread("executed_actions", executed_actions)
@@ -227,6 +229,12 @@ class VectorAgent(Client):
 
     def _rows(self, env_ids: ArrayLike | None) -> RowMapping | None:
         return None if env_ids is None else RowMapping(env_ids, self.n)
+
+    def _converted(self, obs: Any, rows: RowMapping | None) -> Any:
+        if self._missions[0] is None or self._converts:
+            raw, obs = obs, self._observer.convert_batch(obs, len(rows.slots) if rows else self.n)
+            self._converts = obs is not raw
+        return obs
 
     def _mark(self) -> tuple[Any, ...]:
         own = self._tasks.copy(), self._ending.copy(), self._ended.copy(), self._end_reported.copy()

@@ -49,8 +49,8 @@ class ExpertWrapper(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructor
         self.observations_seen = 0
         self._info: dict[str, Any] = {}  # what the latest step returned
         own = self.expert.world.declared
-        # A world with an encoding of its own describes the observation as it arrives.
-        as_given = own.encoding is not None or own.base != "minigrid"
+        # An `observe` function, or a world's own encoding, is written for the observation as it arrives.
+        as_given = options.get("observe") or own.encoding is not None or own.base != "minigrid"
         self._keep_rules, self._view_transforms = keep_rules, None if as_given else _view_transforms(env)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:

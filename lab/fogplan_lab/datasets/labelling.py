@@ -8,6 +8,7 @@ import minari
 from minari.data_collector import EpisodeBuffer
 
 from fogplan import Agent, Decision, InvalidInput, World
+from fogplan.observing import split_rows
 from fogplan_lab.datasets.advice import ADVICE_NAMES, LEGENDS, advice_columns, as_infos
 from fogplan_lab.datasets.destination import Destination
 from fogplan_lab.datasets.layout import Layout
@@ -80,7 +81,7 @@ def _labelled(
         others = {name: each for name, each in (episode.infos or {}).items() if name not in ADVICE_NAMES}
         advice = as_infos(advice_columns(decisions, expert.belief, sentences, costs))
         seen = episode.observations
-        rows = len(seen["image"] if isinstance(seen, dict) else seen)  # the last may have been left out
+        rows = len(split_rows(seen))  # the last may have been left out
         yield EpisodeBuffer(
             seed=about.get("seed"),
             options=about.get("options", {}) | LEGENDS,
@@ -95,12 +96,9 @@ def _labelled(
 
 
 def _advise(expert: Agent, episode: Any, watch: Watcher) -> list[Decision]:
-    seen, decisions = episode.observations, []
+    seen, decisions = split_rows(episode.observations), []
     expert.reset()
     for step, executed in enumerate([None, *episode.actions][:-1]):
-        observation = (
-            {name: each[step] for name, each in seen.items()} if isinstance(seen, dict) else seen[step]
-        )
-        decisions.append(expert.act(observation, executed))
+        decisions.append(expert.act(seen[step], executed))
         watch(decisions[-1])
     return decisions

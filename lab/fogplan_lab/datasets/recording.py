@@ -85,6 +85,12 @@ class Tape(gym.Wrapper[Any, Any, Any, Any]):
 def _observed(seen: Sequence[Any]) -> Columns:
     if not isinstance(seen[0], dict):
         return {"image": np.array(seen)}
+    if "image" not in seen[0]:
+        raise InvalidInput(
+            "observation",
+            "only an array, or a dict with 'image', can be collected; record other observations with "
+            "ExpertWrapper, or add the advice to a dataset of them with `fogplan label`",
+        )
     return {
         name: np.array(
             [read_mission(each[name]).encode() if name == "mission" else each[name] for each in seen]

@@ -9,6 +9,7 @@ from typing import Any
 
 from minigrid.envs.babyai.core.verifier import use_done_actions
 
+from fogplan.functions import load_function
 from fogplan.success import load_test
 from fogplan_lab.episode import AgentSettings
 from fogplan_lab.origin.environment import fingerprint
@@ -26,6 +27,7 @@ def origin_of(scenarios: Sequence[Scenario], agent: AgentSettings) -> Origin:
     """The origin as JSON values, under names that an error can quote."""
     named = [Path(each) for each in astuple(agent) if isinstance(each, str) and os.path.isfile(each)]
     tests = {load_test(scenario.success).__module__ for scenario in scenarios if scenario.success}
+    observe = load_function("observe", agent.observe)
     return {
         **{f"{name} version": version(name) for name in _LIBRARIES},
         "BABYAI_DONE_ACTIONS": bool(use_done_actions),
@@ -33,6 +35,7 @@ def origin_of(scenarios: Sequence[Scenario], agent: AgentSettings) -> Origin:
         "world": str(agent.load_world()),
         "files named in options": digest_files(named),
         **({"success test": digest_modules(tests)} if tests else {}),
+        **({"observe function": digest_modules({observe.__module__})} if observe else {}),
         "fogplan code": "".join(digest_package(name)[:4] for name in _OWN),
         **{scenario.command_line(): fingerprint(scenario) for scenario in scenarios},
     }

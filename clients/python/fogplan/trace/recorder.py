@@ -43,7 +43,7 @@ class Recorder:
             self._begin_episode()  # the caller skipped `reset`, and the agent detected a new episode
         self._acted(executed_action, reward)
         self._last = Response(decision, belief)
-        self._recording.decided(obs, self._last)
+        self._recording.decided(self.agent.observe(obs), self._last)
         return decision
 
     def end_episode(
@@ -65,7 +65,7 @@ class Recorder:
             (decision, before), action = self._last, self._acted(executed_action, reward)
             beliefs = (before, final.belief) if final else None
             ending = explain_ending(decision, action, won, bool(terminated), True, lambda: beliefs)
-            self._recording.ended(ending, won, obs, final)
+            self._recording.ended(ending, won, final and self.agent.observe(obs), final)
         self._begin_episode()
         return won
 

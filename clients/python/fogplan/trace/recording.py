@@ -18,7 +18,8 @@ from fogplan_core.prediction import Prediction
 class EpisodeRecording:
     """Call `decided` and then `acted` for each step, and `ended` after the last.
 
-    `env` is read only for its name and its true state, and may be None. `seed` is a label.
+    Observations are given as `Agent.observe` returns them. `env` is read only for its name and its true
+    state, and may be None. `seed` is a label.
     """
 
     def __init__(self, env: Any = None, seed: int | None = None) -> None:
