@@ -82,6 +82,7 @@ class Tuning(NamedTuple):
     step_share_without_limit: float = 1e-3
     # The same while entities that move by chance are near. It stands for the risk that no forecast shows.
     step_share_among_hazards: float = 0.01
+    patience: int = 24  # Replans without progress that add that cost once more, up to this many times.
     # The same, of all later rewards under "return". It only makes the earlier of two equal returns better.
     tie_share: float = 1e-6
     loss_share: float = 1e-3  # Of a win, charged for a loss, so that survival counts if no win is in sight.
@@ -100,6 +101,7 @@ class Tuning(NamedTuple):
     followed_entities: int = 2
     # The same steps, for the nearest entity that the agent is after. It must be at most half as many away.
     pursuit_lookahead: int = 8
+    obstacle_lookahead: int = 1  # The same, for one that can only be in the way.
     # Steps for which deadly entities are forecast: those that move by chance, and the patrols.
     forecast_steps: int = 4
     patrol_forecast_steps: int = 12

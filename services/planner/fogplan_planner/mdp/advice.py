@@ -31,7 +31,8 @@ def adopt_policy(model: Model, graph: Graph, slot: Slot, root: int, steps_left: 
     plan_header, plan, explores = slot.now.state.plan_header, slot.now.plan, is_exploring(model, graph)
     clear_plan(slot, TO_EXPLORE if explores else TO_WAIT)
     plan_header.risk = int(min(max(row_of(graph, root, steps_left).risk, 0), 1) * PROBABILITY_SCALE + 0.5)
-    longest = min(longest if model.is_root_certain else 1, steps_left, len(plan))
+    # In a pruned graph, the belief update asks for a new plan when an entity may spoil this one.
+    longest = min(longest if model.is_root_certain or not model.is_exact else 1, steps_left, len(plan))
     node, length, pose, payoff = root, 0, model.problem.start.pose, NOWHERE
     for step in range(_plan_length(model, graph, root, steps_left, longest)):
         choice = graph.choices[row_of(graph, node, steps_left - step).choice]
@@ -48,16 +49,22 @@ def adopt_policy(model: Model, graph: Graph, slot: Slot, root: int, steps_left: 
 @kernel
 def _plan_length(model: Model, graph: Graph, root: int, steps_left: int, longest: int) -> int:
     """The actions up to an ending or a viewpoint; or, if further prizes were left out, up to the last one."""
-    values = model.values[parity_of(graph, graph.sweeps)]
     node, length, last_prize = root, 0, 0
-    stops = ENDS_PLAN | LOOKS * (graph.has_looks and values.value != values.known)
     while length < longest and node >= 0 and row_of(graph, node, steps_left - length).choice != TERMINAL:
         choice = graph.choices[row_of(graph, node, steps_left - length).choice]
-        length, node = length + 1, choice.target
+        length, before, node = length + 1, node, choice.target
         last_prize = length if choice.flags & COLLECTS else last_prize
-        if choice.flags & stops:
+        if choice.flags & ENDS_PLAN or (choice.flags & LOOKS and _has_bonus(model, graph, before, node)):
             return length
     return last_prize if last_prize and model.prize_depth != UNREACHED else length
+
+
+@kernel
+def _has_bonus(model: Model, graph: Graph, one: int, other: int) -> bool:
+    """Whether the value of either node includes an exploration bonus."""
+    parity = parity_of(graph, graph.sweeps)
+    first, second = model.values[2 * one + parity], model.values[2 * other + parity]
+    return first.value > first.known or second.value > second.known
 
 
 @kernel

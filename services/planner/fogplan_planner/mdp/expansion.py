@@ -129,7 +129,7 @@ def _add_choice(model: Model, slot: Slot, index: int, action: int, progress: int
     graph, problem, transition = model.graph, model.problem, model.problem.transition
     choice, graph.choice_count = graph.choices[graph.choice_count], graph.choice_count + 1
     choice.first_edge, choice.is_allowed, choice.action = graph.edge_count, False, action
-    choice.reward = choice.noise = choice.loss = choice.cued_reward = choice.numbers = 0
+    choice.reward = choice.noise = choice.stays = choice.loss = choice.cued_reward = choice.numbers = 0
     while True:
         restore_environment(model, model.states[index])
         cell = transition.after.pose >> 2
@@ -204,6 +204,7 @@ def _add_edge(model: Model, index: int, choice: Choice, target: int, weight: Dou
         if stand_in == MISSING and transition.draws.path != NOMINAL:
             stand_in = choice.target
         edge.target = index if stand_in < 0 else stand_in
+    choice.stays += weight * (edge.target == index and not edge.flags)
     graph.has_looks |= flags & LOOKS != 0
     return flags
 

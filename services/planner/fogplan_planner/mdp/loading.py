@@ -39,7 +39,7 @@ from fogplan_planner.tracking.forecast import make_forecast
 
 # By which one more patrol multiplies the states. It is low, since patrols' periods have common factors.
 _PATROL_STATES = 3
-_WIDENING = 16  # the factor by which a WIDE graph counts prizes for more states than a NARROW one
+_WIDENING = 16  # the factor by which a LONG or WIDE graph counts prizes for more states than a NARROW one
 
 
 @kernel
@@ -134,7 +134,9 @@ def begin_pruned_graph(model: Model, slot: Slot, width: int) -> None:
     make_forecast(model.forecast, model.problem, slot, model.environment)
     objective = model.objective
     if model.forecast.is_uncertain or model.follows_hazards:
-        objective.discount = 1 - TUNING.step_share_among_hazards
+        # It grows while the agent makes no progress, since waiting for a safer moment is then not helping.
+        delays = min(slot.now.state.watchdog.replans / TUNING.patience, TUNING.patience)
+        objective.discount = 1 - TUNING.step_share_among_hazards * (1 + delays)
     if model.has_fog and objective.has_deadline and not model.has_ending:
         # What a viewpoint reveals is of less use, the fewer steps are left after it.
         left = objective.steps_left + TUNING.steps_to_unseen_ending
@@ -192,7 +194,8 @@ def _set_objective(objective: Objective, slot: Slot) -> None:
         share = TUNING.step_share if objective.has_deadline else TUNING.step_share_without_limit
         objective.discount, objective.step_reward = 1 - share, 0
         objective.best_ending, objective.unseen_prize = 1, 0
-        objective.unseen_ending, objective.stakes = 1 - TUNING.tolerated_risk, 1
+        objective.unseen_ending = 1 - TUNING.tolerated_risk - share * TUNING.steps_to_unseen_ending
+        objective.stakes = 1
         receding = TUNING.longest_horizon
     objective.steps_left = objective.steps_left if objective.has_deadline else receding
 

@@ -12,7 +12,7 @@ from fogplan_core.world.environment import remove_entity
 from fogplan_core.world.grid import manhattan
 from fogplan_planner.mdp.records import Model
 from fogplan_planner.slot import Slot
-from fogplan_planner.tracking.entities import is_only_a_hazard, is_wanted
+from fogplan_planner.tracking.entities import is_only_a_hazard, is_wanted, lookahead_of
 
 _CLOSING_SPEED = 2  # cells a step, if the agent and an entity move towards each other
 
@@ -73,7 +73,7 @@ def forget_entities(model: Model, slot: Slot, agent: int, depth: int) -> None:
     for index in range(environment.entity_count - 1, -1, -1):
         entity = environment.entities[index]
         is_target = is_wanted(slot, entity.tile)
-        steps = (TUNING.pursuit_lookahead if is_target else TUNING.entity_lookahead) - depth
+        steps = lookahead_of(slot, entity.tile) - depth
         is_out_of_reach = manhattan(model.problem.grid.height, entity.at, agent) > _CLOSING_SPEED * steps
         is_kept = is_predictable(model.problem.world, entity) and (is_target or not model.forgets_patrols)
         if (steps <= 0 or is_out_of_reach) and not is_kept:

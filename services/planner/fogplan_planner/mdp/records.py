@@ -34,7 +34,7 @@ TERMINAL, LEFT_OUT = -1, -2  # in place of a node
 ) = (1 << bit for bit in range(5))
 
 # The widths of a graph: what it takes for a state to be novel. See `states.py`.
-NARROW, WIDE, UNPRUNED = range(3)
+NARROW, LONG, WIDE, UNPRUNED = range(4)
 
 
 class Edge(Record):
@@ -49,6 +49,7 @@ class Choice(Record):
     end_edge: int
     reward: Double  # expected, from this step
     noise: Double  # the probability that the environment takes it, whatever was sent
+    stays: float  # the weight of its edges that lead back to its own node
     loss: float  # the probability that this step loses the episode
     cued_reward: float  # the part of `reward` that a cue, which has not been seen, may change
     numbers: Word  # a bit for each of the environment's actions that it stands for
@@ -181,6 +182,7 @@ class Model(Record):
     is_root_certain: bool  # every entity that is followed is predictable
     most_states: int
     expanded: int
+    solved_nodes: int  # these first nodes have values from a stationary solution of a shallower graph
     payoff_depth: int  # the fewest steps to a win or, if none is in sight, to a viewpoint
     buckets: HashMap  # from a state's coarse key to the node that has collected the most
     rival: int  # see `node_after`

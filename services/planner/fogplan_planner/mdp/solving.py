@@ -19,7 +19,18 @@ from fogplan_planner.mdp.advice import adopt_policy, flags_on_route, price_choic
 from fogplan_planner.mdp.expansion import grow, is_out_of_room
 from fogplan_planner.mdp.hash_map import MISSING, get
 from fogplan_planner.mdp.loading import begin_exact_graph, begin_pruned_graph, estimate_states, survey
-from fogplan_planner.mdp.records import COLLECTS, LOOKS, PAYS, TERMINAL, UNPRUNED, WIDE, Graph, Model
+from fogplan_planner.mdp.records import (
+    COLLECTS,
+    LONG,
+    LOOKS,
+    NARROW,
+    PAYS,
+    TERMINAL,
+    UNPRUNED,
+    WIDE,
+    Graph,
+    Model,
+)
 from fogplan_planner.mdp.value_iteration import exploration_gain, row_of, solve, solve_stationary
 from fogplan_planner.phases import DECIDE, RESPOND, STOPPED
 from fogplan_planner.policy.gate import STANDS
@@ -31,7 +42,7 @@ from fogplan_planner.workspace import Workspace
 
 _GOAL_MET = int(Abstention.GOAL_MET)
 _SPARE_STEPS = 32  # of a pruned solution's horizon, beyond twice the depth of its graph
-_SWEEPS, _SWEEPS_WITH_CHANCE = 16, 64  # after which a stationary solution is taken not to converge
+_SWEEPS, _SWEEPS_WITH_CHANCE = 16, 20  # after which a stationary solution is taken not to converge
 _POOR_VIEW = 16  # the delay of a viewpoint that shows a single cell
 
 
@@ -50,7 +61,11 @@ def plan_mdp(w: Workspace, model: Model, slot: Slot, cached: Graph) -> int:
     ):
         return _leave_to_classical_search(slot)
     states = _exact_states(model, slot)
-    if not (states <= _states_worth_solving(model, slot) and _solve_exactly(model, slot, cached)):
+    is_small = states <= _states_worth_solving(model, slot)
+    if not is_small and model.has_prizes and not _has_chance(model, slot):
+        # An exact solution would be affordable only for the last few prizes, where a pruned one does as well.
+        slot.now.state.episode_flags |= TOO_MANY_STATES
+    if not (is_small and _solve_exactly(model, slot, cached)):
         _solve_pruned(model, slot)
         is_poor = not model.has_way or row_of(model.graph, 0, model.graph.horizon).risk > TUNING.good_enough
         if is_poor and states <= slot.setting.budget // TUNING.exact_budget_divisor:
@@ -90,13 +105,18 @@ def _exact_states(model: Model, slot: Slot) -> float:
 
 
 @kernel
-def _states_worth_solving(model: Model, slot: Slot) -> int:
-    """The size up to which an exact graph is tried first. It depends on how much a pruned one may miss."""
-    dynamics, budget = slot.setting.world.dynamics, slot.setting.budget
-    has_chance = dynamics.is_stochastic
+def _has_chance(model: Model, slot: Slot) -> bool:
+    has_chance = slot.setting.world.dynamics.is_stochastic
     for index in range(model.environment.entity_count):
         has_chance |= not is_steady_patrol(slot.setting.world, model.environment.entities[index].tile)
-    if has_chance:
+    return has_chance
+
+
+@kernel
+def _states_worth_solving(model: Model, slot: Slot) -> int:
+    """The size up to which an exact graph is tried first. It depends on how much a pruned one may miss."""
+    budget = slot.setting.budget
+    if _has_chance(model, slot):
         return budget // TUNING.exact_budget_divisor
     has_choice = model.has_prizes or slot.setting.task.counted != 0
     return budget // TUNING.deterministic_budget_divisor if has_choice else 0
@@ -135,13 +155,15 @@ def _solve_pruned(model: Model, slot: Slot) -> None:
     graph, objective, dynamics = model.graph, model.objective, slot.setting.world.dynamics
     # Without a mission to meet, a search that finds nothing is no reason to spend the whole budget.
     for width in range((WIDE if dynamics.maximises_return else UNPRUNED) + 1):
+        if width == LONG and model.prize_depth == UNREACHED:
+            continue
         begin_pruned_graph(model, slot, width)
         _deepen(model, slot)
         slot.step_state.spent += model.expanded
         if model.problem.stop[0]:
             return
         # To head for the exit is a sound choice only if no prize has been left out.
-        sought = COLLECTS | LOOKS if model.prize_depth != UNREACHED else PAYS | LOOKS
+        sought = COLLECTS | LOOKS if width == NARROW and model.prize_depth != UNREACHED else PAYS | LOOKS
         is_limited = model.has_pruned or model.prize_depth != UNREACHED
         if not is_limited or is_out_of_room(model) or flags_on_route(model, graph.horizon) & sought:
             break

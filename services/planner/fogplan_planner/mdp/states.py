@@ -7,6 +7,7 @@ first of each bucket, and any that has gained more than the others.
 | Width | States share a bucket if they differ only in |
 |---|---|
 | NARROW | where things lie, which prizes are gone, and the time; a short wait is novel too |
+| LONG | the same, but prizes count for longer |
 | WIDE | where things lie, and which prizes are gone, apart from the cell that changed last |
 | UNPRUNED | nothing |
 """
@@ -20,7 +21,7 @@ from fogplan_core.world.state import hash_pair
 from fogplan_core.world.tables import MOVES, Tables
 from fogplan_core.world.tiles import NOTHING
 from fogplan_planner.mdp.hash_map import MISSING, clear, get, put
-from fogplan_planner.mdp.records import MAX_PARTS, NARROW, UNPRUNED, WIDE, FullState, Model
+from fogplan_planner.mdp.records import MAX_PARTS, UNPRUNED, WIDE, FullState, Model
 
 _CENSUS_BITS = (1 << 62) - 1
 _ROUNDING = 1e-9
@@ -41,7 +42,7 @@ def cell_hash(at: int, cell: Word) -> int:
 def begin_graph(model: Model, map_hash: Word, progress: int) -> int:
     """Make the problem's start, with the model's environment, the only node. Returns its key."""
     graph, root = model.graph, model.states[0]
-    graph.node_count = graph.choice_count = graph.edge_count = model.expanded = 0
+    graph.node_count = graph.choice_count = graph.edge_count = model.expanded = model.solved_nodes = 0
     model.edit_count = model.entity_count = model.timer_count = 0
     graph.has_looks = graph.has_losses = model.has_pruned = model.has_found_prize = False
     clear(graph.index)
@@ -127,7 +128,7 @@ def _enter_bucket(model: Model, state: FullState, rest: Word, depth: int) -> boo
         put(model.buckets, bucket, graph.node_count)
         return True
     slack = TUNING.forecast_steps if model.forecast.is_uncertain else TUNING.waiting_slack
-    is_wait = model.width == NARROW and state.time != rival.time and state.map_hash == rival.map_hash
+    is_wait = model.width < WIDE and state.time != rival.time and state.map_hash == rival.map_hash
     return is_wait and depth <= node.depth + slack
 
 

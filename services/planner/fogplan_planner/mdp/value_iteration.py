@@ -29,7 +29,8 @@ from fogplan_planner.mdp.records import (
 
 _MOST_KEPT_SWEEPS, _SURVIVAL_SWEEPS = 512, 2
 # A value that changes by less than this share of one step's cost is left as it is, so that sweeps end.
-_PRECISION = 0.01
+_PRECISION = 0.05
+_MOST_REPEATED = 0.96  # an action that leaves the state as it is more often than this counts as a wait
 
 
 @kernel
@@ -60,14 +61,18 @@ def solve_stationary(model: Model, most_sweeps: int) -> bool:
 
 @kernel
 def _begin_solution(model: Model, horizon: int, is_stationary: bool) -> None:
-    """Give each node the value of waiting until the episode ends."""
+    """Give each node the value of waiting until the episode ends, unless it has a stationary one already."""
     graph, objective = model.graph, model.objective
+    kept = 2 * model.solved_nodes if is_stationary else 0
     graph.horizon, graph.sweeps, graph.is_stationary = horizon, 0, is_stationary
+    model.solved_nodes = graph.node_count if is_stationary else 0
     graph.kept_sweeps = 1 if is_stationary else min(MAX_POLICY_ROWS // graph.node_count, _MOST_KEPT_SWEEPS)
     for index in range(2 * graph.node_count):
         value, spent = model.values[index], graph.nodes[index >> 1].depth if is_stationary else horizon
-        value.value = value.known = objective.step_reward * (objective.steps_left - spent)
-        value.risk, value.survival = 0, 1
+        value.survival = 1
+        if index >= kept:
+            value.value = value.known = objective.step_reward * (objective.steps_left - spent)
+            value.risk = 0
     if graph.has_looks and graph.has_losses:
         _measure_survival(model)
 
@@ -120,6 +125,13 @@ def _sweep(model: Model, active: int) -> bool:
                 known + obeyed * best_known,
                 risk + obeyed * best_risk,
             )
+            stays = graph.choices[best].stays * obeyed
+            if graph.is_stationary and 0 < stays < _MOST_REPEATED:
+                # The limit of backing this node up again and again.
+                value, known = (
+                    old.value + (value - old.value) / (1 - stays),
+                    old.known + (known - old.known) / (1 - stays),
+                )
         if _differs(old.value, value, precision, allowed_fall) or _differs(
             old.known, known, precision, allowed_fall
         ):

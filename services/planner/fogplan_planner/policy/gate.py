@@ -54,9 +54,11 @@ def why_replan(explorer: Explorer, slot: Slot) -> int:
             return _BOUNDARY
     elif merge_flags & NEW_CELLS and plan_header.length > straight + TUNING.detour:
         return _FOG
-    # New cells can change where a long move ends, or show something that moves.
+    # New cells can change where a long move ends, or show something that moves. In a dynamic world, the
+    # merge and the forecast have told whether they do.
     world = slot.setting.world
-    return _FOG if merge_flags & NEW_CELLS and (world.has_movers or not world.single_steps) else STANDS
+    may_matter = not world.is_dynamic and (world.has_movers or not world.single_steps)
+    return _FOG if merge_flags & NEW_CELLS and may_matter else STANDS
 
 
 @kernel

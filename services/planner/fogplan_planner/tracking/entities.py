@@ -12,7 +12,7 @@ from fogplan_core.record import Double, Record
 from fogplan_core.tuning import TUNING
 from fogplan_core.world.entities import ANY_HEADING, Entity, is_predictable
 from fogplan_core.world.grid import SEEN, TILE, manhattan, place_of, traits_of
-from fogplan_core.world.tables import DEADLY, MOVES, PATROL, USEFUL
+from fogplan_core.world.tables import DEADLY, ENDS, FORBIDDEN, MOVES, PATROL, USEFUL
 from fogplan_core.world.tiles import NOTHING
 from fogplan_core.world.transition import Transition
 from fogplan_planner.slot import Slot
@@ -48,6 +48,18 @@ def is_wanted(slot: Slot, tile: int) -> bool:
 def is_only_a_hazard(slot: Slot, tile: int) -> bool:
     """Whether an entity is deadly, and no rule or goal gives the agent anything to do with it."""
     return slot.setting.world.traits[tile] & (DEADLY | USEFUL) == DEADLY and not is_wanted(slot, tile)
+
+
+@kernel
+def lookahead_of(slot: Slot, tile: int) -> int:
+    """The steps for which a pruned search follows an entity that moves by chance."""
+    world = slot.setting.world
+    if is_wanted(slot, tile):
+        return TUNING.pursuit_lookahead
+    is_obstacle = (
+        not world.traits[tile] & (DEADLY | ENDS | FORBIDDEN | USEFUL) and not world.dynamics.reward[tile]
+    )
+    return TUNING.obstacle_lookahead if is_obstacle else TUNING.entity_lookahead
 
 
 @kernel
@@ -154,7 +166,7 @@ def _note_surprise(slot: Slot, entity: Entity, was_certain: bool) -> None:
     """
     world = slot.setting.world
     distance = manhattan(slot.now.grid.height, entity.at, pose_of(slot.now) >> 2)
-    is_followed = distance <= 2 * TUNING.entity_lookahead or is_wanted(slot, entity.tile)
+    is_followed = distance <= 2 * lookahead_of(slot, entity.tile) or is_wanted(slot, entity.tile)
     is_foreseen = was_certain and is_predictable(world, entity)
     matters = is_followed or world.dynamics.movement[entity.tile] == PATROL
     if matters and not is_foreseen and not is_only_a_hazard(slot, entity.tile):

@@ -18,6 +18,7 @@ from fogplan_core.world.tables import (
     MAY_MOVE,
     MOVES,
     PORTABLE,
+    THING,
     TOOL,
     TRANSIENT,
     USEFUL,
@@ -147,10 +148,12 @@ def _merge_flags_for(slot: Slot, was: int, tile: int, by_agent: bool) -> int:
     merge_flags = NEW_CELLS if was == UNSEEN else CHANGED
     slot.now.known += was == UNSEEN
     if world.is_dynamic and new & MOVES:
-        return merge_flags & NEW_CELLS  # `entities.py` tells whether it was expected
+        return merge_flags & NEW_CELLS  # `entities.py` tells whether it matters
     merge_flags |= NEW_WANTED * (slot.setting.task.fit[tile] != 0)
     to_be_tried = experiments_come_first(slot.setting) and world.experiment_mask[tile] != 0
-    merge_flags |= NEW_WAY * (new & (DOORWAY | TOOL | USEFUL) != 0 or to_be_tried)
+    # In a dynamic world, any thing may pay or be a hazard.
+    matters = THING if world.is_dynamic else DOORWAY | TOOL | USEFUL
+    merge_flags |= NEW_WAY * (new & matters != 0 or to_be_tried)
     merge_flags |= SAW_DOORWAY * (new & DOORWAY != 0) | SAW_LOCK_OR_OBJECT * (new & (PORTABLE | LOCK) != 0)
     for traits in (old, new):
         if was != UNSEEN and not by_agent and traits & (TRANSIENT | IS_EMPTY) == TRANSIENT:
