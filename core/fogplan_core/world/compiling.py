@@ -7,7 +7,6 @@ from typing import NamedTuple
 from fogplan_core.world import tables as t
 from fogplan_core.world import tiles as stock
 from fogplan_core.world.actions import (
-    HEADING_NAMES,
     OWN,
     PRIMITIVE_NAMES,
 )
@@ -167,8 +166,6 @@ class CompiledWorld:
             self.traits[number] = tables.traits[number] = traits
             tables.has_movers |= bool(traits & t.MOVES)
             tables.cost[number] = int(str(said.get("cost", 0)))
-            if drifts := str(said.get("drifts", "")):
-                tables.drift[number] = 15 if drifts == "anywhere" else 1 << HEADING_NAMES.index(drifts)
             tables.family[number] = families.setdefault(tile[:2], len(families))
             tables.kind[number] = kinds.setdefault(tile.kind, len(kinds))
             tables.colour[number] = colour = colours.setdefault(tile.colour, len(colours))

@@ -39,15 +39,17 @@ def write_dynamics(tables: Tables, legend: Legend, ground: Sequence[Ground]) -> 
     )
     tables.is_dynamic = (
         not dynamics.is_determinisable
-        or bool(declared.action_noise)
+        or dynamics.is_stochastic
         or any(rule.chance or rule.veers for rule in rules)
-        or any(row.moves or row.drifts for row in declared.tiles)
+        or tables.has_movers
     )
     if not tables.is_dynamic:
         return
     dynamics.has_uniform_chance = all(rule.tile == "anything" for rule in rules if rule.chance) and not any(
         row.source == t.ANY for row in chancy
     )
+    for row in chancy:
+        dynamics.is_slippery[row.tile] |= bool(row.flags & t.MOVES_AGENT)
     dynamics.has_ticks = any(rule.on == "tick" for rule in rules)
     dynamics.has_cues = any(rule.on == "see" for rule in rules)
     dynamics.cycle = min(math.lcm(*(rule.period or 1 for rule in rules)), MAX_STEP)

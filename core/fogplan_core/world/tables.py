@@ -201,6 +201,7 @@ class Dynamics(Record):
     movement: Annotated[Bytes, TILE_COUNT]
     speed: Annotated[Doubles, TILE_COUNT]
     reward: Annotated[Doubles, TILE_COUNT]
+    is_slippery: Annotated[Bytes, TILE_COUNT]  # a rule about it moves the agent by chance
     is_prize: Annotated[Bytes, TILE_COUNT]  # it pays, or a rule about it does, without ending the episode
     is_ending: Annotated[Bytes, TILE_COUNT]  # the same, by ending the episode
 
@@ -240,7 +241,6 @@ class Tables(Record):
     primitives: Annotated[Bytes, MAX_ACTIONS]  # by the environment's number
     cost: Annotated[Bytes, TILE_COUNT]
     worth: Annotated[Bytes, TILE_COUNT]  # the most that one such tile can add to the counter
-    drift: Annotated[Bytes, TILE_COUNT]  # a bit for each heading
     family: Annotated[Bytes, TILE_COUNT]  # an id that the states of one thing share
     kind: Annotated[Bytes, TILE_COUNT]  # an id that the colours of one type share
     colour: Annotated[Bytes, TILE_COUNT]

@@ -5,7 +5,7 @@ from fogplan_core.engine.phases import CHECKED, FINISHED, PENDING, SCREEN
 from fogplan_core.engine.storage import checkpoint
 from fogplan_core.goal.purpose import NO_PURPOSE, TO_GIVE_UP
 from fogplan_core.goal.task import CLAUSE_BITS, SAYS_DONE
-from fogplan_core.inputs import LAST, SKIP, Input
+from fogplan_core.inputs import LAST, LOST, SKIP, Input
 from fogplan_core.kernel import entry, kernel
 from fogplan_core.kernel_ops import assign
 from fogplan_core.planning import Abstention
@@ -109,7 +109,12 @@ def _read(w: Workspace, slot: Slot, given: Input, images: Bytes, mode: int) -> i
     slot.step_state.has_monitor = mode & MONITORED != 0
     if slot.now.state.step == NOT_BEGUN:
         return TRACK
-    return EXPLAIN if slot.setting.world.is_dynamic else hand_to_monitor(slot, w.transition)
+    # The monitor knows of one outcome for each action, and of no death by an entity's move.
+    world = slot.setting.world
+    is_beyond_monitor = world.dynamics.is_stochastic or not world.dynamics.is_determinisable
+    if is_beyond_monitor or (world.has_movers and slot.seen.outcome == LOST):
+        return EXPLAIN
+    return hand_to_monitor(slot, w.transition)
 
 
 @kernel

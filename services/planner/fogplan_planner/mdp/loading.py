@@ -59,7 +59,7 @@ def survey(model: Model, slot: Slot) -> None:
             has_ending or dynamics.is_ending[cell & TILE] != 0,
         )
         model.has_hazards |= traits_of(world, cell) & ENDS != 0 and not tags_of(task, cell)
-    model.has_hazards |= traits & (DEADLY | FORBIDDEN) != 0 or slot.now.state.entities_count > 0
+    model.has_hazards |= traits & (DEADLY | FORBIDDEN) != 0
     # A thing that a rule names may turn into a prize.
     model.has_prizes = (
         dynamics.maximises_return and dynamics.best_prize > 0 and (has_prizes or traits & USEFUL != 0)

@@ -15,6 +15,7 @@ from fogplan_core.planning import Abstention
 from fogplan_core.tuning import TUNING
 from fogplan_core.world.entities import is_predictable, is_steady_patrol
 from fogplan_core.world.episode_flags import TOO_MANY_STATES
+from fogplan_core.world.tables import UNKNOWN_MOVEMENT, WANDER
 from fogplan_planner.mdp.advice import adopt_policy, flags_on_route, price_choices
 from fogplan_planner.mdp.expansion import grow, is_out_of_room
 from fogplan_planner.mdp.hash_map import MISSING, get
@@ -38,6 +39,7 @@ from fogplan_planner.policy.plans import clear_plan
 from fogplan_planner.policy.strategies import CHANGED_GOAL, assume_fully_explored
 from fogplan_planner.search.records import UNREACHED
 from fogplan_planner.slot import DETERMINISED, HOPELESS, SOLVED, Slot
+from fogplan_planner.tracking.entities import is_harmless
 from fogplan_planner.workspace import Workspace
 
 _GOAL_MET = int(Abstention.GOAL_MET)
@@ -56,9 +58,7 @@ def plan_mdp(w: Workspace, model: Model, slot: Slot, cached: Graph) -> int:
     dynamics, step_state = slot.setting.world.dynamics, slot.step_state
     model.is_worth_caching = False
     survey(model, slot)
-    if dynamics.is_determinisable and (
-        (dynamics.has_uniform_chance and not model.has_hazards) or not slot.setting.task.all_clauses
-    ):
+    if dynamics.is_determinisable and (not slot.setting.task.all_clauses or _is_chance_harmless(model, slot)):
         return _leave_to_classical_search(slot)
     states = _exact_states(model, slot)
     is_small = states <= _states_worth_solving(model, slot)
@@ -84,6 +84,21 @@ def plan_mdp(w: Workspace, model: Model, slot: Slot, cached: Graph) -> int:
     if assume_fully_explored(w, slot) != CHANGED_GOAL:
         step_state.mdp_status = HOPELESS
     return DECIDE
+
+
+@kernel
+def _is_chance_harmless(model: Model, slot: Slot) -> bool:
+    """Whether slips and entities can only delay the agent, so that it may plan as if there were none."""
+    world, state = slot.setting.world, slot.now.state
+    if world.dynamics.is_stochastic and (model.has_hazards or not world.dynamics.has_uniform_chance):
+        return False
+    for index in range(state.entities_count):
+        tile = slot.now.entities[index].tile
+        has_pattern = world.dynamics.movement[tile] not in (WANDER, UNKNOWN_MOVEMENT)
+        # The classical search cannot time its steps, which may be why it is making no progress.
+        if has_pattern or not is_harmless(world, tile) or state.watchdog.replans > TUNING.replans_to_stall:
+            return False
+    return True
 
 
 @kernel

@@ -54,11 +54,9 @@ def why_replan(explorer: Explorer, slot: Slot) -> int:
             return _BOUNDARY
     elif merge_flags & NEW_CELLS and plan_header.length > straight + TUNING.detour:
         return _FOG
-    # New cells can change where a long move ends, or show something that moves. In a dynamic world, the
-    # merge and the forecast have told whether they do.
+    # New cells can change where a long move ends. In a dynamic world, the merge has told whether they matter.
     world = slot.setting.world
-    may_matter = not world.is_dynamic and (world.has_movers or not world.single_steps)
-    return _FOG if merge_flags & NEW_CELLS and may_matter else STANDS
+    return _FOG if merge_flags & NEW_CELLS and not (world.single_steps or world.is_dynamic) else STANDS
 
 
 @kernel

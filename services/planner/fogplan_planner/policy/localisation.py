@@ -6,6 +6,7 @@ from fogplan_core.goal.purpose import TO_EXPLORE
 from fogplan_core.kernel import kernel
 from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import FORWARD, LEFT, RIGHT
+from fogplan_core.world.tables import DEADLY, STILL, UNKNOWN_MOVEMENT
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 from fogplan_planner.slot import Slot
 
@@ -69,12 +70,13 @@ def _aside(pose: Pose, turn: int) -> Pose:
 def step_is_in_doubt(slot: Slot) -> bool:
     """Whether a moving thing could block the next step, with no landmark in view to show that it had."""
     seen, view, traits = slot.seen, slot.tiles, slot.setting.world.traits
-    if slot.setting.world.is_dynamic:
-        return False  # its entities move after the agent
     movers, threatened = mover_traits(slot.setting.task, slot.now.state.episode_flags), False
     for i in range(seen.column - 1, seen.column + 2):
         for j in range(max(seen.row - 2, 0), seen.row + 1):
-            threatened |= traits[view[i * seen.height + j]] & movers != 0
+            tile = view[i * seen.height + j]
+            # An entity with a described way of moving does so after the agent.
+            may_move_first = slot.setting.world.dynamics.movement[tile] in (STILL, UNKNOWN_MOVEMENT)
+            threatened |= may_move_first and traits[tile] & movers != 0 and not traits[tile] & DEADLY
     if threatened:
         for at in range(seen.width * seen.height):
             if at % seen.height:

@@ -27,7 +27,6 @@ from fogplan_core.world.tables import (
     CONTAINER,
     DEADLY,
     DOORWAY,
-    DRIFTS,
     ENDS,
     IRREVERSIBLE,
     LIFTING,
@@ -35,7 +34,6 @@ from fogplan_core.world.tables import (
     MAY_RETRY_FAILURES,
     MAY_RISK_DEATH,
     MAY_USE_UP_GOAL_OBJECTS,
-    MOVES,
     OPENING,
     RISK_PERMITS,
     TOGGLING,
@@ -76,8 +74,8 @@ def restrict(problem: Problem, slot: Slot, permits: int, look_ahead: bool) -> No
         marks = _marks(problem, problem.cells[at])
         problem.cells[at] |= marks
         problem.restrictions += marks >> BARRED & 15
-        if traits_of(problem.world, problem.cells[at]) & (DRIFTS | DEADLY) and not permits & MAY_RISK_DEATH:
-            _keep_clear(problem, at)
+        if traits_of(problem.world, problem.cells[at]) & DEADLY and not permits & MAY_RISK_DEATH:
+            _avoid_slips_onto(problem, at)
     problem.start.hand |= _marks(problem, problem.start.hand) & NO_TOGGLE
     problem.restrictions += problem.start.hand >> BARRED & 15
     mark_failures(problem, slot.now)
@@ -142,16 +140,12 @@ def _must_stay_intact(problem: Problem, tags: int) -> bool:
 
 
 @kernel
-def _keep_clear(problem: Problem, at: int) -> None:
-    """Mark as AVOID ground that may drift to a death, and the neighbours of a deadly thing that moves."""
-    hunts = traits_of(problem.world, problem.cells[at]) & (DEADLY | MOVES) == DEADLY | MOVES
+def _avoid_slips_onto(problem: Problem, at: int) -> None:
+    """Mark as AVOID the neighbours of a deadly cell from which chance may move the agent."""
     for heading in range(4):
         near = at + ahead(heading, problem.grid.height)
-        unsafe = (
-            traits_of(problem.world, problem.cells[near]) & DEADLY or problem.cells[near] & TILE == UNSEEN
-        )
-        if hunts or (problem.world.drift[problem.cells[at] & TILE] >> heading & 1 and unsafe):
-            problem.cells[near if hunts else at] |= AVOID
+        if problem.world.dynamics.is_slippery[problem.cells[near] & TILE]:
+            problem.cells[near] |= AVOID
             problem.restrictions += 1
 
 

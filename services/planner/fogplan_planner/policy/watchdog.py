@@ -68,7 +68,7 @@ def count_replan(slot: Slot) -> bool:
     watchdog.replans = min(watchdog.replans + 1, MAX_STEP)
     # The ledger bounds its own retries. Waiting, or coming back by chance, is no fault in a dynamic world.
     world = slot.setting.world
-    visits = 0 if step_state.retrying or world.has_movers or world.is_dynamic else _count_visits(slot)
+    visits = 0 if step_state.retrying or world.is_dynamic else _count_visits(slot)
     # A known step limit ends any loop.
     is_bounded = world.is_dynamic and state.step < world.dynamics.max_steps
     watchdog.stalled = not is_bounded and (

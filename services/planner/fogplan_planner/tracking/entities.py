@@ -12,7 +12,7 @@ from fogplan_core.record import Double, Record
 from fogplan_core.tuning import TUNING
 from fogplan_core.world.entities import ANY_HEADING, Entity, is_predictable
 from fogplan_core.world.grid import SEEN, TILE, manhattan, place_of, traits_of
-from fogplan_core.world.tables import DEADLY, ENDS, FORBIDDEN, MOVES, PATROL, USEFUL
+from fogplan_core.world.tables import DEADLY, ENDS, FORBIDDEN, MOVES, PATROL, USEFUL, Tables
 from fogplan_core.world.tiles import NOTHING
 from fogplan_core.world.transition import Transition
 from fogplan_planner.slot import Slot
@@ -26,6 +26,8 @@ from fogplan_planner.tracking.entity_motion import (
     replace_tile,
 )
 from fogplan_planner.tracking.merge import CHANGED
+
+_NO_ROW = -1
 
 
 class EntityTracker(Record):
@@ -53,13 +55,15 @@ def is_only_a_hazard(slot: Slot, tile: int) -> bool:
 @kernel
 def lookahead_of(slot: Slot, tile: int) -> int:
     """The steps for which a pruned search follows an entity that moves by chance."""
-    world = slot.setting.world
     if is_wanted(slot, tile):
         return TUNING.pursuit_lookahead
-    is_obstacle = (
-        not world.traits[tile] & (DEADLY | ENDS | FORBIDDEN | USEFUL) and not world.dynamics.reward[tile]
-    )
-    return TUNING.obstacle_lookahead if is_obstacle else TUNING.entity_lookahead
+    return TUNING.obstacle_lookahead if is_harmless(slot.setting.world, tile) else TUNING.entity_lookahead
+
+
+@kernel
+def is_harmless(world: Tables, tile: int) -> bool:
+    """Whether an entity can do no more than stand in the way."""
+    return not (world.traits[tile] & (DEADLY | ENDS | FORBIDDEN | USEFUL) or world.dynamics.reward[tile])
 
 
 @kernel
@@ -68,13 +72,10 @@ def predict_entities(slot: Slot, tracker: EntityTracker, transition: Transition)
     world, grid, last = slot.setting.world, slot.now.grid, tracker.last
     load_positions(world, slot.now, last)
     for index in range(transition.edit_count):
-        change = transition.edits[index]
-        if traits_of(world, change.was) & MOVES:
-            _remove_entity_at(last, change.at)
-        if traits_of(world, change.now) & MOVES and last.count < 2 * MAX_ENTITY_POSITIONS:
-            row, last.count = last.rows[last.count], last.count + 1
-            row.state.at, row.state.tile, row.state.headings = change.at, change.now & TILE, ANY_HEADING
-            row.entity, row.probability, row.is_on_map = -1 - index, 1, True
+        if traits_of(world, transition.edits[index].was) & MOVES:
+            _remove_entity_at(last, transition.edits[index].at)
+    if world.has_movers and (transition.edit_count or not last.count):
+        _add_unlisted_entities(slot, last)
     for index in range(last.count):
         state = last.rows[index].state
         if last.rows[index].is_on_map:
@@ -86,14 +87,33 @@ def predict_entities(slot: Slot, tracker: EntityTracker, transition: Transition)
 @kernel
 def _remove_entity_at(positions: Positions, at: int) -> None:
     """Remove all rows of the entity that the map showed on a cell."""
-    entity, kept = -MAX_ENTITY_POSITIONS * MAX_ENTITY_POSITIONS, 0
+    index, kept = _row_on_map(positions, at), 0
+    if index != _NO_ROW:
+        entity = positions.rows[index].entity
+        for each in range(positions.count):
+            if positions.rows[each].entity != entity:
+                kept = keep_row(positions, each, kept)
+        positions.count = kept
+
+
+@kernel
+def _add_unlisted_entities(slot: Slot, positions: Positions) -> None:
+    """Give a row to each entity on the map that a rule has made, or that has just been found to move."""
+    grid = slot.now.grid
+    for at in range(grid.width * grid.height):
+        is_entity = traits_of(slot.setting.world, grid.cells[at]) & MOVES != 0
+        if is_entity and positions.count < 2 * MAX_ENTITY_POSITIONS and _row_on_map(positions, at) == _NO_ROW:
+            row, positions.count = positions.rows[positions.count], positions.count + 1
+            row.state.at, row.state.tile, row.state.headings = at, grid.cells[at] & TILE, ANY_HEADING
+            row.entity, row.probability, row.is_on_map = -at, 1, True  # no stored entity's number is negative
+
+
+@kernel
+def _row_on_map(positions: Positions, at: int) -> int:
     for index in range(positions.count):
-        row = positions.rows[index]
-        entity = row.entity if row.is_on_map and row.state.at == at else entity
-    for index in range(positions.count):
-        if positions.rows[index].entity != entity:
-            kept = keep_row(positions, index, kept)
-    positions.count = kept
+        if positions.rows[index].is_on_map and positions.rows[index].state.at == at:
+            return index
+    return _NO_ROW
 
 
 @kernel

@@ -7,10 +7,10 @@ from fogplan_core.engine.storage import sync_grid
 from fogplan_core.kernel import kernel
 from fogplan_core.kernel_ops import copy
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
-from fogplan_core.record import Word, Words
+from fogplan_core.record import Words
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.episode_flags import SAW_DOORWAY, SAW_LOCK_OR_OBJECT, SAW_OCCLUSION
-from fogplan_core.world.grid import HANDLED, SEEN, TILE, ahead, traits_of
+from fogplan_core.world.grid import HANDLED, SEEN, TILE, ahead
 from fogplan_core.world.tables import (
     DOORWAY,
     IS_EMPTY,
@@ -23,7 +23,7 @@ from fogplan_core.world.tables import (
     TRANSIENT,
     USEFUL,
 )
-from fogplan_core.world.tiles import NOTHING, UNSEEN
+from fogplan_core.world.tiles import UNSEEN
 from fogplan_core.world.transition import Transition
 from fogplan_planner.slot import Slot
 
@@ -120,8 +120,6 @@ def merge(slot: Slot, transition: Transition) -> int:
     if tile == UNSEEN or (here != transition.before.pose >> 2 and not _is_edited(transition, here)):
         tile = world.underfoot[tile]
     cells[here] = (stamp if ground >> SEEN else 0) | ground & HANDLED | tile
-    if world.has_movers and not world.is_dynamic:
-        _forget_movers(slot, stamp)
     return merge_flags
 
 
@@ -147,7 +145,7 @@ def _merge_flags_for(slot: Slot, was: int, tile: int, by_agent: bool) -> int:
     old, new = world.traits[was], world.traits[tile]
     merge_flags = NEW_CELLS if was == UNSEEN else CHANGED
     slot.now.known += was == UNSEEN
-    if world.is_dynamic and new & MOVES:
+    if new & MOVES:
         return merge_flags & NEW_CELLS  # `entities.py` tells whether it matters
     merge_flags |= NEW_WANTED * (slot.setting.task.fit[tile] != 0)
     to_be_tried = experiments_come_first(slot.setting) and world.experiment_mask[tile] != 0
@@ -163,18 +161,3 @@ def _merge_flags_for(slot: Slot, was: int, tile: int, by_agent: bool) -> int:
                 else THING_MOVED
             )
     return merge_flags
-
-
-@kernel
-def _forget_movers(slot: Slot, stamp: Word) -> None:
-    """Erase each moving thing that is out of view, unless the goal is about it."""
-    cells = slot.now.grid.cells
-    for at in range(slot.now.grid.width * slot.now.grid.height):
-        cell = cells[at]
-        if (
-            traits_of(slot.setting.world, cell) & MOVES
-            and cell < stamp
-            and not slot.setting.task.fit[cell & TILE]
-        ):
-            cells[at] = cell & ~(TILE | HANDLED) | NOTHING
-            mark_dirty(slot, at, at + 1)
