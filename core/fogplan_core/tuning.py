@@ -76,16 +76,18 @@ class Tuning(NamedTuple):
     experiment_attempts: int = 24  # Experiments that one replan tries to find a plan for.
 
     # Markov decision processes:
-    # The share of a win that one step costs under the objective "mission", so a sure loss is 10,000 steps.
-    step_share: float = 1e-4
-    # The same if the step limit is not known. It stands for the chance that a step is the last.
-    step_share_without_limit: float = 1e-3
-    # The same while entities that move by chance are near. It stands for the risk that no forecast shows.
-    step_share_among_hazards: float = 0.01
-    patience: int = 24  # Replans without progress that add that cost once more, up to this many times.
-    # The same, of all later rewards under "return". It only makes the earlier of two equal returns better.
-    tie_share: float = 1e-6
-    loss_share: float = 1e-3  # Of a win, charged for a loss, so that survival counts if no win is in sight.
+    # The discount rate, which is 1 less the discount factor, under the objective "mission". At this rate, a
+    # 1% risk of a loss is worth 100 steps.
+    discount_rate: float = 1e-4
+    # The same if the step limit is not known. It stands for the chance that a step is the episode's last.
+    discount_rate_without_limit: float = 1e-3
+    # The same near deadly entities that move by chance. It stands for the risk that no forecast shows.
+    discount_rate_among_hazards: float = 0.01
+    patience: int = 24  # Replans without progress that add that rate once more, up to this many times.
+    tie_breaking_rate: float = (
+        1e-6  # The rate under "return". It only makes the earlier of two equal returns better.
+    )
+    loss_penalty: float = 1e-3  # Charged for a loss where a win pays 1, so that survival always counts.
     longest_horizon: int = 4096  # Steps. A limit that is further off than this is treated as none.
     # Steps that count towards the return if no limit is known, on top of two for each known cell.
     least_horizon: int = 128
@@ -99,7 +101,7 @@ class Tuning(NamedTuple):
     # Each further step or entity multiplies the states by about four.
     entity_lookahead: int = 3
     followed_entities: int = 2
-    # The same steps, for the nearest entity that the agent is after. It must be at most half as many away.
+    # The same steps, for the nearest entity that is a target. It must be at most half as many cells away.
     pursuit_lookahead: int = 8
     obstacle_lookahead: int = 1  # The same, for one that can only be in the way.
     # Steps for which deadly entities are forecast: those that move by chance, and the patrols.
@@ -114,15 +116,16 @@ class Tuning(NamedTuple):
     prize_states_in_fog: int = 100
     longest_countdown: int = 32  # Steps of a draining counter that a pruned solution looks past a payoff.
     depth_margin: int = 3  # Steps past the first win or viewpoint at which a pruned solution is first tried.
-    good_enough: float = 0.002  # Share of the stakes within which that solution is not improved further.
+    value_tolerance: float = 0.002  # Of the largest reward. A smaller gain does not make a graph deeper.
+    negligible_risk: float = 0.002  # A plan that is less likely to lose than this counts as safe.
     # The chance that what a viewpoint shows holds the best ending, or the best prize, that the world has.
     optimism: float = 0.5
     steps_to_unseen_ending: int = 20  # How far from the viewpoint that ending is taken to be.
     # The chance of a loss, under "mission", above which it is worth looking for a safer route.
     tolerated_risk: float = 0.01
-    irreversible_share: float = 0.5  # Of a viewpoint's worth that is left after a step that cannot be undone.
+    irreversible_factor: float = 0.5  # Scales an exploration bonus that lies past an irreversible step.
     fog_harm: float = 0.1  # The chance that a move into an unseen cell loses.
-    doomed_share: float = 0.1  # Of a viewpoint's worth that is left if the known map offers no survival.
+    doomed_factor: float = 0.1  # Scales it if, on the known map, the agent cannot survive from there.
     largest_pose_error: int = 2  # Cells by which slips that no view showed may have displaced the agent.
 
     # The watchdog, in replans without progress:

@@ -53,7 +53,7 @@ def write_dynamics(tables: Tables, legend: Legend, ground: Sequence[Ground]) -> 
     dynamics.has_ticks = any(rule.on == "tick" for rule in rules)
     dynamics.has_cues = any(rule.on == "see" for rule in rules)
     dynamics.cycle = min(math.lcm(*(rule.period or 1 for rule in rules)), MAX_STEP)
-    dynamics.delay_states = min(dynamics.cycle * _timer_states(world), declared.max_steps or MAX_STEP)
+    dynamics.delay_states = min(dynamics.cycle * _delay_states(world), declared.max_steps or MAX_STEP)
     dynamics.heading_matters = not {*world.parts.actions} <= {*HEADING_NAMES, "nothing", "done"} or any(
         rule.on in ("tick", "see")
         and (rule.side or rule.beside or _MOVING_KEYS & {*non_default_fields(rule)})
@@ -96,7 +96,7 @@ def _write_counters(dynamics: Dynamics, world: World) -> None:
         dynamics.counter_ceiling[index] = counter.max if falls and any(thresholds) else max([0, *thresholds])
 
 
-def _timer_states(world: World) -> int:
+def _delay_states(world: World) -> int:
     """The product of the longest delay and the start of each counter that changes at every step."""
     rules = world.declared.rules
     ticking = {name for rule in rules if rule.on == "tick" for name, _ in amounts(rule.adds)}

@@ -6,7 +6,7 @@ from fogplan_core.kernel import kernel
 from fogplan_core.kernel_ops import assign
 from fogplan_core.limits import MAX_ENTITIES
 from fogplan_core.record import Array, Record
-from fogplan_core.world.apply import conditions_hold, fire, move_agent
+from fogplan_core.world.apply import NO_RULE, conditions_hold, fire, move_agent
 from fogplan_core.world.chance import happens
 from fogplan_core.world.entities import ANY_HEADING, Entity, move_entity
 from fogplan_core.world.grid import TILE, Grid, ahead
@@ -48,20 +48,36 @@ def finish_step(
 
 @kernel
 def _tick(world: Tables, grid: Grid, transition: Transition, clock: int) -> None:
-    """Fire every `tick` rule that applies to the ground under the agent, in order."""
-    tile = grid.cells[transition.after.pose >> 2] & TILE
-    for index in range(world.first_rule[tile], world.first_rule[tile + 1]):
+    """Fire every `tick` rule that applies, in order. Each is about the ground that the last one left."""
+    index = _next_tick_rule(world, grid, transition, -1)
+    while index != NO_RULE and not transition.flags & EPISODE_OVER:
         rule, at, heading = world.rules[index], transition.after.pose >> 2, transition.after.pose & 3
         if (
-            rule.event == TICK
-            and not transition.flags & EPISODE_OVER
-            and clock % rule.period == 0
+            clock % rule.period == 0
             and rule.beside in (ANY, grid.cells[at + ahead(heading, grid.height)] & TILE)
             and conditions_hold(world, grid, transition, rule, at, heading)
             and happens(transition.draws, rule.chance)
         ):
             fire(world, grid, transition, index, at, heading)
             move_agent(world, grid, transition, False)
+            index = _next_tick_rule(world, grid, transition, rule.source)
+        else:
+            index = _first_tick_rule(world, index + 1, world.first_rule[rule.tile + 1], -1)
+
+
+@kernel
+def _next_tick_rule(world: Tables, grid: Grid, transition: Transition, last_source: int) -> int:
+    """The first `tick` rule for the ground under the agent that comes after a given rule of the world."""
+    tile = grid.cells[transition.after.pose >> 2] & TILE
+    return _first_tick_rule(world, world.first_rule[tile], world.first_rule[tile + 1], last_source)
+
+
+@kernel
+def _first_tick_rule(world: Tables, first: int, end: int, last_source: int) -> int:
+    for index in range(first, end):
+        if world.rules[index].event == TICK and world.rules[index].source > last_source:
+            return index
+    return NO_RULE
 
 
 @kernel

@@ -30,7 +30,7 @@ class Timers(Record):
 
 @kernel
 def rule_number(world: Tables, index: int) -> int:
-    """A ground rule's place among the world's rules, from the last, which is 1. Learning keeps it."""
+    """A rule's place from the end of the world's rules, which learned rules, put first, do not change."""
     return world.rule_count - world.rules[index].source
 
 

@@ -6,7 +6,7 @@ from fogplan_core.kernel import entry
 from fogplan_core.kernel_ops import words_in
 from fogplan_core.record import Array, Bytes, Pool
 from fogplan_planner.mdp.cache import Solution, SolutionCache
-from fogplan_planner.mdp.records import MODELS, Graph, Model
+from fogplan_planner.mdp.records import MDP_WORKSPACES, Graph, MdpWorkspace
 from fogplan_planner.mdp.solving import plan_mdp
 from fogplan_planner.phases import DECIDE, EXPLAIN, SOLVE, TRACK
 from fogplan_planner.policy.watchdog import after_step, reset_watchdog
@@ -28,15 +28,15 @@ def run_dynamic_phases(
         _update_beliefs(w, tracker, batch.addresses, batch.phases, inputs, images, stop)
         _TRACKERS.give_back(tracker)
     if waiting & 1 << SOLVE:
-        model = MODELS.take()
+        mdp = MDP_WORKSPACES.take()
         for index in batch.waiting(SOLVE):
             slot, context = batch.slots[index], batch.compiled_contexts[index]
             key = context.goal, context.options.node_budget, slot.now.state.map_key
             cached = _SOLUTIONS.get(key)
-            batch.enter(index, _solve(w, model, slot, cached.graph if cached else _NO_GRAPH, stop))
-            if model.is_worth_caching:
-                _SOLUTIONS.put(key, Solution(model.graph))
-        MODELS.give_back(model)
+            batch.enter(index, _solve(w, mdp, slot, cached.graph if cached else _NO_GRAPH, stop))
+            if mdp.is_worth_caching:
+                _SOLUTIONS.put(key, Solution(mdp.graph))
+        MDP_WORKSPACES.give_back(mdp)
 
 
 @entry
@@ -72,6 +72,6 @@ def _update_beliefs(
 
 
 @entry
-def _solve(w: Workspace, model: Model, slot: Slot, cached: Graph, stop: Bytes) -> int:
-    model.problem, model.mask, w.problem.stop = w.problem, w.explorer.mask, stop
-    return plan_mdp(w, model, slot, cached)
+def _solve(w: Workspace, mdp: MdpWorkspace, slot: Slot, cached: Graph, stop: Bytes) -> int:
+    mdp.problem, mdp.mask, w.problem.stop = w.problem, w.explorer.mask, stop
+    return plan_mdp(w, mdp, slot, cached)

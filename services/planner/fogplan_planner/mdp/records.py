@@ -1,8 +1,12 @@
 """The records in which a Markov decision process is built and solved.
 
-A node is a state, without the time. Each node has a choice for each of its actions that differ in effect,
-and each choice an edge for each outcome after which the episode goes on. Nodes are numbered in breadth-first
-order from the root, which is the belief's state.
+A node is a state, without the time. It has a choice, which is a state-action pair, for each of its actions
+that differ in effect. A choice has an edge for each outcome after which the episode goes on; its nominal
+outcome is the one in which every random draw goes the likelier way. Nodes are numbered in breadth-first order
+from the root, which is the belief's state.
+
+A prize is a reward after which the episode goes on, and an ending is one after which it does not. A viewpoint
+is a pose that would show unseen cells, and earns an exploration bonus.
 """
 
 from typing import Annotated
@@ -26,8 +30,8 @@ TERMINAL, LEFT_OUT = -1, -2  # in place of a node
 
 # Flags of an outcome.
 (
-    LOOKS,  # it shows unseen cells
-    CUTS_OFF,  # it may close a route for good
+    AT_VIEWPOINT,  # it shows unseen cells
+    IS_IRREVERSIBLE,  # it may close a route for good
     PAYS,  # it wins, or has a positive reward
     COLLECTS,  # it pays, and the episode goes on
     ENDS_PLAN,  # what follows depends on an unseen cell
@@ -40,7 +44,7 @@ NARROW, LONG, WIDE, UNPRUNED = range(4)
 class Edge(Record):
     target: int
     flags: Byte
-    delay: Byte  # with LOOKS: the steps by which a poor view is worse than the best
+    delay: Byte  # with AT_VIEWPOINT: the `view_delay` of the pose that it leads to
     weight: Double  # its probability, discounted
 
 
@@ -85,18 +89,18 @@ class Graph(Record):
     nodes: Array[Node]
     choices: Array[Choice]
     edges: Array[Edge]
-    has_looks: bool
+    has_viewpoints: bool
     has_losses: bool
 
     is_stationary: bool  # the solution is the same for any number of steps left
     horizon: int  # steps left at the root
-    sweeps: int  # that were made. With more steps left than this, the solution is the last sweep's
+    sweeps: int  # how many were made. With more steps left than this, the solution is the last sweep's
     kept_sweeps: int  # `policy` has this many of the last, as a ring
     policy: Array[PolicyRow]  # at `(sweep - 1) % kept_sweeps * node_count + node`
 
 
 class FullState(Record):
-    """All of a node's state. Its slices are of the `Model`'s arrays."""
+    """All of a node's state. Its slices are of the `MdpWorkspace`'s arrays."""
 
     sim: SimState
     progress: int
@@ -108,18 +112,18 @@ class FullState(Record):
     first_timer: int
     end_timer: int
     map_hash: Word  # of that map
-    census_hash: Word  # of how many tiles of each kind that map has, prizes aside
+    histogram_hash: Word  # of how many tiles of each kind that map has, prizes aside
     last_edit: int  # the cell that changed last, on the path by which it was first reached
     gained: Double  # the return on that path
     time: int  # steps from the root, up to the end of the forecast
-    ignores_prizes: bool  # it lies past the model's `prize_depth`
+    ignores_prizes: bool  # it lies past the workspace's `prize_depth`
 
 
 class Value(Record):
     """What value iteration knows of one node."""
 
     value: Double
-    known: Double  # the value if nothing is to be gained from unseen cells
+    base: Double  # the value without any exploration bonus
     risk: Double
     survival: Double  # the greatest probability of staying alive, as far as the graph reaches
 
@@ -132,7 +136,7 @@ class Objective(Record):
     best_ending: Double  # the most that the end of the episode may pay
     unseen_ending: Double  # the value, from a viewpoint, of an ending that it reveals
     unseen_prize: Double
-    stakes: Double  # the scale of the rewards
+    reward_scale: Double  # the largest reward, by which tolerances and penalties are scaled
     action_noise: Double
     steps_left: int
     has_deadline: bool  # `steps_left` falls with each step; otherwise the horizon recedes
@@ -144,8 +148,8 @@ class HashMapMemory(Record):
     slots: Annotated[Ints, 4 * MAX_STATES]
 
 
-class Model(Record):
-    """Builds and solves graphs. It is the scratch memory of one thread."""
+class MdpWorkspace(Record):
+    """The scratch memory in which one thread builds and solves graphs."""
 
     problem: Annotated[Problem, LINK]  # its grid is that of the node being expanded
     mask: Annotated[FogMask, LINK]
@@ -167,25 +171,27 @@ class Model(Record):
     views: Annotated[Bytes, MAX_POSES]  # by pose, once it has been worked out: see `viewpoints.py`
 
     # The result.
-    has_way: bool  # the solution has given a plan
+    has_plan: bool  # the solution has given a plan
     is_worth_caching: bool
 
     # The expansion.
     is_exact: bool  # it follows every entity, and has no forecast
     width: int
     has_pruned: bool  # it has left a state out
-    has_found_prize: bool  # or a viewpoint, which may show one
-    prize_states: int  # after this many states, and a prize, `prize_depth` is set
-    prize_depth: int  # from here on, prizes no longer count
+    # Prizes multiply the states. So once the graph has this many, and has reached a prize or a viewpoint,
+    # `prize_depth` is set, and prizes past that depth are left to a later replan.
+    prize_states: int
+    has_found_prize: bool
+    prize_depth: int
     follows_hazards: bool  # it follows a deadly entity that moves by chance
-    forgets_patrols: bool  # they are followed only as long as the entities that move by chance
+    forgets_patrols: bool  # a patrol's heading is unknown, so patrols are followed only for the lookahead
     is_root_certain: bool  # every entity that is followed is predictable
     most_states: int
     expanded: int
     solved_nodes: int  # these first nodes have values from a stationary solution of a shallower graph
     payoff_depth: int  # the fewest steps to a win or, if none is in sight, to a viewpoint
     buckets: HashMap  # from a state's coarse key to the node that has collected the most
-    rival: int  # see `node_after`
+    similar: int  # the node whose state is like the one that was last left out
     edit_count: int
     entity_count: int
     timer_count: int
@@ -205,16 +211,16 @@ class Model(Record):
     bucket_memory: HashMapMemory
 
 
-def _link_parts(model: Model) -> None:
-    graph = model.graph
+def _link_parts(mdp: MdpWorkspace) -> None:
+    graph = mdp.graph
     graph.nodes, graph.choices, graph.edges, graph.policy = (
-        model.nodes,
-        model.choices,
-        model.edges,
-        model.policy,
+        mdp.nodes,
+        mdp.choices,
+        mdp.edges,
+        mdp.policy,
     )
-    for table, memory in ((graph.index, model.index_memory), (model.buckets, model.bucket_memory)):
+    for table, memory in ((graph.index, mdp.index_memory), (mdp.buckets, mdp.bucket_memory)):
         table.items, table.slots = memory.items, memory.slots
 
 
-MODELS = Pool(Model, _link_parts)
+MDP_WORKSPACES = Pool(MdpWorkspace, _link_parts)

@@ -7,28 +7,31 @@ from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.world.visibility import gain
 from fogplan_planner.explore.candidates import fill_fog_mask
-from fogplan_planner.mdp.records import Model
+from fogplan_planner.mdp.records import MdpWorkspace
 from fogplan_planner.slot import Slot
 
-BLIND = 254  # in place of a delay
+SHOWS_NOTHING = 254  # in place of a delay
 _UNKNOWN = 255
 
 
 @kernel
-def clear_views(model: Model, slot: Slot) -> None:
-    grid = model.problem.grid
-    fill_fog_mask(model.mask, slot.setting.world, slot.now.grid, slot.now.state, 0, MAX_MAP_SIDE)
+def clear_views(mdp: MdpWorkspace, slot: Slot) -> None:
+    grid = mdp.problem.grid
+    fill_fog_mask(mdp.mask, slot.setting.world, slot.now.grid, slot.now.state, 0, MAX_MAP_SIDE)
     for pose in range(4 * grid.width * grid.height):
-        model.views[pose] = _UNKNOWN
-    model.views[model.problem.start.pose] = BLIND
+        mdp.views[pose] = _UNKNOWN
+    mdp.views[mdp.problem.start.pose] = SHOWS_NOTHING
 
 
 @kernel
-def view_delay(model: Model, pose: int) -> int:
-    """The steps that the frontier score would trade for half a view of fog, in place of this pose's."""
-    if model.views[pose] == _UNKNOWN:
-        mask, height = model.mask, model.problem.grid.height
+def view_delay(mdp: MdpWorkspace, pose: int) -> int:
+    """The steps by which a viewpoint counts as further away, the fewer cells it shows; or SHOWS_NOTHING.
+
+    It is 0 if half of the view is unseen. Cells are traded for steps as in the frontier score.
+    """
+    if mdp.views[pose] == _UNKNOWN:
+        mask, height = mdp.mask, mdp.problem.grid.height
         cells = gain(mask, (pose >> 2) // height, (pose >> 2) % height, pose & 3, False)
         shortfall = max(mask.sight * mask.sight / (2 * max(cells, 1)), 1)
-        model.views[pose] = int(math.log(shortfall) / DECAY + 0.5) if cells else BLIND
-    return model.views[pose]
+        mdp.views[pose] = int(math.log(shortfall) / DECAY + 0.5) if cells else SHOWS_NOTHING
+    return mdp.views[pose]

@@ -94,8 +94,8 @@ def _steps_with(w: Workspace, slot: Slot, action: int, least: int, level: int) -
 def _steps_to_plan_end(w: Workspace, slot: Slot, has_interacted: bool) -> int:
     """An estimate, by the relaxed field, of the steps from the rollout's state to the end of the slot's plan.
 
-    That field only estimates a lock or a blocker, so the plan's own length is used from its first
-    interaction on.
+    That field underestimates the steps to open a lock or move an obstacle, so from the plan's first
+    interaction on, its own length is used.
     """
     header, plan = slot.now.state.plan_header, slot.now.plan
     end = index_of(slot.now.grid, header.end_x, header.end_y)

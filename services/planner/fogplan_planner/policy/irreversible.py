@@ -18,7 +18,7 @@ from fogplan_planner.search.solving import add_clause, begin_auxiliary_goal, sol
 from fogplan_planner.search.waypoints import within_reach
 from fogplan_planner.slot import Slot
 
-# How much a thing is needed beyond an irreversible step. What takes up no hand is collected first.
+# How much a thing is needed beyond an irreversible step. What need not be carried is dealt with first.
 _NO_USE, _MAY_BE_NEEDED, _NEEDED, _NEEDS_NO_HAND = range(4)
 
 
@@ -59,8 +59,8 @@ def pursue_with_lookahead(solver: Solver, slot: Slot) -> bool:
 def plan_to_collect(solver: Solver, slot: Slot) -> bool:
     """Plan, by reversible steps, to get something that may be needed where only irreversible ones lead.
 
-    That is what adds to a counter that rules ask for, the opening of a tile from elsewhere, and a thing that
-    is of more use than the one in hand. The relaxed field must include the irreversible steps.
+    It may collect what a rule counts, open a tile from afar, or pick up something more useful than what is in
+    hand. The relaxed field must include the irreversible steps.
     """
     problem, relaxation = solver.problem, solver.relaxation
     problem.barred_flags = IRREVERSIBLE

@@ -32,7 +32,8 @@ def begin_rollout(w: Workspace, slot: Slot) -> None:
     """Copy the slot's belief, with its plan."""
     rollout, twin = w.rollout, w.rollout.slot
     copy_memory(twin.now, slot.now, 0, MAX_CELLS, True)
-    # There is no view to correct the prediction, a predicted win is one, and `done` need not be repeated.
+    # The copy of the slot sees nothing, so each prediction is taken as true, a predicted win included.
+    # Its `done` is never tried again, as a real agent's is when the episode does not end.
     twin.setting, twin.seen.direction, twin.seen.hand, twin.seen.outcome = slot.setting, ANY, ANY, WON
     twin.now.state.done_count, twin.step_state.movers_expected = UNREACHED, slot.step_state.movers_expected
     rollout.steps = rollout.steps_to_level = rollout.nodes = 0

@@ -39,7 +39,7 @@ class DynamicTracker(Record):
 
 @kernel
 def track_dynamics(w: Workspace, tracker: DynamicTracker, slot: Slot) -> int:
-    """As `track`, for the outcome that the slot's path of draws gives."""
+    """Update the belief with the outcome that `explain_step` chose, and the view. Returns the next phase."""
     memory, world, transition, environment = slot.now, slot.setting.world, w.transition, tracker.environment
     if world.has_movers and _entities_in_view(slot) > MAX_ENTITIES:
         return refuse(slot, TOO_MANY_ENTITIES)
@@ -53,7 +53,9 @@ def track_dynamics(w: Workspace, tracker: DynamicTracker, slot: Slot) -> int:
     load_environment(world, memory, environment)
     begin_transition_from_belief(memory, transition)
     transition.draws.path = slot.step_state.path
-    apply(world, memory.grid, transition, (not is_first and slot.step_state.own_action) or slot.move.action)
+    # A move cannot hold an action of the world's own, since the monitor knows of none.
+    own_action = 0 if is_first else slot.step_state.own_action
+    apply(world, memory.grid, transition, own_action or slot.move.action)
     if not is_first:
         finish_step(world, memory.grid, transition, environment, False)
     apply_move(slot, transition)
@@ -66,7 +68,7 @@ def track_dynamics(w: Workspace, tracker: DynamicTracker, slot: Slot) -> int:
     store_timers(memory, environment.timers)
     slot.lists_differ = True
     if is_first or slot.step_state.merge_flags & NEW_CELLS:
-        _rename_map(slot)
+        _update_map_key(slot)
     close_step(w, slot)
     if memory.state.entities_count and memory.state.plan_header.length > 1:
         load_problem(w.problem, slot)
@@ -119,8 +121,8 @@ def _read_counters(slot: Slot, evidence: Evidence) -> None:
 
 
 @kernel
-def _rename_map(slot: Slot) -> None:
-    """Give the belief a new `map_key`."""
+def _update_map_key(slot: Slot) -> None:
+    """Hash the map and the pose. A collision is harmless, since a cached solution checks its states."""
     grid, key = slot.now.grid, pose_of(slot.now)
     for at in range(grid.width * grid.height):
         key = (key * 257 + (grid.cells[at] & TILE)) % MAX_STEP

@@ -157,7 +157,7 @@ def _identify(predicted: Positions, sighting: Entity) -> float:
 def _update_hidden(slot: Slot, predicted: Positions, first: int, end: int) -> None:
     """Condition one entity's rows on its being out of view.
 
-    The map shows it if its cell is certain or, on its likeliest cell, if the agent is after it.
+    The map shows it if its cell is certain or, on its likeliest cell, if it is a target.
     """
     likeliest, hidden, ruled_out, was_certain = first, 0.0, 0.0, predicted.rows[first].probability > CERTAIN
     for index in range(first, end):
@@ -168,7 +168,8 @@ def _update_hidden(slot: Slot, predicted: Positions, first: int, end: int) -> No
         likeliest = index if row.probability > predicted.rows[likeliest].probability else likeliest
     state, entity = predicted.rows[likeliest].state, slot.now.state.entities_count
     _note_surprise(slot, state, was_certain and hidden > 0)
-    # The rest of the probability is on cells that were forgotten. What the agent is after is never forgotten.
+    # Bayes' rule divides by all that was not ruled out, which includes the unlikely cells that have been
+    # dropped. A target's rows are scaled to add up to 1 instead, so that it is never forgotten.
     total = hidden if is_wanted(slot, state.tile) else max(1 - ruled_out, hidden)
     for index in range(first, end if hidden else first):
         row = predicted.rows[index]
@@ -208,7 +209,7 @@ def _is_in_view(slot: Slot, at: int) -> bool:
 
 @kernel
 def _store(slot: Slot, state: Entity, entity: int, probability: Double, is_on_map: bool) -> None:
-    """Add a row to the belief. If the list is full, the entities that were seen longest ago are left out."""
+    """Add a row to the belief, unless its list is full. The entities seen last come first."""
     memory = slot.now
     if memory.state.entities_count == MAX_ENTITY_POSITIONS:
         return

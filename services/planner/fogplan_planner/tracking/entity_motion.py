@@ -59,7 +59,10 @@ def load_positions(world: Tables, memory: Memory, positions: Positions) -> None:
 def propagate(
     world: Tables, grid: Grid, motion: EntityMotion, before: Positions, after: Positions, agent: int
 ) -> None:
-    """Move every entity one step, on a grid that shows none. Only those whose cells are certain collide."""
+    """Move every entity one step. The grid must show none, and is left so.
+
+    Meanwhile, each entity whose cell is certain is put on the grid, where it blocks the others.
+    """
     draws, moved, first_row, after.count = motion.draws, motion.moved, 0, 0
     for index in range(before.count):
         if before.rows[index].probability > CERTAIN:

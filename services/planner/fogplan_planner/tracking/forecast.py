@@ -38,7 +38,7 @@ _COLUMNS = _STEPS + 4  # of the map that a forecast covers, on either side of th
 
 
 class Forecast(Record):
-    steps: int  # after this many, no hazard is within the agent's reach
+    steps: int  # the last step at which the agent could be on a cell with a hazard
     is_uncertain: bool  # some of it is due to chance
     reward: float  # the lowest that contact with one of the entities pays
     first_cell: int  # it covers `cell_count` cells from this one
@@ -94,6 +94,7 @@ def _record(forecast: Forecast, problem: Problem, step: int) -> None:
         if distance <= step + 1 or not problem.world.single_steps:
             forecast.steps = max(forecast.steps, step)
             forecast.is_uncertain |= not is_sure
+        # The agent may cover `last` cells in all, and the entity one for each step that is left.
         if step < last and distance <= 2 * last - step and row.probability >= TUNING.least_probability:
             kept = keep_row(positions, index, kept)
     positions.count = kept
@@ -103,7 +104,8 @@ def _record(forecast: Forecast, problem: Problem, step: int) -> None:
 def _add_attacks(forecast: Forecast, problem: Problem, step: int) -> None:
     """Add to a step the moves that depend on where the agent will be.
 
-    A chaser steps onto it from any side, and so may any deadly entity if it stands on a tile.
+    A chaser steps onto the agent from any side. Any deadly entity may enter a cell that is not empty, such as
+    a floor tile, if the agent is on it.
     """
     positions, dynamics, grid = forecast.positions[~step & 1], problem.world.dynamics, problem.grid
     for index in range(positions.count):
@@ -153,4 +155,4 @@ def is_plan_safe(forecast: Forecast, problem: Problem, slot: Slot) -> bool:
         if step < length:
             apply(problem.world, problem.grid, transition, slot.now.plan[length - 1 - step])
         total += contact_probability(forecast, step, transition.before.pose >> 2, transition.after.pose >> 2)
-    return total <= TUNING.good_enough
+    return total <= TUNING.negligible_risk

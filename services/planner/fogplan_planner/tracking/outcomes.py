@@ -39,7 +39,7 @@ class Evidence(Record):
     fit: ViewFit
     likelihood: Double  # of the best outcome; 0 until one fits
     is_nominal: bool  # it is the outcome that the plan assumed
-    heading: int  # in which its action began
+    heading: int  # the agent's as that outcome's action began, which a compass move changes
 
 
 @kernel
@@ -108,9 +108,9 @@ def _try_action(
 def _agreement(slot: Slot, transition: Transition, evidence: Evidence) -> float:
     """The likelihood of all the evidence but the view's tiles, given an outcome."""
     world, seen, after = slot.setting.world, slot.seen, transition.after
-    if seen.hand not in (ANY, after.hand & TILE) or (
-        transition.flags & INTO_FOG and not transition.draws.count
-    ):
+    if transition.flags & INTO_FOG and not transition.draws.count:
+        return 0.0  # the monitor finds where a deliberate move into unseen cells has ended
+    if seen.hand not in (ANY, after.hand & TILE):
         return 0.0
     if world.dynamics.heading_matters and seen.direction not in (ANY, after.pose & 3):
         return 0.0
@@ -118,9 +118,9 @@ def _agreement(slot: Slot, transition: Transition, evidence: Evidence) -> float:
     if seen.outcome == LOST and not is_over and not _may_be_beside_killer(slot, after.pose >> 2):
         return 0.0
     contradictions = 1 if is_over and seen.outcome in (GOES_ON, REWARDED) else 0
-    contradictions += (
-        not math.isnan(evidence.reward) and abs(evidence.reward - transition.reward) > _REWARD_ROUNDING
-    )
+    contradictions += not math.isnan(evidence.reward) and abs(
+        evidence.reward - transition.reward
+    ) > _REWARD_ROUNDING * (1 + abs(transition.reward))
     for index in range(evidence.counter_count):
         contradictions += evidence.counters[index] not in (NOT_SHOWN, after.counters[index + 1])
     return math.pow(_CONTRADICTED, contradictions)
