@@ -36,14 +36,9 @@ def test_views_that_work(wrap, options):
 @pytest.mark.parametrize(
     ("wrap", "advice"),
     [
-        (wrappers.RGBImgPartialObsWrapper, "pixels"),
-        (wrappers.RGBImgObsWrapper, "pixels"),
         (lambda env: wrappers.RGBImgPartialObsWrapper(env, tile_size=3), "pixels"),
-        (lambda env: wrappers.RGBImgPartialObsWrapper(env, tile_size=32), "pixels"),
-        (wrappers.OneHotPartialObsWrapper, "before OneHotPartialObsWrapper"),
-        (wrappers.SymbolicObsWrapper, "before SymbolicObsWrapper"),
-        (wrappers.DictObservationSpaceWrapper, "before DictObservationSpaceWrapper"),
-        (wrappers.FlatObsWrapper, "before FlatObsWrapper"),
+        (lambda env: wrappers.RGBImgObsWrapper(env, tile_size=7), "8 pixels or more"),
+        (wrappers.SymbolicObsWrapper, "whether a door is open"),
         (wrappers.ImgObsWrapper, "pass mission="),
     ],
 )
@@ -150,4 +145,4 @@ def test_a_mission_that_is_an_array_is_read_by_its_own_str(dtype):
     agents.act({key: [value, value] for key, value in obs.items()})
     assert {belief.mission for belief in (agent.belief, *agents.beliefs)} == {"pick up the key"}
     with pytest.raises(InvalidInput, match="word numbers"):
-        agent.act(obs | {"mission": np.ma.array([3, 1])})
+        agent.act(obs | {"mission": np.ma.array([300, 1])})

@@ -160,8 +160,8 @@ class Client:
         return world.with_rows(self._confirmed_rules(slot)[::-1], **learned)
 
     def observe(self, obs: Any) -> Any:
-        """One observation as the planner gets it, after the `observe` option's function."""
-        return self._observer.convert(obs)
+        """One observation as the planner gets it, after any `observe` function and with a symbolic image."""
+        return self._observer.convert(obs, self._tasks[0])
 
     def reseed(self, offset: int) -> None:
         """Reseed the sampling that `temperature` turns on, with `seed + offset`.

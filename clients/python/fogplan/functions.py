@@ -6,6 +6,10 @@ from typing import Any
 
 from fogplan_core.errors import InvalidInput
 
+# Takes one observation, and returns an image, or a dict with "image" and any of "direction", "mission" and
+# "counters". It may be called more than once on an observation.
+ObserveFunction = Callable[[Any], Any]
+
 
 def load_function(option: str, given: Callable[..., Any] | str | None) -> Callable[..., Any] | None:
     """The function that `option` was given, as itself or as `module:function`."""

@@ -8,8 +8,8 @@ from random import Random
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fogplan.agent import Agent
+from fogplan.functions import ObserveFunction
 from fogplan.observations import whole_number
-from fogplan.observing import ObserveFunction
 from fogplan.success import SuccessTest, load_test, run_test
 from fogplan_core.belief.ledger import DivergenceKind
 from fogplan_core.limits import MAX_ACTIONS

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fogplan.word_numbers import read_word_numbers
 from fogplan_core.errors import InvalidInput
 from fogplan_core.inputs import CUT_SHORT, LOST, WON
 from fogplan_core.limits import MAX_ACTIONS
@@ -15,7 +16,8 @@ from fogplan_core.world.tiles import COLOUR_COUNT
 
 UINT8 = np.dtype(np.uint8)
 _UNWRAP = "give fogplan the observation from before {}, and wrap only what your learner sees"
-_ONE_HOT_CHANNELS = 20
+IMAGE_FIELD = "observation.image"
+ONE_HOT_CHANNELS = 20
 
 
 def read_observation(
@@ -56,7 +58,7 @@ def read_image(given: Any) -> NDArray[np.uint8]:
         raise InvalidInput(field, "its rows differ in length") from None
     if image.dtype.kind not in "iuf" or image.size == 0:
         raise InvalidInput(field, "expected MiniGrid's array of numbers, [width, height, 3]")
-    if image.ndim == 3 and image.shape[2] >= _ONE_HOT_CHANNELS and image.max() == 1:
+    if image.ndim == 3 and image.shape[2] >= ONE_HOT_CHANNELS and image.max() == 1:
         raise InvalidInput(field, "it is one-hot; " + _UNWRAP.format("OneHotPartialObsWrapper"))
     if image.ndim == 4:
         raise InvalidInput(field, f"shape {image.shape} is a batch; use VectorAgent, or pass one image")
@@ -90,7 +92,7 @@ def as_bytes(image: NDArray[Any]) -> NDArray[np.uint8]:
 
 
 def read_mission(mission: Any) -> str:
-    """Convert a mission to text. It may be text, zero-padded bytes, or an object with its own `__str__`."""
+    """Convert a mission to text. It may be zero-padded bytes or word numbers, or have its own `__str__`."""
     field = "observation.mission"
     if mission is None:
         raise InvalidInput(field, "the observation has none; pass mission= or goal= to the agent or to reset")
@@ -104,7 +106,7 @@ def read_mission(mission: Any) -> str:
         except UnicodeDecodeError:
             raise InvalidInput(field, "its bytes are not UTF-8") from None
     if isinstance(mission, list | tuple | np.ndarray):
-        raise InvalidInput(field, "it holds word numbers; " + _UNWRAP.format("DictObservationSpaceWrapper"))
+        return read_word_numbers(field, mission)
     if type(mission).__str__.__qualname__ == "object.__str__" or isinstance(mission, np.number):
         raise InvalidInput(field, f"expected text, not {type(mission).__name__}")
     return str(mission)

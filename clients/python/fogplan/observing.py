@@ -1,42 +1,62 @@
 """Converts an environment's own observations to ones that `observations.py` can read."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from fogplan.functions import load_function
+from fogplan.functions import ObserveFunction, load_function
+from fogplan.options import Task
+from fogplan.unwrapping import is_wrapped, unwrap
 from fogplan_core.errors import InvalidInput
-
-# Takes one observation, and returns an image, or a dict with "image" and any of "direction", "mission" and
-# "counters". It may be called more than once on an observation.
-ObserveFunction = Callable[[Any], Any]
+from fogplan_core.world.model import USUAL_WORLD
 
 
 class Observer:
-    """Applies the user's `observe` function, if there is one."""
+    """Applies the user's `observe` function, if there is one, and then undoes MiniGrid's own wrappers."""
 
     def __init__(self, function: ObserveFunction | str | None) -> None:
         self._function = load_function("observe", function)
 
-    def convert(self, obs: Any) -> Any:
+    def convert(self, obs: Any, task: Task) -> Any:
         """The converted observation, which is `obs` itself if it needs no conversion."""
-        if self._function is None:
-            return obs
-        seen = self._function(obs)
-        if seen is None or (isinstance(seen, Mapping) and "image" not in seen):
-            found = "None" if seen is None else f"a dict with the keys {list(seen)}"
-            raise InvalidInput("observe", f"it returned {found}; expected an image, or a dict with 'image'")
-        return dict(seen) if isinstance(seen, Mapping) else {"image": seen}
+        if self._function:
+            obs = _checked(self._function(obs))
+        return unwrap(obs, task.in_words) if _has_usual_encoding(task) else obs
 
-    def convert_batch(self, batch: Any, count: int) -> Any:
-        """As `convert`, for a batch of `count`. A converted batch is a list of observations."""
-        if self._function is None:
+    def convert_batch(self, batch: Any, tasks: Sequence[Task]) -> Any:
+        """As `convert`, for a batch with a row for each task. A converted batch is a list of observations."""
+        if not (self._function or (_has_usual_encoding(tasks[0]) and is_wrapped(_first_image(batch)))):
             return batch
         rows = split_rows(batch)
-        if len(rows) != count:
-            raise InvalidInput("observation", f"expected a batch of {count}, not of {len(rows)}")
-        return list(map(self.convert, rows))
+        if len(rows) != len(tasks):
+            raise InvalidInput("observation", f"expected a batch of {len(tasks)}, not of {len(rows)}")
+        return list(map(self.convert, rows, tasks))
+
+
+def _checked(seen: Any) -> dict[str, Any]:
+    """What the user's function has returned, as a new dict."""
+    if seen is None or (isinstance(seen, Mapping) and "image" not in seen):
+        found = "None" if seen is None else f"a dict with the keys {list(seen)}"
+        raise InvalidInput("observe", f"it returned {found}; expected an image, or a dict with 'image'")
+    return dict(seen) if isinstance(seen, Mapping) else {"image": seen}
+
+
+def _has_usual_encoding(task: Task) -> bool:
+    """Otherwise the world describes the observation as it arrives."""
+    world = task.options.world
+    return (
+        world.declared.base == USUAL_WORLD.declared.base
+        and world.parts.encoding == USUAL_WORLD.parts.encoding
+    )
+
+
+def _first_image(batch: Any) -> Any:
+    """The image of a batch's first row, or None if it has no rows."""
+    column: Any = batch.get("image") if isinstance(batch, Mapping) else batch
+    if not (isinstance(column, list | tuple) or getattr(column, "ndim", 0) > 0) or not len(column):
+        return None
+    return column[0].get("image") if isinstance(column[0], Mapping) else column[0]
 
 
 def split_rows(batch: Any) -> list[Any]:

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Mapping
-from typing import TypedDict
+from typing import Any, TypedDict
 
+from fogplan.functions import ObserveFunction
 from fogplan.observations import read_mission, whole_number
-from fogplan.observing import ObserveFunction
 from fogplan_core.belief.ledger import Ledger
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
@@ -71,6 +71,13 @@ class Task:
             except InvalidInput as error:
                 raise InvalidInput("mission", error.problem) from None
         return self.options
+
+    def in_words(self, observed: Any) -> str:
+        """The mission, or the things that the goal names. `observed` is the observation's mission."""
+        if goal := self.options.goal:
+            return ", ".join(f"{each.subject} {each.partner or ''}" for each in (*goal.clauses, *goal.never))
+        own = self.mission if self.mission is not None or observed is None else read_mission(observed)
+        return own or self.options.world.parts.goal
 
     def for_episode(self, goal: Goal | None, mission: str | None, lessons: Lessons | None) -> "Task":
         """This task with what has been learned so far, and with another goal or mission if one is given."""

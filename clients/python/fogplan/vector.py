@@ -232,7 +232,8 @@ class VectorAgent(Client):
 
     def _converted(self, obs: Any, rows: RowMapping | None) -> Any:
         if self._missions[0] is None or self._converts:
-            raw, obs = obs, self._observer.convert_batch(obs, len(rows.slots) if rows else self.n)
+            tasks = [self._tasks[slot] for slot in rows.slots] if rows else self._tasks
+            raw, obs = obs, self._observer.convert_batch(obs, tasks)
             self._converts = obs is not raw
         return obs
 

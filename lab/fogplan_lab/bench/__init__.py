@@ -10,6 +10,7 @@ Row = dict[str, Any]
 
 SECTIONS = {
     "step": "CPU per step, beside BabyAIBot and env.step",
+    "pixels": "CPU per step on MiniGrid's pictures, beside rendering them",
     "scale": "CPU per step on mazes of growing size",
     "start": "seconds from process start",
     "vector": "CPU per decision of a VectorAgent of 256, beside env.step",
@@ -28,6 +29,7 @@ SECTIONS = {
 }
 # These take minutes, so they run only when named.
 SLOW = (
+    "pixels",
     "ways",
     "exploration",
     "relevance",

@@ -1,0 +1,48 @@
+"""Recovers MiniGrid's symbolic observation from what its own observation wrappers make of it."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from fogplan.unwrapping.flat import split_flat
+from fogplan.unwrapping.one_hot import is_one_hot, read_one_hot
+from fogplan.unwrapping.pixels import is_picture, read_picture
+from fogplan.unwrapping.symbolic import is_symbolic, read_symbolic
+
+
+def is_wrapped(image: Any) -> bool:
+    """Whether it is an array in the form of one of the wrappers."""
+    if (array := _numbers(image)) is None:
+        return False
+    return array.ndim == 1 or is_one_hot(array) or is_picture(array) or is_symbolic(array)
+
+
+def unwrap(obs: Any, task_of: Callable[[Any], str]) -> Any:
+    """The observation with a symbolic image. It is `obs` itself if no wrapper has changed that.
+
+    `task_of` gives the agent's task in words, for the observation's own mission.
+    """
+    fields = dict(obs) if isinstance(obs, Mapping) else {"image": obs}
+    if (image := _numbers(fields.get("image"))) is None:
+        return obs
+    given = image
+    if image.ndim == 1:
+        image, mission = split_flat(image)
+        fields["mission"] = mission or fields.get("mission")
+    if is_one_hot(image):
+        image = read_one_hot(image)
+    elif is_picture(image):
+        image = read_picture(image)
+    elif is_symbolic(image):
+        image = read_symbolic(image, fields.get("direction"), task_of(fields.get("mission")))
+    return obs if image is given else fields | {"image": image}
+
+
+def _numbers(image: Any) -> Any:
+    """The image as an array of numbers with one axis or three, or None."""
+    try:
+        array = np.asarray(image)
+    except ValueError:
+        return None
+    return array if array.size and array.ndim in (1, 3) and array.dtype.kind in "iuf" else None
