@@ -39,7 +39,7 @@ def learn(
     from fogplan.success import load_test
     from fogplan_cli.output import progress_bar
     from fogplan_cli.traces import TraceOutput
-    from fogplan_lab.findings import describe_findings
+    from fogplan_lab.findings import describe_findings, describe_meanings
     from fogplan_lab.referee import Referee
     from fogplan_lab.scenario import Scenario, find_environment
     from fogplan_lab.world_trials import failures_in
@@ -57,10 +57,11 @@ def learn(
             advance(1)
     unknown = f"; {verdicts.count(None)} had no verdict, which --success would give" * (None in verdicts)
     print(f"Won {verdicts.count(True)} of {episodes} episodes while learning{unknown}.")
-    print(describe_findings(learner.agent))
+    findings = learner.findings()
+    print(describe_findings(findings.agent) + describe_meanings(findings.meanings))
 
     # Evaluate the world as read back from its text, which is what the file's user gets.
-    learned, history = learner.agent.world, learner.agent.reward_history
+    learned, history = findings.world, learner.agent.reward_history
     expert = Agent(
         world=World.parse(str(learned)),
         mission=mission,

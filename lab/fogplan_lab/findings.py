@@ -27,6 +27,14 @@ def describe_findings(agent: Agent) -> str:
     return "\n".join(lines + ["Untested:", *untested] * bool(untested))
 
 
+def describe_meanings(meanings: dict[str, str | None]) -> str:
+    """The lines to add for missions that change, each with its meaning."""
+    lines = [f"  {mission!r}: {meaning or 'not found'}" for mission, meaning in meanings.items()]
+    if not all(meanings.values()):
+        lines.append("  Play more episodes, or write `words`. If the text never matters, pass --mission ''.")
+    return "\n".join(["", "Missions:", *lines]) if lines else ""
+
+
 def _untested(belief: Belief) -> dict[str, list[str]]:
     """For each type of the world's own, the events that have been caused on none of its colours."""
     compiled_world = compiled_world_in(context_of(belief), experiment=True)

@@ -32,3 +32,8 @@ def test_dagger_learns():
 
 def test_a_custom_environment_is_solved():
     assert all("reward: 1.0" in output for output in run_example("custom_environment.py"))
+
+
+def test_rules_are_read_from_each_mission():
+    output = subprocess.check_output([sys.executable, ROOT / "examples/rules_from_text.py"], text=True)
+    assert "won 20 of 20" in output

@@ -9,7 +9,7 @@ from fogplan.backend import RETRY_FOR, TIMEOUT, Embedded, connect
 from fogplan.client import Client
 from fogplan.last_step import LastStep
 from fogplan.observations import read_action, read_observation, read_reward
-from fogplan.options import AgentOptions
+from fogplan.options import AgentOptions, WorldSource
 from fogplan.rewards import RewardHistory
 from fogplan.success import stated_verdict
 from fogplan_core.belief import Belief
@@ -55,13 +55,18 @@ class Agent(Client):
         return agent
 
     def reset(
-        self, goal: Goal | None = None, keep_rules: bool = False, *, mission: str | None = None
+        self,
+        goal: Goal | None = None,
+        keep_rules: bool = False,
+        *,
+        mission: str | None = None,
+        world: WorldSource | None = None,
     ) -> None:
-        """Start an episode. A `goal` or `mission` holds for this episode alone.
+        """Start an episode. A `goal`, `mission` or `world` holds for this episode alone.
 
         With `keep_rules`, all that the monitor has learned carries over.
         """
-        self._reset(0, goal, mission, keep_rules)
+        self._reset(0, goal, mission, keep_rules, self._read_world(world))
 
     def act(self, obs: Any, executed_action: int | None = None, *, reward: float | None = None) -> Decision:
         """Decide on an observation. `executed_action` is what led to it, if not the advised one.

@@ -31,7 +31,6 @@ from fogplan_core.inputs import (
 )
 from fogplan_core.limits import MAX_ACTIONS, MAX_REWARD
 from fogplan_core.observation import Observation
-from fogplan_core.world.model import World
 
 _UNREAD = object()
 
@@ -42,6 +41,7 @@ class BatchReader:
     def __init__(self, size: int) -> None:
         self.inputs = np.zeros((size, Input.size() // 4), np.int32)
         self._size, self._shape = size, tuple[int, ...]()
+        self._has_counters = False
         self._raw: Any = [_UNREAD] * size
 
     def read(
@@ -71,8 +71,10 @@ class BatchReader:
             obs = dict(zip(Observation._fields, zip(*read.values(), strict=True), strict=True))
         batch = obs if isinstance(obs, Mapping) else {"image": obs}
         images = self._read_images(self._column("observation.image", batch.get("image")))
-        if (world := tasks[0].options.world).declared.counters:
-            images = self._with_counters(images, batch.get("counters"), world)
+        # A slot's world changes only when its episode does.
+        self._has_counters |= any(tasks[slot].options.world.declared.counters for slot in unknown)
+        if self._has_counters:
+            images = self._with_counters(images, batch.get("counters"), tasks)
         self._read_numbers(DIRECTION, "observation.direction", batch.get("direction"), 3)
         self._read_numbers(EXECUTED, "executed_actions", executed, MAX_ACTIONS - 1)
         raw = batch.get("mission")
@@ -144,14 +146,14 @@ class BatchReader:
         data: bytes = (images if images.dtype is UINT8 else as_bytes(images)).tobytes()
         return data
 
-    def _with_counters(self, images: bytes, given: Any, world: World) -> bytes:
+    def _with_counters(self, images: bytes, given: Any, tasks: Sequence[Task]) -> bytes:
         """The images, each followed by its slot's counters. `given` has columns by name, or rows by slot."""
         field = "observation.counters"
         if isinstance(given, Mapping):
             columns = {name: self._column(f"{field}.{name}", column) for name, column in given.items()}
             given = [{name: column[slot] for name, column in columns.items()} for slot in range(self._size)]
         rows = [None] * self._size if given is None else self._column(field, given)
-        counters = self._each(lambda slot: pack_counters(rows[slot], world))
+        counters = self._each(lambda slot: pack_counters(rows[slot], tasks[slot].options.world))
         ends = np.cumsum(self.inputs[:, WIDTH : CHANNELS + 1].prod(axis=1)).tolist()
         parts = [images[start:end] + counters[slot] for slot, (start, end) in enumerate(pairwise([0, *ends]))]
         self.inputs[:, COUNTERS] = [len(each) // COUNTER_BYTES for each in counters.values()]

@@ -11,12 +11,13 @@ from fogplan.beliefs import validated_belief
 from fogplan.last_step import LastStep, classify, is_fatal
 from fogplan.observations import read_outcome, whole_number
 from fogplan.observing import Observer
-from fogplan.options import AgentOptions, Task, read_task
+from fogplan.options import AgentOptions, Task, WorldSource, read_task, read_world
 from fogplan.rewards import RewardHistory
 from fogplan.sampling import Sampler
 from fogplan.success import infer
 from fogplan_core.belief import Belief
 from fogplan_core.belief.ledger import Ledger
+from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
 from fogplan_core.options import Lessons
 from fogplan_core.planning import Decision
@@ -42,7 +43,7 @@ class Client:
             backend,
             read_task(**given | {"costs": True} if temperature else given),
         )
-        self._tasks = [self._default_task] * size
+        self._tasks, self._tile_types = [self._default_task] * size, dict(given.get("tile_types") or {})
         # The mission that the backend has for each slot; None until it has one, and after any change.
         self._missions: list[str | None] = [None] * size
         # For each slot that has been given rewards. Like learned rules, they last while `keep_rules` is set.
@@ -50,22 +51,40 @@ class Client:
         # The rules that each slot had learned before its first presumed loss.
         self._rules_before_presumed_loss: dict[int, tuple[Row, ...]] = {}
 
-    def _next_task(self, slot: int, goal: Goal | None, mission: str | None, keep_rules: bool) -> Task:
+    def _next_task(
+        self, slot: int, goal: Goal | None, mission: str | None, keep_rules: bool, world: World | None = None
+    ) -> Task:
         """The task for a slot's next episode. Without `keep_rules`, its reward statistics are dropped."""
         lessons = self._tasks[slot].options.lessons if keep_rules else None
         if keep_rules and (belief := self._backend.belief(slot)):
             lessons = Lessons.of(belief)
         self._default_task = self._default_task.with_registered_names()
-        task = self._default_task.for_episode(goal, mission, lessons)
+        task = self._default_task if world is None else self._default_task.in_world(world)
+        if lessons not in (None, Lessons()) and not _has_names_of(
+            task.options.world, self._tasks[slot].options.world
+        ):
+            if world is not None:
+                raise InvalidInput("keep_rules", "this world lacks a name or an action of the last one")
+            lessons = None
+        task = task.for_episode(goal, mission, lessons)
         if not keep_rules:
             self._rewards.pop(slot, None)
         return task
 
-    def _reset(self, slot: int, goal: Goal | None, mission: str | None, keep_rules: bool) -> None:
-        self._tasks[slot], self._missions[slot] = self._next_task(slot, goal, mission, keep_rules), None
+    def _reset(
+        self, slot: int, goal: Goal | None, mission: str | None, keep_rules: bool, world: World | None = None
+    ) -> None:
+        self._tasks[slot], self._missions[slot] = (
+            self._next_task(slot, goal, mission, keep_rules, world),
+            None,
+        )
         self._backend.clear(slot)
         if self._sampler:
             self._sampler.drawn[slot] = None
+
+    def _read_world(self, world: WorldSource | None) -> World | None:
+        """The world of one episode, with the agent's own `tile_types`."""
+        return None if world is None else read_world(world, self._tile_types)
 
     def _history(self, slot: int) -> RewardHistory:
         return self._rewards.get(slot) or self._rewards.setdefault(slot, RewardHistory())
@@ -179,3 +198,10 @@ class Client:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _has_names_of(world: World, other: World) -> bool:
+    """Whether a world has every name that another has, and the same actions."""
+    ours, theirs = world.names, other.names
+    has_words = ours.kinds >= theirs.kinds and ours.colours >= theirs.colours
+    return has_words and world.parts.actions == other.parts.actions

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fogplan.agent import Agent
 from fogplan.functions import ObserveFunction
+from fogplan.meanings.learner import Findings, MissionLearner
 from fogplan.observations import whole_number
 from fogplan.success import SuccessTest, load_test, run_test
 from fogplan_core.belief.ledger import DivergenceKind
@@ -47,11 +48,11 @@ def learn(
     learner = WorldLearner(env, world, mission, success, observe=observe)
     for _ in learner.train(episodes, seed):
         pass
-    return learner.agent.world
+    return learner.findings().world
 
 
 class WorldLearner:
-    """Plays an environment with an experimenting agent, whose `world` accumulates what it learns."""
+    """Plays an environment with an experimenting agent, and accumulates what it learns."""
 
     def __init__(
         self,
@@ -76,12 +77,22 @@ class WorldLearner:
             world=known, mission=mission, observe=observe, experiment=True, explain=explain, costs=explain
         )
         self._renumbered = False
+        # Otherwise the agent has a goal to go by, whatever the observation's mission says.
+        has_own_goal = known.parts.goal or any(rule.ends == "won" for rule in known.parts.rules)
+        reads_missions = mission is None and not has_own_goal and known.declared.objective == "mission"
+        self._missions = MissionLearner(self.agent) if reads_missions else None
 
     def train(self, episodes: int, seed: int, recorder: "Recorder | None" = None) -> Iterator[EpisodeResult]:
         """Play the episodes, on consecutive seeds, and yield each result. `recorder` wraps `agent`."""
         Random(seed).shuffle(self._probes)
         for episode in range(whole_number("episodes", episodes, 1, 1 << 20)):
-            yield play(self._env, self.agent, seed + episode, self._choose, self._success, recorder)
+            yield play(
+                self._env, self.agent, seed + episode, self._choose, self._success, recorder, self._missions
+            )
+
+    def findings(self) -> Findings:
+        """What has been learned so far."""
+        return self._missions.findings() if self._missions else Findings(self.agent.world, self.agent, {})
 
     def _choose(self, decision: Decision) -> int | None:
         """An action to probe in place of the advised one, while the action numbering is in doubt."""
@@ -124,9 +135,12 @@ def play(
     choose: Callable[[Decision], int | None] | None = None,
     success: SuccessTest | None = None,
     recorder: "Recorder | None" = None,
+    missions: MissionLearner | None = None,
 ) -> EpisodeResult:
     """Play one episode. With `choose`, which may replace each advised action, the agent keeps its rules."""
     observation, _ = env.reset(seed=seed)
+    if missions:
+        missions.begin(observation)
     player, reset = (recorder, partial(recorder.reset, seed=seed)) if recorder else (agent, agent.reset)
     reset(keep_rules=choose is not None)
     executed, reward, idle = None, 0.0, 0
@@ -136,9 +150,12 @@ def play(
         idle = idle + 1 if decision.action is None and executed is None else 0
         action = next(each for each in (executed, decision.action, decision.idle_action) if each is not None)
         observation, reward, terminated, truncated, info = result = env.step(action)
+        if missions:
+            missions.step(action, observation, reward)
         if terminated or truncated or idle == _MAX_ABSTENTIONS or steps == _MAX_EPISODE_STEPS:
             break
     stated = run_test(success, env, result)
-    return EpisodeResult(
-        player.end_episode(observation, reward, terminated, executed, success=stated, info=info), steps
-    )
+    won = player.end_episode(observation, reward, terminated, executed, success=stated, info=info)
+    if missions:
+        missions.end(won)
+    return EpisodeResult(won, steps)

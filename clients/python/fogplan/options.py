@@ -14,6 +14,8 @@ from fogplan_core.observation import Footing
 from fogplan_core.options import Lessons, Options, with_tile_types
 from fogplan_core.world.model import USUAL_WORLD, World
 
+WorldSource = World | str | os.PathLike[str]  # itself, a preset's name or a file's path
+
 _NO_LESSONS = Lessons()
 
 
@@ -21,7 +23,7 @@ class AgentOptions(TypedDict, total=False):
     node_budget: int
     goal: Goal | None
     mission: str | None
-    world: World | str | os.PathLike[str] | None
+    world: WorldSource | None
     tile_types: Mapping[int, Footing | str] | None
     observe: ObserveFunction | str | None
     experiment: bool
@@ -86,9 +88,11 @@ class Task:
             return Task(options, self.mission) if lessons else self
         return Task(options._replace(goal=goal), mission)
 
-    def with_registered_names(self) -> "Task":
-        world = self.options.world.with_registered_names()
+    def in_world(self, world: World) -> "Task":
         return self if world is self.options.world else Task(self.options._replace(world=world), self.mission)
+
+    def with_registered_names(self) -> "Task":
+        return self.in_world(self.options.world.with_registered_names())
 
 
 def read_task(
@@ -96,33 +100,40 @@ def read_task(
     node_budget: int = DEFAULT_NODE_BUDGET,
     goal: Goal | None = None,
     mission: str | None = None,
-    world: World | str | os.PathLike[str] | None = None,
+    world: WorldSource | None = None,
     tile_types: Mapping[int, Footing | str] | None = None,
     experiment: bool = False,
     done_actions: bool = False,
     explain: bool = False,
     costs: bool = False,
 ) -> Task:
-    footings = [
-        (whole_number("tile_types", number, 11, 255), _read_footing(footing))
-        for number, footing in dict(tile_types or {}).items()
-    ]
-    named = (USUAL_WORLD if world is None else World.named(world)).with_registered_names()
-    if named.parts.goal:
-        # Imported here, so that a remote agent loads the grammar only if it must.
-        from fogplan_planner.goals import default_goal
-
-        default_goal(named, Ledger())
     options = Options(
         goal=goal,
         node_budget=whole_number("node_budget", node_budget, 1, MAX_NODE_BUDGET),
-        world=with_tile_types(named, tuple(sorted(footings))),
+        world=read_world(world, tile_types),
         done_actions=bool(done_actions),
         explain=bool(explain),
         experiment=bool(experiment),
         costs=bool(costs),
     )
     return Task(options, mission)
+
+
+def read_world(world: WorldSource | None, tile_types: Mapping[int, Footing | str] | None) -> World:
+    """The world that the two options describe. Its goal and its words are checked against the language."""
+    footings = [
+        (whole_number("tile_types", number, 11, 255), _read_footing(footing))
+        for number, footing in dict(tile_types or {}).items()
+    ]
+    named = (USUAL_WORLD if world is None else World.named(world)).with_registered_names()
+    if named.parts.goal or named.declared.words:
+        # Imported here, so that a remote agent loads the grammar only if it must.
+        from fogplan_planner.goals import default_goal
+        from fogplan_planner.mission.lexer import check_words
+
+        check_words(named)
+        default_goal(named, Ledger())
+    return with_tile_types(named, tuple(sorted(footings)))
 
 
 def _read_footing(footing: Footing | str) -> Footing:

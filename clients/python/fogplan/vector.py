@@ -11,7 +11,7 @@ from fogplan.batches import BatchReader
 from fogplan.client import Client
 from fogplan.last_step import LastStep
 from fogplan.observations import whole_number
-from fogplan.options import AgentOptions
+from fogplan.options import AgentOptions, WorldSource
 from fogplan.rows import OrderCheck, RowMapping
 from fogplan.success import INFO_KEYS, stated_verdict
 from fogplan_core.belief import Belief
@@ -79,12 +79,13 @@ class VectorAgent(Client):
         keep_rules: bool = False,
         *,
         mission: str | None = None,
+        world: WorldSource | None = None,
         env_ids: ArrayLike | None = None,
     ) -> None:
         """As `Agent.reset`, for the rows where `mask` is true, or for all. `env_ids` is as for `act`."""
-        rows = self._rows(env_ids)
+        rows, own = self._rows(env_ids), self._read_world(world)
         for slot in self._slots(mask, rows) if mask is not None else rows.slots if rows else range(self.n):
-            self._reset(slot, goal, mission, keep_rules)
+            self._reset(slot, goal, mission, keep_rules, own)
 
     def finish(
         self,
@@ -314,8 +315,10 @@ class VectorAgent(Client):
         """Each slot's `Agent.world`."""
         return tuple(map(self._world, range(self.n)))
 
-    def _reset(self, slot: int, goal: Goal | None, mission: str | None, keep_rules: bool) -> None:
-        super()._reset(slot, goal, mission, keep_rules)
+    def _reset(
+        self, slot: int, goal: Goal | None, mission: str | None, keep_rules: bool, world: World | None = None
+    ) -> None:
+        super()._reset(slot, goal, mission, keep_rules, world)
         self._ended[slot] = False
         self._ending.pop(slot, None)
         self._end_reported.discard(slot)

@@ -20,6 +20,7 @@ class Context(NamedTuple):
     shelved: BeliefMap | None = None
     palette: tuple[Tile, ...] = ()
     world: World = USUAL_WORLD
+    has_remark: bool = False
 
 
 def compiled_world_in(context: Context, experiment: bool = False) -> CompiledWorld:

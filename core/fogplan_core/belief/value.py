@@ -106,6 +106,8 @@ class Belief(NamedTuple):
     timers: Annotated[tuple[PendingTimer, ...], Length(MAX_TIMERS)] = ()
     # A hash of the map when it last grew, under which a planner looks for a solution that it has cached.
     map_key: Count = 0
+    # The latest text in the mission's place was no mission, so `mission` and `goal` are the earlier ones.
+    has_remark: Annotated[bool, CUSTOM] = False
 
     @property
     def counters(self) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """The goal algebra: clauses over descriptions, joined by `and` within a stage and by `then` between."""
 
+import re
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -66,6 +67,7 @@ _SIDE_TEXT = {
     Side.FRONT: "in front of you",
     Side.BEHIND: "behind you",
 }
+_NUMBERED_STATE = re.compile("state(0|[1-9][0-9]{0,2})")
 _PORTABLE_NOUNS = (Noun.OBJECT, Noun.KEY, Noun.BALL, Noun.BOX)
 _GROUND_NOUNS = (Noun.GOAL, Noun.FLOOR, Noun.TILE, Noun.DOOR)
 # The nouns that a verb takes, if not all. A type of the world's own goes with any verb.
@@ -97,7 +99,7 @@ class Description:
     noun: Noun | str = Noun.OBJECT
     colour: Colour | str | None = None
     side: Side | None = None
-    state: DoorState | None = None
+    state: DoorState | str | None = None  # text, such as "state1", is a number in the state channel
     room: Colour | str | None = None  # first seen behind a door of this colour, outside the start room
     same: bool = False  # the very thing that met the clause before
     nearest: bool = False  # to the start, by Manhattan distance
@@ -105,7 +107,12 @@ class Description:
     by: "Description | None" = None  # first seen next to such a thing
 
     def __post_init__(self) -> None:
-        if self.state and self.noun != Noun.DOOR:
+        if isinstance(self.state, str):
+            if not _NUMBERED_STATE.fullmatch(self.state):
+                raise InvalidInput("goal", f"{self.state!r} is no state; expected one such as 'state1'")
+            if isinstance(self.noun, Noun) and self.noun not in (Noun.OBJECT, Noun.TILE):
+                raise InvalidInput("goal", f"only a type of the world's own can be in {self.state}")
+        elif self.state and self.noun != Noun.DOOR:
             raise InvalidInput("goal", f"only a door can be {self.state.name.lower()}")
         if self.by and self.by.has_place:
             raise InvalidInput("goal", f"cannot tell a thing by the {self.by}")

@@ -25,15 +25,24 @@ _LANE = 32  # bits of a tile's entry in `fit`
 _PREDICATE = struct.Struct(f"{len(k.Predicate.layouts)}i")
 
 
+def _states_of(state: DoorState | str | None) -> tuple[str, ...]:
+    """The states of a tile class that a description's state stands for."""
+    return (state,) if isinstance(state, str) else _STATES[state]
+
+
 def forbidden_by(goal: Goal) -> tuple[tuple[Tile, int], ...]:
     """Each class of tiles that the goal's prohibitions name, with a bit for each forbidden event."""
     classes = []
     for clause in goal.never:
         thing = clause.subject
         # To open is to toggle what is shut, and to close is to toggle what is open.
-        states = {Verb.OPEN: _STATES[thing.state or DoorState.CLOSED], Verb.CLOSE: ("open",)}
+        states = {Verb.OPEN: _states_of(thing.state or DoorState.CLOSED), Verb.CLOSE: ("open",)}
         for kind in ("floor", "goal") if thing.noun == Noun.TILE else (word_for(thing.noun),):
-            for state in states.get(clause.verb, _STATES[thing.state]) if kind == "door" else ("",):
+            for state in (
+                states.get(clause.verb, _states_of(thing.state))
+                if kind == "door"
+                else _states_of(thing.state)
+            ):
                 classes.append((Tile(kind, word_for(thing.colour), state), FORBIDS[clause.verb]))
     return tuple(classes)
 
@@ -55,7 +64,7 @@ def tiles_fitting(compiled_world: CompiledWorld, thing: Description) -> list[int
         if is_named(number, kind)
         and word_for(thing.colour) in ("", colour)
         and word_for(thing.unlike) != colour
-        and (not thing.state or state in _STATES[thing.state])
+        and (not thing.state or (state or "state0") in _states_of(thing.state))
     ]
 
 
@@ -133,10 +142,10 @@ class CompiledGoal:
             self._tag(clause.partner, 2 * index + 1)
         if self.says_done:
             actions, flags = 1 << DONE, flags | k.SAYS_DONE
-        shut = clause.subject.state or (clause.partner and clause.partner.state)
+        shut = any(isinstance(each.state, DoorState) for each in (clause.subject, clause.partner) if each)
         flags |= (
             k.DIAGONAL * clause.diagonal
-            | k.KEEPS_SHUT * bool(shut)
+            | k.KEEPS_SHUT * shut
             | k.STAYS_OPEN * (clause.stays_open and not shut)
         )
         fetched = predicate_kind in (k.TAKEN, k.PUT)

@@ -15,7 +15,7 @@ from fogplan_proto.v1 import belief_pb2 as pb
 
 def write_context(out: pb.Belief, context: Context | Belief) -> None:
     """Write all of the context but its world, which travels in the options."""
-    out.mission = context.mission
+    out.mission, out.has_remark = context.mission, context.has_remark
     out.goal.MergeFromString(encode_goal(context.goal))
     if context.ledger != NO_EVIDENCE:
         write_ledger(out.ledger, context.ledger)
@@ -43,4 +43,5 @@ def decode_context(message: pb.Belief, world: World, step: int = MAX_STEP) -> Co
         shelved=decode_chart("shelved", message.shelved, scope) if has("shelved") else None,
         palette=palette,
         world=world,
+        has_remark=message.has_remark,
     )

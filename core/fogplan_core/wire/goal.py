@@ -34,10 +34,9 @@ def _encode_clause(clause: Any) -> pb.Clause:
 
 
 def _encode_description(thing: Any) -> pb.Description:
-    words = {field: getattr(thing, field) for field in ("noun", "colour", "room", "unlike")}
+    words = {field: getattr(thing, field) for field in ("noun", "colour", "state", "room", "unlike")}
     return pb.Description(
         side=thing.side,
-        state=thing.state,
         same=thing.same,
         nearest=thing.nearest,
         by=thing.by and _encode_description(thing.by),
@@ -81,7 +80,8 @@ def _decode_description(message: pb.Description) -> Description:
         noun=_name(message, "noun") or member("goal.noun", Noun, message.noun),
         colour=_colour(message, "colour"),
         side=member("goal.side", Side, message.side) if message.side else None,
-        state=member("goal.state", DoorState, message.state) if message.state else None,
+        state=_name(message, "state")
+        or (member("goal.state", DoorState, message.state) if message.state else None),
         room=_colour(message, "room"),
         same=message.same,
         nearest=message.nearest,

@@ -33,6 +33,7 @@ class Declared(NamedTuple):
     step_reward: float = 0
     action_noise: float = 0  # the probability that the environment replaces an action
     noise_action: str = ""  # what it is replaced with; by default any action, each as likely
+    words: tuple[tuple[str, str], ...] = ()  # each phrase of its missions, with what it stands for
 
 
 class Resolved:

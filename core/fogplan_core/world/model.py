@@ -26,6 +26,7 @@ class World(Resolved):
         base: str = "minigrid",
         *,
         goal: str | None = None,
+        words: Mapping[str, str] | None = None,
         actions: Sequence[str] | None = None,
         experiments: Sequence[str] | None = None,
         encoding: Mapping[str, Any] | None = None,

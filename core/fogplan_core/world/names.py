@@ -1,6 +1,7 @@
 """A world's words for tiles, and the reading of a class of tiles from text."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
@@ -22,6 +23,11 @@ _LEAST_SIMILARITY = 0.66  # difflib's ratio for a word of three letters with one
 def plain(text: str) -> str:
     """Text in a normal form, in which letter case, spacing, hyphens and underscores make no difference."""
     return " ".join(re.sub("[-_]", " ", text).casefold().split())
+
+
+def mission_text(text: str) -> str:
+    """A mission or a part of one, as a world holds it: in lower case, with single spaces."""
+    return " ".join(unicodedata.normalize("NFKC", text).lower().split())
 
 
 def is_free(name: str) -> bool:

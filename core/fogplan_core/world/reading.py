@@ -21,7 +21,7 @@ from fogplan_core.limits import (
     MAX_WORLD_BYTES,
 )
 from fogplan_core.world.declared import Declared, NameTables, Resolved, with_registered_names
-from fogplan_core.world.names import Names, is_free, nearest, plain
+from fogplan_core.world.names import Names, is_free, mission_text, nearest, plain
 from fogplan_core.world.presets import PRESETS
 from fogplan_core.world.rows import (
     COUNTER_KEYS,
@@ -50,7 +50,7 @@ _SETTINGS = {
     "action_noise": Annotated[float, Interval(ge=0, lt=1)],
     "noise_action": Name,
 }
-_TABLES = "encoding", "types", "colours", "counters", "tiles", "rules", "risks"
+_TABLES = "encoding", "types", "colours", "counters", "tiles", "rules", "risks", "words"
 _KEYS = "base", "goal", "actions", "experiments", *_SETTINGS, *_TABLES
 _SPELLINGS = {"colors": "colours", "color": "colour", "pick up": "pickup"}
 _ORDERED = ("actions", "rules", "rule", "channels", "directions", "at", "linked", "offset")
@@ -65,6 +65,7 @@ _DEEPEST = 5
 _NUMERAL = re.compile(r"[\W_]*\d[\W\d_]*(e[-+]?\d+)?")
 _MINUS_SIGNS = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{HYPHEN}", "-"))
 _Number = Annotated[int, Interval(ge=0, le=255)]
+_Sentence = Annotated[str, MaxLen(MAX_MISSION_LENGTH)]
 _Table = Annotated[dict[Annotated[str, Len(1, 80)], Any], MaxLen(MAX_RULES)]
 
 
@@ -85,7 +86,10 @@ def read_text(text: str, registered: NameTables | None = None) -> Declared:
 
 def read_world(given: Mapping[str, Any], registered: NameTables | None = None) -> Declared:
     """Validate a world's keys. `registered` is as for `World.with_registered_names`."""
+    # Missions keep their own spelling.
     goal = next((value for key, value in given.items() if plain(key) == "goal"), "")
+    words: Any = next((value for key, value in given.items() if plain(key) == "words"), {})
+    given = {key: value for key, value in given.items() if plain(key) != "words"}
     tidy = _tidied("world", given)
     if "rule" in tidy and "rules" not in tidy:
         tidy["rules"] = tidy.pop("rule")
@@ -99,12 +103,13 @@ def read_world(given: Mapping[str, Any], registered: NameTables | None = None) -
     )
     declared = Declared(
         base,
-        " ".join(_value("world.goal", Annotated[str, MaxLen(MAX_MISSION_LENGTH)], goal).lower().split()),
+        mission_text(_value("world.goal", _Sentence, goal)),
         _value("world.actions", Annotated[tuple[Name, ...], MaxLen(MAX_ACTIONS)], keys.get("actions", ())),
         _value("world.experiments", Annotated[tuple[Event, ...], MaxLen(10)] | None, keys.get("experiments")),
         _read_encoding(encoding) if "encoding" in keys else None,
         _read_numbers("world.types", keys.get("types", {})),
         _read_numbers("world.colours", keys.get("colours", {})),
+        words=_read_words(words),
         counters=_read_counters(keys.get("counters", {})),
         **{key: _value(f"world.{key}", kind, keys[key]) for key, kind in _SETTINGS.items() if key in keys},
     )
@@ -158,6 +163,20 @@ def read_row(place: str, kind: type[Traits | Rule], given: Any, names: Names) ->
         raise InvalidInput(f"{place}.tile", "it is blank; name a class of tiles, or 'anything'")
     with _at(place):
         return checked_row(row, names)
+
+
+def _read_words(given: Any) -> tuple[tuple[str, str], ...]:
+    words: dict[str, str] = {}
+    for key, value in _value(
+        "world.words", Annotated[dict[_Sentence, Any], MaxLen(MAX_RULES)], given
+    ).items():
+        place, phrase = f'world.words."{key}"', mission_text(key)
+        if not any(map(str.isalnum, phrase)):
+            raise InvalidInput(place, "it has no word to replace")
+        if phrase in words:
+            raise InvalidInput(place, "another key differs from it only in spelling")
+        words[phrase] = mission_text(_value(place, _Sentence, value))
+    return tuple(sorted(words.items()))
 
 
 def _read_counters(given: Any) -> tuple[Counter, ...]:

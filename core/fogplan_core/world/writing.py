@@ -25,6 +25,7 @@ def write_world(world: Declared, notes: Mapping[Traits | Rule, str] | None = Non
         "encoding": world.encoding and world.encoding._asdict(),
         "types": _by_name(world.types),
         "colours": _by_name(world.colours),
+        "words": dict(world.words),
         "counters": {
             each.name: _inline(_without(non_default_fields(each), "name")) for each in world.counters
         },

@@ -439,6 +439,7 @@ class Belief(_message.Message):
     ENTITIES_FIELD_NUMBER: _builtins.int
     TIMERS_FIELD_NUMBER: _builtins.int
     MAP_KEY_FIELD_NUMBER: _builtins.int
+    HAS_REMARK_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     """Now 3. A server reads 1 and 2 as well, and refuses a format that is newer than its own."""
     x: _builtins.int
@@ -504,6 +505,8 @@ class Belief(_message.Message):
     """Bit i is set once the i-th of the world's rules with `once` has paid."""
     map_key: _builtins.int
     """A hash of the chart when it last grew. It names a cached solution, and no action depends on it."""
+    has_remark: _builtins.bool
+    """The latest text in the mission's place was no mission, so `mission` and `goal` are the earlier ones."""
     @_builtins.property
     def chart(self) -> Global___Chart:
         """The map. While the agent is lost, it has a frame of its own."""
@@ -588,10 +591,11 @@ class Belief(_message.Message):
         entities: _abc.Iterable[Global___EntityPosition] | None = ...,
         timers: _abc.Iterable[Global___PendingTimer] | None = ...,
         map_key: _builtins.int = ...,
+        has_remark: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["chart", b"chart", "goal", b"goal", "headway", b"headway", "ledger", b"ledger", "plan", b"plan", "shelved", b"shelved"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["boundary", b"boundary", "changed_at", b"changed_at", "chart", b"chart", "counter_values", b"counter_values", "destroyed", b"destroyed", "dones", b"dones", "entities", b"entities", "format", b"format", "goal", b"goal", "hand", b"hand", "hand_handled", b"hand_handled", "hand_origin_x", b"hand_origin_x", "hand_origin_y", b"hand_origin_y", "heading", b"heading", "headway", b"headway", "ledger", b"ledger", "map_key", b"map_key", "mission", b"mission", "more_signs", b"more_signs", "own_destroyed", b"own_destroyed", "own_hand", b"own_hand", "paid", b"paid", "palette", b"palette", "plan", b"plan", "progress", b"progress", "referent_x", b"referent_x", "referent_y", b"referent_y", "shelved", b"shelved", "sight", b"sight", "signs", b"signs", "stale_before", b"stale_before", "start_heading", b"start_heading", "step", b"step", "tally", b"tally", "tested", b"tested", "tests", b"tests", "timers", b"timers", "underway", b"underway", "world", b"world", "x", b"x", "y", b"y"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["boundary", b"boundary", "changed_at", b"changed_at", "chart", b"chart", "counter_values", b"counter_values", "destroyed", b"destroyed", "dones", b"dones", "entities", b"entities", "format", b"format", "goal", b"goal", "hand", b"hand", "hand_handled", b"hand_handled", "hand_origin_x", b"hand_origin_x", "hand_origin_y", b"hand_origin_y", "has_remark", b"has_remark", "heading", b"heading", "headway", b"headway", "ledger", b"ledger", "map_key", b"map_key", "mission", b"mission", "more_signs", b"more_signs", "own_destroyed", b"own_destroyed", "own_hand", b"own_hand", "paid", b"paid", "palette", b"palette", "plan", b"plan", "progress", b"progress", "referent_x", b"referent_x", "referent_y", b"referent_y", "shelved", b"shelved", "sight", b"sight", "signs", b"signs", "stale_before", b"stale_before", "start_heading", b"start_heading", "step", b"step", "tally", b"tally", "tested", b"tested", "tests", b"tests", "timers", b"timers", "underway", b"underway", "world", b"world", "x", b"x", "y", b"y"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -621,7 +625,7 @@ class EntityPosition(_message.Message):
     entity: _builtins.int
     """A number that is the same in all rows of one entity."""
     probability: _builtins.int
-    """That it is here, in millionths."""
+    """That it is here, in parts of 10,000."""
     is_on_map: _builtins.bool
     """Whether the chart shows it here."""
     def __init__(
@@ -1092,6 +1096,7 @@ class Description(_message.Message):
     COLOUR_NAME_FIELD_NUMBER: _builtins.int
     ROOM_NAME_FIELD_NUMBER: _builtins.int
     UNLIKE_NAME_FIELD_NUMBER: _builtins.int
+    STATE_NAME_FIELD_NUMBER: _builtins.int
     noun: Global___Noun.ValueType
     """Unspecified means any key, ball, box or door."""
     colour: Global___Colour.ValueType
@@ -1116,6 +1121,8 @@ class Description(_message.Message):
     """The same, in place of `room`."""
     unlike_name: _builtins.str
     """The same, in place of `unlike`."""
+    state_name: _builtins.str
+    """A number in the state channel, written as "state1", in place of `state`."""
     @_builtins.property
     def by(self) -> Global___Description:
         """It was first seen next to such a thing."""
@@ -1136,10 +1143,11 @@ class Description(_message.Message):
         colour_name: _builtins.str = ...,
         room_name: _builtins.str = ...,
         unlike_name: _builtins.str = ...,
+        state_name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_colour", b"_colour", "_room", b"_room", "_unlike", b"_unlike", "by", b"by", "colour", b"colour", "room", b"room", "unlike", b"unlike"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_colour", b"_colour", "_room", b"_room", "_unlike", b"_unlike", "by", b"by", "colour", b"colour", "colour_name", b"colour_name", "nearest", b"nearest", "noun", b"noun", "noun_name", b"noun_name", "room", b"room", "room_name", b"room_name", "same", b"same", "side", b"side", "state", b"state", "unlike", b"unlike", "unlike_name", b"unlike_name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_colour", b"_colour", "_room", b"_room", "_unlike", b"_unlike", "by", b"by", "colour", b"colour", "colour_name", b"colour_name", "nearest", b"nearest", "noun", b"noun", "noun_name", b"noun_name", "room", b"room", "room_name", b"room_name", "same", b"same", "side", b"side", "state", b"state", "state_name", b"state_name", "unlike", b"unlike", "unlike_name", b"unlike_name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__colour: _TypeAlias = _typing.Literal["colour"]  # noqa: Y015
     _WhichOneofArgType__colour: _TypeAlias = _typing.Literal["_colour", b"_colour"]  # noqa: Y015

@@ -31,10 +31,16 @@ def first_context(text: str, options: Options, old: Context | None = None) -> Co
 
 
 def current_context(text: str, options: Options, old: Context) -> Context:
-    """The context for this step, which is `old` itself if the goal has not changed.
+    """The context for this step, which is `old` itself if nothing has changed.
 
-    A goal that the caller once sent is kept. One from a mission is kept until another mission comes.
+    A goal that the caller once sent is kept. One from a mission is kept until another mission comes:
+    text that does not compile is then a remark.
     """
+    has_remark = options.goal is None and text != old.mission and _is_remark(text, old)
+    if has_remark != old.has_remark:
+        old = old._replace(has_remark=has_remark)
+    if has_remark:
+        return old
     if (
         options.goal is None
         and old.goal.stages
@@ -46,6 +52,15 @@ def current_context(text: str, options: Options, old: Context) -> Context:
         return old
     mission, goal = _goal_for(text, options, old.ledger)
     return old if (mission, goal) == (old.mission, old.goal) else old._replace(mission=mission, goal=goal)
+
+
+def _is_remark(text: str, old: Context) -> bool:
+    """Whether text that does not compile follows a mission that did. Raises InvalidInput if it prohibits."""
+    if not text.strip() or _understood(text, old.world) or not _understood(old.mission, old.world):
+        return False
+    if _drops_prohibition(text, old.goal, old.world):
+        _refuse(text, old.world, _KEEP_PROHIBITION)
+    return True
 
 
 def is_by_default(context: Context) -> bool:

@@ -150,6 +150,7 @@ def test_every_part_of_a_belief_survives_the_wire():
         entities=(EntityPosition(0, 0, 48, 1, 2, 500, True),),
         timers=(PendingTimer(2, 0, 0, 0, 0, 8, 16),),
         map_key=7,
+        has_remark=True,
         palette=PALETTE,
         world=WORLD,
     )

@@ -2,10 +2,13 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.world.model import World
-from fogplan_planner.mission.vocabulary import Phrase, Vocabulary, vocabulary_of
+from fogplan_core.world.names import nearest
+from fogplan_core.world.wording import plural
+from fogplan_planner.mission.vocabulary import Phrase, Vocabulary, plurals_of, vocabulary_of
 
 MISSION_FIELD = "observation.mission"
 
@@ -26,9 +29,47 @@ def split_words(text: str) -> list[str]:
     return _WORD.findall(plain)
 
 
+def translate(words: list[str], world: World) -> list[str]:
+    """Replace each of the world's own phrases, the longest first, with what it stands for."""
+    if not world.declared.words:
+        return words
+    meanings, result, start = own_phrases(world), list[str](), 0
+    longest = max(map(len, meanings))
+    while start < len(words):
+        ends = range(min(start + longest, len(words)), start, -1)
+        end = next((end for end in ends if tuple(words[start:end]) in meanings), start + 1)
+        result += meanings.get(tuple(words[start:end]), words[start:end])
+        start = end
+    return result
+
+
+@lru_cache(maxsize=64)
+def own_phrases(world: World) -> dict[tuple[str, ...], list[str]]:
+    """The world's `words`, split into words. One that stands for a noun has a plural too."""
+    known = vocabulary_of(world, True)
+    given = {tuple(split_words(phrase)): split_words(meaning) for phrase, meaning in world.declared.words}
+    plurals = {}
+    for phrase, meaning in given.items():
+        for start in range(len(meaning)):
+            if (last := known.get(" ".join(meaning[start:]))) and last.terminal == "NOUN":
+                for form in plurals_of(phrase[-1]):
+                    plurals[*phrase[:-1], form] = split_words(plural(" ".join(meaning)))
+    return {phrase: meaning for phrase, meaning in plurals.items() if " ".join(phrase) not in known} | given
+
+
+@lru_cache(maxsize=64)
+def check_words(world: World) -> None:
+    """Raise InvalidInput if one of the world's `words` stands for a word that the language lacks."""
+    spelt = {word for phrase in vocabulary_of(world, True) for word in phrase.split()}
+    for phrase, meaning in world.declared.words:
+        if unknown := [word for word in split_words(meaning) if word not in spelt]:
+            problem = f"the mission language has no word {unknown[0]!r}{nearest(unknown[0], spelt)}"
+            raise InvalidInput(f'world.words."{phrase}"', problem)
+
+
 def read_phrases(text: str, world: World) -> list[Phrase]:
     """Split the text into the longest phrases of the world's vocabulary, and drop the fillers."""
-    words = split_words(text)
+    words = translate(split_words(text), world)
     known = vocabulary_of(world, bool(_DIGIT.search("".join(words))))
     phrases: list[Phrase] = []
     start, count = 0, len(words)

@@ -9,7 +9,7 @@ from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Description
 from fogplan_core.world.model import World
 from fogplan_planner.mission.compiling import parse_mission
-from fogplan_planner.mission.lexer import LINKS, split_words
+from fogplan_planner.mission.lexer import LINKS, own_phrases, split_words, translate
 from fogplan_planner.mission.things import is_guarded
 from fogplan_planner.mission.vocabulary import Phrase, Vocabulary, vocabulary_of
 
@@ -26,8 +26,8 @@ def prohibited_things(text: str, world: World) -> list[Description]:
     each clause that begins with a word such as "avoid" and names a known thing, with at most one unknown
     word before it.
     """
-    known = vocabulary_of(world, any(map(str.isdigit, text)))
-    spelt = {word for phrase in known for word in phrase.split()}
+    known = vocabulary_of(world, bool(world.declared.words) or any(map(str.isdigit, text)))
+    spelt = {word for phrase in known for word in phrase.split()}.union(*own_phrases(world))
     words = split_words(text)
     options = [[word] if word in spelt else sorted(spelt & _edits(word)) or [word] for word in words]
     goals = []
@@ -41,7 +41,10 @@ def prohibited_things(text: str, world: World) -> list[Description]:
         next((each for each in spellings if _terminal(known, each) in ("NOUN", "NOUNS", "COLOUR")), word)
         for word, spellings in zip(words, options, strict=True)
     ]
-    things = (_thing_in(clause, spelt) for clause in _prohibitions(list(_phrases(corrected, known))))
+    things = (
+        _thing_in(clause, spelt)
+        for clause in _prohibitions(list(_phrases(translate(corrected, world), known)))
+    )
     return [thing for thing in things if thing and not is_guarded(thing, world)]
 
 

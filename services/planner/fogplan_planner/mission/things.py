@@ -102,11 +102,16 @@ def is_guarded(thing: Description, world: World) -> bool:
     return thing.noun in _HAZARDS and not any(word_for(thing.noun) in name.split() for name in named)
 
 
+def _own_state(thing: Description) -> str:
+    """The state of a tile that fits, if the description gives it by number."""
+    return thing.state if isinstance(thing.state, str) and thing.state != "state0" else ""
+
+
 def _traits(thing: Description, world: World) -> int:
     """The union of the traits of a custom type over its matching colours; 0 for a stock type."""
     if isinstance(thing.noun, Noun) or is_guarded(thing, world):
         return 0
     colours = sorted(world.names.colours) if thing.colour is None else [word_for(thing.colour)]
-    tiles = tuple(Tile(thing.noun, colour) for colour in colours[:_MAX_COLOURS])
+    tiles = tuple(Tile(thing.noun, colour, _own_state(thing)) for colour in colours[:_MAX_COLOURS])
     compiled_world = compile_world(world, WorldAdditions(tiles))
     return reduce(or_, (compiled_world.traits[compiled_world.legend.number(tile)] for tile in tiles))

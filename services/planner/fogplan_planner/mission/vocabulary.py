@@ -34,15 +34,16 @@ _STOCK_COLOURS = dict(zip(COLOUR_NAMES, Colour, strict=True))
 _NOT_THINGS = ("unseen", "empty", "wall", "agent")
 
 
+def plurals_of(name: str) -> tuple[str, ...]:
+    """The spellings that are accepted as a name's plural."""
+    return plural(name), f"{name}s", f"{name[:-1]}ies" if name[-1] == "y" else f"{name}s"
+
+
 def _nouns(meaning: Noun | str, names: str, grounds: str = "") -> Iterator[_Entry]:
     """The singular and plural entries of some names. `grounds` may follow one, as in "goal square"."""
     for name in names.split("|"):
         yield "NOUN", meaning, (name, f"|{grounds}")
-        yield (
-            "NOUNS",
-            meaning,
-            (f"{plural(name)}|{name}s|{name[:-1] + 'ies' if name[-1] == 'y' else name + 's'}",),
-        )
+        yield "NOUNS", meaning, ("|".join(plurals_of(name)),)
         if grounds:
             yield "NOUNS", meaning, (name, "|".join(map(plural, grounds.split("|"))))
 
@@ -91,6 +92,7 @@ _LEXICON: tuple[_Entry, ...] = (
     ("COUNT", ALL, ("all|both", "|the|of the")),
     ("COUNT", ALL, ("every|each|each of the",)),
     *(("COUNT", count, (word, "|of the")) for count, word in enumerate(_NUMBERS.split("|"), 1)),
+    ("COUNT", 1, ("any|any one|either|either one", "of", "|the")),
     ("NEAREST", None, ("nearest|closest",)),
     ("IT", None, ("it",)),
     ("MATCHING", None, ("matching object", "|at the end of the hallway|at the end of the corridor")),
@@ -141,6 +143,7 @@ def _spelled_out(entries: Iterable[_Entry], known: Vocabulary) -> Vocabulary:
 def _numerals() -> Iterator[_Entry]:
     for number in range(256):
         yield "COLOUR", f"colour{number}", (f"colour{number}|color{number}",)
+        yield "STATE", f"state{number}", (f"state{number}|state {number}",)
         yield from _nouns(f"type{number}", f"type{number}", "tile")
         yield "COUNT", number + 1, (str(number + 1), "|of the")
 

@@ -39,6 +39,7 @@ _INTERACTIONS = {
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _OPENED = ("door", "box")
 _MAX_RULES_SHOWN = 3
+_REMARK = " (the new text is a remark, not a mission, so the goal is unchanged)"
 DONE_OPTION = "if this is a BabyAI level under BABYAI_DONE_ACTIONS, pass done_actions=True"
 # The language of minigrid.envs.babyai.core.verifier.
 _BABYAI_THING = (
@@ -61,6 +62,8 @@ def reason_for(compiled_context: CompiledContext, result: Result, given: str) ->
         reason += f" (nothing safer is left: {', '.join(names)})"
     if result.risk and not result.abstention:
         reason += f" (risk of losing: {100 * result.risk / PROBABILITY_SCALE:.3g}%)"
+    if compiled_context.context.has_remark:
+        reason += _REMARK
     if rules:
         more = f"; and {len(rules) - _MAX_RULES_SHOWN} more" * (len(rules) > _MAX_RULES_SHOWN)
         reason += f" (learned: {'; '.join(map(str, rules[-_MAX_RULES_SHOWN:]))}{more})"

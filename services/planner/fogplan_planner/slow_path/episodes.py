@@ -106,10 +106,11 @@ def _begin_at_view(batch: PlannerBatch, index: int, context: Context, options: O
 def _with_goal(belief: Belief, context: Context) -> Belief:
     """The belief with the context's mission and goal. Another goal clears all progress on the old one."""
     if context.goal == belief.goal:
-        return belief._replace(mission=context.mission)
+        return belief._replace(mission=context.mission, has_remark=context.has_remark)
     return belief._replace(
         chart=belief.chart._replace(handled=()),
         mission=context.mission,
+        has_remark=False,
         goal=context.goal,
         progress=0,
         clause_progress=0,
