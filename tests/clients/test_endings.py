@@ -81,6 +81,20 @@ def test_an_entity_that_enters_the_agents_cell_is_the_killer(traits):
     assert ("misprediction" in end) == ("deadly" not in traits)
 
 
+def test_an_entity_that_attacks_from_out_of_view_is_the_killer():
+    env = Ends(from_picture("##### #>oG# #...# #####"), 3, lambda level: level.grid.set(2, 1, None))
+    world = World(tiles={"ball": {"moves": "chase", "speed": 0.5, "deadly": True}})
+    end = end_of(env, [LEFT, LEFT, DONE], world=world)
+    assert end["cause"] == "died" and end["killer"].endswith("ball") and "misprediction" not in end
+
+
+def test_a_counter_that_runs_out_is_named_by_its_rule():
+    rules = [{"on": "tick", "adds": {"air": -1}}, {"on": "tick", "below": {"air": 1}, "ends": "lost"}]
+    world = World(counters={"air": {"start": 2}}, rules=rules)
+    end = end_of(Ends(from_picture(CORRIDOR), 2), [DONE] * 2, world=world)
+    assert end["cause"] == "died" and "air below 1" in end["killer"] and "misprediction" not in end
+
+
 def test_a_bystander_is_not_blamed():
     end = end_of(Ends(from_picture("##### #>oG# #...# #####"), 2), [DONE] * 2)
     assert (end["cause"], end["summary"]) == ("lost", "lost on the action done at the blue ball")

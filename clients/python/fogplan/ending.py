@@ -19,7 +19,8 @@ from fogplan_core.world.actions import (
     PRIMITIVES,
     TOGGLE,
 )
-from fogplan_core.world.tables import DEADLY, DOORWAY, ENDS, MOVES
+from fogplan_core.world.rows import Rule
+from fogplan_core.world.tables import DEADLY, DOORWAY, ENDS, LOSES, MOVES, TICK
 from fogplan_core.world.tiles import NOTHING, UNSEEN
 
 
@@ -70,8 +71,8 @@ def explain_ending(
     """Why an episode ended after `decision`. `action` is the one that ran, or None for the advised one."""
     if won:
         return Ending(Cause.WON, "won")
-    pair = beliefs() if terminated else None
-    ending = _explain_termination(*pair, action, won) if pair else None
+    last_two = beliefs() if terminated else None
+    ending = _explain_termination(*last_two, action, won) if last_two else None
     if decision.action is None and (ending is None or ending.cause == Cause.LOST):
         kind = f": {decision.abstention.name.lower().replace('_', ' ')}" if decision.abstention else ""
         return Ending(Cause.ABSTAINED, f"abstained{kind}", decision.reason)
@@ -93,19 +94,22 @@ def _explain_termination(before: Belief, after: Belief, action: int | None, won:
     if last == LastStep.DIED:
         return _death(_predicted_killer(before, after, primitive), place)
 
+    if rule := _fatal_tick_rule(after):
+        return _death(f"the rule: {rule}", place)
     departed = _departed_neighbours(before, after)
-    if deadly := [tile for tile in departed if compiled_world.traits[tile] & DEADLY]:
+    suspects = [*departed, *_entities_beside(before, after)]
+    if deadly := [tile for tile in suspects if compiled_world.traits[tile] & DEADLY]:
         return _death(name(deadly[0]), place)
     touched = _touched(before, after, primitive)
     if touched > NOTHING and not compiled_world.traits[touched] & (ENDS | DOORWAY):
-        missed = f"{event} lost the episode, but the world does not mark it `deadly`"
-        return _death(name(touched), place, "" if compiled_world.traits[touched] & DEADLY else missed)
+        misprediction = f"{event} lost the episode, but the world does not mark it `deadly`"
+        return _death(name(touched), place, "" if compiled_world.traits[touched] & DEADLY else misprediction)
     if departed and (primitive not in (PICKUP, DROP, TOGGLE) or compiled_world.traits[departed[0]] & MOVES):
         mover = name(departed[0])
-        missed = f"the episode was lost next to the {mover}, but the world does not mark it `deadly`"
-        return _death(mover, place, missed)
-    missed = f"{event} lost the episode, which no rule predicts"
-    return Ending(Cause.LOST, f"lost on {event}", place, misprediction=missed)
+        misprediction = f"the episode was lost next to the {mover}, but the world does not mark it `deadly`"
+        return _death(mover, place, misprediction)
+    misprediction = f"{event} lost the episode, which no rule predicts"
+    return Ending(Cause.LOST, f"lost on {event}", place, misprediction=misprediction)
 
 
 def _death(killer: str, place: str, misprediction: str = "") -> Ending:
@@ -119,6 +123,24 @@ def _predicted_killer(before: Belief, after: Belief, primitive: int | None) -> s
             is_about_a_tile = rule.tile != "anything" and tile > NOTHING
             return compiled_world_of(before).legend.name(tile) if is_about_a_tile else f"the rule: {rule}"
     return compiled_world_of(after).legend.name(after.chart.at(*after.pose[:2]))
+
+
+def _fatal_tick_rule(after: Belief) -> Rule | None:
+    """The first `tick` rule that loses, and whose tile, period and counters fit the last belief."""
+    compiled_world, counters = compiled_world_of(after), (after.counter, *after.counter_values)
+    for row in compiled_world.ground:
+        is_due = row.event == TICK and after.step % row.period == 0
+        holds = all(low <= counters[index] <= high for index, low, high in row.conditions)
+        if is_due and holds and row.flags & LOSES and row.tile == after.chart.at(*after.pose[:2]):
+            return compiled_world.rules[row.source]
+    return None
+
+
+def _entities_beside(before: Belief, after: Belief) -> list[int]:
+    """The tiles of the entities that may have been next to the agent's last cell, likeliest first."""
+    x, y, _ = after.pose
+    rows = (row for row in before.entities if abs(row.x - x) + abs(row.y - y) <= 1)
+    return [row.tile for row in sorted(rows, key=lambda row: -row.probability)]
 
 
 def _touched(before: Belief, after: Belief, primitive: int | None) -> int:
@@ -138,7 +160,8 @@ def _departed_neighbours(before: Belief, after: Belief) -> list[int]:
     (x, y, _), chart, traits, found = after.pose, after.chart, compiled_world_of(after).traits, []
     for i, j in ((x + dx, y + dy) for dx, dy in zip(AHEAD_X, AHEAD_Y, strict=True)):
         was, now = before.chart.at(i, j), chart.at(i, j)
-        if was <= NOTHING or now == UNSEEN or (i, j) == before.pose[:2] or was == after.hand != before.hand:
+        was_lifted = was == after.hand != before.hand
+        if was <= NOTHING or now == UNSEEN or (i, j) == before.pose[:2] or was_lifted:
             continue
         is_in_view = chart.seen_at[i - chart.left, j - chart.top] == after.step
         if now == NOTHING or (traits.get(was, 0) & MOVES and not is_in_view):

@@ -17,7 +17,7 @@ NUMBERED = re.compile(r"(type|colour|state)(0|[1-9][0-9]{0,2})")
 _RESERVED = {SAME, OBJECT, "anything", "nothing", "a", "the", "any", *DOOR_STATES.values()}
 _PARTS = {"type": "kind", "colour": "colour", "state": "state"}
 _SPELLINGS = {"gray": "grey", "shut": "closed", "nothing": "empty", "color": "colour"}
-_LEAST_SIMILARITY = 0.66  # difflib's ratio for a word of three letters with one of them wrong
+_LEAST_SIMILARITY = 0.7  # difflib's ratio. Below it, "timer" would be taken for "tile"
 
 
 def plain(text: str) -> str:

@@ -38,6 +38,8 @@ class Diagnosis:
         self.movers = mover_traits(compile_goal(compiled_world, belief.goal).task, belief.episode_flags)
         # From a pose that may be wrong, only what happens to the front cell is evidence of a rule.
         self.trusts_pose = not belief.episode_flags & MOVED_BLIND
+        # The world describes chance, so a move that went elsewhere than predicted is no sign of a rule.
+        self.moves_by_chance = compiled_world.tables.dynamics.is_stochastic
         self.may_learn = self.trusts_pose or self.sent in INTERACTIONS
         self.use(BeliefSimulator(belief, compiled_world))
 

@@ -27,7 +27,7 @@ class EpisodeRecording:
         self._start = format.Start(env=getattr(getattr(env, "spec", None), "id", ""), seed=seed)
         self._lines: list[str] = []
         self._last: format.Step | None = None  # not yet in `_lines`, since its reward and ending come later
-        self._said: dict[str, object] = {}
+        self._last_written: dict[str, object] = {}
         self._end = _end_of(UNFINISHED, None, None)
 
     def decided(self, obs: Any, response: Response) -> None:
@@ -78,8 +78,8 @@ class EpisodeRecording:
         return Episode(self._end.won, self._end.summary, (*self._lines, last))
 
     def _if_changed(self, name: str, value: Any) -> Any:
-        is_same = self._said.get(name) == value
-        self._said[name] = value
+        is_same = self._last_written.get(name) == value
+        self._last_written[name] = value
         return None if is_same else value
 
 
@@ -97,7 +97,7 @@ def _candidates_of(ranked: Ranked) -> list[format.Candidate]:
 
 
 def _forecasts_of(prediction: Prediction) -> list[format.Forecast]:
-    """The cells of which the ranker expects anything."""
+    """Each cell for which the ranker predicts some chance of a wall, a door or the target."""
     walls, doors, wanted = planes = np.array([prediction.walls, prediction.doors, prediction.wanted], float)
     return [
         (

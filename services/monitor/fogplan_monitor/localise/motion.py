@@ -17,6 +17,8 @@ from fogplan_monitor.placing import MoveHypothesis, relocate
 
 def learn_turn(diagnosis: Diagnosis, contrary: bool) -> None:
     """Count a turn, and learn that turns are mirrored here once two in a row were; three under noise."""
+    if diagnosis.moves_by_chance:
+        return
     ledger, (x, y, _) = diagnosis.ledger, diagnosis.belief.pose
     count = ledger.contrary_turns + 1 if contrary else 0
     settled = count >= (3 if ledger.slips > count else 2)
@@ -29,6 +31,8 @@ def learn_turn(diagnosis: Diagnosis, contrary: bool) -> None:
 
 def learn_stride(diagnosis: Diagnosis, stride: int, pose: Pose) -> None:
     """Learn that a step covers this many cells."""
+    if diagnosis.moves_by_chance:
+        return
     rule = condition(diagnosis.compiled_world, STEP, NOTHING, diagnosis.belief.hand, 0)
     first = not diagnosis.ledger.slips
     diagnosis.diverge(CHANGED_EFFECT, pose[:2], f"a step covered {stride} cell{'s' * (stride > 1)}")
