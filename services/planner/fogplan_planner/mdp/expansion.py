@@ -133,6 +133,8 @@ def _add_choice(mdp: MdpWorkspace, slot: Slot, index: int, action: int, progress
     while True:
         restore_environment(mdp, mdp.states[index])
         cell = transition.after.pose >> 2
+        if not mdp.is_exact and mdp.environment.entity_count:
+            forget_entities(mdp, slot, cell, graph.nodes[index].depth + 1, True)
         if not _is_complete(mdp, progress):
             finish_step(problem.world, problem.grid, transition, mdp.environment, True)
         if cell != transition.after.pose >> 2:
@@ -172,7 +174,7 @@ def _add_outcome(mdp: MdpWorkspace, slot: Slot, index: int, choice: Choice, prog
         probability, goes_on = probability * (1 - danger), danger < 1
     if goes_on:
         if not mdp.is_exact and mdp.environment.entity_count:
-            forget_entities(mdp, slot, transition.after.pose >> 2, depth)
+            forget_entities(mdp, slot, transition.after.pose >> 2, depth, False)
         target = node_after(mdp, index, progress, reward)
         flags |= _add_edge(mdp, index, choice, target, probability * discount)
         if target == MISSING:

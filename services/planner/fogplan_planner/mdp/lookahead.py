@@ -27,7 +27,7 @@ def choose_entities(mdp: MdpWorkspace, slot: Slot) -> None:
         tile = environment.entities[index].tile
         if is_only_a_hazard(slot, tile) and is_steady_patrol(world, tile):
             remove_entity(environment, index)
-    forget_entities(mdp, slot, mdp.problem.start.pose >> 2, 0)
+    forget_entities(mdp, slot, mdp.problem.start.pose >> 2, 0, False)
     followed = 0
     for distance in range(_CLOSING_SPEED * TUNING.entity_lookahead + 1):
         for index in range(environment.entity_count - 1, -1, -1):
@@ -67,14 +67,18 @@ def _distance(mdp: MdpWorkspace, entity: Entity) -> int:
 
 
 @kernel
-def forget_entities(mdp: MdpWorkspace, slot: Slot, agent: int, depth: int) -> None:
-    """Remove the unpredictable entities that cannot meet the agent in what is left of the lookahead."""
+def forget_entities(mdp: MdpWorkspace, slot: Slot, agent: int, depth: int, is_their_turn: bool) -> None:
+    """Remove the unpredictable entities that cannot meet the agent in what is left of the lookahead.
+
+    With `is_their_turn`, the agent has made its move of step `depth`, and they have not.
+    """
     environment = mdp.environment
     for index in range(environment.entity_count - 1, -1, -1):
         entity = environment.entities[index]
         is_target = is_wanted(slot, entity.tile)
         steps = lookahead_of(slot, entity.tile) - depth
-        is_out_of_reach = manhattan(mdp.problem.grid.height, entity.at, agent) > _CLOSING_SPEED * steps
+        reach = _CLOSING_SPEED * steps + is_their_turn
+        is_out_of_reach = reach <= 0 or manhattan(mdp.problem.grid.height, entity.at, agent) > reach
         is_kept = is_predictable(mdp.problem.world, entity) and (is_target or not mdp.forgets_patrols)
-        if (steps <= 0 or is_out_of_reach) and not is_kept:
+        if is_out_of_reach and not is_kept:
             remove_entity(environment, index)

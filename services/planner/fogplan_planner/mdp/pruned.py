@@ -20,7 +20,7 @@ from fogplan_planner.search.records import UNREACHED
 from fogplan_planner.slot import Slot
 
 _SPARE_STEPS = 32  # of a finite horizon, beyond twice the depth of the graph
-_SWEEPS, _SWEEPS_WITH_CHANCE = 16, 20  # after which a stationary solution is taken not to converge
+_MOST_SWEEPS = 12  # of a stationary solution
 _LONGEST_DELAY = 16  # the `view_delay` of a pose that shows a single unseen cell
 
 
@@ -91,10 +91,10 @@ def _solve_graph(mdp: MdpWorkspace, depth: int) -> None:
     """Use the stationary form of value iteration, unless the step limit is near or it does not converge."""
     objective, dynamics = mdp.objective, mdp.problem.world.dynamics
     needed = 2 * depth + _SPARE_STEPS * dynamics.is_stochastic
-    if not objective.has_deadline or needed <= objective.steps_left:
-        has_converged = solve_stationary(mdp, _SWEEPS_WITH_CHANCE if dynamics.is_stochastic else _SWEEPS)
-        if has_converged or (dynamics.is_stochastic and not dynamics.maximises_return):
-            return
+    is_limit_far = not objective.has_deadline or needed <= objective.steps_left
+    # Under "mission", values that are still rising a little will do. Under "return", they may have no limit.
+    if is_limit_far and (solve_stationary(mdp, _MOST_SWEEPS) or not dynamics.maximises_return):
+        return
     solve(mdp, min(objective.steps_left, 2 * depth + _SPARE_STEPS))
 
 
