@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from fogplan import Agent, InvalidInput, VectorAgent, action_array
 from fogplan.unwrapping.atlas import NO_AGENT, atlas_of
 from fogplan_cli.main import app
-from fogplan_lab.episode import run_episode
+from fogplan_lab.episode import play, run_episode
 from fogplan_lab.scenario import Scenario, find_environment
 
 # DictObservationSpaceWrapper has the words of all these missions.
@@ -208,3 +208,23 @@ def test_a_dataset_of_pixels_gets_the_labels_that_symbols_gave(view, tmp_path, m
         CliRunner().invoke(app, [*words.split(), "--mission", "reach the goal"], catch_exceptions=False)
     for old, new in zip(minari.load_dataset("own/b-v0"), minari.load_dataset("own/c-v0"), strict=True):
         assert new.infos["advised_action"].tolist() == old.infos["advised_action"].tolist()
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_pictures_that_minari_has_compressed_get_the_same_labels(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
+    env, mission = wrappers.ImgObsWrapper(PARTIAL(make("MiniGrid-KeyCorridorS3R3"))), "pick up the ball"
+    steps = list(play(env, Agent(mission=mission), 0))
+    episode = minari.data_collector.EpisodeBuffer(
+        observations=np.array([*(step.observation for step in steps), steps[-1].next_observation]),
+        actions=[step.action for step in steps],
+        rewards=[step.reward for step in steps],
+        terminations=[step.terminated for step in steps],
+        truncations=[step.truncated for step in steps],
+    )
+    spaces = {"observation_space": env.observation_space, "action_space": env.action_space}
+    (stored,) = minari.create_dataset_from_buffers("own/b-v0", [episode], **spaces)
+    assert not np.array_equal(stored.observations, episode.observations)
+    words = ["label", "own/b-v0", "--dataset", "own/c-v0", "--mission", mission]
+    CliRunner().invoke(app, words, catch_exceptions=False)
+    assert minari.load_dataset("own/c-v0")[0].infos["advised_action"].tolist() == [*episode.actions, -1]

@@ -5,12 +5,15 @@ from functools import partial
 from typing import Any
 
 import minari
+import numpy as np
 from minari.data_collector import EpisodeBuffer
 
 from fogplan import Agent, Decision, InvalidInput, World
 from fogplan.observing import split_rows
+from fogplan.unwrapping.pixels import is_picture
 from fogplan_lab.datasets.advice import ADVICE_NAMES, LEGENDS, advice_columns, as_infos
 from fogplan_lab.datasets.destination import Destination
+from fogplan_lab.datasets.jpeg import restore_picture
 from fogplan_lab.datasets.layout import Layout
 from fogplan_lab.datasets.metadata import about_expert
 from fogplan_lab.datasets.writing import write_dataset
@@ -99,6 +102,19 @@ def _advise(expert: Agent, episode: Any, watch: Watcher) -> list[Decision]:
     seen, decisions = split_rows(episode.observations), []
     expert.reset()
     for step, executed in enumerate([None, *episode.actions][:-1]):
-        decisions.append(expert.act(seen[step], executed))
+        decisions.append(_decide(expert, seen[step], executed))
         watch(decisions[-1])
     return decisions
+
+
+def _decide(expert: Agent, obs: Any, executed: Any) -> Decision:
+    """As `act`. A picture that is refused is tried again with its JPEG compression undone."""
+    try:
+        return expert.act(obs, executed)
+    except InvalidInput:
+        fields = obs if isinstance(obs, dict) else {"image": obs}
+        image = np.asarray(fields.get("image"))
+        is_stored_picture = image.ndim == 3 and image.dtype == np.uint8 and is_picture(image)
+        if not is_stored_picture or (picture := restore_picture(image)) is None:
+            raise
+    return expert.act(fields | {"image": picture}, executed)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 SMALLEST_TILE = 8
 _NORTH = 3
 _LEAST_AGENT_SHARE = 0.1  # of a tile's pixels, that the agent's triangle covers whole
+_LEAST_REDNESS = 30  # its red less its green or blue; low enough for a compressed picture
 _ADVICE = "pass the observation from before the RGBImg wrapper, or use ExpertWrapper or observe="
 # By a picture's shape, the tile size that last fitted one. It is only tried first.
 _last_sizes: dict[tuple[int, ...], int] = {}
@@ -57,7 +58,7 @@ def read_picture(given: NDArray[Any]) -> NDArray[np.uint8]:
 
 def tile_sizes(picture: NDArray[np.uint8]) -> list[int]:
     """The sizes that divide the picture, and at which it has enough red pixels for the agent."""
-    red = np.count_nonzero((picture[..., 0] > 180) & (picture[..., 1:].max(axis=2) < 150))
+    red = np.count_nonzero(picture[..., 0].astype(np.int16) - picture[..., 1:].max(axis=2) > _LEAST_REDNESS)
     largest = min(min(picture.shape[:2]) // 3, int(math.sqrt(red / _LEAST_AGENT_SHARE)))
     return [size for size in range(SMALLEST_TILE, largest + 1) if not math.gcd(*picture.shape[:2]) % size]
 
