@@ -1,6 +1,7 @@
 """Sizes past which input is refused."""
 
 MAX_VIEW_SIDE = 127
+MAX_CHANNELS = 16  # that an encoding describes
 MAX_MAP_SIDE = 256
 # The cells of the largest map. The excess keeps arrays of this size from sharing cache lines.
 MAX_CELLS = MAX_MAP_SIDE * MAX_MAP_SIDE + 136

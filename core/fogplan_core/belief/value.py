@@ -53,7 +53,7 @@ from fogplan_core.world.grid import HANDLED
 from fogplan_core.world.model import USUAL_WORLD, World
 from fogplan_core.world.tiles import NOTHING, UNSEEN, Tile
 
-_SIGHTS = Bounds(3, MAX_VIEW_SIDE, excluded=tuple(range(4, MAX_VIEW_SIDE, 2)))
+_SIGHTS = Bounds(1, MAX_VIEW_SIDE, excluded=tuple(range(2, MAX_VIEW_SIDE, 2)))
 
 
 class Belief(NamedTuple):
@@ -65,7 +65,7 @@ class Belief(NamedTuple):
     hand_origin: Cell = (0, 0)  # where the object in hand was first seen
     step: Count = 0  # 0 for an episode's first observation
     start_heading: Heading = 0  # what "on your left" refers to
-    sight: Annotated[int, _SIGHTS] = 7  # the side of the agent's view, which is odd
+    sight: Annotated[int, _SIGHTS] = 7  # the width of the rectangle that the agent is sure to see; it is odd
     mission: Annotated[str, CUSTOM] = ""  # the text that `goal` stands for; empty if the caller sent a goal
     goal: Annotated[Goal, CUSTOM] = Goal()
     progress: Annotated[int, Bounds(0, CLAUSE_BITS)] = 0  # a bit for each clause that is met
@@ -108,6 +108,8 @@ class Belief(NamedTuple):
     map_key: Count = 0
     # The latest text in the mission's place was no mission, so `mission` and `goal` are the earlier ones.
     has_remark: Annotated[bool, CUSTOM] = False
+    # How many cells ahead the rectangle of `sight` reaches; 0 if it is a square.
+    sight_ahead: Annotated[int, Bounds(0, MAX_VIEW_SIDE)] = 0
 
     @property
     def counters(self) -> dict[str, int]:

@@ -1,7 +1,14 @@
-"""An observation as kernels hold it, apart from its tiles."""
+"""An observation as kernels hold it, apart from its tiles, and where those lie on a map."""
 
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fogplan_core.kernel import kernel
 from fogplan_core.observation import View
 from fogplan_core.record import Record
+from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.tables import ANY
 
 
@@ -21,6 +28,20 @@ class ViewHeader(Record):
     number: int  # the same action, as the environment numbers it
     outcome: int  # what it did to the episode: GOES_ON, WON and so on
     unadvised: int  # 1 if the caller chose the action
+
+
+@kernel
+def cell_in_view(x: int, y: int, heading: int, ahead: int, right: int) -> tuple[int, int]:
+    """The coordinates of the cell that lies so far ahead and to the right of a pose."""
+    dx, dy = AHEAD_X[heading], AHEAD_Y[heading]
+    return x + ahead * dx - right * dy, y + ahead * dy + right * dx
+
+
+def shown_cells(view: View, x: int, y: int, heading: int) -> NDArray[np.intp]:
+    """A row of (x, y, tile) for each cell that a view shows, if the agent is at this pose."""
+    shown: Any = np.nonzero(view.tiles)
+    places = cell_in_view(x, y, heading, view.row - shown[1], shown[0] - view.column)
+    return np.stack([*places, view.tiles[shown]], axis=1)
 
 
 def fill_header(header: ViewHeader, view: View) -> None:

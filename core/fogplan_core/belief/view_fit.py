@@ -1,9 +1,8 @@
 """Measures how well a view agrees with the map at one pose."""
 
-from fogplan_core.belief.view import ViewHeader
+from fogplan_core.belief.view import ViewHeader, cell_in_view
 from fogplan_core.kernel import kernel
 from fogplan_core.record import Bytes, Record, Word
-from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.grid import NOWHERE, SEEN, TILE, Grid
 from fogplan_core.world.tables import DOORWAY, IS_EMPTY, LANDMARK, LOCK, MAY_MOVE, MOVES, TRANSIENT, Tables
 from fogplan_core.world.tiles import UNSEEN
@@ -56,22 +55,12 @@ def difference(world: Tables, was: int, now: int) -> int:
 
 
 @kernel
-def corner_of(seen: ViewHeader, x: int, y: int, heading: int) -> tuple[int, int]:
-    """The coordinates of the view's tile [0, 0], for an agent at this pose.
-
-    If ahead is (dx, dy), the next column lies at (-dy, dx) from it, and the next row at (-dx, -dy).
-    """
-    dx, dy = AHEAD_X[heading], AHEAD_Y[heading]
-    return x + seen.row * dx + seen.column * dy, y + seen.row * dy - seen.column * dx
-
-
-@kernel
 def measure_fit(fit: ViewFit, world: Tables, grid: Grid, seen: ViewHeader, view: Bytes) -> None:
     """Fill in the results of `fit`, from its inputs."""
-    dx, dy, width = AHEAD_X[fit.heading], AHEAD_Y[fit.heading], grid.width
-    height, cells = grid.height, grid.cells
-    first_x, first_y = corner_of(seen, fit.x - grid.left, fit.y - grid.top, fit.heading)
-    rows, skipped = seen.height, seen.column * seen.height + seen.row - 1 if fit.skip_front else -1
+    width, height, cells = grid.width, grid.height, grid.cells
+    agent_x, agent_y, heading = fit.x - grid.left, fit.y - grid.top, fit.heading
+    column, row = seen.column, seen.row
+    rows, skipped = seen.height, column * seen.height + row - 1 if fit.skip_front else -1
     latest, last_stamp = fit.seen_before, fit.last_step + 1
     fit.structure_mismatches = fit.object_mismatches = fit.recoloured = 0
     fit.movers = fit.unexpected_movers = fit.movers_in_plain_sight = 0
@@ -79,7 +68,7 @@ def measure_fit(fit: ViewFit, world: Tables, grid: Grid, seen: ViewHeader, view:
     unchanged, overlap, landmarks, features, at_rest = True, 0, 0, 0, 0
     for i in range(seen.width):
         for j in range(rows):
-            now, x, y = view[i * rows + j], first_x - i * dy - j * dx, first_y + i * dx - j * dy
+            now, (x, y) = view[i * rows + j], cell_in_view(agent_x, agent_y, heading, row - j, i - column)
             if now == UNSEEN or i * rows + j == skipped:
                 continue
             cell = cells[x * height + y] if 0 <= x < width and 0 <= y < height else 0

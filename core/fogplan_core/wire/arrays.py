@@ -83,11 +83,11 @@ def read_views(slots: PortSlots, rows: Array[ViewHeader], cells: Bytes) -> int:
 @kernel
 def _is_valid_header(slot: PortSlot, seen: ViewHeader) -> bool:
     world = slot.setting.world
-    is_partial = seen.width == seen.height == 2 * seen.column + 1 == seen.row + 1
     return (
         min(seen.width, seen.height) >= 3
         and max(seen.width, seen.height) <= WIDEST_VIEW
-        and (is_partial or (0 < seen.column < seen.width - 1 and 0 < seen.row < seen.height - 1))
+        and 0 < seen.column < seen.width - 1
+        and 0 < seen.row < seen.height
         and ANY <= seen.direction <= 3
         and (seen.hand == ANY or (NOTHING <= seen.hand < TILE_COUNT and world.traits[seen.hand] != 0))
         and NO_ACTION <= seen.sent <= DONE

@@ -21,6 +21,7 @@ from fogplan_core.limits import (
     MAX_WORLD_BYTES,
 )
 from fogplan_core.world.declared import Declared, NameTables, Resolved, with_registered_names
+from fogplan_core.world.encoding import check_encoding
 from fogplan_core.world.names import Names, is_free, mission_text, nearest, plain
 from fogplan_core.world.presets import PRESETS
 from fogplan_core.world.rows import (
@@ -53,7 +54,7 @@ _SETTINGS = {
 _TABLES = "encoding", "types", "colours", "counters", "tiles", "rules", "risks", "words"
 _KEYS = "base", "goal", "actions", "experiments", *_SETTINGS, *_TABLES
 _SPELLINGS = {"colors": "colours", "color": "colour", "pick up": "pickup"}
-_ORDERED = ("actions", "rules", "rule", "channels", "directions", "at", "linked", "offset")
+_ORDERED = ("actions", "rules", "rule", "channels", "directions", "agent", "at", "linked", "offset")
 _SHAPES = {
     "dict_type": "expected a table, as in { key = value }",
     "list_type": "expected a list; in a file, begin each with [[rules]]",
@@ -106,7 +107,7 @@ def read_world(given: Mapping[str, Any], registered: NameTables | None = None) -
         mission_text(_value("world.goal", _Sentence, goal)),
         _value("world.actions", Annotated[tuple[Name, ...], MaxLen(MAX_ACTIONS)], keys.get("actions", ())),
         _value("world.experiments", Annotated[tuple[Event, ...], MaxLen(10)] | None, keys.get("experiments")),
-        _read_encoding(encoding) if "encoding" in keys else None,
+        _fields("world.encoding", Encoding, encoding) if "encoding" in keys else None,
         _read_numbers("world.types", keys.get("types", {})),
         _read_numbers("world.colours", keys.get("colours", {})),
         words=_read_words(words),
@@ -124,6 +125,7 @@ def read_world(given: Mapping[str, Any], registered: NameTables | None = None) -
         ),
     )
     check_world(Resolved(declared))
+    check_encoding(Resolved(with_registered_names(declared, registered)))
     return declared
 
 
@@ -187,16 +189,6 @@ def _read_counters(given: Any) -> tuple[Counter, ...]:
         if counters[-1].start > counters[-1].max:
             raise InvalidInput(f"{place}.start", f"it is above the counter's max, {counters[-1].max}")
     return tuple(counters)
-
-
-def _read_encoding(given: Any) -> Encoding:
-    encoding = _fields("world.encoding", Encoding, given)
-    channels = [channel for channel in encoding.channels if channel != "other"]
-    if "type" not in channels or len(set(channels)) < len(channels):
-        raise InvalidInput("world.encoding.channels", "one must be 'type', and only 'other' may come twice")
-    if len(set(encoding.directions) - {""}) < 4:
-        raise InvalidInput("world.encoding.directions", "each of the four must come once")
-    return encoding
 
 
 def _read_numbers(place: str, given: Any) -> tuple[tuple[int, str], ...]:

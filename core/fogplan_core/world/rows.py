@@ -9,7 +9,15 @@ from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 from annotated_types import Interval, MaxLen
 
-from fogplan_core.limits import MAX_AMOUNT, MAX_COUNTER, MAX_COUNTERS, MAX_DELAY, MAX_REWARD
+from fogplan_core.limits import (
+    MAX_AMOUNT,
+    MAX_CHANNELS,
+    MAX_COUNTER,
+    MAX_COUNTERS,
+    MAX_DELAY,
+    MAX_REWARD,
+    MAX_VIEW_SIDE,
+)
 from fogplan_core.world.wording import rule_in_words, traits_in_words
 
 MAX_STRIDE, MAX_TRIES, MAX_COST = 4, 10, 100
@@ -37,6 +45,7 @@ Primitive: TypeAlias = Literal[
 TileClass: TypeAlias = Annotated[str, MaxLen(80)]
 _Coordinate: TypeAlias = Annotated[int, Interval(ge=-255, le=255)]
 Cell: TypeAlias = tuple[_Coordinate, _Coordinate]
+_Index: TypeAlias = Annotated[int, Interval(ge=0, lt=MAX_VIEW_SIDE)]
 Name: TypeAlias = Annotated[str, MaxLen(40)]
 Reward: TypeAlias = Annotated[float, Interval(ge=-MAX_REWARD, le=MAX_REWARD)]
 Probability: TypeAlias = Annotated[float, Interval(gt=0, le=1)]
@@ -151,18 +160,20 @@ class Counter(NamedTuple):
     max: Amount = MAX_AMOUNT
 
 
+CHANNEL_ROLES = "type", "colour", "state", "ground", "agent", "heading", "other"
+
+
 class Encoding(NamedTuple):
     """How an observation is laid out."""
 
     axes: Literal["x y", "row column"] = "x y"
-    # What each channel holds, from the first. Further ones are ignored.
-    channels: Annotated[tuple[Literal["type", "colour", "state", "other"], ...], MaxLen(16)] = (
-        "type",
-        "colour",
-        "state",
-    )
-    hand: bool = True  # the agent's own cell shows what it holds; otherwise the ground
+    # What each channel holds, from the first: one of CHANNEL_ROLES, or a class of tiles. Others are ignored.
+    channels: Annotated[tuple[TileClass, ...], MaxLen(MAX_CHANNELS)] = ("type", "colour", "state")
+    hand: bool = True  # in a window, the agent's own cell shows what it holds
     directions: tuple[Heading, Heading, Heading, Heading] = ("east", "south", "west", "north")
+    # "auto" is a map if the image marks the agent, and otherwise egocentric.
+    view: Literal["auto", "egocentric", "north up", "map"] = "auto"
+    agent: tuple[_Index, _Index] | None = None  # its cell in a window, from the left and from the top
 
 
 def non_default_fields(row: Row | Risk | Counter | Encoding) -> dict[str, object]:

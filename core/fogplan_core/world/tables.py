@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fogplan_core.kernel import kernel
-from fogplan_core.limits import MAX_ACTIONS, MAX_COUNTERS
+from fogplan_core.limits import MAX_ACTIONS, MAX_CHANNELS, MAX_COUNTERS
 from fogplan_core.record import Array, Byte, Bytes, Double, Doubles, Ints, Record, Short, Shorts, Words
 from fogplan_core.world.actions import ALL_PRIMITIVES, PRIMITIVES
 from fogplan_core.world.tiles import TILE_COUNT
@@ -156,6 +156,16 @@ class Change(Record):
 
 CODE_SLOTS = 2048
 AGENT_TILE, NO_TILE = 256, -1
+AUTO, EGOCENTRIC, NORTH_UP, MAP = range(4)
+VIEW_NAMES = "auto", "egocentric", "north up", "map"
+
+
+class Layer(Record):
+    """A channel that is not 0 where one class of tiles lies."""
+
+    channel: int
+    code: int  # what the class says of the cell's code
+    mask: int  # the bits that it says
 
 
 class Decoder(Record):
@@ -163,10 +173,20 @@ class Decoder(Record):
 
     transposed: bool
     shows_hand: bool
+    view: int  # AUTO, EGOCENTRIC, NORTH_UP or MAP
+    agent_x: int  # its cell in a window, or ANY
+    agent_y: int
     shades: bool  # unseen cells look empty, so what is hidden must be worked out
-    type_channel: int
-    colour_channel: int  # ANY if there is none
+    channel_count: int  # the fewest that an image may have
+    type_channel: int  # ANY if there is none, as for the next four
+    colour_channel: int
     state_channel: int
+    ground_channel: int
+    agent_channel: int
+    marks_heading: bool  # the agent's channel holds its direction
+    empty_code: int
+    layer_count: int
+    layers: Annotated[Array[Layer], MAX_CHANNELS]
     headings: Annotated[Bytes, 4]
     masks: Annotated[Ints, 256]  # by type: which bits of `type | colour << 8 | state << 16` count
     codes: Annotated[Ints, CODE_SLOTS]  # an open-addressed table, each a masked code plus one

@@ -30,7 +30,8 @@ class FogMask(Record):
     top: int
     width: int
     height: int
-    sight: int
+    sight: int  # the width of the view, which is odd
+    depth: int  # its rows, with the agent's own
     stale_before: int  # cells last seen before this step count as fog
     walls_too: bool
     shown: Annotated[Words, WIDEST + 1]  # after `gain`: the lit fog of each row that light reached
@@ -152,7 +153,7 @@ def find_edges(mask: FogMask) -> None:
 @kernel
 def faces_edge(mask: FogMask, i: int, j: int, heading: int) -> bool:
     """Whether the view from a pose holds fog that borders on clear ground. If not, its `gain` is 0."""
-    half, far, rows = mask.sight // 2, mask.sight - 1, mask.height + 1
+    half, far, rows = mask.sight // 2, mask.depth - 1, mask.height + 1
     reach = (far, half, 0, half)
     left, right = max(i - reach[heading ^ 2], 0) * rows, min(i + reach[heading] + 1, mask.width) * rows
     top, bottom = max(j - reach[(heading + 1) & 3], 0), min(j + reach[(heading + 3) & 3] + 1, mask.height)
@@ -174,7 +175,7 @@ def gain(mask: FogMask, i: int, j: int, heading: int, through_front: bool) -> in
     along, span = (j, mask.height) if heading & 1 else (i, mask.width)
     further, at = along if heading & 2 else span - 1 - along, 2 * (i * mask.height + j) + (heading & 1)
     lit, count = centre, 0
-    for depth in range(sight):
+    for depth in range(mask.depth):
         row = mask.rows[at + min(depth, further) * step]
         fog, clear = row & full, ~(row >> _HIGH) & full
         if depth == 0:

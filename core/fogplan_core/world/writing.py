@@ -6,7 +6,9 @@ from typing import Any
 import tomlkit
 
 from fogplan_core.world.declared import Declared
-from fogplan_core.world.rows import COUNTER_KEYS, Rule, Traits, non_default_fields
+from fogplan_core.world.rows import COUNTER_KEYS, Encoding, Rule, Traits, non_default_fields
+
+_PRESET_KEYS = "axes", "channels", "hand", "directions"
 
 
 def write_world(world: Declared, notes: Mapping[Traits | Rule, str] | None = None) -> str:
@@ -22,7 +24,7 @@ def write_world(world: Declared, notes: Mapping[Traits | Rule, str] | None = Non
     for row in world.tiles:
         tiles[row.tile] = _without(non_default_fields(row), "tile") | tiles.get(row.tile, {})
     tables = {
-        "encoding": world.encoding and world.encoding._asdict(),
+        "encoding": world.encoding and _encoding_keys(world.encoding),
         "types": _by_name(world.types),
         "colours": _by_name(world.colours),
         "words": dict(world.words),
@@ -38,6 +40,11 @@ def write_world(world: Declared, notes: Mapping[Traits | Rule, str] | None = Non
         f"\n# {rule}{notes.get(rule, '')}\n[[rules]]\n{tomlkit.dumps(_keys_of(rule))}" for rule in world.rules
     )
     return tomlkit.dumps(document) + "".join(rules)
+
+
+def _encoding_keys(encoding: Encoding) -> dict[str, Any]:
+    """The keys that a preset may set, whatever their values, and any other that is not its default."""
+    return {key: getattr(encoding, key) for key in _PRESET_KEYS} | non_default_fields(encoding)
 
 
 def _keys_of(rule: Rule) -> dict[str, Any]:

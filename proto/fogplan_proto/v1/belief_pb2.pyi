@@ -440,6 +440,7 @@ class Belief(_message.Message):
     TIMERS_FIELD_NUMBER: _builtins.int
     MAP_KEY_FIELD_NUMBER: _builtins.int
     HAS_REMARK_FIELD_NUMBER: _builtins.int
+    SIGHT_AHEAD_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     """Now 3. A server reads 1 and 2 as well, and refuses a format that is newer than its own."""
     x: _builtins.int
@@ -459,7 +460,7 @@ class Belief(_message.Message):
     start_heading: _builtins.int
     """The heading at the start, which "on your left" refers to."""
     sight: _builtins.int
-    """The side of the agent's view: odd, and at least 3."""
+    """The width of the rectangle before the agent that it is sure to see, but for occlusion. It is odd."""
     mission: _builtins.str
     """The text that `goal` was compiled from. Empty if the caller sent the goal itself."""
     progress: _builtins.int
@@ -507,6 +508,8 @@ class Belief(_message.Message):
     """A hash of the chart when it last grew. It names a cached solution, and no action depends on it."""
     has_remark: _builtins.bool
     """The latest text in the mission's place was no mission, so `mission` and `goal` are the earlier ones."""
+    sight_ahead: _builtins.int
+    """How many cells ahead the rectangle of `sight` reaches. 0 if it is a square."""
     @_builtins.property
     def chart(self) -> Global___Chart:
         """The map. While the agent is lost, it has a frame of its own."""
@@ -592,10 +595,11 @@ class Belief(_message.Message):
         timers: _abc.Iterable[Global___PendingTimer] | None = ...,
         map_key: _builtins.int = ...,
         has_remark: _builtins.bool = ...,
+        sight_ahead: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["chart", b"chart", "goal", b"goal", "headway", b"headway", "ledger", b"ledger", "plan", b"plan", "shelved", b"shelved"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["boundary", b"boundary", "changed_at", b"changed_at", "chart", b"chart", "counter_values", b"counter_values", "destroyed", b"destroyed", "dones", b"dones", "entities", b"entities", "format", b"format", "goal", b"goal", "hand", b"hand", "hand_handled", b"hand_handled", "hand_origin_x", b"hand_origin_x", "hand_origin_y", b"hand_origin_y", "has_remark", b"has_remark", "heading", b"heading", "headway", b"headway", "ledger", b"ledger", "map_key", b"map_key", "mission", b"mission", "more_signs", b"more_signs", "own_destroyed", b"own_destroyed", "own_hand", b"own_hand", "paid", b"paid", "palette", b"palette", "plan", b"plan", "progress", b"progress", "referent_x", b"referent_x", "referent_y", b"referent_y", "shelved", b"shelved", "sight", b"sight", "signs", b"signs", "stale_before", b"stale_before", "start_heading", b"start_heading", "step", b"step", "tally", b"tally", "tested", b"tested", "tests", b"tests", "timers", b"timers", "underway", b"underway", "world", b"world", "x", b"x", "y", b"y"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["boundary", b"boundary", "changed_at", b"changed_at", "chart", b"chart", "counter_values", b"counter_values", "destroyed", b"destroyed", "dones", b"dones", "entities", b"entities", "format", b"format", "goal", b"goal", "hand", b"hand", "hand_handled", b"hand_handled", "hand_origin_x", b"hand_origin_x", "hand_origin_y", b"hand_origin_y", "has_remark", b"has_remark", "heading", b"heading", "headway", b"headway", "ledger", b"ledger", "map_key", b"map_key", "mission", b"mission", "more_signs", b"more_signs", "own_destroyed", b"own_destroyed", "own_hand", b"own_hand", "paid", b"paid", "palette", b"palette", "plan", b"plan", "progress", b"progress", "referent_x", b"referent_x", "referent_y", b"referent_y", "shelved", b"shelved", "sight", b"sight", "sight_ahead", b"sight_ahead", "signs", b"signs", "stale_before", b"stale_before", "start_heading", b"start_heading", "step", b"step", "tally", b"tally", "tested", b"tested", "tests", b"tests", "timers", b"timers", "underway", b"underway", "world", b"world", "x", b"x", "y", b"y"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

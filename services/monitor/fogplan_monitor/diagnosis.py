@@ -2,20 +2,18 @@
 
 from functools import cached_property
 
-import numpy as np
-
 from fogplan_core.belief import NEVER, Belief, Pose
 from fogplan_core.belief.context import compiled_world_in
 from fogplan_core.belief.ledger import Divergence, DivergenceKind, Ledger
 from fogplan_core.belief.map_simulator import Outcome
 from fogplan_core.belief.simulator import BeliefSimulator
 from fogplan_core.belief.value import context_of
-from fogplan_core.belief.view import ViewHeader
-from fogplan_core.belief.view_fit import ViewFit, corner_of
+from fogplan_core.belief.view import ViewHeader, shown_cells
+from fogplan_core.belief.view_fit import ViewFit
 from fogplan_core.engine.slot import mover_traits
 from fogplan_core.goal.compiling import compile_goal
 from fogplan_core.observation import View
-from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, DROP, LEFT, NO_ACTION, PICKUP, TOGGLE
+from fogplan_core.world.actions import DONE, DROP, LEFT, NO_ACTION, PICKUP, TOGGLE
 from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.episode_flags import MOVED_BLIND
 from fogplan_core.world.tables import MAY_MOVE, REVEALS
@@ -130,10 +128,8 @@ class Diagnosis:
 
     def visible(self, pose: Pose) -> dict[Cell, int]:
         """The view's tile for each cell that the map has seen before, if the agent is at this pose."""
-        chart, (x, y), (i, j) = self.belief.chart, corner_of(self.seen, *pose), np.nonzero(self.view.tiles)
-        dx, dy = AHEAD_X[pose.heading], AHEAD_Y[pose.heading]
-        cells = zip((x - i * dy - j * dx).tolist(), (y + i * dx - j * dy).tolist(), strict=True)
-        tiles = zip(cells, self.view.tiles[i, j].tolist(), strict=True)
+        chart = self.belief.chart
+        tiles = (((x, y), tile) for x, y, tile in shown_cells(self.view, *pose).tolist())
         return {cell: tile for cell, tile in tiles if chart.at(*cell) and self.seen_at(cell) != NEVER}
 
     def seen_at(self, cell: Cell) -> int:

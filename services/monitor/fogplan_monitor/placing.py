@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from fogplan_core.belief import NEVER, Belief, Pose
 from fogplan_core.belief.parts import BeliefMap
 from fogplan_core.belief.simulator import BeliefSimulator
+from fogplan_core.belief.view import shown_cells
 from fogplan_core.belief.view_fit import SAME, STRUCTURE, ViewFit, difference
 from fogplan_core.kernel import entry
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.record import Array, Record
 from fogplan_core.tuning import TUNING
-from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.grid import SEEN, TILE, Grid
 from fogplan_core.world.tables import IS_EMPTY, LANDMARK, WALKABLE, Tables
 from fogplan_core.world.tiles import NOTHING, UNSEEN
@@ -60,12 +60,9 @@ class _Placement(Record):
 def relocate(diagnosis: Diagnosis, expected: Pose) -> Found | None:
     """The pose that the view fits convincingly, or None if there is none or several."""
     view, simulator = diagnosis.view, diagnosis.simulator
-    i, j = np.nonzero(view.tiles)
-    forward, right = view.row - j, i - view.column
     found = []
     for heading in range(4) if view.direction is None else (view.direction,):
-        dx, dy = AHEAD_X[heading], AHEAD_Y[heading]
-        patch = np.stack([forward * dx - right * dy, forward * dy + right * dx, view.tiles[i, j]], axis=1)
+        patch = shown_cells(view, 0, 0, heading)
         for x, y, overlap, landmarks, features, changes in _placements(simulator, patch):
             ground = simulator.belief.chart.at(x, y)
             close = abs(x - expected.x) + abs(y - expected.y) <= TUNING.nearby

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
+from fogplan_core.belief.sensing import Reading
 from fogplan_core.engine.batch import Batch, GrowingArray
 from fogplan_core.engine.slot import PortSlot
 from fogplan_core.limits import MAX_ACTIONS
@@ -68,11 +69,8 @@ class StepState(Record):
     # For NEEDS_CAPACITY.
     needed_cells: int
     resume_phase: int
-    # For BAD_INPUT: one of the faults of `tracking/reading.py`, and what its message names.
-    fault: int
-    fault_pixel: int  # an index into the image's cells
-    fault_tile: int
-    fault_direction: int
+    fault: int  # for BAD_INPUT: one of those of `belief/sensing.py` or `tracking/reading.py`
+    reading: Reading
 
 
 class CachedPlan(Record):

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from fogplan_core.belief import Belief, Pose
 from fogplan_core.belief.map_simulator import Outcome
 from fogplan_core.belief.simulator import BeliefSimulator
+from fogplan_core.belief.view import cell_in_view
 from fogplan_core.ports import RankQuery
-from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, FORWARD, LEFT, RIGHT
+from fogplan_core.world.actions import FORWARD, LEFT, RIGHT
 from fogplan_core.world.tiles import OPAQUE, UNSEEN, Tiles
 from fogplan_lab.paper.parts.reactive import MOVES, UNTRIED, Table, raw
 
@@ -67,11 +68,10 @@ def _shortest_ways(belief: Belief) -> dict[Pose, tuple[tuple[Pose, int], ...]]:
 def render(belief: Belief, pose: Pose) -> Tiles:
     """The tiles of the view from a pose, as far as the belief knows them."""
     side, (x, y, heading) = belief.sight, pose
-    dx, dy = AHEAD_X[heading], AHEAD_Y[heading]
     view, lit = np.zeros((side, side), np.uint8), {side // 2}
     for ahead in range(side):
         row = [
-            belief.chart.at(x + ahead * dx - right * dy, y + ahead * dy + right * dx)
+            belief.chart.at(*cell_in_view(x, y, heading, ahead, right))
             for right in range(-(side // 2), side // 2 + 1)
         ]
         onward: set[int] = set()

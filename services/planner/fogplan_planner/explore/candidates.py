@@ -1,6 +1,6 @@
 """Lists the candidates to explore: poses that reveal fog, things with fog behind them, and containers."""
 
-from fogplan_core.belief.records import State
+from fogplan_core.belief.sight import fill_fog_mask, gain_at
 from fogplan_core.engine.slot import MAX_RANKED_CANDIDATES, Candidate
 from fogplan_core.frontier import frontier_score
 from fogplan_core.kernel import kernel
@@ -8,16 +8,11 @@ from fogplan_core.kernel_ops import assign
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.ports import LOOK, OPEN_BOX_AHEAD, OPEN_DOOR_AHEAD
 from fogplan_core.tuning import TUNING
-from fogplan_core.world.episode_flags import LOOKED_AT_WALLS
-from fogplan_core.world.grid import NO_TOGGLE, NOWHERE, TILE, Grid, index_of, traits_of
-from fogplan_core.world.tables import CONTAINER, ENDS, LOCK, OPAQUE, Tables
+from fogplan_core.world.grid import NO_TOGGLE, NOWHERE, TILE, Grid, ahead, index_of, traits_of
+from fogplan_core.world.tables import CONTAINER, ENDS, LOCK, OPAQUE
 from fogplan_core.world.tiles import NOTHING
 from fogplan_core.world.visibility import (
-    WIDEST,
-    FogMask,
-    cover,
     faces_edge,
-    fill_mask,
     find_edges,
     gain,
     hides_what_is_beyond,
@@ -32,31 +27,13 @@ _BLIND = -1  # in place of what a route shows: it makes a blind choice
 
 
 @kernel
-def fill_fog_mask(mask: FogMask, world: Tables, grid: Grid, state: State, at: int, radius: int) -> None:
-    """Fill the mask with the part of the map within `radius` of a cell."""
-    mask.sight, mask.stale_before = min(state.sight, WIDEST), state.stale_before
-    mask.walls_too = state.episode_flags & LOOKED_AT_WALLS != 0
-    cover(mask, grid, at, radius)
-    fill_mask(mask, world, grid)
-
-
-@kernel
 def gain_left(explorer: Explorer, slot: Slot) -> int:
     """The fog that the pose at the end of the plan would still reveal."""
     memory, plan_header = slot.now, slot.now.state.plan_header
-    at = index_of(memory.grid, plan_header.end_x, plan_header.end_y)
-    if at == NOWHERE:
+    x, y, heading = plan_header.end_x, plan_header.end_y, plan_header.end_heading
+    if index_of(memory.grid, x, y) == NOWHERE:
         return 0
-    fill_fog_mask(
-        explorer.mask, slot.setting.world, memory.grid, memory.state, at, min(memory.state.sight, WIDEST) + 2
-    )
-    return gain(
-        explorer.mask,
-        plan_header.end_x - memory.grid.left,
-        plan_header.end_y - memory.grid.top,
-        plan_header.end_heading,
-        False,
-    )
+    return gain_at(explorer.mask, slot.setting.world, memory.grid, memory.state, x, y, heading)
 
 
 @kernel
@@ -142,8 +119,10 @@ def _gain_from(explorer: Explorer, pose: int, through_front: bool) -> int:
 def _add_opening(explorer: Explorer, pose: int, steps: int) -> None:
     """Add the candidate of clearing the front cell, if that would reveal more."""
     # What can be seen with it shut is already a candidate, as a viewpoint.
-    shown = _gain_from(explorer, pose, True)
-    if shown != _gain_from(explorer, pose, False):
+    shut, shown = _gain_from(explorer, pose, False), _gain_from(explorer, pose, True)
+    if explorer.mask.depth == 2:  # the sight ends at the front cell, so the agent must step in to see more
+        shown += _gain_from(explorer, pose + 4 * ahead(pose & 3, explorer.problem.grid.height), True)
+    if shown != shut:
         _add_candidate(explorer, pose, OPEN_DOOR_AHEAD, steps, shown)
 
 

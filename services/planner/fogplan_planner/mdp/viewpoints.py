@@ -2,11 +2,11 @@
 
 import math
 
+from fogplan_core.belief.sight import fill_fog_mask
 from fogplan_core.frontier import DECAY
 from fogplan_core.kernel import kernel
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.world.visibility import gain
-from fogplan_planner.explore.candidates import fill_fog_mask
 from fogplan_planner.mdp.records import MdpWorkspace
 from fogplan_planner.slot import Slot
 
@@ -32,6 +32,6 @@ def view_delay(mdp: MdpWorkspace, pose: int) -> int:
     if mdp.views[pose] == _UNKNOWN:
         mask, height = mdp.mask, mdp.problem.grid.height
         cells = gain(mask, (pose >> 2) // height, (pose >> 2) % height, pose & 3, False)
-        shortfall = max(mask.sight * mask.sight / (2 * max(cells, 1)), 1)
+        shortfall = max(mask.sight * mask.depth / (2 * max(cells, 1)), 1)
         mdp.views[pose] = int(math.log(shortfall) / DECAY + 0.5) if cells else SHOWS_NOTHING
     return mdp.views[pose]

@@ -1,16 +1,15 @@
 """Merges a view into the map."""
 
 from fogplan_core.belief.records import Memory, pose_of
-from fogplan_core.belief.view_fit import corner_of
+from fogplan_core.belief.view import cell_in_view
 from fogplan_core.engine.slot import Setting, mark_dirty
 from fogplan_core.engine.storage import sync_grid
 from fogplan_core.kernel import kernel
 from fogplan_core.kernel_ops import copy
 from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
 from fogplan_core.record import Words
-from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.episode_flags import SAW_DOORWAY, SAW_LOCK_OR_OBJECT, SAW_OCCLUSION
-from fogplan_core.world.grid import HANDLED, SEEN, TILE, ahead
+from fogplan_core.world.grid import HANDLED, SEEN, TILE
 from fogplan_core.world.tables import (
     DOORWAY,
     IS_EMPTY,
@@ -52,10 +51,8 @@ def grow_map(slot: Slot, scratch: Words) -> int:
         for j in range(seen.height):
             if slot.tiles[i * seen.height + j] != UNSEEN:
                 low_i, high_i, low_j, high_j = min(low_i, i), max(high_i, i), min(low_j, j), max(high_j, j)
-    (x, y), dx = corner_of(seen, move.x, move.y, move.heading), AHEAD_X[move.heading]
-    dy = AHEAD_Y[move.heading]
-    one_x, one_y = x - low_i * dy - low_j * dx, y + low_i * dx - low_j * dy
-    other_x, other_y = x - high_i * dy - high_j * dx, y + high_i * dx - high_j * dy
+    one_x, one_y = cell_in_view(move.x, move.y, move.heading, seen.row - low_j, low_i - seen.column)
+    other_x, other_y = cell_in_view(move.x, move.y, move.heading, seen.row - high_j, high_i - seen.column)
     left, top = min(state.left, one_x - 1, other_x - 1), min(state.top, one_y - 1, other_y - 1)
     width = max(state.left + state.width, one_x + 2, other_x + 2) - left
     height = max(state.top + state.height, one_y + 2, other_y + 2) - top
@@ -95,14 +92,14 @@ def merge(slot: Slot, transition: Transition) -> int:
     memory, seen, view, world = slot.now, slot.seen, slot.tiles, slot.setting.world
     cells, height, heading = memory.grid.cells, memory.grid.height, memory.state.heading
     here = pose_of(memory) >> 2
-    forward, right = ahead(heading, height), ahead((heading + 1) & 3, height)
     stamp = memory.state.step + 1 << SEEN
-    first, rows = here + seen.row * forward - seen.column * right, seen.height
-    own = seen.column * seen.height + seen.row
+    column, row, rows = seen.column, seen.row, seen.height
+    own = column * rows + row
     merge_flags, lowest, highest = 0, here, here
     for i in range(seen.width):
         for j in range(rows):
-            tile, at = view[i * rows + j], first + i * right - j * forward
+            dx, dy = cell_in_view(0, 0, heading, row - j, i - column)
+            tile, at = view[i * rows + j], here + dx * height + dy
             if tile == UNSEEN:
                 merge_flags |= SAW_OCCLUSION * (i * rows + j != own)
                 continue

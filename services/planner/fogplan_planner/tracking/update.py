@@ -2,6 +2,7 @@
 
 from fogplan_core.belief.parts import Boundary
 from fogplan_core.belief.records import NOT_BEGUN, pose_of
+from fogplan_core.belief.sight import narrow_sight
 from fogplan_core.belief.sim_state import begin_transition_from_belief, store_counters
 from fogplan_core.engine.phases import CHECKED, SCREEN
 from fogplan_core.engine.slot import mark_dirty
@@ -47,7 +48,6 @@ from fogplan_planner.tracking.progress import progress_after, track_goal
 from fogplan_planner.tracking.reading import MAP_TOO_LARGE, refuse
 from fogplan_planner.workspace import Workspace
 
-_USUAL_SIGHT = 7  # assumed under a full view
 _SURELY = int(Boundary.SURELY)
 
 
@@ -165,16 +165,18 @@ def prepare_map(w: Workspace, slot: Slot) -> int:
 @kernel
 def merge_view(slot: Slot, transition: Transition) -> None:
     """Merge the view, once the move has been applied."""
-    state, seen = slot.now.state, slot.seen
-    state.sight = seen.width if seen.row == seen.height - 1 else _USUAL_SIGHT
     slot.step_state.merge_flags |= merge(slot, transition)
-    _apply_merge_flags(slot, state.step == 0)
+    _apply_merge_flags(slot, slot.now.state.step == 0)
 
 
 @kernel
 def close_step(w: Workspace, slot: Slot) -> None:
-    """Record what the step has tried and achieved, once the view has been merged."""
+    """Record how far the agent sees and what it has tried and achieved, once the view has been merged."""
     seen, transition, first = slot.seen, w.transition, slot.now.state.step == 0
+    if slot.step_state.reading.is_usual:
+        slot.now.state.sight = seen.width
+    elif not slot.step_state.reading.is_complete:
+        narrow_sight(w.explorer.mask, slot.setting.world, slot.now.grid, slot.now.state)
     if first and slot.setting.world.numbers[DONE] != ANY:
         return
     if seen.sent == TOGGLE and transition.after.pose == transition.before.pose:

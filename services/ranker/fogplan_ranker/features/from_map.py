@@ -61,14 +61,14 @@ def _view_features(summary: MapSummary, slot: PortSlot, candidate: Candidate, ro
         grid.height,
         candidate.kind == OPEN_DOOR_AHEAD,
     )
-    for depth in range(mask.sight):
+    for depth in range(mask.depth):
         mask.shown[depth] = 0
     gain(mask, x, y, candidate.heading, opens)
     sides = summary.goal.sides * (
         room_at(summary, grid, x, y, candidate.heading) == summary.goal.start_room and not opens
     )
     lit, wall, within, on_side, patch = 0, 0, 0, 0, NO_REGION
-    for depth in range(mask.sight):
+    for depth in range(mask.depth):
         shown = mask.shown[depth]
         while shown:
             across, shown = mask.sight // 2 - count_ones(shown - 1 & ~shown), shown & shown - 1

@@ -3,6 +3,7 @@
 import math
 from typing import Annotated
 
+from fogplan_core.belief.sight import set_sight
 from fogplan_core.engine.slot import PortSlot
 from fogplan_core.goal.algebra import Side
 from fogplan_core.goal.task import FLAGGED, PUT, due_of
@@ -77,7 +78,8 @@ def summarise_map(summary: MapSummary, slot: PortSlot, missing_targets: MissingT
         summary.goal,
         summary.shared,
     )
-    mask.sight, mask.stale_before, mask.walls_too = min(state.sight, _WIDEST_SIGHT), state.stale_before, False
+    set_sight(mask, state, _WIDEST_SIGHT)
+    mask.stale_before, mask.walls_too = state.stale_before, False
     cover(mask, grid, 0, MAX_MAP_SIDE)
     fill_mask(mask, slot.setting.world, grid)
     find_regions(summary.regions, slot.setting.world, grid, mask)

@@ -5,7 +5,7 @@ import ctypes
 import numpy as np
 import pytest
 
-from fogplan_core.belief import Belief, Plan
+from fogplan_core.belief import Belief, Plan, sensing
 from fogplan_core.engine.phases import SCREEN
 from fogplan_core.inputs import Input
 from fogplan_core.options import Options
@@ -56,26 +56,26 @@ def test_a_full_view_is_rotated_to_face_row_0_and_walled_in(heading, ahead, righ
 @pytest.mark.parametrize(
     ("image", "arguments", "fault", "details"),
     [
-        (image_of(2, 3), {}, reading.BAD_SIZE, {}),
-        (image_of(3, 3)[..., :2], {}, reading.FEW_CHANNELS, {}),
-        (image_of(4, 4), {}, reading.NOT_A_SQUARE, {}),
-        (image_of(3, 3), {"direction": 4}, reading.BAD_DIRECTION, {}),
+        (image_of(2, 3), {}, sensing.BAD_SIZE, {}),
+        (image_of(3, 3)[..., :2], {}, sensing.FEW_CHANNELS, {}),
+        (image_of(4, 4), {}, sensing.NOT_A_SQUARE, {}),
+        (image_of(3, 3), {"direction": 4}, sensing.BAD_DIRECTION, {}),
         (image_of(3, 3), {"executed": 7}, reading.BAD_ACTION, {}),
-        (image_of(3, 3, {(1, 2): GREY_WALL}), {}, reading.BAD_HAND, {"fault_tile": tile_of(WALL, 5)}),
+        (image_of(3, 3, {(1, 2): GREY_WALL}), {}, sensing.BAD_HAND, {"x": 1, "y": 2}),
         (
             image_of(3, 3, {(0, 0): (AGENT, 0, 0), (2, 1): (AGENT, 0, 0)}),
             {},
-            reading.TWO_AGENTS,
-            {"fault_pixel": 7},
+            sensing.TWO_AGENTS,
+            {"marked": 7},
         ),
-        (image_of(3, 3, {(1, 1): (AGENT, 0, 3)}), {}, reading.OTHER_DIRECTION, {"fault_direction": 3}),
+        (image_of(3, 3, {(1, 1): (AGENT, 0, 3)}), {}, sensing.OTHER_DIRECTION, {"marked_direction": 3}),
     ],
 )
 def test_bad_input_is_refused_with_its_fault(image, arguments, fault, details):
     phase, batch, _ = read(image, **arguments)
     step_state = batch.slots[0].step_state
     assert (phase, step_state.fault) == (BAD_INPUT, fault)
-    assert {name: getattr(step_state, name) for name in details} == details
+    assert {name: getattr(step_state.reading, name) for name in details} == details
 
 
 def test_an_unknown_tile_goes_to_the_slow_path():
