@@ -48,6 +48,7 @@ def learn(
     env = Scenario(find_environment(env_id), tuple(env_arg or ()), tuple(shock or ())).make()
     learner, verdicts = WorldLearner(env, world, mission, success, output.is_wanted, observe), []
     recorder = Recorder(learner.agent, env) if output.is_wanted else None
+    given = learner.agent.world.parts.encoding
     with progress_bar(episodes) as advance:
         for played in learner.train(episodes, seed, recorder):
             verdicts.append(played.won)
@@ -58,7 +59,7 @@ def learn(
     unknown = f"; {verdicts.count(None)} had no verdict, which --success would give" * (None in verdicts)
     print(f"Won {verdicts.count(True)} of {episodes} episodes while learning{unknown}.")
     findings = learner.findings()
-    print(describe_findings(findings.agent) + describe_meanings(findings.meanings))
+    print(describe_findings(findings.agent, given) + describe_meanings(findings.meanings))
 
     # Evaluate the world as read back from its text, which is what the file's user gets.
     learned, history = findings.world, learner.agent.reward_history

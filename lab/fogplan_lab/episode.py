@@ -94,7 +94,7 @@ def load_kernels(ranker: str | None = None) -> None:
     from fogplan_ranker.load import DEFAULT_RANKER, load_ranker
 
     load_ranker(ranker or DEFAULT_RANKER)
-    warm_up("fogplan")
+    warm_up("fogplan_")
 
 
 class Step(NamedTuple):

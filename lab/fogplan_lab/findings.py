@@ -1,14 +1,17 @@
 """What an agent has learned, for people: the rows, their evidence, and what is still untested."""
 
 from fogplan import Agent, Belief
+from fogplan.layout.search import encoding_line
 from fogplan_core.belief.context import compiled_world_in
 from fogplan_core.belief.evidence import support_of
 from fogplan_core.belief.value import context_of
+from fogplan_core.world.rows import Encoding
 from fogplan_core.world.tables import BUMP, ENTER, EVENT_NAMES, LIFT, NEAR, TOGGLE_IT
 from fogplan_core.world.tiles import STOCK
 
 
-def describe_findings(agent: Agent) -> str:
+def describe_findings(agent: Agent, given: Encoding | None = None) -> str:
+    """`given` is the encoding that the agent began with."""
     belief = agent.belief
     if belief is None:
         return "Nothing has been played."
@@ -22,6 +25,8 @@ def describe_findings(agent: Agent) -> str:
     ]
     rows += [f"the goal is to {ledger.model.goal}"] * bool(ledger.model.goal)
     rows += [f"the actions are {', '.join(ledger.model.actions)}"] * bool(ledger.model.actions)
+    encoding = agent.world.parts.encoding
+    rows += [encoding_line(agent.world, encoding)] if given and encoding != given else []
     lines = ["Learned:", *(f"  {row}" for row in rows or ["nothing: the world went as described"])]
     untested = [f"  {kind}: {', '.join(events)}" for kind, events in _untested(belief).items() if events]
     return "\n".join(lines + ["Untested:", *untested] * bool(untested))

@@ -163,8 +163,9 @@ class Agent(Client):
             counters=len(counters) // COUNTER_BYTES,
             reward=reward if abs(reward) <= MAX_REWARD else math.nan,
         )
-        decisions = self._backend.step(
-            inputs, image.tobytes() + counters, {} if text == known else {0: (text, task.options_to_send())}
+        changes = {} if text == known else {0: (text, task.options_to_send())}
+        decisions = self.layout_check.step(
+            self._backend, self._tasks, inputs, image.tobytes() + counters, changes
         )
         self._missions[0] = text
         return decisions[0]

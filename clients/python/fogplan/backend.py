@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from fogplan_core.belief import Belief
 from fogplan_core.options import Options
-from fogplan_core.planning import Decision
 from fogplan_core.ports import Ranker
 from fogplan_serving.tls import Tls
 
 if TYPE_CHECKING:
+    from fogplan_planner.decisions import Decisions
     from fogplan_ranker.checkpoint import Checkpoint
 
 TIMEOUT, RETRY_FOR = 30.0, 15.0
@@ -21,9 +21,7 @@ class Backend(Protocol):
     It can be pickled and deep-copied, with those beliefs.
     """
 
-    def step(
-        self, inputs: bytes, images: bytes, changes: dict[int, tuple[str, Options]], /
-    ) -> Sequence[Decision]:
+    def step(self, inputs: bytes, images: bytes, changes: dict[int, tuple[str, Options]], /) -> "Decisions":
         """Plan one step of every slot.
 
         `inputs` has an `Input` record for each slot, which points into `images`. `changes` has the mission
@@ -70,9 +68,7 @@ class Embedded:
         self.planner = Planner(ranker, LocalMonitor() if monitor else None, threads=threads)
         self._batch = PlannerBatch(size)
 
-    def step(
-        self, inputs: bytes, images: bytes, changes: dict[int, tuple[str, Options]]
-    ) -> Sequence[Decision]:
+    def step(self, inputs: bytes, images: bytes, changes: dict[int, tuple[str, Options]]) -> "Decisions":
         return self.planner.step(self._batch, inputs, images, changes)
 
     def mark(self) -> Any:

@@ -9,6 +9,7 @@ from typing import Any, Self
 from fogplan.backend import Backend
 from fogplan.beliefs import validated_belief
 from fogplan.last_step import LastStep, classify, is_fatal
+from fogplan.layout.check import LayoutCheck
 from fogplan.observations import read_outcome, whole_number
 from fogplan.observing import Observer
 from fogplan.options import AgentOptions, Task, WorldSource, read_task, read_world
@@ -22,7 +23,7 @@ from fogplan_core.goal import Goal
 from fogplan_core.options import Lessons
 from fogplan_core.planning import Decision
 from fogplan_core.world.model import World
-from fogplan_core.world.rows import Row
+from fogplan_core.world.rows import Encoding, Row
 
 _REWARD_FIELDS = attrgetter(*(field.name for field in fields(RewardHistory)))
 
@@ -44,6 +45,7 @@ class Client:
             read_task(**given | {"costs": True} if temperature else given),
         )
         self._tasks, self._tile_types = [self._default_task] * size, dict(given.get("tile_types") or {})
+        self.layout_check = LayoutCheck()
         # The mission that the backend has for each slot; None until it has one, and after any change.
         self._missions: list[str | None] = [None] * size
         # For each slot that has been given rewards. Like learned rules, they last while `keep_rules` is set.
@@ -114,11 +116,13 @@ class Client:
         rewards = (
             [(slot, _REWARD_FIELDS(each)) for slot, each in self._rewards.items()] if self._rewards else ()
         )
-        return self._backend.mark(), self._missions.copy(), self._sampler and self._sampler.mark(), rewards
+        sampler, call = self._sampler and self._sampler.mark(), self.layout_check.calls[-1]
+        return self._backend.mark(), self._missions.copy(), sampler, rewards, call
 
     def _undo(self, mark: tuple[Any, ...]) -> None:
         """Return to the state at `mark`, which may be one step back at most."""
-        backend, self._missions, sampler, rewards = mark
+        backend, self._missions, sampler, rewards, call = mark
+        self.layout_check.undo(call)
         self._backend.undo(backend)
         if self._sampler:
             self._sampler.undo(sampler)
@@ -177,6 +181,13 @@ class Client:
         ledger, world = self._ledger(slot), self._tasks[slot].options.world
         learned = {name: value for name in ("goal", "actions") if (value := getattr(ledger.model, name))}
         return world.with_rows(self._confirmed_rules(slot)[::-1], **learned)
+
+    def use_encoding(self, encoding: Encoding) -> None:
+        """Give the world another encoding, and reset every slot. What was learned is forgotten."""
+        task = self._default_task
+        self._default_task = task.in_world(task.options.world.with_rows((), encoding=encoding))
+        for slot in range(len(self._tasks)):
+            self._reset(slot, None, None, False)
 
     def observe(self, obs: Any) -> Any:
         """One observation as the planner gets it, after any `observe` function and with a symbolic image."""

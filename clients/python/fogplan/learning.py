@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from fogplan.agent import Agent
 from fogplan.functions import ObserveFunction
+from fogplan.layout.check import is_unreadable
+from fogplan.layout.walks import LayoutLearner
 from fogplan.meanings.learner import Findings, MissionLearner
 from fogplan.observations import whole_number
 from fogplan.success import SuccessTest, load_test, run_test
 from fogplan_core.belief.ledger import DivergenceKind
+from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_ACTIONS
 from fogplan_core.planning import Decision
 from fogplan_core.world.model import World
@@ -81,18 +84,42 @@ class WorldLearner:
         has_own_goal = known.parts.goal or any(rule.ends == "won" for rule in known.parts.rules)
         reads_missions = mission is None and not has_own_goal and known.declared.objective == "mission"
         self._missions = MissionLearner(self.agent) if reads_missions else None
+        self._first_probes, self._layouts = self._probes.copy(), LayoutLearner(env, known, self.agent.observe)
 
     def train(self, episodes: int, seed: int, recorder: "Recorder | None" = None) -> Iterator[EpisodeResult]:
         """Play the episodes, on consecutive seeds, and yield each result. `recorder` wraps `agent`."""
         Random(seed).shuffle(self._probes)
         for episode in range(whole_number("episodes", episodes, 1, 1 << 20)):
-            yield play(
-                self._env, self.agent, seed + episode, self._choose, self._success, recorder, self._missions
-            )
+            result = self._play(seed + episode, recorder)
+            if self.agent.layout_check.last_evidence or (self._renumbered and not self._layouts.searches):
+                self._revise_layout(seed + episode)
+            yield result
 
     def findings(self) -> Findings:
         """What has been learned so far."""
         return self._missions.findings() if self._missions else Findings(self.agent.world, self.agent, {})
+
+    def _play(self, seed: int, recorder: "Recorder | None") -> EpisodeResult:
+        """Play one episode. If an image is refused, play it again under a layout that reads it."""
+        while True:
+            try:
+                return play(
+                    self._env, self.agent, seed, self._choose, self._success, recorder, self._missions
+                )
+            except InvalidInput as error:
+                if not (is_unreadable(error) and self._revise_layout(seed)):
+                    raise
+
+    def _revise_layout(self, seed: int) -> bool:
+        """Start afresh under another encoding, if one explains the steps far better. Returns whether so."""
+        check = self.agent.layout_check
+        encoding, check.last_evidence = self._layouts.revise(check.last_evidence, seed), ()
+        if encoding:
+            self.agent.use_encoding(encoding)
+            self._missions = self._missions and MissionLearner(self.agent)
+            self._probes, self._renumbered = self._first_probes.copy(), False
+            Random(seed).shuffle(self._probes)
+        return encoding is not None
 
     def _choose(self, decision: Decision) -> int | None:
         """An action to probe in place of the advised one, while the action numbering is in doubt."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from fogplan.entries import read_entries
 from fogplan.functions import ObserveFunction, load_function
 from fogplan.options import Task
 from fogplan.unwrapping import is_wrapped, unwrap
@@ -13,7 +14,7 @@ from fogplan_core.world.model import USUAL_WORLD
 
 
 class Observer:
-    """Applies the user's `observe` function, if there is one, and then undoes MiniGrid's own wrappers."""
+    """Applies the user's `observe` function and the encoding's entries, and undoes MiniGrid's wrappers."""
 
     def __init__(self, function: ObserveFunction | str | None) -> None:
         self._function = load_function("observe", function)
@@ -22,11 +23,14 @@ class Observer:
         """The converted observation, which is `obs` itself if it needs no conversion."""
         if self._function:
             obs = _checked(self._function(obs))
+        if _has_entries(task):
+            obs = read_entries(obs, task.options.world.parts.encoding)
         return unwrap(obs, task.in_words) if _has_usual_encoding(task) else obs
 
     def convert_batch(self, batch: Any, tasks: Sequence[Task]) -> Any:
         """As `convert`, for a batch with a row for each task. A converted batch is a list of observations."""
-        if not (self._function or (_has_usual_encoding(tasks[0]) and is_wrapped(_first_image(batch)))):
+        is_described = self._function or _has_entries(tasks[0])
+        if not (is_described or (_has_usual_encoding(tasks[0]) and is_wrapped(_first_image(batch)))):
             return batch
         rows = split_rows(batch)
         if len(rows) != len(tasks):
@@ -40,6 +44,11 @@ def _checked(seen: Any) -> dict[str, Any]:
         found = "None" if seen is None else f"a dict with the keys {list(seen)}"
         raise InvalidInput("observe", f"it returned {found}; expected an image, or a dict with 'image'")
     return dict(seen) if isinstance(seen, Mapping) else {"image": seen}
+
+
+def _has_entries(task: Task) -> bool:
+    encoding = task.options.world.parts.encoding
+    return bool(encoding.shape or encoding.counters)
 
 
 def _has_usual_encoding(task: Task) -> bool:

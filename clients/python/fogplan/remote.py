@@ -11,7 +11,6 @@ from fogplan_core.errors import FogplanError, InvalidInput
 from fogplan_core.frontier import FrontierRanker
 from fogplan_core.inputs import CHANNELS, COUNTER_BYTES, COUNTERS, ENDED, HEIGHT, INPUT, OFFSET, SKIP, WIDTH
 from fogplan_core.options import Options
-from fogplan_core.planning import Decision
 from fogplan_core.wire.options import encode_options
 from fogplan_core.wire.packed import PackedSlot, compiled_context_in, runs, write_slots
 from fogplan_core.wire.planning import check_sizes
@@ -47,7 +46,7 @@ class Remote:
         self._slots: list[Slot] = [PackedSlot()] * size
         self._worlds = [USUAL_WORLD] * size
 
-    def step(self, inputs: bytes, images: bytes, changes: Changes) -> Sequence[Decision]:
+    def step(self, inputs: bytes, images: bytes, changes: Changes) -> Decisions:
         # Copies, so that a call that raises changes nothing, and earlier decisions keep theirs.
         slots = self._slots.copy()
         for index, (text, options) in changes.items():
@@ -66,7 +65,7 @@ class Remote:
     def undo(self, mark: Any) -> None:
         self._slots, self._worlds = mark
 
-    def _step(self, slots: list[Slot], inputs: bytes, images: bytes, changes: Changes) -> Sequence[Decision]:
+    def _step(self, slots: list[Slot], inputs: bytes, images: bytes, changes: Changes) -> Decisions:
         """Send the active slots, in as many calls as the size limits need, and update `slots` in place."""
         compiled_contexts: Any = _CompiledContexts(slots)
         decisions, rows = Decisions(len(slots), compiled_contexts), list(INPUT.iter_unpack(inputs))

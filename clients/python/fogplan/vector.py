@@ -283,7 +283,7 @@ class VectorAgent(Client):
         changes = {
             slot: (text, tasks[slot].options_to_send()) for slot, text in new.items() if ended[slot] != SKIP
         }
-        decisions = self._backend.step(reader.inputs.tobytes(), images, changes)
+        decisions = self.layout_check.step(self._backend, tasks, reader.inputs.tobytes(), images, changes)
         reader.commit()
         for slot, (text, _) in changes.items():
             texts[slot] = text

@@ -29,6 +29,13 @@ def check_encoding(world: Resolved) -> None:
         raise InvalidInput("world.encoding.directions", "each of the four must come once")
     if encoding.agent and (encoding.view == "map" or {"agent", "heading"} & set(channels)):
         raise InvalidInput("world.encoding.agent", "it is only for a window that does not mark the agent")
+    counters = [counter.name for counter in world.declared.counters]
+    for entry, names in encoding.counters:
+        place = f"world.encoding.counters.{entry}"
+        if entry == "image" and not encoding.shape:
+            raise InvalidInput(place, "it names the values after a flat image, so it needs `shape`")
+        for name in set(names) - {"other", *counters}:
+            raise InvalidInput(place, f"{name!r} is not among the world's counters{nearest(name, counters)}")
 
 
 def fill_layout(decoder: Decoder, world: Resolved, encoding: Encoding) -> None:

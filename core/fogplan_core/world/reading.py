@@ -54,7 +54,7 @@ _SETTINGS = {
 _TABLES = "encoding", "types", "colours", "counters", "tiles", "rules", "risks", "words"
 _KEYS = "base", "goal", "actions", "experiments", *_SETTINGS, *_TABLES
 _SPELLINGS = {"colors": "colours", "color": "colour", "pick up": "pickup"}
-_ORDERED = ("actions", "rules", "rule", "channels", "directions", "agent", "at", "linked", "offset")
+_ORDERED = ("actions", "rules", "rule", "channels", "directions", "agent", "shape", "at", "linked", "offset")
 _SHAPES = {
     "dict_type": "expected a table, as in { key = value }",
     "list_type": "expected a list; in a file, begin each with [[rules]]",
@@ -107,7 +107,7 @@ def read_world(given: Mapping[str, Any], registered: NameTables | None = None) -
         mission_text(_value("world.goal", _Sentence, goal)),
         _value("world.actions", Annotated[tuple[Name, ...], MaxLen(MAX_ACTIONS)], keys.get("actions", ())),
         _value("world.experiments", Annotated[tuple[Event, ...], MaxLen(10)] | None, keys.get("experiments")),
-        _fields("world.encoding", Encoding, encoding) if "encoding" in keys else None,
+        _read_encoding(encoding) if "encoding" in keys else None,
         _read_numbers("world.types", keys.get("types", {})),
         _read_numbers("world.colours", keys.get("colours", {})),
         words=_read_words(words),
@@ -189,6 +189,12 @@ def _read_counters(given: Any) -> tuple[Counter, ...]:
         if counters[-1].start > counters[-1].max:
             raise InvalidInput(f"{place}.start", f"it is above the counter's max, {counters[-1].max}")
     return tuple(counters)
+
+
+def _read_encoding(given: dict[str, Any]) -> Encoding:
+    entries = _value("world.encoding.counters", _Table, given.get("counters", {}))
+    counters = [(entry, names if isinstance(names, list) else [names]) for entry, names in entries.items()]
+    return _fields("world.encoding", Encoding, given | {"counters": counters})
 
 
 def _read_numbers(place: str, given: Any) -> tuple[tuple[int, str], ...]:

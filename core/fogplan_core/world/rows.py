@@ -46,6 +46,7 @@ TileClass: TypeAlias = Annotated[str, MaxLen(80)]
 _Coordinate: TypeAlias = Annotated[int, Interval(ge=-255, le=255)]
 Cell: TypeAlias = tuple[_Coordinate, _Coordinate]
 _Index: TypeAlias = Annotated[int, Interval(ge=0, lt=MAX_VIEW_SIDE)]
+_Size: TypeAlias = Annotated[int, Interval(ge=1, le=MAX_VIEW_SIDE)]
 Name: TypeAlias = Annotated[str, MaxLen(40)]
 Reward: TypeAlias = Annotated[float, Interval(ge=-MAX_REWARD, le=MAX_REWARD)]
 Probability: TypeAlias = Annotated[float, Interval(gt=0, le=1)]
@@ -174,6 +175,9 @@ class Encoding(NamedTuple):
     # "auto" is a map if the image marks the agent, and otherwise egocentric.
     view: Literal["auto", "egocentric", "north up", "map"] = "auto"
     agent: tuple[_Index, _Index] | None = None  # its cell in a window, from the left and from the top
+    shape: tuple[_Size, _Size, _Size] | None = None  # of an image that arrives flat
+    # The observation's other entries that show counters, each with its values' names. "other" skips one.
+    counters: Annotated[tuple[tuple[Name, tuple[Name, ...]], ...], MaxLen(MAX_COUNTERS)] = ()
 
 
 def non_default_fields(row: Row | Risk | Counter | Encoding) -> dict[str, object]:

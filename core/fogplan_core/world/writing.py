@@ -44,7 +44,8 @@ def write_world(world: Declared, notes: Mapping[Traits | Rule, str] | None = Non
 
 def _encoding_keys(encoding: Encoding) -> dict[str, Any]:
     """The keys that a preset may set, whatever their values, and any other that is not its default."""
-    return {key: getattr(encoding, key) for key in _PRESET_KEYS} | non_default_fields(encoding)
+    keys = {key: getattr(encoding, key) for key in _PRESET_KEYS} | non_default_fields(encoding)
+    return keys | ({"counters": _inline(dict(encoding.counters))} if encoding.counters else {})
 
 
 def _keys_of(rule: Rule) -> dict[str, Any]:

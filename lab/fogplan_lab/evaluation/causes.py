@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from fogplan.ending import Cause
+from fogplan.layout.doubt import CONTRADICTED
 from fogplan_lab.colourless import colourless, common_text
 from fogplan_lab.episode import Outcome
 from fogplan_lab.evaluation.encoding_check import encoding_hint
@@ -46,7 +47,7 @@ def encoding_hints(evaluation: Evaluation, records: Sequence[Record]) -> list[st
 
 def _is_suspect(outcome: Outcome, has_own_world: bool) -> bool:
     """Whether a wrong encoding may explain the episode. Under the default world, it needs a pose slip."""
-    is_refused = outcome.ending.startswith(Cause.REFUSED)
+    is_refused = outcome.ending.startswith(Cause.REFUSED) or CONTRADICTED in outcome.ending
     return is_refused or any(
         has_own_world or text.startswith(POSE_SLIP_PREFIX) for text in outcome.mispredictions
     )

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
+from fogplan.layout.check import is_unreadable
 from fogplan.trace.episode import Episode
 from fogplan_lab.calibration import referee_for
 from fogplan_lab.episode import AgentSettings, Keeper, Outcome, run_episode
 from fogplan_lab.evaluation.bot import bot_plays, run_bot
-from fogplan_lab.evaluation.encoding_check import encoding_hint, is_unreadable
+from fogplan_lab.evaluation.encoding_check import encoding_hint
 from fogplan_lab.origin import Origin
 from fogplan_lab.origin.ranker import with_ranker
 from fogplan_lab.referee import Referee

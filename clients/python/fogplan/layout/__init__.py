@@ -1,0 +1,1 @@
+"""Tests a world's `encoding` against recorded steps, and finds the one that explains them."""

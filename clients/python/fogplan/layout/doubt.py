@@ -1,0 +1,121 @@
+"""Decides what an agent does after a surprise that a wrong `encoding` may have caused."""
+
+from typing import NamedTuple
+
+from fogplan.layout.evidence import Evidence, Walk
+from fogplan.layout.search import Candidate, best_layouts, encoding_line, fit_of
+from fogplan_core.world.actions import COMPASS, DROP, FORWARD, LEFT, RIGHT
+from fogplan_core.world.model import World
+from fogplan_core.world.tables import ANY, ENDS, MAY_MOVE, MOVES, PLAIN, UNDESCRIBED, USEFUL, WALKABLE
+from fogplan_core.world.tiles import UNSEEN
+
+# Probing ends once the nearest layout has explained this many moves, or else after this many steps.
+_MOVES, _PROBES = 4, 24
+_LEARN = "`fogplan learn` tests the layouts on more steps, and writes the best"
+CONTRADICTED = "the observations contradict the world's `encoding`"
+UNEXPLAINED = f"{CONTRADICTED}, if no rule is missing; {_LEARN}"
+
+
+class Doubt(NamedTuple):
+    """An episode's steps, which another layout explains better than the world's."""
+
+    walk: Walk
+    probes: int  # actions that were taken to tell the layouts apart
+    action: int | None  # the next such action; None once the agent abstains
+    reason: str
+
+
+# In place of a doubt that probes could not settle. The agent goes on as planned, and probes no more.
+UNDECIDED = Doubt((), 0, None, "")
+
+
+def examine(world: World, walk: Walk, probes: int = 0) -> Doubt | None:
+    """The doubt that the steps raise, if any. Each step must be just as another layout predicts."""
+    evidence = Evidence([walk])
+    own = fit_of(world, evidence)
+    fit, encoding, drop = own.fit, own.encoding, own.test.compiled.tables.numbers[DROP]
+    if fit.has_lost_object and not fit.has_shown_hand and drop != ANY:
+        return Doubt(walk, probes + 1, drop, "drop what was picked up, to test whether the hand shows")
+    if not fit.contradictions + fit.misfires:
+        return None
+    if is_confirmed(own):
+        other = encoding._replace(hand=not encoding.hand)
+        rivals = [Candidate(other, own.test.fit(other, 0), own.test)]
+    elif fit.contradictions or probes or _has_turned_back(own, walk) or (fit.is_marked and fit.misfires > 1):
+        rivals = best_layouts(world, evidence, 0)
+    else:
+        return None
+    rivals = [each for each in rivals if not each.fit.contradictions + each.fit.misfires]
+    if not rivals:
+        return None
+    is_open = (
+        len(rivals) > 1 and probes < _PROBES and (rivals[0].fit.moves < _MOVES or not fit.contradictions)
+    )
+    action = _probe([own, *rivals], walk) if is_open else None
+    if action is not None:
+        return Doubt(walk, probes + 1, action, "test the layout, since a step contradicts the `encoding`")
+    if not fit.contradictions:
+        return UNDECIDED  # such as a mirrored map and swapped turns, which the monitor learns
+    first = rivals[0].encoding
+    others = [each.encoding for each in rivals if each.encoding.axes != first.axes]
+    lines = ", or if that fails ".join(encoding_line(world, each) for each in (first, *others[:1]))
+    return Doubt(walk, probes, None, f"{CONTRADICTED}; give it {lines}. {_LEARN}")
+
+
+def is_confirmed(own: Candidate) -> bool:
+    """Whether the steps have shown a layout's geometry to be right, whatever else has happened."""
+    fit = own.fit
+    return fit.moves > 0 and fit.turns > 0 and (fit.turns_with_agent or fit.axes == 0b11)
+
+
+def is_contradicted(world: World, walk: Walk) -> bool:
+    """Whether the steps contradict the world's layout, and have not confirmed it."""
+    own = fit_of(world, Evidence([walk]))
+    return own.fit.contradictions > 0 and not is_confirmed(own)
+
+
+def advice_on_refusal(world: World, walk: Walk) -> str:
+    """What to add to the error for the last step's image; empty if no other layout reads it."""
+    evidence = Evidence([walk])
+    if not fit_of(world, evidence).fit.contradictions:
+        return ""
+    best = best_layouts(world, evidence, 0, moves_agent=False) or best_layouts(world, evidence, 0)
+    if not best:
+        return ""
+    return f". The nearest layout that fits so far is {encoding_line(world, best[0].encoding)}; {_LEARN}"
+
+
+def _has_turned_back(own: Candidate, walk: Walk) -> bool:
+    """Whether the last step turned against its action, as under directions that are numbered backwards."""
+    if len(walk) < 2 or walk[-1].action not in (own.test.compiled.tables.numbers[at] for at in (LEFT, RIGHT)):
+        return False
+    return (walk[-1].direction - walk[-2].direction) % 2 == 1 or walk[-1].direction < 0
+
+
+def _probe(candidates: list[Candidate], walk: Walk) -> int | None:
+    """An action that is safe under every layout: a step if it may move the agent, and else a turn.
+
+    It does not repeat the last action, if another will do.
+    """
+    numbers, safe = candidates[0].test.compiled.tables.numbers, []
+    compass = [COMPASS + (len(walk) + offset) % 4 for offset in range(4)]
+    for move in (FORWARD, *compass):
+        traits = [_traits_ahead(each, move) for each in candidates]
+        if all(map(_is_harmless, traits)) and any(each & PLAIN for each in traits[1:]):
+            safe.append(move)
+    actions = [numbers[each] for each in (*safe, LEFT, RIGHT) if numbers[each] != ANY]
+    is_repeated = len(actions) > 1 and actions[0] == walk[-1].action != numbers[LEFT]
+    return actions[is_repeated] if actions else None
+
+
+def _is_harmless(traits: int) -> bool:
+    """Whether a step at a tile enters plain ground or does nothing."""
+    is_eventful = traits & (ENDS | MOVES | MAY_MOVE | UNDESCRIBED | USEFUL)
+    return bool(traits and not is_eventful and (traits & PLAIN or not traits & WALKABLE))
+
+
+def _traits_ahead(candidate: Candidate, move: int) -> int:
+    """The traits of the tile that a move would enter; none if it is unseen."""
+    fit = candidate.fit
+    tile = fit.neighbours[0 if move == FORWARD else (move - COMPASS - fit.heading) % 4]
+    return 0 if tile == UNSEEN else candidate.test.compiled.tables.traits[tile]
