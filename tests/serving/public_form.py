@@ -1,5 +1,7 @@
 """An agent that sends the expanded form, as a client in another language does."""
 
+from types import MappingProxyType
+
 import numpy as np
 
 from fogplan.remote import Remote
@@ -14,9 +16,13 @@ from fogplan_proto.v1 import planner_pb2 as pb
 from serving.support import plan_request
 
 
+class _Decisions(list):
+    extras = MappingProxyType({})  # such a client has no check of the layout, which reads these
+
+
 def step_expanded(remote: Remote, slots, inputs, images, changes):
     """A replacement for `Remote._step`."""
-    decisions = [None] * len(slots)
+    decisions = _Decisions([None] * len(slots))
     for index, row in enumerate(INPUT.iter_unpack(inputs)):
         offset, *shape, direction, executed, ended, outcome, _, _ = row
         if ended == SKIP:

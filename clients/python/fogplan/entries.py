@@ -21,7 +21,7 @@ def read_entries(obs: Any, encoding: Encoding) -> dict[str, Any]:
         if flat.size != expected:
             raise InvalidInput("observation.image", f"{flat.size} numbers, but the `encoding` has {expected}")
         fields["image"], entries["image"] = flat[:size].reshape(encoding.shape), flat[size:]
-    counters = {}
+    counters: dict[str, Any] = {}
     for entry, names in encoding.counters:
         if entry not in entries:
             raise InvalidInput(

@@ -126,6 +126,7 @@ def test_every_part_of_a_belief_survives_the_wire():
         step=9,
         start_heading=2,
         sight=5,
+        sight_ahead=2,
         mission="pull",
         goal=GOAL,
         progress=3,
