@@ -1,4 +1,4 @@
-"""POPGym's LabyrinthEscape, a maze seen through a 3 x 3 window. It needs `pip install "popgym[navigation]"`."""
+"""POPGym's LabyrinthEscape, a maze seen through a 3 x 3 window. It needs `popgym[navigation]`."""
 
 from pathlib import Path
 

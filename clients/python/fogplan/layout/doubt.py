@@ -11,6 +11,7 @@ from fogplan_core.world.tiles import UNSEEN
 
 # Probing ends once the nearest layout has explained this many moves, or else after this many steps.
 _MOVES, _PROBES = 4, 24
+_BOTH_AXES = 0b11
 _LEARN = "`fogplan learn` tests the layouts on more steps, and writes the best"
 CONTRADICTED = "the observations contradict the world's `encoding`"
 UNEXPLAINED = f"{CONTRADICTED}, if no rule is missing; {_LEARN}"
@@ -41,16 +42,15 @@ def examine(world: World, walk: Walk, probes: int = 0) -> Doubt | None:
     if is_confirmed(own):
         other = encoding._replace(hand=not encoding.hand)
         rivals = [Candidate(other, own.test.fit(other, 0), own.test)]
-    elif fit.contradictions or probes or _has_turned_back(own, walk) or (fit.is_marked and fit.misfires > 1):
+    elif fit.contradictions or probes or _has_suspect_misfires(own, walk):
         rivals = best_layouts(world, evidence, 0)
     else:
         return None
     rivals = [each for each in rivals if not each.fit.contradictions + each.fit.misfires]
     if not rivals:
         return None
-    is_open = (
-        len(rivals) > 1 and probes < _PROBES and (rivals[0].fit.moves < _MOVES or not fit.contradictions)
-    )
+    is_settled = rivals[0].fit.moves >= _MOVES if fit.contradictions else fit.axes == _BOTH_AXES
+    is_open = len(rivals) > 1 and probes < _PROBES and not is_settled
     action = _probe([own, *rivals], walk) if is_open else None
     if action is not None:
         return Doubt(walk, probes + 1, action, "test the layout, since a step contradicts the `encoding`")
@@ -65,7 +65,7 @@ def examine(world: World, walk: Walk, probes: int = 0) -> Doubt | None:
 def is_confirmed(own: Candidate) -> bool:
     """Whether the steps have shown a layout's geometry to be right, whatever else has happened."""
     fit = own.fit
-    return fit.moves > 0 and fit.turns > 0 and (fit.turns_with_agent or fit.axes == 0b11)
+    return fit.moves > 0 and fit.turns > 0 and (fit.turns_with_agent or fit.axes == _BOTH_AXES)
 
 
 def is_contradicted(world: World, walk: Walk) -> bool:
@@ -85,11 +85,17 @@ def advice_on_refusal(world: World, walk: Walk) -> str:
     return f". The nearest layout that fits so far is {encoding_line(world, best[0].encoding)}; {_LEARN}"
 
 
-def _has_turned_back(own: Candidate, walk: Walk) -> bool:
-    """Whether the last step turned against its action, as under directions that are numbered backwards."""
-    if len(walk) < 2 or walk[-1].action not in (own.test.compiled.tables.numbers[at] for at in (LEFT, RIGHT)):
-        return False
-    return (walk[-1].direction - walk[-2].direction) % 2 == 1 or walk[-1].direction < 0
+def _has_suspect_misfires(own: Candidate, walk: Walk) -> bool:
+    """Whether a view that does not turn has shown a turn the wrong way, or several moves that failed.
+
+    Wrongly numbered directions cause both. In an egocentric view, they cause a contradiction instead.
+    """
+    numbers, fit = own.test.compiled.tables.numbers, own.fit
+    is_turn = walk[-1].action in (numbers[LEFT], numbers[RIGHT])
+    has_turned = len(walk) > 1 and walk[-1].direction != walk[-2].direction
+    return not fit.turns_with_agent and (
+        fit.misfires > 1 or (is_turn and (has_turned or walk[-1].direction < 0))
+    )
 
 
 def _probe(candidates: list[Candidate], walk: Walk) -> int | None:
