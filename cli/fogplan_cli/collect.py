@@ -21,6 +21,9 @@ def collect(
     jsonl: Annotated[
         Path | None, option("--jsonl", "Or write chats for a language model.", dir_okay=False)
     ] = None,
+    max_tokens: Annotated[
+        int | None, option("--max-tokens", "Split chats into samples of at most this length.", min=1)
+    ] = None,
     seed: options.Seed = 0,
     view: Annotated[
         str, option("--view", "What to store: symbols, image, full, pixels, pixel-image or full-pixels.")
@@ -83,11 +86,15 @@ def collect(
         keep_failures,
         keep_failures if keep_abstentions is None else keep_abstentions,
         sentences or bool(jsonl),
+        bool(jsonl),
+        max_tokens,
     )
     given = {"author": set(authors or ()), "author_email": set(emails or ()), "code_permalink": link}
     credit = {name: value for name, value in given.items() if value}
     output: Output
     if dataset and not jsonl:
+        if max_tokens:
+            raise InvalidInput("max-tokens", "it is for --jsonl")
         from fogplan_lab.datasets.destination import Destination
         from fogplan_lab.datasets.minari_output import MinariOutput
 

@@ -16,13 +16,21 @@ _FIELD = "observation.counters"
 
 
 def pack_counters(given: Any, world: World) -> bytes:
+    """A number for each of the world's counters, or no bytes. `given` is as for `shown_counters`."""
+    if not (shown := shown_counters(given, world)):
+        return b""
+    values = [shown.get(counter.name, NOT_SHOWN) for counter in world.declared.counters]
+    return struct.pack(f"{len(values)}i", *values)
+
+
+def shown_counters(given: Any, world: World) -> dict[str, int]:
     """`given` has some of the world's counters by name, or all of them in order. Raises InvalidInput.
 
     A world without counters ignores it.
     """
     names = [counter.name for counter in world.declared.counters]
     if given is None or not names:
-        return b""
+        return {}
     if not isinstance(given, Mapping):
         if np.shape(given) != (len(names),):
             raise InvalidInput(_FIELD, f"expected a value for each of {', '.join(names)}, or a dict by name")
@@ -33,7 +41,7 @@ def pack_counters(given: Any, world: World) -> bytes:
         if name not in values:
             raise InvalidInput(_FIELD, f"{key!r} is not among the world's counters{nearest(name, names)}")
         values[name] = _amount(name, value)
-    return struct.pack(f"{len(values)}i", *values.values())
+    return {name: value for name, value in values.items() if value != NOT_SHOWN}
 
 
 def _amount(name: str, given: Any) -> int:

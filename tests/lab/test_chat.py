@@ -1,5 +1,6 @@
 import json
 import re
+from itertools import accumulate
 
 import gymnasium as gym
 import pytest
@@ -7,6 +8,7 @@ from minigrid.wrappers import FullyObsWrapper
 
 from fogplan import InvalidInput
 from fogplan.text import ACTION_NAMES, describe_view
+from fogplan_lab.datasets.chat_samples import count_tokens
 from fogplan_lab.worlds import from_picture
 from lab.datasets import LOCAL
 
@@ -30,11 +32,14 @@ def test_a_view_in_words():
         "You face east.",
         "You hold nothing.",
         "You see a yellow key 1 step left.",
-        "You see a wall 2 steps left.",
-        "You see a wall 2 steps right.",
+        "You see a wall 0 to 4 steps ahead and 2 steps left.",
+        "You see a wall 0 to 4 steps ahead and 2 steps right.",
         "You see lava 1 step ahead and 1 step right.",
         "You see a locked yellow door 3 steps ahead.",
-        "You see a wall 4 steps ahead.",
+        "You see a wall 4 steps ahead and 2 steps left to 2 steps right.",
+        "You see open ground 1 step left to 1 step right.",
+        "You see open ground 0 to 3 steps ahead and 0 to 1 step left.",
+        "You see open ground 2 to 3 steps ahead and 1 step left to 1 step right.",
     ]
     with pytest.raises(InvalidInput, match="own view"):
         describe_view(FullyObsWrapper(gym.make("MiniGrid-Empty-5x5-v0")).reset()[0])
@@ -90,3 +95,31 @@ def test_a_dataset_stores_the_same_sentences_on_request(chats, collect, kind):
     said = [each["content"].split("\n")[0] for each in chats(LOCAL, 2)[1]["messages"][2::2]]
     stored = collect(LOCAL, 2, "--sentences", "--format", kind)[1].infos["sentence"]
     assert [each.decode() if kind == "hdf5" else each for each in stored] == [*said, ""]
+
+
+def test_samples_fit_their_limit_and_hold_every_step_once(chats):
+    whole, samples = chats(BOSS, 3), chats(BOSS, 3, "--overwrite", "--max-tokens", 1024)
+    assert len(samples) > len(whole)
+    for sample in samples:
+        messages = [(each["role"], each["content"]) for each in sample["messages"]]
+        assert count_tokens(messages) <= 1024
+        assert messages[0][0] == "system" and messages[1][1].startswith("Mission: ")
+    for chat in whole:
+        parts = [sample for sample in samples if sample["seed"] == chat["seed"]]
+        assert [each for part in parts for each in part["messages"][2::2]] == chat["messages"][2::2]
+        lengths = [len(part["messages"]) // 2 for part in parts]
+        assert [part["first_step"] for part in parts] == [0, *accumulate(lengths[:-1])]
+    assert "one step needs" in chats(BOSS, 1, "--overwrite", "--max-tokens", 50, fails=True)
+
+
+def test_a_sample_remembers_the_cue_and_the_answer_names_it(chats):
+    env, checked = gym.make("MiniGrid-MemoryS13-v0"), 0
+    for sample in chats("MiniGrid-MemoryS13-v0", 4, "--max-tokens", 500):
+        env.reset(seed=sample["seed"])
+        cue = env.unwrapped.grid.get(1, 5).type
+        prompt, answer = (each["content"] for each in sample["messages"][1:3])
+        if "because it matches" in answer:
+            assert f"the cue, the {cue} in the room" in answer
+            assert len(re.findall(f"You (?:remember|see) a green {cue}", prompt)) == 2
+            checked += 1
+    assert checked

@@ -1,8 +1,7 @@
-"""Demonstrations as JSON Lines in chat form: an episode a line, a step a turn."""
+"""Demonstrations as JSON Lines in chat form: an episode or a part of one a line, a step a turn."""
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +9,11 @@ from fogplan import InvalidInput, World
 from fogplan.text import action_names, describe_view, instructions
 from fogplan_core.files import atomic_writer, check_output
 from fogplan_lab.datasets.advice import NO_ADVICE
+from fogplan_lab.datasets.chat_samples import Turn, samples_of
 from fogplan_lab.datasets.drops import Drops, by_cause
 from fogplan_lab.datasets.levels import level_of
 from fogplan_lab.datasets.recording import Columns, Recipe
 from fogplan_lab.origin import Origin
-from fogplan_planner.mission import compile_mission
 
 
 class ChatOutput:
@@ -26,7 +25,7 @@ class ChatOutput:
         self._check()
         with recipe.tapes() as tapes:
             for tape in tapes:
-                describe_view(tape.reset(seed=recipe.first_seed)[0], world=self._world)
+                describe_view(tape.reset(seed=recipe.first_seed)[0], False, self._world, recipe.agent.observe)
                 if tape.action_space.n > len(action_names(self._world)):  # type: ignore[attr-defined]
                     raise InvalidInput(
                         "jsonl",
@@ -40,45 +39,36 @@ class ChatOutput:
         counted = Drops()
         with atomic_writer(self.path, f".{self.path.name}.draft") as file:
             for episode in episodes:
-                chat = self._chat(episode) | {"dropped_before": by_cause(drops - counted)}
-                file.write(json.dumps(chat, ensure_ascii=False).encode() + b"\n")
-                counted = drops.copy()
+                for chat in self._chats(episode):
+                    chat["dropped_before"], counted = by_cause(drops - counted), drops.copy()
+                    file.write(json.dumps(chat, ensure_ascii=False).encode() + b"\n")
             self._check()
 
     def _check(self) -> None:
         check_output("jsonl", self.path, self.overwrite)
 
-    def _chat(self, episode: Columns) -> dict[str, Any]:
-        seed = int(episode["seed"][0])
-        turns = _turns(episode, self._recipe.agent.mission, self._world)
-        return {
-            "messages": [{"role": role, "content": content} for role, content in turns],
-            "env_id": level_of(seed, self._recipe.scenarios).env_id,
-            "seed": seed,
-            "return": float(episode["reward"].sum()),
-        }
+    def _chats(self, episode: Columns) -> Iterator[dict[str, Any]]:
+        seed, limit = int(episode["seed"][0]), self._recipe.max_tokens
+        for first, messages in samples_of(
+            instructions(self._world), list(_turns(episode, self._world)), limit
+        ):
+            yield {
+                "messages": [{"role": role, "content": content} for role, content in messages],
+                "env_id": level_of(seed, self._recipe.scenarios).env_id,
+                "seed": seed,
+                "return": float(episode["reward"].sum()),
+                **({"first_step": first} if limit else {}),
+            }
 
 
-def _task_in(mission: str, world: World) -> str:
-    """The world's own goal stands in for a placeholder, as it does for the expert."""
-    with suppress(InvalidInput):
-        if compile_mission(mission, world).stages:
-            return mission
-    return world.parts.goal or mission
-
-
-def _turns(episode: Columns, given_mission: str | None, world: World) -> Iterator[tuple[str, str]]:
-    yield "system", instructions(world)
-    names, news, last_mission = action_names(world), "", ""
+def _turns(episode: Columns, world: World) -> Iterator[Turn]:
+    names, news = action_names(world), ""
     for step, executed in enumerate(episode["action"][:-1].tolist()):
-        seen: dict[str, Any] = {
-            name: episode[name][step] for name in ("image", "direction") if name in episode
-        }
-        own = episode["mission"][step].decode() if "mission" in episode else ""
-        seen["mission"] = mission = given_mission or _task_in(own, world)
-        yield "user", news + describe_view(seen, mission != last_mission, world)
+        task, view, sentence, *memory = (
+            episode[name][step].decode()
+            for name in ("task", "view", "sentence", "needed_memory", "other_memory")
+        )
         advised = int(episode["advised_action"][step])
         name = "none" if advised == NO_ADVICE else names[advised]
-        yield "assistant", f"{episode['sentence'][step].decode()}\nAction: {name}"
-        news = "" if executed == advised else f"Another action ran instead: {names[executed]}.\n"
-        last_mission = mission
+        yield Turn(task, view, f"{sentence}\nAction: {name}", news, *memory)
+        news = "" if executed == advised else f"Another action ran instead: {names[executed]}."

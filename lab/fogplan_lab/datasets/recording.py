@@ -10,9 +10,10 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan import Agent, InvalidInput
+from fogplan import Agent, Decision, InvalidInput
 from fogplan.observations import read_mission
 from fogplan_lab.datasets.advice import NO_ADVICE, advice_columns
+from fogplan_lab.datasets.chat_columns import chat_columns
 from fogplan_lab.datasets.drops import cause_of_failure
 from fogplan_lab.datasets.views import StoredView, viewed
 from fogplan_lab.episode import AgentSettings, Watcher, play
@@ -39,6 +40,8 @@ class Recipe:
     keep_failures: bool = False
     keep_abstentions: bool = False
     sentences: bool = False
+    chats: bool = False  # each view is put into words too
+    max_tokens: int | None = None  # of a chat; with a limit, so is what the expert remembers
 
     def settings(self) -> dict[str, Any]:
         # A server's address may change between runs, and is nothing to publish.
@@ -104,7 +107,13 @@ def record(
     recipe: Recipe, tape: Tape, referee: Referee, expert: Agent, seed: int, watch: Watcher
 ) -> Columns | str:
     """The seed's demonstration, or else the cause for which it is dropped."""
-    steps = list(play(tape, expert, seed, recipe.noise, watch, referee))
+    beliefs: list[Any] = []
+
+    def keep_belief(decision: Decision) -> None:
+        watch(decision)
+        beliefs.append(expert.belief)
+
+    steps = list(play(tape, expert, seed, recipe.noise, keep_belief if recipe.chats else watch, referee))
     if steps[-1].won is None and not recipe.keep_failures:
         raise InvalidInput(
             "success",
@@ -118,6 +127,9 @@ def record(
     )
     if NO_ADVICE in advice["advised_action"][:-1] and not recipe.keep_abstentions:
         return "abstained"
+    if recipe.chats:
+        seen = [step.observation for step in steps]
+        advice |= chat_columns(seen, beliefs, recipe.agent.observe, recipe.max_tokens is not None)
     return tape.columns() | advice
 
 

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fogplan_core.belief.sim_state import load_sim_state
+from fogplan_core.goal.task import due_of
 from fogplan_core.kernel import kernel
 from fogplan_core.record import Array, Byte, Bytes, Record, Short
 from fogplan_core.world.actions import FORWARD, NO_ACTION, RIGHT, TOGGLE
@@ -46,6 +47,7 @@ class Result(Record):
     tile: Byte
     risked: Byte  # as in `Plan`
     may_await_done: Byte  # as in `StepState`
+    due: Byte  # a bit for each of the goal's clauses that is to be met next
     ranked: Byte  # 1 if candidates were scored
     interaction_count: Byte
     refused: Byte  # the primitive that the guard refused
@@ -66,6 +68,7 @@ def report(w: Workspace, slot: Slot, result: Result) -> None:
     result.nodes, result.abstention, result.cause = step_state.spent, step_state.abstention, step_state.cause
     result.may_await_done, result.ranked = step_state.may_await_done, step_state.ranked
     result.refused, result.refused_for = step_state.refused_action, step_state.refused_tile
+    result.due = due_of(slot.setting.task, state.progress)
     last_interaction = -1
     for index in range(min(header.length, INLINE_PLAN)):
         action = plan[header.length - 1 - index]

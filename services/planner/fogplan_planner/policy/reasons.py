@@ -5,7 +5,11 @@ import re
 from fogplan_core.belief import Purpose
 from fogplan_core.belief.parts import PROBABILITY_SCALE
 from fogplan_core.engine.compiled_context import CompiledContext
+from fogplan_core.goal import Verb
+from fogplan_core.goal.compiling import tiles_fitting
 from fogplan_core.goal.purpose import FOR_THE_GOAL
+from fogplan_core.goal.verbs import MEANINGS
+from fogplan_core.goal.wording import due_in_words, partner_in_words
 from fogplan_core.planning import Abstention, Deed, Intent
 from fogplan_core.world.actions import COMPASS, FORWARD, OWN
 from fogplan_core.world.compiling import PERMITS
@@ -37,6 +41,7 @@ _INTERACTIONS = {
     "forward": "step at the {thing}",
 }
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_SEARCHING = Purpose.EXPLORE, Purpose.OPEN_TO_LOOK, Purpose.LOOK_AGAIN, Purpose.EXPERIMENT
 _OPENED = ("door", "box")
 _MAX_RULES_SHOWN = 3
 _REMARK = " (the new text is a remark, not a mission, so the goal is unchanged)"
@@ -134,7 +139,7 @@ def intent_of(compiled_context: CompiledContext, result: Result, given: str) -> 
         Deed(compiled_context.compiled_world.action_name(row.action), name(row.tile), row.x, row.y, row.steps)
         for row in rows
     )
-    aim = "".join(_subgoal_phrases(compiled_context, result)[::2]).format(thing=name(result.tile))
+    aim, motive = _aim_and_motive(compiled_context, result)
     # The plan's last action is its subgoal, so that is said once.
     links = [
         _verb(compiled_context, row).format(thing=name(row.tile))
@@ -147,7 +152,30 @@ def intent_of(compiled_context: CompiledContext, result: Result, given: str) -> 
         if result.purpose in (Purpose.WAIT, Purpose.CONFIRM)
         else f", {_bearing(result.forward, result.right)}"
     )
-    return Intent(deeds, first + where + "".join(f", to {purpose}" for purpose in purposes))
+    return Intent(deeds, first + where + "".join(f", to {purpose}" for purpose in purposes) + motive)
+
+
+def _aim_and_motive(compiled_context: CompiledContext, result: Result) -> tuple[str, str]:
+    """The subgoal in words, and an ending for the sentence that says how it serves the goal."""
+    compiled_world, goal = compiled_context.compiled_world, compiled_context.goal.goal
+    thing = compiled_world.legend.name(result.tile)
+    aim = "".join(_subgoal_phrases(compiled_context, result)[::2]).format(thing=thing)
+    if result.purpose in _SEARCHING and result.due:
+        return aim, f", to find a way to {due_in_words(goal, result.due)}"
+    served = [
+        clause
+        for index, clause in enumerate(goal.clauses)
+        if result.due >> index & 1
+        and MEANINGS[clause.verb].purpose == result.purpose
+        and result.tile in tiles_fitting(compiled_world, clause.subject)
+    ]
+    if served and served[0].verb == Verb.MATCH:
+        kind = compiled_world.legend.tiles[result.tile].kind
+        return aim, f", because it matches the cue, the {kind} in the room"
+    if places := [partner_in_words(clause) for clause in served if clause.verb == Verb.PLACE]:
+        return f"put the {thing}" + " or".join(dict.fromkeys(places)), ""
+    is_a_means = result.due and not served and result.purpose not in (Purpose.WAIT, Purpose.CONFIRM)
+    return aim, f", to {due_in_words(goal, result.due)}" if is_a_means else ""
 
 
 def _verb(compiled_context: CompiledContext, row: InteractionRecord) -> str:
