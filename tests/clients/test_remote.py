@@ -7,7 +7,7 @@ from google.rpc.error_details_pb2 import BadRequest
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 from grpc_status import rpc_status
 
-from fogplan import Agent, FogplanError, InvalidInput, VectorAgent, remote
+from fogplan import Agent, FogplanError, InvalidInput, VectorAgent, World, remote
 from fogplan_lab.scenario import Scenario
 from fogplan_proto.v1 import planner_pb2 as pb
 from fogplan_serving.status import status_of
@@ -198,3 +198,16 @@ repr(agent.act(image)), str(agent.belief)
 assert not {{"numba", "torch", "minigrid"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True, env={"http_proxy": "http://127.0.0.1:1"})
+
+
+def test_own_words_a_remark_and_a_world_for_one_episode_reach_the_server(services):
+    obs, world = traffic().requests[0].observation._asdict(), World(words={"tinker with": "toggle"})
+    texts = "tinker with a state1 type40", "well done", "well done", "tinker with a door"
+    with Agent.connect(services.address) as remote:
+        embedded = Agent()
+        for agent in (remote, embedded):
+            agent.reset(world=world)
+        for text in texts:
+            ours, theirs = (agent.act(obs | {"mission": text}, 6) for agent in (remote, embedded))
+            assert (ours.reason, ours.intent) == (theirs.reason, theirs.intent)
+            assert ("remark" in ours.reason) == (text == "well done") == remote.belief.has_remark

@@ -29,7 +29,7 @@ class Observer:
 
     def convert_batch(self, batch: Any, tasks: Sequence[Task]) -> Any:
         """As `convert`, for a batch with a row for each task. A converted batch is a list of observations."""
-        is_described = self._function or _has_entries(tasks[0])
+        is_described = self._function or any(map(_has_entries, set(tasks)))
         if not (is_described or (_has_usual_encoding(tasks[0]) and is_wrapped(_first_image(batch)))):
             return batch
         rows = split_rows(batch)

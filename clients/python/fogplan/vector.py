@@ -84,6 +84,7 @@ class VectorAgent(Client):
     ) -> None:
         """As `Agent.reset`, for the rows where `mask` is true, or for all. `env_ids` is as for `act`."""
         rows, own = self._rows(env_ids), self._read_world(world)
+        self._converts |= own is not None  # its encoding may have entries, whichever slot it is for
         for slot in self._slots(mask, rows) if mask is not None else rows.slots if rows else range(self.n):
             self._reset(slot, goal, mission, keep_rules, own)
 
