@@ -69,7 +69,12 @@ def next_cell(world: Tables, grid: Grid, draws: Draws, entity: Entity, agent: in
     for heading in range(4):
         free |= _is_free(world, grid, entity, entity.at + ahead(heading, grid.height), agent) << heading
     if movement == PATROL:
-        heading = _any_of(draws, entity.headings)
+        # A patrol that is blocked both ways turns on the spot, which does not show which heading it has.
+        stuck = entity.headings & ~(free | _reversed(free))
+        if happens(draws, count_ones(stuck) / count_ones(entity.headings)):
+            entity.headings = _reversed(stuck)
+            return entity.at
+        heading = _any_of(draws, entity.headings & ~stuck)
         entity.headings = 1 << (heading if free >> heading & 1 else heading ^ 2)
         free &= entity.headings
     elif movement in (CHASE, FLEE):
@@ -79,6 +84,11 @@ def next_cell(world: Tables, grid: Grid, draws: Draws, entity: Entity, agent: in
             free &= ~((is_nearer != (movement == CHASE)) << heading)
     heading = _any_of(draws, free | 1 << _STAYS if movement == UNKNOWN_MOVEMENT or not free else free)
     return entity.at if heading == _STAYS else entity.at + ahead(heading, grid.height)
+
+
+@kernel
+def _reversed(headings: int) -> int:
+    return (headings << 2 | headings >> 2) & ANY_HEADING
 
 
 @kernel

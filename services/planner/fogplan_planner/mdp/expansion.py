@@ -139,7 +139,7 @@ def _add_choice(mdp: MdpWorkspace, slot: Slot, index: int, action: int, progress
             finish_step(problem.world, problem.grid, transition, mdp.environment, True)
         if cell != transition.after.pose >> 2:
             progress = advance(problem.task, problem.world, problem.grid, transition, progress)
-        _add_outcome(mdp, slot, index, choice, progress)
+        _add_outcome(mdp, slot, index, choice, progress, cell)
         undo(problem.grid, transition)
         path = next_path(transition.draws)
         if path == NOMINAL:
@@ -154,8 +154,11 @@ def _is_complete(mdp: MdpWorkspace, progress: int) -> bool:
 
 
 @kernel
-def _add_outcome(mdp: MdpWorkspace, slot: Slot, index: int, choice: Choice, progress: int) -> None:
-    """Add the problem's transition to a choice: its reward, and an edge if the episode goes on."""
+def _add_outcome(mdp: MdpWorkspace, slot: Slot, index: int, choice: Choice, progress: int, cell: int) -> None:
+    """Add the problem's transition to a choice: its reward, and an edge if the episode goes on.
+
+    `cell` is where the agent's action left it, before any timer or `tick` rule moved it.
+    """
     transition, objective, state = mdp.problem.transition, mdp.objective, mdp.states[index]
     depth, probability = mdp.graph.nodes[index].depth + 1, transition.draws.probability
     discount = objective.discount**transition.cost if transition.cost > 1 else objective.discount
@@ -166,9 +169,12 @@ def _add_outcome(mdp: MdpWorkspace, slot: Slot, index: int, choice: Choice, prog
     if reward > max(objective.step_reward, 0):
         flags = PAYS | COLLECTS * goes_on
     if goes_on and state.time < mdp.forecast.steps:
-        danger = contact_probability(
-            mdp.forecast, state.time + 1, state.sim.pose >> 2, transition.after.pose >> 2
+        danger, last = (
+            contact_probability(mdp.forecast, state.time + 1, state.sim.pose >> 2, cell),
+            transition.after.pose >> 2,
         )
+        if last != cell:
+            danger += (1 - danger) * contact_probability(mdp.forecast, state.time + 1, last, last)
         choice.loss += probability * danger
         choice.reward += probability * danger * _reward_of_contact(mdp)
         probability, goes_on = probability * (1 - danger), danger < 1

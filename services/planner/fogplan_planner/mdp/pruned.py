@@ -25,11 +25,14 @@ _LONGEST_DELAY = 16  # the `view_delay` of a pose that shows a single unseen cel
 
 
 @kernel
-def solve_pruned(mdp: MdpWorkspace, slot: Slot) -> None:
+def solve_pruned(mdp: MdpWorkspace, slot: Slot, has_chance: bool) -> None:
     """Try each width in turn, and take the plan from the first that gives a useful one."""
     # Under "return", it is usual that nothing more pays, so that is no reason to spend the whole budget.
     widest = WIDE if slot.setting.world.dynamics.maximises_return else UNPRUNED
-    for width in range(widest + 1):
+    # A narrow graph has only short waits, which may be why the agent is not getting past an entity.
+    state = slot.now.state
+    is_stalling = state.entities_count > 0 and state.watchdog.replans > TUNING.replans_to_stall
+    for width in range(WIDE if is_stalling and not (mdp.has_prizes or has_chance) else NARROW, widest + 1):
         if width == LONG and mdp.prize_depth == UNREACHED:
             continue  # it would repeat the NARROW graph
         begin_pruned_graph(mdp, slot, width)

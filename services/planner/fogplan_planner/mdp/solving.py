@@ -71,13 +71,18 @@ def _solve(mdp: MdpWorkspace, slot: Slot, cached: Graph) -> None:
     fits_budget = states <= budget // TUNING.exact_budget_divisor
     # Without chance, pruning loses only in the order in which things are collected.
     has_tour = not has_chance and (mdp.has_prizes or slot.setting.task.counted != 0)
-    is_short_tour = has_tour and states <= budget // TUNING.deterministic_budget_divisor
-    if has_tour and not is_short_tour and slot.step_state.cause != STANDS:
+    is_small = states <= budget // TUNING.deterministic_budget_divisor
+    if has_tour and not is_small and slot.step_state.cause != STANDS:
         # An exact solution would be affordable only for the last few things, where a pruned one does as well.
         slot.now.state.episode_flags |= TOO_MANY_STATES
-    if (is_short_tour or (has_chance and fits_budget)) and solve_exactly(mdp, slot, cached):
+    # A pruned graph may also keep putting off a crossing until the forecast of a patrol has ended.
+    is_delaying = (
+        slot.now.state.watchdog.replans > TUNING.replans_to_reroute and slot.now.state.entities_count > 0
+    )
+    is_worth_it = fits_budget if has_chance else is_small and (has_tour or is_delaying)
+    if is_worth_it and solve_exactly(mdp, slot, cached):
         return
-    solve_pruned(mdp, slot)
+    solve_pruned(mdp, slot, has_chance)
     is_risky = row_of(mdp.graph, 0, mdp.graph.horizon).risk > TUNING.negligible_risk
     if fits_budget and (is_risky or not mdp.has_plan):
         solve_exactly(mdp, slot, cached)

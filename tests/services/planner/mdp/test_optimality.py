@@ -1,5 +1,6 @@
 """The agent against exact value iteration, on random small worlds with a full view."""
 
+from itertools import filterfalse
 from statistics import fmean
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from dynamic_features import FEATURES, random_world
 from dynamic_worlds import CLOSE, episode, gap
 from fogplan import Agent, World
+from simulator.state import next_to
 
 
 def check_gaps(worlds):
@@ -42,8 +44,15 @@ def test_the_return_is_near_the_optimum_on_200_worlds():
     assert met == {*FEATURES, "compass"}
 
 
+def hides_a_heading(world):
+    """Whether a patrol is enclosed. The optimum then knows its heading, which no view shows."""
+    grid = world.start.grid
+    guards = (cell for cell, tile in grid.items() if tile == "guard")
+    return any(all(grid[next_to(cell, way)] != "empty" for way in range(4)) for cell in guards)
+
+
 def test_the_expected_returns_are_the_optimal_action_values(twenty):
-    for world in twenty:
+    for world in filterfalse(hides_a_heading, twenty):
         first = next(episode(world, Agent(world=World(**world.keys), costs=True), seed=0))
         assert list(first.decision.returns) == pytest.approx(list(first.values), abs=CLOSE), world.features
 

@@ -82,3 +82,12 @@ def test_being_carried_onto_the_goal_meets_the_mission():
         "#### #>.# #.G# ####", objective="mission", max_steps=1, rules=[{"on": "tick", "carries": "south"}]
     )
     assert [step.after.ending for step in episode(world, Agent(world=World(**world.keys)), 0)] == ["won"]
+
+
+def test_the_agent_does_not_wait_for_a_heading_that_an_enclosed_patrol_never_shows():
+    tiles = {
+        "guard": {"moves": "patrol", "speed": 0.7, "deadly": True, "reward": -1},
+        "ice": {"walkable": True},
+    }
+    world = drawn("##### ##G## #>i## ##g## #####", {"g": "guard", "i": "ice"}, tiles=tiles, step_reward=-0.03)
+    assert next(episode(world, Agent(world=World(**world.keys)), seed=0)).action == FORWARD
