@@ -42,7 +42,8 @@ from fogplan_core.world.tiles import NOTHING, UNSEEN, Tiles
 NEVER = -1  # in place of a step
 PROBABILITY_SCALE = 10_000
 OUT_OF_REACH = 8  # added to a `TriedEvent.event` that the search found no way to cause
-_EVENTS = Bounds(0, OUT_OF_REACH + MEET, excluded=tuple(range(MEET + 1, OUT_OF_REACH)))
+MAKE = MEET + 1  # in place of such an event: to make the tile, in order to experiment on it
+_EVENTS = Bounds(0, OUT_OF_REACH + MAKE, excluded=tuple(range(MEET + 1, OUT_OF_REACH)))
 # Half the range of a coordinate, so that every cell of a map, and its neighbours, stays within that.
 _CORNERS = Bounds(-MAX_COORDINATE // 2, MAX_COORDINATE // 2)
 _Suspect: TypeAlias = Annotated[tuple[Coordinate, Coordinate, Action], PartNames(("x", "y", "action"))]

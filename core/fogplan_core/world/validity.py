@@ -152,6 +152,8 @@ def _check_actions(world: Resolved) -> None:
 def _check_objective(world: Resolved) -> None:
     declared = world.declared
     if declared.objective != "return":
+        if declared.step_reward:
+            raise InvalidInput("world.step_reward", 'it counts only under objective = "return"')
         return
     rows: tuple[Row, ...] = (*declared.tiles, *declared.rules)
     if not declared.step_reward and not any(row.reward for row in rows):

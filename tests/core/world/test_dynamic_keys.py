@@ -29,6 +29,7 @@ def rule(text):
         ('actions = ["forward", "dig"]', "needs a rule with on = 'dig'"),
         ("tiles = { ball = { speed = 0.5 } }", "needs 'moves'"),
         ('noise_action = "left"', "needs 'action_noise'"),
+        ("step_reward = -0.01", "only under objective"),
         ('objective = "return"', "needs a 'reward'"),
         ('objective = "return"\nstep_reward = -1\ntiles = { floor = { cost = 2 } }', "not 'cost'"),
     ],

@@ -23,6 +23,7 @@ from random_worlds import (
     SOLID,
     TRIGGERS,
     paired_rule,
+    play,
     random_rule,
     random_scenario,
 )
@@ -121,3 +122,7 @@ def test_every_effect_is_predicted_as_the_independent_simulator_runs_it(trigger)
 def test_random_worlds_are_of_both_kinds():
     found = sum(ReferenceProblem(random_belief(seed)).flat(2000).ending == FOUND for seed in range(60))
     assert 12 <= found <= 48
+
+
+def test_a_product_that_cannot_be_made_for_an_experiment_leaves_a_valid_belief():
+    assert play(random_scenario(763)).decision.abstention

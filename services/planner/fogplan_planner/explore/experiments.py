@@ -1,6 +1,6 @@
 """Experiments: plans that cause an untried event, the cheapest and most reversible first."""
 
-from fogplan_core.belief.parts import OUT_OF_REACH
+from fogplan_core.belief.parts import MAKE, OUT_OF_REACH
 from fogplan_core.belief.records import Memory, TriedEventRecord
 from fogplan_core.goal.purpose import TO_EXPERIMENT
 from fogplan_core.goal.task import (
@@ -56,7 +56,6 @@ _RELUCTANCE = (
 )
 _PAIRED = 1 << BUMP | 1 << TOGGLE_IT | 1 << DROP_ON | 1 << MEET
 _ALONE = 1 << ENTER | 1 << BUMP | 1 << LIFT | 1 << TOGGLE_IT | 1 << NEAR
-_MAKE = MEET + 1  # in place of an event: make a product, to experiment on it
 _MAX_INGREDIENTS = 96
 
 
@@ -126,7 +125,7 @@ def _list_subjects(experiments: Experiments, memory: Memory, exhaust: bool) -> i
             or tile == NOTHING
         )
     count_instances(experiments.solver)
-    for event in range(_MAKE + 1):
+    for event in range(MAKE + 1):
         for one in range(count):
             for other in range(count):
                 experiments.tested[_entry(event, experiments.subjects[one], experiments.subjects[other])] = 0
@@ -194,7 +193,7 @@ def _cheapest(experiments: Experiments, count: int, scope: int) -> int:
                             if not experiments.solver.instances[other]
                             else NOTHING
                         )
-                        entry = entry if missing == NOTHING else _entry(_MAKE, missing, NOTHING)
+                        entry = entry if missing == NOTHING else _entry(MAKE, missing, NOTHING)
                         if missing == NOTHING or (
                             experiments.tested[entry] != ALL_SIDES and _may_coexist(experiments, tile, other)
                         ):
@@ -250,7 +249,7 @@ def _may_coexist(experiments: Experiments, tile: int, other: int) -> bool:
 def _plan(experiments: Experiments, event: int, tile: int, other: int) -> bool:
     """Search for a plan that makes one experiment."""
     solver = experiments.solver
-    if event == _MAKE:
+    if event == MAKE:
         clause = begin_auxiliary_goal(
             experiments.problem, solver.auxiliary_goal, ANY_ACTION, MADE, TO_EXPERIMENT
         )
