@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from minigrid.wrappers import RGBImgPartialObsWrapper
 
 from fogplan import Agent, World
-from fogplan.text import describe_memory, describe_view
+from fogplan.text import action_names, describe_memory, describe_view, instructions
 from fogplan_lab.episode import play
 from fogplan_lab.worlds import from_picture
 
@@ -109,3 +109,19 @@ def test_the_sentence_names_the_partner_and_what_exploration_is_for():
             said.append(step.decision.intent.sentence)
             assert step.observation["mission"].replace(" a ", " the ") in said[-1]
     assert any(re.fullmatch("explore, .*, to find a way to put the .*", each) for each in said)
+
+
+def test_a_world_may_be_given_by_its_path(tmp_path):
+    world, path = (
+        World(actions=["forward", "left"], tiles={"red floor": {"deadly": True}}),
+        tmp_path / "w.toml",
+    )
+    path.write_text(str(world))
+    obs, _ = gym.make("MiniGrid-DoorKey-5x5-v0").reset(seed=0)
+    assert action_names(path) == ("go forward", "turn left")
+    assert instructions(path) == instructions(world) != instructions()
+    assert describe_view(obs, world=path) == describe_view(obs, world=world)
+
+
+def test_nothing_is_remembered_before_the_first_step():
+    assert describe_memory(Agent().belief) == ""
