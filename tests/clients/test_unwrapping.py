@@ -11,7 +11,7 @@ from minigrid.core.grid import Grid
 from minigrid.core.world_object import Ball, Wall, WorldObj
 from typer.testing import CliRunner
 
-from fogplan import Agent, InvalidInput, VectorAgent, action_array
+from fogplan import Agent, InvalidInput, VectorAgent, World, action_array
 from fogplan.unwrapping.atlas import NO_AGENT, atlas_of
 from fogplan_cli.main import app
 from fogplan_lab.episode import play, run_episode
@@ -85,6 +85,12 @@ def without_direction(env):
     return gymnasium.wrappers.FilterObservation(env, ["image", "mission"])
 
 
+def channels_first(env):
+    return gymnasium.wrappers.TransformObservation(
+        env, lambda obs: obs | {"image": obs["image"].transpose(2, 0, 1)}, None
+    )
+
+
 def make(level="MiniGrid-DoorKey-8x8-v0"):
     return Scenario(find_environment(level)).make()
 
@@ -108,6 +114,14 @@ def test_twenty_levels_are_won_with_the_actions_that_symbols_give(wrap, same_fac
         assert outcome.actions == run_episode(same_facts(make(level)), agent, 0).actions, level
 
 
+def test_twenty_levels_are_won_from_the_image_and_a_given_mission():
+    for level in LEVELS:
+        mission = make(level).reset(seed=0)[0]["mission"]
+        outcome = run_episode(wrappers.ImgObsWrapper(make(level)), Agent(mission=mission), 0)
+        assert outcome.success, level
+        assert outcome.actions == run_episode(without_direction(make(level)), Agent(), 0).actions, level
+
+
 def test_twenty_levels_are_won_without_colours():
     agent = Agent()
     for level in PLAIN_LEVELS:
@@ -119,6 +133,8 @@ def test_twenty_levels_are_won_without_colours():
     [
         pytest.param(partial(PARTIAL, tile_size=32), marks=pytest.mark.slow),
         partial(FULL, tile_size=16),
+        stacked(PARTIAL, channels_first),
+        stacked(FULL, channels_first),
         stacked(partial(wrappers.ViewSizeWrapper, agent_view_size=3), PARTIAL),
         stacked(wrappers.OneHotPartialObsWrapper, wrappers.FlatObsWrapper),
         stacked(wrappers.FullyObsWrapper, wrappers.FlatObsWrapper),
@@ -180,6 +196,13 @@ def test_what_an_image_leaves_open_is_not_guessed(thing, wrap, cause):
     env.unwrapped.grid.set(2, 1, thing)
     with pytest.raises(InvalidInput, match=cause):
         Agent(mission="go to the red ball").act(env.step(6)[0])
+
+
+def test_a_colour_behind_a_worlds_own_word_is_not_guessed():
+    obs, _ = wrappers.SymbolicObsWrapper(make("BabyAI-GoToRedBallGrey-v0")).reset(seed=0)
+    agent = Agent(world=World(words={"cherry": "red ball"}), mission="go to the cherry")
+    with pytest.raises(InvalidInput, match="which things are red"):
+        agent.act(obs)
 
 
 def test_changed_observations_are_refused():

@@ -75,11 +75,21 @@ class Task:
         return self.options
 
     def in_words(self, observed: Any) -> str:
-        """The mission, or the things that the goal names. `observed` is the observation's mission."""
+        """The mission with the world's `words` replaced, or else the things that the goal names.
+
+        `observed` is the observation's mission.
+        """
         if goal := self.options.goal:
             return ", ".join(f"{each.subject} {each.partner or ''}" for each in (*goal.clauses, *goal.never))
         own = self.mission if self.mission is not None or observed is None else read_mission(observed)
-        return own or self.options.world.parts.goal
+        world = self.options.world
+        text = own or world.parts.goal
+        if not world.declared.words:
+            return text
+        # Imported here, so that a remote agent loads the grammar only if it must.
+        from fogplan_planner.mission.lexer import split_words, translate
+
+        return " ".join(translate(split_words(text), world))
 
     def for_episode(self, goal: Goal | None, mission: str | None, lessons: Lessons | None) -> "Task":
         """This task with what has been learned so far, and with another goal or mission if one is given."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from fogplan.unwrapping.flat import split_flat
 from fogplan.unwrapping.one_hot import is_one_hot, read_one_hot
-from fogplan.unwrapping.pixels import is_picture, read_picture
+from fogplan.unwrapping.pixels import is_channels_first, is_picture, read_picture
 from fogplan.unwrapping.symbolic import is_symbolic, read_symbolic
 
 
@@ -15,7 +15,8 @@ def is_wrapped(image: Any) -> bool:
     """Whether it is an array in the form of one of the wrappers."""
     if (array := _numbers(image)) is None:
         return False
-    return array.ndim == 1 or is_one_hot(array) or is_picture(array) or is_symbolic(array)
+    tests = is_channels_first, is_one_hot, is_picture, is_symbolic
+    return array.ndim == 1 or any(test(array) for test in tests)
 
 
 def unwrap(obs: Any, task_of: Callable[[Any], str]) -> Any:
@@ -30,7 +31,9 @@ def unwrap(obs: Any, task_of: Callable[[Any], str]) -> Any:
     if image.ndim == 1:
         image, mission = split_flat(image)
         fields["mission"] = mission or fields.get("mission")
-    if is_one_hot(image):
+    if is_channels_first(image):
+        image = read_picture(image.transpose(1, 2, 0))
+    elif is_one_hot(image):
         image = read_one_hot(image)
     elif is_picture(image):
         image = read_picture(image)

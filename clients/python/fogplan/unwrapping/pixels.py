@@ -30,6 +30,11 @@ def is_picture(image: NDArray[Any]) -> bool:
     return 2 * int(np.count_nonzero(image[:, 0, 2] >= COLOUR_COUNT)) >= len(image)
 
 
+def is_channels_first(image: NDArray[Any]) -> bool:
+    """Whether it is a picture stored as [colour, row, column], which is PyTorch's order."""
+    return len(image) == 3 and image.shape[2] >= 3 * SMALLEST_TILE and is_picture(image.transpose(1, 2, 0))
+
+
 def read_picture(given: NDArray[Any]) -> NDArray[np.uint8]:
     """The symbolic image: MiniGrid's own for a partial view, and `FullyObsWrapper`'s for a full one."""
     atlas, rows, agent = _match(given if given.dtype is UINT8 else as_bytes(given))
