@@ -34,7 +34,7 @@ class Own(WorldObj):
 
 
 class Manor(MiniGridEnv):
-    """One deed wins, and the mission says which. With `has_pit`, a tile of type 32 kills."""
+    """One action on one tile wins, and the mission says which. With `has_pit`, a tile of type 32 kills."""
 
     def __init__(self, tasks=TASKS, has_pit=False):
         super().__init__(MissionSpace(lambda: ""), grid_size=7, max_steps=300, see_through_walls=True)
