@@ -1,4 +1,4 @@
-"""Reads what a world's `encoding` says lies in a flat image, or beside the image."""
+"""Applies `encoding.shape` to a flat image, and `encoding.counters` to an observation's other entries."""
 
 import math
 from collections.abc import Mapping

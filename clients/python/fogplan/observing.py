@@ -14,7 +14,7 @@ from fogplan_core.world.model import USUAL_WORLD
 
 
 class Observer:
-    """Applies the user's `observe` function and the encoding's entries, and undoes MiniGrid's wrappers."""
+    """Applies the `observe` function, then the encoding's `shape` and `counters`, or else `unwrap`."""
 
     def __init__(self, function: ObserveFunction | str | None) -> None:
         self._function = load_function("observe", function)
@@ -47,12 +47,13 @@ def _checked(seen: Any) -> dict[str, Any]:
 
 
 def _has_entries(task: Task) -> bool:
+    """Whether the encoding has a key that the client applies, with `read_entries`."""
     encoding = task.options.world.parts.encoding
     return bool(encoding.shape or encoding.counters)
 
 
 def _has_usual_encoding(task: Task) -> bool:
-    """Otherwise the world describes the observation as it arrives."""
+    """Whether the encoding is MiniGrid's. Any other describes the raw image, which is not unwrapped."""
     world = task.options.world
     return (
         world.declared.base == USUAL_WORLD.declared.base

@@ -1,4 +1,4 @@
-"""CPU per step on pictures, beside the CPU that MiniGrid's wrapper takes to render them."""
+"""CPU per step on pictures, compared with the CPU that MiniGrid's wrapper takes to render them."""
 
 import time
 from itertools import product

@@ -18,7 +18,7 @@ _NAMES = "task", "view", "needed_memory", "other_memory"
 def chat_columns(
     observations: Sequence[Any], beliefs: Sequence[Belief], observe: str | None, with_memory: bool
 ) -> dict[str, NDArray[Any]]:
-    """A row for each observation with the belief that it led to, and an empty one for the last."""
+    """A row for each observation and the belief after it, and an empty row for the terminal observation."""
     rows = [
         (
             _task_in(belief),
@@ -34,7 +34,7 @@ def chat_columns(
 
 
 def _task_in(belief: Belief) -> str:
-    """The world's own goal stands in for a placeholder, as it does for the expert."""
+    """The mission, or the world's `goal` if the mission does not compile, as the planner chooses."""
     with suppress(InvalidInput):
         if compile_mission(belief.mission, belief.world).stages:
             return belief.mission

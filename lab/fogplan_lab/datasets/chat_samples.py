@@ -8,7 +8,7 @@ from fogplan import InvalidInput
 
 Message = tuple[str, str]  # a role, and its content
 
-# Six letters, a digit, the space before a number, and any other mark or line break each count as a token.
+# One token is up to six letters, the space before a number, or one digit, punctuation mark or line break.
 _TOKEN = re.compile(r"[A-Za-z]{1,6}| (?=\d)|[^A-Za-z ]")
 _TOKENS_PER_MESSAGE = 6  # for a chat template's markers
 
@@ -19,7 +19,7 @@ class Turn(NamedTuple):
     mission: str
     view: str
     answer: str
-    news: str = ""  # that another action ran before it
+    news: str = ""  # a sentence on the previous step, if its action was not the advised one
     needed_memory: str = ""
     other_memory: str = ""
 
@@ -48,7 +48,7 @@ def samples_of(system: str, turns: Sequence[Turn], limit: int | None) -> Iterato
 
 
 def _opening(system: str, turn: Turn, limit: int | None) -> list[Message]:
-    """A sample's first messages. Memory that the step can do without gets up to half of the spare tokens."""
+    """A sample's first messages. `other_memory` gets up to half of the tokens that the rest leaves."""
 
     def with_memory(lines: Sequence[str]) -> list[Message]:
         prompt = _joined(f"Mission: {turn.mission}", turn.needed_memory, *lines, turn.view)

@@ -21,12 +21,12 @@ Picture = NDArray[np.uint8]
 
 # From RGB to luma and to two colour differences. JPEG blurs those across tiles, so they count for less.
 _WEIGHTS = np.array([[0.299, 0.587, 0.114], [-0.04, -0.08, 0.12], [0.12, -0.1, -0.02]], np.float32).T
-_ALTERNATIVES = 8  # tried for a tile that does not reproduce the copy, and for the agent's
+_ALTERNATIVES = 8  # the nearest atlas pictures that are tried for each suspect tile, and for the agent's
 _SUSPECTS = 9  # the tiles with the largest errors, of which one is changed at a time
 
 
 def restore_picture(stored: Picture) -> Picture | None:
-    """None if no picture is found. Raises InvalidInput if the copy fits two that differ in what is held."""
+    """The original, or None. Raises InvalidInput if two that differ in the agent's tile both fit."""
     return next((found for size in tile_sizes(stored) if (found := _restore(stored, size)) is not None), None)
 
 

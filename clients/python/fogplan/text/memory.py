@@ -18,7 +18,10 @@ _TURNS = "the way you face now", "to your right", "behind you", "to your left"
 
 
 def memory_lines(belief: Belief) -> tuple[list[str], list[str]]:
-    """Sentences on what the goal and the plan depend on; and on the rest of the map, the nearest first."""
+    """Two lists of sentences: what the goal and the plan depend on, and the rest of the map.
+
+    The second has objects, then openings, then terrain, each with the nearest first.
+    """
     compiled_world, chart = compiled_world_of(belief), belief.chart
     tiles, cells, hidden = compiled_world.legend.tiles, {}, set()
     for i, j in np.argwhere(chart.tiles).tolist():
@@ -46,7 +49,7 @@ def memory_lines(belief: Belief) -> tuple[list[str], list[str]]:
 
 
 def _state_lines(belief: Belief) -> Iterator[str]:
-    """The goal's progress, and whatever else of the state no view shows."""
+    """The clauses met, the starting pose if the goal refers to it, the hand and the counters."""
     for index, clause in enumerate(belief.goal.clauses):
         if belief.progress >> index & 1:
             yield f"Already done: {clause_in_words(clause)}."

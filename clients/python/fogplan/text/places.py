@@ -10,7 +10,7 @@ Place = tuple[int, int]  # steps ahead, and steps to the right
 Area = tuple[range, range]  # a rectangle of places
 Cells = Mapping[Place, Tile]
 
-# These come in stretches, and are described by the rectangle.
+# Types that are described as rectangles, and not cell by cell.
 TERRAIN = "wall", "lava"
 _USUAL_COLOURS = {KIND_NAMES[kind]: colour for kind, colour in USUAL_COLOURS.items()}
 
@@ -28,11 +28,12 @@ def area_of(place: Place) -> Area:
 
 def where(area: Area) -> str:
     """For example, "2 steps ahead and 1 step left", or "0 to 4 steps ahead and 1 step right"."""
-    legs = _leg(area[0], "behind", "ahead"), _leg(area[1], "left", "right")
-    return " and ".join(filter(None, legs)) or "under you"
+    parts = _along_axis(area[0], "behind", "ahead"), _along_axis(area[1], "left", "right")
+    return " and ".join(filter(None, parts)) or "under you"
 
 
-def _leg(span: range, back: str, forth: str) -> str:
+def _along_axis(span: range, back: str, forth: str) -> str:
+    """The offsets along one axis in words, or "" for 0."""
     low, high = span[0], span[-1]
     if low < 0 < high:
         return f"{_steps(-low)} {back} to {_steps(high)} {forth}"
@@ -50,7 +51,7 @@ def distance_to(area: Area) -> tuple[int, ...]:
 
 
 def features(cells: Cells) -> list[tuple[Tile, Area]]:
-    """Each thing and each stretch of terrain, the nearest first."""
+    """Each object and each rectangle of terrain, the nearest first."""
     found = [(tile, area_of(at)) for at, tile in cells.items() if tile.kind not in (*TERRAIN, "empty")]
     for tile in {tile for tile in cells.values() if tile.kind in TERRAIN}:
         places = {at for at, each in cells.items() if each == tile}

@@ -1,4 +1,4 @@
-"""Recovers MiniGrid's symbolic observation from what its own observation wrappers make of it."""
+"""Recovers MiniGrid's symbolic observation from the output of its observation wrappers."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -12,7 +12,7 @@ from fogplan.unwrapping.symbolic import is_symbolic, read_symbolic
 
 
 def is_wrapped(image: Any) -> bool:
-    """Whether it is an array in the form of one of the wrappers."""
+    """Whether the image is flat, one-hot, a picture, or `SymbolicObsWrapper`'s."""
     if (array := _numbers(image)) is None:
         return False
     tests = is_channels_first, is_one_hot, is_picture, is_symbolic
@@ -22,7 +22,8 @@ def is_wrapped(image: Any) -> bool:
 def unwrap(obs: Any, task_of: Callable[[Any], str]) -> Any:
     """The observation with a symbolic image. It is `obs` itself if no wrapper has changed that.
 
-    `task_of` gives the agent's task in words, for the observation's own mission.
+    `task_of` maps the observation's mission to the agent's task in words, which may name a colour that
+    `SymbolicObsWrapper` has dropped.
     """
     fields = dict(obs) if isinstance(obs, Mapping) else {"image": obs}
     if (image := _numbers(fields.get("image"))) is None:

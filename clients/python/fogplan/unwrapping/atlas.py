@@ -1,4 +1,4 @@
-"""The picture of each of MiniGrid's tiles, drawn by its own renderer, and what each may stand for."""
+"""A tile atlas: every picture that MiniGrid's renderer draws for one cell, with the tiles that give it."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -16,8 +16,8 @@ from fogplan_core.world.tiles import BALL, BOX, COLOUR_NAMES, EMPTY, FLOOR, GOAL
 
 Code = tuple[int, int, int]  # type, colour and state
 NO_AGENT = UNKNOWN = -1
-_SUPERSAMPLING = 3  # `render_tile`'s own
-_LEAST_SAMPLE = 32  # bytes
+_SUPERSAMPLING = 3  # the factor that `Grid.render_tile` uses
+_LEAST_SAMPLE = 32  # the fewest bytes in a sample; see `Atlas.stride`
 _NORTH = 3
 
 
@@ -25,8 +25,8 @@ class Atlas(NamedTuple):
     """The distinct pictures of one tile size. The arrays and `meanings` have a row for each."""
 
     pictures: list[bytes]
-    stride: int  # every this many bytes of a picture are its sample, which is quicker to hash
-    rows: dict[bytes, int]  # by sample
+    stride: int  # `picture[::stride]` is a sample that differs between all the pictures, and is quick to hash
+    rows: dict[bytes, int]  # from a picture's sample to its row
     meanings: list[list[Code]]  # the tiles that look like it
     codes: NDArray[np.uint8]  # the first of those
     is_ambiguous: NDArray[np.bool_]
@@ -86,7 +86,7 @@ def _pictures(size: int) -> Iterator[tuple[Code, bool, int, NDArray[np.uint8]]]:
     for code in _codes():
         thing = WorldObj.decode(*code)
         if thing:
-            thing.color = COLOUR_NAMES[code[1]]  # which `decode` need not keep for a goal
+            thing.color = COLOUR_NAMES[code[1]]  # `decode` may give a goal its default colour
         # The agent is drawn over the ground in a full view, and over what it holds in a partial one.
         headings = range(4) if not thing or thing.can_overlap() else [_NORTH] * thing.can_pickup()
         for heading, is_lit in product((NO_AGENT, *headings), (False, True)):

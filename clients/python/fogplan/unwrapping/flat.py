@@ -20,12 +20,12 @@ _USUAL_LENGTH = 96  # the wrapper's `maxStrLen`
 
 
 def split_flat(vector: NDArray[Any]) -> tuple[NDArray[np.uint8], str]:
-    """The image and the mission. Raises InvalidInput unless they can be told apart in just one way."""
+    """The image and the mission. Raises InvalidInput unless exactly one split of the vector fits."""
     data = as_bytes(vector)
     found = list(_readings(data, _USUAL_LENGTH))
     if not found:
         found = [each for length in range(MAX_MISSION_LENGTH + 1) for each in _readings(data, length)]
-        # A longer image would have the mission's characters as its last cells.
+        # A split with an empty mission may have taken the mission's characters for cells.
         found = [(image, mission) for image, mission in found if mission] or found
     if len(found) != 1:
         shapes = " or ".join(str(image.shape) for image, _ in found)
@@ -35,7 +35,7 @@ def split_flat(vector: NDArray[Any]) -> tuple[NDArray[np.uint8], str]:
 
 
 def _readings(data: NDArray[np.uint8], length: int) -> Iterator[tuple[NDArray[np.uint8], str]]:
-    """Each image that the data may begin with, and its mission, if that has room for `length` characters."""
+    """Each split of the data into an image and a mission that is padded to `length` characters."""
     size = len(data) - length * len(_CHARACTERS)
     if size <= 0 or not (images := list(_images(data[:size]))):
         return
@@ -45,7 +45,7 @@ def _readings(data: NDArray[np.uint8], length: int) -> Iterator[tuple[NDArray[np
 
 
 def _images(data: NDArray[np.uint8]) -> Iterator[NDArray[np.uint8]]:
-    """The shapes that fit: a full view that walls enclose, or else an odd square, or a square picture."""
+    """Each valid reshaping: a square picture, a full view enclosed by walls, or an odd partial view."""
     for channels in (3, sum(group_sizes())):
         cells, rest = divmod(len(data), channels)
         if rest or cells < 9:
@@ -62,7 +62,7 @@ def _images(data: NDArray[np.uint8]) -> Iterator[NDArray[np.uint8]]:
 
 
 def _is_partial_view(image: NDArray[np.uint8]) -> bool:
-    """Whether the agent's own cell shows something, as it always does."""
+    """Whether the cell at the bottom centre is a seen tile, as the agent's own always is."""
     own = image[len(image) // 2, -1]
     return bool(own[0] != UNSEEN if len(own) == 3 else np.count_nonzero(own) == own.sum() == 3)
 

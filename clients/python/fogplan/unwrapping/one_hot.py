@@ -23,7 +23,7 @@ def group_sizes() -> tuple[int, int, int]:
 
 def read_one_hot(image: NDArray[Any]) -> NDArray[np.uint8]:
     types, colours, states = sizes = group_sizes()
-    # A world that registers nothing has the usual channels, whatever another has registered since.
+    # MiniGrid's tables are global, so they may have grown since this image's wrapper was made.
     if image.shape[2] == ONE_HOT_CHANNELS:
         types, colours, states = sizes = 11, 6, 3
     groups = np.split(image, (types, types + colours), axis=2)

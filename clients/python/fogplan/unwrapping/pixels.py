@@ -16,15 +16,18 @@ if TYPE_CHECKING:
 
 SMALLEST_TILE = 8
 _NORTH = 3
-_LEAST_AGENT_SHARE = 0.1  # of a tile's pixels, that the agent's triangle covers whole
-_LEAST_REDNESS = 30  # its red less its green or blue; low enough for a compressed picture
+_LEAST_AGENT_SHARE = 0.1  # a lower bound on the share of a tile that the agent's triangle covers
+_LEAST_REDNESS = 30  # of the triangle's pixels, as red - max(green, blue); it allows for JPEG
 _ADVICE = "pass the observation from before the RGBImg wrapper, or use ExpertWrapper or observe="
 # By a picture's shape, the tile size that last fitted one. It is only tried first.
 _last_sizes: dict[tuple[int, ...], int] = {}
 
 
 def is_picture(image: NDArray[Any]) -> bool:
-    """Whether its left edge has the blue of a grid line or a wall, which is too high for a state."""
+    """Whether it is RGB: along half its left edge, the third channel is too large for a symbol.
+
+    In a picture, that edge is a grey grid line or a wall.
+    """
     if len(image) < 12 or image.shape[2] != 3:
         return False
     return 2 * int(np.count_nonzero(image[:, 0, 2] >= COLOUR_COUNT)) >= len(image)
@@ -76,7 +79,7 @@ def split_tiles(picture: NDArray[np.uint8], size: int) -> NDArray[np.uint8]:
 
 
 def _match(picture: NDArray[np.uint8]) -> tuple["Atlas", NDArray[np.intp], tuple[int, int]]:
-    """The atlas by which the picture shows one agent, each cell's row in it, and the agent's cell."""
+    """Find a tile size that gives one agent. Returns its atlas, each cell's row, and the agent's cell."""
     if (size := _last_sizes.get(picture.shape)) and (found := _match_at(picture, size)):
         return found
     for size in tile_sizes(picture):
