@@ -75,11 +75,15 @@ def _solve(mdp: MdpWorkspace, slot: Slot, cached: Graph) -> None:
     if has_tour and not is_small and slot.step_state.cause != STANDS:
         # An exact solution would be affordable only for the last few things, where a pruned one does as well.
         slot.now.state.episode_flags |= TOO_MANY_STATES
-    # A pruned graph may also keep putting off a crossing until the forecast of a patrol has ended.
-    is_delaying = (
-        slot.now.state.watchdog.replans > TUNING.replans_to_reroute and slot.now.state.entities_count > 0
+    # A pruned graph may also put off passing a patrol until its forecast has ended. That matters once the
+    # agent is making no progress, and at once under a step limit.
+    state = slot.now.state
+    is_pressed = (
+        state.watchdog.replans > TUNING.replans_to_reroute or slot.setting.world.dynamics.max_steps > 0
     )
-    is_worth_it = fits_budget if has_chance else is_small and (has_tour or is_delaying)
+    is_worth_it = (
+        fits_budget if has_chance else is_small and (has_tour or (is_pressed and state.entities_count > 0))
+    )
     if is_worth_it and solve_exactly(mdp, slot, cached):
         return
     solve_pruned(mdp, slot, has_chance)
