@@ -1,4 +1,4 @@
-"""The belief's model of its sensor: a rectangle before the agent, which shows but for occlusion."""
+"""The sensor model, or sight: the agent sees a rectangle in front of it, except for occluded cells."""
 
 from fogplan_core.belief.records import State
 from fogplan_core.kernel import kernel
@@ -10,7 +10,7 @@ from fogplan_core.world.visibility import WIDEST, FogMask, cover, fill_mask, gai
 
 @kernel
 def set_sight(mask: FogMask, state: State, widest: int) -> None:
-    """Give the mask the belief's sight, cut to a square of side `widest`."""
+    """Copy the sight's width and depth to the mask, each capped at `widest`."""
     mask.sight = min(state.sight, widest)
     mask.depth = min(state.sight_ahead + 1 if state.sight_ahead else state.sight, widest)
 
@@ -34,9 +34,9 @@ def gain_at(mask: FogMask, world: Tables, grid: Grid, state: State, x: int, y: i
 
 @kernel
 def narrow_sight(mask: FogMask, world: Tables, grid: Grid, state: State) -> None:
-    """Shrink the sight until it promises no cell that the view, which has been merged, did not show.
+    """Shrink the sight until it predicts no cell that is still unseen. Call it after merging a view.
 
-    So one model serves every window and every rule of occlusion. The front cell is always promised.
+    This fits one model to any window and any occlusion rule. The front cell always stays in the sight.
     """
     if traits_of(world, grid.cells[index_of(grid, state.x, state.y)]) & OPAQUE:
         return

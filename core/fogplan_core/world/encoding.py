@@ -39,7 +39,7 @@ def check_encoding(world: Resolved) -> None:
 
 
 def fill_layout(decoder: Decoder, world: Resolved, encoding: Encoding) -> None:
-    """Write the fields of a decoder that say where an image keeps what."""
+    """Write the fields of a decoder that give the image's axes, channels and kind of view."""
     channels = {name: index for index, name in enumerate(encoding.channels) if name != "other"}
     decoder.transposed, decoder.shows_hand = encoding.axes != "x y", encoding.hand
     decoder.view, decoder.channel_count = VIEW_NAMES.index(encoding.view), max(channels.values()) + 1

@@ -14,13 +14,13 @@ from fogplan_core.world.tiles import DOOR_STATES, KIND_NAMES
 Channels = tuple[str, ...]
 
 _PARTS = "type", "colour", "state"
-# What one further channel may hold. Those of an image with more are all taken as "other".
+# What a single spare channel may hold. If there are several, all are taken as "other".
 _EXTRAS = "other", "agent", "heading", "wall"
-_MOST_ORDERED = 5  # channels of which every order is tried
+_MOST_ORDERED = 5  # the most channels that are permuted
 
 
 def has_wrong_order(world: World, cells: NDArray[np.uint8]) -> bool:
-    """Whether some cells are no tiles of the world, and would all be under another order of the channels."""
+    """Whether some cells are invalid tiles, and another order of the channels makes all of them valid."""
     own = world.parts.encoding.channels
     return (
         _is_plain(own, cells)
@@ -58,7 +58,7 @@ def _orders(cells: NDArray[np.uint8]) -> Iterator[Channels]:
 
 
 def _count_odd_cells(world: World, channels: Channels, cells: NDArray[np.uint8]) -> int:
-    """The cells with a type or a colour that the world does not name, or a part that their type lacks."""
+    """Count the cells with an unnamed type or colour, or with a colour or a state that their type lacks."""
     most_colour, most_state = np.full(256, -1), np.zeros(256, int)  # by type
     for number, name in world.parts.types:
         kind, _, state = named_type(name)

@@ -1,4 +1,4 @@
-"""Watches an agent's steps for signs of a wrong `encoding`, and overrules its decisions while there is doubt.
+"""Watches an agent's steps for signs of a wrong `encoding`, and overrides its decisions to test that.
 
 A step that goes as predicted is only recorded. The services keep no images, so this runs in the client.
 """
@@ -40,8 +40,8 @@ Changes = dict[int, tuple[str, Options]]
 # One call's inputs, images, changes and decisions, and each slot's doubt after it.
 Call = tuple[bytes, bytes, Changes, Sequence[Decision], dict[int, Doubt]]
 
-_CALLS = 12  # that are kept as evidence
-_MOST_REFUSED = 16  # slots that are searched for the one whose image a batch was refused for
+_CALLS = 12  # the latest calls to the backend, which are kept as evidence
+_MOST_REFUSED = 16  # when a batch is refused, the slots that are searched for the unreadable image
 
 
 def is_unreadable(error: Exception) -> bool:
@@ -114,7 +114,7 @@ class LayoutCheck:
         return inputs, images, changes, decisions, doubts
 
     def _reexamined(self, backend: Backend, slot: int, world: World, walk: Walk) -> Doubt | None:
-        """The doubt, without any steps before an unannounced reset, and with the learned action numbers."""
+        """`examine` again, with the learned action numbers and only the steps since the last reset."""
         belief = backend.belief(slot)
         assert belief is not None
         actions = belief.ledger.model.actions
@@ -193,7 +193,7 @@ def _with_probes(inputs: bytes, doubts: dict[int, Doubt]) -> bytes:
 
 
 def _overruled(planned: Decision, action: int | None, reason: str) -> Decision:
-    """A decision to take a probe, or without one to abstain."""
+    """A decision to take the probing `action`, or to abstain if that is None."""
     reason = f"blocked: {reason}" if action is None else reason
     return Decision(
         action,

@@ -1,4 +1,7 @@
-"""Decides what an agent does after a surprise that a wrong `encoding` may have caused."""
+"""Decides what an agent does after a misprediction that a wrong `encoding` may have caused.
+
+A probe is an action taken to tell layouts apart. `LayoutFit` defines contradictions and misfires.
+"""
 
 from typing import NamedTuple
 
@@ -9,7 +12,7 @@ from fogplan_core.world.model import World
 from fogplan_core.world.tables import ANY, ENDS, MAY_MOVE, MOVES, PLAIN, UNDESCRIBED, USEFUL, WALKABLE
 from fogplan_core.world.tiles import UNSEEN
 
-# Probing ends once the nearest layout has explained this many moves, or else after this many steps.
+# Probing ends once the best rival layout has explained `_MOVES` moves, or after `_PROBES` probes.
 _MOVES, _PROBES = 4, 24
 _BOTH_AXES = 0b11
 _LEARN = "`fogplan learn` tests the layouts on more steps, and writes the best"
@@ -18,7 +21,7 @@ UNEXPLAINED = f"{CONTRADICTED}, if no rule is missing; {_LEARN}"
 
 
 class Doubt(NamedTuple):
-    """An episode's steps, which another layout explains better than the world's."""
+    """The state of a layout test, which runs while another layout explains the steps better."""
 
     walk: Walk
     probes: int  # actions that were taken to tell the layouts apart
@@ -31,7 +34,7 @@ UNDECIDED = Doubt((), 0, None, "")
 
 
 def examine(world: World, walk: Walk, probes: int = 0) -> Doubt | None:
-    """The doubt that the steps raise, if any. Each step must be just as another layout predicts."""
+    """The next probe, an abstention or UNDECIDED; None if no rival layout explains every step."""
     evidence = Evidence([walk])
     own = fit_of(world, evidence)
     fit, encoding, drop = own.fit, own.encoding, own.test.compiled.tables.numbers[DROP]
@@ -115,7 +118,7 @@ def _probe(candidates: list[Candidate], walk: Walk) -> int | None:
 
 
 def _is_harmless(traits: int) -> bool:
-    """Whether a step at a tile enters plain ground or does nothing."""
+    """Whether a step towards a tile enters plain ground or does nothing."""
     is_eventful = traits & (ENDS | MOVES | MAY_MOVE | UNDESCRIBED | USEFUL)
     return bool(traits and not is_eventful and (traits & PLAIN or not traits & WALKABLE))
 

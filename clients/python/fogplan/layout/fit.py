@@ -31,7 +31,7 @@ class LayoutFit(Record):
     """The results of `measure_layout`. It has counts of steps, unless a comment says otherwise."""
 
     contradictions: int  # an image cannot be read, or no one action leads from the last view to it
-    misfires: int  # only another action than the one sent does so
+    misfires: int  # the view fits another action than the one sent, or a move onto free ground failed
     moves: int  # the agent moved as sent, and the view shows that it did
     turns: int  # the same, for a turn
     axes: int  # bit 0 for a move east or west, and bit 1 for one north or south
@@ -40,7 +40,7 @@ class LayoutFit(Record):
     has_shown_hand: bool  # a view had something in the hand
     has_lost_object: bool  # the last step picked something up, and the hand shows empty
     heading: int  # after the last step
-    neighbours: Annotated[Ints, 4]  # then, the tile ahead, to the right, behind and to the left
+    neighbours: Annotated[Ints, 4]  # after the last step: the tiles ahead, right, behind and left
 
 
 class _View(Record):
@@ -51,7 +51,7 @@ class _View(Record):
 class Scratch(Record):
     reading: Reading
     image_tiles: Annotated[Bytes, _CELLS]
-    views: Annotated[Array[_View], 2]  # of the last two steps, by turns
+    views: Annotated[Array[_View], 2]  # of the last two steps, indexed by the step's parity
 
 
 @entry

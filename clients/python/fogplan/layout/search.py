@@ -39,7 +39,7 @@ def fit_of(world: World, evidence: Evidence) -> Candidate:
 def best_layouts(
     world: World, evidence: Evidence, most_contradictions: int, moves_agent: bool = True
 ) -> list[Candidate]:
-    """The layouts with the fewest contradictions, and then misfires. The nearest to the world's comes first.
+    """The layouts with the fewest contradictions, and then misfires. The least changed comes first.
 
     It tries the axes, the order of the channels, the numbering of directions, the hand and the kind of view.
     With `moves_agent`, it also tries the agent in each cell of a window.
@@ -61,7 +61,7 @@ def best_layouts(
 
 
 def _variants(own: Encoding) -> Iterator[Encoding]:
-    """The encodings that have these channels and no `agent`. Of the keys, the axes vary fastest."""
+    """Every combination of `view`, `directions`, `hand` and `axes`, with these channels and no `agent`."""
     for view, directions, hand, axes in product(
         dict.fromkeys((own.view, "auto", "north up", "egocentric")),
         dict.fromkeys((own.directions, *NUMBERINGS)),

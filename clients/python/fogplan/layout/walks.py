@@ -19,7 +19,7 @@ _MOST_SEARCHES = 4  # for one environment, since each replays all the evidence
 
 
 class LayoutLearner:
-    """Keeps the evidence on an environment's layout. It first walks when it is asked for a revision."""
+    """Keeps the evidence on an environment's layout. It plays random walks on the first `revise`."""
 
     def __init__(self, env: Any, world: World, observe: Callable[[Any], Any]) -> None:
         self._env, self._world, self._observe = env, world.with_registered_names(), observe
@@ -65,7 +65,7 @@ def better_layout(world: World, evidence: Evidence) -> Candidate | None:
 
 
 def better_actions(world: World, evidence: Evidence) -> tuple[str, ...] | None:
-    """The world's actions with left and right swapped, or the compass changed, if far fewer then misfire."""
+    """The actions with left and right swapped, or the compass moves renamed, if that fits far better."""
     actions = world.parts.actions
     renamings = [dict(zip(HEADING_NAMES, each, strict=True)) for each in NUMBERINGS]
     errors = {}
