@@ -16,7 +16,7 @@ from fogplan_core.belief import Belief
 from fogplan_core.counters import pack_counters
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
-from fogplan_core.inputs import COUNTER_BYTES, CUT_SHORT, GOES_ON, PREVIEW, REWARDED, pack_input
+from fogplan_core.inputs import COUNTER_BYTES, CUT_SHORT, GOES_ON, INPUT, PREVIEW, REWARDED
 from fogplan_core.limits import MAX_REWARD
 from fogplan_core.planning import Decision, Response
 from fogplan_core.ports import Ranker
@@ -152,17 +152,8 @@ class Agent(Client):
         action = None if executed_action is None and not self._sampler else self._executed(executed_action)
         executed = -1 if action is None else action
         (width, height, channels), direction = image.shape, -1 if direction is None else direction
-        inputs = pack_input(
-            width=width,
-            height=height,
-            channels=channels,
-            direction=direction,
-            executed=executed,
-            ended=ended,
-            outcome=outcome,
-            counters=len(counters) // COUNTER_BYTES,
-            reward=reward if abs(reward) <= MAX_REWARD else math.nan,
-        )
+        count, paid = len(counters) // COUNTER_BYTES, reward if abs(reward) <= MAX_REWARD else math.nan
+        inputs = INPUT.pack(0, width, height, channels, direction, executed, ended, outcome, count, paid)
         changes = {} if text == known else {0: (text, task.options_to_send())}
         decisions = self.layout_check.step(
             self._backend, self._tasks, inputs, image.tobytes() + counters, changes

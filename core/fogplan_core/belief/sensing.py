@@ -3,6 +3,7 @@
 from fogplan_core.belief.view import ViewHeader, cell_in_view
 from fogplan_core.inputs import Input
 from fogplan_core.kernel import kernel
+from fogplan_core.kernel_ops import copy
 from fogplan_core.limits import MAX_VIEW_SIDE
 from fogplan_core.record import Bytes, Record
 from fogplan_core.world.actions import FORWARD
@@ -135,13 +136,15 @@ def make_view(
     rows = row + 1 + to_edge[heading ^ 2] + is_map
     seen.column, seen.row, seen.width, seen.height, seen.hand = column, row, columns, rows, ANY
     agent_x, agent_y, beyond = reading.x, reading.y, _BEYOND_THE_GRID if is_map else UNSEEN
-    for i in range(columns):
-        for j in range(rows):
-            x, y = cell_in_view(agent_x, agent_y, heading, row - j, i - column)
-            view[i * rows + j] = (
-                tiles[x * across + y * down] if 0 <= x < width and 0 <= y < height else beyond
-            )
     reading.is_usual = reading.view == EGOCENTRIC and width == height == 2 * agent_x + 1 == agent_y + 1
+    if reading.is_usual and not decoder.transposed:
+        copy(view, tiles, 0, width * height)
+    else:
+        for i in range(columns):
+            for j in range(rows):
+                x, y = cell_in_view(agent_x, agent_y, heading, row - j, i - column)
+                is_inside = 0 <= x < width and 0 <= y < height
+                view[i * rows + j] = tiles[x * across + y * down] if is_inside else beyond
     reading.is_complete &= is_map
     is_drawn = reading.marked != ANY and decoder.agent_channel == ANY  # the agent covers its own cell
     fault = _read_own_cell(world, decoder.shows_hand and not (is_map or is_drawn), seen, view)

@@ -59,7 +59,7 @@ def measure_fit(fit: ViewFit, world: Tables, grid: Grid, seen: ViewHeader, view:
     """Fill in the results of `fit`, from its inputs."""
     width, height, cells = grid.width, grid.height, grid.cells
     agent_x, agent_y, heading = fit.x - grid.left, fit.y - grid.top, fit.heading
-    column, row = seen.column, seen.row
+    column, row, (back_x, back_y) = seen.column, seen.row, cell_in_view(0, 0, heading, -1, 0)
     rows, skipped = seen.height, column * seen.height + row - 1 if fit.skip_front else -1
     latest, last_stamp = fit.seen_before, fit.last_step + 1
     fit.structure_mismatches = fit.object_mismatches = fit.recoloured = 0
@@ -67,8 +67,9 @@ def measure_fit(fit: ViewFit, world: Tables, grid: Grid, seen: ViewHeader, view:
     fit.odd_at, fit.odd_tile, fit.relocked_at = 0, UNSEEN, NOWHERE
     unchanged, overlap, landmarks, features, at_rest = True, 0, 0, 0, 0
     for i in range(seen.width):
+        far_x, far_y = cell_in_view(agent_x, agent_y, heading, row, i - column)
         for j in range(rows):
-            now, (x, y) = view[i * rows + j], cell_in_view(agent_x, agent_y, heading, row - j, i - column)
+            now, x, y = view[i * rows + j], far_x + j * back_x, far_y + j * back_y
             if now == UNSEEN or i * rows + j == skipped:
                 continue
             cell = cells[x * height + y] if 0 <= x < width and 0 <= y < height else 0

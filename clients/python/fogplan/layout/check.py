@@ -79,7 +79,8 @@ class LayoutCheck:
                 raise
             raise InvalidInput(error.field, error.problem + advice) from None
         call: Call = inputs, images, changes, decisions, doubts
-        if doubts or decisions.extras or (changes and self._checks_channels):
+        is_surprised = decisions.extras and any(map(_is_surprise, decisions.extras.values()))
+        if doubts or is_surprised or (changes and self._checks_channels):
             call = self._checked(backend, tasks, call, decisions)
         self.calls.append(call)
         return call[3]

@@ -94,12 +94,12 @@ def merge(slot: Slot, transition: Transition) -> int:
     here = pose_of(memory) >> 2
     stamp = memory.state.step + 1 << SEEN
     column, row, rows = seen.column, seen.row, seen.height
-    own = column * rows + row
+    own, back = column * rows + row, _offset(heading, -1, 0, height)
     merge_flags, lowest, highest = 0, here, here
     for i in range(seen.width):
+        far = here + _offset(heading, row, i - column, height)
         for j in range(rows):
-            dx, dy = cell_in_view(0, 0, heading, row - j, i - column)
-            tile, at = view[i * rows + j], here + dx * height + dy
+            tile, at = view[i * rows + j], far + j * back
             if tile == UNSEEN:
                 merge_flags |= SAW_OCCLUSION * (i * rows + j != own)
                 continue
@@ -118,6 +118,13 @@ def merge(slot: Slot, transition: Transition) -> int:
         tile = world.underfoot[tile]
     cells[here] = (stamp if ground >> SEEN else 0) | ground & HANDLED | tile
     return merge_flags
+
+
+@kernel
+def _offset(heading: int, ahead: int, right: int, height: int) -> int:
+    """The index of a cell in view less that of the agent's own, on a map of this height."""
+    dx, dy = cell_in_view(0, 0, heading, ahead, right)
+    return dx * height + dy
 
 
 @kernel
