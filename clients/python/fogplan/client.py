@@ -116,8 +116,8 @@ class Client:
         rewards = (
             [(slot, _REWARD_FIELDS(each)) for slot, each in self._rewards.items()] if self._rewards else ()
         )
-        sampler, call = self._sampler and self._sampler.mark(), self.layout_check.calls[-1]
-        return self._backend.mark(), self._missions.copy(), sampler, rewards, call
+        sampler = self._sampler and self._sampler.mark()
+        return self._backend.mark(), self._missions.copy(), sampler, rewards, self.layout_check.last
 
     def _undo(self, mark: tuple[Any, ...]) -> None:
         """Return to the state at `mark`, which may be one step back at most."""

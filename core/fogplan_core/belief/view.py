@@ -37,11 +37,11 @@ def cell_in_view(x: int, y: int, heading: int, ahead: int, right: int) -> tuple[
     return x + ahead * dx - right * dy, y + ahead * dy + right * dx
 
 
-def shown_cells(view: View, x: int, y: int, heading: int) -> NDArray[np.intp]:
-    """A row of (x, y, tile) for each cell that a view shows, if the agent is at this pose."""
+def shown_cells(view: View, x: int, y: int, heading: int) -> tuple[NDArray[Any], ...]:
+    """The x, the y and the tile of each cell that a view shows, if the agent is at this pose."""
     shown: Any = np.nonzero(view.tiles)
-    places = cell_in_view(x, y, heading, view.row - shown[1], shown[0] - view.column)
-    return np.stack([*places, view.tiles[shown]], axis=1)
+    places: Any = cell_in_view(x, y, heading, view.row - shown[1], shown[0] - view.column)
+    return *places, view.tiles[shown]
 
 
 def fill_header(header: ViewHeader, view: View) -> None:

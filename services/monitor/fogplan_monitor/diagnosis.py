@@ -128,8 +128,8 @@ class Diagnosis:
 
     def visible(self, pose: Pose) -> dict[Cell, int]:
         """The view's tile for each cell that the map has seen before, if the agent is at this pose."""
-        chart = self.belief.chart
-        tiles = (((x, y), tile) for x, y, tile in shown_cells(self.view, *pose).tolist())
+        chart, (x, y, shown) = self.belief.chart, shown_cells(self.view, *pose)
+        tiles = zip(zip(x.tolist(), y.tolist(), strict=True), shown.tolist(), strict=True)
         return {cell: tile for cell, tile in tiles if chart.at(*cell) and self.seen_at(cell) != NEVER}
 
     def seen_at(self, cell: Cell) -> int:

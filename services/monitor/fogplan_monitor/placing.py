@@ -62,7 +62,7 @@ def relocate(diagnosis: Diagnosis, expected: Pose) -> Found | None:
     view, simulator = diagnosis.view, diagnosis.simulator
     found = []
     for heading in range(4) if view.direction is None else (view.direction,):
-        patch = shown_cells(view, 0, 0, heading)
+        patch = np.stack(shown_cells(view, 0, 0, heading), axis=1)
         for x, y, overlap, landmarks, features, changes in _placements(simulator, patch):
             ground = simulator.belief.chart.at(x, y)
             close = abs(x - expected.x) + abs(y - expected.y) <= TUNING.nearby

@@ -81,7 +81,9 @@ class Decisions(Sequence[Decision]):
     def __getitem__(self, index: slice) -> list[Decision]: ...
 
     def __getitem__(self, index: int | slice) -> Decision | list[Decision]:
-        chosen = 0 if index == 0 else range(len(self))[index]
+        if index == 0:
+            return self.one(0)
+        chosen = range(len(self))[index]
         return self.one(chosen) if isinstance(chosen, int) else list(map(self.one, chosen))
 
     def __eq__(self, other: object) -> bool:

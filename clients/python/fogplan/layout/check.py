@@ -53,20 +53,22 @@ class LayoutCheck:
     """An agent's last few calls to its backend, and its doubts about the layout."""
 
     def __init__(self) -> None:
-        self.calls = deque[Call]([(b"", b"", {}, (), {})], _CALLS)
+        self.last: Call = b"", b"", {}, (), {}
+        self._calls = deque([self.last], _CALLS)
         self.last_evidence: Walk = ()  # the latest steps that contradicted a layout
         self._checks_channels = True  # until an episode's first image has fitted them
 
     def undo(self, last: Call) -> None:
-        """Forget the one call, if any, that was made since `calls[-1]` was `last`."""
-        if self.calls[-1] is not last:
-            self.calls.pop()
+        """Forget the one call, if any, that was made since `self.last` was this one."""
+        self.last = last
+        if self._calls[-1] is not last:
+            self._calls.pop()
 
     def step(
         self, backend: Backend, tasks: Sequence[Task], inputs: bytes, images: bytes, changes: Changes
     ) -> Sequence[Decision]:
         """The backend's step, with another decision for each slot whose layout is in doubt."""
-        doubts = self.calls[-1][-1]
+        doubts = self.last[4]
         if doubts:
             inputs = _with_probes(
                 inputs, {slot: each for slot, each in doubts.items() if slot not in changes}
@@ -82,7 +84,8 @@ class LayoutCheck:
         is_surprised = decisions.extras and any(map(_is_surprise, decisions.extras.values()))
         if doubts or is_surprised or (changes and self._checks_channels):
             call = self._checked(backend, tasks, call, decisions)
-        self.calls.append(call)
+        self._calls.append(call)
+        self.last = call
         return call[3]
 
     def _checked(self, backend: Backend, tasks: Sequence[Task], call: Call, planned: "Decisions") -> Call:
@@ -145,7 +148,7 @@ class LayoutCheck:
     def _walk(self, slot: int, latest: Call) -> Walk:
         """The slot's recorded steps since its episode began, or its mission last changed."""
         walk, advised = list[Step](), -1
-        for call in (*self.calls, latest):
+        for call in (*self._calls, latest):
             inputs, _, changes, decisions, _ = call
             if inputs and (row := _row(inputs, slot))[ENDED] != SKIP:
                 step = _step_in(call, slot, advised)
