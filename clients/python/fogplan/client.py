@@ -62,8 +62,10 @@ class Client:
             lessons = Lessons.of(belief)
         self._default_task = self._default_task.with_registered_names()
         task = self._default_task if world is None else self._default_task.in_world(world)
-        if lessons not in (None, Lessons()) and not _has_names_of(
-            task.options.world, self._tasks[slot].options.world
+        if (
+            lessons
+            and lessons != Lessons()
+            and not _has_names_of(task.options.world, self._tasks[slot].options.world)
         ):
             if world is not None:
                 raise InvalidInput("keep_rules", "this world lacks a name or an action of the last one")
