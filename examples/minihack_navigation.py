@@ -7,7 +7,7 @@ import numpy as np
 
 from fogplan import Agent
 
-WORLD = Path(__file__).parent / "worlds/minihack.toml"
+WORLD = Path(__file__).with_suffix(".toml")
 LEVELS = "MiniHack-MazeWalk-15x15-v0", "MiniHack-Room-Dark-15x15-v0"
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from fogplan import Agent
 
-WORLD = Path(__file__).parent / "worlds/labyrinth.toml"
+WORLD = Path(__file__).with_suffix(".toml")
 WALL, START = 1, 2
 LEFT, UP, NO_ACTION = 0, 2, 4
 
