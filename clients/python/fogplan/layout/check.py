@@ -54,7 +54,7 @@ class LayoutCheck:
 
     def __init__(self) -> None:
         self.last: Call = b"", b"", {}, (), {}
-        self._calls = deque([self.last], _CALLS)
+        self._calls = deque[Call]([self.last], _CALLS)
         self.last_evidence: Walk = ()  # the latest steps that contradicted a layout
         self._checks_channels = True  # until an episode's first image has fitted them
 
