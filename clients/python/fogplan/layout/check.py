@@ -104,7 +104,7 @@ class LayoutCheck:
             if doubt is None:
                 doubt = examine(world, walk) and self._reexamined(backend, slot, world, walk)
             elif doubt.action is not None:
-                doubt = examine(world, [*doubt.walk, walk[-1]], doubt.probes)
+                doubt = examine(world, [*doubt.walk, walk[-1]], doubt.probes, doubt.rivals)
             if doubt == UNDECIDED:
                 doubts[slot] = UNDECIDED
             elif doubt:

@@ -3,12 +3,14 @@
 A probe is an action taken to tell layouts apart. `LayoutFit` defines contradictions and misfires.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from fogplan.layout.evidence import Evidence, Walk
-from fogplan.layout.search import Candidate, best_layouts, encoding_line, fit_of
+from fogplan.layout.search import Candidate, best_layouts, encoding_line, fit_of, retested
 from fogplan_core.world.actions import COMPASS, DROP, FORWARD, LEFT, RIGHT
 from fogplan_core.world.model import World
+from fogplan_core.world.rows import Encoding
 from fogplan_core.world.tables import ANY, ENDS, MAY_MOVE, MOVES, PLAIN, UNDESCRIBED, USEFUL, WALKABLE
 from fogplan_core.world.tiles import UNSEEN
 
@@ -27,14 +29,18 @@ class Doubt(NamedTuple):
     probes: int  # actions that were taken to tell the layouts apart
     action: int | None  # the next such action; None once the agent abstains
     reason: str
+    rivals: Sequence[Encoding] = ()  # that explain every step, the nearest first
 
 
 # In place of a doubt that probes could not settle. The agent goes on as planned, and probes no more.
 UNDECIDED = Doubt((), 0, None, "")
 
 
-def examine(world: World, walk: Walk, probes: int = 0) -> Doubt | None:
-    """The next probe, an abstention or UNDECIDED; None if no rival layout explains every step."""
+def examine(world: World, walk: Walk, probes: int = 0, standing: Sequence[Encoding] = ()) -> Doubt | None:
+    """The next probe, an abstention or UNDECIDED; None if no rival layout explains every step.
+
+    `standing` has the rivals that explained all but the last step, if they are known.
+    """
     evidence = Evidence([walk])
     own = fit_of(world, evidence)
     fit, encoding, drop = own.fit, own.encoding, own.test.compiled.tables.numbers[DROP]
@@ -45,6 +51,8 @@ def examine(world: World, walk: Walk, probes: int = 0) -> Doubt | None:
     if is_confirmed(own):
         other = encoding._replace(hand=not encoding.hand)
         rivals = [Candidate(other, own.test.fit(other, 0), own.test)]
+    elif standing:
+        rivals = retested(world, evidence, standing)
     elif fit.contradictions or probes or _has_suspect_misfires(own, walk):
         rivals = best_layouts(world, evidence, 0)
     else:
@@ -56,7 +64,8 @@ def examine(world: World, walk: Walk, probes: int = 0) -> Doubt | None:
     is_open = len(rivals) > 1 and probes < _PROBES and not is_settled
     action = _probe([own, *rivals], walk) if is_open else None
     if action is not None:
-        return Doubt(walk, probes + 1, action, "test the layout, since a step contradicts the `encoding`")
+        reason = "test the layout, since a step contradicts the `encoding`"
+        return Doubt(walk, probes + 1, action, reason, [each.encoding for each in rivals])
     if not fit.contradictions:
         return UNDECIDED  # such as a mirrored map and swapped turns, which the monitor learns
     first = rivals[0].encoding

@@ -1,7 +1,7 @@
 """Searches the layouts for those that explain some steps best."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -58,6 +58,17 @@ def best_layouts(
         best,
         key=lambda each: (each.encoding.agent not in (None, own.agent), len(changes(own, each.encoding))),
     )
+
+
+def retested(world: World, evidence: Evidence, encodings: Sequence[Encoding]) -> list[Candidate]:
+    """Those of the encodings that no step contradicts, in the same order."""
+    own = world.parts.encoding
+    tests = {
+        channels: LayoutTest(with_encoding(world, own._replace(channels=channels)), evidence)
+        for channels in {each.channels for each in encodings}
+    }
+    fits = (Candidate(each, tests[each.channels].fit(each, 0), tests[each.channels]) for each in encodings)
+    return [each for each in fits if not each.fit.contradictions]
 
 
 def _variants(own: Encoding) -> Iterator[Encoding]:
