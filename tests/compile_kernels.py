@@ -6,7 +6,7 @@ from importlib import import_module
 
 from fogplan_core.kernel import warm_up
 
-PACKAGES = "fogplan_core", "fogplan_planner", "fogplan_monitor", "fogplan_ranker"
+PACKAGES = "fogplan_core", "fogplan_planner", "fogplan_monitor", "fogplan_ranker", "fogplan.layout"
 # The planner's step is one entry, which takes about as long to compile as all the others.
 STEP = "fogplan_planner.step"
 

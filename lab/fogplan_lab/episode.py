@@ -53,6 +53,7 @@ class AgentSettings:
         from minigrid.envs.babyai.core.verifier import use_done_actions
 
         from fogplan import Agent
+        from fogplan_core.world.compiling import WorldAdditions, compile_world
 
         options: dict[str, Any] = {
             "node_budget": self.node_budget,
@@ -71,7 +72,7 @@ class AgentSettings:
         if self.ranker:
             options["ranker"] = self.ranker
         agent = Agent(monitor=self.monitor, **options)
-        load_kernels(self.ranker)
+        load_kernels(self.ranker, compile_world(agent.world, WorldAdditions()).tables.is_dynamic)
         return agent
 
     def build_to_explain(self) -> "Agent":
@@ -86,15 +87,22 @@ class AgentSettings:
         return shlex.join(words)
 
 
-def load_kernels(ranker: str | None = None) -> None:
-    """Compile or load every kernel of an embedded agent, so that no timed step pays for it."""
-    import fogplan_monitor.monitor  # noqa: F401 (for its entries)
+def load_kernels(ranker: str | None = None, is_dynamic: bool = False) -> None:
+    """Compile or load the kernels of an embedded agent, so that no timed step pays for it.
+
+    Without `is_dynamic`, those of a dynamic world are left until the agent learns that it is in one.
+    """
+    import fogplan.agent  # noqa: F401 (for its entries)
+    import fogplan_monitor.monitor  # noqa: F401
     import fogplan_planner.planner  # noqa: F401
     from fogplan_core.kernel import warm_up
     from fogplan_ranker.load import DEFAULT_RANKER, load_ranker
 
+    if is_dynamic:
+        import fogplan_planner.dynamic_step  # noqa: F401
+
     load_ranker(ranker or DEFAULT_RANKER)
-    warm_up("fogplan_")
+    warm_up("fogplan")
 
 
 class Step(NamedTuple):

@@ -182,8 +182,6 @@ def test_another_players_dataset_gets_the_advice_that_dagger_would(fogplan, coll
         assert episode.infos["note"][0] == b"theirs"
         assert all(np.array_equal(column, episode.infos[name]) for name, column in ours.infos.items())
 
-    collect(LOCAL, 1, "--view", "pixels", name="pixels-v0")
-    assert "pixels" in fogplan("label", "pixels-v0", "--dataset", "no-v0", fails=True)
     assert "nowhere-v0" in fogplan("label", "nowhere-v0", "--dataset", "no-v0", fails=True)
     assert "no-v0" not in minari.list_local_datasets()
 

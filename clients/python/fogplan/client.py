@@ -69,7 +69,7 @@ class Client:
         ):
             if world is not None:
                 raise InvalidInput("keep_rules", "this world lacks a name or an action of the last one")
-            lessons = None
+            lessons = None  # they are about a one-episode world, whose names the agent's own world lacks
         task = task.for_episode(goal, mission, lessons)
         if not keep_rules:
             self._rewards.pop(slot, None)

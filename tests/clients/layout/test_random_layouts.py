@@ -69,9 +69,7 @@ def test_an_undescribed_layout_ends_in_no_death_and_is_never_called_unsolvable(d
     ],
     ids=["window", "map with fog"],
 )
-def test_a_dynamic_level_is_won_in_another_layout(feature, layout, request):
-    if feature == "patrol" and layout.view == "north up":
-        request.applymarker(pytest.mark.xfail(reason="on seed 0 it explores a dead end ahead of a guard"))
+def test_a_dynamic_level_is_won_in_another_layout(feature, layout):
     env, lost = LaidOut(level(feature), layout), {}
     agent = Agent(world=env.unwrapped.truth.with_rows((), encoding=layout.world.parts.encoding))
     for seed in range(10):

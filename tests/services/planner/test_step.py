@@ -198,7 +198,7 @@ from fogplan_core.kernel import ENTRIES
 from fogplan_lab.episode import load_kernels
 from playing import Episode, make
 
-load_kernels()
+load_kernels(is_dynamic=True)
 warm = {id(each) for each in ENTRIES if each.call != each._first_call}
 for level, shock in (
     ("BabyAI-BossLevel-v0", "displaced"),

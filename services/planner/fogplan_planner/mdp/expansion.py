@@ -47,15 +47,32 @@ def grow(mdp: MdpWorkspace, slot: Slot, margin: int) -> bool:
         if objective.has_deadline and depth >= objective.steps_left:
             break
         if depth >= mdp.payoff_depth + margin:
+            _expand_threatened(mdp, slot)
             return True
         if is_out_of_room(mdp):
             break
         is_pursuing = not mdp.is_root_certain and depth < TUNING.pursuit_lookahead
         if mdp.has_found_prize and graph.node_count >= mdp.prize_states and not is_pursuing:
             mdp.prize_depth = min(mdp.prize_depth, depth + 1)
-        _expand(mdp, slot, mdp.expanded)
+        if not graph.nodes[mdp.expanded].end_choice:
+            _expand(mdp, slot, mdp.expanded)
         mdp.expanded += 1
     return False
+
+
+@kernel
+def _expand_threatened(mdp: MdpWorkspace, slot: Slot) -> None:
+    """Go on expanding the leaves in which the agent must move to survive, as in a quiescence search.
+
+    A leaf counts as safe, but a patrol that is just behind the agent may leave it no time to turn aside.
+    """
+    index = mdp.expanded
+    while mdp.forecast.steps and index < mdp.graph.node_count and not is_out_of_room(mdp):
+        state, cell = mdp.states[index], mdp.states[index].sim.pose >> 2
+        is_threatened = contact_probability(mdp.forecast, state.time + 1, cell, cell) >= 1
+        if is_threatened and not mdp.graph.nodes[index].end_choice:
+            _expand(mdp, slot, index)
+        index += 1
 
 
 @kernel

@@ -3,7 +3,7 @@
 A node is a state, without the time. It has a choice, which is a state-action pair, for each of its actions
 that differ in effect. A choice has an edge for each outcome after which the episode goes on; its nominal
 outcome is the one in which every random draw goes the likelier way. Nodes are numbered in breadth-first order
-from the root, which is the belief's state.
+from the root, which is the belief's state; only a few leaves are expanded out of turn.
 
 A prize is a reward after which the episode goes on, and an ending is one after which it does not. A viewpoint
 is a pose that would show unseen cells, and earns an exploration bonus.

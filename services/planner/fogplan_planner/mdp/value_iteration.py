@@ -187,8 +187,9 @@ def _measure_survival(mdp: MdpWorkspace) -> None:
     """Fill in each node's `survival`, for both parities."""
     graph = mdp.graph
     for _ in range(_SURVIVAL_SWEEPS):
-        for index in range(mdp.expanded - 1, -1, -1):
-            node, best = graph.nodes[index], 0.0
+        for index in range(graph.node_count - 1, -1, -1):
+            node = graph.nodes[index]
+            best = 0.0 if node.end_choice else 1.0
             for each in range(node.first_choice, node.end_choice):
                 choice = graph.choices[each]
                 survival = 1.0 - choice.loss
