@@ -94,7 +94,7 @@ def load_kernels(ranker: str | None = None, is_dynamic: bool = False) -> None:
     """
     import fogplan.agent  # noqa: F401 (for its entries)
     import fogplan_monitor.monitor  # noqa: F401
-    import fogplan_planner.planner  # noqa: F401
+    import fogplan_planner.planner
     from fogplan_core.kernel import warm_up
     from fogplan_ranker.load import DEFAULT_RANKER, load_ranker
 
