@@ -61,8 +61,8 @@ def to_planner(request, is_packed):
     request = request._replace(options=request.options._replace(node_budget=30_000))
     if not is_packed:
         return plan_request(request)
-    image, _, mission = request.observation
-    fields = {"rows": input_of(request, 0), "cells": image.tobytes(), "changed": [0], "missions": [mission]}
+    row, cells = input_of(request, 0)
+    fields = {"rows": row, "cells": cells, "changed": [0], "missions": [request.observation.mission]}
     message = planner_pb2.PlanRequest(packed=fields)
     write_slots(
         message.packed, PLANNER_LAYOUT, [PackedSlot.of(request.belief, encode_options(request.options))]
