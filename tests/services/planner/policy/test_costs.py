@@ -31,6 +31,8 @@ def exact_share(level, seeds, stride):
     def check(decision):
         belief = agent.belief
         assert decision.costs[decision.action] == min(decision.costs)
+        # A full view hides the hand, so on BossLevel the agent sometimes has to test it first.
+        assert decision.costs_to_goal or level == "BabyAI-BossLevel-v0"
         if (belief.step + seed) % stride == 0:
             exact.extend(
                 cost == steps_to_the_end(env, belief, each) for each, cost in enumerate(decision.costs)
