@@ -13,6 +13,7 @@ from fogplan.layout.check import is_unreadable
 from fogplan.layout.walks import LayoutLearner
 from fogplan.meanings.learner import Findings, MissionLearner
 from fogplan.observations import whole_number
+from fogplan.options import has_own_objective
 from fogplan.success import SuccessTest, load_test, run_test
 from fogplan_core.belief.ledger import DivergenceKind
 from fogplan_core.errors import InvalidInput
@@ -80,9 +81,7 @@ class WorldLearner:
             world=known, mission=mission, observe=observe, experiment=True, explain=explain, costs=explain
         )
         self._renumbered = False
-        # Otherwise the agent has a goal to go by, whatever the observation's mission says.
-        has_own_goal = known.parts.goal or any(rule.ends == "won" for rule in known.parts.rules)
-        reads_missions = mission is None and not has_own_goal and known.declared.objective == "mission"
+        reads_missions = mission is None and not has_own_objective(known)
         self._missions = MissionLearner(self.agent) if reads_missions else None
         self._first_probes, self._layouts = self._probes.copy(), LayoutLearner(env, known, self.agent.observe)
 

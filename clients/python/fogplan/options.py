@@ -47,16 +47,8 @@ class Task:
                 raise InvalidInput("goal", "give a goal or a mission, not both")
             mission = ""
         self.options, self.mission = options, None if mission is None else read_mission(mission)
-        parts = options.world.parts
         # Used when an observation has no mission: "" if the agent can do without one, or else None.
-        self.default_mission = (
-            ""
-            if options.experiment
-            or options.world.declared.objective == "return"
-            or parts.goal
-            or any(rule.ends == "won" for rule in parts.rules)
-            else None
-        )
+        self.default_mission = "" if options.experiment or has_own_objective(options.world) else None
 
     def options_to_send(self) -> Options:
         """The options for a step that sends the mission. Raises InvalidInput if `mission` does not parse.
@@ -127,6 +119,12 @@ def read_task(
         costs=bool(costs),
     )
     return Task(options, mission)
+
+
+def has_own_objective(world: World) -> bool:
+    """Whether a world says what to achieve without a mission: by rewards, a goal, or a rule that wins."""
+    has_goal = bool(world.parts.goal) or any(rule.ends == "won" for rule in world.parts.rules)
+    return has_goal or world.declared.objective == "return"
 
 
 def read_world(world: WorldSource | None, tile_types: Mapping[int, Footing | str] | None) -> World:
