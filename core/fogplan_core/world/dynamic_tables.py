@@ -34,8 +34,8 @@ def write_dynamics(tables: Tables, legend: Legend, ground: Sequence[Ground]) -> 
     _write_counters(dynamics, world)
     chancy = [row for row in ground if row.chance < 1]
     dynamics.is_stochastic = bool(chancy or declared.action_noise)
-    dynamics.is_determinisable = not (
-        dynamics.maximises_return or declared.counters or not all(map(_is_determinisable, rules))
+    dynamics.is_determinisable = (
+        not dynamics.maximises_return and not declared.counters and all(map(_is_determinisable, rules))
     )
     tables.is_dynamic = (
         not dynamics.is_determinisable
@@ -90,10 +90,12 @@ def _write_counters(dynamics: Dynamics, world: World) -> None:
         thresholds = [
             dict(amounts(given)).get(counter.name, 0) for r in rules for given in (r.count, r.below)
         ]
-        falls = any(dict(amounts(rule.adds)).get(counter.name, 0) < 0 for rule in rules)
-        if any(dict(amounts(rule.adds)).get(counter.name, 0) < 0 for rule in rules if rule.on == "tick"):
+        lowering = [rule for rule in rules if dict(amounts(rule.adds)).get(counter.name, 0) < 0]
+        if any(rule.on == "tick" for rule in lowering):
             dynamics.longest_countdown = max(dynamics.longest_countdown, counter.max)
-        dynamics.counter_ceiling[index] = counter.max if falls and any(thresholds) else max([0, *thresholds])
+        dynamics.counter_ceiling[index] = (
+            counter.max if lowering and any(thresholds) else max([0, *thresholds])
+        )
 
 
 def _delay_states(world: World) -> int:
@@ -128,8 +130,8 @@ def _write_prizes(dynamics: Dynamics, legend: Legend, ground: Sequence[Ground]) 
     declared = legend.world.declared
     rows: tuple[Row, ...] = (*declared.tiles, *declared.rules)
     named = (legend.world.names.read(row.tile) for row in rows)
-    examples = {converted(each, each, each) for each in named if each.kind not in ("", OBJECT)}
-    extended = Legend(legend.world, legend.world.parts.tiles, examples)
+    unseen_tiles = {converted(each, each, each) for each in named if each.kind not in ("", OBJECT)}
+    extended = Legend(legend.world, legend.world.parts.tiles, unseen_tiles)
     for _, reward, ends in _rewards(extended, ground_rules(extended, declared.rules)):
         if ends:
             dynamics.best_ending = max(dynamics.best_ending, reward)

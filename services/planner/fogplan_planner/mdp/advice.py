@@ -97,12 +97,12 @@ def _has_bonus(mdp: MdpWorkspace, graph: Graph, one: int, other: int) -> bool:
 def flags_on_route(mdp: MdpWorkspace, steps_left: int) -> int:
     """The flags of the nominal outcomes that the workspace's policy leads to, from the root."""
     graph, node, flags = mdp.graph, 0, 0
-    for step in range(
-        min(steps_left, graph.node_count, graph.node_count if graph.is_stationary else graph.kept_sweeps)
-    ):
-        if node >= 0 and row_of(graph, node, steps_left - step).choice != TERMINAL:
-            choice = graph.choices[row_of(graph, node, steps_left - step).choice]
-            node, flags = choice.target, flags | choice.flags
+    longest = graph.node_count if graph.is_stationary else min(graph.node_count, graph.kept_sweeps)
+    for step in range(min(steps_left, longest)):
+        if node < 0 or row_of(graph, node, steps_left - step).choice == TERMINAL:
+            break
+        choice = graph.choices[row_of(graph, node, steps_left - step).choice]
+        node, flags = choice.target, flags | choice.flags
     return flags & ~(0 if _is_exploring(mdp, graph) else AT_VIEWPOINT)
 
 

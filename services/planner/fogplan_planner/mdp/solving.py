@@ -67,6 +67,7 @@ def plan_mdp(w: Workspace, mdp: MdpWorkspace, slot: Slot, cached: Graph) -> int:
 
 @kernel
 def _solve(mdp: MdpWorkspace, slot: Slot, cached: Graph) -> None:
+    """Solve exactly where that is affordable and pruning may lose much, and otherwise on a pruned graph."""
     states, budget, has_chance = exact_states(mdp, slot), slot.setting.budget, _has_chance(mdp, slot)
     fits_budget = states <= budget // TUNING.exact_budget_divisor
     # Without chance, pruning loses only in the order in which things are collected.
@@ -75,16 +76,8 @@ def _solve(mdp: MdpWorkspace, slot: Slot, cached: Graph) -> None:
     if has_tour and not is_small and slot.step_state.cause != STANDS:
         # An exact solution would be affordable only for the last few things, where a pruned one does as well.
         slot.now.state.episode_flags |= TOO_MANY_STATES
-    # A pruned graph may also put off passing a patrol until its forecast has ended. That matters once the
-    # agent is making no progress, and at once under a step limit.
-    state = slot.now.state
-    is_pressed = (
-        state.watchdog.replans > TUNING.replans_to_reroute or slot.setting.world.dynamics.max_steps > 0
-    )
-    is_worth_it = (
-        fits_budget if has_chance else is_small and (has_tour or (is_pressed and state.entities_count > 0))
-    )
-    if is_worth_it and solve_exactly(mdp, slot, cached):
+    tries_exact_first = fits_budget if has_chance else is_small and (has_tour or _may_stall_at_patrol(slot))
+    if tries_exact_first and solve_exactly(mdp, slot, cached):
         return
     solve_pruned(mdp, slot, has_chance)
     is_risky = row_of(mdp.graph, 0, mdp.graph.horizon).risk > TUNING.negligible_risk
@@ -93,7 +86,18 @@ def _solve(mdp: MdpWorkspace, slot: Slot, cached: Graph) -> None:
 
 
 @kernel
+def _may_stall_at_patrol(slot: Slot) -> bool:
+    """Whether it matters that a pruned graph may put off passing a patrol until its forecast has ended.
+
+    It does once the agent is making no progress, and at once under a step limit.
+    """
+    state, has_limit = slot.now.state, slot.setting.world.dynamics.max_steps > 0
+    return state.entities_count > 0 and (has_limit or state.watchdog.replans > TUNING.replans_to_reroute)
+
+
+@kernel
 def _has_chance(mdp: MdpWorkspace, slot: Slot) -> bool:
+    """Whether the rules are stochastic, or an entity moves by chance."""
     has_chance = slot.setting.world.dynamics.is_stochastic
     for index in range(mdp.environment.entity_count):
         has_chance |= not is_steady_patrol(slot.setting.world, mdp.environment.entities[index].tile)

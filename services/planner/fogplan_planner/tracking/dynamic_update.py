@@ -12,7 +12,7 @@ from fogplan_core.world.apply import NO_RULE, apply, trigger
 from fogplan_core.world.environment import Environment, finish_step
 from fogplan_core.world.episode_flags import SAW_CUE
 from fogplan_core.world.grid import NOWHERE, SEEN, TILE, index_of, place_of
-from fogplan_core.world.tables import MOVES, SEE
+from fogplan_core.world.tables import DEADLY, MOVES, SEE
 from fogplan_core.world.timers import set_timers
 from fogplan_core.world.transition import Transition
 from fogplan_planner.phases import DECIDE, TRACK
@@ -70,12 +70,20 @@ def track_dynamics(w: Workspace, tracker: DynamicTracker, slot: Slot) -> int:
     if is_first or slot.step_state.merge_flags & NEW_CELLS:
         _update_map_key(slot)
     close_step(w, slot)
-    if memory.state.entities_count and memory.state.plan_header.length > 1:
+    if memory.state.plan_header.length > 1 and _has_deadly_entity(slot):
         load_problem(w.problem, slot)
         environment.entity_count = 0
         make_forecast(tracker.forecast, w.problem, slot, environment)
         slot.step_state.merge_flags |= 0 if is_plan_safe(tracker.forecast, w.problem, slot) else CHANGED
     return DECIDE
+
+
+@kernel
+def _has_deadly_entity(slot: Slot) -> bool:
+    found = False
+    for index in range(slot.now.state.entities_count):
+        found |= slot.setting.world.traits[slot.now.entities[index].tile] & DEADLY != 0
+    return found
 
 
 @kernel
