@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: test test-slow test-bounds kernels lint proto demo observe dashboard
+.PHONY: test test-slow test-bounds kernels gpu-check lint proto demo observe dashboard
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -43,6 +43,11 @@ test-bounds: export NUMBA_CACHE_DIR = $(CURDIR)/.venv/kernels-with-bounds-checks
 test-bounds: .venv/installed
 	$(BIN)/python tests/compile_kernels.py
 	$(BIN)/pytest $(PARALLEL) -m "not slow" tests/services/planner
+
+# Repeat it until it says that `mini` is trained. Without a GPU, it trains a small model on the CPU.
+OUT ?= build/gpu-check
+gpu-check: .venv/installed
+	$(BIN)/python tests/gpu_check.py $(OUT)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

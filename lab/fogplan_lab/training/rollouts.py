@@ -27,6 +27,7 @@ from fogplan_ranker.checkpoint import Checkpoint
 from fogplan_ranker.features.rows import FEATURE_COUNT, FRONTIER_SCORE, Features
 from fogplan_ranker.load import model_of
 from fogplan_ranker.models.compiled import CompiledRanker
+from fogplan_ranker.models.model import Model
 
 TRUTH_COUNT = 2
 _PLAYS_A_JOB = {False: 64, True: 384}  # by whether they are simulated
@@ -103,17 +104,27 @@ def _play(job: tuple[Sequence[Play], Policy]) -> Rollouts:
     return recorder.rollouts(plays)
 
 
+_LATEST_RANKERS: dict[tuple[str, str], tuple[Model, CompiledRanker]] = {}
+
+
+def _rankers_for(policy: Policy) -> tuple[Model, CompiledRanker]:
+    """The policy's model, and a compiled one that extracts its features. A round's jobs share them."""
+    key = policy.checkpoint.digest, policy.device
+    if key not in _LATEST_RANKERS:
+        model = model_of(policy.checkpoint, policy.device)
+        atlas = policy.checkpoint.atlas
+        compiled = model if isinstance(model, CompiledRanker) else CompiledRanker(frontier_with(atlas))
+        _LATEST_RANKERS.clear()
+        _LATEST_RANKERS[key] = model, compiled
+    return _LATEST_RANKERS[key]
+
+
 class _Recorder:
     """A ranker that draws its choices. The games stand still while it is called."""
 
     def __init__(self, games: Games, policy: Policy, seed: int) -> None:
         self._games, self._policy, self._random = games, policy, np.random.default_rng(seed)
-        self._model = model = model_of(policy.checkpoint, policy.device)
-        self._compiled = (
-            model
-            if isinstance(model, CompiledRanker)
-            else CompiledRanker(frontier_with(policy.checkpoint.atlas))
-        )
+        self._model, self._compiled = _rankers_for(policy)
         self._log = np.empty((len(games.spent) * MAX_RANKED_CANDIDATES, FEATURE_COUNT), np.float32)
         self._calls: list[tuple[NDArray[Any], ...]] = []
         # So that there is something to join, if no episode ever has to look.

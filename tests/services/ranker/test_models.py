@@ -1,6 +1,10 @@
 import copy
 import subprocess
 import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product, repeat
 
 import numpy as np
 import pytest
@@ -17,7 +21,8 @@ from fogplan_ranker.checkpoint import FORMAT, Checkpoint, load_checkpoint, save_
 from fogplan_ranker.features import FEATURE_COUNT, FEATURE_NAMES
 from fogplan_ranker.features.extraction import features_of
 from fogplan_ranker.load import SHIPPED, checkpoint_named, load_ranker, model_of
-from fogplan_ranker.models.accelerated import TorchRanker, checkpoint_of
+from fogplan_ranker.models.accelerated import TorchRanker, checkpoint_of, network_of, padded
+from fogplan_ranker.models.cuda_graphs import GraphedNetwork
 from fogplan_ranker.models.networks import NETWORKS
 from playing import Episode, make
 
@@ -74,6 +79,50 @@ def test_gpu_replicas_agree_and_outlive_each_other(checkpoint, queries):
     del dropped
     torch.cuda.empty_cache()
     assert first.tobytes() == other.tobytes() == np.concatenate(kept.score(queries).scores).tobytes()
+
+
+def _perturbed(checkpoint, count):
+    """Checkpoints of one size that give different scores."""
+    weights = checkpoint.weights
+    scaled = ({"direct.weight": weights["direct.weight"] * (1 + index)} for index in range(count))
+    return [checkpoint._replace(weights=weights | each) for each in scaled]
+
+
+@needs_gpu
+def test_more_gpu_rankers_than_streams_score_from_several_threads(checkpoint, queries):
+    def scores(each, device):
+        return np.concatenate(model_of(each, device).score(queries[:9]).scores)
+
+    checkpoints = _perturbed(checkpoint, 40)
+    with ThreadPoolExecutor(8) as threads:
+        on_gpu = list(threads.map(scores, checkpoints, repeat("cuda")))
+    for each, ours in zip(checkpoints, on_gpu, strict=True):
+        np.testing.assert_allclose(ours, scores(each, "cpu"), atol=1e-3, rtol=1e-4)
+
+
+def test_rankers_share_graphs_but_not_weights_and_captures_never_overlap(checkpoint, queries):
+    capturing, captured = threading.Lock(), []
+
+    def capture(forward, features, mask):
+        """Stands in for a CUDA graph, which keeps reading the memory that it was captured with."""
+        assert capturing.acquire(blocking=False)
+        time.sleep(0.01)
+        captured.append(mask.shape)
+        memory = forward.state_dict()
+        capturing.release()
+        return lambda *inputs: torch.func.functional_call(forward, memory, inputs)
+
+    shared = [GraphedNetwork(checkpoint.size, "cpu", capture) for _ in range(2)]
+    networks = [network_of(each).requires_grad_(False) for each in _perturbed(checkpoint, 3)]
+    features = features_of(load_ranker("learned").atlas, queries[0])
+
+    def check(graphed, network, rows):
+        inputs = padded([features], rows, len(features))
+        torch.testing.assert_close(graphed.run(network.state_dict(), *inputs), network(*inputs))
+
+    with ThreadPoolExecutor(6) as threads:
+        list(threads.map(lambda job: check(*job), product(shared, networks, (1, 2))))
+    assert sorted(shape[0] for shape in captured) == [1, 1, 2, 2]
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
