@@ -23,8 +23,12 @@ class Tuning(NamedTuple):
     # Expansions after which the heuristic's weight doubles, trading a few steps for bounded effort.
     first_reweighting: int = 12
     second_reweighting: int = 48  # Expansions after which it doubles again.
-    max_weight: int = 4  # The heuristic's greatest weight.
-    # Cells from which that weight is used at once, since a budget pays for few expansions.
+    max_weight: int = 4  # The heuristic's greatest weight in a pruned search.
+    # A complete search goes on doubling it, whenever it has made this many expansions for each unit of it.
+    expansions_per_weight: int = 256
+    max_complete_weight: int = 32
+    # Cells from which that weight is used at once, since a budget pays for few expansions. Such a map is also
+    # explored one window at a time.
     large_map_cells: int = 64 * 64
     narrow_drop_cells: int = 4  # Cells on which one expansion of a narrow search tries to free the hand.
     wide_drop_cells: int = 16  # The same, for a wide search.
@@ -51,6 +55,8 @@ class Tuning(NamedTuple):
     # Exploration:
     # Steps beyond the nearest viewpoint at which viewpoints stop being candidates. Doors always are.
     horizon: int = 20
+    # Steps that the first window reaches, where a large map is explored one window at a time.
+    window_reach: int = 20
     # Cells that opening a container is worth: about what a look round a corner reveals.
     container_gain: int = 10
     # Score that keeps a door among too many candidates: more than viewpoints' scores differ by.

@@ -67,6 +67,7 @@ def write_rules(tables: Tables, ground: Sequence[Ground], more_flags: Sequence[i
                 becomes=row.relaxed.becomes,
                 hand=row.relaxed.hand,
                 beside_becomes=row.relaxed.beside_becomes,
+                adds=row.relaxed.adds,
                 **listed(row.relaxed.changes),
             )
         )

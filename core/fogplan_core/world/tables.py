@@ -143,6 +143,7 @@ class GroundRule(Record):
     becomes: Short
     hand: Short
     beside_becomes: Short
+    adds: Short  # to the unnamed counter
     first_change: int  # a slice of `Tables.changes`, for cells elsewhere
     end_change: int
 

@@ -122,7 +122,7 @@ def test_a_puzzle_is_searched_completely_before_any_crate_is_pushed_as_an_experi
     assert play(sokoban(HARD_PUZZLE)).state.ending == "won"
 
 
-@pytest.mark.parametrize("budget", [30_000, 60_000])
+@pytest.mark.parametrize("budget", [2_500, 5_000])
 def test_no_crate_is_pushed_in_place_of_a_search_that_ran_out_of_budget(budget):
     scenario = sokoban(HARD_PUZZLE)
     played = play(scenario, node_budget=budget)

@@ -8,10 +8,20 @@ from fogplan_core.kernel import kernel
 from fogplan_core.kernel_ops import assign, check_signals, count_ones
 from fogplan_core.tuning import TUNING
 from fogplan_core.world.grid import front_of
+from fogplan_planner.search.deliveries import prepare_deliveries
 from fogplan_planner.search.fields import clear_field, refill
 from fogplan_planner.search.heap import pop, push
-from fogplan_planner.search.nodes import ARRIVE, NODE_BITS, list_cell, load, priority, slot_of
-from fogplan_planner.search.records import EXACT, FOUND, GAVE_UP, MAX_NODES, NO_PLAN, UNREACHED, Search
+from fogplan_planner.search.nodes import (
+    ARRIVE,
+    NODE_BITS,
+    cover,
+    is_covered,
+    list_cell,
+    load,
+    priority,
+    slot_of,
+)
+from fogplan_planner.search.records import EXACT, FOUND, FULL, GAVE_UP, MAX_NODES, NO_PLAN, UNREACHED, Search
 from fogplan_planner.search.relevance import mark_relevant, unmark
 from fogplan_planner.search.routes import add_action, move_between
 from fogplan_planner.search.successors import expand
@@ -26,6 +36,7 @@ _SIGNAL_BITS = 17
 def find_route(search: Search, progress: int, want: int, breadth: int, budget: int) -> int:
     """Search for a route that meets the clauses `want`. Returns FOUND, NO_PLAN or GAVE_UP."""
     mark_relevant(search.relaxation, want)
+    prepare_deliveries(search)
     _begin(search, progress, want, breadth, budget)
     ending = _best_first(search)
     if ending == FOUND and not _trace(search):
@@ -41,10 +52,7 @@ def _best_first(search: Search) -> int:
     """The main loop: expand the cheapest open node until the best solution is taken off the heap."""
     expansions = 0
     while search.heap_size and search.generated < search.capacity:
-        if 0 < search.weight < TUNING.max_weight and expansions in (
-            TUNING.first_reweighting,
-            TUNING.second_reweighting,
-        ):
+        if _is_reweighting_due(search, expansions):
             _raise_weight(search)
         index = pop(search.heap, search.heap_size) & (1 << NODE_BITS) - 1
         node, search.heap_size, search.spent = search.nodes[index], search.heap_size - 1, search.spent + 1
@@ -52,8 +60,9 @@ def _best_first(search: Search) -> int:
             break
         if search.spent >= search.budget or search.problem.stop[0]:
             return GAVE_UP
-        if index and search.known[slot_of(search, node.key)] != index:
+        if index and (search.known[slot_of(search, node.key)] != index or is_covered(search, node.key)):
             continue
+        cover(search, node, node.state)
         expansions += 1
         if not _load_with_field(
             search, index, search.nodes[search.best].cost - node.cost if search.best else UNREACHED
@@ -85,6 +94,8 @@ def _begin(search: Search, progress: int, want: int, breadth: int, budget: int) 
     root.cost = root.heuristic = root.grid_hash = 0
     for slot in range(2 * search.capacity):
         search.known[slot] = 0
+    for slot in range(len(search.covered) if breadth == FULL else 0):
+        search.covered[slot] = 0
     for at in range(count):
         search.is_listed[at] = search.source_of[at] = 0
     for index in range(problem.thing_count):
@@ -95,6 +106,17 @@ def _begin(search: Search, progress: int, want: int, breadth: int, budget: int) 
         search.asked |= clause.actions * (count_ones(clause.actions) == 1)
         search.drops_anywhere |= clause.predicate_kind == PUT and not clause.target
     clear_field(problem, search.field)
+
+
+@kernel
+def _is_reweighting_due(search: Search, expansions: int) -> bool:
+    if search.weight < TUNING.max_weight:
+        return search.weight > 0 and expansions in (TUNING.first_reweighting, TUNING.second_reweighting)
+    return (
+        search.breadth == FULL
+        and search.weight < TUNING.max_complete_weight
+        and expansions >= TUNING.expansions_per_weight * search.weight
+    )
 
 
 @kernel

@@ -20,6 +20,7 @@ from fogplan_core.world.grid import IN_THE_WAY, TILE, VIEWPOINTS, front_of, manh
 from fogplan_core.world.state import TALLY
 from fogplan_core.world.tables import WINS
 from fogplan_core.world.tiles import NOTHING
+from fogplan_planner.search.deliveries import delivery_cost, is_delivery
 from fogplan_planner.search.legality import is_passable
 from fogplan_planner.search.records import ABSENT, MAX_DISTANCE_SOURCES, UNREACHED, Node, Search
 from fogplan_planner.search.relaxation import REMOTE_EFFECT, site_of, tool_of
@@ -173,9 +174,12 @@ def _cost_to_achieve(
                 and hand != tool_of(rule)
                 and hand != site_of(rule)
             )
-            if rule.count > node.state.counters[TALLY]:
+            missing = max(rule.count - node.state.counters[TALLY], 0)
+            if search.deliveries.are_needed and (missing or is_delivery(rule)):
+                steps += delivery_cost(search, missing + is_delivery(rule))
+            elif missing:
                 more, at = _closest(search, ABSENT, at)
-                steps += more + TUNING.count_cost * (rule.count - node.state.counters[TALLY])
+                steps += more + TUNING.count_cost * missing
         if not size:
             break
         size, operator, site_too = size - 1, ABSENT, True

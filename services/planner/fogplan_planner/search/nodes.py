@@ -7,13 +7,14 @@ from fogplan_core.goal.task import AROUND, tags_of
 from fogplan_core.kernel import kernel
 from fogplan_core.kernel_ops import assign
 from fogplan_core.record import Word
+from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import DROP
 from fogplan_core.world.grid import IN_THE_WAY, RELEVANT, TILE, VIEWPOINTS, ahead
-from fogplan_core.world.state import hash_pair, hash_state
+from fogplan_core.world.state import SimState, hash_pair, hash_state
 from fogplan_core.world.tables import DROPS
 from fogplan_planner.search.heap import push
 from fogplan_planner.search.heuristic import estimate
-from fogplan_planner.search.records import Node, Relaxation, Search
+from fogplan_planner.search.records import FULL, Node, Relaxation, Search
 
 ARRIVE = -1  # in place of an action: being there is enough
 NODE_BITS = 20
@@ -24,11 +25,14 @@ LISTED, STAND_HERE, BESIDE_LISTED = 1, 2, 4
 def add_node(search: Search, parent: int, origin: int, action: int, progress: int, cost: int) -> None:
     """Add the last attempted transition's outcome to the open list, unless it is known at no more cost."""
     transition = search.problem.transition
-    grid_hash = search.nodes[parent].grid_hash
+    # Only a pruned search treats a thing differently for being marked as relevant.
+    grid_hash, ignored = search.nodes[parent].grid_hash, RELEVANT * (search.breadth >= FULL)
     for index in range(transition.edit_count):
         edit = transition.edits[index]
-        grid_hash ^= hash_pair(edit.at, edit.was) ^ hash_pair(edit.at, edit.now)
-    key = grid_hash ^ hash_pair(hash_state(transition.after), progress)
+        grid_hash ^= hash_pair(edit.at, edit.was & ~ignored) ^ hash_pair(edit.at, edit.now & ~ignored)
+    key = _key_of(grid_hash, transition.after, progress)
+    if is_covered(search, key):
+        return
     slot = slot_of(search, key)
     if search.known[slot] and cost >= search.nodes[search.known[slot]].cost:
         return
@@ -58,6 +62,28 @@ def add_node(search: Search, parent: int, origin: int, action: int, progress: in
     search.known[slot], search.notable_count = search.generated, notable
     push(search.heap, search.heap_size, priority(search, search.generated))
     search.generated, search.heap_size = search.generated + 1, search.heap_size + 1
+
+
+@kernel
+def _key_of(grid_hash: Word, state: SimState, progress: int) -> int:
+    return grid_hash ^ hash_pair(hash_state(state), progress)
+
+
+@kernel
+def cover(search: Search, node: Node, state: SimState) -> None:
+    """Record a state that an expanded node reaches by moves alone. It has no successor that the node lacks.
+
+    Once its weight is high, a complete search skips such states, though one may have a cheaper path.
+    """
+    if search.breadth == FULL:
+        key = _key_of(node.grid_hash, state, node.progress)
+        search.covered[key % len(search.covered)] = key
+
+
+@kernel
+def is_covered(search: Search, key: Word) -> bool:
+    skips = search.breadth == FULL and search.weight >= TUNING.max_weight
+    return skips and search.covered[key % len(search.covered)] == key
 
 
 @kernel

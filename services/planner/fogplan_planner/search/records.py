@@ -22,6 +22,7 @@ MAX_POSES = 4 * MAX_CELLS
 MAX_NODES = 1 << 19
 MAX_DISTANCE_SOURCES = 32
 MAX_LINKS = 64
+MAX_SITES = 32
 MAX_NEEDS = 1 << 16
 UNREACHED = 1 << 28  # in place of a distance
 ABSENT = -1  # in place of a pose or an index
@@ -191,6 +192,24 @@ class Route(Record):
     journal: Journal
 
 
+class Deliveries(Record):
+    """What the heuristic knows of things that must be pushed onto places. See `deliveries.py`."""
+
+    are_needed: bool  # by the relaxed plan
+    roles: Annotated[Bytes, TILE_COUNT]
+    has_reusable_sites: bool  # a site may take more than one delivery
+    site_count: int
+    sites: Annotated[Ints, MAX_CELLS]
+    # By cell, the fewest pushes: one row to the nearest site, and then a row for each of the first sites.
+    pushes: Annotated[Shorts, (MAX_SITES + 1) * MAX_CELLS]
+    queue: Annotated[Ints, MAX_CELLS]
+    # For the state that is being estimated.
+    cargo: Annotated[Ints, MAX_CELLS]
+    is_frozen: Annotated[Bytes, MAX_CELLS]
+    nearest: Annotated[Ints, MAX_CELLS]  # by cargo: the pushes to its nearest site
+    further: Annotated[Ints, MAX_SITES]  # by site: the fewest pushes beyond those that would fill it
+
+
 class Search(Record):
     """One A* search over interactions."""
 
@@ -212,6 +231,7 @@ class Search(Record):
     heap_size: int
     heap: Annotated[Words, MAX_NODES + 1]  # the open list
     known: Annotated[Ints, 2 * MAX_NODES]  # a hash table from a state's key to its cheapest node
+    covered: Annotated[Words, MAX_NODES // 2]  # the keys of covered states; a newer may replace an older
 
     # The node that is being expanded.
     loaded: int  # the problem's grid holds its cells
@@ -236,6 +256,7 @@ class Search(Record):
     distance_queue: Annotated[Ints, MAX_CELLS + 1]
     tour: Annotated[Ints, 64]  # the counted things that an estimate has visited
     open_needs: Annotated[Ints, 128]  # the tiles that an estimate has still to obtain
+    deliveries: Deliveries
 
 
 class Solver(Record):
