@@ -130,11 +130,11 @@ def _fill_rows(mask: FogMask, first: int, step: int, length: int, axis: int) -> 
 
 @kernel
 def find_edges(mask: FogMask) -> None:
-    """Fill `edges`, a summed-area table of the fog that borders on clear ground, for a whole map."""
+    """Fill `edges`, a summed-area table of the fog that borders on clear ground."""
     bits, near, edges, width, height = mask.bits, mask.near_light, mask.edges, mask.width, mask.height
     count = width * height
     near[0] = near[count - 1] = 0
-    # The ring is never lit, so what wraps round from one column to the next adds nothing.
+    # What wraps round from one column to the next can only add edges, and a whole map's ring is never lit.
     for at in range(1, count - 1):
         near[at] = bits[at - 1] | bits[at] | bits[at + 1]
     for j in range(height + 1):
@@ -152,7 +152,7 @@ def find_edges(mask: FogMask) -> None:
 
 @kernel
 def faces_edge(mask: FogMask, i: int, j: int, heading: int) -> bool:
-    """Whether the view from a pose holds fog that borders on clear ground. If not, its `gain` is 0."""
+    """Whether the view from the mask's column i and row j holds an edge. If not, its `gain` is 0."""
     half, far, rows = mask.sight // 2, mask.depth - 1, mask.height + 1
     reach = (far, half, 0, half)
     left, right = max(i - reach[heading ^ 2], 0) * rows, min(i + reach[heading] + 1, mask.width) * rows

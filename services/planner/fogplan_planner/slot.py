@@ -48,6 +48,7 @@ class StepState(Record):
     abstention: int  # an `Abstention`, or 0
     fallback: int  # the row of the planner's fallback order that is being tried
     complete_search: bool  # that row searches without pruning
+    window: int  # the radius around the agent to which that row keeps, or 0 for the whole map
     inconclusive: bool  # the last search for the goal was pruned, and may have missed a plan
     searched_permits: int  # the permits of that search
     permits: int  # bits of what the current fallback allows

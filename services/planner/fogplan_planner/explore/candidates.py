@@ -1,5 +1,6 @@
 """Lists the candidates to explore: poses that reveal fog, things with fog behind them, and containers."""
 
+from fogplan_core.belief.records import pose_of
 from fogplan_core.belief.sight import fill_fog_mask, gain_at
 from fogplan_core.engine.slot import MAX_RANKED_CANDIDATES, Candidate
 from fogplan_core.frontier import frontier_score
@@ -49,7 +50,8 @@ def find_candidates(explorer: Explorer, slot: Slot, containers: bool) -> int:
         problem.grid.height,
         slot.turns,
     )
-    fill_fog_mask(explorer.mask, problem.world, slot.now.grid, slot.now.state, 0, MAX_MAP_SIDE)
+    here, radius = pose_of(slot.now) >> 2, slot.step_state.window or MAX_MAP_SIDE
+    fill_fog_mask(explorer.mask, problem.world, slot.now.grid, slot.now.state, here, radius)
     find_edges(explorer.mask)
     for at in range(problem.grid.width * height):
         turns[at] = 0
@@ -109,7 +111,7 @@ def _gain_from(explorer: Explorer, pose: int, through_front: bool) -> int:
     i = (pose >> 2) // explorer.problem.grid.height
     j = (pose >> 2) - i * explorer.problem.grid.height
     return (
-        gain(explorer.mask, i, j, pose & 3, through_front)
+        gain(explorer.mask, i + explorer.mask.left, j + explorer.mask.top, pose & 3, through_front)
         if through_front or faces_edge(explorer.mask, i, j, pose & 3)
         else 0
     )

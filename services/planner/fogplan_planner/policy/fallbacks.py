@@ -41,6 +41,7 @@ FALLBACKS = (
         s.experiment_freely,
         after_complete_search=False,
     ),
+    Fallback("explore nearby", p.large_map_lacks_goal, s.explore_nearby),
     Fallback("pursue or explore", p.always, s.pursue_or_explore),
     Fallback("collect on this side", p.has_irreversible_rules, s.collect_on_this_side, allows=LIFTING),
     _last_resort("explore irreversibly", p.has_irreversible_rules, s.pursue_or_explore, risks=0),

@@ -2,13 +2,16 @@
 
 from fogplan_core.belief.records import pose_of
 from fogplan_core.goal.purpose import FOR_THE_GOAL
+from fogplan_core.goal.task import due_of
 from fogplan_core.kernel import kernel
 from fogplan_core.planning import ReplanCause
+from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import DROP
 from fogplan_core.world.episode_flags import EXPLORED, KNOWS_HAND, LOOKED_AGAIN, LOOKED_AT_WALLS
 from fogplan_core.world.grid import TILE
 from fogplan_core.world.tables import ANY, IRREVERSIBLE
 from fogplan_core.world.tiles import NOTHING
+from fogplan_planner.search.pursuit import may_have_subject
 from fogplan_planner.slot import Slot
 from fogplan_planner.tracking.merge import NEW_CELLS, experiments_come_first
 
@@ -53,6 +56,24 @@ def is_learning_without_goal(slot: Slot) -> bool:
         and slot.step_state.has_monitor
         and slot.setting.task.all_clauses == 0
     )
+
+
+@kernel
+def large_map_lacks_goal(slot: Slot) -> bool:
+    """Whether the map is large, and nothing that is known or can be made is the subject of a due clause.
+
+    Then no search for the goal can succeed. Long moves and recipes make distant cells matter all the same.
+    """
+    world, task, grid = slot.setting.world, slot.setting.task, slot.now.grid
+    if grid.width * grid.height < TUNING.large_map_cells or not world.single_steps or world.has_recipes:
+        return False
+    tags, due = task.fit[slot.now.state.hand & TILE], due_of(task, slot.now.state.progress)
+    for at in range(grid.width * grid.height):
+        tags |= task.fit[grid.cells[at] & TILE]
+    for index in range(task.clause_count):
+        if due >> index & 1 and may_have_subject(world, task, task.clauses[index], tags):
+            return False
+    return True
 
 
 @kernel

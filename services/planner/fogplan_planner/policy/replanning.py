@@ -80,6 +80,7 @@ def replan(w: Workspace, slot: Slot, owner: int, scored: bool, scores_inline: bo
 def _begin_row(solver: Solver, slot: Slot, risks: int, allows: int, after_complete_search: bool) -> int:
     """Grant a row's permits and return _PROCEED, unless the complete search before it decides its outcome."""
     step_state = slot.step_state
+    step_state.window = 0
     if after_complete_search and repeat_search_completely(solver, slot):
         return FOUND_ROUTE
     if after_complete_search and (solver.gave_up or solver.problem.budget <= 0):

@@ -8,6 +8,8 @@ from fogplan_core.goal.algebra import ALL
 from fogplan_core.goal.purpose import TO_EXPERIMENT, TO_LOOK_AGAIN
 from fogplan_core.goal.task import ACTED_ON, CLAUSE_BITS, NEAREST, PUT, due_of, tags_of
 from fogplan_core.kernel import kernel
+from fogplan_core.limits import MAX_MAP_SIDE
+from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import DROP, PICKUP
 from fogplan_core.world.episode_flags import EXPLORED, LOOKED_AGAIN, LOOKED_AT_WALLS
 from fogplan_core.world.grid import AUXILIARY_SUBJECT, SEEN, traits_of
@@ -21,7 +23,7 @@ from fogplan_planner.policy.irreversible import plan_to_collect, pursue_with_loo
 from fogplan_planner.policy.plans import wait
 from fogplan_planner.policy.risk import restrict
 from fogplan_planner.search.fields import relax
-from fogplan_planner.search.problem import load_problem
+from fogplan_planner.search.problem import load_problem, load_window
 from fogplan_planner.search.records import ABSENT, Problem, Relaxation, Solver
 from fogplan_planner.search.solving import begin_auxiliary_goal, solve_auxiliary_goal
 from fogplan_planner.slot import Slot
@@ -41,7 +43,7 @@ from fogplan_planner.workspace import Workspace
 @kernel
 def set_up_search(problem: Problem, slot: Slot, permits: int) -> None:
     """Copy the belief into the workspace, and mark what the permits rule out."""
-    load_problem(problem, slot)
+    load_window(problem, slot, slot.step_state.window or MAX_MAP_SIDE)
     restrict(problem, slot, permits, False)
     problem.exhaustive = slot.step_state.complete_search
 
@@ -107,6 +109,22 @@ def _has_thing(problem: Problem, traits: int) -> bool:
 def resume_plan(w: Workspace, slot: Slot) -> int:
     """Keep the cached plan. The search is not optimal, so another might find one of another length."""
     return WROTE_PLAN
+
+
+@kernel
+def explore_nearby(w: Workspace, slot: Slot) -> int:
+    """List the places to explore in a window around the agent, which doubles until one is well inside it."""
+    step_state, state, reach = slot.step_state, slot.now.state, TUNING.window_reach
+    while 2 * reach < max(state.width, state.height):
+        step_state.window = reach + max(state.sight, state.sight_ahead)
+        if not _set_up_and_relax(w.relaxation, slot):
+            break
+        containers = _has_thing(w.problem, LOCK) and step_state.permits & OPENING != 0
+        outcome = _list_candidates(w.explorer, slot, containers)
+        if outcome == FOUND_CANDIDATES and 2 * slot.candidates[0].distance <= reach:
+            return outcome
+        reach *= 2
+    return NOT_FOUND
 
 
 @kernel

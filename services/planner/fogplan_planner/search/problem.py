@@ -13,6 +13,7 @@ from fogplan_core.goal.task import (
     tags_of,
 )
 from fogplan_core.kernel import kernel
+from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.world.episode_flags import EXPLORED, LOOKED_AGAIN
 from fogplan_core.world.grid import EXCLUDED, HANDLED, NOWHERE, TILE, ahead, index_of, place_of, traits_of
 from fogplan_core.world.tables import DOORWAY, IS_WALL, THING, UNDESCRIBED, WALKABLE
@@ -25,21 +26,29 @@ from fogplan_planner.slot import Slot
 @kernel
 def load_problem(problem: Problem, slot: Slot) -> None:
     """Copy the belief's map and state, list its things, and mark which descriptions they fail by place."""
-    memory, grid, world = slot.now, problem.grid, slot.setting.world
-    problem.world, problem.setting, problem.task, problem.loaded_slot = (
-        world,
-        slot.setting,
-        slot.setting.task,
-        0,
-    )
-    grid.width, grid.height = memory.grid.width, memory.grid.height
-    grid.left, grid.top = memory.grid.left, memory.grid.top
+    load_window(problem, slot, MAX_MAP_SIDE)
+
+
+@kernel
+def load_window(problem: Problem, slot: Slot, radius: int) -> None:
+    """As `load_problem`, for the cells within `radius` of the agent. The outermost of them become unseen."""
+    memory, chart, grid, world = slot.now, slot.now.grid, problem.grid, slot.setting.world
+    problem.world, problem.setting, problem.task = world, slot.setting, slot.setting.task
+    x, y, problem.loaded_slot = memory.state.x, memory.state.y, 0
+    grid.left, grid.top = max(x - radius, chart.left), max(y - radius, chart.top)
+    grid.width = min(x + radius + 1, chart.left + chart.width) - grid.left
+    grid.height = height = min(y + radius + 1, chart.top + chart.height) - grid.top
     grid.cells = problem.cells
     load_sim_state(memory, problem.start)
-    cells, source, things, count = problem.cells, memory.grid.cells, problem.things, 0
-    for at in range(grid.width * grid.height):
-        cells[at], things[count] = source[at] & (TILE | HANDLED), at
-        count += traits_of(world, source[at]) & THING != 0
+    problem.start.pose = ((x - grid.left) * height + y - grid.top) * 4 + memory.state.heading
+    cells, source, things, count = problem.cells, chart.cells, problem.things, 0
+    for at in range(grid.width * height):
+        cells[at] = UNSEEN
+    for i in range(1, grid.width - 1):
+        shift = (i + grid.left - chart.left) * chart.height + grid.top - chart.top - i * height
+        for at in range(i * height + 1, (i + 1) * height - 1):
+            cells[at], things[count] = source[at + shift] & (TILE | HANDLED), at
+            count += traits_of(world, source[at + shift]) & THING != 0
     problem.thing_count = count
     if problem.task.has_places:
         _exclude_by_place(problem, memory)

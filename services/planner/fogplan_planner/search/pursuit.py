@@ -13,6 +13,7 @@ from fogplan_core.goal.task import (
     TO_CARRY,
     TO_MAKE,
     Predicate,
+    Task,
     due_of,
     tags_of,
 )
@@ -21,7 +22,7 @@ from fogplan_core.kernel_ops import assign, count_ones
 from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import PICKUP
 from fogplan_core.world.grid import AUXILIARY_SUBJECT, NOWHERE, TILE, index_of, place_of
-from fogplan_core.world.tables import ANY, IRREVERSIBLE, MAY_BE_IRREVERSIBLE
+from fogplan_core.world.tables import ANY, IRREVERSIBLE, MAY_BE_IRREVERSIBLE, Tables
 from fogplan_core.world.tiles import NOTHING
 from fogplan_planner.search.problem import origin_of
 from fogplan_planner.search.records import Problem, Relaxation, Solver
@@ -77,12 +78,18 @@ def _may_escape_relaxation(problem: Problem, clause: Predicate) -> bool:
     tags = tags_of(problem.task, problem.start.hand)
     for index in range(problem.thing_count):
         tags |= tags_of(problem.task, problem.cells[problem.things[index]])
-    for index in range(len(problem.world.rules)):
-        rule = problem.world.rules[index]
+    return may_have_subject(problem.world, problem.task, clause, tags)
+
+
+@kernel
+def may_have_subject(world: Tables, task: Task, clause: Predicate, tags: int) -> bool:
+    """Whether a clause needs no subject, or has one among the things with these tags or a rule's products."""
+    for index in range(len(world.rules)):
+        rule = world.rules[index]
         for product in (rule.becomes, rule.hand, rule.beside_becomes):
-            tags |= 0 if product == ANY else problem.task.fit[product]
-    for index in range(len(problem.world.changes)):
-        tags |= problem.task.fit[problem.world.changes[index].becomes]
+            tags |= 0 if product == ANY else task.fit[product]
+    for index in range(len(world.changes)):
+        tags |= task.fit[world.changes[index].becomes]
     return clause.predicate_kind == FLAGGED or tags & clause.subject != 0
 
 

@@ -7,7 +7,7 @@ from fogplan_core.kernel import kernel
 from fogplan_core.record import Floats, Record
 from fogplan_ranker.atlas.canvas import MAX_CANVAS_CELLS, Canvas, paint
 from fogplan_ranker.atlas.evidence import Evidence, gather
-from fogplan_ranker.atlas.matching import Match, match
+from fogplan_ranker.atlas.matching import Match, is_too_large, match
 from fogplan_ranker.atlas.mixture import CONTEXTS, WANTED_TOOL, WANTS, Mixture
 from fogplan_ranker.atlas.rooms import Rooms, find_rooms, rooms_beside
 from fogplan_ranker.precision import single
@@ -44,7 +44,11 @@ class Forecast(Record):
 def predict(forecast: Forecast, mixture: Mixture, slot: PortSlot) -> bool:
     """Fill the forecast, whose `missing_targets` the caller has set. False if no layout in the atlas fits."""
     evidence, found, canvas = forecast.evidence, forecast.match, forecast.canvas
-    if not gather(evidence, slot) or not match(found, mixture, evidence):
+    if (
+        is_too_large(mixture, slot.now.grid)
+        or not gather(evidence, slot)
+        or not match(found, mixture, evidence)
+    ):
         return False
     if not paint(canvas, mixture, found, evidence, slot.now.grid):
         return False

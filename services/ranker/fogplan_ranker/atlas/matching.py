@@ -6,6 +6,7 @@ from typing import Annotated
 from fogplan_core.kernel import kernel
 from fogplan_core.kernel_ops import assign
 from fogplan_core.record import Array, Record
+from fogplan_core.world.grid import Grid
 from fogplan_ranker.atlas.evidence import Evidence
 from fogplan_ranker.atlas.mixture import (
     CLASSES,
@@ -21,6 +22,8 @@ from fogplan_ranker.atlas.mixture import (
 
 _MAX_ALIGNMENTS, _DRAWS = 8192, 24
 _NEVER = 1 << 28
+# Cells by which a map may overhang its level: a see-through view shows wall beyond the edge.
+_MARGIN = 16
 # An alignment that costs this much more than the best is dropped.
 _BEAM = 9 * COST_OF_A_NAT
 # The atlas is rejected if it explains the map worse than the null model by this many nats.
@@ -42,6 +45,15 @@ class Match(Record):
     count: int
     least: int
     alignments: Annotated[Array[Alignment], _MAX_ALIGNMENTS]
+
+
+@kernel
+def is_too_large(mixture: Mixture, grid: Grid) -> bool:
+    """Whether there is an atlas, and a map is too large for any layout in it."""
+    longest = 0
+    for index in range(len(mixture.layout_classes)):
+        longest = max(longest, mixture.layout_classes[index].width, mixture.layout_classes[index].height)
+    return 0 < longest < max(grid.width, grid.height) - 2 * _MARGIN
 
 
 @kernel

@@ -77,6 +77,20 @@ def run_forecast(scratch: Scratch, mixture: Mixture, slot: PortSlot) -> bool:
 
 
 @kernel
+def best_frontier_score(candidates: Array[Candidate], count: int) -> float:
+    best = -math.inf
+    for index in range(count):
+        best = max(best, frontier_score(candidates[index]))
+    return best
+
+
+@kernel
+def frontier_feature(candidate: Candidate, best: float) -> float:
+    """A candidate's frontier score, relative to the best one's."""
+    return max(frontier_score(candidate) - best, -16.0) / 2
+
+
+@kernel
 def describe(
     scratch: Scratch,
     mixture: Mixture,
@@ -95,14 +109,13 @@ def describe(
     # A model without an atlas cannot tell, and trusts its network everywhere.
     shared.unfamiliar = len(mixture.layout_classes) > 0 and not has_forecast
     own_room = summarise_forecast(forecast, distances, mixture, summary, slot, shared) if has_forecast else 0
-    best, summary.goal.nearest = -math.inf, 1 << 30
+    best, summary.goal.nearest = best_frontier_score(candidates, count), 1 << 30
     for index in range(count):
-        best = max(best, frontier_score(candidates[index]))
         summary.goal.nearest = min(summary.goal.nearest, candidates[index].distance)
     for index in range(count):
         row = inside(features, index * FEATURE_COUNT, shared)
         assign(row, shared)
-        row.frontier_score = max(frontier_score(candidates[index]) - best, -16.0) / 2
+        row.frontier_score = frontier_feature(candidates[index], best)
         add_map_features(summary, slot, candidates, count, index, row)
         if has_forecast:
             add_forecast_features(forecast, distances, summary, own_room, candidates[index], row)

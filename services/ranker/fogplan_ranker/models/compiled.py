@@ -8,15 +8,22 @@ import numpy as np
 from fogplan_core.deadline import Deadline
 from fogplan_core.engine.batch import Batch
 from fogplan_core.engine.phases import RANK
-from fogplan_core.engine.slot import PortSlots
+from fogplan_core.engine.slot import PortSlot, PortSlots
 from fogplan_core.kernel import entry, kernel
 from fogplan_core.kernel_ops import inside
 from fogplan_core.limits import MAX_CANDIDATES
 from fogplan_core.ports import Scores
 from fogplan_core.record import Bytes, Floats, Pool, Record
+from fogplan_ranker.atlas.matching import is_too_large
 from fogplan_ranker.atlas.mixture import Mixture
 from fogplan_ranker.checkpoint import Checkpoint
-from fogplan_ranker.features.extraction import SCRATCH, Scratch, describe
+from fogplan_ranker.features.extraction import (
+    SCRATCH,
+    Scratch,
+    best_frontier_score,
+    describe,
+    frontier_feature,
+)
 from fogplan_ranker.features.rows import FEATURE_COUNT, FIRST_SHARED, FRONTIER_SCORE, UNFAMILIAR, Features
 from fogplan_ranker.models.model import Model
 from fogplan_ranker.precision import single
@@ -101,10 +108,21 @@ def _rank(
         if phases[index] == RANK:
             slot, count = slots[index], slots[index].candidate_count
             has_room = logged + count * FEATURE_COUNT <= len(log)
+            if not has_room and is_too_large(mixture, slot.now.grid):
+                _score_as_unfamiliar(slot)
+                continue
             features = inside(log, logged, log) if has_room else activations.features
             describe(scratch, mixture, slot, slot.candidates, count, features)
             _forward(network, activations, features, count, slot.scores)
             logged += count * FEATURE_COUNT
+
+
+@kernel
+def _score_as_unfamiliar(slot: PortSlot) -> None:
+    """Give the scores that the network gives where the atlas has no match, without the other features."""
+    best = best_frontier_score(slot.candidates, slot.candidate_count)
+    for index in range(slot.candidate_count):
+        slot.scores[index] = 2 * frontier_feature(slot.candidates[index], best)
 
 
 @entry
