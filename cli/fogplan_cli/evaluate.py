@@ -166,6 +166,11 @@ def _print_report(report: dict[str, Any]) -> None:
 def _print_diagnosis(report: dict[str, Any], stream: Any) -> None:
     from fogplan_cli.output import print_table
 
+    for each in report["achievements"]:
+        interval = f"95% interval {each['score_low']:.1f}-{each['score_high']:.1f}"
+        print(f"\nScore on {each['env']}: {each['score']:.1f} ({interval})", file=stream)
+        rarest_first = sorted(each["rates"].items(), key=lambda pair: pair[1])
+        print_table([{"achievement": name, "rate": rate} for name, rate in rarest_first], stream)
     example = ("env", "seed") if len(report["environments"]) > 1 else ("seed",)
     for title, rows, columns in (
         ("Episodes not won, by cause", report["causes"], ("episodes", *example, "cause")),

@@ -5,6 +5,7 @@ _EXTRAS = {
     **dict.fromkeys(("PIL", "matplotlib"), "plots"),
     **dict.fromkeys(("imageio", "networkx"), "wfc"),
     **dict.fromkeys(("jax", "xminigrid"), "xminigrid"),
+    **dict.fromkeys(("craftax", "crafter"), "crafter"),
     "envpool": "envpool",
     "torch": "torch",
 }

@@ -45,6 +45,8 @@ def shown_counters(given: Any, world: World) -> dict[str, int]:
 
 
 def _amount(name: str, given: Any) -> int:
+    if type(given) is int and 0 <= given <= MAX_AMOUNT:
+        return given
     number = np.asarray(given)
     if number.size != 1 or number.dtype.kind not in "biuf" or not 0 <= number <= MAX_AMOUNT or number % 1:
         raise InvalidInput(

@@ -18,6 +18,8 @@ MAX_DELAY = 10_000  # actions, in `lasts`, `after` and `period`
 MAX_REWARD = 1_000_000
 MAX_ENTITIES = 256  # in one view
 MAX_ENTITY_POSITIONS = 512  # that a belief holds, for entities in view and out of it
+MAX_CREATURES = 32  # that the hierarchical planner tracks
+MAX_STATIONS = 8  # types that a world's rules name in `nearby`
 MAX_TIMERS = 512  # pending at once
 MAX_PLAN_LENGTH = 1 << 16
 # Rows in each of a belief's lists (moved objects, tried keys, trials); the oldest are dropped.

@@ -2,7 +2,7 @@
 
 import shlex
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
@@ -72,7 +72,8 @@ class AgentSettings:
         if self.ranker:
             options["ranker"] = self.ranker
         agent = Agent(monitor=self.monitor, **options)
-        load_kernels(self.ranker, compile_world(agent.world, WorldAdditions()).tables.is_dynamic)
+        tables = compile_world(agent.world, WorldAdditions()).tables
+        load_kernels(self.ranker, tables.is_dynamic, tables.is_hierarchical)
         return agent
 
     def build_to_explain(self) -> "Agent":
@@ -87,7 +88,7 @@ class AgentSettings:
         return shlex.join(words)
 
 
-def load_kernels(ranker: str | None = None, is_dynamic: bool = False) -> None:
+def load_kernels(ranker: str | None = None, is_dynamic: bool = False, is_hierarchical: bool = False) -> None:
     """Compile or load the kernels of an embedded agent, so that no timed step pays for it.
 
     Without `is_dynamic`, those of a dynamic world are left until the agent learns that it is in one.
@@ -98,7 +99,9 @@ def load_kernels(ranker: str | None = None, is_dynamic: bool = False) -> None:
     from fogplan_core.kernel import warm_up
     from fogplan_ranker.load import DEFAULT_RANKER, load_ranker
 
-    if is_dynamic:
+    if is_hierarchical:
+        import fogplan_planner.hierarchical_step
+    elif is_dynamic:
         import fogplan_planner.dynamic_step  # noqa: F401
 
     load_ranker(ranker or DEFAULT_RANKER)
@@ -116,6 +119,7 @@ class Step(NamedTuple):
     disturbed: bool  # by noise or by a shock
     cpu_ns: int  # of this thread, in the expert alone
     won: bool | None = False  # the verdict, on an episode's last step; None if it cannot be told
+    achievements: Mapping[str, Any] | None = None  # the step's `info["achievements"]`
 
 
 Watcher = Callable[[Decision], None]
@@ -175,6 +179,7 @@ def play(
             disturbed,
             cpu_ns,
             won,
+            info.get("achievements"),
         )
         if terminated or truncated:
             return
@@ -200,6 +205,7 @@ class Outcome:
     judged: bool = True  # False if it cannot be told whether it was won; `success` is then False
     cause: str = ""  # how it ended, in words that are the same for episodes that ended alike
     mispredictions: dict[str, int] = field(default_factory=dict)  # how often each occurred
+    achievements: dict[str, bool] = field(default_factory=dict)  # whether each was unlocked
 
     def count_mispredictions(self, texts: Iterable[str]) -> None:
         for text in texts:
@@ -255,6 +261,8 @@ def run_episode(
             keep(episode)
     if is_over:
         _report_to_servers(step, expert)
+    if isinstance(step.achievements, Mapping):
+        outcome.achievements = {name: bool(count) for name, count in step.achievements.items()}
     outcome.steps, outcome.disturbances = len(disturbed), sum(disturbed)
     outcome.success, outcome.judged = bool(step.won), step.won is not None
     outcome.cause, outcome.ending = ending.summary, "" if step.won else str(ending)

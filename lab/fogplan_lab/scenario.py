@@ -15,14 +15,16 @@ import gymnasium as gym
 from minigrid.envs.babyai.core import roomgrid_level
 from minigrid.minigrid_env import MiniGridEnv
 
+import fogplan_lab.crafter
 import fogplan_lab.dynamics
 import fogplan_lab.mechanics
+import fogplan_lab.survival
 import fogplan_lab.worlds  # noqa: F401 (registers them)
 from fogplan_core.errors import FogplanError, InvalidInput
 from fogplan_lab.shocks import SHOCKS
 from fogplan_lab.shocks.base import Env
 
-_FAMILIES = ("MiniGrid-", "BabyAI-", "Fogplan-")
+_FAMILIES = ("MiniGrid-", "BabyAI-", "Fogplan-", "Craftax-", "Crafter-")
 
 # Up to minigrid 3.0, BabyAI prints each layout that it rejects, into the commands' JSON and CSV.
 vars(roomgrid_level)["print"] = lambda *words: None

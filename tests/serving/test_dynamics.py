@@ -8,11 +8,16 @@ import pytest
 from gymnasium.vector.utils import concatenate, create_empty_array
 
 from fogplan import Agent, ExpertWrapper, VectorAgent, load_belief, save_belief
-from fogplan_lab.dynamics import FEATURES, level
+from fogplan_lab import dynamics, survival
 from fogplan_proto.v1 import planner_pb2 as pb
 
+FEATURES = dynamics.FEATURES | survival.FEATURES
 pytestmark = pytest.mark.parametrize("feature", FEATURES)
 SEEDS, STEPS = range(2), 30
+
+
+def level(feature):
+    return FEATURES[feature]()
 
 
 class Turn(NamedTuple):

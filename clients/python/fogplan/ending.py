@@ -19,6 +19,8 @@ from fogplan_core.world.actions import (
     PRIMITIVES,
     TOGGLE,
 )
+from fogplan_core.world.effects.base import amounts
+from fogplan_core.world.hierarchical import vital_counter
 from fogplan_core.world.rows import Rule
 from fogplan_core.world.tables import DEADLY, DOORWAY, ENDS, LOSES, MOVES, TICK
 from fogplan_core.world.tiles import NOTHING, UNSEEN
@@ -95,7 +97,7 @@ def _explain_termination(before: Belief, after: Belief, action: int | None, won:
         return _death(_predicted_killer(before, after, primitive), place)
 
     if rule := _fatal_tick_rule(after):
-        return _death(f"the rule: {rule}", place)
+        return _death(_source_of_damage(before, after) or f"the rule: {rule}", place)
     departed = _departed_neighbours(before, after)
     suspects = [*departed, *_entities_beside(before, after)]
     if deadly := [tile for tile in suspects if compiled_world.traits[tile] & DEADLY]:
@@ -134,6 +136,22 @@ def _fatal_tick_rule(after: Belief) -> Rule | None:
         if is_due and holds and row.flags & LOSES and row.tile == after.chart.at(*after.pose[:2]):
             return compiled_world.rules[row.source]
     return None
+
+
+def _source_of_damage(before: Belief, after: Belief) -> str:
+    """In a hierarchical world, the attacker beside the agent, the need that ran out, or the missile."""
+    compiled_world, (x, y, _) = compiled_world_of(after), after.pose
+    if not compiled_world.tables.is_hierarchical:
+        return ""
+    legend, vital = compiled_world.legend, vital_counter(after.world.declared)
+    near = [row.tile for row in (*after.creatures, *before.creatures) if abs(row.x - x) + abs(row.y - y) <= 1]
+    sources = [legend.tiles[tile].kind for tile in near if legend.traits(tile).get("damage")]
+    for rule in after.world.declared.rules:
+        if rule.on == "tick" and dict(amounts(rule.adds)).get(vital or "", 0) < 0:
+            lacking = (name for name, limit in amounts(rule.below) if after.counters.get(name, limit) < limit)
+            sources += [f"lack of {name}" for name in lacking]
+    sources += [str(legend.traits(row.tile).get("shoots", "")) for row in before.creatures]
+    return next(filter(None, sources), "")
 
 
 def _entities_beside(before: Belief, after: Belief) -> list[int]:

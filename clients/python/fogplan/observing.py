@@ -8,13 +8,14 @@ import numpy as np
 from fogplan.entries import read_entries
 from fogplan.functions import ObserveFunction, load_function
 from fogplan.options import Task
+from fogplan.presets import OBSERVE_FUNCTIONS
 from fogplan.unwrapping import is_wrapped, unwrap
 from fogplan_core.errors import InvalidInput
 from fogplan_core.world.model import USUAL_WORLD
 
 
 class Observer:
-    """Applies the `observe` function, then the encoding's `shape` and `counters`, or else `unwrap`."""
+    """Applies the user's or the world's `observe`, and then `read_entries` or `unwrap`."""
 
     def __init__(self, function: ObserveFunction | str | None) -> None:
         self._function = load_function("observe", function)
@@ -23,13 +24,17 @@ class Observer:
         """The converted observation, which is `obs` itself if it needs no conversion."""
         if self._function:
             obs = _checked(self._function(obs))
+        elif preset := task.options.world.declared.observe:
+            obs = OBSERVE_FUNCTIONS[preset](obs)
         if _has_entries(task):
             obs = read_entries(obs, task.options.world.parts.encoding)
         return unwrap(obs, task.in_words) if _has_usual_encoding(task) else obs
 
     def convert_batch(self, batch: Any, tasks: Sequence[Task]) -> Any:
         """As `convert`, for a batch with a row for each task. A converted batch is a list of observations."""
-        is_described = self._function or any(map(_has_entries, set(tasks)))
+        is_described = self._function or any(
+            _has_entries(task) or task.options.world.declared.observe for task in set(tasks)
+        )
         if not (is_described or (_has_usual_encoding(tasks[0]) and is_wrapped(_first_image(batch)))):
             return batch
         rows = split_rows(batch)

@@ -25,6 +25,7 @@ from fogplan_core.belief.schema import (
 )
 from fogplan_core.goal.purpose import Purpose
 from fogplan_core.limits import (
+    MAX_AMOUNT,
     MAX_COORDINATE,
     MAX_DELAY,
     MAX_FOLLOWED,
@@ -88,6 +89,19 @@ class EntityPosition(NamedTuple):
     entity: Count  # the same in all its rows
     probability: Annotated[int, Bounds(1, PROBABILITY_SCALE)]
     is_on_map: bool  # the map shows the entity here
+
+
+class Creature(NamedTuple):
+    """An entity as the hierarchical planner tracks it: on the cell where it was last seen."""
+
+    x: Coordinate
+    y: Coordinate
+    tile: SeenTile
+    ground: SeenTile  # what it stands on; empty if that has not been seen
+    health: Annotated[int, Bounds(0, MAX_AMOUNT)]
+    reload: Annotated[int, Bounds(0, MAX_DELAY)]  # steps until it can attack
+    heading: Heading  # of a missile
+    unseen_for: Count  # steps
 
 
 class PendingTimer(NamedTuple):

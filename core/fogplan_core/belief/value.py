@@ -13,6 +13,7 @@ from fogplan_core.belief.ledger import Ledger
 from fogplan_core.belief.parts import (
     BeliefMap,
     Boundary,
+    Creature,
     EntityPosition,
     PendingTimer,
     Plan,
@@ -40,6 +41,7 @@ from fogplan_core.limits import (
     MAX_COUNT,
     MAX_COUNTER,
     MAX_COUNTERS,
+    MAX_CREATURES,
     MAX_ENTITY_POSITIONS,
     MAX_ONCE_RULES,
     MAX_STEP,
@@ -110,6 +112,11 @@ class Belief(NamedTuple):
     has_remark: Annotated[bool, CUSTOM] = False
     # How many cells ahead the rectangle of `sight` reaches; 0 if it is a square.
     sight_ahead: Annotated[int, Bounds(0, MAX_VIEW_SIDE)] = 0
+    # For the hierarchical planner: the entities; a number for what its last plan served, which the next one
+    # favours; and the steps that evasion has lately cost.
+    creatures: Annotated[tuple[Creature, ...], Length(MAX_CREATURES)] = ()
+    commitment: Count = 0
+    delay: Count = 0
 
     @property
     def counters(self) -> dict[str, int]:

@@ -28,6 +28,7 @@ from fogplan_core.world.tables import (
     LOSES,
     MEET,
     NEAR,
+    NEARBY,
     ON_OWN_CELL,
     OWN_EVENT,
     PLACED,
@@ -240,9 +241,22 @@ def conditions_hold(
     transition.flags |= rule.flags & CUED
     for index in range(rule.first_condition, rule.end_condition):
         condition = world.conditions[index]
-        if not condition.low <= transition.after.counters[condition.counter] <= condition.high:
+        if condition.counter == NEARBY:
+            if not _is_nearby(world, grid, transition.after.pose >> 2, condition.low):
+                return False
+        elif not condition.low <= transition.after.counters[condition.counter] <= condition.high:
             return False
     return True
+
+
+@kernel
+def _is_nearby(world: Tables, grid: Grid, at: int, tile: int) -> bool:
+    """Whether the 3 x 3 cells around `at` hold a tile of this one's type."""
+    found = False
+    for index in range(9):
+        cell = grid.cells[at + (index // 3 - 1) * grid.height + index % 3 - 1]
+        found |= world.kind[cell & TILE] == world.kind[tile]
+    return found
 
 
 @kernel

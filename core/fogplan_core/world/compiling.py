@@ -13,6 +13,7 @@ from fogplan_core.world.actions import (
 from fogplan_core.world.decoding import fill_decoder
 from fogplan_core.world.dynamic_tables import cued_counters, write_dynamics
 from fogplan_core.world.grounding import Ground, ground_rules
+from fogplan_core.world.hierarchical import is_hierarchical
 from fogplan_core.world.legend import Legend
 from fogplan_core.world.model import World
 from fogplan_core.world.names import ANYTHING
@@ -46,6 +47,9 @@ class CompiledWorld:
         self.rules = (*(row for row in learned if isinstance(row, Rule)), *world.parts.rules)
         traits = (*(row for row in learned if isinstance(row, Traits)), *world.parts.tiles)
         self.legend = Legend(world, traits, additions.palette)
+        self.tables.is_hierarchical = is_hierarchical(world.declared)
+        if self.tables.is_hierarchical:
+            self.legend.add_declared_types()  # it plans for tiles that it has not seen yet
         self.ground = ground_rules(self.legend, self.rules)
         self.traits = {tile: own_traits(self.legend, tile) for tile in self.legend.tiles}
         self.actions = additions.actions or world.parts.actions

@@ -34,6 +34,7 @@ class Declared(NamedTuple):
     action_noise: float = 0  # the probability that the environment replaces an action
     noise_action: str = ""  # what it is replaced with; by default any action, each as likely
     words: tuple[tuple[str, str], ...] = ()  # each phrase of its missions, with what it stands for
+    observe: str = ""  # the preset whose function converts its observations
 
 
 class Resolved:

@@ -11,7 +11,7 @@ from fogplan_core.world.effects import PRIMITIVE_EFFECTS
 from fogplan_core.world.effects.base import Operation, Relaxed, Site, amounts
 from fogplan_core.world.legend import Legend
 from fogplan_core.world.names import ANYTHING
-from fogplan_core.world.rows import DRIFT_CHANCE, Rule, non_default_fields
+from fogplan_core.world.rows import DRIFT_CHANCE, Rule, non_default_fields, once_groups
 from fogplan_core.world.state import TALLY
 from fogplan_core.world.tables import (
     ADMITS,
@@ -23,6 +23,7 @@ from fogplan_core.world.tables import (
     LIFT,
     MEET,
     NEAR,
+    NEARBY,
     ON_OWN_CELL,
     PLACED,
     SLIDES,
@@ -191,7 +192,7 @@ def _instances(legend: Legend, rule: Rule, source: int) -> Iterator[Ground]:
 def _ground(legend: Legend, rule: Rule, tile: int, holding: int, beside: int, source: int) -> Ground:
     """Compile one case of a rule to its operations."""
     names, subject, keys = legend.world.names, legend.tiles[tile], non_default_fields(rule)
-    read, once_rules = names.read, [each for each in legend.world.parts.rules if rule.once and each.once]
+    read, groups = names.read, once_groups(legend.world.parts.rules if rule.once else ())
 
     def product(text: str, was: int) -> int:
         if read(text) == ANYTHING:
@@ -207,11 +208,12 @@ def _ground(legend: Legend, rule: Rule, tile: int, holding: int, beside: int, so
         matching=lambda text: legend.matching(read(text), subject),
         product=product,
         counters=names.counters,
-        once_bit=once_rules.index(rule) if rule in once_rules else ANY,
+        once_bit=groups.index(rule.name or rule) if (rule.name or rule) in groups else ANY,
     )
     conditions = (
         *((names.counters[name], least, MAX_AMOUNT) for name, least in amounts(rule.count) if least),
         *((names.counters[name], 0, limit - 1) for name, limit in amounts(rule.below)),
+        *((NEARBY, legend.matching(read(station))[0], 0) for station in rule.nearby),
     )
     is_conditional = bool(rule.holding or rule.side or conditions or rule.at)
     flags = ADMITS * (rule.on == "enter" and is_conditional and rule.ends != "lost")

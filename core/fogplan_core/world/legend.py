@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from fogplan_core.errors import InvalidInput
 from fogplan_core.world.model import World
-from fogplan_core.world.names import ANYTHING, OBJECT, SAME
+from fogplan_core.world.names import ANYTHING, OBJECT, SAME, named_type
 from fogplan_core.world.rows import Traits, non_default_fields
 from fogplan_core.world.tiles import NOTHING, STOCK, STOCK_TILES, TILE_COUNT, UNSEEN, Tile
 
@@ -44,6 +44,13 @@ class Legend:
         """
         tile = Tile(tile.kind) if tile.kind in ("empty", "unseen") else tile
         return self._numbers[tile] if tile in self._numbers else self._add(tile)
+
+    def add_declared_types(self) -> None:
+        """Give each of the world's own types that has no tile yet one, in the colour numbered 0."""
+        colour = dict(self.world.parts.colours).get(0, "colour0")
+        for _, name in self.world.declared.types:
+            if (tile := named_type(name)).kind not in (*self._by_kind, "agent"):
+                self._add(tile._replace(colour=colour))
 
     def traits(self, number: int) -> dict[str, object]:
         """The traits that the world's rows give a tile; empty if none names it."""

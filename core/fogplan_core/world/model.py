@@ -11,7 +11,7 @@ from fogplan_core.files import write_file
 from fogplan_core.limits import MAX_WORLD_BYTES
 from fogplan_core.world.declared import Declared, NameTables, Resolved, with_registered_names
 from fogplan_core.world.names import nearest, plain
-from fogplan_core.world.presets import PRESETS
+from fogplan_core.world.presets import PRESET_NAMES, PRESETS
 from fogplan_core.world.rows import Row, Rule, Traits
 
 
@@ -41,6 +41,7 @@ class World(Resolved):
         step_reward: float | None = None,
         action_noise: float | None = None,
         noise_action: str | None = None,
+        observe: str | None = None,
     ) -> None:
         given = {name: value for name, value in locals().items() if name != "self" and value is not None}
         if len(given) == 1 and base in PRESETS:
@@ -89,12 +90,12 @@ class World(Resolved):
             return given
         if not isinstance(given, str | os.PathLike):
             raise InvalidInput("world", f"expected a World, a path or a preset, not {type(given).__name__}")
-        if isinstance(given, str) and plain(given) in PRESETS:
+        if isinstance(given, str) and plain(given) in PRESET_NAMES:
             return cls(plain(given))
         if not os.path.isfile(given):
-            hint = nearest(os.fspath(given), PRESETS)
+            hint = nearest(os.fspath(given), PRESET_NAMES)
             raise InvalidInput(
-                "world", f"{os.fspath(given)!r} is neither a file nor {' or '.join(PRESETS)}{hint}"
+                "world", f"{os.fspath(given)!r} is neither a file nor {' or '.join(PRESET_NAMES)}{hint}"
             )
         return cls.load(given)
 

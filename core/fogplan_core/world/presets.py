@@ -1,5 +1,6 @@
 """The presets: worlds that are built in, and that a description adds to."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from fogplan_core.world.actions import ACTION_NAMES
@@ -87,3 +88,6 @@ XLAND = Parts(
 )
 
 PRESETS = {"minigrid": MINIGRID, "xland": XLAND}
+# The other presets are world files, which a description includes.
+PRESET_FILES = {path.stem: path for path in sorted(Path(__file__).with_name("preset_files").glob("*.toml"))}
+PRESET_NAMES = (*PRESETS, *PRESET_FILES)

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import Annotated, Any, TypeVar, get_args, get_type_hints
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_type_hints
 
 from annotated_types import Interval, Len, MaxLen, MinLen
 from pydantic import TypeAdapter, ValidationError
@@ -23,7 +23,7 @@ from fogplan_core.limits import (
 from fogplan_core.world.declared import Declared, NameTables, Resolved, with_registered_names
 from fogplan_core.world.encoding import check_encoding
 from fogplan_core.world.names import Names, is_free, mission_text, nearest, plain
-from fogplan_core.world.presets import PRESETS
+from fogplan_core.world.presets import PRESET_FILES, PRESET_NAMES, PRESETS
 from fogplan_core.world.rows import (
     COUNTER_KEYS,
     Amounts,
@@ -50,11 +50,24 @@ _SETTINGS = {
     "step_reward": Reward,
     "action_noise": Annotated[float, Interval(ge=0, lt=1)],
     "noise_action": Name,
+    "observe": Literal[tuple(PRESET_FILES)],
 }
 _TABLES = "encoding", "types", "colours", "counters", "tiles", "rules", "risks", "words"
 _KEYS = "base", "goal", "actions", "experiments", *_SETTINGS, *_TABLES
 _SPELLINGS = {"colors": "colours", "color": "colour", "pick up": "pickup"}
-_ORDERED = ("actions", "rules", "rule", "channels", "directions", "agent", "shape", "at", "linked", "offset")
+_ORDERED = (
+    "peak",
+    "actions",
+    "rules",
+    "rule",
+    "channels",
+    "directions",
+    "agent",
+    "shape",
+    "at",
+    "linked",
+    "offset",
+)
 _SHAPES = {
     "dict_type": "expected a table, as in { key = value }",
     "list_type": "expected a list; in a file, begin each with [[rules]]",
@@ -94,11 +107,11 @@ def read_world(given: Mapping[str, Any], registered: NameTables | None = None) -
     tidy = _tidied("world", given)
     if "rule" in tidy and "rules" not in tidy:
         tidy["rules"] = tidy.pop("rule")
-    keys = _with_keys("world", tidy, _KEYS)
+    keys = _with_preset_file(_with_keys("world", tidy, _KEYS))
     base = _value("world.base", str, keys.get("base", "minigrid"))
     if base not in PRESETS:
-        hint = "; World.load reads a file" if base.endswith(".toml") else nearest(base, PRESETS)
-        raise InvalidInput("world.base", f"{base!r} is not {' or '.join(PRESETS)}{hint}")
+        hint = "; World.load reads a file" if base.endswith(".toml") else nearest(base, PRESET_NAMES)
+        raise InvalidInput("world.base", f"{base!r} is not {' or '.join(PRESET_NAMES)}{hint}")
     encoding = non_default_fields(PRESETS[base].encoding) | _value(
         "world.encoding", _Table, keys.get("encoding", {})
     )
@@ -127,6 +140,24 @@ def read_world(given: Mapping[str, Any], registered: NameTables | None = None) -
     check_world(Resolved(declared))
     check_encoding(Resolved(with_registered_names(declared, registered)))
     return declared
+
+
+def _with_preset_file(own: dict[str, Any]) -> dict[str, Any]:
+    """The keys, with those of the world file that `base` names, if it names one.
+
+    An entry of a table replaces the file's entry. Rules come before the file's, and replace those of their
+    `name`.
+    """
+    if not isinstance(own.get("base"), str) or own["base"] not in PRESET_FILES:
+        return own
+    text = PRESET_FILES[own["base"]].read_text("utf-8")
+    preset = _with_preset_file(_with_keys("world", _tidied("world", tomllib.loads(text)), _KEYS))
+    keys = preset | own | {"base": preset.get("base", "minigrid")}
+    for key in preset.keys() & own.keys() & set(_TABLES) - {"rules"}:
+        keys[key] = preset[key] | _value(f"world.{key}", _Table, own[key])
+    rules = _value("world.rules", list[Any], own.get("rules", []))
+    replaced = [rule["name"] for rule in rules if isinstance(rule, dict) and "name" in rule]
+    return keys | {"rules": rules + [rule for rule in preset["rules"] if rule.get("name") not in replaced]}
 
 
 def _by_name(world: Resolved, given: Any) -> Any:
@@ -286,10 +317,12 @@ def _fields(place: str, kind: type[Fields], given: Any) -> Fields:
 
 def _field(place: str, key: str, kind: Any, given: Any) -> Any:
     """A row's value. A key about counters takes a table by name, or a number for the unnamed counter."""
+    if key == "nearby" and isinstance(given, str):
+        given = [given]
     if key not in COUNTER_KEYS:
         return _value(place, kind, given)
     if not isinstance(given, dict):
-        return _value(place, get_args(kind)[0], given)
+        return _value(place, _Table if key == "repeats_until" else get_args(kind)[0], given)
     numbers = [(name, _value(f"{place}.{name}", int, number)) for name, number in given.items()]
     return _value(place, Annotated[Amounts, MinLen(1)], sorted(numbers))
 

@@ -4,6 +4,7 @@ A class of tiles is text, such as "locked red door", "key" or "anything". In a c
 the colour "same" is that of the rule's own tile.
 """
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Annotated, Literal, NamedTuple, TypeAlias
 
@@ -16,6 +17,7 @@ from fogplan_core.limits import (
     MAX_COUNTERS,
     MAX_DELAY,
     MAX_REWARD,
+    MAX_STATIONS,
     MAX_VIEW_SIDE,
 )
 from fogplan_core.world.wording import rule_in_words, traits_in_words
@@ -24,7 +26,7 @@ MAX_STRIDE, MAX_TRIES, MAX_COST = 4, 10, 100
 DRIFT_CHANCE = 0.25  # taken for the trait `drifts`, which gives no probability
 
 Event: TypeAlias = Literal["enter", "bump", "lift", "toggle", "drop", "near", "meet", "step", "turn", "leave"]
-Movement: TypeAlias = Literal["patrol", "chase", "flee", "random"]
+Movement: TypeAlias = Literal["patrol", "chase", "flee", "random", "straight"]
 Objective: TypeAlias = Literal["mission", "return"]
 Heading: TypeAlias = Literal["", "east", "south", "west", "north"]
 Ending: TypeAlias = Literal["", "won", "lost"]
@@ -57,10 +59,12 @@ Amounts: TypeAlias = Annotated[
 ]
 _Tally: TypeAlias = Annotated[int, Interval(ge=0, le=MAX_COUNTER)]
 _Delay: TypeAlias = Annotated[int, Interval(ge=1, le=MAX_DELAY)]
-COUNTER_KEYS = "count", "below", "adds", "sets"
+_Step: TypeAlias = Annotated[int, Interval(ge=0, le=MAX_DELAY)]
+_Points: TypeAlias = Annotated[int, Interval(ge=1, le=MAX_AMOUNT)]
+COUNTER_KEYS = "count", "below", "adds", "sets", "repeats_until"
 # The keys of a rule that say when it applies.
 CONDITION_KEYS = {"on", "tile", "holding", "beside", "side", "count", "below", "at", "only", "underfoot"}
-CONDITION_KEYS |= {"period", "chance"}
+CONDITION_KEYS |= {"period", "chance", "nearby"}
 
 
 class Traits(NamedTuple):
@@ -79,6 +83,22 @@ class Traits(NamedTuple):
     tries: Annotated[int, Interval(ge=1, le=MAX_TRIES)] | None = None  # toggles before one works
     reward: Reward | None = None  # paid on entering it, or on contact with one that moves
     speed: Probability | None = None  # that it moves in a step
+
+    # These call for the hierarchical planner.
+    health: _Points | None = None  # the damage that it must take before a rule about it has its effects
+    damage: _Points | None = None  # that it does to the agent: from the next cell or, as a missile, on a hit
+    reload: _Delay | None = None  # steps between its attacks
+    lunges: bool | None = None  # it may attack in the step in which it arrives
+    shoots: TileClass | None = None  # a missile, along the axis on which the agent is further away,
+    range: _Size | None = None  # from at most this Manhattan distance
+    among: TileClass | None = None  # it is likeliest to be found near these
+    peak: tuple[_Step, _Step] | None = None  # it is commonest from the first of these steps to the second,
+    period: _Delay | None = None  # in each cycle of this many
+    grows: TileClass | None = None  # into this,
+    after: _Delay | None = None  # after this many steps,
+    within: _Size | None = None  # counting those that the agent spends at most this far away
+    silently: bool | None = None  # observations go on showing it as it was
+    fragile: bool | None = None  # while it grows, an entity on a neighbouring cell destroys it
 
     def __str__(self) -> str:
         return traits_in_words(non_default_fields(self))
@@ -126,6 +146,11 @@ class Rule(NamedTuple):
     underfoot: bool = False  # the action is on the tile that the agent stands on, not on the one ahead
     period: _Delay | None = None  # for "tick": the number of actions so far is a multiple of this
     chance: Probability | None = None  # its share of the one draw that an event makes
+    nearby: Annotated[tuple[TileClass, ...], MaxLen(MAX_STATIONS)] = ()  # each type is within one cell
+
+    # The action goes on by itself, with its effects every `period`, until a counter has this amount.
+    repeats_until: Amounts | None = None
+    name: Name = ""  # what sentences call it; rules with `once` and one name pay once between them
 
     def __str__(self) -> str:
         return _text_of(self)
@@ -134,6 +159,15 @@ class Rule(NamedTuple):
 @lru_cache(maxsize=1024)
 def _text_of(rule: Rule) -> str:
     return rule_in_words(non_default_fields(rule))
+
+
+def once_groups(rules: Iterable[Rule]) -> list[str | Rule]:
+    """What each bit of `SimState.paid` stands for: a name, or a rule with `once` that has none."""
+    groups = list[str | Rule]()
+    for rule in rules:
+        if rule.once and rule.name not in groups:
+            groups.append(rule.name or rule)
+    return groups
 
 
 Row: TypeAlias = Traits | Rule
@@ -159,6 +193,7 @@ class Counter(NamedTuple):
     name: Name
     start: Amount = 0
     max: Amount = MAX_AMOUNT
+    damage: Amount = 0  # that the agent does to a tile with `health`, while this is above 0
 
 
 CHANNEL_ROLES = "type", "colour", "state", "ground", "agent", "heading", "other"

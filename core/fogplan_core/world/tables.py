@@ -68,6 +68,7 @@ UNDERFOOT_EVENTS = STEP, TURN, LEAVE  # their tile is the one that the agent sta
 MOVES_AGENT = SLIDES | STRIDES | JUMPS | MIRRORS
 
 ANY, SOMETHING = -1, -2
+NEARBY = -1  # in place of a condition's counter: a tile of the type of `low` is within one cell of the agent
 
 # How a tile moves by itself.
 STILL, PATROL, CHASE, FLEE, WANDER, UNKNOWN_MOVEMENT = range(6)
@@ -251,6 +252,7 @@ class Tables(Record):
     counts: bool  # some rule has a condition on the unnamed counter
     has_underfoot_rules: bool
     is_dynamic: bool  # it is planned as a Markov decision process; see `dynamics`
+    is_hierarchical: bool  # it is dynamic, and the hierarchical planner takes that process's place
     tile_count: int
     rule_count: int  # before grounding, with the learned ones
     stand_in: int  # the tile that stands for the unknown content of a hidden hand

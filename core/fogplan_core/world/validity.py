@@ -8,8 +8,17 @@ from fogplan_core.limits import MAX_COUNTER, MAX_ONCE_RULES
 from fogplan_core.world.actions import PRIMITIVE_NAMES
 from fogplan_core.world.declared import Resolved
 from fogplan_core.world.effects.base import amounts, counter_in_words
+from fogplan_core.world.hierarchical import check_hierarchical
 from fogplan_core.world.names import ANYTHING, OBJECT, SAME, Names, nearest
-from fogplan_core.world.rows import CONDITION_KEYS, COUNTER_KEYS, Row, Rule, Traits, non_default_fields
+from fogplan_core.world.rows import (
+    CONDITION_KEYS,
+    COUNTER_KEYS,
+    Row,
+    Rule,
+    Traits,
+    non_default_fields,
+    once_groups,
+)
 from fogplan_core.world.tables import EVENT_NAMES
 
 _CLASSES = (
@@ -22,9 +31,12 @@ _CLASSES = (
     "every",
     "turns_into",
     "lands_on",
+    "shoots",
+    "among",
+    "grows",
 )
-_PRODUCTS = ("becomes", "hand", "beside_becomes", "turns_into")
-_EFFECTS = {*Rule._fields} - CONDITION_KEYS - {"after", "lasts", "once"}
+_PRODUCTS = ("becomes", "hand", "beside_becomes", "turns_into", "shoots", "grows")
+_EFFECTS = {*Rule._fields} - CONDITION_KEYS - {"after", "lasts", "once", "name", "repeats_until"}
 # Each of these keys needs one of some others in its row.
 _NEEDS = {
     "every": ("turns_into",),
@@ -78,8 +90,8 @@ def checked_row(row: Row, names: Names) -> Row:
         for field in fields:
             if fields.keys().isdisjoint(_NEEDS.get(field, (field,))):
                 raise InvalidInput(field, f"it needs {' or '.join(map(repr, _NEEDS[field]))} as well")
-        if row.period and row.on != "tick":
-            raise InvalidInput("period", "only a rule on 'tick' can have one")
+        if row.period and row.on != "tick" and not row.repeats_until:
+            raise InvalidInput("period", "only a rule on 'tick', or with 'repeats_until', can have one")
         if row.only and row.on == "tick":
             raise InvalidInput("only", "every rule on 'tick' applies, so none can keep the others from that")
         if row.underfoot and row.on != "toggle" and row.on not in names.own_actions:
@@ -113,7 +125,8 @@ def check_world(world: Resolved) -> None:
     declared = world.declared
     _check_actions(world)
     _check_objective(world)
-    if sum(rule.once for rule in declared.rules) > MAX_ONCE_RULES:
+    check_hierarchical(world)
+    if len(once_groups(declared.rules)) > MAX_ONCE_RULES:
         raise InvalidInput("world.rules", f"more than {MAX_ONCE_RULES} have 'once'")
     moving = [world.names.read(row.tile) for row in declared.tiles if row.moves]
     for row in declared.tiles:

@@ -30,7 +30,13 @@ _CONDITIONS = {
     "chance": "with a chance of {:g}",
 }
 _TIMING = {"after": "{} steps later", "lasts": "for {} steps"}
-_MOVEMENTS = {"patrol": "patrol", "chase": "chase the agent", "flee": "flee the agent", "random": "wander"}
+_MOVEMENTS = {
+    "patrol": "patrol",
+    "chase": "chase the agent",
+    "flee": "flee the agent",
+    "random": "wander",
+    "straight": "fly straight on",
+}
 _CLASSES = ("beside", "holding", "becomes", "beside_becomes", "hand", "lands_on", "every", "turns_into")
 _TRAITS = {
     "walkable": ("can be entered", "cannot be entered"),
@@ -40,6 +46,9 @@ _TRAITS = {
     "ends": ("end the episode", "do not end the episode"),
     "moves": ("move by themselves", "stay where they are"),
     "doorway": ("part rooms", "do not part rooms"),
+    "lunges": ("attack as they arrive", "do not attack as they arrive"),
+    "silently": ("look the same when grown", "look different when grown"),
+    "fragile": ("are destroyed by an entity beside them", "are not harmed by entities"),
 }
 _AMOUNTS = {
     "cost": "cost {} more",
@@ -47,6 +56,17 @@ _AMOUNTS = {
     "tries": "take {} toggles",
     "reward": "pay {:g}",
     "speed": "move in a step with a chance of {:g}",
+    "health": "have {} health",
+    "damage": "do {} damage",
+    "reload": "wait {} steps between attacks",
+    "shoots": "shoot {}",
+    "range": "have a range of {}",
+    "among": "are found among {}",
+    "peak": "are commonest from step {0[0]} to {0[1]}",
+    "period": "have a cycle of {} steps",
+    "grows": "grow into {}",
+    "after": "take {} steps",
+    "within": "need the agent within {} cells",
 }
 
 
@@ -84,13 +104,15 @@ def rule_in_words(keys: Mapping[str, Any]) -> str:
         *phrases(fields, _CONDITIONS),
         *(f"with {counter_in_words(name)} at {least} or more" for name, least in amounts(keys.get("count"))),
         *(f"with {counter_in_words(name)} below {limit}" for name, limit in amounts(keys.get("below"))),
+        *(f"near {_with_article(station)}" for station in keys.get("nearby", ())),
     ]
     effects = [phrase for primitive in PRIMITIVE_EFFECTS for phrase in primitive.describe(fields)]
     tile = keys.get("tile", "anything")
     event = _EVENTS.get(keys["on"], f"the action {keys['on']} at {{}}")
     subject = event.format("an empty cell" if tile == "empty" else _with_article(tile))
     outcome = " and ".join(effects) or "does nothing more"
-    return " ".join([subject, *conditions, outcome, *phrases(fields, _TIMING)])
+    ends = (f"until {name} is {least}" for name, least in amounts(keys.get("repeats_until")))
+    return " ".join([subject, *conditions, outcome, *phrases(fields, _TIMING), *ends])
 
 
 def _in_short(keys: Mapping[str, Any]) -> str | None:

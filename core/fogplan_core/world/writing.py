@@ -9,13 +9,23 @@ from fogplan_core.world.declared import Declared
 from fogplan_core.world.rows import COUNTER_KEYS, Encoding, Rule, Traits, non_default_fields
 
 _PRESET_KEYS = "axes", "channels", "hand", "directions"
+_SETTINGS = (
+    "goal",
+    "observe",
+    "actions",
+    "objective",
+    "max_steps",
+    "step_reward",
+    "action_noise",
+    "noise_action",
+)
 
 
 def write_world(world: Declared, notes: Mapping[Traits | Rule, str] | None = None) -> str:
     """Each row comes with a comment that says it in words, and then its note."""
     document, notes = tomlkit.document(), notes or {}
     document["base"] = world.base
-    for key in ("goal", "actions", "objective", "max_steps", "step_reward", "action_noise", "noise_action"):
+    for key in _SETTINGS:
         if (value := getattr(world, key)) != world._field_defaults[key]:
             document[key] = value
     if world.experiments is not None:

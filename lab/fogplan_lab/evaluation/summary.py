@@ -6,6 +6,7 @@ from statistics import NormalDist, fmean, geometric_mean
 from typing import Any
 
 from fogplan_lab.episode import Outcome
+from fogplan_lab.evaluation.achievements import achievement_figures
 from fogplan_lab.evaluation.causes import commonest_mispredictions, losses_by_cause
 from fogplan_lab.evaluation.jobs import FORMAT_VERSION, Evaluation, Record
 
@@ -35,6 +36,11 @@ def summarise(evaluation: Evaluation, records: Sequence[Record]) -> dict[str, An
     total = outcome_figures([record.ours for record in records]) if records else {}
     if ratios := [row["step_ratio"] for row in rows if row.get("step_ratio")]:
         total["step_ratio"] = geometric_mean(ratios)
+    achievements = [
+        {"env": evaluation.scenarios[index].env_id} | achievement_figures([record.ours for record in group])
+        for index, group in by_scenario.items()
+        if any(record.ours.achievements for record in group)
+    ]
     failures = [
         {
             "env": evaluation.scenarios[index].env_id,
@@ -52,6 +58,7 @@ def summarise(evaluation: Evaluation, records: Sequence[Record]) -> dict[str, An
         "format": FORMAT_VERSION,
         "environments": rows,
         "total": total,
+        "achievements": achievements,
         "causes": losses_by_cause(evaluation, records),
         "mispredictions": commonest_mispredictions(evaluation, records),
         "failures": failures,

@@ -26,7 +26,7 @@ def fingerprint(scenario: Scenario) -> dict[str, str | None]:
         return {
             "registration": digest_of([json.dumps(settings, skipkeys=True, default=_class_name)]),
             "code": digest_modules([scenario.env_id.rpartition(":")[0], *modules_of(env)]),
-            "behaviour": behaviour if behaviour == again else None,
+            "behaviour": behaviour if behaviour == again and not spec.nondeterministic else None,
         }
 
 

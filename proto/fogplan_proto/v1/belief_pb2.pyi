@@ -441,6 +441,9 @@ class Belief(_message.Message):
     MAP_KEY_FIELD_NUMBER: _builtins.int
     HAS_REMARK_FIELD_NUMBER: _builtins.int
     SIGHT_AHEAD_FIELD_NUMBER: _builtins.int
+    CREATURES_FIELD_NUMBER: _builtins.int
+    COMMITMENT_FIELD_NUMBER: _builtins.int
+    DELAY_FIELD_NUMBER: _builtins.int
     format: _builtins.int
     """Now 3. A server reads 1 and 2 as well, and refuses a format that is newer than its own."""
     x: _builtins.int
@@ -510,6 +513,10 @@ class Belief(_message.Message):
     """The latest text in the mission's place was no mission, so `mission` and `goal` are the earlier ones."""
     sight_ahead: _builtins.int
     """How many cells ahead the rectangle of `sight` reaches. 0 if it is a square."""
+    commitment: _builtins.int
+    """A number for what that planner's last plan served, which its next one favours."""
+    delay: _builtins.int
+    """The steps that evasion has lately cost it."""
     @_builtins.property
     def chart(self) -> Global___Chart:
         """The map. While the agent is lost, it has a frame of its own."""
@@ -549,6 +556,10 @@ class Belief(_message.Message):
     @_builtins.property
     def timers(self) -> _containers.RepeatedCompositeFieldContainer[Global___PendingTimer]:
         """At most 512."""
+
+    @_builtins.property
+    def creatures(self) -> _containers.RepeatedCompositeFieldContainer[Global___Creature]:
+        """The entities that the hierarchical planner tracks, at most 32."""
 
     def __init__(
         self,
@@ -596,14 +607,67 @@ class Belief(_message.Message):
         map_key: _builtins.int = ...,
         has_remark: _builtins.bool = ...,
         sight_ahead: _builtins.int = ...,
+        creatures: _abc.Iterable[Global___Creature] | None = ...,
+        commitment: _builtins.int = ...,
+        delay: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["chart", b"chart", "goal", b"goal", "headway", b"headway", "ledger", b"ledger", "plan", b"plan", "shelved", b"shelved"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["boundary", b"boundary", "changed_at", b"changed_at", "chart", b"chart", "counter_values", b"counter_values", "destroyed", b"destroyed", "dones", b"dones", "entities", b"entities", "format", b"format", "goal", b"goal", "hand", b"hand", "hand_handled", b"hand_handled", "hand_origin_x", b"hand_origin_x", "hand_origin_y", b"hand_origin_y", "has_remark", b"has_remark", "heading", b"heading", "headway", b"headway", "ledger", b"ledger", "map_key", b"map_key", "mission", b"mission", "more_signs", b"more_signs", "own_destroyed", b"own_destroyed", "own_hand", b"own_hand", "paid", b"paid", "palette", b"palette", "plan", b"plan", "progress", b"progress", "referent_x", b"referent_x", "referent_y", b"referent_y", "shelved", b"shelved", "sight", b"sight", "sight_ahead", b"sight_ahead", "signs", b"signs", "stale_before", b"stale_before", "start_heading", b"start_heading", "step", b"step", "tally", b"tally", "tested", b"tested", "tests", b"tests", "timers", b"timers", "underway", b"underway", "world", b"world", "x", b"x", "y", b"y"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["boundary", b"boundary", "changed_at", b"changed_at", "chart", b"chart", "commitment", b"commitment", "counter_values", b"counter_values", "creatures", b"creatures", "delay", b"delay", "destroyed", b"destroyed", "dones", b"dones", "entities", b"entities", "format", b"format", "goal", b"goal", "hand", b"hand", "hand_handled", b"hand_handled", "hand_origin_x", b"hand_origin_x", "hand_origin_y", b"hand_origin_y", "has_remark", b"has_remark", "heading", b"heading", "headway", b"headway", "ledger", b"ledger", "map_key", b"map_key", "mission", b"mission", "more_signs", b"more_signs", "own_destroyed", b"own_destroyed", "own_hand", b"own_hand", "paid", b"paid", "palette", b"palette", "plan", b"plan", "progress", b"progress", "referent_x", b"referent_x", "referent_y", b"referent_y", "shelved", b"shelved", "sight", b"sight", "sight_ahead", b"sight_ahead", "signs", b"signs", "stale_before", b"stale_before", "start_heading", b"start_heading", "step", b"step", "tally", b"tally", "tested", b"tested", "tests", b"tests", "timers", b"timers", "underway", b"underway", "world", b"world", "x", b"x", "y", b"y"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Belief: _TypeAlias = Belief  # noqa: Y015
+
+@_typing.final
+class Creature(_message.Message):
+    """An entity, on the cell where it was last seen."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    X_FIELD_NUMBER: _builtins.int
+    Y_FIELD_NUMBER: _builtins.int
+    TILE_FIELD_NUMBER: _builtins.int
+    GROUND_FIELD_NUMBER: _builtins.int
+    HEALTH_FIELD_NUMBER: _builtins.int
+    RELOAD_FIELD_NUMBER: _builtins.int
+    HEADING_FIELD_NUMBER: _builtins.int
+    UNSEEN_FOR_FIELD_NUMBER: _builtins.int
+    x: _builtins.int
+    """Its x."""
+    y: _builtins.int
+    """Its y."""
+    tile: _builtins.int
+    """Its tile."""
+    ground: _builtins.int
+    """The tile that it stands on; the empty tile if that has not been seen."""
+    health: _builtins.int
+    """The damage that would defeat it."""
+    reload: _builtins.int
+    """Steps until it can attack."""
+    heading: _builtins.int
+    """The way in which a missile flies."""
+    unseen_for: _builtins.int
+    """Steps since it was seen."""
+    def __init__(
+        self,
+        *,
+        x: _builtins.int = ...,
+        y: _builtins.int = ...,
+        tile: _builtins.int = ...,
+        ground: _builtins.int = ...,
+        health: _builtins.int = ...,
+        reload: _builtins.int = ...,
+        heading: _builtins.int = ...,
+        unseen_for: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ground", b"ground", "heading", b"heading", "health", b"health", "reload", b"reload", "tile", b"tile", "unseen_for", b"unseen_for", "x", b"x", "y", b"y"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Creature: _TypeAlias = Creature  # noqa: Y015
 
 @_typing.final
 class EntityPosition(_message.Message):

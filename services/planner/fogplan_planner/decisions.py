@@ -138,7 +138,8 @@ class _LazyDecision(Decision):
         self.prediction = extras.prediction
         self.idle_action, self.costs = compiled_context.compiled_world.tables.idle, extras.costs
         self.costs_to_goal = extras.costs is not None and result.purpose in FOR_THE_GOAL
-        has_returns = extras.costs and compiled_context.compiled_world.tables.dynamics.maximises_return
+        tables = compiled_context.compiled_world.tables
+        has_returns = extras.costs and tables.dynamics.maximises_return and not tables.is_hierarchical
         self.returns = tuple(-cost for cost in extras.costs or ()) if has_returns else None
 
     def __repr__(self) -> str:

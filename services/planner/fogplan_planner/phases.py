@@ -11,6 +11,7 @@ from fogplan_core.engine.phases import SHARED_PHASES
     # In a dynamic world, `dynamic_step.py` handles these, and TRACK as well.
     EXPLAIN,  # find the outcome of the last action that fits the view
     SOLVE,  # plan by value iteration
+    DELIBERATE,  # `hierarchical_step.py` updates the belief and plans, in place of all of those
     # Python handles the rest; see `slow_path/dispatch.py`.
     BAD_INPUT,
     NEW_TILE,  # the image has a tile that the palette lacks
@@ -22,4 +23,4 @@ from fogplan_core.engine.phases import SHARED_PHASES
     DEAD_END,  # no fallback has a plan
     STOPPED,  # the deadline has passed, or another thread has failed
     ADD_EXTRAS,  # the decision has more to it than a `Result` holds
-) = range(SHARED_PHASES, SHARED_PHASES + 16)
+) = range(SHARED_PHASES, SHARED_PHASES + 17)

@@ -16,7 +16,7 @@ from fogplan_core.options import Options
 from fogplan_core.planning import Request, Response, input_of
 from fogplan_core.ports import Monitor, Predictor, Ranker, RankQuery, SlotRanker, candidates_of, scores_of
 from fogplan_planner.decisions import RESULT_BYTES, Decisions
-from fogplan_planner.phases import EXPLAIN, SEARCH, SOLVE, TRACK
+from fogplan_planner.phases import DELIBERATE, EXPLAIN, SEARCH, SOLVE, TRACK
 from fogplan_planner.slot import PlannerBatch
 from fogplan_planner.slow_path.call import Gate, StepCall
 from fogplan_planner.slow_path.dispatch import SLOW_PHASES, run_slow_path
@@ -58,7 +58,8 @@ class Planner:
 
     def warm_up(self) -> None:
         """Compile or load the planner's kernels, without a call to either port."""
-        warm_up(_dynamic_step().__name__, "fogplan_planner.step", "fogplan_planner.policy", "fogplan_core")
+        apart = _dynamic_step().__name__, _hierarchical_step().__name__
+        warm_up(*apart, "fogplan_planner.step", "fogplan_planner.policy", "fogplan_core")
 
     def step(
         self,
@@ -119,6 +120,8 @@ class Planner:
                 run_slow_path(call, batch, waiting)
             elif waiting & _DYNAMIC_PHASES:
                 _dynamic_step().run_dynamic_phases(w, batch, inputs, call.images, call.stop, waiting)
+            elif waiting & 1 << DELIBERATE:
+                _hierarchical_step().deliberate(w, batch, inputs, call.images, results)
             elif waiting & 1 << SCREEN and self._monitor:
                 if verdicts := self._monitor.check(batch, deadline):
                     accept_verdicts(call, batch, verdicts)
@@ -173,6 +176,12 @@ class Planner:
 def _dynamic_step() -> Any:
     """The module, which is imported on first use so that no other world pays for compiling it."""
     return import_module("fogplan_planner.dynamic_step")
+
+
+@cache
+def _hierarchical_step() -> Any:
+    """As `_dynamic_step`."""
+    return import_module("fogplan_planner.hierarchical_step")
 
 
 def _ask(ranker: Ranker, batch: PlannerBatch, deadline: Deadline) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fogplan_core.belief.sim_state import load_sim_state
 from fogplan_core.goal.task import due_of
 from fogplan_core.kernel import kernel
-from fogplan_core.record import Array, Byte, Bytes, Record, Short
+from fogplan_core.record import Array, Byte, Bytes, Record, Short, Shorts
 from fogplan_core.world.actions import FORWARD, NO_ACTION, RIGHT, TOGGLE
 from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import TILE, front_of, place_of
@@ -16,7 +16,7 @@ from fogplan_planner.search.journal import log_edits, rewind
 from fogplan_planner.slot import Slot
 from fogplan_planner.workspace import Workspace
 
-INLINE_PLAN, MAX_INTERACTIONS = 64, 6
+INLINE_PLAN, MAX_INTERACTIONS, MAX_MOTIVES = 64, 6, 6
 
 
 class InteractionRecord(Record):
@@ -54,6 +54,7 @@ class Result(Record):
     refused_for: Byte  # the tile that it would have acted on
     plan: Annotated[Bytes, INLINE_PLAN]  # the first actions
     interactions: Annotated[Array[InteractionRecord], MAX_INTERACTIONS]
+    motives: Annotated[Shorts, MAX_MOTIVES]  # of a hierarchical plan; see `hierarchy/motives.py`
 
 
 @kernel

@@ -19,6 +19,7 @@ from fogplan_planner.phases import (
     BREAK_LOOP,
     DEAD_END,
     DECIDE,
+    DELIBERATE,
     EXPLAIN,
     FULL_TURN,
     GATE,
@@ -77,6 +78,7 @@ def run(
                 phase = _route_checked_step(w, slot)
             elif phase == TRACK:
                 if slot.setting.world.is_dynamic:
+                    phase = DELIBERATE if slot.setting.world.is_hierarchical else TRACK
                     break
                 phase = _track(w, slot)
             elif phase == RESPOND:
@@ -109,6 +111,9 @@ def _read(w: Workspace, slot: Slot, given: Input, images: Bytes, mode: int) -> i
     slot.step_state.has_monitor = mode & MONITORED != 0
     if slot.now.state.step == NOT_BEGUN:
         return TRACK
+    if slot.setting.world.is_hierarchical:
+        slot.step_state.was_checked = True  # that planner's tracker compares the step with the view
+        return CHECKED
     # The monitor knows of one outcome for each action, and of no death by an entity's move.
     world = slot.setting.world
     is_beyond_monitor = world.dynamics.is_stochastic or not world.dynamics.is_determinisable

@@ -6,7 +6,7 @@ import pytest
 
 from fogplan_core.belief import Belief, Provenance, WatchdogState
 from fogplan_core.belief.ledger import BlindRun, Ledger
-from fogplan_core.belief.parts import EntityPosition, PendingTimer, TriedEvent
+from fogplan_core.belief.parts import Creature, EntityPosition, PendingTimer, TriedEvent
 from fogplan_core.belief.schema import schema_of
 from fogplan_core.engine.batch import Batch
 from fogplan_core.errors import InvalidInput
@@ -26,6 +26,7 @@ VALID = Belief(
     world=World(counters={"coins": {}}),
     counter_values=(3,),
     entities=(EntityPosition(0, 0, 48, 1, 2, 500, True),),
+    creatures=(Creature(0, 0, 48, 8, 2, 3, 1, 4),),
     timers=(PendingTimer(2, 0, 0, 0, 0, 8, 16),),
 )
 

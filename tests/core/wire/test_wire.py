@@ -7,7 +7,7 @@ import pytest
 from fogplan import World
 from fogplan_core import belief, goal, limits, observation, planning
 from fogplan_core.belief import ledger
-from fogplan_core.belief.parts import EntityPosition, PendingTimer, TriedEvent
+from fogplan_core.belief.parts import Creature, EntityPosition, PendingTimer, TriedEvent
 from fogplan_core.errors import InvalidInput
 from fogplan_core.options import Lessons, Options
 from fogplan_core.ports import Verdict
@@ -150,6 +150,9 @@ def test_every_part_of_a_belief_survives_the_wire():
         paid=5,
         entities=(EntityPosition(0, 0, 48, 1, 2, 500, True),),
         timers=(PendingTimer(2, 0, 0, 0, 0, 8, 16),),
+        creatures=(Creature(0, 0, 48, 8, 2, 3, 1, 4),),
+        commitment=2,
+        delay=3,
         map_key=7,
         has_remark=True,
         palette=PALETTE,

@@ -41,8 +41,8 @@ ACTION_SETS = [None] * 4 + [[*HEADINGS, "pickup", "drop", "toggle"], ["right", "
 
 
 def test_the_pairs_cover_the_rule_language():
-    # tests/services/planner/mdp covers these.
-    dynamic = {"sets", "veers", "reward", "once", "lasts", "after"}
+    # tests/services/planner/mdp and tests/services/planner/hierarchy cover these.
+    dynamic = {"sets", "veers", "reward", "once", "lasts", "after", "repeats_until", "name"}
     assert set(TRIGGERS) == set(get_args(Event))
     assert set(EFFECTS) == set(Rule._fields) - CONDITION_KEYS - dynamic - {"linked", "turns_into"}
 

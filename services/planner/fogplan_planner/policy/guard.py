@@ -54,7 +54,8 @@ def hazard(slot: Slot, transition: Transition, action: int) -> int:
         return transition.entered & TILE if transition.after.pose != transition.before.pose else faced
     if transition.flags & INTO_FOG and (plan_header.length > 1 or action != memory.plan[0]):
         return UNSEEN
-    movers = mover_traits(slot.setting.task, memory.state.episode_flags)
+    # Where entities have health and damage, a step against one only turns the agent to face it.
+    movers = 0 if world.is_hierarchical else mover_traits(slot.setting.task, memory.state.episode_flags)
     return faced if is_ruled_out(world, transition, movers) else ALLOWED
 
 

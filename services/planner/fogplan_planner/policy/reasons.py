@@ -15,6 +15,7 @@ from fogplan_core.world.actions import COMPASS, FORWARD, OWN
 from fogplan_core.world.compiling import PERMITS
 from fogplan_core.world.tables import DROP_ON, LOCK, WALKABLE
 from fogplan_core.world.tiles import UNSEEN
+from fogplan_planner.hierarchy.wording import motives_in_words
 from fogplan_planner.results import InteractionRecord, Result
 
 _AIMS = {
@@ -101,6 +102,8 @@ def _core_reason(compiled_context: CompiledContext, result: Result) -> str:
         )
     if result.abstention:
         return "the goal is met" if compiled_context.goal.goal.stages else "no reward is left within reach"
+    if compiled_context.compiled_world.tables.is_hierarchical:
+        return motives_in_words(compiled_context.compiled_world, result)
     return "".join(_subgoal_phrases(compiled_context, result)).format(
         thing=name(result.tile), cell=(result.x, result.y)
     )
@@ -139,6 +142,8 @@ def intent_of(compiled_context: CompiledContext, result: Result, given: str) -> 
         Deed(compiled_context.compiled_world.action_name(row.action), name(row.tile), row.x, row.y, row.steps)
         for row in rows
     )
+    if compiled_context.compiled_world.tables.is_hierarchical:
+        return Intent(deeds, _core_reason(compiled_context, result))
     aim, motive = _aim_and_motive(compiled_context, result)
     # The plan's last action is its subgoal, so that is said once.
     links = [
