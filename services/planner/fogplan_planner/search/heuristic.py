@@ -52,50 +52,62 @@ def estimate(search: Search, node: Node) -> int:
 
 @kernel
 def _to_clauses(search: Search, node: Node, at: int) -> int:
-    """The steps from a cell to the furthest unmet clause, plus one for each other.
-
-    Of alternatives, the nearest.
-    """
-    unmet, furthest, clauses, least = search.want & ~node.progress, 0, 0, UNREACHED
-    for index in range(search.problem.task.clause_count):
-        clause = search.problem.task.clauses[index]
-        if unmet >> index & 1:
-            least = min(least, _to_clause(search, node, index, at))
-            if not (unmet & clause.group) >> index + 1:
-                furthest, clauses, least = max(furthest, least), clauses + 1, UNREACHED
-    return furthest + clauses - 1
+    """The steps from a cell to meet the unmet clauses: one first, and from there the furthest other."""
+    task, unmet, least = search.problem.task, search.want & ~node.progress, UNREACHED
+    for index in range(task.clause_count):
+        if unmet >> index & 1 and not task.clauses[index].needs & unmet:
+            steps, end = _to_clause(search, node, index, at)
+            least = min(least, steps + _to_furthest(search, node, unmet & ~task.clauses[index].group, end))
+    return least
 
 
 @kernel
-def _to_clause(search: Search, node: Node, index: int, at: int) -> int:
-    """The steps from a cell to meet one clause."""
+def _to_furthest(search: Search, node: Node, clauses: int, at: int) -> int:
+    """The steps from a cell to the furthest of some clauses, plus one for each other.
+
+    Of alternatives, the nearest counts.
+    """
+    furthest, count, least = 0, 0, UNREACHED
+    for index in range(search.problem.task.clause_count):
+        if clauses >> index & 1:
+            least = min(least, _to_clause(search, node, index, at)[0])
+            if not (clauses & search.problem.task.clauses[index].group) >> index + 1:
+                furthest, count, least = max(furthest, least), count + 1, UNREACHED
+    return furthest + max(count - 1, 0)
+
+
+@kernel
+def _to_clause(search: Search, node: Node, index: int, at: int) -> tuple[int, int]:
+    """The steps from a cell to meet one clause, and the cell where that ends."""
     problem, relaxation = search.problem, search.relaxation
     clause = problem.task.clauses[index]
     if clause.predicate_kind == FLAGGED and clause.gains == WINS and relaxation.winner != ABSENT:
-        return _cost_to_achieve(search, node, relaxation.winner, True, ABSENT, at)[0]
+        return _cost_to_achieve(search, node, relaxation.winner, True, ABSENT, at)
     if clause.predicate_kind == FLAGGED:
-        return between(search, relaxation.fog_move_pose >> 2, at) if relaxation.fog_move_pose != ABSENT else 1
+        place = relaxation.fog_move_pose >> 2
+        return (between(search, place, at), place) if relaxation.fog_move_pose != ABSENT else (1, at)
     tag, carries = clause.carried or clause.target, clause.carried != 0 and clause.target != 0
-    best = _CUT_OFF
+    best = _CUT_OFF, at
     if tags_of(problem.task, node.state.hand) & tag:
-        best = _carrying_cost(search, node, index, at, False) if carries else 2
+        best = _carrying_cost(search, node, index, at, False) if carries else (2, at)
     for entry in range(search.notable_count):
         place = search.notable[entry]
         if tags_of(problem.task, problem.cells[place]) & tag or (
             clause.predicate_kind == AT_VIEWPOINT and problem.cells[place] & VIEWPOINTS
         ):
             steps = between(search, place, at) + _adjustment(clause, node.state.hand)
-            if steps < best:
-                steps += (
+            if steps < best[0]:
+                onward, end = (
                     _carrying_cost(search, node, index, place, True)
                     if carries
                     else _tour(search, node, clause, entry)
                 )
-                best = min(best, steps)
+                best = (steps + onward, end) if steps + onward < best[0] else best
     made = relaxation.made_tiles[2 * index + (not clause.carried)]
-    if best == _CUT_OFF and made != ABSENT:
-        steps, end = _cost_to_achieve(search, node, ABSENT, False, made, at)
-        return steps + (_carrying_cost(search, node, index, end, True) if carries else 0)
+    if best[0] == _CUT_OFF and made != ABSENT:
+        steps, place = _cost_to_achieve(search, node, ABSENT, False, made, at)
+        onward, end = _carrying_cost(search, node, index, place, True) if carries else (0, place)
+        return steps + onward, end
     return best
 
 
@@ -111,27 +123,26 @@ def _adjustment(clause: Predicate, hand: Word) -> int:
 
 
 @kernel
-def _carrying_cost(search: Search, node: Node, index: int, place: int, on_map: bool) -> int:
-    """The steps to carry a clause's subject from `place` to its target."""
+def _carrying_cost(search: Search, node: Node, index: int, place: int, on_map: bool) -> tuple[int, int]:
+    """The steps to carry a clause's subject from `place` to its target, and that target's cell."""
     problem = search.problem
     target = problem.task.clauses[index].target
-    onward = 3 if on_map and tags_of(problem.task, node.state.hand) & target else _CUT_OFF
+    onward, end = 3 if on_map and tags_of(problem.task, node.state.hand) & target else _CUT_OFF, place
     for entry in range(search.notable_count):
         other = search.notable[entry]
         if other != place and tags_of(problem.task, problem.cells[other]) & target:
-            onward = min(onward, max(between(search, other, place) - 2, 1))
+            steps = max(between(search, other, place) - 2, 1)
+            onward, end = (steps, other) if steps < onward else (onward, end)
     if onward == _CUT_OFF and search.relaxation.made_tiles[2 * index + 1] != ABSENT:
         return _cost_to_achieve(
             search, node, ABSENT, False, search.relaxation.made_tiles[2 * index + 1], place
-        )[0]
-    return onward
+        )
+    return onward, end
 
 
 @kernel
-def _tour(search: Search, node: Node, clause: Predicate, first: int) -> int:
-    """The steps of a nearest-neighbour tour from the first counted thing through as many others as are
-    needed.
-    """
+def _tour(search: Search, node: Node, clause: Predicate, first: int) -> tuple[int, int]:
+    """The steps of a nearest-neighbour tour through as many counted things as are needed, and its end."""
     steps, place = 0, search.notable[first]
     search.tour[0] = place
     if clause.count != 1:
@@ -145,7 +156,7 @@ def _tour(search: Search, node: Node, clause: Predicate, first: int) -> int:
                 if fresh and between(search, other, place) < least:
                     least, nearest = between(search, other, place), other
             steps, place, search.tour[visited] = steps + least + 1, nearest, nearest
-    return steps
+    return steps, place
 
 
 @kernel
