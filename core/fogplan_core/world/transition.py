@@ -8,7 +8,7 @@ from fogplan_core.record import Array, Double, Record, Shorts, Word
 from fogplan_core.world.actions import LEFT
 from fogplan_core.world.chance import NOMINAL, Draws
 from fogplan_core.world.grid import NOWHERE, Grid, front_of
-from fogplan_core.world.state import SimState
+from fogplan_core.world.state import SimState, differs_beyond_pose
 from fogplan_core.world.tables import Instruction
 from fogplan_core.world.tiles import NOTHING
 
@@ -101,6 +101,12 @@ def edit(grid: Grid, transition: Transition, at: int, cell: Word) -> None:
         entry.at, entry.was, entry.now = at, grid.cells[at], cell
         transition.edit_count += 1
         grid.cells[at] = cell
+
+
+@kernel
+def is_interaction(transition: Transition) -> bool:
+    """Whether a transition changes the state in more than the pose."""
+    return transition.edit_count > 0 or differs_beyond_pose(transition.before, transition.after)
 
 
 @kernel

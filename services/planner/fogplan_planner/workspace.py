@@ -3,12 +3,12 @@
 from typing import Annotated
 
 from fogplan_core.engine.storage import ACTIONS_PER_CELL
-from fogplan_core.limits import MAX_CELLS
+from fogplan_core.limits import MAX_CELLS, MAX_PLAN_LENGTH
 from fogplan_core.record import Bytes, Pool, Record, Words
 from fogplan_core.world.transition import Transition
 from fogplan_planner.explore.records import Experiments, Explorer
 from fogplan_planner.search.journal import Journal
-from fogplan_planner.search.records import Problem, Relaxation, Search, Solver
+from fogplan_planner.search.records import Leg, Problem, Relaxation, Search, Solver
 from fogplan_planner.slot import Slot, StepState
 
 
@@ -22,6 +22,10 @@ class Rollout(Record):
     nodes: int  # that its searches have expanded
     level: int  # the highest `progress_level` so far,
     steps_to_level: int  # and the steps up to it; 0 if that is the start's
+    # The actions of the rollout that began with the advised one, as far as they fit.
+    is_advised: bool
+    advised_length: int
+    advised: Annotated[Bytes, MAX_PLAN_LENGTH]
 
 
 class Workspace(Record):
@@ -36,6 +40,7 @@ class Workspace(Record):
 
     transition: Transition  # of the action that is being tracked, guarded or reported
     journal: Journal  # of the plan that is being reported
+    first_leg: Leg  # of the slot's plan
     rollout: Rollout
     image_tiles: Annotated[Bytes, MAX_CELLS]  # the observation's tiles, in the image's own order
     old_map: Annotated[Words, MAX_CELLS]  # the map's cells while it grows

@@ -13,18 +13,27 @@ from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import COMPASS, FORWARD
 from fogplan_core.world.apply import apply
 from fogplan_core.world.grid import index_of, traits_of
-from fogplan_core.world.state import differs_beyond_pose
 from fogplan_core.world.tables import UNDESCRIBED
-from fogplan_core.world.transition import BLOCKED, INTO_FOG, Transition, begin_transition, undo
+from fogplan_core.world.transition import (
+    BLOCKED,
+    INTO_FOG,
+    Transition,
+    begin_transition,
+    is_interaction,
+    undo,
+)
 from fogplan_planner.policy.guard import ALLOWED, hazard
+from fogplan_planner.policy.rejoining import find_first_leg, rejoin
+from fogplan_planner.policy.repair import steps_by_repair
 from fogplan_planner.policy.rollouts import (
     begin_rollout,
-    progress_level,
     roll_out,
+    roll_out_advice,
     set_up_rollout_search,
     simulate,
 )
 from fogplan_planner.search.fields import relax
+from fogplan_planner.search.problem import load_problem
 from fogplan_planner.search.records import UNREACHED
 from fogplan_planner.slot import Slot
 from fogplan_planner.workspace import Workspace
@@ -40,8 +49,9 @@ def price_actions(w: Workspace, slot: Slot) -> None:
     world, header = slot.setting.world, slot.now.state.plan_header
     least, level = header.length, 0
     if least and header.purpose in FOR_THE_GOAL:
-        begin_rollout(w, slot)
-        roll_out(w, slot, progress_level(slot.setting.task.all_clauses), slot.setting.budget)
+        load_problem(w.problem, slot)
+        find_first_leg(w.problem, slot, pose_of(slot.now), w.first_leg)
+        roll_out_advice(w, slot)
         if w.rollout.steps_to_level:
             least, level = w.rollout.steps_to_level, w.rollout.level
     for number in range(world.action_count):
@@ -62,11 +72,6 @@ def _is_harmless(slot: Slot, transition: Transition, action: int) -> bool:
 
 
 @kernel
-def _is_interaction(transition: Transition) -> bool:
-    return transition.edit_count > 0 or differs_beyond_pose(transition.before, transition.after)
-
-
-@kernel
 def _steps_with(w: Workspace, slot: Slot, action: int, least: int, level: int) -> int:
     """The steps to a `progress_level`, or with 0 to the plan's end, if an unadvised action comes first.
 
@@ -75,7 +80,7 @@ def _steps_with(w: Workspace, slot: Slot, action: int, least: int, level: int) -
     rollout, purpose = w.rollout, slot.now.state.plan_header.purpose
     begin_rollout(w, slot)
     goes_on = simulate(w, action)
-    interacts = _is_interaction(w.transition)
+    interacts = is_interaction(w.transition)
     if rollout.steps_to_level and rollout.level >= level:
         return 1
     if not goes_on:
@@ -84,6 +89,28 @@ def _steps_with(w: Workspace, slot: Slot, action: int, least: int, level: int) -
         return least + 1
     if not level:
         return least + 1 if purpose in (TO_WAIT, TO_CONFIRM) else 1 + _steps_to_plan_end(w, slot, interacts)
+    steps = UNREACHED
+    if not rollout.slot.step_state.progressed:
+        steps = steps_by_repair(w, slot, least, level) if interacts else _steps_by_rejoining(w, slot, least)
+    return steps if steps < UNREACHED else _steps_by_search(w, slot, action, level)
+
+
+@kernel
+def _steps_by_rejoining(w: Workspace, slot: Slot, least: int) -> int:
+    """The steps if the agent keeps its plan after the rollout's move, or else UNREACHED."""
+    twin = w.rollout.slot
+    set_up_rollout_search(w, slot)
+    if not rejoin(w.search, twin, w.first_leg):
+        return UNREACHED
+    return 1 + least + twin.now.state.plan_header.length - slot.now.state.plan_header.length
+
+
+@kernel
+def _steps_by_search(w: Workspace, slot: Slot, action: int, level: int) -> int:
+    """The steps to a `progress_level` if the agent plans anew after an action, or UNREACHED."""
+    rollout = w.rollout
+    begin_rollout(w, slot)
+    simulate(w, action)
     rollout.slot.now.state.plan_header.length = 0
     # It gets more nodes than the advised action did, so that their limit is not taken for a dead end.
     roll_out(w, slot, level, 3 * slot.setting.budget)
@@ -106,7 +133,7 @@ def _steps_to_plan_end(w: Workspace, slot: Slot, has_interacted: bool) -> int:
         begin_transition(slot.now.grid, transition, transition.before, at)
         apply(slot.setting.world, slot.now.grid, transition, plan[index])
         undo(slot.now.grid, transition)
-        if _is_interaction(transition) or transition.flags & INTO_FOG:
+        if is_interaction(transition) or transition.flags & INTO_FOG:
             target, rest = at, index + 1
             break
         at = transition.after.pose

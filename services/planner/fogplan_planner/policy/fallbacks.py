@@ -32,7 +32,7 @@ class Fallback(NamedTuple):
 _last_resort = partial(Fallback, risks=3, allows=MAY_BE_IRREVERSIBLE, after_complete_search=True)
 
 FALLBACKS = (
-    Fallback("resume the plan", p.override_changed_nothing, s.resume_plan),
+    Fallback("resume the plan", p.override_changed_only_pose, s.resume_plan),
     Fallback("try unknown ground", p.is_learning_with_goal, s.try_unknown_ground),
     # Without a goal there is no plan to destroy.
     _last_resort(

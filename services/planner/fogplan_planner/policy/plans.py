@@ -72,11 +72,11 @@ def adopt_route(search: Search, slot: Slot) -> None:
     if slot.setting.done_actions and slot.seen.sent == DONE and plan[plan_header.length - 1] == DROP:
         # The level sees what is in the hand only on an action other than `done`.
         put_first(slot, PICKUP)
-    _turn_the_other_way(slot)
+    avoid_failing_turn(slot)
 
 
 @kernel
-def _turn_the_other_way(slot: Slot) -> None:
+def avoid_failing_turn(slot: Slot) -> None:
     """Replace a first turn that is known to fail here with three turns the other way."""
     state, trials, failing = slot.now.state, slot.setting.trials, 0
     for index in range(len(trials)):

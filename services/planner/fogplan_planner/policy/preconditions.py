@@ -1,6 +1,5 @@
 """When each row of the fallback order applies."""
 
-from fogplan_core.belief.records import pose_of
 from fogplan_core.goal.purpose import FOR_THE_GOAL
 from fogplan_core.goal.task import due_of
 from fogplan_core.kernel import kernel
@@ -24,13 +23,13 @@ def always(slot: Slot) -> bool:
 
 
 @kernel
-def override_changed_nothing(slot: Slot) -> bool:
-    """Whether the caller replaced an action of a plan for the goal by one that left the state as it was."""
+def override_changed_only_pose(slot: Slot) -> bool:
+    """Whether the caller replaced an action of a plan for the goal by one that changed at most the pose."""
     now, before = slot.now, slot.before
     if slot.step_state.cause != _OVERRIDDEN or now.state.plan_header.purpose not in FOR_THE_GOAL:
         return False
     same = (
-        pose_of(now) == pose_of(before)
+        (now.grid.width, now.grid.height) == (before.grid.width, before.grid.height)
         and now.state.hand == before.state.hand
         and now.state.counter == before.state.counter
         and not (slot.step_state.progressed or slot.step_state.merge_flags & NEW_CELLS)

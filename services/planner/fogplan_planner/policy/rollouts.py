@@ -28,6 +28,14 @@ def progress_level(progress: int) -> int:
 
 
 @kernel
+def roll_out_advice(w: Workspace, slot: Slot) -> None:
+    """Roll the slot's own plan out, as far into the mission as can be planned, and record the actions."""
+    begin_rollout(w, slot)
+    w.rollout.is_advised, w.rollout.advised_length = True, 0
+    roll_out(w, slot, progress_level(slot.setting.task.all_clauses), slot.setting.budget)
+
+
+@kernel
 def begin_rollout(w: Workspace, slot: Slot) -> None:
     """Copy the slot's belief, with its plan."""
     rollout, twin = w.rollout, w.rollout.slot
@@ -37,7 +45,7 @@ def begin_rollout(w: Workspace, slot: Slot) -> None:
     twin.setting, twin.seen.direction, twin.seen.hand, twin.seen.outcome = slot.setting, ANY, ANY, WON
     twin.now.state.done_count, twin.step_state.movers_expected = UNREACHED, slot.step_state.movers_expected
     rollout.steps = rollout.steps_to_level = rollout.nodes = 0
-    rollout.level = progress_level(slot.now.state.progress)
+    rollout.level, rollout.is_advised = progress_level(slot.now.state.progress), False
 
 
 @kernel
@@ -45,6 +53,8 @@ def simulate(w: Workspace, action: int) -> bool:
     """Take an action in the rollout. False if the episode ends, or the outcome depends on an unseen cell."""
     rollout, twin = w.rollout, w.rollout.slot
     twin.seen.sent, twin.step_state.progressed = action, False
+    if rollout.is_advised and rollout.steps < len(rollout.advised):
+        rollout.advised[rollout.steps], rollout.advised_length = action, rollout.steps + 1
     dead_reckon(twin, w.transition)
     if w.transition.flags & (INTO_FOG | LOSES):
         return False

@@ -3,6 +3,7 @@
 A strategy reads its permits from `slot.step_state.permits`, and returns one of the outcomes below.
 """
 
+from fogplan_core.belief.records import pose_of
 from fogplan_core.engine.slot import mover_traits
 from fogplan_core.goal.algebra import ALL
 from fogplan_core.goal.purpose import TO_EXPERIMENT, TO_LOOK_AGAIN
@@ -21,6 +22,7 @@ from fogplan_planner.explore.records import Experiments, Explorer
 from fogplan_planner.explore.visiting import open_what_is_held, plan_move_into_fog, try_a_tool
 from fogplan_planner.policy.irreversible import plan_to_collect, pursue_with_lookahead
 from fogplan_planner.policy.plans import wait
+from fogplan_planner.policy.rejoining import find_first_leg, rejoin
 from fogplan_planner.policy.risk import restrict
 from fogplan_planner.search.fields import relax
 from fogplan_planner.search.problem import load_problem, load_window
@@ -107,8 +109,13 @@ def _has_thing(problem: Problem, traits: int) -> bool:
 
 @kernel
 def resume_plan(w: Workspace, slot: Slot) -> int:
-    """Keep the cached plan. The search is not optimal, so another might find one of another length."""
-    return WROTE_PLAN
+    """Keep the cached plan. The search is not optimal, so another might find a much longer one."""
+    start = pose_of(slot.before)
+    if start == pose_of(slot.now):
+        return WROTE_PLAN
+    set_up_search(w.problem, slot, slot.step_state.permits | MAY_BE_IRREVERSIBLE)
+    find_first_leg(w.problem, slot, start, w.first_leg)
+    return WROTE_PLAN if rejoin(w.search, slot, w.first_leg) else NOT_FOUND
 
 
 @kernel

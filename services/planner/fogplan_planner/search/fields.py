@@ -67,6 +67,25 @@ def refill(search: Search, state: SimState, reach: int, budget: int) -> bool:
 
 
 @kernel
+def fill_as_far_as(search: Search, pose: int) -> bool:
+    """Fill the exact field from the problem's start, up to a pose. Returns whether it got there."""
+    problem, field = search.problem, search.field
+    clear_field(problem, field)
+    _dijkstra(search.relaxation, field, problem.start, UNREACHED, problem.budget, pose, False)
+    problem.budget -= field.reached
+    return field.reached > 0 and field.order[field.reached - 1] == pose
+
+
+@kernel
+def moves_to(field: Field, pose: int) -> int:
+    """The actions on a field's path to a pose. Its steps are more if a rule charges for one."""
+    moves = 0
+    while field.predecessor[pose] != pose:
+        moves, pose = moves + 1, field.predecessor[pose]
+    return moves
+
+
+@kernel
 def _dijkstra(
     relaxation: Relaxation,
     field: Field,

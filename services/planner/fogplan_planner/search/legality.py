@@ -23,7 +23,7 @@ from fogplan_core.world.grid import (
     traits_of,
 )
 from fogplan_core.world.rows import MAX_TRIES
-from fogplan_core.world.state import SimState, differs_beyond_pose
+from fogplan_core.world.state import SimState
 from fogplan_core.world.tables import (
     ANY,
     DEADLY,
@@ -43,7 +43,15 @@ from fogplan_core.world.tables import (
     Tables,
 )
 from fogplan_core.world.tiles import NOTHING, UNSEEN
-from fogplan_core.world.transition import BLOCKED, INTO_FOG, TRESPASSES, Transition, begin_transition, undo
+from fogplan_core.world.transition import (
+    BLOCKED,
+    INTO_FOG,
+    TRESPASSES,
+    Transition,
+    begin_transition,
+    is_interaction,
+    undo,
+)
 from fogplan_planner.search.records import Problem, Relaxation
 
 
@@ -69,12 +77,7 @@ def attempt(problem: Problem, state: SimState, pose: int, action: int) -> bool:
 @kernel
 def is_eventful(problem: Problem) -> bool:
     """Whether the last attempted transition changes more than the pose."""
-    transition = problem.transition
-    return (
-        transition.edit_count > 0
-        or differs_beyond_pose(transition.before, transition.after)
-        or transition.flags & (WINS | INTO_FOG) != 0
-    )
+    return is_interaction(problem.transition) or problem.transition.flags & (WINS | INTO_FOG) != 0
 
 
 @kernel

@@ -192,6 +192,16 @@ class Route(Record):
     journal: Journal
 
 
+class Leg(Record):
+    """A part of a plan: a walk, and then an action that changes more than the pose or makes progress."""
+
+    start: int  # this and the next are the walk's poses
+    end: int
+    moves: int
+    action: int
+    progress: int  # after that action
+
+
 class Deliveries(Record):
     """What the heuristic knows of things that must be pushed onto places. See `deliveries.py`."""
 

@@ -20,5 +20,5 @@ def attach_extras(call: StepCall, batch: PlannerBatch, index: int) -> int:
         if call.predictor and not extras.fell_back:
             extras.prediction = call.predictor.predict(batch, index, call.deadline)
     if slot.setting.costs:
-        extras.costs = tuple(slot.costs[number] for number in range(compiled_world.tables.action_count))
+        extras.costs = tuple(slot.costs[: compiled_world.tables.action_count])  # type: ignore[index, arg-type]
     return FINISHED

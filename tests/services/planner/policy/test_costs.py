@@ -8,7 +8,7 @@ from minigrid.wrappers import FullyObsWrapper
 
 from fogplan import Agent, ReplanCause, World
 from fogplan_lab.worlds import from_picture
-from playing import DONE, FORWARD, LEFT, TOGGLE, Episode, make
+from playing import DONE, DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE, Episode, make
 
 
 def steps_to_the_end(env, belief, action):
@@ -121,6 +121,33 @@ def test_the_plan_is_resumed_after_an_action_that_changed_nothing():
     for action in (FORWARD, TOGGLE, DONE):
         decision = agent.act(env.step(action)[0], action)
         assert (decision.cause, decision.plan, decision.nodes) == (ReplanCause.OVERRIDDEN, plan, 0)
+
+
+def test_after_an_unadvised_turn_the_agent_walks_back_to_its_plan_at_the_stated_cost():
+    env, agent = FullyObsWrapper(make("MiniGrid-MultiRoom-N6-v0")), Agent(costs=True)
+    resumed = 0
+    for seed in range(10):
+        agent.reset()
+        first = agent.act(env.reset(seed=seed)[0])
+        turn = RIGHT if first.action == LEFT else LEFT
+        second = agent.act(env.step(turn)[0], turn)
+        assert first.costs[turn] == max(1 + len(second.plan), len(first.plan))
+        # A search would fill a field over the whole map first.
+        resumed += second.nodes < first.nodes / 4
+    assert resumed >= 8
+
+
+def test_after_an_unadvised_turn_a_nearer_target_is_preferred_to_the_plans():
+    env, agent = FullyObsWrapper(from_picture("####### #o.>.o# #######", "pick up a ball")), Agent()
+    assert agent.act(env.reset(seed=0)[0]).plan == (FORWARD, PICKUP)
+    agent.act(env.step(LEFT)[0], LEFT)
+    assert agent.act(env.step(LEFT)[0], LEFT).plan == (FORWARD, PICKUP)
+
+
+def test_a_drop_in_the_way_costs_two_steps_and_one_out_of_the_way_costs_one():
+    env = FullyObsWrapper(from_picture("######## #>kD..G# ######.# ########", "get to the goal"))
+    costs = [each.costs for each in Episode(env, Agent(costs=True)).decisions]
+    assert [each[DROP] - min(each) for each in costs[1:]] == [2, 1, 1, 2, 2, 1]
 
 
 def test_costs_change_no_action_and_say_when_they_run_only_to_a_look():
