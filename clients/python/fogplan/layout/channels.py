@@ -1,6 +1,7 @@
 """Finds what each channel of an image may hold, from the numbers in it."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import permutations
 
 import numpy as np
@@ -59,11 +60,18 @@ def _orders(cells: NDArray[np.uint8]) -> Iterator[Channels]:
 
 def _count_odd_cells(world: World, channels: Channels, cells: NDArray[np.uint8]) -> int:
     """Count the cells with an unnamed type or colour, or with a colour or a state that their type lacks."""
-    most_colour, most_state = np.full(256, -1), np.zeros(256, int)  # by type
+    most_colour, most_state = _highest_numbers(world)
+    kinds, colours, states = (cells[:, channels.index(part)] if part in channels else 0 for part in _PARTS)
+    return int(np.count_nonzero((colours > most_colour[kinds]) | (states > most_state[kinds])))
+
+
+@lru_cache(16)
+def _highest_numbers(world: World) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """By type, the highest valid colour and state. An unnamed type has no valid colour."""
+    most_colour, most_state = np.full(256, -1), np.zeros(256, np.int64)
     for number, name in world.parts.types:
         kind, _, state = named_type(name)
         is_free = kind in ("empty", "agent") or kind not in KIND_NAMES or bool(state)
         most_colour[number] = 255 if is_free else 0 if kind == "unseen" else max(world.parts.colours)[0]
         most_state[number] = 255 if is_free else len(DOOR_STATES) - 1 if kind == "door" else 0
-    kinds, colours, states = (cells[:, channels.index(part)] if part in channels else 0 for part in _PARTS)
-    return int(np.count_nonzero((colours > most_colour[kinds]) | (states > most_state[kinds])))
+    return most_colour, most_state

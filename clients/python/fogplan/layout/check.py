@@ -4,15 +4,24 @@ A step that goes as predicted is only recorded. The services keep no images, so 
 """
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fogplan.backend import Backend
 from fogplan.layout.channels import has_wrong_order
-from fogplan.layout.doubt import UNDECIDED, UNEXPLAINED, Doubt, advice_on_refusal, examine, is_contradicted
-from fogplan.layout.evidence import Step, Walk
+from fogplan.layout.doubt import (
+    UNDECIDED,
+    UNEXPLAINED,
+    Doubt,
+    advice_on_refusal,
+    examine,
+    is_confirmed,
+    is_contradicted,
+)
+from fogplan.layout.evidence import Evidence, Step, Walk
+from fogplan.layout.search import fit_of
 from fogplan.options import Task
 from fogplan_core.belief import Purpose, Subgoal
 from fogplan_core.belief.ledger import DivergenceKind
@@ -34,13 +43,16 @@ from fogplan_core.planning import Abstention, Decision, Intent
 from fogplan_core.world.model import World
 
 if TYPE_CHECKING:
-    from fogplan_planner.decisions import Decisions, Extras
+    from fogplan_planner.decisions import Decisions
 
 Changes = dict[int, tuple[str, Options]]
-# One call's inputs, images, changes and decisions, and each slot's doubt after it.
-Call = tuple[bytes, bytes, Changes, Sequence[Decision], dict[int, Doubt]]
+# One call's inputs, images, changes and decisions; and after it, each slot's doubt, and the slots whose
+# episode has confirmed the layout's geometry.
+Call = tuple[bytes, bytes, Changes, Sequence[Decision], dict[int, Doubt], Set[int]]
 
 _CALLS = 12  # the latest calls to the backend, which are kept as evidence
+# Divergences that a wrong geometry may cause, but not a wrong `hand`.
+_OF_MOTION = DivergenceKind.POSE_SLIP, DivergenceKind.BLOCKED_TRANSITION
 _MOST_REFUSED = 16  # when a batch is refused, the slots that are searched for the unreadable image
 
 
@@ -53,7 +65,7 @@ class LayoutCheck:
     """An agent's last few calls to its backend, and its doubts about the layout."""
 
     def __init__(self) -> None:
-        self.last: Call = b"", b"", {}, (), {}
+        self.last: Call = b"", b"", {}, (), {}, set()
         self._calls = deque[Call]([self.last], _CALLS)
         self.last_evidence: Walk = ()  # the latest steps that contradicted a layout
         self._checks_channels = True  # until an episode's first image has fitted them
@@ -68,7 +80,9 @@ class LayoutCheck:
         self, backend: Backend, tasks: Sequence[Task], inputs: bytes, images: bytes, changes: Changes
     ) -> Sequence[Decision]:
         """The backend's step, with another decision for each slot whose layout is in doubt."""
-        doubts = self.last[4]
+        _, _, _, _, doubts, confirmed = self.last
+        if confirmed and changes:
+            confirmed = confirmed - changes.keys()
         if doubts:
             inputs = _with_probes(
                 inputs, {slot: each for slot, each in doubts.items() if slot not in changes}
@@ -76,12 +90,12 @@ class LayoutCheck:
         try:
             decisions = backend.step(inputs, images, changes)
         except InvalidInput as error:
-            advice = is_unreadable(error) and self._advice(tasks, (inputs, images, changes, (), {}))
+            advice = is_unreadable(error) and self._advice(tasks, (inputs, images, changes, (), {}, set()))
             if not advice:
                 raise
             raise InvalidInput(error.field, error.problem + advice) from None
-        call: Call = inputs, images, changes, decisions, doubts
-        is_surprised = decisions.extras and any(map(_is_surprise, decisions.extras.values()))
+        call: Call = inputs, images, changes, decisions, doubts, confirmed
+        is_surprised = decisions.extras and _surprised(decisions, confirmed)
         if doubts or is_surprised or (changes and self._checks_channels):
             call = self._checked(backend, tasks, call, decisions)
         self._calls.append(call)
@@ -90,8 +104,8 @@ class LayoutCheck:
 
     def _checked(self, backend: Backend, tasks: Sequence[Task], call: Call, planned: "Decisions") -> Call:
         """The call, with its decisions and doubts as they are after each suspect slot has been examined."""
-        inputs, images, changes, _, old = call
-        surprised = {slot for slot, extras in planned.extras.items() if _is_surprise(extras)}
+        inputs, images, changes, _, old, confirmed = call
+        surprised = _surprised(planned, confirmed)
         doubts, overruled = dict[int, Doubt](), dict[int, Decision]()
         for slot in sorted({*old, *surprised, *self._with_wrong_channels(tasks, call)}):
             doubt, row = None if slot in changes else old.get(slot), _row(inputs, slot)
@@ -101,8 +115,11 @@ class LayoutCheck:
             if _is_last(row):
                 continue
             world, walk = _world_of(tasks[slot]), self._walk(slot, call)
+            own = fit_of(world, Evidence([walk]))
+            if is_confirmed(own) and not own.fit.contradictions:
+                confirmed = confirmed | {slot}
             if doubt is None:
-                doubt = examine(world, walk) and self._reexamined(backend, slot, world, walk)
+                doubt = examine(world, walk, own=own) and self._reexamined(backend, slot, world, walk)
             elif doubt.action is not None:
                 doubt = examine(world, [*doubt.walk, walk[-1]], doubt.probes, doubt.rivals)
             if doubt == UNDECIDED:
@@ -110,12 +127,12 @@ class LayoutCheck:
             elif doubt:
                 doubts[slot], overruled[slot] = doubt, _overruled(planned[slot], doubt.action, doubt.reason)
                 self.last_evidence = doubt.walk if doubt.action is None else self.last_evidence
-            elif slot in surprised and is_contradicted(world, walk):
+            elif slot in surprised and is_contradicted(own):
                 self.last_evidence = walk
                 if planned[slot].abstention == Abstention.UNSOLVABLE:
                     overruled[slot] = _overruled(planned[slot], None, UNEXPLAINED)
         decisions = [overruled.get(slot, each) for slot, each in enumerate(planned)] if overruled else planned
-        return inputs, images, changes, decisions, doubts
+        return inputs, images, changes, decisions, doubts, confirmed
 
     def _reexamined(self, backend: Backend, slot: int, world: World, walk: Walk) -> Doubt | None:
         """`examine` again, with the learned action numbers and only the steps since the last reset."""
@@ -149,7 +166,7 @@ class LayoutCheck:
         """The slot's recorded steps since its episode began, or its mission last changed."""
         walk, advised = list[Step](), -1
         for call in (*self._calls, latest):
-            inputs, _, changes, decisions, _ = call
+            inputs, _, changes, decisions, _, _ = call
             if inputs and (row := _row(inputs, slot))[ENDED] != SKIP:
                 step = _step_in(call, slot, advised)
                 walk = [step] if slot in changes or not walk or row[ENDED] else [*walk, step]
@@ -165,11 +182,17 @@ def _world_of(task: Task) -> World:
     return world.with_rows((), actions=actions) if actions else world
 
 
-def _is_surprise(extras: "Extras") -> bool:
-    """Whether the planner has given up, or the monitor has found more than a change in the surroundings."""
-    return bool(extras.reason) or any(
-        each.kind != DivergenceKind.WORLD_CHANGED for each in extras.divergences
-    )
+def _surprised(decisions: "Decisions", confirmed: Set[int]) -> set[int]:
+    """The slots in which the planner has given up, or the monitor has found what a layout may explain."""
+    return {
+        slot
+        for slot, extras in decisions.extras.items()
+        if extras.reason
+        or any(
+            each.kind != DivergenceKind.WORLD_CHANGED and not (slot in confirmed and each.kind in _OF_MOTION)
+            for each in extras.divergences
+        )
+    }
 
 
 def _row(inputs: bytes, slot: int) -> tuple[Any, ...]:

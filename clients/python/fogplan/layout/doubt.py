@@ -36,13 +36,16 @@ class Doubt(NamedTuple):
 UNDECIDED = Doubt((), 0, None, "")
 
 
-def examine(world: World, walk: Walk, probes: int = 0, standing: Sequence[Encoding] = ()) -> Doubt | None:
+def examine(
+    world: World, walk: Walk, probes: int = 0, standing: Sequence[Encoding] = (), own: Candidate | None = None
+) -> Doubt | None:
     """The next probe, an abstention or UNDECIDED; None if no rival layout explains every step.
 
-    `standing` has the rivals that explained all but the last step, if they are known.
+    `standing` has the rivals that explained all but the last step, and `own` the fit of the world's own
+    layout, if those are known.
     """
     evidence = Evidence([walk])
-    own = fit_of(world, evidence)
+    own = own or fit_of(world, evidence)
     fit, encoding, drop = own.fit, own.encoding, own.test.compiled.tables.numbers[DROP]
     if fit.has_lost_object and not fit.has_shown_hand and drop != ANY:
         return Doubt(walk, probes + 1, drop, "drop what was picked up, to test whether the hand shows")
@@ -80,9 +83,8 @@ def is_confirmed(own: Candidate) -> bool:
     return fit.moves > 0 and fit.turns > 0 and (fit.turns_with_agent or fit.axes == _BOTH_AXES)
 
 
-def is_contradicted(world: World, walk: Walk) -> bool:
-    """Whether the steps contradict the world's layout, and have not confirmed it."""
-    own = fit_of(world, Evidence([walk]))
+def is_contradicted(own: Candidate) -> bool:
+    """Whether the steps contradict a layout, and have not confirmed it."""
     return own.fit.contradictions > 0 and not is_confirmed(own)
 
 
