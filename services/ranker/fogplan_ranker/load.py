@@ -19,7 +19,7 @@ SHIPPED = Path(__file__).with_name("tiny.safetensors")
 def load_ranker(name: str, device: str = "auto") -> Ranker:
     """`name` is "frontier", "learned" (or "tiny") for the shipped model, or the path of a checkpoint."""
     if name.strip().lower() != "frontier":
-        return model_of(checkpoint_named(name), device)
+        return _shipped_model(device) if is_built_in(name) else model_of(checkpoint_named(name), device)
     if device == "cuda":
         raise InvalidInput("device", "the frontier score runs on the CPU only")
     from fogplan_core.frontier import FrontierRanker
@@ -47,6 +47,12 @@ def _shipped() -> "Checkpoint":
     from fogplan_ranker.checkpoint import load_checkpoint
 
     return load_checkpoint(SHIPPED)
+
+
+@cache
+def _shipped_model(device: str) -> "Model":
+    """Agents share it, since compiling its atlas takes as long as many episodes."""
+    return model_of(_shipped(), device)
 
 
 def model_of(checkpoint: "Checkpoint", device: str) -> "Model":

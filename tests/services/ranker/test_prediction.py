@@ -6,7 +6,6 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from minigrid.core.world_object import Goal
 
 from fogplan import Agent
 from fogplan_core.belief import Belief
@@ -93,19 +92,18 @@ def test_in_a_world_unlike_its_training_it_acts_as_the_frontier_score_does():
         assert not any(each.prediction for each in learned.decisions)
 
 
-def test_a_likeness_is_given_up_once_the_goal_is_not_where_it_always_was():
+def test_a_likeness_is_given_up_once_the_goal_is_not_where_it_or_a_mirror_image_has_it():
     env, agent = make("MiniGrid-DoorKey-16x16-v0"), Agent(explain=True)
     env.reset(seed=2)
     level, predicted, over = env.unwrapped, [], False
     level.grid.set(14, 14, None)
-    level.grid.set(14, 1, Goal())
     observation = level.gen_obs()
     while not over:
         decision = agent.act(observation)
         predicted += [bool(decision.prediction)] if decision.ranked else []
-        observation, reward, *endings, _ = env.step(decision.action)
-        over = any(endings)
-    assert reward > 0 and predicted[0] and not predicted[-1]
+        over = decision.action is None
+        observation = env.step(decision.idle_action if over else decision.action)[0]
+    assert predicted[0] and not predicted[-1]
 
 
 def test_a_copy_of_a_ranker_has_an_atlas_of_its_own(queries):

@@ -43,14 +43,18 @@ class Forecast(Record):
 @kernel
 def predict(forecast: Forecast, mixture: Mixture, slot: PortSlot) -> bool:
     """Fill the forecast, whose `missing_targets` the caller has set. False if no layout in the atlas fits."""
-    evidence, found, canvas = forecast.evidence, forecast.match, forecast.canvas
-    if (
-        is_too_large(mixture, slot.now.grid)
-        or not gather(evidence, slot)
-        or not match(found, mixture, evidence)
-    ):
+    if is_too_large(mixture, slot.now.grid) or not gather(forecast.evidence, slot):
         return False
-    if not paint(canvas, mixture, found, evidence, slot.now.grid):
+    return _predict_from(forecast, mixture, slot, False) or _predict_from(forecast, mixture, slot, True)
+
+
+@kernel
+def _predict_from(forecast: Forecast, mixture: Mixture, slot: PortSlot, mirrored: bool) -> bool:
+    """As `predict`, from the atlas's own layouts or else from their mirror images."""
+    evidence, found, canvas = forecast.evidence, forecast.match, forecast.canvas
+    if not (
+        match(found, mixture, evidence, mirrored) and paint(canvas, mixture, found, evidence, slot.now.grid)
+    ):
         return False
     find_rooms(forecast.rooms, canvas, slot)
     _weigh_rooms(forecast, mixture)

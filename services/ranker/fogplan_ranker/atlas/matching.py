@@ -14,6 +14,7 @@ from fogplan_ranker.atlas.mixture import (
     COSTS_A_CELL,
     FACT_VALUES,
     FACTS,
+    IMAGES,
     IMPOSSIBLE,
     START,
     LayoutClass,
@@ -57,10 +58,14 @@ def is_too_large(mixture: Mixture, grid: Grid) -> bool:
 
 
 @kernel
-def match(found: Match, mixture: Mixture, evidence: Evidence) -> bool:
-    """Fill `found` with a few alignments whose weights add up to 1. False if none fits the evidence."""
+def match(found: Match, mixture: Mixture, evidence: Evidence, mirrored: bool) -> bool:
+    """Fill `found` with a few alignments whose weights add up to 1. False if none fits the evidence.
+
+    They are with the atlas's own layouts, or else with their `mirrored` images.
+    """
     found.count, found.least, expected = 0, _NEVER, 0.0
-    for index in range(len(mixture.layout_classes)):
+    own = len(mixture.layout_classes) // IMAGES
+    for index in range(own * mirrored, own * IMAGES if mirrored else own):
         expected += _align_with_class(found, mixture, evidence, index)
     total = 0.0
     for index in range(found.count):

@@ -30,6 +30,7 @@ FACT_SIZES = (11, 3, COLOURS + 1, 3, 4, 4)
 FACTS, FACT_VALUES = len(FACT_SIZES), sum(FACT_SIZES)
 CODE_WIDTH = 16
 LONGEST_SIDE = 62
+IMAGES = 4  # of a layout: itself, and mirrored along either axis or both
 COST_OF_A_NAT, IMPOSSIBLE = 8, 255
 
 Costs = NDArray[np.uint8]
@@ -65,6 +66,18 @@ class Atlas(NamedTuple):
         pairs: Iterable[tuple[Any, Any]] = zip(self, Atlas.blank(sheets), strict=True)
         alike = all((own.shape, own.dtype) == (due.shape, due.dtype) for own, due in pairs)
         return alike and bool((self.odds >= 0).all())
+
+    def mirrored(self, across: bool, down: bool) -> "Atlas":
+        """The atlas of the same layouts with east and west swapped, or north and south, or both."""
+        cells, first = [np.zeros(0, int)], 0
+        for width, height, components in self.sheets.tolist():
+            numbers = first + np.arange(components * width * height).reshape(components, width, height)
+            cells.append(numbers[:, :: -1 if across else 1, :: -1 if down else 1].ravel())
+            first += numbers.size
+        order, facts = np.concatenate(cells), self.facts.copy()
+        headings = facts[:, FACT_VALUES - 4 : FACT_VALUES]
+        headings[:] = headings[:, [2 * across, 1 + 2 * down, 2 - 2 * across, 3 - 2 * down]]
+        return self._replace(costs=self.costs[order], wanted=self.wanted[order], facts=facts)
 
 
 NO_ATLAS = Atlas.blank(np.zeros((0, 3), np.int32))
@@ -102,7 +115,7 @@ class LayoutClass(Record):
 
 
 class Mixture(Record):
-    """An `Atlas` as kernels read it."""
+    """An `Atlas` as kernels read it. Its own layout classes come first, and then their mirror images."""
 
     layout_classes: Array[LayoutClass]
     costs: Bytes
@@ -117,18 +130,15 @@ class CompiledAtlas:
     """Builds the `mixture` record for an atlas, and keeps the arrays that it points to alive."""
 
     def __init__(self, atlas: Atlas) -> None:
+        images = [atlas.mirrored(across, down) for across in (False, True) for down in (False, True)]
+        atlas = Atlas._make(map(np.concatenate, zip(*images, strict=True)))
         components, cells = atlas.sheets[:, 2], atlas.sheets.prod(axis=1)
         rows = np.column_stack([atlas.sheets, np.cumsum(components) - components, np.cumsum(cells) - cells])
         classes = CHANCES[atlas.costs[:, :CLASSES]]
         classes /= np.maximum(classes.sum(axis=1, keepdims=True), 1e-9)
         passable = classes[:, [GROUND, THING, PLACE]].sum(axis=1)
-        chances = [
-            passable,
-            classes[:, DOOR],
-            classes[:, HAZARD],
-            np.ones_like(passable),
-            CHANCES[atlas.wanted],
-        ]
+        wanted = CHANCES[atlas.wanted]
+        chances = [passable, classes[:, DOOR], classes[:, HAZARD], np.ones_like(passable), wanted]
         parts = {name: getattr(atlas, name).ravel() for name in ("costs", "facts", "odds", "codes")}
         self.__setstate__(
             parts | {"layout_classes": rows.astype(np.int32), "chances": np.column_stack(chances).ravel()}
