@@ -18,6 +18,7 @@ UINT8 = np.dtype(np.uint8)
 _UNWRAP = "give fogplan the observation from before {}, and wrap only what your learner sees"
 IMAGE_FIELD = "observation.image"
 ONE_HOT_CHANNELS = 20
+_WHOLE_TYPES, _DIRECTIONS = (int, np.int64), {0, 1, 2, 3}  # what MiniGrid gives, which is read quickly
 
 
 def read_observation(
@@ -41,7 +42,9 @@ def read_observation(
         image = read_image(image)
     if type(mission) is not str:
         mission = read_mission(default_mission if mission is None else mission)
-    if direction is not None and not (type(direction) is int and 0 <= direction <= 3):
+    if type(direction) in _WHOLE_TYPES and direction in _DIRECTIONS:
+        direction = int(direction)
+    elif direction is not None:
         direction = whole_number("observation.direction", direction, 0, 3)
     return tuple.__new__(Observation, (image, direction, mission, counters))
 

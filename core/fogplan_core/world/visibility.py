@@ -39,6 +39,7 @@ class FogMask(Record):
     bits: Annotated[Bytes, MAX_CELLS]
     walls: Annotated[Ints, MAX_CELLS]  # the cells of walls and doorways, as `column << 8 | row`
     near_light: Annotated[Bytes, MAX_CELLS]  # the bits of each cell and of its two neighbours in the column
+    reach: Annotated[Ints, 4]  # of the view, in cells: ahead, to the right, behind and to the left
     # How many cells above and to the left of each corner are fog that touches known, clear ground.
     edges: Annotated[Ints, MAX_CELLS + 2 * MAX_MAP_SIDE]
     # For each cell, the row of a view that is centred on it: along y, and then along x. Bit b of a word's
@@ -132,6 +133,8 @@ def _fill_rows(mask: FogMask, first: int, step: int, length: int, axis: int) -> 
 def find_edges(mask: FogMask) -> None:
     """Fill `edges`, a summed-area table of the fog that borders on clear ground."""
     bits, near, edges, width, height = mask.bits, mask.near_light, mask.edges, mask.width, mask.height
+    mask.reach[0], mask.reach[2] = mask.depth - 1, 0
+    mask.reach[1] = mask.reach[3] = mask.sight // 2
     count = width * height
     near[0] = near[count - 1] = 0
     # What wraps round from one column to the next can only add edges, and a whole map's ring is never lit.
@@ -153,8 +156,7 @@ def find_edges(mask: FogMask) -> None:
 @kernel
 def faces_edge(mask: FogMask, i: int, j: int, heading: int) -> bool:
     """Whether the view from the mask's column i and row j holds an edge. If not, its `gain` is 0."""
-    half, far, rows = mask.sight // 2, mask.depth - 1, mask.height + 1
-    reach = (far, half, 0, half)
+    reach, rows = mask.reach, mask.height + 1
     left, right = max(i - reach[heading ^ 2], 0) * rows, min(i + reach[heading] + 1, mask.width) * rows
     top, bottom = max(j - reach[(heading + 1) & 3], 0), min(j + reach[(heading + 3) & 3] + 1, mask.height)
     return (
@@ -194,12 +196,13 @@ def gain(mask: FogMask, i: int, j: int, heading: int, through_front: bool) -> in
 @kernel
 def flood_row(lit: int, clear: int, full: int) -> tuple[int, int]:
     """Spread light sideways through a row's clear cells. Returns that row's lit cells, and the next row's."""
-    source, upwards, downwards = lit & clear, clear, clear
+    source, downwards = lit & clear, clear
+    source |= (source + clear ^ clear) & clear  # a sum's carry runs up to the end of the clear cells
     # Doubling the distance each time covers a row without a branch.
     for shift in (1, 2, 4, 8, 16):
         if shift == 8 and full < 256:
             break
-        source |= source << shift & upwards | source >> shift & downwards
-        upwards, downwards = upwards & upwards << shift, downwards & downwards >> shift
+        source |= source >> shift & downwards
+        downwards &= downwards >> shift
     onward = (source | source << 1 | source >> 1) & full
     return lit | onward, onward

@@ -6,7 +6,7 @@ the rules could clear, and never has to put anything down.
 
 from fogplan_core.kernel import kernel
 from fogplan_core.world.actions import COMPASS, FORWARD
-from fogplan_core.world.grid import AVOID, NO_ENTRY, RELOCKS, TILE, ahead, traits_of
+from fogplan_core.world.grid import AVOID, NO_ENTRY, RELOCKS, TILE, ahead, front_of, traits_of
 from fogplan_core.world.state import SimState
 from fogplan_core.world.tables import (
     BUMP,
@@ -28,6 +28,8 @@ from fogplan_planner.search.heap import pop
 from fogplan_planner.search.legality import attempt, is_eventful, is_passable, may_move_into_fog, waste
 from fogplan_planner.search.records import ABSENT, UNREACHED, Field, Problem, Relaxation, Search
 from fogplan_planner.search.relaxation import add_link, begin_relaxation, face, offer
+
+_MARKS = NO_ENTRY | AVOID | RELOCKS  # that keep a step from being a plain one
 
 
 @kernel
@@ -101,12 +103,8 @@ def _dijkstra(
     """
     problem, start = relaxation.problem, state.pose
     world, cells, height, usual = problem.world, problem.cells, problem.grid.height, problem.world.usual_moves
-    steps, predecessor, queue, nearness = (
-        field.steps,
-        field.predecessor,
-        field.queue,
-        world.events >> NEAR & 1,
-    )
+    steps, predecessor, queue = field.steps, field.predecessor, field.queue
+    is_simple = usual & (world.events >> NEAR & 1 == 0)
     steps[start], predecessor[start], queue[0] = 0, start, start
     head, tail, taken, field.heap_size = 0, 1, 0, 0
     while (head < tail or field.heap_size) and taken < budget:
@@ -126,19 +124,18 @@ def _dijkstra(
             continue
         front = at + ahead(pose & 3, height)
         traits = traits_of(world, cells[front])
-        plain = usual & (traits & PLAIN != 0) & (cells[front] & (NO_ENTRY | AVOID | RELOCKS) == 0)
-        if plain and nearness:
-            for heading in range(4):
-                plain &= traits_of(world, cells[front + ahead(heading, height)]) >> NEAR & 1 == 0
-        if plain & relaxed & (traits & THING != 0):
-            face(relaxation, pose, pose & 3)
-        if (not plain) & ((not usual) | (traits & INERT == 0) | (ground & OPAQUE != 0)):
+        is_plain = traits & PLAIN != 0
+        # Nearly every pose faces bare ground or a bare wall, in a world where no rule applies to that.
+        is_bare = (traits & (PLAIN | INERT) != 0) & (
+            (traits & THING | cells[front] & _MARKS | ground & OPAQUE) == 0
+        )
+        if not (is_simple & is_bare):
             field.queue_size = tail
-            _try_moves(relaxation, field, state, pose, relaxed)
+            is_plain = _look_closer(relaxation, field, state, pose, relaxed)
             tail = field.queue_size
         # Branch-free updates: which neighbours are new is unpredictable, so branches would be slower.
         for near in (
-            front * 4 + (pose & 3) if plain else pose,
+            pose + (front - at) * 4 * is_plain,
             pose & ~3 | (pose - 1) & 3,
             pose & ~3 | (pose + 1) & 3,
         ):
@@ -148,6 +145,25 @@ def _dijkstra(
             queue[tail], tail = near, tail - is_new
     field.reached = taken
     return until != ABSENT or not (head < tail or field.heap_size)
+
+
+@kernel
+def _look_closer(relaxation: Relaxation, field: Field, state: SimState, pose: int, relaxed: bool) -> bool:
+    """Whether a step forward from a pose is a plain one. If rules may apply instead, it tries the moves."""
+    problem = relaxation.problem
+    world, cells, height = problem.world, problem.cells, problem.grid.height
+    front = front_of(pose, height)
+    traits = traits_of(world, cells[front])
+    is_plain = world.usual_moves and traits & PLAIN != 0 and not cells[front] & _MARKS
+    if is_plain and world.events >> NEAR & 1:
+        for heading in range(4):
+            is_plain &= traits_of(world, cells[front + ahead(heading, height)]) >> NEAR & 1 == 0
+    if is_plain and relaxed:
+        face(relaxation, pose, pose & 3)
+    is_inert = world.usual_moves and traits & INERT != 0 and not traits_of(world, cells[pose >> 2]) & OPAQUE
+    if not (is_plain or is_inert):
+        _try_moves(relaxation, field, state, pose, relaxed)
+    return is_plain
 
 
 @kernel

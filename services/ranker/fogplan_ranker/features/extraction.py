@@ -9,6 +9,7 @@ from fogplan_core.engine.slot import Candidate, PortSlot
 from fogplan_core.frontier import frontier_score
 from fogplan_core.kernel import entry, kernel
 from fogplan_core.kernel_ops import assign, inside
+from fogplan_core.limits import MAX_CANDIDATES
 from fogplan_core.options import Options
 from fogplan_core.ports import Candidates, RankQuery
 from fogplan_core.record import Array, Floats, Pool, Record
@@ -21,7 +22,7 @@ from fogplan_ranker.features.from_forecast import (
     summarise_forecast,
     update_best,
 )
-from fogplan_ranker.features.from_map import add_map_features
+from fogplan_ranker.features.from_map import add_map_features, list_places
 from fogplan_ranker.features.rows import FEATURE_COUNT, FeatureRow, Features
 from fogplan_ranker.features.summary import MapSummary, summarise_map
 
@@ -49,6 +50,8 @@ def features_of(atlas: CompiledAtlas, query: RankQuery) -> Features:
 
 def features_in(atlas: CompiledAtlas, batch: Batch, index: int, candidates: Candidates) -> Features:
     """As `features_of`, for a slot that is already in a batch."""
+    if len(candidates) > MAX_CANDIDATES:
+        raise ValueError(f"{len(candidates)} candidates are more than the {MAX_CANDIDATES} of one query")
     features, scratch = np.empty((len(candidates), FEATURE_COUNT), np.float32), SCRATCH.take()
     _describe(
         scratch, atlas.mixture, batch.slots[index], np.ascontiguousarray(candidates, np.int32), features
@@ -109,6 +112,7 @@ def describe(
     # A model without an atlas cannot tell, and trusts its network everywhere.
     shared.unfamiliar = len(mixture.layout_classes) > 0 and not has_forecast
     own_room = summarise_forecast(forecast, distances, mixture, summary, slot, shared) if has_forecast else 0
+    list_places(summary.places, candidates, count)
     best, summary.goal.nearest = best_frontier_score(candidates, count), 1 << 30
     for index in range(count):
         summary.goal.nearest = min(summary.goal.nearest, candidates[index].distance)
@@ -116,7 +120,7 @@ def describe(
         row = inside(features, index * FEATURE_COUNT, shared)
         assign(row, shared)
         row.frontier_score = frontier_feature(candidates[index], best)
-        add_map_features(summary, slot, candidates, count, index, row)
+        add_map_features(summary, slot, candidates, index, row)
         if has_forecast:
             add_forecast_features(forecast, distances, summary, own_room, candidates[index], row)
             update_best(scratch.best, row, index == 0)

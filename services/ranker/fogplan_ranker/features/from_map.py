@@ -11,18 +11,18 @@ from fogplan_core.world.grid import traits_of
 from fogplan_core.world.tables import LOCK
 from fogplan_core.world.visibility import SOLID, gain
 from fogplan_ranker.features.rows import FeatureRow
-from fogplan_ranker.features.summary import FAR, MapSummary, fog_share, log_of, room_at
+from fogplan_ranker.features.summary import FAR, MapSummary, Places, fog_share, log_of, room_at
 from fogplan_ranker.regions import NO_REGION
 
 
 @kernel
 def add_map_features(
-    summary: MapSummary, slot: PortSlot, candidates: Array[Candidate], count: int, index: int, row: FeatureRow
+    summary: MapSummary, slot: PortSlot, candidates: Array[Candidate], index: int, row: FeatureRow
 ) -> None:
     _travel_features(summary, slot, candidates[index], row)
     _view_features(summary, slot, candidates[index], row)
     _position_features(summary, slot, candidates[index], row)
-    _neighbour_features(candidates, count, index, row)
+    _neighbour_features(summary.places, index, row)
 
 
 @kernel
@@ -120,12 +120,24 @@ def _nearer_by(state: State, i: int, j: int, target_i: int, target_j: int) -> fl
 
 
 @kernel
-def _neighbour_features(candidates: Array[Candidate], count: int, index: int, row: FeatureRow) -> None:
-    x, y, near, to_door, to_doors, doors = candidates[index].x, candidates[index].y, 0, 24, 0, 0
-    for other in range(count):
-        away = abs(candidates[other].x - x) + abs(candidates[other].y - y)
-        is_door = (candidates[other].kind == OPEN_DOOR_AHEAD) & (other != index)
-        near, to_door = near + (away <= 4), min(to_door, away if is_door else to_door)
-        to_doors, doors = to_doors + away * is_door, doors + is_door
-    row.candidates_near, row.to_other_door = near / count, to_door / 12
+def list_places(places: Places, candidates: Array[Candidate], count: int) -> None:
+    """Copy the candidates' cells into columns, which a loop reads several at a time."""
+    places.count, places.door_count = count, 0
+    for index in range(count):
+        places.x[index], places.y[index] = candidates[index].x, candidates[index].y
+        places.doors[places.door_count] = index
+        places.door_count += candidates[index].kind == OPEN_DOOR_AHEAD
+
+
+@kernel
+def _neighbour_features(places: Places, index: int, row: FeatureRow) -> None:
+    x, y, near, to_door, to_doors, doors = places.x[index], places.y[index], 0, 24, 0, 0
+    for other in range(places.count):
+        near += abs(places.x[other] - x) + abs(places.y[other] - y) <= 4
+    for door in range(places.door_count):
+        other = places.doors[door]
+        away = abs(places.x[other] - x) + abs(places.y[other] - y)
+        to_door = min(to_door, away if other != index else to_door)
+        to_doors, doors = to_doors + away, doors + (other != index)
+    row.candidates_near, row.to_other_door = near / places.count, to_door / 12
     row.to_all_doors = min(to_doors / doors, 36.0) / 12 if doors else 0.0

@@ -9,7 +9,7 @@ from fogplan_core.goal.algebra import Side
 from fogplan_core.goal.task import FLAGGED, PUT, due_of
 from fogplan_core.kernel import kernel
 from fogplan_core.kernel_ops import count_ones
-from fogplan_core.limits import MAX_CELLS, MAX_MAP_SIDE
+from fogplan_core.limits import MAX_CANDIDATES, MAX_CELLS, MAX_MAP_SIDE
 from fogplan_core.record import Array, Floats, Ints, Record
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y
 from fogplan_core.world.grid import TILE, Grid, traits_of
@@ -47,7 +47,18 @@ class Spot(Record):
     y: int
 
 
+class Places(Record):
+    """The candidates' cells, and the indices of those that open a door."""
+
+    count: int
+    x: Annotated[Ints, MAX_CANDIDATES]
+    y: Annotated[Ints, MAX_CANDIDATES]
+    door_count: int
+    doors: Annotated[Ints, MAX_CANDIDATES + 1]
+
+
 class MapSummary(Record):
+    places: Places
     goal: GoalSummary
     lit_count: int
     lit: Annotated[Array[Spot], _WIDEST_SIGHT * _WIDEST_SIGHT]  # the fog that the last candidate shows
