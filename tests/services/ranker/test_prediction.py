@@ -18,7 +18,7 @@ from fogplan_lab.rendering.scene import SceneBuilder
 from fogplan_lab.rendering.sprites import sprite
 from fogplan_lab.servers import cluster
 from fogplan_lab.truth import cell_of, things_in
-from fogplan_ranker.load import load_ranker
+from fogplan_ranker.load import checkpoint_named, model_of
 from playing import Episode, make
 
 
@@ -107,7 +107,7 @@ def test_a_likeness_is_given_up_once_the_goal_is_not_where_it_or_a_mirror_image_
 
 
 def test_a_copy_of_a_ranker_has_an_atlas_of_its_own(queries):
-    ranker = load_ranker("learned")
+    ranker = model_of(checkpoint_named("learned"), "cpu")  # not the one that all agents share
     expected, twin = np.concatenate(ranker.score(queries).scores), copy.deepcopy(ranker)
     ranker.atlas.__getstate__()["chances"][:] = 0
     del ranker
