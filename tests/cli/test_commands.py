@@ -5,13 +5,16 @@ import shlex
 import subprocess
 import sys
 from importlib.metadata import version
+from itertools import takewhile
 
 import pytest
 import typer
 from PIL import Image
 
-from fogplan import Agent, ExpertWrapper
+from fogplan import Agent, ExpertWrapper, VectorAgent
 from fogplan_cli.main import app
+from fogplan_lab.bench import ways
+from fogplan_lab.bench.replay import record, rows_of
 from fogplan_lab.servers import SERVE, Server, cluster
 from fogplan_lab.shock_table import ENVIRONMENTS
 from fogplan_lab.shocks import SHOCKS
@@ -172,6 +175,16 @@ def test_the_shock_table_sets_naive_beside_monitored(fogplan):
 def test_each_benchmark_measures_something(fogplan, section, episodes, figure):
     report = fogplan("bench", section, "--episodes", episodes, "--env", "BabyAI-GoToLocal-v0", "--json")
     assert min(row[figure] for row in json.loads(report)[section]) > 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", ways.CASES, ids=lambda case: case.scenario.command_line())
+def test_each_world_of_the_benchmark_of_interfaces_can_be_replayed(case):
+    level = case.scenario.make().unwrapped
+    options = {"world": getattr(level, "truth", None), "costs": case.costs}
+    frames, agent = record(case.scenario, VectorAgent(2, **options), 4, 0), Agent(**options)
+    for frame in takewhile(lambda frame: frame is frames[0] or not frame.first[1], frames):
+        assert agent.act(rows_of(frame.obs, 1)).action == frame.actions[1]
 
 
 def test_the_version_and_short_help(fogplan):

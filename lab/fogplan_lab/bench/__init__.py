@@ -16,7 +16,7 @@ SECTIONS = {
     "vector": "CPU per decision of a VectorAgent of 256, beside env.step",
     "transport": "CPU per remote step over all processes, in empty gRPC calls",
     "ranker": "queries a second through each size of model, by batch size, on one CPU core and any GPU",
-    "ways": "CPU per step by each way in, in env.steps, and memory, on static, shocked and dynamic worlds",
+    "ways": "CPU per step by each way in, in env.steps, and memory, on each kind of world and observation",
     "exploration": "steps with a learned ranker, the frontier score and full sight",
     "relevance": "path-relevance AUC of a learned ranker, the frontier score and plain distance",
     "batching": "a ranker server under 64 callers, with and without batching",

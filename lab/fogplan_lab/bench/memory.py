@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fogplan import VectorAgent
-from fogplan_lab.bench.replay import Frame
+from fogplan_lab.bench.replay import Frame, rows_of
 
 
 def kilobytes_per_slot(frames: list[Frame], options: dict[str, Any]) -> float:
@@ -20,7 +20,7 @@ def kilobytes_per_slot(frames: list[Frame], options: dict[str, Any]) -> float:
 
 
 def _growth(frames: list[Frame], options: dict[str, Any]) -> int:
-    VectorAgent(1, **options).act({name: column[:1] for name, column in frames[0].obs.items()})
+    VectorAgent(1, **options).act(rows_of(frames[0].obs, slice(1)))
     before = peak = _resident_bytes()
     agents = VectorAgent(len(frames[0].first), threads=1, **options)
     for frame in frames:

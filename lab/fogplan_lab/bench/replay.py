@@ -13,7 +13,7 @@ from fogplan_lab.scenario import Scenario
 
 class Frame(NamedTuple):
     first: NDArray[np.bool_]  # the slots on an episode's first step
-    obs: dict[str, Any]
+    obs: Any  # as a vector environment gives it
     actions: NDArray[np.int64]
 
 
@@ -23,10 +23,7 @@ def record(level: Scenario | str, agents: VectorAgent, steps: int, seed: int) ->
     seen = [env.reset(seed=seed + slot)[0] for slot, env in enumerate(envs)]
     first, frames = np.ones(agents.n, bool), []
     for _ in range(steps):
-        obs: dict[str, Any] = {
-            name: np.array([each[name] for each in seen]) for name in ("image", "direction")
-        }
-        obs["mission"] = tuple(each["mission"] for each in seen)
+        obs = _stacked(seen)
         agents.reset(first)
         frames.append(Frame(first, obs, action_array(agents.act(obs))))
         results = [env.step(action) for env, action in zip(envs, frames[-1].actions.tolist(), strict=True)]
@@ -49,6 +46,20 @@ def step_again(level: Scenario | str, frames: list[Frame], seed: int) -> Iterato
         for env, action in moves:
             env.step(action)
         yield time.thread_time_ns() - started
+
+
+def _stacked(rows: list[Any]) -> Any:
+    """Observations as one batch, with a column in place of each of their arrays, numbers and texts."""
+    if isinstance(rows[0], dict):
+        return {name: _stacked([row[name] for row in rows]) for name in rows[0]}
+    return tuple(rows) if isinstance(rows[0], str) else np.array(rows)
+
+
+def rows_of(obs: Any, rows: int | slice) -> Any:
+    """One observation of a batch, or a smaller batch."""
+    return (
+        {name: rows_of(column, rows) for name, column in obs.items()} if isinstance(obs, dict) else obs[rows]
+    )
 
 
 def _scenario(level: Scenario | str) -> Scenario:

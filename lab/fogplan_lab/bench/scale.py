@@ -18,14 +18,15 @@ def measure(settings: Settings) -> list[Row]:
             for size, found in costs.items():
                 steps = islice(play(Maze(size), agent, seed), 1, _MOST_STEPS)
                 found += [(step.decision.replanned, step.cpu_ns) for step in steps]
+    means = {size: fmean(ns for _, ns in found) for size, found in costs.items()}
     kept = {size: fmean(ns for replanned, ns in found if not replanned) for size, found in costs.items()}
     return [
         {
             "cells": size * size,
             "steps": len(found),
-            "cpu_us": fmean(ns for _, ns in found) / 1000,
+            "cpu_us": means[size] / 1000,
             "kept_plan_us": kept[size] / 1000,
-            "ratio_to_smallest": kept[size] / kept[_SIZES[0]],
+            "ratio_to_smallest": means[size] / means[_SIZES[0]],
         }
         for size, found in costs.items()
     ]

@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 import gymnasium as gym
+from minigrid.wrappers import FullyObsWrapper
 
 from fogplan_lab.bench import Row, Settings
 from fogplan_lab.episode import AgentSettings, Expert, run_episode
@@ -26,6 +27,8 @@ def _measure(env_id: str, agent: Expert, pricing: Expert, seeds: range) -> Row:
         timed = _Timed(env)
         ours = [run_episode(timed, agent, seed) for seed in seeds]
         priced = [run_episode(env, pricing, seed) for seed in seeds]
+        full_view = FullyObsWrapper(env)
+        seeing = [[run_episode(full_view, each, seed) for each in (agent, pricing)] for seed in seeds]
         bots = [run_bot(env, seed) for seed in seeds] if bot_plays(env) else []
     our_us, bot_us, step_us = cpu_us(ours), cpu_us(bots), timed.cpu_ns / timed.steps / 1000
     return {
@@ -33,6 +36,8 @@ def _measure(env_id: str, agent: Expert, pricing: Expert, seeds: range) -> Row:
         "episodes": len(seeds),
         "fogplan_us": our_us,
         "with_costs_us": cpu_us(priced),
+        "full_view_us": cpu_us([plain for plain, _ in seeing]),
+        "full_view_with_costs_us": cpu_us([with_costs for _, with_costs in seeing]),
         "bot_us": bot_us,
         "env_step_us": step_us,
         "ratio_to_env_step": our_us and our_us / step_us,

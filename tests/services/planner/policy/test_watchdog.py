@@ -16,8 +16,6 @@ from fogplan_lab.shocks import SHOCKS, InvisibleWall, Shock
 from fogplan_lab.worlds import Maze, RandomLayout, from_picture
 from playing import DONE, FORWARD, LEFT, RIGHT, Episode, make
 
-LOST_IN_A_LARGE_ROOM = "in a bare room of 60 by 60 the agent keeps losing its pose, and maps it anew for ever"
-
 
 class Hostile:
     """Prefers the furthest candidate, or any."""
@@ -51,15 +49,8 @@ def random_world(dice):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("shock", "seed"),
-    [
-        *product(SHOCKS, range(6)),
-        pytest.param(
-            "dropped-actions", 878, marks=pytest.mark.xfail(strict=True, reason=LOST_IN_A_LARGE_ROOM)
-        ),
-    ],
-)
+# The last is a bare room of 60 by 60, in which the agent often loses its pose.
+@pytest.mark.parametrize(("shock", "seed"), [*product(SHOCKS, range(6)), ("dropped-actions", 878)])
 def test_no_episode_goes_round_until_its_limit(shock, seed):
     """By the simulator's account, no pose recurs often between two first entries of a cell."""
     dice = random.Random(f"{shock} {seed}")
