@@ -24,7 +24,7 @@ from fogplan.layout.evidence import Evidence, Step, Walk
 from fogplan.layout.search import fit_of
 from fogplan.options import Task
 from fogplan_core.belief import Purpose, Subgoal
-from fogplan_core.belief.ledger import DivergenceKind
+from fogplan_core.belief.ledger import Divergence, DivergenceKind
 from fogplan_core.errors import InvalidInput
 from fogplan_core.inputs import (
     CHANNELS,
@@ -188,11 +188,13 @@ def _surprised(decisions: "Decisions", confirmed: Set[int]) -> set[int]:
         slot
         for slot, extras in decisions.extras.items()
         if extras.reason
-        or any(
-            each.kind != DivergenceKind.WORLD_CHANGED and not (slot in confirmed and each.kind in _OF_MOTION)
-            for each in extras.divergences
-        )
+        or (extras.divergences and _may_be_from_layout(extras.divergences, slot in confirmed))
     }
+
+
+def _may_be_from_layout(divergences: Sequence[Divergence], has_right_geometry: bool) -> bool:
+    unrelated = {DivergenceKind.WORLD_CHANGED, *(_OF_MOTION if has_right_geometry else ())}
+    return any(each.kind not in unrelated for each in divergences)
 
 
 def _row(inputs: bytes, slot: int) -> tuple[Any, ...]:

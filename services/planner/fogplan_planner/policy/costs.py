@@ -100,7 +100,8 @@ def _steps_by_rejoining(w: Workspace, slot: Slot, least: int) -> int:
     """The steps if the agent keeps its plan after the rollout's move, or else UNREACHED."""
     twin = w.rollout.slot
     set_up_rollout_search(w, slot)
-    if not rejoin(w.search, twin, w.first_leg):
+    # After a step that loses as little as a wrong turn, the agent searches again but seldom does better.
+    if not rejoin(w.search, twin, w.first_leg, w.first_leg.moves + 1):
         return UNREACHED
     return 1 + least + twin.now.state.plan_header.length - slot.now.state.plan_header.length
 

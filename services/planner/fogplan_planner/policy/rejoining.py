@@ -35,17 +35,17 @@ def find_first_leg(problem: Problem, slot: Slot, start: int, leg: Leg) -> None:
 
 
 @kernel
-def rejoin(search: Search, slot: Slot, leg: Leg) -> bool:
+def rejoin(search: Search, slot: Slot, leg: Leg, most_moves: int) -> bool:
     """Replace the walk of the plan's first leg with one from the slot's pose, which the problem must hold.
 
-    Returns False, and changes nothing, if a search may do better: the move has left the cell and has not
-    shortened the walk, or a nearer pose serves as well as the leg's end.
+    Returns False, and changes nothing, if a search may do better: the agent has left its cell and the walk
+    has over `most_moves`, or a nearer pose serves as well as the leg's end.
     """
     problem, field, header = search.problem, search.field, slot.now.state.plan_header
     if problem.world.is_dynamic or not fill_as_far_as(search, leg.end):
         return False
     moves, has_only_turned = moves_to(field, leg.end), problem.start.pose >> 2 == leg.start >> 2
-    if not (has_only_turned or moves < leg.moves) or header.length + moves - leg.moves > len(slot.now.plan):
+    if not (has_only_turned or moves <= most_moves) or header.length + moves - leg.moves > len(slot.now.plan):
         return False
     for order in range(field.reached):
         steps = field.steps[field.order[order]]

@@ -115,7 +115,8 @@ def resume_plan(w: Workspace, slot: Slot) -> int:
         return WROTE_PLAN
     set_up_search(w.problem, slot, slot.step_state.permits | MAY_BE_IRREVERSIBLE)
     find_first_leg(w.problem, slot, start, w.first_leg)
-    return WROTE_PLAN if rejoin(w.search, slot, w.first_leg) else NOT_FOUND
+    # After a step, the walk must be shorter. Otherwise many steps could lead past a better plan unnoticed.
+    return WROTE_PLAN if rejoin(w.search, slot, w.first_leg, w.first_leg.moves - 1) else NOT_FOUND
 
 
 @kernel

@@ -12,13 +12,16 @@ from fogplan_planner.slow_path.call import StepCall
 
 def attach_extras(call: StepCall, batch: PlannerBatch, index: int) -> int:
     slot, extras = batch.slots[index], call.decisions.add(index)
-    compiled_world = batch.compiled_contexts[index].compiled_world
+    compiled_world, options = (
+        batch.compiled_contexts[index].compiled_world,
+        batch.compiled_contexts[index].options,
+    )
     if slot.now.state.plan_header.length > INLINE_PLAN:
         extras.plan = batch.plan(index)[::-1].translate(compiled_world.numbering)
-    if slot.step_state.ranked and slot.setting.explain:
+    if options.explain and slot.step_state.ranked:
         extras.ranked = Ranked(candidates_of(batch, index), np.fmax(scores_of(batch, index), -np.inf))
         if call.predictor and not extras.fell_back:
             extras.prediction = call.predictor.predict(batch, index, call.deadline)
-    if slot.setting.costs:
+    if options.costs:
         extras.costs = tuple(slot.costs[: compiled_world.tables.action_count])  # type: ignore[index, arg-type]
     return FINISHED
