@@ -280,15 +280,22 @@ def random_world(seed, objective="return"):
     """The first world drawn from `seed` that is small enough to solve and can be won."""
     dice = random.Random(seed)
     while True:
-        draft = _draft(dice, _features(dice, objective))
-        keys = draft.keys | {"objective": objective, "max_steps": dice.choice([20, 30, 40, 60])}
-        grid = {(x, y): "wall" for x in range(draft.width + 2) for y in range(draft.height + 2)} | draft.cells
-        if objective == "mission":
-            keys = _without_rewards(keys)
-        world = DynamicWorld(keys, grid, draft.start, dice.randrange(4), draft.features, draft.observed)
+        world = world_of(draft_world(dice, objective), dice, objective)
         with suppress(TooManyStates):
             if world.solution.can_win:
                 return world
+
+
+def draft_world(dice, objective="return"):
+    return _draft(dice, _features(dice, objective))
+
+
+def world_of(draft, dice, objective):
+    keys = draft.keys | {"objective": objective, "max_steps": dice.choice([20, 30, 40, 60])}
+    grid = {(x, y): "wall" for x in range(draft.width + 2) for y in range(draft.height + 2)} | draft.cells
+    if objective == "mission":
+        keys = _without_rewards(keys)
+    return DynamicWorld(keys, grid, draft.start, dice.randrange(4), draft.features, draft.observed)
 
 
 def _features(dice, objective):

@@ -160,13 +160,9 @@ class Tuning(NamedTuple):
     changed_objects: int = 2  # Objects that may differ from the map while the view still fits a pose.
 
     # Evidence:
-    # Frames in which a type was seen and none of it moved, after which it is taken not to move.
-    frames_at_rest: int = 10
     drops_to_empty_hand: int = 4  # Failed drops after which a hand that the view hides is taken to be empty.
     # Failures counted for steps that failed unseen: enough to avoid the cell, and leave it retests.
     inferred_failures: int = 4
-    # Further tries, under noise, before a toggle is taken to have no remote effect.
-    remote_effect_retries: int = 2
 
 
 TUNING = Tuning()

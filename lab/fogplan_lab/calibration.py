@@ -6,7 +6,7 @@ from functools import cache, partial
 from itertools import product
 from random import Random
 
-from fogplan.learning import play
+from fogplan.learning.recording import play
 from fogplan.rewards import RewardHistory
 from fogplan.success import load_test
 from fogplan_core.errors import InvalidInput

@@ -65,7 +65,7 @@ def test_learn_keeps_lost_episodes_and_learns_the_same(fogplan, folder):
     fogplan(*command, "--out", "plain.toml")
     fogplan(*command, "--out", "traced.toml", "--trace", "lost.jsonl")
     assert (folder / "plain.toml").read_text() == (folder / "traced.toml").read_text()
-    assert endings("lost.jsonl")[0] == (0, "killed by red floor")
+    assert endings("lost.jsonl")[0] == (0, "ended on entering the red floor")
 
 
 @pytest.mark.parametrize("flag", ["--trace", "--html"])

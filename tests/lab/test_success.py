@@ -215,7 +215,7 @@ def test_learning_under_a_bonus_finds_that_pits_kill(paid, mission):
 def test_where_nothing_pays_more_only_a_mission_shows_that_a_pit_kills():
     assert "deadly = true" in str(learn(flat(Pits("get to the goal")), episodes=8))
     untold = learn(flat(Pits("level 1")), episodes=8)
-    assert "deadly" not in str(untold) and endings(untold) == {("green goal", "won")}
+    assert "deadly" not in str(untold) and endings(untold) == {("goal", "won")}
 
 
 def test_eval_counts_no_fall_into_a_pit_under_an_action_bonus(evaluate):

@@ -189,16 +189,52 @@ def _world(text, random):
     return re.sub(r"\d+", lambda found: str(random.choice((found[0], random.randrange(13)))), text)
 
 
+def _example(random):
+    """An example with one cause, whose parts need not fit each other."""
+    kinds = "key", "ball", "door", "floor", "goal", "empty", ""
+    tile, other = (
+        {"kind": kind, "colour": "red" * (kind not in kinds[-2:])} for kind in random.choices(kinds, k=2)
+    )
+    on = random.choice(
+        ("enter", "bump", "lift", "toggle", "drop", "near", "meet", "step", "turn", "move", "tick", "")
+    )
+    effects = {
+        "becomes": "ball",
+        "hand": "nothing",
+        "turns_into": "wall",
+        "beside_becomes": "key",
+        "ends": "won",
+    }
+    effects |= {
+        "pushes": True,
+        "stride": 2,
+        "offset": [1, 0],
+        "walkable": True,
+        "tries": 3,
+        "moves": True,
+        "": None,
+    }
+    key = random.choice(list(effects))
+    aspect = {"stride": "motion", "offset": "motion", "": "becomes"}.get(key, key)
+    cause = {"event": {"on": on, "tile": tile, "beside": other}, "aspect": aspect, "target": other}
+    return {
+        "causes": [cause | {"effects": [{"key": key, "value": effects[key]}]}],
+        "times": random.choice(EDGES),
+    }
+
+
 def _learned(text, random):
     try:
         learned = json.loads(text)
     except ValueError:
         learned = {}
-    model, dice = learned.setdefault("lore", {}), random.random()
-    if dice < 0.5:
+    key, dice = random.choice(("model", "model", "lore")), random.random()
+    model = learned.setdefault(key, {})
+    if dice < 0.4:
         learned.setdefault("rules", []).append(_row(random.choice((Rule, Traits)), random))
     elif dice < 0.8:
-        model.setdefault("examples", []).append([_row(Rule, random), random.randint(-1, 4), 0, dice < 0.6])
+        old = [_row(Rule, random), random.randint(-1, 4), 0, dice < 0.6]
+        model.setdefault("examples", []).append(old if key == "lore" else _example(random))
     else:
         model |= random.choice(
             (
@@ -209,6 +245,11 @@ def _learned(text, random):
                     )
                 },
                 {"confusions": [[random.randrange(32), random.randrange(11), random.choice(EDGES)]]},
+                {
+                    "action_counts": [
+                        [random.randrange(32), random.sample(HEADINGS, 2), True, random.choice(EDGES)]
+                    ]
+                },
                 {"support": [{"contradicted": random.choice(EDGES)}]},
             )
         )

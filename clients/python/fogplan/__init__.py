@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from fogplan.agent import Agent
 from fogplan.beliefs import load_belief, save_belief
-from fogplan.learning import learn
+from fogplan.learning import learn, learn_from
 from fogplan.vector import VectorAgent, action_array
 from fogplan_core.belief import Belief, Purpose, Subgoal
 from fogplan_core.belief.ledger import Divergence, DivergenceKind
@@ -62,6 +62,7 @@ __all__ = [
     "World",
     "action_array",
     "learn",
+    "learn_from",
     "load_belief",
     "save_belief",
 ]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 from fogplan_core.belief import Belief
+from fogplan_core.observation import View
 from fogplan_core.options import Options
 from fogplan_core.ports import Ranker
 from fogplan_serving.tls import Tls
@@ -48,7 +49,12 @@ class Embedded:
     """Plans in this process."""
 
     def __init__(
-        self, size: int, ranker: "str | Ranker | Checkpoint", monitor: bool, threads: int | None = None
+        self,
+        size: int,
+        ranker: "str | Ranker | Checkpoint",
+        monitor: bool,
+        threads: int | None = None,
+        plans: bool = True,
     ) -> None:
         # Imported here, so that a remote agent never loads the planner.
         from fogplan_monitor.monitor import LocalMonitor
@@ -60,12 +66,12 @@ class Embedded:
         # A copy gets the weights themselves, since the file may have changed or be on another machine.
         if isinstance(ranker, str) and not is_built_in(ranker):
             ranker = checkpoint_named(ranker)
-        self._arguments = size, ranker, monitor, threads
+        self._arguments = size, ranker, monitor, threads, plans
         if isinstance(ranker, str):
             ranker = load_ranker(ranker)
         elif isinstance(ranker, Checkpoint):
             ranker = model_of(ranker, "auto")
-        self.planner = Planner(ranker, LocalMonitor() if monitor else None, threads=threads)
+        self.planner = Planner(ranker, LocalMonitor() if monitor else None, threads=threads, plans=plans)
         self._batch = PlannerBatch(size)
 
     def step(self, inputs: bytes, images: bytes, changes: dict[int, tuple[str, Options]]) -> "Decisions":
@@ -79,6 +85,10 @@ class Embedded:
 
     def belief(self, slot: int) -> Belief | None:
         return self._batch.belief(slot) if self._batch.has_begun(slot) else None
+
+    def view(self, slot: int) -> View:
+        """The slot's latest observation, as the planner has read it."""
+        return self._batch.view(slot)
 
     def assign(self, beliefs: Sequence[Belief | None], options: Sequence[Options]) -> None:
         batch = type(self._batch)(len(beliefs))

@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple, TypeAlias
 
 from annotated_types import Interval, MaxLen
 
+from fogplan_core.belief.examples import ActionCount, Example
 from fogplan_core.belief.schema import (
     CUSTOM,
     Action,
@@ -26,8 +27,7 @@ from fogplan_core.limits import (
     MAX_RULES,
     MAX_STEP,
 )
-from fogplan_core.world.actions import PRIMITIVES
-from fogplan_core.world.rows import MAX_TRIES, Primitive, Row, Rule
+from fogplan_core.world.rows import Primitive, Row
 
 _Count = Annotated[int, Interval(ge=0, le=MAX_STEP)]
 
@@ -61,24 +61,7 @@ class Support(NamedTuple):
     """How often observations have agreed and disagreed with one learned row."""
 
     confirmed: _Count = 1
-    contradicted: _Count = 0  # since it was last confirmed
-
-
-class Example(NamedTuple):
-    """One observed event with its condition and effects, written as a rule about single tiles."""
-
-    rule: Rule
-    confirmed: Annotated[int, Interval(ge=-MAX_TRIES, le=MAX_STEP)]  # induction uses it once this is above 0
-    contradicted: _Count
-    usual: bool  # the declared world predicts it
-
-
-class Confusion(NamedTuple):
-    """How often one of the environment's action numbers was seen to act as a primitive action."""
-
-    number: Annotated[int, Interval(ge=0, lt=MAX_ACTIONS)]
-    primitive: Annotated[int, Interval(ge=0, lt=PRIMITIVES)]
-    times: _Count
+    contradicted: _Count = 0
 
 
 class LearnedModel(NamedTuple):
@@ -86,7 +69,7 @@ class LearnedModel(NamedTuple):
 
     support: Annotated[tuple[Support, ...], MaxLen(MAX_RULES)] = ()  # by row; if missing, SETTLED
     actions: Annotated[tuple[Primitive, ...], MaxLen(MAX_ACTIONS)] = ()  # by action number
-    confusions: Annotated[tuple[Confusion, ...], MaxLen(MAX_ACTIONS * PRIMITIVES)] = ()
+    action_counts: Annotated[tuple[ActionCount, ...], MaxLen(MAX_EXAMPLES)] = ()
     goal: Annotated[str, MaxLen(MAX_MISSION_LENGTH)] = ""  # the learned mission
     noisy: bool = False  # actions slipped in an earlier episode
     examples: Annotated[tuple[Example, ...], MaxLen(MAX_EXAMPLES)] = ()
@@ -99,7 +82,8 @@ class Ledger(NamedTuple):
     rules: Annotated[tuple[Row, ...], CUSTOM] = ()  # learned; the latest comes last, and takes precedence
     slips: Count = 0  # actions seen to be dropped or replaced; the more there are, the less a failure means
     blind_run: OptionalBlindRun = None
-    contrary_turns: Count = 0  # consecutive turns that went the other way than predicted
+    # Bits for a turn (1) and a step (2): the last one was a surprise, so the monitor must see the next too.
+    watched_moves: Annotated[Count, ProtoName("contrary_turns")] = 0
     relocking: Annotated[tuple[Cell, ...], Length(MAX_RECORDS)] = ()  # doors that have locked by themselves
     # The pose was guessed or a wall changed, so the map may be wrong.
     map_suspect: Annotated[bool, ProtoName("jolted")] = False

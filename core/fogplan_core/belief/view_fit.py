@@ -4,10 +4,21 @@ from fogplan_core.belief.view import ViewHeader, cell_in_view
 from fogplan_core.kernel import kernel
 from fogplan_core.record import Bytes, Record, Word
 from fogplan_core.world.grid import NOWHERE, SEEN, TILE, Grid
-from fogplan_core.world.tables import DOORWAY, IS_EMPTY, LANDMARK, LOCK, MAY_MOVE, MOVES, TRANSIENT, Tables
+from fogplan_core.world.tables import (
+    DOORWAY,
+    ENDS,
+    IS_EMPTY,
+    LANDMARK,
+    LOCK,
+    MAY_MOVE,
+    MOVES,
+    PLAIN,
+    TRANSIENT,
+    Tables,
+)
 from fogplan_core.world.tiles import UNSEEN
 
-SAME, THING, MOVER, STRUCTURE = range(4)
+SAME, PAINT, THING, MOVER, STRUCTURE = range(5)
 
 
 class ViewFit(Record):
@@ -26,6 +37,7 @@ class ViewFit(Record):
     structure_mismatches: int  # cells that differ in walls, lava, floor or the place of a door
     object_mismatches: int  # cells that differ in an object, a goal square or a door's state
     recoloured: int  # those of either kind of mismatch that differ only in colour
+    repainted: int  # cells of plain ground that differ only in colour, which is no mismatch
     movers: int  # cells that differ in something that moves by itself, or may
     unexpected_movers: int  # the tiles in those cells that were not known to move
     movers_in_plain_sight: int  # the `movers` in cells that the last step showed too
@@ -41,12 +53,14 @@ class ViewFit(Record):
 
 @kernel
 def difference(world: Tables, was: int, now: int) -> int:
-    """The kind of change from one tile to another: SAME, THING, MOVER or STRUCTURE."""
+    """The kind of change from one tile to another: SAME, PAINT, THING, MOVER or STRUCTURE."""
     if was == now:
         return SAME
     old, new = world.traits[was], world.traits[now]
     if old & (MOVES | MAY_MOVE | IS_EMPTY) and new & (MOVES | MAY_MOVE | IS_EMPTY):
         return MOVER
+    if old & new & PLAIN and not (old | new) & (DOORWAY | ENDS) and world.kind[was] == world.kind[now]:
+        return PAINT
     return (
         THING
         if old & new & TRANSIENT or (old & DOORWAY and world.family[was] == world.family[now])
@@ -62,7 +76,7 @@ def measure_fit(fit: ViewFit, world: Tables, grid: Grid, seen: ViewHeader, view:
     column, row, (back_x, back_y) = seen.column, seen.row, cell_in_view(0, 0, heading, -1, 0)
     rows, skipped = seen.height, column * seen.height + row - 1 if fit.skip_front else -1
     latest, last_stamp = fit.seen_before, fit.last_step + 1
-    fit.structure_mismatches = fit.object_mismatches = fit.recoloured = 0
+    fit.structure_mismatches = fit.object_mismatches = fit.recoloured = fit.repainted = 0
     fit.movers = fit.unexpected_movers = fit.movers_in_plain_sight = 0
     fit.odd_at, fit.odd_tile, fit.relocked_at = 0, UNSEEN, NOWHERE
     unchanged, overlap, landmarks, features, at_rest = True, 0, 0, 0, 0
@@ -97,7 +111,10 @@ def _note_difference(fit: ViewFit, world: Tables, at: int, cell: Word, now: int)
     fit.structure_mismatches += differs == STRUCTURE
     fit.object_mismatches += differs == THING
     is_same_kind = world.kind[cell & TILE] == world.kind[now]
-    fit.recoloured += differs != MOVER and is_same_kind and world.colour[cell & TILE] != world.colour[now]
+    fit.repainted += differs == PAINT
+    fit.recoloured += (
+        differs in (THING, STRUCTURE) and is_same_kind and world.colour[cell & TILE] != world.colour[now]
+    )
     if differs == MOVER:
         fit.movers += 1
         for tile in (cell & TILE, now):

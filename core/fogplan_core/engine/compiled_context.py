@@ -13,7 +13,7 @@ from fogplan_core.goal.compiling import compile_goal
 from fogplan_core.options import Options
 from fogplan_core.record import array_of
 from fogplan_core.world.actions import FORWARD, NO_ACTION
-from fogplan_core.world.rows import Traits
+from fogplan_core.world.rows import Rule, Traits
 
 _DEFAULT_OPTIONS = Options()
 _SERIALS = count()
@@ -50,6 +50,7 @@ class CompiledContext:
         setting.explain = options.explain
         if context.mission and goal.can_say_done and not options.done_actions:
             setting.may_want_done = goal.verbs.isdisjoint(_ENDS_BY_ITSELF)
+        setting.has_further_goal = has_further_goal(context, options)
         if context.ledger != Ledger() or context.shelved:
             self._compile_evidence()
 
@@ -71,7 +72,7 @@ class CompiledContext:
         ]
         self._tentative = setting.tentative = np.array(list(map(is_tentative, learned[::-1])), np.uint8)
         setting.noisy, setting.has_learned = bool(ledger.slips), bool(ledger.rules)
-        setting.always_diagnose = bool(shelved or ledger.contrary_turns)
+        setting.always_diagnose = bool(shelved or ledger.watched_moves)
         setting.doors_need_several_toggles = any(
             isinstance(row, Traits) and row.tries for row in ledger.rules
         )
@@ -80,3 +81,10 @@ class CompiledContext:
             isinstance(row, Traits) and row.moves and support.contradicted
             for row, support in zip(ledger.rules, support_of(ledger), strict=True)
         )
+
+
+def has_further_goal(context: Context, options: Options) -> bool:
+    """Whether the world may say what to do once the observation's mission is met and the episode goes on."""
+    rows = (*context.ledger.rules, *context.world.declared.rules)
+    has_own = context.world.declared.goal or any(isinstance(row, Rule) and row.ends == "won" for row in rows)
+    return bool(has_own and context.mission and options.goal is None)

@@ -39,6 +39,7 @@ class Setting(Record):
     doors_need_several_toggles: bool  # it has been learned that doors take several toggles
     has_learned: bool  # the ledger has learned rows
     may_want_done: bool  # the mission may be one that BabyAI ends only after `done`
+    has_further_goal: bool  # the world has a goal of its own, which may take over from a mission that is met
     # As in `Options`.
     done_actions: bool
     experiment: bool

@@ -40,8 +40,9 @@ _KINDS = {row: key for key, row in _ROWS.items()}
 def encode_rules(ledger: Ledger) -> list[pb.Rule]:
     """The ledger's rows that have a kind; of those about one subject, the latest."""
     # A row about keys may be more general than a kind can say. The examples behind it are not.
-    opened = (each.rule for each in ledger.model.examples if each.confirmed > 0 and each.rule.only)
-    keys = [(_opening(rule.tile, rule.holding), SETTLED) for rule in opened if rule.on == "toggle"]
+    causes = (cause for each in ledger.model.examples if each.is_change for cause in each.causes)
+    events = (cause.event for cause in causes if (cause.event.on, cause.aspect) == ("toggle", "becomes"))
+    keys = [(_opening(str(event.tile), str(event.holding)), SETTLED) for event in events]
     values = {}
     for row, support in (*keys, *zip(ledger.rules, support_of(ledger), strict=True)):
         if row in _KINDS:

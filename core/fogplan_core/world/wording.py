@@ -124,10 +124,11 @@ def _in_short(keys: Mapping[str, Any]) -> str | None:
     uses_key_up = {"holding": "same key", "becomes": "open door", "hand": "nothing"}
     if (on, tile) == ("toggle", "locked door") and rest == uses_key_up:
         return "unlocking uses the key up"
+    is_tool = on == "toggle" and rest.keys() - {"only"} == {"holding", "becomes"}
     if (
-        on == "toggle"
-        and rest.keys() == {"holding", "only", "becomes"}
+        is_tool
         and rest["becomes"].startswith("open ")
+        and not {"same", "nothing"} & {*rest["holding"].split()}
     ):
         return f"{plural(rest['holding'])} open {plural(tile.removeprefix('locked '))}"
     return None

@@ -214,7 +214,6 @@ class OneUseKey(Mechanic):
 class Toll(Mechanic):
     """A lock that takes two coins, which are collected by walking on them."""
 
-    learnable = False
     truth: ClassVar = {
         "tiles": {"coin": {"walkable": True}},
         "rules": [

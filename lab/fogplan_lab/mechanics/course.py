@@ -79,7 +79,6 @@ class Mechanic:
     truth: ClassVar[dict[str, Any]] = {}
     mission = "get to the goal"
     has_goal_square = True
-    learnable = True
 
     def build(self, room: Room) -> None:
         """Furnish the room, and its gap in the east wall."""

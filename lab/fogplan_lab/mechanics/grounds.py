@@ -116,7 +116,6 @@ class Mirror(Mechanic):
 class Scree(Mechanic):
     """It may slide the agent north, which beside lava is fatal."""
 
-    learnable = False
     truth: ClassVar = {"tiles": {"scree": {"drifts": "north"}}}
 
     def build(self, room: Room) -> None:

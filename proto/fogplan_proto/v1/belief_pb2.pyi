@@ -1250,7 +1250,7 @@ class Ledger(_message.Message):
     slips: _builtins.int
     """Actions seen to be dropped or replaced. The more there are, the less one failure means."""
     contrary_turns: _builtins.int
-    """Turns in a row that went the other way than predicted."""
+    """Bits for a turn (1) and a step (2): the last one was a surprise, so the monitor examines the next too."""
     jolted: _builtins.bool
     """The pose was guessed or a wall changed, so the map may be wrong."""
     learned: _builtins.str

@@ -1,18 +1,23 @@
 """Decides which action really ran, given the agent's new pose, when no new rule explains the step."""
 
-from functools import partial
-from operator import eq
-
-from fogplan_core.belief.evidence import support_of, toggles_needed
-from fogplan_core.belief.ledger import Support
+from fogplan_core.belief.evidence import toggles_needed
 from fogplan_core.belief.view_fit import ViewFit
 from fogplan_core.tuning import TUNING
-from fogplan_core.world.actions import ACTION_NAMES, DONE, DROP, FORWARD, LEFT, PICKUP, RIGHT, TOGGLE
+from fogplan_core.world.actions import (
+    ACTION_NAMES,
+    DONE,
+    DROP,
+    FORWARD,
+    LEFT,
+    PICKUP,
+    PRIMITIVE_NAMES,
+    RIGHT,
+    TOGGLE,
+)
 from fogplan_core.world.episode_flags import KNOWS_HAND
 from fogplan_core.world.grid import NOWHERE
-from fogplan_core.world.rows import Traits
-from fogplan_core.world.tables import MAY_MOVE, MOVES
 from fogplan_core.world.tiles import NOTHING, UNSEEN
+from fogplan_monitor import trials
 from fogplan_monitor.diagnosis import (
     BLOCKED,
     CHANGED_EFFECT,
@@ -21,24 +26,36 @@ from fogplan_monitor.diagnosis import (
     WORLD_CHANGED,
     Diagnosis,
 )
-from fogplan_monitor.learn import trials
-from fogplan_monitor.learn.revision import rule_out_direct_toggle, text_of
-from fogplan_monitor.learn.rows import with_row, without_rows
-from fogplan_monitor.localise.motion import learn_stride, learn_turn
 from fogplan_monitor.placing import MoveHypothesis
+
+
+def reveals_hand(diagnosis: Diagnosis) -> bool:
+    """Whether a drop has shown what a hidden hand held. If so, the belief about the hand is corrected."""
+    is_unknown = diagnosis.belief.hand in (NOTHING, diagnosis.compiled_world.tables.stand_in)
+    has_appeared = diagnosis.sent == DROP and diagnosis.front_before == NOTHING != diagnosis.front
+    if diagnosis.view.hand is not None or not is_unknown or not has_appeared:
+        return False
+    diagnosis.hand_before = diagnosis.front
+    diagnosis.ledger = diagnosis.ledger._replace(
+        trials=tuple(each for each in diagnosis.ledger.trials if each.action != PICKUP)
+    )
+    diagnosis.diverge(CHANGED_EFFECT, diagnosis.cell, f"the hand held {diagnosis.shown(diagnosis.front)}")
+    return True
 
 
 def judge_move(diagnosis: Diagnosis, move: MoveHypothesis) -> int:
     """The action that took effect, when the pose has changed. It also records what that is evidence of."""
     belief, sent, (pose, action) = diagnosis.belief, diagnosis.sent, move[:2]
-    if sent in (LEFT, RIGHT) and action in (LEFT, RIGHT):
-        learn_turn(diagnosis, contrary=action != sent)
-    if sent is not None and action != sent:
+    if action == DONE:
+        diagnosis.diverge(POSE_SLIP, pose[:2], f"the view fits {pose[:2]}, not {diagnosis.expected.pose[:2]}")
+    elif sent is not None and action != sent:
         diagnosis.ledger = trials.with_slip(diagnosis.ledger)
-        diagnosis.diverge(POSE_SLIP, pose[:2], f"{ACTION_NAMES[action]} ran in place of {ACTION_NAMES[sent]}")
+        diagnosis.diverge(
+            POSE_SLIP, pose[:2], f"{PRIMITIVE_NAMES[action]} ran in place of {ACTION_NAMES[sent]}"
+        )
     elif action == FORWARD:
-        if pose != diagnosis.predict(FORWARD).pose:
-            learn_stride(diagnosis, abs(pose.x - belief.pose.x) + abs(pose.y - belief.pose.y), pose)
+        if pose != diagnosis.predict(FORWARD).pose and not diagnosis.moves_by_chance:
+            trials.note_stride(diagnosis, abs(pose.x - belief.pose.x) + abs(pose.y - belief.pose.y), pose)
         if diagnosis.view_is_unchanged:
             diagnosis.ledger = trials.with_blind_step(diagnosis.ledger, belief.pose, pose, belief.step + 1)
         else:
@@ -85,9 +102,6 @@ def _record_failure(diagnosis: Diagnosis, action: int) -> None:
     if trials.failures_at(diagnosis.ledger, diagnosis.cell, action) >= needed:
         detail = f"{ACTION_NAMES[action]} did nothing at the {diagnosis.name(diagnosis.front_before)}"
         diagnosis.diverge(BLOCKED, diagnosis.cell, detail)
-    compiled_world, tile = diagnosis.compiled_world, diagnosis.front_before
-    if any(was == tile for row in compiled_world.ground for was, _ in row.relaxed.changes):
-        rule_out_direct_toggle(diagnosis, text_of(compiled_world, tile))
 
 
 def _correct_hidden_hand(diagnosis: Diagnosis, sent: int) -> None:
@@ -126,25 +140,12 @@ def _report_unexplained_change(diagnosis: Diagnosis, sent: int) -> int:
 
 
 def judge_surroundings(diagnosis: Diagnosis, fit: ViewFit) -> None:
-    """Report cells that changed untouched, and learn or withdraw that a type moves by itself."""
+    """Report cells that changed untouched."""
     simulator = diagnosis.simulator
-    if fit.structure_mismatches or fit.object_mismatches or fit.unexpected_movers:
+    if fit.structure_mismatches or fit.object_mismatches or fit.unexpected_movers or fit.repainted:
         was, cell = simulator.cells.item(fit.odd_at) & 0xFF, simulator.place(fit.odd_at)
         diagnosis.diverge(
             WORLD_CHANGED, cell, f"{diagnosis.shown(fit.odd_tile)} where there was {diagnosis.shown(was)}"
-        )
-    moved = fit.movers_in_plain_sight or (fit.unexpected_movers and diagnosis.movers & MAY_MOVE)
-    ledger = diagnosis.ledger
-    for row, support in zip(ledger.rules, support_of(ledger), strict=True):
-        if isinstance(row, Traits) and row.moves and (moved or fit.movers or fit.movers_at_rest):
-            at_rest = 0 if moved else support.contradicted + 1
-            kept = with_row(diagnosis.ledger, row, Support(support.confirmed, at_rest))
-            diagnosis.ledger = (
-                kept if at_rest < TUNING.frames_at_rest else without_rows(diagnosis.ledger, partial(eq, row))
-            )
-    if diagnosis.trusts_pose and moved and fit.unexpected_movers and not simulator.traits(fit.mover) & MOVES:
-        diagnosis.ledger = with_row(
-            diagnosis.ledger, Traits(diagnosis.compiled_world.legend.tiles[fit.mover].kind, moves=True)
         )
 
 

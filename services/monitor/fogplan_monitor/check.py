@@ -2,17 +2,24 @@
 
 from fogplan_core.belief import Pose
 from fogplan_core.ports import Verdict
-from fogplan_core.world.actions import DONE, DROP, PICKUP
+from fogplan_core.world.actions import DONE, DROP, FORWARD, PICKUP
 from fogplan_core.world.tables import JUMPS
-from fogplan_monitor.attribution import judge_in_place, judge_locks, judge_move, judge_surroundings
+from fogplan_core.world.tiles import NOTHING
+from fogplan_monitor.attribution import (
+    judge_in_place,
+    judge_locks,
+    judge_move,
+    judge_surroundings,
+    reveals_hand,
+)
 from fogplan_monitor.diagnosis import POSE_SLIP, Diagnosis
-from fogplan_monitor.learn.numbering import identify_action
-from fogplan_monitor.learn.observing import learn_from_step
-from fogplan_monitor.learn.trials import forget_cleared
+from fogplan_monitor.identification import identify_action
+from fogplan_monitor.learn.online.reading import learn_from_step
+from fogplan_monitor.localise.displacement import after_displacement, is_displaced_by_tile
 from fogplan_monitor.localise.fog import after_move_into_fog, has_moved_into_fog
-from fogplan_monitor.localise.motion import explain_motion
 from fogplan_monitor.localise.pose import find_agent
 from fogplan_monitor.placing import MoveHypothesis, align, is_alignment_due
+from fogplan_monitor.trials import forget_cleared, note_stride, without_trials
 
 
 def diagnose(diagnosis: Diagnosis) -> Verdict:
@@ -26,7 +33,7 @@ def diagnose(diagnosis: Diagnosis) -> Verdict:
         diagnosis.ledger = diagnosis.ledger._replace(blind_run=None, map_suspect=found is not None)
         return _verdict(diagnosis, found, sent if worked and sent else DONE, None)
 
-    pose, action = found.pose, learn_from_step(diagnosis, found)
+    pose, action = found.pose, found.action if found.explained else _learn(diagnosis, found)
     if action is None:
         action = judge_in_place(diagnosis) if pose == belief.pose else judge_move(diagnosis, found)
     outcome = diagnosis.predict(action)
@@ -43,13 +50,35 @@ def diagnose(diagnosis: Diagnosis) -> Verdict:
     return _verdict(diagnosis, pose, action, shift)
 
 
+def _learn(diagnosis: Diagnosis, move: MoveHypothesis) -> int | None:
+    """Learn what a step shows. Returns the action that was sent, if the revised rules explain the step."""
+    sent, start, before = diagnosis.sent, diagnosis.belief.pose, diagnosis.ledger.rules
+    if reveals_hand(diagnosis):
+        return sent
+    if move.pose[:2] != start[:2] and move.action != FORWARD:
+        return None  # one push from outside is no rule, and only whole episodes can show its probability
+    is_other_stride = sent == move.action == FORWARD and diagnosis.expected.pose not in (start, move.pose)
+    learn_from_step(diagnosis, move.pose)
+    if sent is None or diagnosis.ledger.rules == before:
+        return None
+    if sent == DROP and diagnosis.view.hand is None and not diagnosis.shows(diagnosis.expected):
+        # What has been learned is that the hidden hand held the tile that has been put down.
+        diagnosis.hand_before = (
+            diagnosis.front if diagnosis.front_before == NOTHING != diagnosis.front else None
+        )
+        return sent if diagnosis.hand_before else None
+    if diagnosis.expected.pose != move.pose or not diagnosis.shows(diagnosis.expected):
+        return None
+    if is_other_stride:
+        note_stride(diagnosis, abs(move.pose.x - start.x) + abs(move.pose.y - start.y), move.pose)
+    diagnosis.ledger = without_trials(diagnosis.ledger, diagnosis.cell, sent)
+    return sent
+
+
 def _locate(diagnosis: Diagnosis) -> MoveHypothesis | Pose | None:
     """The move that explains the view; failing that the pose that does; failing that None."""
     if not has_moved_into_fog(diagnosis):
-        expected, move = diagnosis.expected.pose, explain_motion(diagnosis)
-        if move and not diagnosis.divergences:
-            # Nothing new was learned, but the plan still assumes the expected pose.
-            diagnosis.diverge(POSE_SLIP, move.pose[:2], f"the view fits {move.pose[:2]}, not {expected[:2]}")
+        move = after_displacement(diagnosis) if is_displaced_by_tile(diagnosis) else None
         return move or find_agent(diagnosis)
     # A jump may have been learned wrongly, and then the agent is still near by.
     return after_move_into_fog(diagnosis) or (

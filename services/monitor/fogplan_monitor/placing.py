@@ -9,7 +9,7 @@ from fogplan_core.belief import NEVER, Belief, Pose
 from fogplan_core.belief.parts import BeliefMap
 from fogplan_core.belief.simulator import BeliefSimulator
 from fogplan_core.belief.view import shown_cells
-from fogplan_core.belief.view_fit import SAME, STRUCTURE, ViewFit, difference
+from fogplan_core.belief.view_fit import PAINT, SAME, STRUCTURE, ViewFit, difference
 from fogplan_core.kernel import entry
 from fogplan_core.limits import MAX_MAP_SIDE
 from fogplan_core.record import Array, Record
@@ -151,7 +151,7 @@ def _place(world: Tables, grid: Grid, patch: Array[_Piece], found: Array[_Placem
                     place.overlap = 0
                     break
                 if cell >> SEEN:
-                    place.overlap, place.changes = place.overlap + 1, place.changes + (differs != SAME)
+                    place.overlap, place.changes = place.overlap + 1, place.changes + (differs > PAINT)
                     place.landmarks += differs == SAME and world.traits[now] & LANDMARK != 0
                     place.features += differs == SAME and world.traits[now] & IS_EMPTY == 0
             count += place.overlap > 2 and 2 * place.changes <= place.landmarks

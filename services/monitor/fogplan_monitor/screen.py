@@ -76,6 +76,7 @@ def _is_ordinary(scratch: Scratch, slot: PortSlot) -> bool:
         fit.structure_mismatches
         or fit.object_mismatches
         or fit.unexpected_movers
+        or fit.repainted
         or (settling and setting.has_learned)
     ):
         return False

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from fogplan_core.belief import Belief, Plan, WatchdogState
 from fogplan_core.belief.context import Context
 from fogplan_core.belief.ledger import Ledger
 from fogplan_core.errors import InvalidInput
@@ -66,7 +67,7 @@ def _is_remark(text: str, old: Context) -> bool:
 def is_by_default(context: Context) -> bool:
     """Whether the goal is the world's default, because there is no mission that compiles."""
     if context.goal == _WIN or not context.goal.stages:
-        return True
+        return _understood(context.mission, context.world) is None
     has_own = context.ledger.model.goal or context.world.parts.goal
     return (
         bool(has_own)
@@ -150,3 +151,22 @@ def default_goal(world: World, ledger: Ledger) -> Goal:
             raise InvalidInput("world.goal", error.problem) from None
     wins = any(isinstance(row, Rule) and row.ends == "won" for row in (*ledger.rules, *world.parts.rules))
     return _WIN if wins else Goal()
+
+
+def with_goal(belief: Belief, context: Context) -> Belief:
+    """The belief with the context's mission and goal. Another goal clears all progress on the old one."""
+    if context.goal == belief.goal:
+        return belief._replace(mission=context.mission, has_remark=context.has_remark)
+    return belief._replace(
+        chart=belief.chart._replace(handled=()),
+        mission=context.mission,
+        has_remark=False,
+        goal=context.goal,
+        progress=0,
+        clause_progress=0,
+        hand_handled=False,
+        destroyed=0,
+        plan=Plan(),
+        done_count=0,
+        watchdog=WatchdogState(),
+    )

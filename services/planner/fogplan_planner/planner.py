@@ -22,7 +22,7 @@ from fogplan_planner.slow_path.call import Gate, StepCall
 from fogplan_planner.slow_path.dispatch import SLOW_PHASES, run_slow_path
 from fogplan_planner.slow_path.episodes import admit
 from fogplan_planner.slow_path.verdicts import accept_verdicts
-from fogplan_planner.step import FRONTIER, MONITORED, OWN_GATE, run
+from fogplan_planner.step import FRONTIER, MONITORED, OWN_GATE, TRACKS_ONLY, run
 from fogplan_planner.threads import MIN_SLOTS_PER_THREAD, abandon, available_cores, run_in_parts
 from fogplan_planner.workspace import WORKSPACES
 
@@ -34,7 +34,7 @@ class Planner:
     """Steps batches of episodes. It keeps no episode state, so any number of threads may share one.
 
     Without a monitor, the pose is dead-reckoned and nothing is learned. `gate` is for ablations: it
-    overrules the planner on whether to search again.
+    overrules the planner on whether to search again. Without `plans`, it only updates the beliefs.
     """
 
     def __init__(
@@ -44,11 +44,13 @@ class Planner:
         *,
         gate: Gate | None = None,
         threads: int | None = None,
+        plans: bool = True,
     ) -> None:
         self._ranker, self._monitor, self._gate = ranker, monitor, gate
         self._predictor = ranker if isinstance(ranker, Predictor) else None
         self._reads_slots, inline = isinstance(ranker, SlotRanker), type(ranker) is FrontierRanker
         self._mode = MONITORED * (monitor is not None) | FRONTIER * inline | OWN_GATE * (gate is not None)
+        self._mode |= TRACKS_ONLY * (not plans)
         ports = [port for port in (None if inline else ranker, monitor) if port is not None]
         self._threads = (
             (threads or available_cores())

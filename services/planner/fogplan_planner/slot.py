@@ -32,6 +32,8 @@ class StepState(Record):
     may_await_done: bool  # the level may be waiting for `done`
     diverged: bool  # the monitor has reported a divergence
     action_misfired: bool  # the divergence is in the action's own effect, or in the pose
+    needs_further_goal: bool  # the mission is met and the episode goes on, so the world's goal may take over
+    sought_further_goal: bool  # that has been looked into
     retrying: bool  # the action failed, and the ledger has counted that
     frame_changed: bool  # the agent was lost or found, so its coordinates are in another frame
     counted: bool  # the watchdog has counted this step's replan

@@ -45,9 +45,9 @@ from fogplan_planner.tracking.reading import read, record_action
 from fogplan_planner.tracking.update import hand_to_monitor, may_have_ended, track
 from fogplan_planner.workspace import Workspace
 
-# Bits of `mode`: there is a monitor; candidates get the frontier score, with no call to a ranker; and the
-# caller has a gate of its own.
-MONITORED, FRONTIER, OWN_GATE = 1, 2, 4
+# Bits of `mode`: there is a monitor; candidates get the frontier score, with no call to a ranker; the
+# caller has a gate of its own; and the belief is updated, but nothing is planned.
+MONITORED, FRONTIER, OWN_GATE, TRACKS_ONLY = 1, 2, 4, 8
 _NO_GOAL, _GOAL_MET, _GUARD_REFUSED = map(
     int, (Abstention.NO_GOAL, Abstention.GOAL_MET, Abstention.GUARD_REFUSED)
 )
@@ -75,7 +75,7 @@ def run(
             if phase == PENDING:
                 phases[index] = phase = _read(w, slot, inputs[index], images, mode)
             elif phase == CHECKED:
-                phase = _route_checked_step(w, slot)
+                phase = _route_checked_step(w, slot, mode)
             elif phase == TRACK:
                 if slot.setting.world.is_dynamic:
                     phase = DELIBERATE if slot.setting.world.is_hierarchical else TRACK
@@ -123,7 +123,7 @@ def _read(w: Workspace, slot: Slot, given: Input, images: Bytes, mode: int) -> i
 
 
 @kernel
-def _route_checked_step(w: Workspace, slot: Slot) -> int:
+def _route_checked_step(w: Workspace, slot: Slot, mode: int) -> int:
     """Go on to TRACK, unless there is a sign of a new episode, a verdict or a new mission for Python."""
     step_state = slot.step_state
     unconfirmed = (
@@ -132,7 +132,8 @@ def _route_checked_step(w: Workspace, slot: Slot) -> int:
         or slot.seen.sent == NO_ACTION
         or slot.now.state.boundary != 0
     )
-    step_state.may_have_ended = unconfirmed and may_have_ended(w, slot)
+    # A caller that only tracks replays whole episodes, so none begins unannounced.
+    step_state.may_have_ended = unconfirmed and not mode & TRACKS_ONLY and may_have_ended(w, slot)
     announced = step_state.ended and slot.seen.outcome not in LAST
     return (
         RECONCILE
@@ -160,7 +161,7 @@ def _decide(explorer: Explorer, slot: Slot, mode: int) -> int:
         slot.setting,
     )
     all_clauses = setting.task.all_clauses
-    if slot.seen.outcome in LAST:
+    if slot.seen.outcome in LAST or mode & TRACKS_ONLY:
         return _abstain(
             slot, _GOAL_MET if all_clauses and state.progress & CLAUSE_BITS == all_clauses else _NO_GOAL
         )
@@ -175,6 +176,9 @@ def _decide(explorer: Explorer, slot: Slot, mode: int) -> int:
         if setting.may_want_done and step_state.progressed and not setting.task.flags & SAYS_DONE:
             say_done(slot)
             return RESPOND
+        if setting.has_further_goal and not step_state.sought_further_goal:
+            step_state.sought_further_goal = step_state.needs_further_goal = True
+            return DEAD_END
         return DEAD_END if doubts_all_were_found(slot) else _abstain(slot, _GOAL_MET)
     if not step_state.gated:
         phase = _gate(explorer, slot, mode)

@@ -7,6 +7,7 @@ import pytest
 from fogplan import World
 from fogplan_core import belief, goal, limits, observation, planning
 from fogplan_core.belief import ledger
+from fogplan_core.belief.examples import ActionCount, Cause, Effect, Event, Example
 from fogplan_core.belief.parts import Creature, EntityPosition, PendingTimer, TriedEvent
 from fogplan_core.errors import InvalidInput
 from fogplan_core.options import Lessons, Options
@@ -20,6 +21,7 @@ from fogplan_core.wire.validation import MAX_ITEM_BYTES
 from fogplan_core.world.actions import ACTION_NAMES
 from fogplan_core.world.rows import Rule, Traits
 from fogplan_core.world.tiles import Tile
+from fogplan_monitor.learn.online.evidence import with_examples
 from fogplan_proto.v1 import belief_pb2, monitor_pb2, planner_pb2
 from serving.support import ROOT, plan_request, traffic
 
@@ -92,15 +94,16 @@ GOAL = goal.Goal.of(
     goal.Clause(goal.Verb.HOLD, goal.Description(room="orange", unlike="orange"), instead=True),
 ).without(goal.Clause(goal.Verb.REACH, goal.Description(goal.Noun.FLOOR)))
 RULE = Rule("toggle", "lever", every="locked door", linked=(1, -2), turns_into="open door")
+JUMP = Cause(Event("enter", Tile("lever", "red"), side="north"), "motion", (Effect("offset", (1, -2)),))
 LEARNED = ledger.Ledger(
     rules=(RULE, Traits("lever", walkable=False)),
     model=ledger.LearnedModel(
         support=(ledger.Support(), ledger.Support(5, 2)),
         actions=("north", "toggle"),
-        confusions=(ledger.Confusion(31, 10, 2),),
+        action_counts=(ActionCount(31, ("forward", "north"), True, 2),),
         goal="toggle the lever",
         noisy=True,
-        examples=(ledger.Example(RULE._replace(turns_into=""), -1, 2, False),),
+        examples=(Example((JUMP,), ("done",), 3),),
     ),
 )
 PALETTE = (Tile("lever", "orange", "state2"), Tile("type12", "colour9"))
@@ -188,7 +191,22 @@ def test_a_full_ledger_is_within_its_size_limit():
     rule = rule._replace(
         becomes=rule.tile, beside_becomes=rule.beside, every=rule.tile, turns_into=rule.beside
     )
-    model = ledger.LearnedModel(examples=(ledger.Example(rule, 9, 9, False),) * limits.MAX_EXAMPLES)
+    tiles = [
+        Tile("pyramid", colour, f"state{state}") for colour in ("purple", "yellow") for state in range(1, 40)
+    ]
+    causes = [
+        Cause(
+            Event("meet", tile, beside=other, side="north"), "becomes", (Effect("becomes", str(tile)),), other
+        )
+        for tile in tiles
+        for other in tiles
+    ]
+    examples = with_examples(
+        (), (Example(tuple(causes[index : index + 1 + index % 20])) for index in range(2000))
+    )
+    counts = (ActionCount(31, ("forward", "north", "toggle"), True, 1 << 20),) * limits.MAX_EXAMPLES
+    model = ledger.LearnedModel(action_counts=counts, examples=examples)
+    assert 50 < len(examples) <= limits.MAX_EXAMPLES
     assert (
         len(encode_learned(ledger.Ledger(rules=(rule,) * limits.MAX_RULES, model=model))) < MAX_LEARNED_BYTES
     )

@@ -5,13 +5,13 @@ import pytest
 from gymnasium.wrappers import TransformObservation
 
 from fogplan import Abstention, Agent, VectorAgent, World, action_array, learn
-from fogplan.learning import WorldLearner, play
+from fogplan.learning.experimenter import Experimenter
+from fogplan.learning.recording import play
 from fogplan_lab.mechanics import MECHANICS, course
 from fogplan_lab.shocks import DroppedActions
 from fogplan_lab.worlds import from_picture
 from playing import Episode, make
 
-LEARNABLE = [name for name, kind in MECHANICS.items() if kind.learnable]
 FRESH = range(1000, 1020)
 
 
@@ -31,7 +31,7 @@ def test_a_plain_agent_enters_no_unknown_tile_and_says_how_to_go_on():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", LEARNABLE)
+@pytest.mark.parametrize("name", MECHANICS)
 def test_the_saved_file_wins_other_layouts_nearly_as_fast_as_the_truth(name, tmp_path):
     env = course(name)
     learn(env, episodes=20, seed=0).save(tmp_path / "learned.toml")
@@ -41,7 +41,7 @@ def test_the_saved_file_wins_other_layouts_nearly_as_fast_as_the_truth(name, tmp
 
 # DroppedActions itself speaks MiniGrid's numbering, so it cannot wrap a world with another.
 @pytest.mark.slow
-@pytest.mark.parametrize("name", sorted(set(LEARNABLE) - {"renumbered", "abridged", "compass"}))
+@pytest.mark.parametrize("name", sorted(set(MECHANICS) - {"renumbered", "abridged", "compass"}))
 def test_it_survives_one_action_in_ten_being_dropped(name):
     env = DroppedActions(course(name), chance=0.1)
     assert results(env, learn(env, episodes=20, seed=0))[0] >= 18
@@ -50,7 +50,9 @@ def test_it_survives_one_action_in_ten_being_dropped(name):
 @pytest.mark.parametrize("name", ["spikes", "hotfloor"])
 @pytest.mark.parametrize("seed", [0, 100, 200])
 def test_a_hazard_kills_at_most_twice(name, seed):
-    assert sum(not each.won for each in WorldLearner(course(name)).train(20, seed)) <= 2
+    assert (
+        sum(each.is_terminated and not each.won for each in Experimenter(course(name)).train(20, seed)) <= 2
+    )
 
 
 @pytest.mark.parametrize(
@@ -91,7 +93,9 @@ def test_the_command_writes_a_file_and_reports_on_it(fogplan, tmp_path):
     report = fogplan(
         "learn", "Fogplan-Mechanics-v0", "--env-arg", "mechanics=lever", "--episodes", 6, "--out", out
     )
-    assert "into an open door (seen" in report and "Untested:" in report and "wins 20 of 20 fresh" in report
+    assert (
+        "into an open door (seen" in report and "predicts 100%" in report and "wins 20 of 20 fresh" in report
+    )
     assert Episode(course("lever"), Agent(world=out), 77).won
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fogplan_core.belief.sensing import READ, Reading, check_input, decode_cells, make_view
 from fogplan_core.belief.view import ViewHeader, cell_in_view
-from fogplan_core.belief.view_fit import MOVER, SAME, difference
+from fogplan_core.belief.view_fit import MOVER, PAINT, SAME, difference
 from fogplan_core.inputs import Input
 from fogplan_core.kernel import entry, kernel
 from fogplan_core.limits import MAX_VIEW_SIDE
@@ -163,7 +163,7 @@ def _follows(world: Tables, last: _View, view: _View, turn: int, steps: int) -> 
             ahead, right = after.row - j, i - after.column
             was_i, was_j = cell_in_view(x, y, heading, ahead, right)
             was, now = _tile_at(last, was_i, was_j), _tile_at(view, i, j)
-            if was == UNSEEN or now == UNSEEN or difference(world, was, now) in (SAME, MOVER):
+            if was == UNSEEN or now == UNSEEN or difference(world, was, now) in (SAME, PAINT, MOVER):
                 continue
             if right or ahead + steps != 1 or (world.traits[was] | world.traits[now]) & IS_WALL:
                 return False

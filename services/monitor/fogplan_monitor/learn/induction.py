@@ -1,217 +1,242 @@
-"""Induces rules from examples: for each effect, the most general rule that no example contradicts.
+"""Chooses the set of hypotheses with the best score, by greedy search.
 
-A rule that is too general is soon used in a plan, and is narrowed when that fails.
+The hypotheses form a decision list above the declared world: a later one takes precedence, and what its
+probability leaves falls to the earlier ones. An example is as likely as its likeliest cause, or as noise.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import product
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from fogplan_core.belief.ledger import Example, Support
-from fogplan_core.world.legend import converted, is_of_class
+import numpy as np
+
+from fogplan_core.belief.examples import NO_EVENT, Example
+from fogplan_core.belief.ledger import Support
+from fogplan_core.limits import MAX_RULES, MAX_STEP
 from fogplan_core.world.model import World
-from fogplan_core.world.names import SAME
-from fogplan_core.world.presets import PRESETS
-from fogplan_core.world.rows import Row, Rule, Traits, non_default_fields
-from fogplan_core.world.tiles import Tile
+from fogplan_monitor.learn.classes import PRODUCT_KEYS, changed_tile
+from fogplan_monitor.learn.declared import declared_probability
+from fogplan_monitor.learn.hypotheses import CHANCES, Floats, Hypothesis, Question
+from fogplan_monitor.learn.prior import Noise
 
-CONDITIONS = ("on", "tile", "holding", "beside", "side")
-# Each product, with the condition that names what it is made from.
-_PRODUCTS = {
-    "becomes": "tile",
-    "hand": "holding",
-    "beside_becomes": "beside",
-    "turns_into": "every",
-    "lands_on": "tile",
-}
-_PLAIN_EFFECTS = ("pushes", "stride", "slides", "carries", "offset", "mirrors", "ends")
-_TRAIT_EVENTS = {"walkable": "enter", "deadly": "enter", "portable": "lift"}
-_EMPTY = Tile("empty")
+# So many changes to one type may stay unexplained before it is taken to change by itself.
+_TOLERATED = 2
+_MANY_SURPRISES, _FIRST_LEAST_GAIN = 40, 12
+_MOST_EFFECTS = 12  # that are searched for one question, of those that could explain most
+_EVENTS_PER_STEP = 3  # about; each gives an example that the step had no ending, or no reward
+_FINE_CHANCES = np.arange(2, 99) / 100
 
 
-@lru_cache(maxsize=1 << 13)
-def has_effect(rule: Rule) -> bool:
-    return any(getattr(rule, field) for field in (*_PRODUCTS, *_PLAIN_EFFECTS))
+class Finding(NamedTuple):
+    """A hypothesis that was chosen."""
+
+    hypothesis: Hypothesis
+    support: Support
+    gain: float  # what it adds to the score
 
 
-@lru_cache(maxsize=1 << 13)
-def subjects_of(row: Row, world: World) -> object:
-    """The event and types that a row is about. Examples bear on a row only if these are the same."""
-    read = world.names.read
-    if isinstance(row, Traits):
-        events = {event for trait, event in _TRAIT_EVENTS.items() if getattr(row, trait) is not None}
-        return (events.pop(), frozenset([read(row.tile).kind])) if events else None
-    if row.on in ("step", "turn"):
-        return row.on
-    return row.on, frozenset(
-        read(each).kind for each in (row.tile, row.beside if row.on == "meet" else row.tile)
-    )
+class Induction(NamedTuple):
+    findings: tuple[Finding, ...]  # a later one takes precedence
+    probabilities: Floats  # of each example under them, without noise
 
 
-def induce(examples: Sequence[Example], world: World) -> dict[Row, Support]:
-    """The rows that explain the examples, each with its support. Later rows take precedence."""
-    rules: list[Rule] = []
-    for example in sorted(examples, key=lambda each: not has_effect(each.rule)):
-        covered = any(_predicts(rule, example.rule, world) for rule in rules)
-        if not example.usual and not covered:
-            candidates = _generalisations(example.rule, world)
-            rules.append(
-                next((each for each in candidates if _is_supported(each, examples, world)), example.rule)
+def induce(
+    examples: Sequence[Example],
+    world: World,
+    noise: Noise,
+    is_dynamic: bool = False,
+    is_cautious: bool = False,
+) -> Induction:
+    """The best hypotheses about `world`. Only with `is_dynamic` may they have a probability or a delay.
+
+    With `is_cautious`, for evidence that no experiment will add to, a change is taken to need the tool that
+    was always held for it. An example that was seen 0 times is predicted, and not learned from.
+    """
+    if not examples:
+        return Induction((), np.zeros(0))
+    problem = _Problem(examples, world, noise, is_dynamic)
+    if is_dynamic:
+        problem.estimate_noise(only_outcomes=True)
+    # Among many surprises, a first search skips the coincidences that would each explain one of them.
+    least_gain = _FIRST_LEAST_GAIN * (problem.surprises > _MANY_SURPRISES)
+    chosen = problem.search(least_gain)
+    if problem.estimate_noise(only_outcomes=False) or least_gain:
+        chosen = problem.search(0)
+    if any(each.chance < 1 for each in chosen):
+        # One hypothesis with a probability may have pre-empted several certain ones that explain more.
+        certain = problem.search(0, with_chance=False)
+        chosen = max(chosen, problem.search(0, certain), key=problem.score)
+    chosen = list(map(problem.specialised, chosen)) if is_cautious else chosen
+    return Induction(tuple(problem.findings(chosen)), problem.of_examples(problem.probabilities))
+
+
+class _Problem:
+    """The examples as arrays, with each cause's probability under the hypotheses that are chosen so far."""
+
+    def __init__(self, examples: Sequence[Example], world: World, noise: Noise, is_dynamic: bool) -> None:
+        self._examples, self._is_dynamic = examples, is_dynamic
+        causes = [cause for example in examples for cause in example.causes]
+        sizes = [len(example.causes) for example in examples]
+        self._owners, self._starts = np.repeat(np.arange(len(examples)), sizes), np.cumsum([0, *sizes[:-1]])
+        self._counts = np.array([example.times for example in examples], float)
+        self._is_change = np.array([example.is_change for example in examples])
+        self._least_noise = self._noise = np.minimum(
+            [noise.probability(example) for example in examples], 0.5
+        )
+        self._declared = np.array([declared_probability(cause, world) for cause in causes], float)
+        self.probabilities = self._declared
+
+        groups = defaultdict[tuple[str, bool, str], list[int]](list)
+        for index, cause in enumerate(causes):
+            groups[cause.event.on, cause.event.underfoot, cause.aspect].append(index)
+        is_surprise = ((self.of_examples(self._declared) < 1) & (self._counts > 0))[self._owners]
+        self.surprises = int(is_surprise[self._starts].sum())
+        self._questions = {
+            key: Question([causes[index] for index in indices], indices, is_surprise[indices], world)
+            for key, indices in groups.items()
+            if key[0] != NO_EVENT and is_surprise[indices].any()
+        }
+
+    def of_examples(self, probabilities: Floats) -> Floats:
+        """Each example's probability, given each cause's."""
+        return np.maximum.reduceat(probabilities, self._starts)
+
+    def estimate_noise(self, only_outcomes: bool) -> bool:
+        """Raise the probability of noise to the rate of what is unexplained. Returns whether that matters.
+
+        For changes to the map it is a share of the changes to that type, and otherwise of all the examples.
+        With `only_outcomes`, it is for endings and rewards alone, whose base rate no rule is to restate.
+        """
+        pools, noise = defaultdict[object, list[int]](list), self._least_noise.copy()
+        for index, example in enumerate(self._examples):
+            tile, aspect = changed_tile(example.causes[0]), example.causes[0].aspect
+            if (example.is_change or not tile) and (aspect in ("ends", "reward") or not only_outcomes):
+                pools[(tile.kind, tile.state) if tile else aspect].append(index)
+        is_unexplained = (
+            (self.of_examples(self.probabilities) == 0) & self._is_change & (self._least_noise < 0.5)
+        )
+        for indices in pools.values():
+            counts = self._counts[indices]
+            rate = (counts @ is_unexplained[indices] - _TOLERATED) / (counts.sum() + _TOLERATED + 1)
+            rate = min(rate * _EVENTS_PER_STEP, 0.5) if only_outcomes else rate
+            noise[indices] = np.maximum(noise[indices], rate * self._is_change[indices])
+        has_changed, self._noise = bool(np.abs(np.log(noise / self._noise)).max() > 1), noise
+        return has_changed
+
+    def search(
+        self, least_gain: float, start: Sequence[Hypothesis] = (), with_chance: bool = True
+    ) -> list[Hypothesis]:
+        """Add the best hypothesis while one gains `least_gain`, and then drop any that gains nothing."""
+        chosen, self._with_chance = list(start), with_chance and self._is_dynamic
+        self.probabilities, best_of = self._under(chosen), dict[Question, tuple[float, Hypothesis | None]]()
+        while len(chosen) < MAX_RULES:
+            for question in self._questions.values():
+                if question not in best_of:
+                    best_of[question] = self._best_about(question, least_gain)
+            _, best = max(best_of.values(), key=lambda each: each[0] * bool(each[1]), default=(0, None))
+            if best is None:
+                break
+            old, chosen = self.probabilities, self._refined([*chosen, best])
+            self.probabilities = self._under(chosen)
+            is_touched = np.isin(self._owners, self._owners[old != self.probabilities])
+            best_of = {each: found for each, found in best_of.items() if not is_touched[each.indices].any()}
+        for hypothesis in chosen[:-1] + chosen[::-1] if len(chosen) > 1 else ():
+            rest = [each for each in chosen if each is not hypothesis]
+            chosen = rest if self.score(rest) >= self.score(chosen) else chosen
+        self.probabilities = self._under(chosen)
+        return chosen
+
+    def _best_about(self, question: Question, least_gain: float) -> tuple[float, Hypothesis | None]:
+        """The hypothesis about a question that adds most to the score, with what it adds."""
+        indices, owners, now = question.indices, self._owners[question.indices], self.probabilities
+        likeliest, before = self.of_examples(now), self._log_likelihood(now)
+        # For each cause, the probability of its example by the other causes.
+        is_top = now == likeliest[self._owners]
+        is_only_top = is_top & (np.add.reduceat(is_top.astype(int), self._starts) == 1)[self._owners]
+        others = np.where(is_only_top, self.of_examples(now * ~is_top)[self._owners], likeliest[self._owners])
+        noise, counts = self._noise[owners, None], self._counts[owners, None]
+        old = np.log(noise + (1 - noise) * likeliest[owners, None])
+
+        def gains(agrees: Floats, chances: Floats) -> Floats:
+            new = np.maximum(
+                others[indices, None], chances * agrees[:, None] + (1 - chances) * now[indices, None]
             )
-    rows: dict[Row, Support] = {}
-    for rule in sorted(rules, key=lambda rule: len(non_default_fields(rule).keys() & set(CONDITIONS))):
-        backers = [each for each in examples if _predicts(rule, each.rule, world)]
-        support = Support(sum(each.confirmed for each in backers), max(each.contradicted for each in backers))
-        rows |= dict.fromkeys(_as_rows(rule, world), support)
-    return rows
+            found: Floats = counts * (np.log(noise + (1 - noise) * new) - old)
+            return found
 
-
-def _as_rows(rule: Rule, world: World) -> Iterator[Row]:
-    """The rows that state a rule. What holds of a tile unconditionally becomes a trait."""
-    rule = rule if rule.turns_into else rule._replace(every="")
-    rule = rule._replace(becomes="") if rule.becomes == rule.tile else rule
-    if not rule.holding and not rule.side and rule.on in ("enter", "lift"):
-        if rule.on == "lift":
-            yield from [Traits(rule.tile, portable=True)] * (
-                world.names.read(rule.tile).kind not in _portable_kinds(world)
+        room = gains(np.ones(len(indices)), CHANCES[:1])[:, 0]
+        bounds = {}
+        for effect in question.effects(room > 0.1, self._is_dynamic):
+            # Several causes of one example explain it only once.
+            agrees = question.agreement(effect) > 0
+            helped = np.unique(owners[agrees], return_index=True)[1]
+            bounds[effect] = room[agrees][helped].sum() - question.least_cost(effect) + 1
+        best: tuple[float, Hypothesis | None] = least_gain, None
+        for effect in sorted(bounds, key=lambda each: -bounds[each])[:_MOST_EFFECTS]:
+            if bounds[effect] <= best[0]:
+                break
+            by_chance, chances = (
+                gains(question.agreement(effect), CHANCES),
+                question.chances(effect, self._with_chance),
             )
-        elif rule.ends == "lost":
-            yield Traits(rule.tile, deadly=True)
-            rule = rule._replace(ends="")
-        else:
-            yield Traits(
-                rule.tile, walkable=True, deadly=False if world.names.read(rule.tile).kind == "lava" else None
+            for hypothesis in question.best(effect, by_chance, chances, best[0]):
+                gain = self._log_likelihood(self._with(now, hypothesis)) - before - question.cost(hypothesis)
+                best = (gain, hypothesis) if gain > best[0] + 1e-9 else best
+        return best
+
+    def specialised(self, hypothesis: Hypothesis) -> Hypothesis:
+        is_change = hypothesis.aspect in PRODUCT_KEYS and hypothesis.on != "enter"
+        return self._questions[hypothesis[:3]].specialised(hypothesis) if is_change else hypothesis
+
+    def _refined(self, chosen: list[Hypothesis]) -> list[Hypothesis]:
+        """The hypotheses, with the likeliest probabilities for those on the last one's question."""
+        for index in reversed(range(len(chosen))):
+            each = chosen[index]
+            if each.chance < 1 and each[:3] == chosen[-1][:3]:
+                below = self._under(chosen[:index])
+                # Each cause's probability is linear in the hypothesis's own.
+                never, always = (
+                    self._under([each._replace(chance=chance), *chosen[index + 1 :]], below)
+                    for chance in (0, 1)
+                )
+                is_near = np.abs(np.log(_FINE_CHANCES / each.chance)) < 0.7
+                scores = {
+                    chance: self._log_likelihood(never + chance * (always - never))
+                    for chance in _FINE_CHANCES[is_near].tolist()
+                }
+                chosen[index] = each._replace(chance=max(scores, key=scores.__getitem__))
+        return chosen
+
+    def _with(self, probabilities: Floats, hypothesis: Hypothesis) -> Floats:
+        """Each cause's probability, once a hypothesis takes precedence."""
+        question, changed = self._questions[hypothesis[:3]], probabilities.copy()
+        share = hypothesis.chance * question.coverage(hypothesis)
+        changed[question.indices] += share * (
+            question.agreement(hypothesis.effect) - probabilities[question.indices]
+        )
+        return changed
+
+    def _under(self, hypotheses: Iterable[Hypothesis], below: Floats | None = None) -> Floats:
+        probabilities = self._declared if below is None else below
+        for hypothesis in hypotheses:
+            probabilities = self._with(probabilities, hypothesis)
+        return probabilities
+
+    def _log_likelihood(self, probabilities: Floats) -> float:
+        return float(self._counts @ np.log(self._noise + (1 - self._noise) * self.of_examples(probabilities)))
+
+    def score(self, chosen: Sequence[Hypothesis]) -> float:
+        return self._log_likelihood(self._under(chosen)) - sum(
+            self._questions[each[:3]].cost(each) for each in chosen
+        )
+
+    def findings(self, chosen: list[Hypothesis]) -> Iterable[Finding]:
+        self.probabilities = self._under(chosen)
+        score, now = self.score(chosen), self.of_examples(self.probabilities)
+        for hypothesis in chosen:
+            rest = [each for each in chosen if each is not hypothesis]
+            without = self.of_examples(self._under(rest))
+            confirmed, contradicted = (
+                min(int(self._counts @ mask), MAX_STEP) for mask in (now > without, now < without)
             )
-        if not has_effect(rule):
-            return
-    yield rule
-
-
-def _portable_kinds(world: World) -> set[str]:
-    return {row.tile for row in world.parts.tiles if row.portable}
-
-
-def _moves(rule: Rule) -> bool:
-    return bool(rule.slides or rule.carries or rule.lands_on or rule.offset)
-
-
-def _is_supported(rule: Rule, examples: Sequence[Example], world: World) -> bool:
-    """Whether no example contradicts a rule, and there are enough colours among them to generalise over."""
-    verdicts = [(_predicts(rule, each.rule, world), each.rule) for each in examples]
-    # Rooms look alike, so a jump or a slide may once have been taken for a plain step.
-    excused = [
-        each.rule for each in examples if each.confirmed == 1 and not has_effect(each.rule) and _moves(rule)
-    ]
-    if any(verdict is False and example not in excused for verdict, example in verdicts):
-        return False
-    read = world.names.read
-    partners = {read(example.beside or "empty").colour for verdict, example in verdicts if verdict}
-    if rule.on == "meet" and not read(rule.beside).colour and len(partners) < 2:
-        return False
-    if read(rule.tile).colour or rule.on in ("step", "turn"):
-        return True
-    # Among things that come in many colours, and floors, the colour may be the whole meaning.
-    backers = {read(example.tile).colour for verdict, example in verdicts if verdict}
-    many_coloured = {row.tile for row in PRESETS[world.declared.base].tiles if row.portable or row.walkable}
-    keeps_colours = all(
-        read(getattr(rule, field) or "anything").colour in ("", SAME) for field in (*_PRODUCTS, "holding")
-    )
-    other_tool = bool(rule.only)
-    return len(backers) > 1 or (
-        keeps_colours and not other_tool and read(rule.tile).kind not in many_coloured and rule.on != "meet"
-    )
-
-
-@lru_cache(maxsize=1 << 15)
-def _predicts(rule: Rule, example: Rule, world: World) -> bool | None:
-    """Whether the rule gives the example's effect; None if it says nothing of it."""
-    read = world.names.read
-    subject = read(example.tile)
-    if rule.side not in ("", example.side):
-        return None
-    for field in ("tile", "holding", "beside"):
-        wanted, found = getattr(rule, field), read(getattr(example, field) or "empty")
-        if wanted and not (
-            is_of_class(found, read(wanted), subject)
-            and (field, wanted, found) != ("holding", "anything", _EMPTY)
-        ):
-            return None
-    if any(getattr(rule, field) != getattr(example, field) for field in _PLAIN_EFFECTS):
-        return False
-    for field, source in _PRODUCTS.items():
-        made, was = getattr(rule, field), read(getattr(example, source) or "empty")
-        if field == "turns_into":
-            if not example.every or (rule.every and read(rule.every)[::2] != was[::2]):
-                continue
-            made = made if rule.every and is_of_class(was, read(rule.every), subject) else ""
-        was = subject if was == _EMPTY and field == "hand" else was
-        seen = getattr(example, field)
-        if (example.on, field) == ("enter", "becomes"):
-            # The ground under the agent is hidden, so an example says what became of it only once seen.
-            made, seen = (made or example.tile, seen) if seen else ("", "")
-        if bool(made) != bool(seen) or (
-            made and converted(read(made), was, subject) != converted(read(seen), was, subject)
-        ):
-            return False
-    return True
-
-
-@lru_cache(maxsize=1 << 10)
-def _generalisations(example: Rule, world: World) -> list[Rule]:
-    """The rules that could explain an example, from the most general to the example itself."""
-    read = world.names.read
-    subject, held = read(example.tile), read(example.holding or "empty")
-    tiles = ["anything"] * (example.on == "step") + [str(subject._replace(colour="")), example.tile]
-    hands = [""] * (not example.hand or held == _EMPTY or example.on == "lift")
-    hands = (
-        []
-        if example.only or example.on == "drop" or (subject.state == "locked" and example.becomes)
-        else hands
-    )
-    hands += ["anything"] * (example.on == "step" and held != _EMPTY) + _classes(
-        example.holding, subject, world
-    )
-    # A push is onto an empty cell unless the rule says otherwise, and only "meet" is always about two things.
-    needs_beside = (
-        example.on == "meet" or example.beside_becomes or (example.pushes and example.beside != "empty")
-    )
-    besides = [""] * (not needs_beside) + _classes(example.beside, subject, world)
-    everys = _classes(example.every, subject, world)
-    rules = (
-        example._replace(tile=tile, holding=holding, beside=beside, side=side, every=every)
-        for side, tile, holding, beside, every in product(("", example.side), tiles, hands, besides, everys)
-    )
-    forms = (form for rule in rules for form in (_with_relative_products(rule, example, world), rule))
-    return [rule for rule in dict.fromkeys(forms) if not _says_same_needlessly(rule, world)]
-
-
-def _says_same_needlessly(rule: Rule, world: World) -> bool:
-    """Whether a rule uses the colour "same" although its own tile's colour is given."""
-    return (
-        bool(world.names.read(rule.tile).colour)
-        and SAME in f"{rule.holding} {rule.beside} {rule.every}".split()
-    )
-
-
-def _classes(text: str, subject: Tile, world: World) -> list[str]:
-    """The classes that hold an example's tile, in the order in which they are tried."""
-    tile = world.names.read(text or "empty")
-    if tile == _EMPTY:
-        return [text]
-    return [str(tile._replace(colour=SAME))] * (tile.colour == subject.colour) + [
-        str(tile._replace(colour="")),
-        text,
-    ]
-
-
-def _with_relative_products(rule: Rule, example: Rule, world: World) -> Rule:
-    """The rule with its products' colours given as unchanged or "same", where the example allows that."""
-    read, subject = world.names.read, world.names.read(example.tile)
-    for field, source in _PRODUCTS.items():
-        made, was = read(getattr(example, field) or "empty"), read(getattr(example, source) or "empty")
-        kept = made.colour == was.colour and field != "lands_on"
-        # Where the tile's colour is given, only what it changes elsewhere may be of other colours.
-        is_open = not read(rule.tile).colour or (kept and field == "turns_into")
-        if made != _EMPTY and made.colour in (was.colour, subject.colour) and is_open:
-            rule = rule._replace(**{field: str(made._replace(colour="" if kept else SAME))})  # type: ignore[arg-type]
-    return rule
+            yield Finding(hypothesis, Support(confirmed, contradicted), score - self.score(rest))

@@ -1,60 +1,121 @@
-"""Learns what each of the environment's action numbers does, from steps that the caller chose."""
+"""Fits what each of the environment's action numbers does, and how often another action runs in its place."""
 
-from collections import Counter
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from fogplan_core.belief.ledger import Confusion
-from fogplan_core.limits import MAX_STEP
-from fogplan_core.world.actions import DONE, PRIMITIVE_NAMES, PRIMITIVES
-from fogplan_monitor.diagnosis import CHANGED_EFFECT, Diagnosis
-from fogplan_monitor.placing import MoveHypothesis
+from fogplan_core.belief.examples import ActionCount
+from fogplan_core.world.actions import HEADING_NAMES
+from fogplan_monitor.learn import prior
 
-_SPARE = ("drop", "done", "nothing")
+# In the order of preference, where the evidence fits several alike.
+_NAMES = "left", "right", "forward", *HEADING_NAMES, "toggle", "pickup", "drop", "nothing"
+# A lower rate cannot be told from steps that were misread.
+_RATES = 0.035, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5
+_LEAST_RATE = 0.002  # of steps that were misread, which stands in for no noise
 
 
-def identify_action(diagnosis: Diagnosis) -> MoveHypothesis | None:
-    """Work out which primitive an action number stands for, and return the move if the view tells.
+class Numbering(NamedTuple):
+    actions: tuple[str, ...]  # by number. One that has shown no effect keeps its declared name
+    proven: frozenset[int]  # the numbers that have shown an effect
+    noise: float = 0  # the probability that an action is replaced
+    noise_action: str = ""  # what replaces it; by default any action, each as likely
 
-    Only an action that visibly did something is evidence, since any may have no effect.
-    """
-    number, model, actions = (
-        diagnosis.seen.number,
-        diagnosis.ledger.model,
-        list(diagnosis.compiled_world.actions),
-    )
-    if not (diagnosis.experiment and diagnosis.seen.unadvised and 0 <= number < len(actions)):
-        return None
-    if diagnosis.shows(idle := diagnosis.predict(DONE)):
-        return MoveHypothesis(idle.pose, DONE, diagnosis.fit_of(idle), 0, explained=True)
-    fitting = [
-        each for each in range(PRIMITIVES) if each != DONE and diagnosis.shows(diagnosis.predict(each))
-    ]
-    counts = Counter({(each.number, each.primitive): each.times for each in model.confusions})
-    counts.update((number, each) for each in fitting)
-    current = PRIMITIVE_NAMES.index(actions[number]) if actions[number] in PRIMITIVE_NAMES else DONE
-    best = max((current, *range(PRIMITIVES)), key=lambda each: counts[number, each])
-    if best != current:
-        # The number that had this name takes the freed one, unless it has evidence for its own.
-        for other, name in enumerate(actions):
-            if name == PRIMITIVE_NAMES[best] and not counts[other, best]:
-                actions[other] = actions[number]
-        actions[number] = PRIMITIVE_NAMES[best]
-        _guess_the_rest(actions, {number for number, _ in counts})
-        diagnosis.diverge(
-            CHANGED_EFFECT, diagnosis.belief.pose[:2], f"learned that action {number} is {actions[number]}"
+    def slips(self) -> tuple[tuple[str, float], ...]:
+        """The probability that each action runs in place of the one that was sent."""
+        replacements = [self.noise_action] if self.noise_action else self.actions
+        rate = max(self.noise, _LEAST_RATE)
+        return tuple(
+            (name, rate * replacements.count(name) / len(replacements))
+            for name in dict.fromkeys(replacements)
         )
-    confusions = tuple(Confusion(*key, min(times, MAX_STEP)) for key, times in sorted(counts.items()))
-    changed = tuple(actions) if tuple(actions) != diagnosis.belief.world.parts.actions else ()
-    diagnosis.ledger = diagnosis.ledger._replace(model=model._replace(confusions=confusions, actions=changed))  # type: ignore[arg-type]
-    if fitting:
-        done = best if best in fitting else fitting[0]
-        outcome = diagnosis.predict(done)
-        return MoveHypothesis(outcome.pose, done, diagnosis.fit_of(outcome), 0, explained=True)
-    return None
+
+    def with_guesses(self, turn: int = 0) -> tuple[str, ...]:
+        """The actions, with a guess for each number that is not proven, so that plans will try it.
+
+        A name that no number is proven to have goes to one of those, and to another for each `turn`.
+        """
+        known = {self.actions[number] for number in self.proven}
+        unproven = [number for number in range(len(self.actions)) if number not in self.proven]
+        moves = HEADING_NAMES if known & set(HEADING_NAMES) else _NAMES[:3]
+        missing = [name for name in (*moves, "toggle", "pickup", "drop") if name not in known]
+        guesses = {
+            number: name for number in unproven if (name := self.actions[number]) in missing and not turn
+        }
+        spare = [number for number in reversed(unproven) if number not in guesses]
+        spare = spare[turn % len(spare) :] + spare[: turn % len(spare)] if spare else []
+        guesses |= zip(spare, (name for name in missing if name not in guesses.values()), strict=False)
+        return tuple(
+            name if number in self.proven else guesses.get(number, "nothing")
+            for number, name in enumerate(self.actions)
+        )
 
 
-def _guess_the_rest(actions: list[str], proven: set[int]) -> None:
-    """Assign `toggle` and `pickup` to unproven numbers if they have none, so that plans will try them."""
-    for name in ("toggle", "pickup"):
-        spare = (each for each, was in enumerate(actions) if each not in proven and was in _SPARE)
-        if name not in actions and (number := max(spare, default=None)) is not None:
-            actions[number] = name
+def fit_numbering(
+    counts: Iterable[ActionCount], declared: Sequence[str], is_declared_by_user: bool
+) -> Numbering:
+    """The names and the noise with the best score. A name other than the declared one costs an override."""
+    by_number: list[list[ActionCount]] = [[] for _ in declared]
+    for each in counts:
+        if each.number < len(declared):
+            by_number[each.number].append(each)
+    fitted, cost = Numbering(tuple(declared), frozenset()), prior.OVERRIDE + prior.RULE * is_declared_by_user
+    for _ in range(2):
+        # Once one number has been renamed, the usual numbering says little about the others.
+        is_renumbered = fitted.actions != tuple(declared) and not is_declared_by_user
+        names = tuple(
+            _best_name(each, name, fitted, 1 if is_renumbered else cost)
+            for each, name in zip(by_number, declared, strict=True)
+        )
+        fitted = _with_noise(fitted._replace(actions=names), by_number)
+    proven = {
+        number for number, each in enumerate(by_number) if _has_shown(each, fitted.actions[number], fitted)
+    }
+    return fitted._replace(proven=frozenset(proven))
+
+
+def _best_name(counts: list[ActionCount], declared: str, numbering: Numbering, cost: float) -> str:
+    # Until the names are known, any action may stand in for another.
+    unsure = Numbering(_NAMES, frozenset(), numbering.noise)
+    return max(
+        (declared, *_NAMES),
+        key=lambda name: _log_likelihood(counts, name, unsure, name == declared) - cost * (name != declared),
+    )
+
+
+def _with_noise(numbering: Numbering, by_number: list[list[ActionCount]]) -> Numbering:
+    def score(each: Numbering) -> float:
+        cost = (prior.RULE + prior.OVERRIDE) * bool(each.noise) + prior.CONDITION * bool(each.noise_action)
+        return sum(map(_log_likelihood, by_number, each.actions, [each] * len(by_number))) - cost
+
+    names = ("", *sorted(set(numbering.actions), key=lambda name: (name not in ("nothing", "done"), name)))
+    noisy = (numbering._replace(noise=rate, noise_action=name) for name in names for rate in _RATES)
+    return max((numbering._replace(noise=0, noise_action=""), *noisy), key=score)
+
+
+def _has_shown(counts: list[ActionCount], name: str, numbering: Numbering) -> bool:
+    """Whether the number has had its name's effect more often than noise explains."""
+    gain = _log_likelihood(counts, name, numbering) - _log_likelihood(counts, "nothing", numbering)
+    return gain > prior.RULE + prior.LEAST_GAIN_TO_SAVE
+
+
+def _log_likelihood(
+    counts: list[ActionCount], name: str, numbering: Numbering, may_fail: bool = True
+) -> float:
+    """With `may_fail`, a pickup, drop or toggle that did nothing is put down to its tile."""
+    slips, name = numbering.slips(), _as_counted(name)
+    may_fail &= name in ("toggle", "pickup", "drop")
+    return sum(
+        each.times
+        * math.log(
+            (1 - numbering.noise) * (name in each.actions or (may_fail and not each.is_change))
+            + sum(probability for action, probability in slips if _as_counted(action) in each.actions)
+            + _LEAST_RATE / len(_NAMES)
+        )
+        for each in counts
+    )
+
+
+def _as_counted(name: str) -> str:
+    """An action of the world's own looks like a toggle."""
+    return name if name in (*_NAMES, "done") else "toggle"

@@ -18,8 +18,8 @@ from fogplan_core.world.tables import ANY, JUMPS, SLIDES, WALKABLE
 from fogplan_core.world.tiles import UNSEEN, WALL, tile_of
 from fogplan_core.world.transition import BLOCKED, INTO_FOG
 from fogplan_monitor.diagnosis import POSE_SLIP, Diagnosis
-from fogplan_monitor.learn.trials import with_failure
 from fogplan_monitor.placing import Found, MoveHypothesis, relocate
+from fogplan_monitor.trials import with_failure
 
 _WALL = tile_of(WALL)
 

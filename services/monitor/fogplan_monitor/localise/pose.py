@@ -1,29 +1,34 @@
 """Finds the agent's pose after a surprising step.
 
 It tries, in order: the poses that one action leads to, an error in the steps that left the view unchanged,
-and every cell of the map. If none fits, the agent is lost.
+the cells nearby, and every cell of the map. If none fits, the agent is lost.
 """
 
 from fogplan_core.belief import Pose
+from fogplan_core.belief.examples import NO_EFFECT, Cause, Effect, Event, Example
 from fogplan_core.belief.ledger import BlindRun, Trial
 from fogplan_core.belief.map_simulator import Outcome
 from fogplan_core.belief.view_fit import ViewFit
 from fogplan_core.limits import MAX_STEP
 from fogplan_core.tuning import TUNING
-from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, FORWARD, LEFT, RIGHT
+from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, COMPASS, DONE, FORWARD, LEFT, RIGHT
 from fogplan_core.world.grounding import longest_stride
 from fogplan_core.world.rows import MAX_STRIDE
 from fogplan_core.world.tables import THING, USEFUL, WALKABLE
 from fogplan_monitor.diagnosis import BLOCKED, INTERACTIONS, POSE_SLIP, Diagnosis
-from fogplan_monitor.learn.trials import extend_invisible_wall, invisible_walls, with_failure
-from fogplan_monitor.localise.motion import forget_stride, learn_stride
+from fogplan_monitor.learn.online.revision import forget, learn
+from fogplan_monitor.learn.step import EMPTY
+from fogplan_monitor.localise.displacement import is_confirmed, poses_nearby
 from fogplan_monitor.placing import MoveHypothesis, relocate
+from fogplan_monitor.trials import extend_invisible_wall, invisible_walls, note_stride, with_failure
 
 
 def find_agent(diagnosis: Diagnosis) -> MoveHypothesis | Pose | None:
     """The move that explains the view; failing that the pose that does; failing that None."""
     move = min(
-        _moves(diagnosis), key=lambda move: (move.fit.structure_mismatches, move.changes), default=None
+        _moves(diagnosis),
+        key=lambda move: (move.fit.structure_mismatches, move.changes, move.fit.repainted),
+        default=None,
     )
     if move and (
         (not move.fit.structure_mismatches and not move.changes) or _is_caused_by_action(diagnosis, move)
@@ -37,6 +42,10 @@ def find_agent(diagnosis: Diagnosis) -> MoveHypothesis | Pose | None:
         for seen_before in (run.first_step, MAX_STEP):
             if run and (pose := _after_blind_run(diagnosis, run, near, seen_before)):
                 return pose
+    for pose in () if run else poses_nearby(diagnosis, near):
+        fit = diagnosis.simulator.fit(diagnosis.view, pose)
+        if move is None or _outweighs(fit.landmarks, move.fit):
+            return MoveHypothesis(pose, DONE, fit, 0)
     found = relocate(diagnosis, near)
     if found and (move is None or (found.pose != near and _outweighs(found.landmarks, move.fit))):
         diagnosis.diverge(POSE_SLIP, found.pose[:2], f"the view fits {found.pose[:2]}, not {near[:2]}")
@@ -48,7 +57,7 @@ def find_agent(diagnosis: Diagnosis) -> MoveHypothesis | Pose | None:
     diagnosis.ledger = diagnosis.ledger._replace(trials=_trials_when_lost(diagnosis, run, near), relocking=())
     if run:
         # A stride that was wrongly learned would lose the agent again and again.
-        forget_stride(diagnosis)
+        forget(diagnosis, "step")
     diagnosis.forget_since = run and run.first_step
     return None
 
@@ -99,12 +108,26 @@ def _outcomes(diagnosis: Diagnosis) -> list[tuple[int, Outcome]]:
     outcomes = [(LEFT if sent is None else sent, expected)]
     outcomes += [(action, diagnosis.predict(action)) for action in (DONE, LEFT, RIGHT, FORWARD)]
     if sent == FORWARD:
-        poses = list(diagnosis.simulator.long_steps())
+        # A longer step must show more than that one tile, which may have changed, is not where it was.
+        fit_at, is_disproved = diagnosis.simulator.fit, diagnosis.fit_of(expected).structure_mismatches
+        poses = [
+            pose
+            for pose in diagnosis.simulator.long_steps()
+            if is_disproved or pose[:2] == diagnosis.cell or fit_at(diagnosis.view, pose).landmarks
+        ]
         # What is thought solid may let the agent in, or give way.
         traits, heading = diagnosis.simulator.traits(diagnosis.front_before), expected.pose.heading
         poses += [Pose(*diagnosis.cell, heading)] * (traits & (THING | WALKABLE) == THING)
         outcomes += [(FORWARD, Outcome(pose, belief.hand, {})) for pose in poses]
-    return outcomes
+    compass = [(action, diagnosis.predict(action)) for action in range(COMPASS, COMPASS + 4)]
+    if diagnosis.compiled_world.tables.usual_moves:
+        # The caller's own action may be a compass move under another name.
+        return outcomes + [
+            each for each in compass if diagnosis.seen.unadvised and is_confirmed(diagnosis, each[1].pose)
+        ]
+    # A compass move is taken to have turned the agent, but it may not have run.
+    turned_back = Outcome(belief.pose._replace(heading=belief.pose.heading ^ 2), belief.hand, {})
+    return [*outcomes, *compass, (DONE, turned_back)]
 
 
 def _moves(diagnosis: Diagnosis) -> list[MoveHypothesis]:
@@ -124,7 +147,7 @@ def _moves(diagnosis: Diagnosis) -> list[MoveHypothesis]:
         else:
             explained = view.hand in (None, outcome.hand)
         move = MoveHypothesis(pose, action, fit, diagnosis.surprises(fit) + (not explained))
-        if not fit.structure_mismatches and not move.changes:
+        if not (fit.structure_mismatches or move.changes or fit.repainted):
             return [move]
         moves.append(move)
     return moves
@@ -156,7 +179,10 @@ def _after_blind_run(diagnosis: Diagnosis, run: BlindRun, near: Pose, seen_befor
     pose = Pose(near.x + error * dx, near.y + error * dy, near.heading)
     diagnosis.diverge(POSE_SLIP, pose[:2], f"the view fits {pose[:2]}, not {near[:2]}")
     if error > 0 or length + error == length // stride:
-        learn_stride(diagnosis, 1 + max(error, 0) // length, pose)
+        stride = 1 + max(error, 0) // length
+        effect = Effect("stride", stride) if stride > 1 else NO_EFFECT
+        learn(diagnosis, [Example((Cause(Event("step", EMPTY), "motion", (effect,)),))])
+        note_stride(diagnosis, stride, pose)
         return pose
     cell = run.x + (error + 1) * dx, run.y + (error + 1) * dy
     # Where walls are invisible, one failure is believed: a retry would look like a success.

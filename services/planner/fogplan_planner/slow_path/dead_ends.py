@@ -2,8 +2,10 @@
 
 from fogplan_core.belief import NEVER, Belief, Plan, Purpose, Subgoal
 from fogplan_core.belief.evidence import is_noisy
+from fogplan_core.belief.value import context_of
 from fogplan_core.tuning import TUNING
 from fogplan_core.world.episode_flags import LOOKED_AGAIN
+from fogplan_planner.goals import default_goal, with_goal
 from fogplan_planner.phases import DECIDE, RESPOND
 from fogplan_planner.policy.abstention import explain_abstention
 from fogplan_planner.policy.goal_relaxation import relaxed_goal
@@ -14,6 +16,10 @@ from fogplan_planner.tracking.map_corrections import with_map_reset
 
 def retry_or_abstain(call: StepCall, batch: PlannerBatch, index: int) -> int:
     belief, step_state = batch.belief(index), batch.slots[index].step_state
+    if step_state.needs_further_goal:
+        step_state.needs_further_goal, further = False, default_goal(belief.world, belief.ledger)
+        batch.put(index, with_goal(belief, context_of(belief)._replace(goal=further)))
+        return DECIDE
     budget = batch.compiled_contexts[index].options.node_budget
     searched = step_state.gated and not belief.watchdog.stalled
     spent = searched and step_state.spent >= budget
@@ -41,9 +47,8 @@ def _revised_belief(belief: Belief, batch: PlannerBatch, index: int) -> Belief |
         return with_map_reset(belief)
     if goal := relaxed_goal(batch, index):
         return belief._replace(goal=goal)
-    # Experiments are out of date if a remote effect was refuted, or if they are from an earlier episode.
-    refuted = any(each.rule.every and not each.rule.turns_into for each in ledger.model.examples)
-    stale = refuted or any(test.step == NEVER for test in belief.tests)
+    # Experiments are out of date if they are from an earlier episode.
+    stale = any(test.step == NEVER for test in belief.tests)
     stale &= bool(belief.goal.stages) or belief.tested < TUNING.few_experiments
     if belief.tests and (is_noisy(ledger) or stale) and ledger.rounds < TUNING.experiment_rounds:
         return belief._replace(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fogplan_core.belief import Belief, Plan, WatchdogState
+from fogplan_core.belief import Belief
 from fogplan_core.belief.context import Context
 from fogplan_core.belief.evidence import is_noisy
 from fogplan_core.belief.ledger import Divergence, DivergenceKind
@@ -16,7 +16,7 @@ from fogplan_core.ports import Verdict
 from fogplan_core.world.actions import DONE, LEFT, NO_ACTION, RIGHT
 from fogplan_core.world.tables import MAY_MOVE
 from fogplan_core.world.tiles import STOCK, TILE_COUNT
-from fogplan_planner.goals import current_context, first_context
+from fogplan_planner.goals import current_context, first_context, with_goal
 from fogplan_planner.phases import TRACK
 from fogplan_planner.slot import PlannerBatch
 from fogplan_planner.slow_path.call import StepCall
@@ -57,7 +57,7 @@ def reset_or_continue(call: StepCall, batch: PlannerBatch, index: int) -> int:
         return TRACK
     belief = apply_verdict(call, batch, index, old, verdict) if verdict else old
     if slot.mission_changed or belief.ledger.rules != old.ledger.rules:
-        belief = _with_goal(belief, current_context(mission, options, context_of(belief)))
+        belief = with_goal(belief, current_context(mission, options, context_of(belief)))
     if belief is not old:
         batch.put(index, belief)
     return TRACK
@@ -101,22 +101,3 @@ def _begin_at_view(batch: PlannerBatch, index: int, context: Context, options: O
         numbers[list(own)] = [STOCK + palette.index(tile) for tile in own.values()]
         hand = view.hand and numbers.item(view.hand)
         batch.show(index, view._replace(tiles=numbers[view.tiles], hand=hand))
-
-
-def _with_goal(belief: Belief, context: Context) -> Belief:
-    """The belief with the context's mission and goal. Another goal clears all progress on the old one."""
-    if context.goal == belief.goal:
-        return belief._replace(mission=context.mission, has_remark=context.has_remark)
-    return belief._replace(
-        chart=belief.chart._replace(handled=()),
-        mission=context.mission,
-        has_remark=False,
-        goal=context.goal,
-        progress=0,
-        clause_progress=0,
-        hand_handled=False,
-        destroyed=0,
-        plan=Plan(),
-        done_count=0,
-        watchdog=WatchdogState(),
-    )

@@ -104,7 +104,7 @@ def test_turns_that_one_tile_exchanges_are_learned_for_that_tile():
     env = Rewired(from_picture(BEND, legend=FLOOR), lambda w, a: 1 - a if a <= RIGHT and on_floor(w) else a)
     episode = Episode(env)
     assert episode.won and len(episode.steps) <= 8
-    assert "a turn on a floor goes the other way" in episode.last.reason
+    assert "a turn on a blue floor goes the other way" in episode.last.reason
 
 
 def test_a_turn_that_never_works_is_made_the_other_way_round():

@@ -2,17 +2,18 @@
 
 from fogplan_core.belief import Pose
 from fogplan_core.belief.evidence import is_falsified, is_noisy
+from fogplan_core.belief.examples import NO_EFFECT, Cause, Effect, Event, Example
 from fogplan_core.belief.ledger import Ledger, Trial
 from fogplan_core.belief.map_simulator import Outcome
 from fogplan_core.belief.packing import blind_run_of, blind_run_record
 from fogplan_core.limits import MAX_RECORDS
 from fogplan_core.tuning import TUNING
 from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, FORWARD, TOGGLE
-from fogplan_core.world.rows import MAX_TRIES, Traits
+from fogplan_core.world.rows import MAX_TRIES
 from fogplan_core.world.tables import DOORWAY, LOCK, TOOL
 from fogplan_core.world.tiles import NOTHING
-from fogplan_monitor.diagnosis import Cell, Diagnosis
-from fogplan_monitor.learn.rows import with_row, without_rows
+from fogplan_monitor.diagnosis import CHANGED_EFFECT, Cell, Diagnosis
+from fogplan_monitor.learn.online.revision import with_evidence
 from fogplan_monitor.screen import extend_run
 
 _MAX_COUNTED = 1 << 15
@@ -90,10 +91,12 @@ def count_success(diagnosis: Diagnosis, action: int) -> None:
     here = [trial for trial in ledger.trials if trial[:3] == (*diagnosis.cell, action)]
     failures = sum(trial.failures for trial in here if trial.hand in (diagnosis.belief.hand, NOTHING))
     if action == TOGGLE and diagnosis.simulator.traits(front) & DOORWAY:
-        ledger = without_rows(ledger, lambda row: isinstance(row, Traits) and row.tries is not None)
-        if failures and not is_noisy(ledger):
-            kind = diagnosis.compiled_world.legend.tiles[front].kind
-            ledger = with_row(ledger, Traits(kind, tries=min(failures + 1, MAX_TRIES)))
+        if not (failures and is_noisy(ledger)):
+            effect = Effect("tries", min(failures + 1, MAX_TRIES)) if failures else NO_EFFECT
+            event = Event("toggle", diagnosis.compiled_world.legend.tiles[front])
+            ledger = with_evidence(
+                ledger, diagnosis.belief.world, [Example((Cause(event, "tries", (effect,)),))]
+            )
     elif failures:
         ledger = with_slip(ledger)
     cleared = (
@@ -103,6 +106,15 @@ def count_success(diagnosis: Diagnosis, action: int) -> None:
         for trial in ledger.trials
     )
     diagnosis.ledger = ledger._replace(trials=tuple(cleared))
+
+
+def note_stride(diagnosis: Diagnosis, stride: int, pose: Pose) -> None:
+    """Report a step that covered another distance than was predicted."""
+    diagnosis.diverge(CHANGED_EFFECT, pose[:2], f"a step covered {stride} cell{'s' * (stride > 1)}")
+    if not diagnosis.ledger.slips:
+        # Earlier steps may have been as long, and mapped as short. Later changes of stride are noise.
+        diagnosis.ledger, diagnosis.forget_since = diagnosis.ledger._replace(blind_run=None, trials=()), 0
+    diagnosis.ledger = with_slip(diagnosis.ledger)
 
 
 def with_relocking(ledger: Ledger, cell: Cell) -> Ledger:

@@ -1,0 +1,224 @@
+"""Reads one recorded episode as the learner's examples."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from fogplan.last_step import LastStep, classify
+from fogplan.learning.entities import EntityWatch
+from fogplan.learning.history import History
+from fogplan.learning.recording import Episode
+from fogplan.learning.replay import Frame
+from fogplan.learning.sightings import Sightings
+from fogplan.meanings.clauses import SimpleClause, clauses_met
+from fogplan_core.belief.examples import NO_EFFECT, ActionCount, Cause, Effect, Event, Example
+from fogplan_core.belief.value import compiled_world_of
+from fogplan_core.world import tables as t
+from fogplan_core.world.names import plain
+from fogplan_core.world.rows import MAX_TRIES
+from fogplan_core.world.tiles import Tile
+from fogplan_monitor.learn.declared import declared_traits, is_declared
+from fogplan_monitor.learn.proposals import examples_of
+from fogplan_monitor.learn.proposals.tiles import Sighting, unchanged_example, with_revealed_hand
+from fogplan_monitor.learn.step import EMPTY, Cell, Occurrence, Step, tiles_shown
+
+_MOST_REPEATS = 4  # of one action that does nothing on one cell, beyond which it tells no more
+_MOST_DISPLACEMENTS = 3  # from one cell
+_MOVING = "motion", "walkable", "pushes"
+
+
+class Moment(NamedTuple):
+    """One step's events, for the outcomes that are read only once all the episodes are known."""
+
+    occurrences: list[Occurrence]
+    contacts: list[
+        Occurrence
+    ]  # an entity may have stepped onto the agent, which is as if it had been entered
+    reward: float
+    counters: tuple[dict[str, int], dict[str, int]]  # before and after
+
+
+class Evidence:
+    """What one episode shows. `names` has the event or the action that each action number is read as."""
+
+    def __init__(
+        self, episode: Episode, frames: Sequence[Frame], names: Sequence[str], reads_clauses: bool
+    ) -> None:
+        self.episode, self.sightings, self.entities = episode, Sightings(), EntityWatch()
+        self.examples: list[tuple[int, Example]] = []  # each with the time at which it was seen
+        self.moments: list[Moment] = []
+        self.occurrences: list[Occurrence] = []  # other than "tick"
+        self.actions: dict[int, ActionCount] = {}  # by time, what the action that was sent looked like
+        self.last_step: LastStep = classify(frames[-2].belief, frames[-1].belief, episode.actions[-1])
+        self.has_goal, self._world = bool(frames[-1].belief.goal.stages), frames[-1].belief.world
+        beliefs = pairwise(frame.belief for frame in frames if reads_clauses)
+        self.clauses: list[list[SimpleClause]] = [
+            clauses_met(before, action, after)
+            for (before, after), action in zip(beliefs, episode.actions, strict=False)
+        ]
+
+        self._failures: dict[object, list[tuple[int, list[Example]]]] = {}
+        self._lifted, self._is_pinned, self._displacements = EMPTY, True, Counter[Cell]()
+        views = [tiles_shown(frame.view, frame.belief.pose) for frame in frames]
+        named = [_named(view, frame) for view, frame in zip(views, frames, strict=True)]
+        first_tiles = {cell: tile for view in reversed(named) for cell, tile in view.items()}
+        self._history, self.tiles_seen = History(first_tiles), set(first_tiles.values())
+        self.sightings.add(named[0], 0)
+        self._history.see(named[0].values(), 0)
+        for time, (before, after) in enumerate(pairwise(frames), 1):
+            self._read_step(time, before, after, names[episode.actions[time - 1]], views[time], named[time])
+        self.examples += [
+            (time, each) for tries in self._failures.values() for time, examples in tries for each in examples
+        ]
+        self.examples += [
+            (each.time, example)
+            for each in self.occurrences
+            for example in self.sightings.unchanged_locally(each)
+        ]
+
+    @property
+    def exits(self) -> list[Occurrence]:
+        """The last step's entry into a tile that is declared to end the episode, if it made one."""
+        entries = (each for each in self.moments[-1].occurrences if each.event.on == "enter")
+        return [each for each in entries if declared_traits(each.event.tile, self._world).get("ends")]
+
+    def _read_step(
+        self,
+        time: int,
+        before: Frame,
+        after: Frame,
+        sent: str,
+        view: dict[Cell, int],
+        named: dict[Cell, Tile],
+    ) -> None:
+        old, new, is_lost = before.belief, after.belief, after.is_lost_since(before)
+        is_same_map = not is_lost and (old.shelved is None) == (new.shelved is None)
+        step = Step(
+            old,
+            compiled_world_of(new if new.step else old),
+            sent,
+            new.pose if is_same_map else None,
+            after.view.hand,
+            view if is_same_map else {},
+        )
+        # A map that has been corrected no longer says when its cells were seen.
+        current = self.sightings.current
+        for cell in list(current) if not is_same_map else [cell for cell in view if not old.chart.at(*cell)]:
+            current.pop(cell, None)
+        was_pinned, self._is_pinned = self._is_pinned, self.sightings.pin_down(named)
+        # The cell under the agent is hidden. What it has pushed is no longer there, nor is an entity.
+        is_cleared = step.has_pushed or (
+            step.entered == [step.front]
+            and step.before(step.front) in step.moving_tiles
+            and not step.has_made_way
+        )
+        changes = self.sightings.add(named | ({step.front: EMPTY} if is_cleared else {}), time)
+        counters = _counters(self.episode, time - 1), _counters(self.episode, time)
+        occurrences = self._history.occurrences(step, time, old.shelved is None, counters)
+        self._history.see(named.values(), time)
+        self.entities.watch(step, named, time)
+        self.moments.append(
+            Moment(occurrences, self.entities.contacts(step, time), self.episode.rewards[time - 1], counters)
+        )
+
+        if time == self.episode.steps and self.episode.terminated:
+            # An entity that has vanished may be on the agent's own cell.
+            changes = [each for each in changes if each.was not in step.moving_tiles]
+        examples = self._examples(step, time, occurrences, changes)
+        # In featureless ground the pose is only assumed, and a later correction of it is no move.
+        is_pose_sure = (
+            (is_same_map or is_lost)
+            and not new.ledger.blind_run
+            and not (old.ledger.blind_run and after.is_surprise)
+        )
+        is_pose_sure &= (was_pinned and self._is_pinned) or not compiled_world_of(
+            old
+        ).tables.dynamics.is_stochastic
+        if step.has_moved and step.end and (step.has_slipped or step.end[:2] != step.front):
+            # On a map that has gone wrong, the tracker may make the same false move again and again.
+            self._displacements[step.start[:2]] += 1
+            is_pose_sure &= self._displacements[step.start[:2]] <= _MOST_DISPLACEMENTS
+        if not is_pose_sure:
+            examples = [each for each in examples if each.causes[0].aspect not in _MOVING]
+        elif step.likely_actions and step.before(old.pose[:2]) == EMPTY:
+            self.actions[time] = ActionCount(
+                self.episode.actions[time - 1], step.likely_actions, not step.is_idle
+            )
+        if (
+            not after.is_surprise
+            and not new.ledger.rules
+            and any(rule.on not in ("step", "tick") or not rule.chance for rule in old.world.declared.rules)
+        ):
+            # Several declared rules may together have done what none of them explains alone.
+            examples = [each for each in examples if not each.is_change or is_declared(each, old.world)]
+        self._keep(step, time, occurrences, examples, is_quiet=step.is_idle and not changes)
+
+    def _examples(
+        self, step: Step, time: int, occurrences: list[Occurrence], changes: list[Sighting]
+    ) -> list[Example]:
+        all_so_far = [*self.occurrences, *occurrences] if changes else []
+        undoing = {each.cell: self.sightings.undoing_causes(each.cell, all_so_far) for each in changes}
+        step.time = time
+        examples = list(examples_of(step, occurrences, changes, self.occurrences if changes else (), undoing))
+        if step.has_lifted:
+            self._lifted = step.before(step.front)
+        if step.hand is None and step.has_put_down and self._lifted != EMPTY != step.after(step.front):
+            examples = with_revealed_hand(step, self._lifted, examples)
+        return [*examples, *self.entities.rest_examples()]
+
+    def _keep(
+        self, step: Step, time: int, occurrences: list[Occurrence], examples: list[Example], is_quiet: bool
+    ) -> None:
+        """Keep a step's examples. A declared action's failures are kept only if it does not work later."""
+        acts = [each for each in occurrences if each.event.on != "tick"]
+        attempt = step.start, step.action, step.held, step.before(step.front)
+        if not is_quiet:
+            failures = len(self._failures.pop(attempt, ()))
+            if (
+                step.action == "toggle"
+                and step.has_trait(step.front, t.DOORWAY)
+                and step.has_changed(step.front)
+            ):
+                effect = Effect("tries", min(failures + 1, MAX_TRIES)) if failures else NO_EFFECT
+                examples.append(
+                    Example(
+                        (Cause(Event("toggle", attempt[3]), "tries", (effect,)),),
+                        ("nothing", "done") if failures else (),
+                    )
+                )
+        elif failed := [
+            each for each in self._unchanged_now(step, acts) if not is_declared(each, step.world)
+        ]:
+            tries = self._failures.setdefault(attempt, [])
+            tries.append((time, failed if len(tries) < _MOST_REPEATS else []))
+            acts = []
+        self.occurrences += acts
+        self.examples += [(time, each) for each in examples]
+        if step.has_put_down and step.after(step.front) == step.held:
+            dropped = Sighting(step.front, step.held, step.held, time - 1, time)
+            self.examples += [
+                (time, each)
+                for act in acts
+                if act.event.on != "near" and (each := unchanged_example(act, dropped, False))
+            ]
+
+    def _unchanged_now(self, step: Step, occurrences: list[Occurrence]) -> Iterator[Example]:
+        return (
+            example
+            for each in occurrences
+            if each.cell == step.front
+            for example in self.sightings.unchanged_locally(each)
+        )
+
+
+def _named(view: dict[Cell, int], frame: Frame) -> dict[Cell, Tile]:
+    tiles = compiled_world_of(frame.belief).legend.tiles
+    return {cell: tiles[tile] for cell, tile in view.items()}
+
+
+def _counters(episode: Episode, time: int) -> dict[str, int]:
+    shown = episode.observations[time].counters
+    return (
+        {plain(str(name)): int(value) for name, value in shown.items()} if isinstance(shown, Mapping) else {}
+    )

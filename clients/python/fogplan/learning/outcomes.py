@@ -1,0 +1,122 @@
+"""Examples of endings, rewards and observed counters, read against what is usual in all the episodes."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from statistics import fmean
+
+from fogplan.last_step import LastStep
+from fogplan.learning.evidence import Evidence, Moment
+from fogplan.rewards import RewardHistory
+from fogplan.success import infer
+from fogplan_core.belief.examples import NO_EFFECT, Effect, Example
+from fogplan_monitor.learn.proposals.outcomes import is_wrong_choice, outcome_examples
+
+Timed = Iterator[tuple[int, Example]]  # each example with its time
+_WON, _LOST = Effect("ends", "won"), Effect("ends", "lost")
+_DIGITS = 6
+# With more different rewards than this, those whose ratio is below _ALIKE are taken for one, as for a win
+# that pays less the later it comes.
+_MOST_AMOUNTS, _ALIKE = 8, 1.4
+
+
+def verdicts_of(evidence: Sequence[Evidence]) -> tuple[list[bool | None], RewardHistory]:
+    """Whether each episode was won, judged with hindsight, and the statistics of all their rewards."""
+    history = RewardHistory()
+    for each in evidence:
+        for reward in each.episode.rewards[: -1 if each.episode.terminated else None]:
+            history.add(reward)
+
+    def verdict(each: Evidence) -> bool | None:
+        episode, reward = each.episode, each.episode.rewards[-1]
+        if episode.stated is not None:
+            return episode.stated
+        found = infer(each.last_step, reward, episode.terminated, history)
+        return True if found is None and episode.terminated and history.bonus(reward) > 0 else found
+
+    # The first pass finds what wins pay, which the verdict on an unpaid ending depends on.
+    list(map(verdict, evidence))
+    return list(map(verdict, evidence)), history
+
+
+def is_won_by_goal(evidence: Evidence, won: bool | None) -> bool:
+    """Whether the episode was won by meeting the goal that the agent was given."""
+    return bool(won) and evidence.has_goal and evidence.last_step == LastStep.MET
+
+
+def ending_examples(evidence: Evidence, won: bool | None, learns_win: bool, is_mission_bound: bool) -> Timed:
+    """Examples of the steps that the episode survived, and of its last one.
+
+    With `is_mission_bound`, what wins and loses may depend on a mission that changes.
+    """
+    for time, moment in enumerate(evidence.moments, 1):
+        examples: Iterable[Example] = ()
+        suspects = evidence.exits or [*moment.occurrences, *moment.contacts]
+        if time < len(evidence.moments) or not evidence.episode.terminated:
+            examples = outcome_examples(moment.occurrences, "ends", (NO_EFFECT,))
+        elif won:
+            examples = outcome_examples(
+                suspects if learns_win else moment.occurrences,
+                "ends",
+                (_WON,) if learns_win else (NO_EFFECT, _WON),
+            )
+        elif won is False and not (is_mission_bound and is_wrong_choice(suspects)):
+            examples = outcome_examples(suspects, "ends", (_LOST,))
+        yield from ((time, each) for each in examples)
+
+
+class Rewards:
+    """The reward of a usual step, and the amounts by which the others differ from it."""
+
+    def __init__(self, evidence: Sequence[Evidence]) -> None:
+        rewards = Counter(round(moment.reward, _DIGITS) for each in evidence for moment in each.moments)
+        ((self.usual, count),) = rewards.most_common(1)
+        self.is_steady = 2 * count > rewards.total()
+        del rewards[self.usual]
+        groups = [[reward] for reward in sorted(rewards)[:1]]
+        for lower, higher in pairwise(sorted(rewards)):
+            ratio = (higher - self.usual) / (lower - self.usual)
+            is_rare = len(rewards) > _MOST_AMOUNTS and min(rewards[lower], rewards[higher]) <= 2
+            if is_rare and 1 / _ALIKE < ratio < _ALIKE:
+                groups[-1].append(higher)
+            else:
+                groups.append([higher])
+        self._amounts = {
+            reward: round(fmean(group, [rewards[each] for each in group]) - self.usual, _DIGITS)
+            for group in groups
+            for reward in group
+        }
+
+    def amount(self, moment: Moment) -> float:
+        """How much more than a usual step it paid."""
+        return self._amounts.get(round(moment.reward, _DIGITS), 0)
+
+    def examples(self, evidence: Evidence) -> Timed:
+        for time, moment in enumerate(evidence.moments, 1):
+            amount = self.amount(moment)
+            events = [*moment.occurrences, *moment.contacts] if amount else moment.occurrences
+            effect = Effect("reward", amount) if amount else NO_EFFECT
+            yield from ((time, each) for each in outcome_examples(events, "reward", (effect,)))
+
+
+def usual_changes(evidence: Sequence[Evidence]) -> dict[str, int]:
+    """For each counter that the observations show, by how much a step most often changes it."""
+    changes: dict[str, Counter[int]] = {}
+    for before, after in (moment.counters for each in evidence for moment in each.moments):
+        for name in sorted(before.keys() & after.keys()):
+            changes.setdefault(name, Counter())[after[name] - before[name]] += 1
+    return {name: counts.most_common(1)[0][0] for name, counts in changes.items()}
+
+
+def counter_examples(evidence: Evidence, name: str, usual: int) -> Timed:
+    """Examples of whether each event changed a counter by more than its `usual` change."""
+    for time, moment in enumerate(evidence.moments[: -1 if evidence.episode.terminated else None], 1):
+        before, after = (each.get(name) for each in moment.counters)
+        if before is None or after is None or after == 0 > before + usual:
+            continue
+        value = after - usual
+        effects = (
+            NO_EFFECT if value == before else Effect("adds", ((name, value - before),)),
+            Effect("sets", ((name, value),)),
+        )
+        yield from ((time, each) for each in outcome_examples(moment.occurrences, f"counter {name}", effects))

@@ -1,0 +1,73 @@
+"""Tracks the agent through a recorded episode, with the planner's own belief update and no search."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from fogplan.backend import Embedded
+from fogplan.learning.recording import Episode
+from fogplan_core.belief import NEVER, Belief
+from fogplan_core.counters import pack_counters
+from fogplan_core.errors import InvalidInput
+from fogplan_core.inputs import COUNTER_BYTES, CUT_SHORT, GOES_ON, pack_input
+from fogplan_core.observation import View
+from fogplan_core.options import Lessons, Options
+from fogplan_core.world.model import World
+from fogplan_planner.mission import compile_mission
+
+
+class Frame(NamedTuple):
+    """What the tracker made of one observation."""
+
+    belief: Belief
+    view: View
+    is_surprise: bool  # the step to it did not go as the tracker had predicted
+
+    def is_lost_since(self, earlier: "Frame") -> bool:
+        """Whether the agent has been lost in the step from an earlier frame, and has begun a new map."""
+        seen_at = self.belief.chart.seen_at
+        is_new_map = (
+            self.belief.shelved is not None and not ((seen_at != NEVER) & (seen_at < self.belief.step)).any()
+        )
+        return is_new_map or self.belief.step != earlier.belief.step + 1
+
+
+class Tracker:
+    """Replays episodes of one world. What the monitor learns in one helps it to track the next."""
+
+    def __init__(self, world: World, mission: str | None) -> None:
+        self._backend = Embedded(1, "frontier", monitor=True, plans=False)
+        self._options, self._mission = Options(world=world), mission
+
+    def frames(self, episode: Episode) -> Iterator[Frame]:
+        """A frame for each observation. The episode's ending is withheld, so that the monitor learns none."""
+        backend, world, known = self._backend, self._options.world, None
+        backend.clear(0)
+        for index, (image, direction, text, shown) in enumerate(episode.observations):
+            mission = text if self._mission is None else self._mission
+            counters, (width, height, channels) = pack_counters(shown, world), image.shape
+            inputs = pack_input(
+                width=width,
+                height=height,
+                channels=channels,
+                direction=-1 if direction is None else direction,
+                executed=episode.actions[index - 1] if index else -1,
+                outcome=CUT_SHORT if index == episode.steps else GOES_ON,
+                counters=len(counters) // COUNTER_BYTES,
+            )
+            changes = (
+                {} if mission == known else {0: (mission * is_understood(mission, world), self._options)}
+            )
+            decision, known = backend.step(inputs, image.tobytes() + counters, changes)[0], mission
+            belief = backend.belief(0)
+            assert belief is not None
+            yield Frame(belief, backend.view(0), bool(decision.divergences))
+        if last := backend.belief(0):
+            self._options = self._options._replace(lessons=Lessons.of(last))
+
+
+def is_understood(text: str, world: World) -> bool:
+    """Whether a mission compiles to a goal."""
+    try:
+        return bool(compile_mission(text, world).stages)
+    except InvalidInput:
+        return False

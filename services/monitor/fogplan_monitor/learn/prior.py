@@ -1,0 +1,106 @@
+"""The two parts of the learner's score, in nats: the cost of a hypothesis, and the model of noise.
+
+The score of a rule set is the log-likelihood of the examples less the cost of its hypotheses, as in Pasula,
+Zettlemoyer and Kaelbling (2007). An outcome that no rule explains gets the probability of noise.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from fogplan_core.belief.examples import TRAIT_EVENTS, Effect, Example
+from fogplan_core.world.model import World
+from fogplan_core.world.names import SAME
+from fogplan_core.world.presets import PRESETS
+from fogplan_core.world.tiles import Tile
+from fogplan_monitor.learn.declared import is_described
+
+# Without noise, one outcome that nothing explained is worth about 11.5. So a first sighting is enough for a
+# rule about a tile that the world does not describe, and never for one that overrides a declared effect.
+RULE = 4.0
+OVERRIDE = 8.0  # of a declared effect
+CONDITION = 1.5  # on the hand, the neighbour or the side
+CHANCE = 3.0
+DELAY = 2.0
+LEAST_GAIN_TO_SAVE = 3.0  # what a hypothesis must add to the score to count as established
+# For the conditions on an episode's history.
+HISTORY = {"last": 2.0, "once": 2.0, "period": 3.0, "count": 3.5, "countdown": 7.0, "at": 6.0, "counter": 2.5}
+
+_DESCRIBED_TILE, _BARE_GROUND = 4.0, 8.0
+_REMOTE = 3.75  # the effect is on tiles elsewhere
+_UNLISTED_EVENT = 2.0  # the world's `experiments` leave the event out
+# Among events that explain the same examples, the more usual one is chosen.
+_EVENTS = {"meet": 0.25, "bump": 0.5, "drop": 0.5, "near": 0.75, "leave": 0.75, "step": 1.0, "tick": 2.0}
+_LISTABLE_EVENTS = "enter", "bump", "lift", "toggle", "drop", "near", "meet"
+_EFFECTS = {"carries": 0.25, "veers": 0.25, "lands_on": 0.5, "offset": 1.0}
+GROUND_EVENTS = "step", "turn", "tick"  # these usually do not depend on their tile
+
+
+class Noise(NamedTuple):
+    """The probability of an outcome that the rules do not predict."""
+
+    slips: tuple[tuple[str, float], ...]  # that each action runs in place of the one that was sent
+    change: float  # that something changes for no known reason
+    absence: float  # that a predicted effect fails, although its event was seen to happen
+
+    def probability(self, example: Example) -> float:
+        slipped = sum(probability for action, probability in self.slips if action in example.slips)
+        if not example.is_change:
+            return slipped + self.absence
+        # An action that was replaced cannot have caused an ending or a reward by itself.
+        is_outcome = example.causes[0].aspect in ("ends", "reward")
+        return (
+            slipped
+            + self.change
+            + (0 if is_outcome else sum(dict(self.slips).values()) / 10 * self._is_noisy)
+        )
+
+    @property
+    def _is_noisy(self) -> bool:
+        return sum(dict(self.slips).values()) > 0.02
+
+
+def event_cost(on: str, aspect: str, world: World) -> float:
+    """The cost of a hypothesis, before its conditions and its effect's value."""
+    if aspect in TRAIT_EVENTS:
+        return RULE - 0.5
+    is_unlisted = on in _LISTABLE_EVENTS and on not in world.parts.experiments
+    return RULE + _EVENTS.get(on, 0) + _UNLISTED_EVENT * is_unlisted + _REMOTE * (aspect == "turns_into")
+
+
+@lru_cache(maxsize=1 << 12)
+def subject_cost(tile: Tile, on: str, world: World) -> float:
+    """The cost of saying that an event's tile matters, before that of the tile's class."""
+    if tile.kind == "empty":
+        return _DESCRIBED_TILE + CONDITION if on in GROUND_EVENTS else _BARE_GROUND
+    return _DESCRIBED_TILE if is_described(tile, world) else float(tile.kind == "floor")
+
+
+def any_subject_cost() -> float:
+    """The cost of a hypothesis about one of the GROUND_EVENTS on every tile."""
+    return _DESCRIBED_TILE - 1
+
+
+@lru_cache(maxsize=1 << 12)
+def class_cost(wanted: Tile, tile: Tile, world: World, is_trait: bool = False) -> float:
+    """The small cost that ranks the classes of one tile.
+
+    The preset's portable things and floors come in many colours, each of which may mean something else.
+    For any other tile, a colour is taken not to matter until the evidence shows that it does.
+    """
+    preset = PRESETS[world.declared.base].tiles
+    is_colour_coded = not is_trait and any(
+        row.tile == tile.kind and (row.portable or row.tile == "floor") for row in preset
+    )
+    colour = 0.25 if wanted.colour == SAME else 0.5 * (bool(wanted.colour) != is_colour_coded)
+    has_state = bool(wanted.state or tile.state)
+    return colour * bool(tile.colour) + 0.5 * (has_state and bool(wanted.state) == is_trait)
+
+
+def effect_cost(effect: Effect, world: World) -> float:
+    """A product that names fewer of its parts is simpler."""
+    cost = _EFFECTS.get(effect.key, 0) + DELAY * (effect.after > 0 and effect.key != "lasts")
+    if effect.key in ("becomes", "beside_becomes", "hand", "turns_into", "lands_on"):
+        wanted = world.names.read(effect.value)
+        same = -0.1 if effect.key == "lands_on" else 0.1
+        cost += {"": 0, SAME: same}.get(wanted.colour, 0.2) + 0.05 * bool(wanted.state)
+    return cost

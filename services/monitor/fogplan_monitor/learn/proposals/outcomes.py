@@ -1,0 +1,27 @@
+"""Proposals of the effects that any event may have had: an ending, a reward or a counter's change."""
+
+from collections.abc import Iterable, Iterator
+
+from fogplan_core.belief.examples import NO_EFFECT, Cause, Effect, Example
+from fogplan_monitor.learn.step import Occurrence
+
+_STOCK_THINGS = "key", "ball", "box", "door"
+
+
+def outcome_examples(
+    occurrences: Iterable[Occurrence], aspect: str, effects: tuple[Effect, ...]
+) -> Iterator[Example]:
+    """One example that any of the events had one of the effects; with NO_EFFECT among those, one for each."""
+    if NO_EFFECT in effects:
+        yield from (Example((Cause(each.event, aspect, effects),), each.slips) for each in occurrences)
+    elif causes := tuple(Cause(each.event, aspect, effects) for each in occurrences):
+        yield Example(causes)
+
+
+def is_wrong_choice(occurrences: Iterable[Occurrence]) -> bool:
+    """Whether the agent has handled one of MiniGrid's own things. To lose by that fails one mission, and is
+    no rule of the world.
+    """
+    return any(
+        on in ("lift", "toggle", "meet") and tile.kind in _STOCK_THINGS for (on, tile, *_), *_ in occurrences
+    )
