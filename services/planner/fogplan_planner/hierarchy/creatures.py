@@ -170,6 +170,7 @@ def store_creatures(domain: Domain, slot: Slot, sightings: Sightings, damage_tak
             is_adjacent = abs(new.x - state.x) + abs(new.y - state.y) == 1
             if kind.damage and is_adjacent and not new.reload and blamed < damage_taken:
                 row.reload, blamed = kind.reload, blamed + kind.damage
+                state.delay = 0  # a blow ends any stand-off
 
 
 @kernel

@@ -71,7 +71,7 @@ def refill_score(terrain: Terrain, operator: Operator, distance: int, is_committ
     if missing and left - distance < margin + is_committed * margin // 2 and (is_at_hand or not can_endure):
         return distance + left // 4 - TUNING.urgency_bonus
     is_short = lasts - terrain.until_peak < TUNING.peak_share * terrain.peak_left and missing > 1
-    if is_short and operator.until == ANY and distance < terrain.until_peak < TUNING.peak_preparation:
+    if is_short and operator.until == ANY and 0 < terrain.until_peak < TUNING.peak_preparation:
         return distance - TUNING.preparation_bonus
     detour = missing * domain.drain_period[need] // TUNING.top_up_divisor
     is_worthwhile = missing >= (1 if is_committed else max(2, gain // 2))

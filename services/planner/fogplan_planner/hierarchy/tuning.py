@@ -47,14 +47,14 @@ class Tuning(NamedTuple):
     passive_memory: int = 150  # The same, for any other.
     hidden_memory: int = 1  # The same, for a hostile one whose cell is in view, since sensors flicker.
     regrowth_check: int = 20  # Steps until a tile that has not grown in time is expected to have.
-    toll_divisor: int = 10  # A cell that one threatens costs its attack's price, divided by this.
+    toll_divisor: int = 3  # A cell that one threatens costs its attack's price, divided by this.
     largest_toll: int = 10  # Steps, for one entity and one cell.
     peak_score: int = -40  # Of sheltering during the entities' peak: only an urgent refill comes first.
     peak_lead: int = 5  # Steps before the peak by which the agent means to be in a shelter.
     peak_endurance: int = 70  # Steps of the peak's end for which a need may be left at zero.
     peak_share: float = 0.85  # Of the peak, which a need should last: it drains more slowly at rest.
     preparation_bonus: int = 50  # For a refill that makes it last.
-    peak_preparation: int = 60  # Steps before the peak from which needs must outlast it.
+    peak_preparation: int = 75  # Steps before the peak from which needs must outlast it.
 
     # The lookahead:
     depth: int = 8  # Steps of a rollout: enough for a fight, or for a missile to pass.
