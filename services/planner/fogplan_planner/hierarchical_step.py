@@ -69,4 +69,5 @@ def _plan(
     adviser.terrain.domain, adviser.terrain.world = domain, slot.setting.world
     is_compass = slot.setting.world.numbers[FORWARD] == ANY
     adviser.lacks_heading = is_compass and not (tracker.has_direction or slot.now.state.step)
+    adviser.terrain.edited = tracker.edited
     advise(adviser, slot, results[index], tracker.ongoing)

@@ -61,7 +61,9 @@ def select_target(selection: Selection, terrain: Terrain, slot: Slot) -> None:
     pose = next_pose(routes, terrain)
     while pose != NOWHERE:
         distance = routes.cost[pose]
-        seeks_shelter = distance < shelter.steps and could_win(target, distance + stay.score)
+        seeks_shelter = distance < shelter.steps and could_win(
+            target, distance + stay.score - TUNING.shelter_commitment * (stay.end == target.committed)
+        )
         if seeks_shelter:
             consider_shelter(shelter, terrain, routes, pose)
         if could_win(target, distance + min(selection.bound, others)):

@@ -77,7 +77,9 @@ def _is_barrier(terrain: Terrain, at: int) -> bool:
 
 @kernel
 def _can_wall(terrain: Terrain, at: int) -> bool:
-    """Whether a cell is no barrier, and the agent could make it one."""
+    """Whether a cell is no barrier, and the agent could make it one without undoing its last action."""
+    if at == terrain.edited:
+        return False
     if not 0 <= at < terrain.width * terrain.height or terrain.is_barrier[terrain.tiles[at]]:
         return False
     domain, wall = terrain.domain, terrain.domain.kinds[terrain.tiles[at]].wall

@@ -5,7 +5,7 @@ from fogplan_core.record import Record
 from fogplan_core.world.tables import ANY
 from fogplan_planner.hierarchy.agenda import Agenda
 from fogplan_planner.hierarchy.domain import injury_price
-from fogplan_planner.hierarchy.motives import NO_MOTIVE, TO_PASS_TIME, TO_RECOVER, TO_SIT_OUT
+from fogplan_planner.hierarchy.motives import NO_MOTIVE, TO_PASS_TIME, TO_RECOVER, TO_SHELTER, TO_SIT_OUT
 from fogplan_planner.hierarchy.needs import can_spare, duration_of, refill_score
 from fogplan_planner.hierarchy.routes import UNREACHED
 from fogplan_planner.hierarchy.shelter import Shelter
@@ -70,7 +70,9 @@ def offer_stay(target: Target, stay: Stay, shelter: Shelter, terrain: Terrain) -
         return
     if shelter.steps != UNREACHED:
         operator = shelter.operator if shelter.steps else stay.operator
-        offer(target, stay.score + shelter.steps, shelter.pose, operator, shelter.means, stay.end)
+        is_begun = shelter.means == TO_SHELTER and stay.end == target.committed != TO_PASS_TIME
+        score = stay.score + shelter.steps - TUNING.shelter_commitment * is_begun
+        offer(target, score, shelter.pose, operator, shelter.means, stay.end)
     elif stay.operator != ANY and stay.end == stay.operator:
         # Without a shelter, a durative action is taken only for a need that has run out, or as a last resort.
         need = terrain.domain.operators[stay.operator].refills

@@ -43,6 +43,7 @@ class Terrain(Record):
     strength: int
     walls_left: int  # that the counters allow
     step: int
+    edited: int  # the cell that the last action changed, or NOWHERE
     until_peak: int  # steps until the hostile entities' peak; 0 during it
     peak_left: int  # the steps of it that are still to come; 0 if they have none
     width: int

@@ -44,6 +44,7 @@ class Tracker(Record):
     environment: Environment
     sightings: Sightings
     acted: SimState  # after the action alone, before time has passed
+    edited: int  # the cell that the last action changed, or NOWHERE
     ongoing: int  # the durative operator that the agent is still in the middle of, or ANY
 
 
@@ -65,6 +66,7 @@ def track(w: Workspace, tracker: Tracker, domain: Domain, slot: Slot) -> int:
     load_environment(world, memory, environment)
     struck = _apply_action(tracker, domain, slot, transition, action)
     made = transition.edits[0].at if transition.edit_count else NOWHERE
+    tracker.edited = made
     product = transition.edits[0].now & TILE if transition.edit_count else UNSEEN
     if not is_first:
         pause_distant_growth(domain, memory.grid, environment.timers, transition.after.pose >> 2)

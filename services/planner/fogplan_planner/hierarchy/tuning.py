@@ -32,6 +32,7 @@ class Tuning(NamedTuple):
     rest_score: int = 60  # Of resting in a shelter, less the price of the health that is missing.
     durative_score: int = 30  # Of a durative action that pays, on top of the way to a shelter.
     wall_steps: int = 6  # To build one of several walls, with the way to it.
+    shelter_commitment: int = 40  # For going on with a shelter, so that its walls are not mined meanwhile.
     furthest_shelter: int = 40  # The most that the way to one brings a stay forward.
     largest_shelter: int = 8  # Cells. Entities may appear in a larger space.
 
