@@ -6,7 +6,7 @@ from fogplan_core.errors import InvalidInput
 from fogplan_core.world.model import World
 from fogplan_core.world.names import ANYTHING, OBJECT, SAME, named_type
 from fogplan_core.world.rows import Traits, non_default_fields
-from fogplan_core.world.tiles import NOTHING, STOCK, STOCK_TILES, TILE_COUNT, UNSEEN, Tile
+from fogplan_core.world.tiles import KIND_NAMES, NOTHING, STOCK, STOCK_TILES, TILE_COUNT, UNSEEN, Tile
 
 _UNCOLOURED = ("wall", "lava", "obstacle")
 _FIXED_COLOURS = {"wall": "grey", "lava": "red"}  # as MiniGrid makes them
@@ -85,7 +85,12 @@ class Legend:
         kind, colour, state = self.tiles.get(number, Tile("unseen"))
         if number <= NOTHING or kind == "unseen":
             return "empty cell" if number == NOTHING else "fog"
+        colour = "" if self.is_colourless(number) else colour
         return kind if kind in _UNCOLOURED else str(Tile(kind, colour, "" if kind == "door" else state))
+
+    def is_colourless(self, number: int) -> bool:
+        """Whether a tile is of a type of the world's own, and its observations show nothing but types."""
+        return self.world.parts.encoding.channels == ("type",) and self.tiles[number].kind not in KIND_NAMES
 
 
 def is_of_class(tile: Tile, wanted: Tile, subject: Tile = ANYTHING) -> bool:

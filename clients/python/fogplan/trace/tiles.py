@@ -42,7 +42,9 @@ class TileTable:
             self._last_traits[number] = shown
             self._pending[number] = format.Tile(
                 name=compiled_world.legend.name(tile),
-                **named._asdict(),
+                **(
+                    named._replace(colour="") if compiled_world.legend.is_colourless(tile) else named
+                )._asdict(),
                 traits=[name for name, bit in _TRAITS.items() if shown & bit],
             )
         return number

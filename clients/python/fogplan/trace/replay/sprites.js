@@ -9,8 +9,9 @@ const MINIGRID_COLOURS = new Map([
   ["grey", "#939cab"],
 ]);
 
-/** A colour for any name: MiniGrid's, then CSS's, and otherwise one that the name's letters determine. */
-function tileColour({ colour: name = "" }) {
+/** A colour for any name, or else for the type's: MiniGrid's, CSS's, or one that the letters determine. */
+function tileColour({ colour, kind = "" }) {
+  const name = colour || kind;
   if (MINIGRID_COLOURS.has(name)) return MINIGRID_COLOURS.get(name);
   const joined = name.replaceAll(" ", "");
   if (/^[a-z]+$/.test(joined) && CSS.supports("color", joined)) return joined;
