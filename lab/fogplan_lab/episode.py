@@ -247,6 +247,8 @@ def run_episode(
     except InvalidInput as error:
         # Later than the first step, the input at fault is of the agent's own making: a map that ran away.
         if not disturbed:
+            if preset := getattr(env.unwrapped, "preset", None):
+                error.add_note(f"this environment needs --world {preset}")
             raise
         ending = refusal(error)
     ending, is_over = ending or ending_of(step, expert), step.terminated or step.truncated

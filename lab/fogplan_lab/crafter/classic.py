@@ -23,6 +23,8 @@ _NAMES = [each.name.lower() for each in sorted(Achievement, key=lambda each: eac
 
 
 class CraftaxClassic(Game):
+    preset = "craftax"
+
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         self.observation_space = gym.spaces.Box(0, 1, (SIZE,), np.float32)

@@ -11,6 +11,8 @@ class Game(gym.Env[Any, Any]):
     The score cannot change after that, so the episode is then truncated, unless `play_on` is set.
     """
 
+    preset: str  # the world that describes it
+
     def __init__(self, max_steps: int = 10_000, play_on: bool = False) -> None:
         if not 0 < max_steps <= 10_000:
             raise ValueError("max_steps is from 1 to 10000")

@@ -20,6 +20,8 @@ class _Undrawn(crafter.Env):
 class Crafter(Game):
     """Crafter's `reset` gives no `info`, so an episode begins with one idle step."""
 
+    preset = "crafter"
+
     def __init__(self, pixels: bool = True, **settings: Any) -> None:
         super().__init__(**settings)
         self._pixels = pixels

@@ -120,3 +120,8 @@ def test_other_recipes_and_tile_numbers_need_only_another_file():
         stale = outcomes("crafter", range(2), "max_steps=300")
     assert achievement_figures(varied)["score"] >= 60
     assert achievement_figures(stale)["score"] < 20
+
+
+@GAMES
+def test_a_command_without_the_world_names_it(fogplan, game, world):
+    assert f"needs --world {world}" in fogplan("run", game, fails=True)
