@@ -103,8 +103,9 @@ def price_choices(lookahead: Lookahead, terrain: Terrain) -> None:
     """Fill in the cost of each first choice, with the best tactic after it. The field must be filled."""
     candidate = lookahead.candidates[1]
     for first in range(CHOICES):
+        played = first if first >= CLEAR or _is_offered(lookahead.start, terrain, first) else WAIT
         for tactic in range(TACTICS):
-            candidate.first, candidate.second, candidate.tactic = first, ANY, tactic
+            candidate.first, candidate.second, candidate.tactic = played, ANY, tactic
             _evaluate(lookahead, terrain, candidate, 0, TUNING.first_samples)
             lookahead.costs[first] = min(lookahead.costs[first], candidate.cost) if tactic else candidate.cost
 
