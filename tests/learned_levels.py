@@ -2,7 +2,7 @@
 
     python tests/learned_levels.py [--slips 0.1] [--flicker] [LEVEL ...]
 
-Their rules are MiniGrid's own, so any learned row is printed, to be checked.
+Each is taken at its latest version. Any learned row is printed, to be checked against MiniGrid's rules.
 """
 
 import argparse
@@ -20,8 +20,9 @@ LavaCrossingS9N1 LavaCrossingS9N2 SimpleCrossingS11N5 DistShift1 Fetch-8x8-N3 Go
 RedBlueDoors-6x6 KeyCorridorS3R3 Unlock UnlockPickup BlockedUnlockPickup ObstructedMaze-1Dlhb MemoryS7
 Dynamic-Obstacles-6x6"""
 _BABYAI = "GoToRedBall GoToLocal GoToObjMaze PickupLoc OpenDoor PutNextLocal UnlockLocal MiniBossLevel"
-LEVELS = [f"MiniGrid-{name}-v0" for name in _MINIGRID.split()] + [
-    f"BabyAI-{name}-v0" for name in _BABYAI.split()
+LEVELS = [
+    *(f"MiniGrid-{name}" for name in _MINIGRID.split()),
+    *(f"BabyAI-{name}" for name in _BABYAI.split()),
 ]
 FRESH = range(1000, 1030)
 

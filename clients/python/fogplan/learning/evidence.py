@@ -25,6 +25,7 @@ from fogplan_monitor.learn.step import EMPTY, Cell, Occurrence, Step, tiles_show
 
 _MOST_REPEATS = 4  # of one action that does nothing on one cell, beyond which it tells no more
 _MOST_DISPLACEMENTS = 3  # from one cell
+_MOST_DIFFERENT = 0.05
 _MOVING = "motion", "walkable", "pushes"
 
 
@@ -43,7 +44,12 @@ class Evidence:
     """What one episode shows. `names` has the event or the action that each action number is read as."""
 
     def __init__(
-        self, episode: Episode, frames: Sequence[Frame], names: Sequence[str], reads_clauses: bool
+        self,
+        episode: Episode,
+        frames: Sequence[Frame],
+        names: Sequence[str],
+        reads_clauses: bool,
+        previous: "Evidence | None",
     ) -> None:
         self.episode, self.sightings, self.entities = episode, Sightings(), EntityWatch()
         self.examples: list[tuple[int, Example]] = []  # each with the time at which it was seen
@@ -63,7 +69,8 @@ class Evidence:
         views = [tiles_shown(frame.view, frame.belief.pose) for frame in frames]
         named = [_named(view, frame) for view, frame in zip(views, frames, strict=True)]
         first_tiles = {cell: tile for view in reversed(named) for cell, tile in view.items()}
-        self._history, self.tiles_seen = History(first_tiles), set(first_tiles.values())
+        self._history, self.first_tiles = History(first_tiles), first_tiles
+        self._is_layout_fixed = previous is not None and _is_same_layout(first_tiles, previous.first_tiles)
         self.sightings.add(named[0], 0)
         self._history.see(named[0].values(), 0)
         for time, (before, after) in enumerate(pairwise(frames), 1):
@@ -115,7 +122,9 @@ class Evidence:
         )
         changes = self.sightings.add(named | ({step.front: EMPTY} if is_cleared else {}), time)
         counters = _counters(self.episode, time - 1), _counters(self.episode, time)
-        occurrences = self._history.occurrences(step, time, old.shelved is None, counters)
+        occurrences = self._history.occurrences(
+            step, time, self._is_layout_fixed and old.shelved is None, counters
+        )
         self._history.see(named.values(), time)
         self.entities.watch(step, named, time)
         self.moments.append(
@@ -139,6 +148,8 @@ class Evidence:
             # On a map that has gone wrong, the tracker may make the same false move again and again.
             self._displacements[step.start[:2]] += 1
             is_pose_sure &= self._displacements[step.start[:2]] <= _MOST_DISPLACEMENTS
+        # An entity may have stepped into the way, and then a step that fails says nothing of the rules.
+        is_pose_sure &= step.has_moved or not step.has_mover(step.front)
         if not is_pose_sure:
             examples = [each for each in examples if each.causes[0].aspect not in _MOVING]
         elif step.likely_actions and step.before(old.pose[:2]) == EMPTY:
@@ -210,6 +221,12 @@ class Evidence:
             if each.cell == step.front
             for example in self.sightings.unchanged_locally(each)
         )
+
+
+def _is_same_layout(one: dict[Cell, Tile], other: dict[Cell, Tile]) -> bool:
+    """Whether two episodes saw the same types on nearly all cells, so that a place means something."""
+    shared = one.keys() & other.keys()
+    return sum(one[cell].kind != other[cell].kind for cell in shared) <= _MOST_DIFFERENT * len(shared)
 
 
 def _named(view: dict[Cell, int], frame: Frame) -> dict[Cell, Tile]:

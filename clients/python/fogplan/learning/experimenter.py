@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 _PATIENCE = 3
 _EXPERIMENT_STEPS = 300  # in one episode, once a way to win is known
 _ROUNDS = 2  # times in one episode that all the experiments may be made again
+_RANDOM_STEPS = 100  # that it takes after those, while it does not win
 _REFIT_GROWTH = 1.15  # the model is fitted again once there are this many times as many episodes
 
 
@@ -81,7 +82,7 @@ class Experimenter:
         self._probes, self._world = Probes(self._trusts_actions), self.learner.base
         self._tests: dict[str, tuple[TriedEvent, ...]] = {}  # the experiments made, by unknown mission
         self._tests_key, self._is_experiment, self._has_goal, self._rounds = "", False, False, 0
-        self._fruitless = self._fitted = 0
+        self._fruitless = self._fitted = self._random_steps = 0
         self._is_stale, self._chases = False, Counter[str]()
 
     def train(self, episodes: int, seed: int, recorder: "Recorder | None" = None) -> Iterator[EpisodeResult]:
@@ -162,6 +163,7 @@ class Experimenter:
         is_stuck = len(self._results) > _PATIENCE and not any(each.won for each in recent or self._results)
         turn = sum(each.is_experiment for each in self._results) if is_stuck else 0
         world = learner.experimental_world(turn, doubted_deaths=3 if is_stuck else 1)
+        self._random_steps = _RANDOM_STEPS * is_stuck
         self._probes.begin(learner.numbering, learner.base, world, self._random)
         return {"world": world, "goal": Goal(never=goal.never), "keep_rules": self._carry_over(world, first)}
 
@@ -200,6 +202,9 @@ class Experimenter:
                 tests=(), plan=Plan(), watchdog=WatchdogState(), ledger=ledger
             )
             return decision.idle_action
+        if decision.action is None and self._random_steps:
+            self._random_steps -= 1
+            return self._random.randrange(len(self._world.parts.actions))
         return None
 
     def _has_ended(self, steps: int) -> bool:

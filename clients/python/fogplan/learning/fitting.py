@@ -160,6 +160,7 @@ class Fitter:
             for each in missed
             if slips.keys().isdisjoint(each.slips)
             for place in places[each]
+            if each.is_change or place not in self._explained_moves
         ]
 
     def _structure(self) -> list[Timed]:
@@ -220,9 +221,10 @@ class Fitter:
         )
 
     def _weighs_risk(self, rewards: Rewards, findings: list[Finding]) -> bool:
-        """Whether steps cost something and there is chance, so that a risk may be worth the time saved."""
-        return bool(rewards.usual) and (
-            bool(self._numbering.noise) or any(each.hypothesis.chance < 1 for each in findings)
+        """Whether there is chance and a step or a loss costs something, so that risks must be weighed."""
+        has_costs = rewards.usual or any(rewards.amount(each.moments[-1]) < 0 for each in self._evidence)
+        return bool(
+            has_costs and (self._numbering.noise or any(each.hypothesis.chance < 1 for each in findings))
         )
 
     def _rewards_matter(

@@ -1,14 +1,16 @@
 """The learner of whole episodes: it keeps their records, and gives the world that they show."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 
+from fogplan.learning.determinising import determinised, winning_actions
 from fogplan.learning.evidence import Evidence
 from fogplan.learning.fitting import Fitter, Model
 from fogplan.learning.outcomes import ending_examples
 from fogplan.learning.recording import Episode
 from fogplan.learning.replay import Tracker, is_understood
 from fogplan.learning.report import LearnedWorld, build_report
-from fogplan.learning.worlds import chance_moves, describe, for_experiments, is_established
+from fogplan.learning.worlds import Description, chance_moves, describe, is_established
 from fogplan.meanings.elimination import VersionSpace
 from fogplan.options import has_own_objective
 from fogplan.rewards import RewardHistory
@@ -19,6 +21,7 @@ from fogplan_core.world.model import World
 from fogplan_core.world.names import mission_text
 from fogplan_core.world.rows import Row
 from fogplan_core.world.tiles import KIND_NAMES
+from fogplan_monitor.learn.induction import Finding
 from fogplan_monitor.learn.numbering import Numbering, fit_numbering
 from fogplan_monitor.learn.rows import goal_of
 
@@ -54,9 +57,9 @@ class WorldLearner:
     def fit(self, presumes_losses: bool = True) -> Model:
         for reading in range(1, _MOST_READINGS + 1):
             for episode in self.episodes[len(self._evidence) :]:
-                frames = list(self._tracker.frames(episode))
+                frames, previous = list(self._tracker.frames(episode)), next(reversed(self._evidence), None)
                 self._evidence.append(
-                    Evidence(episode, frames, self._names, bool(self.unknown_mission(episode)))
+                    Evidence(episode, frames, self._names, bool(self.unknown_mission(episode)), previous)
                 )
             self.numbering = self._fit_numbering(set())
             if self._event_names() == self._names or reading == _MOST_READINGS:
@@ -79,17 +82,16 @@ class WorldLearner:
         """The world with every finding, established or not, so that to plan in it tests them."""
         if not self.model:
             return self.base
-        world = describe(
-            self.base, self.model, self.model.findings, self._guessed_names(0), self.numbering, self._evidence
-        ).world
+        world = self._describe(self.model, self.model.findings, self._guessed_names(0)).world
         return self._with_words(world, self.model)[0]
 
     def experimental_world(self, turn: int, doubted_deaths: int) -> World:
         """The world to make experiments in. Each `turn` guesses otherwise what the unproven actions are."""
         if not self.model:
-            return self.base.with_rows((), objective="mission", step_reward=0)
-        return for_experiments(
-            self.base, self.model, self._guessed_names(turn), self._evidence, doubted_deaths
+            return determinised(self.base, {}, 0, ())
+        world, support = self._describe(self.model, self.model.findings, self._guessed_names(turn))
+        return determinised(
+            world, support, doubted_deaths, list(winning_actions(self._evidence, self.model.verdicts))
         )
 
     def untested_entities(self) -> list[str]:
@@ -109,7 +111,7 @@ class WorldLearner:
         """The world with the established findings alone, and its report."""
         model = self.fit(presumes_losses=False)
         findings = filter(is_established, model.findings)
-        world, support = describe(self.base, model, findings, self._names, self.numbering, self._evidence)
+        world, support = self._describe(model, findings, self._names)
         world, meanings = self._with_words(world, model)
         first_held_out = len(self._evidence) - round(_HELD_OUT * len(self._evidence))
         predicted = (
@@ -144,6 +146,9 @@ class WorldLearner:
             or self._mission is not None
             or (has_own_objective(self.base) and not any(is_understood(text, self.base) for text in texts))
         )
+
+    def _describe(self, model: Model, findings: Iterable[Finding], names: Sequence[str]) -> Description:
+        return describe(self.base, model, findings, names, self.numbering, self._evidence)
 
     def _fit_numbering(self, ignored: set[tuple[int, int]]) -> Numbering:
         """`ignored` has the episode and the time of each step to leave out."""

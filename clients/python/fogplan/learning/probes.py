@@ -4,11 +4,12 @@ from random import Random
 
 from fogplan.agent import Agent
 from fogplan_core.belief.value import compiled_world_of
-from fogplan_core.world.actions import HEADING_NAMES
+from fogplan_core.world.actions import HEADING_NAMES, PRIMITIVE_NAMES
 from fogplan_core.world.model import World
 from fogplan_core.world.tiles import KIND_NAMES
 from fogplan_monitor.learn.numbering import Numbering
 
+_PLANNED = set(PRIMITIVE_NAMES) - {"done"}
 _TRIES = 4  # of each number at an episode's start, while it is not known which ones move the agent
 _MOST_EPISODES = 6  # that begin in this way
 
@@ -33,17 +34,10 @@ class Probes:
         self._episodes_left -= 1
         random.shuffle(self._queue)
         self._is_renumbered, self._tried = numbering.actions != base.parts.actions, set()
-        self._unknown = [
-            each
-            for each in unproven
-            if self._is_renumbered or world.parts.actions[each] in ("done", "nothing")
-        ]
-
-        self._underfoot = [
-            number
-            for number, name in enumerate(world.parts.actions)
-            if name == "toggle" or name in world.names.own_actions
-        ]
+        # The planner takes no action that the world has no rule for.
+        idle = [number for number, name in enumerate(world.parts.actions) if name not in _PLANNED]
+        self._unknown = sorted({*idle, *(unproven if self._is_renumbered else ())})
+        self._underfoot = [number for number, name in enumerate(world.parts.actions) if name == "toggle"]
 
     def choose(self, agent: Agent) -> int | None:
         """The next number to try, if any. Each unknown one is tried once on each type ahead and underfoot."""

@@ -198,7 +198,7 @@ def _untested(world: World, evidence: Sequence[Evidence]) -> dict[str, tuple[str
     }
     found = {}
     for tile in sorted(
-        {tile for each in evidence for tile in each.tiles_seen if tile.kind not in KIND_NAMES}
+        {tile for each in evidence for tile in each.first_tiles.values() if tile.kind not in KIND_NAMES}
     ):
         traits = declared_traits(tile, world)
         wanted = [

@@ -23,7 +23,6 @@ from fogplan_monitor.learn.rows import goal_of, rows_of
 from fogplan_monitor.learn.step import EMPTY
 
 _TRACKED_CHANCE = 0.05
-_LIKELY = 0.3  # an effect on a tile with this probability is planned on, while experimenting
 
 
 class Description(NamedTuple):
@@ -34,11 +33,8 @@ class Description(NamedTuple):
 def is_established(finding: Finding) -> bool:
     """Whether a finding is more than a guess. Only a tile's own traits are taken from a single sighting."""
     each = finding.hypothesis
-    is_trait = each.aspect in TRAIT_EVENTS or (each.on, each.effect.value, len(each.conditions)) == (
-        "enter",
-        "lost",
-        1,
-    )
+    is_deadly = (each.on, each.effect.value, each.chance) == ("enter", "lost", 1)
+    is_trait = len(each.conditions) == 1 and (each.aspect in TRAIT_EVENTS or is_deadly)
     return finding.gain >= LEAST_GAIN_TO_SAVE and (finding.support.confirmed > 1 or is_trait)
 
 
@@ -71,56 +67,19 @@ def describe(
             else ""
         )
         keys |= {"action_noise": numbering.noise, "noise_action": replacement}
+    is_stochastic = numbering.noise or any(each.hypothesis.chance < 1 for each in chosen)
+    if (model.maximises_return or is_stochastic) and not base.declared.max_steps:
+        limits = {each.episode.steps for each in evidence if each.episode.truncated}
+        # A limit that differs between episodes cannot be stated.
+        keys["max_steps"] = next(iter(limits)) if len(limits) == 1 else 0
     if model.maximises_return and any(
         (row.reward or 0) > 0 for row in (*support, *base.declared.tiles, *base.declared.rules)
     ):
-        limits = Counter(each.episode.steps for each in evidence if each.episode.truncated)
         keys |= {"objective": "return", "step_reward": base.declared.step_reward or model.step_reward}
-        keys["max_steps"] = base.declared.max_steps or max(limits, key=limits.__getitem__, default=0)
     elif goal := goal_of(chosen):
         keys["goal"] = goal
     kept = list(support)[: MAX_RULES - len(base.declared.rules)]
     return Description(base.with_rows(kept, **keys), support)
-
-
-def for_experiments(
-    base: World, model: Model, actions: Sequence[str], evidence: Sequence[Evidence], doubted_deaths: int
-) -> World:
-    """A deterministic world with no goal of its own, in which the planner makes experiments.
-
-    It leaves out each cause of death that was seen at most `doubted_deaths` times, so that it is tried again.
-    """
-    findings = []
-    for finding in model.findings:
-        each = finding.hypothesis
-        keys = {key for key, _ in each.conditions}
-        if (
-            each.on == "tick"
-            or each.aspect in ("reward", "lasts")
-            or each.effect.value == "won"
-            or _counters_in(finding)
-            or "countdown" in keys
-        ):
-            continue
-        if each.aspect == "ends":
-            may_win = any(
-                (other.on, other.effect.value) == (each.on, "won")
-                and other.value_of("tile") == each.value_of("tile")
-                for other, *_ in model.findings
-            )
-            is_kept = (finding.support.confirmed > doubted_deaths and not may_win) or not each.effect.key
-        else:
-            is_kept = each.chance >= (1 if each.aspect == "motion" else _LIKELY)
-        if is_kept:
-            findings.append(
-                finding._replace(hypothesis=each._replace(chance=1, effect=each.effect._replace(after=0)))
-            )
-    counted, counters = with_counters(findings, base)
-    support = rows_of(tuple(each for each in counted if not counters or not _counters_in(each)), base)
-    world = base.with_rows(
-        list(support)[: MAX_RULES - len(base.declared.rules)], actions=_actions(base, actions, support)
-    )
-    return world.with_rows((), objective="mission", step_reward=0)
 
 
 def chance_moves(model: Model) -> tuple[Row, ...]:

@@ -63,7 +63,7 @@ class Question:
         self._holds = np.column_stack(
             [holds for _, holds in table.values()]
         )  # by cause, and then by condition
-        self._base_cost = prior.event_cost(self.on, self.aspect, world)
+        self._base_cost = prior.event_cost(self.on, self.aspect, world) + prior.CONDITION * self.underfoot
 
         self._giving: dict[Effect, Mask] = {}
         is_declared, is_exit = np.zeros((2, len(causes)), bool)

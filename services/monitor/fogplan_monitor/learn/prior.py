@@ -11,6 +11,7 @@ from fogplan_core.belief.examples import TRAIT_EVENTS, Effect, Example
 from fogplan_core.world.model import World
 from fogplan_core.world.names import SAME
 from fogplan_core.world.presets import PRESETS
+from fogplan_core.world.tables import EVENT_NAMES
 from fogplan_core.world.tiles import Tile
 from fogplan_monitor.learn.declared import is_described
 
@@ -26,6 +27,7 @@ LEAST_GAIN_TO_SAVE = 3.0  # what a hypothesis must add to the score to count as 
 HISTORY = {"last": 2.0, "once": 2.0, "period": 3.0, "count": 3.5, "countdown": 7.0, "at": 6.0, "counter": 2.5}
 
 _DESCRIBED_TILE, _BARE_GROUND = 4.0, 8.0
+_OWN_ACTION = 1.0
 _REMOTE = 3.75  # the effect is on tiles elsewhere
 _UNLISTED_EVENT = 2.0  # the world's `experiments` leave the event out
 # Among events that explain the same examples, the more usual one is chosen.
@@ -64,7 +66,12 @@ def event_cost(on: str, aspect: str, world: World) -> float:
     if aspect in TRAIT_EVENTS:
         return RULE - 0.5
     is_unlisted = on in _LISTABLE_EVENTS and on not in world.parts.experiments
-    return RULE + _EVENTS.get(on, 0) + _UNLISTED_EVENT * is_unlisted + _REMOTE * (aspect == "turns_into")
+    return (
+        RULE
+        + _EVENTS.get(on, 0 if on in EVENT_NAMES else _OWN_ACTION)
+        + _UNLISTED_EVENT * is_unlisted
+        + _REMOTE * (aspect == "turns_into")
+    )
 
 
 @lru_cache(maxsize=1 << 12)

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from fogplan_core.belief.examples import NO_EFFECT, Cause, Effect, Example
+from fogplan_core.world.tiles import KIND_NAMES
 from fogplan_monitor.learn.step import Occurrence
 
-_STOCK_THINGS = "key", "ball", "box", "door"
+_MOVING_EVENTS = "enter", "bump", "leave", "near", "step", "turn", "tick"
 
 
 def outcome_examples(
@@ -19,9 +20,8 @@ def outcome_examples(
 
 
 def is_wrong_choice(occurrences: Iterable[Occurrence]) -> bool:
-    """Whether the agent has handled one of MiniGrid's own things. To lose by that fails one mission, and is
-    no rule of the world.
+    """Whether the agent has acted on one of MiniGrid's own tiles, other than by moving.
+
+    To lose in that way fails one mission, and is no rule of the world.
     """
-    return any(
-        on in ("lift", "toggle", "meet") and tile.kind in _STOCK_THINGS for (on, tile, *_), *_ in occurrences
-    )
+    return any(on not in _MOVING_EVENTS and tile.kind in KIND_NAMES for (on, tile, *_), *_ in occurrences)
