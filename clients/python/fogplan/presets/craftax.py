@@ -8,6 +8,8 @@ from fogplan_core.errors import InvalidInput
 
 _WINDOW = 7, 9, 21  # rows, columns, and a mask for each of 17 blocks and then 4 creatures
 _COUNTERS, _HEADING, SIZE = slice(1323, 1339), slice(1339, 1343), 1345
+_TOOLS = (f"{material} {tool}" for tool in ("pickaxe", "sword") for material in ("wood", "stone", "iron"))
+_NAMES = "wood", "stone", "coal", "iron", "diamond", "sapling", *_TOOLS, "health", "food", "drink", "energy"
 _TYPES = np.arange(_WINDOW[2], dtype=np.float32)
 
 
@@ -21,5 +23,5 @@ def observe(obs: Any) -> dict[str, Any]:
     return {
         "image": (masks * _TYPES).argmax(axis=2).astype(np.uint8)[..., None],
         "direction": int(vector[_HEADING].argmax()),
-        "counters": np.rint(vector[_COUNTERS] * 10).astype(int).tolist(),
+        "counters": dict(zip(_NAMES, np.rint(vector[_COUNTERS] * 10).astype(int).tolist(), strict=True)),
     }
