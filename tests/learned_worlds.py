@@ -19,7 +19,7 @@ from fogplan import Agent, World, learn
 from fogplan.learning.recording import play
 from simulator import Simulator, State, sampler
 
-FRESH, TRIALS, VIEW = 10_000, 30, 7
+FRESH, TRIALS, VIEW = 10_000, 100, 7
 SHARE = 0.95
 LEAST_RETURN = 0.3  # a world in which the true description earns less is drawn again
 

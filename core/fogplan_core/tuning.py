@@ -27,8 +27,8 @@ class Tuning(NamedTuple):
     # A complete search goes on doubling it, whenever it has made this many expansions for each unit of it.
     expansions_per_weight: int = 256
     max_complete_weight: int = 32
-    # Cells from which that weight is used at once, since a budget pays for few expansions. Such a map is also
-    # explored one window at a time.
+    # Cells from which `max_weight` is used at once, since a budget pays for few expansions. Such a map is
+    # also explored one window at a time.
     large_map_cells: int = 64 * 64
     narrow_drop_cells: int = 4  # Cells on which one expansion of a narrow search tries to free the hand.
     wide_drop_cells: int = 16  # The same, for a wide search.

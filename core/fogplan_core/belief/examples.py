@@ -46,7 +46,8 @@ class Event(NamedTuple):
     beside: Tile = ANYTHING
     side: Heading = ""
     underfoot: bool = False
-    # The tile was the last on the map of its colour and type (1), of its type (2), or of any type (3).
+    # The event has now happened on all the tiles of this colour and type (1), of this type (2), or of every
+    # type (3).
     last: Annotated[int, Interval(ge=0, le=3)] = 0
     occasion: Occasion | None = None  # only recorded episodes give one, so a belief holds none
 
@@ -75,7 +76,7 @@ class Cause(NamedTuple):
 
 
 class Example(NamedTuple):
-    """One observed outcome. A change may have several possible causes; the absence of one has one."""
+    """One observed outcome. A change lists every event that may have caused it; a non-change has one."""
 
     causes: Annotated[tuple[Cause, ...], MaxLen(MAX_CAUSES)]
     slips: _ActionNames = ()  # the actions that would look the same, had one run in place of the one sent

@@ -32,7 +32,7 @@ from fogplan_monitor.placing import MoveHypothesis
 def reveals_hand(diagnosis: Diagnosis) -> bool:
     """Whether a drop has shown what a hidden hand held. If so, the belief about the hand is corrected."""
     is_unknown = diagnosis.belief.hand in (NOTHING, diagnosis.compiled_world.tables.stand_in)
-    has_appeared = diagnosis.sent == DROP and diagnosis.front_before == NOTHING != diagnosis.front
+    has_appeared = diagnosis.sent == DROP and diagnosis.front_before == NOTHING and diagnosis.front != NOTHING
     if diagnosis.view.hand is not None or not is_unknown or not has_appeared:
         return False
     diagnosis.hand_before = diagnosis.front

@@ -23,7 +23,7 @@ from fogplan_monitor.trials import forget_cleared, note_stride, without_trials
 
 
 def diagnose(diagnosis: Diagnosis) -> Verdict:
-    """The verdict on a step that the screen did not pass."""
+    """The verdict on a step that the quick test in `screen.py` did not pass."""
     belief = diagnosis.belief
     found = identify_action(diagnosis) or _locate(diagnosis)
     if not isinstance(found, MoveHypothesis):
@@ -33,7 +33,8 @@ def diagnose(diagnosis: Diagnosis) -> Verdict:
         diagnosis.ledger = diagnosis.ledger._replace(blind_run=None, map_suspect=found is not None)
         return _verdict(diagnosis, found, sent if worked and sent else DONE, None)
 
-    pose, action = found.pose, found.action if found.explained else _learn(diagnosis, found)
+    pose = found.pose
+    action = found.action if found.explained else _learn(diagnosis, found)
     if action is None:
         action = judge_in_place(diagnosis) if pose == belief.pose else judge_move(diagnosis, found)
     outcome = diagnosis.predict(action)
@@ -64,7 +65,7 @@ def _learn(diagnosis: Diagnosis, move: MoveHypothesis) -> int | None:
     if sent == DROP and diagnosis.view.hand is None and not diagnosis.shows(diagnosis.expected):
         # What has been learned is that the hidden hand held the tile that has been put down.
         diagnosis.hand_before = (
-            diagnosis.front if diagnosis.front_before == NOTHING != diagnosis.front else None
+            diagnosis.front if diagnosis.front_before == NOTHING and diagnosis.front != NOTHING else None
         )
         return sent if diagnosis.hand_before else None
     if diagnosis.expected.pose != move.pose or not diagnosis.shows(diagnosis.expected):

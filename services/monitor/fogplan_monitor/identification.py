@@ -1,4 +1,4 @@
-"""Finds which action ran, on a step that the caller chose while the action numbering is in doubt."""
+"""Finds which action ran, when the caller of an experimenting agent has chosen one of its own."""
 
 from collections import Counter
 
@@ -16,8 +16,8 @@ def identify_action(diagnosis: Diagnosis) -> MoveHypothesis | None:
     Only an action that visibly did something is evidence, since any may have no effect.
     """
     number, model, world = diagnosis.seen.number, diagnosis.ledger.model, diagnosis.belief.world
-    before = diagnosis.compiled_world.actions
-    if not (diagnosis.experiment and diagnosis.seen.unadvised and 0 <= number < len(before)):
+    current = diagnosis.compiled_world.actions
+    if not (diagnosis.experiment and diagnosis.seen.unadvised and 0 <= number < len(current)):
         return None
     if diagnosis.shows(idle := diagnosis.predict(DONE)):
         return MoveHypothesis(idle.pose, DONE, diagnosis.fit_of(idle), 0, explained=True)
@@ -34,13 +34,13 @@ def identify_action(diagnosis: Diagnosis) -> MoveHypothesis | None:
     numbering = fit_numbering(counted, world.parts.actions, bool(world.declared.actions))
     actions = world.parts.actions if numbering.actions == world.parts.actions else numbering.with_guesses()
     if any(name not in (*PRIMITIVE_NAMES, "nothing") for name in actions):
-        actions = before  # the model cannot name an action of the world's own
-    elif actions[number] != before[number]:
+        actions = current  # the model cannot name an action of the world's own
+    elif actions[number] != current[number]:
         diagnosis.diverge(
             CHANGED_EFFECT, diagnosis.belief.pose[:2], f"learned that action {number} is {actions[number]}"
         )
     learned = () if actions == world.parts.actions else actions
     diagnosis.ledger = diagnosis.ledger._replace(model=model._replace(action_counts=counted, actions=learned))  # type: ignore[arg-type]
-    done = next((each for each in fitting if PRIMITIVE_NAMES[each] == actions[number]), fitting[0])
-    outcome = diagnosis.predict(done)
-    return MoveHypothesis(outcome.pose, done, diagnosis.fit_of(outcome), 0, explained=True)
+    executed = next((each for each in fitting if PRIMITIVE_NAMES[each] == actions[number]), fitting[0])
+    outcome = diagnosis.predict(executed)
+    return MoveHypothesis(outcome.pose, executed, diagnosis.fit_of(outcome), 0, explained=True)

@@ -3,6 +3,11 @@
 `experimenter` plays and `recording` keeps what was seen. `replay` tracks the agent through a record, and
 `evidence` reads that as examples. `fitting` gives those to the monitor's learner, and `report` describes
 the result. They are imported on first use, so that a remote agent loads none of the planner.
+
+A `Frame` is the tracker's belief after one observation, and a `Step` lies between two frames. A step causes
+`Event`s. An `Occurrence` is an event with its time and cells, and its `Occasion` is what came before it in
+the episode. A `Moment` has a step's occurrences and its reward. A `Run` is the times at which one cell showed
+one tile, and a `Sighting` compares one cell at two times.
 """
 
 import os

@@ -1,6 +1,7 @@
 """Turns conditions on an episode's history into hidden counters, and the rules that update those."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from itertools import chain, count
 from typing import Any
 
 from fogplan_core.belief.examples import Effect, EventClass
@@ -23,12 +24,13 @@ def with_counters(findings: Sequence[Finding], world: World) -> tuple[list[Findi
             changes: list[tuple[EventClass | None, str, int]] = []
             if key == "count":
                 event, least = value
-                name = "" if event == unnamed else " ".join(event)[:40]
+                name = "" if event == unnamed else " ".join(event)[:40].strip()
                 counters[name] = Counter(name, 0, max(least, counters.get(name, Counter(name, 0, 0)).max))
                 key, value, changes = "counter", (name, least, None), [(event, "adds", 1)]
             elif key == "countdown":
                 event, after_event, from_start = value
-                name = f"steps left {event[1] if event else ''}"[:40].strip()
+                since = f"after {' '.join(event)}" if event else "left"
+                name = _unused(f"steps {since}", counters)
                 counters[name] = Counter(name, from_start, max(after_event, from_start))
                 changes = [(None, "adds", -1), *[(event, "sets", after_event)] * bool(event)]
                 key, value = "counter", (name, 0, 1)
@@ -40,6 +42,12 @@ def with_counters(findings: Sequence[Finding], world: World) -> tuple[list[Findi
             finding._replace(hypothesis=finding.hypothesis._replace(conditions=tuple(conditions)))
         )
     return [*rewritten, *updates.values()], [counter for counter in counters.values() if counter.name]
+
+
+def _unused(name: str, taken: Container[str]) -> str:
+    """The name, cut to a counter's greatest length, and numbered if it is taken."""
+    numbered = (f"{name[:36].strip()} {number}" for number in count(2))
+    return next(each for each in chain([name[:40].strip()], numbered) if each not in taken)
 
 
 def counter_update(event: EventClass | None, key: str, name: str, amount: int, world: World) -> Hypothesis:

@@ -58,7 +58,7 @@ def _read(given: Any, reader: Agent) -> Episode:
     if steps and len(seen) > steps:
         episode.terminated, episode.truncated = bool(given.terminations[-1]), bool(given.truncations[-1])
         infos = getattr(given, "infos", None) or {}
-        episode.stated = stated_verdict(
+        episode.stated_won = stated_verdict(
             None, {key: np.asarray(infos[key])[-1] for key in INFO_KEYS if key in infos}
         )
     return episode

@@ -12,6 +12,7 @@ from fogplan.learning.recording import Episode
 from fogplan.learning.replay import Frame
 from fogplan.learning.sightings import Sightings
 from fogplan.meanings.clauses import SimpleClause, clauses_met
+from fogplan_core.belief import Belief
 from fogplan_core.belief.examples import NO_EFFECT, ActionCount, Cause, Effect, Event, Example
 from fogplan_core.belief.value import compiled_world_of
 from fogplan_core.world import tables as t
@@ -25,7 +26,7 @@ from fogplan_monitor.learn.step import EMPTY, Cell, Occurrence, Step, tiles_show
 
 _MOST_REPEATS = 4  # of one action that does nothing on one cell, beyond which it tells no more
 _MOST_DISPLACEMENTS = 3  # from one cell
-_MOST_DIFFERENT = 0.05
+_MOST_DIFFERENT = 0.05  # the share of the cells that may differ in one layout
 _MOVING = "motion", "walkable", "pushes"
 
 
@@ -33,9 +34,7 @@ class Moment(NamedTuple):
     """One step's events, for the outcomes that are read only once all the episodes are known."""
 
     occurrences: list[Occurrence]
-    contacts: list[
-        Occurrence
-    ]  # an entity may have stepped onto the agent, which is as if it had been entered
+    contacts: list[Occurrence]  # an entry into each entity that may have stepped onto the agent
     reward: float
     counters: tuple[dict[str, int], dict[str, int]]  # before and after
 
@@ -65,7 +64,7 @@ class Evidence:
         ]
 
         self._failures: dict[object, list[tuple[int, list[Example]]]] = {}
-        self._lifted, self._is_pinned, self._displacements = EMPTY, True, Counter[Cell]()
+        self._lifted, self._is_position_fixed, self._displacements = EMPTY, True, Counter[Cell]()
         views = [tiles_shown(frame.view, frame.belief.pose) for frame in frames]
         named = [_named(view, frame) for view, frame in zip(views, frames, strict=True)]
         first_tiles = {cell: tile for view in reversed(named) for cell, tile in view.items()}
@@ -109,61 +108,62 @@ class Evidence:
             after.view.hand,
             view if is_same_map else {},
         )
-        # A map that has been corrected no longer says when its cells were seen.
-        current = self.sightings.current
-        for cell in list(current) if not is_same_map else [cell for cell in view if not old.chart.at(*cell)]:
-            current.pop(cell, None)
-        was_pinned, self._is_pinned = self._is_pinned, self.sightings.pin_down(named)
-        # The cell under the agent is hidden. What it has pushed is no longer there, nor is an entity.
-        is_cleared = step.has_pushed or (
-            step.entered == [step.front]
-            and step.before(step.front) in step.moving_tiles
-            and not step.has_made_way
-        )
-        changes = self.sightings.add(named | ({step.front: EMPTY} if is_cleared else {}), time)
+        was_position_fixed = self._is_position_fixed
+        changes = self._record_view(step, time, old if is_same_map else None, named)
         counters = _counters(self.episode, time - 1), _counters(self.episode, time)
-        occurrences = self._history.occurrences(
-            step, time, self._is_layout_fixed and old.shelved is None, counters
-        )
+        is_located = self._is_layout_fixed and old.shelved is None
+        occurrences = self._history.occurrences(step, time, is_located, counters)
         self._history.see(named.values(), time)
         self.entities.watch(step, named, time)
-        self.moments.append(
-            Moment(occurrences, self.entities.contacts(step, time), self.episode.rewards[time - 1], counters)
-        )
+        contacts = self.entities.contacts(step, time)
+        self.moments.append(Moment(occurrences, contacts, self.episode.rewards[time - 1], counters))
 
-        if time == self.episode.steps and self.episode.terminated:
-            # An entity that has vanished may be on the agent's own cell.
-            changes = [each for each in changes if each.was not in step.moving_tiles]
         examples = self._examples(step, time, occurrences, changes)
-        # In featureless ground the pose is only assumed, and a later correction of it is no move.
-        is_pose_sure = (
-            (is_same_map or is_lost)
-            and not new.ledger.blind_run
-            and not (old.ledger.blind_run and after.is_surprise)
-        )
-        is_pose_sure &= (was_pinned and self._is_pinned) or not compiled_world_of(
-            old
-        ).tables.dynamics.is_stochastic
-        if step.has_moved and step.end and (step.has_slipped or step.end[:2] != step.front):
-            # On a map that has gone wrong, the tracker may make the same false move again and again.
-            self._displacements[step.start[:2]] += 1
-            is_pose_sure &= self._displacements[step.start[:2]] <= _MOST_DISPLACEMENTS
-        # An entity may have stepped into the way, and then a step that fails says nothing of the rules.
-        is_pose_sure &= step.has_moved or not step.has_mover(step.front)
-        if not is_pose_sure:
+        is_fixed = was_position_fixed and self._is_position_fixed
+        if not ((is_same_map or is_lost) and self._is_move_sure(step, before, after, is_fixed)):
             examples = [each for each in examples if each.causes[0].aspect not in _MOVING]
         elif step.likely_actions and step.before(old.pose[:2]) == EMPTY:
-            self.actions[time] = ActionCount(
-                self.episode.actions[time - 1], step.likely_actions, not step.is_idle
-            )
-        if (
-            not after.is_surprise
-            and not new.ledger.rules
-            and any(rule.on not in ("step", "tick") or not rule.chance for rule in old.world.declared.rules)
-        ):
-            # Several declared rules may together have done what none of them explains alone.
+            number = self.episode.actions[time - 1]
+            self.actions[time] = ActionCount(number, step.likely_actions, not step.is_idle)
+        # The tracker's world is the user's, and perhaps the learner's own rules for chance moves.
+        has_own_rules = any(
+            rule.on not in ("step", "tick") or not rule.chance for rule in old.world.declared.rules
+        )
+        if has_own_rules and not after.is_surprise and not new.ledger.rules:
+            # The step went as declared. Several rules may together have done what none explains alone.
             examples = [each for each in examples if not each.is_change or is_declared(each, old.world)]
         self._keep(step, time, occurrences, examples, is_quiet=step.is_idle and not changes)
+
+    def _record_view(
+        self, step: Step, time: int, old: Belief | None, named: dict[Cell, Tile]
+    ) -> list[Sighting]:
+        """Add a view to the sightings, and return its changes. `old` is None if the map is another one."""
+        current = self.sightings.current
+        for cell in [cell for cell in named if not old.chart.at(*cell)] if old else list(current):
+            current.pop(cell, None)  # the tracker has found that it had misplaced these
+        self._is_position_fixed = self.sightings.fixes_position(named)
+        # The cell under the agent is hidden. What it has pushed is no longer there, nor is an entity.
+        has_caught = step.entered == [step.front] and step.before(step.front) in step.moving_tiles
+        is_cleared = step.has_pushed or (has_caught and not step.has_made_way)
+        changes = self.sightings.add(named | ({step.front: EMPTY} if is_cleared else {}), time)
+        if time == self.episode.steps and self.episode.terminated:
+            # An entity that has vanished may be on the agent's own cell.
+            return [each for each in changes if each.was not in step.moving_tiles]
+        return changes
+
+    def _is_move_sure(self, step: Step, before: Frame, after: Frame, is_position_fixed: bool) -> bool:
+        """Whether the two poses of a step can be trusted to show how the action moved the agent."""
+        # In featureless ground the pose is only assumed, and a later correction of it is no move.
+        if after.belief.ledger.blind_run or (before.belief.ledger.blind_run and after.is_surprise):
+            return False
+        if compiled_world_of(before.belief).tables.dynamics.is_stochastic and not is_position_fixed:
+            return False
+        if not step.has_moved:
+            return not step.has_mover(step.front)  # an entity may have stepped into the way
+        # On a map that has gone wrong, the tracker may make the same false move again and again.
+        is_displaced = step.end is not None and (step.has_slipped or step.end[:2] != step.front)
+        self._displacements[step.start[:2]] += is_displaced
+        return not is_displaced or self._displacements[step.start[:2]] <= _MOST_DISPLACEMENTS
 
     def _examples(
         self, step: Step, time: int, occurrences: list[Occurrence], changes: list[Sighting]
@@ -174,7 +174,7 @@ class Evidence:
         examples = list(examples_of(step, occurrences, changes, self.occurrences if changes else (), undoing))
         if step.has_lifted:
             self._lifted = step.before(step.front)
-        if step.hand is None and step.has_put_down and self._lifted != EMPTY != step.after(step.front):
+        if step.hand is None and step.has_put_down and EMPTY not in (self._lifted, step.after(step.front)):
             examples = with_revealed_hand(step, self._lifted, examples)
         return [*examples, *self.entities.rest_examples()]
 
@@ -194,7 +194,7 @@ class Evidence:
                 effect = Effect("tries", min(failures + 1, MAX_TRIES)) if failures else NO_EFFECT
                 examples.append(
                     Example(
-                        (Cause(Event("toggle", attempt[3]), "tries", (effect,)),),
+                        (Cause(Event("toggle", step.before(step.front)), "tries", (effect,)),),
                         ("nothing", "done") if failures else (),
                     )
                 )

@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 
 # While it wins, it stops experimenting after this many episodes of experiments that have taught nothing.
 _PATIENCE = 3
+_STUCK_AFTER = 4  # episodes, from which a lack of wins makes it doubt more
+_MOST_CHASES = 3
 _EXPERIMENT_STEPS = 300  # in one episode, once a way to win is known
 _ROUNDS = 2  # times in one episode that all the experiments may be made again
 _RANDOM_STEPS = 100  # that it takes after those, while it does not win
@@ -82,8 +84,10 @@ class Experimenter:
         self._probes, self._world = Probes(self._trusts_actions), self.learner.base
         self._tests: dict[str, tuple[TriedEvent, ...]] = {}  # the experiments made, by unknown mission
         self._tests_key, self._is_experiment, self._has_goal, self._rounds = "", False, False, 0
-        self._fruitless = self._fitted = self._random_steps = 0
-        self._is_stale, self._chases = False, Counter[str]()
+        self._random_steps = 0  # that this episode may still take
+        self._fruitless = 0  # episodes of experiments since the model last changed
+        self._fitted, self._is_stale = 0, False  # the episodes that the model was fitted to; there is news
+        self._chases = Counter[str]()  # episodes that were spent on catching each type of entity
 
     def train(self, episodes: int, seed: int, recorder: "Recorder | None" = None) -> Iterator[EpisodeResult]:
         """Play the episodes, on consecutive seeds, and yield each result. `recorder` wraps `agent`."""
@@ -118,7 +122,7 @@ class Experimenter:
                     success=self._success,
                     recorder=recorder,
                     settings=self._settings,
-                    has_ended=self._has_ended,
+                    should_stop=self._should_stop,
                 )
             except InvalidInput as error:
                 if not (is_unreadable(error) and self._revise_layout(seed)):
@@ -134,35 +138,42 @@ class Experimenter:
             before = self._summary()
             learner.fit()
             self._fitted, self._is_stale = len(learner.episodes), False
-            self._fruitless *= self._summary() == before
+            if self._summary() != before:
+                self._fruitless = 0
 
     def _summary(self) -> object:
         """What the model says, without its probabilities and its counts."""
-        model = self.learner.model
-        return model and (self.learner.numbering[:2], {each.hypothesis[:5] for each in model.findings})
+        model, numbering = self.learner.model, self.learner.numbering
+        return model and (
+            numbering.actions,
+            numbering.proven,
+            {each._replace(chance=1) for each, *_ in model.findings},
+        )
 
     def _settings(self, first: Observation) -> Mapping[str, Any]:
         """Choose what the episode is for, and return the arguments of `agent.reset`."""
         learner, text = self.learner, first.mission if self._mission is None else self._mission
-        hypothesis = learner.hypothesis()
-        goal = first_context(text, Options(world=hypothesis, experiment=True)).goal
-        self._has_goal = bool(goal.stages) or hypothesis.declared.objective == "return"
+        tentative = learner.tentative_world()
+        goal = first_context(text, Options(world=tentative, experiment=True)).goal
+        self._has_goal = bool(goal.stages) or tentative.declared.objective == "return"
         self._is_experiment, self._rounds = not self._has_goal or self._is_experiment_due(), 0
         if not self._is_experiment:
-            return {"world": hypothesis, "keep_rules": self._carry_over(hypothesis, first)}
-        if entities := [each for each in learner.untested_entities() if self._chases[each] < _PATIENCE]:
+            return {"world": tentative, "keep_rules": self._carry_over(tentative, first)}
+        if entities := [each for each in learner.untested_entities() if self._chases[each] < _MOST_CHASES]:
             # The planner makes no experiment on what moves, but it can pursue that as a goal.
             self._chases[entities[0]] += 1
             self._fruitless, self._rounds = 0, _ROUNDS
-            world = hypothesis.with_rows(
+            world = tentative.with_rows(
                 [Traits(entities[0], walkable=True)], objective="mission", step_reward=0
             )
             chase = Goal(compile_mission(f"step on a {entities[0]}", world).stages, goal.never)
             return {"world": world, "goal": chase, "keep_rules": self._carry_over(world, first)}
         recent = [each for each in self._results if not each.is_experiment][-2:]
-        is_stuck = len(self._results) > _PATIENCE and not any(each.won for each in recent or self._results)
-        turn = sum(each.is_experiment for each in self._results) if is_stuck else 0
-        world = learner.experimental_world(turn, doubted_deaths=3 if is_stuck else 1)
+        is_stuck = len(self._results) >= _STUCK_AFTER and not any(
+            each.won for each in recent or self._results
+        )
+        attempt = sum(each.is_experiment for each in self._results) if is_stuck else 0
+        world = learner.experimental_world(attempt, doubted_deaths=3 if is_stuck else 1)
         self._random_steps = _RANDOM_STEPS * is_stuck
         self._probes.begin(learner.numbering, learner.base, world, self._random)
         return {"world": world, "goal": Goal(never=goal.never), "keep_rules": self._carry_over(world, first)}
@@ -207,7 +218,7 @@ class Experimenter:
             return self._random.randrange(len(self._world.parts.actions))
         return None
 
-    def _has_ended(self, steps: int) -> bool:
+    def _should_stop(self, steps: int) -> bool:
         return self._is_experiment and self._has_goal and steps >= _EXPERIMENT_STEPS
 
     def _revise_layout(self, seed: int) -> bool:

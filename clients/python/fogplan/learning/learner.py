@@ -10,7 +10,7 @@ from fogplan.learning.outcomes import ending_examples
 from fogplan.learning.recording import Episode
 from fogplan.learning.replay import Tracker, is_understood
 from fogplan.learning.report import LearnedWorld, build_report
-from fogplan.learning.worlds import Description, chance_moves, describe, is_established
+from fogplan.learning.worlds import Description, chance_moves, is_established, world_with
 from fogplan.meanings.elimination import VersionSpace
 from fogplan.options import has_own_objective
 from fogplan.rewards import RewardHistory
@@ -78,25 +78,25 @@ class WorldLearner:
             self.numbering = self.numbering._replace(noise=noise, noise_action=noise_action * is_listed)
         return self.model
 
-    def hypothesis(self) -> World:
+    def tentative_world(self) -> World:
         """The world with every finding, established or not, so that to plan in it tests them."""
         if not self.model:
             return self.base
-        world = self._describe(self.model, self.model.findings, self._guessed_names(0)).world
+        world = self._world_with(self.model, self.model.findings, self._guessed_names(0)).world
         return self._with_words(world, self.model)[0]
 
-    def experimental_world(self, turn: int, doubted_deaths: int) -> World:
-        """The world to make experiments in. Each `turn` guesses otherwise what the unproven actions are."""
+    def experimental_world(self, attempt: int, doubted_deaths: int) -> World:
+        """The world to make experiments in. Each `attempt` has another guess at the unproven actions."""
         if not self.model:
             return determinised(self.base, {}, 0, ())
-        world, support = self._describe(self.model, self.model.findings, self._guessed_names(turn))
+        world, support = self._world_with(self.model, self.model.findings, self._guessed_names(attempt))
         return determinised(
             world, support, doubted_deaths, list(winning_actions(self._evidence, self.model.verdicts))
         )
 
     def untested_entities(self) -> list[str]:
         """The moving types of the world's own that the agent has not yet stepped at, or been killed by."""
-        world = self.hypothesis()
+        world = self.tentative_world()
         moving = {
             row.tile
             for row in world.declared.tiles
@@ -111,7 +111,7 @@ class WorldLearner:
         """The world with the established findings alone, and its report."""
         model = self.fit(presumes_losses=False)
         findings = filter(is_established, model.findings)
-        world, support = self._describe(model, findings, self._names)
+        world, support = self._world_with(model, findings, self._names)
         world, meanings = self._with_words(world, model)
         first_held_out = len(self._evidence) - round(_HELD_OUT * len(self._evidence))
         predicted = (
@@ -147,8 +147,8 @@ class WorldLearner:
             or (has_own_objective(self.base) and not any(is_understood(text, self.base) for text in texts))
         )
 
-    def _describe(self, model: Model, findings: Iterable[Finding], names: Sequence[str]) -> Description:
-        return describe(self.base, model, findings, names, self.numbering, self._evidence)
+    def _world_with(self, model: Model, findings: Iterable[Finding], names: Sequence[str]) -> Description:
+        return world_with(self.base, model, list(findings), names, self.numbering, self._evidence)
 
     def _fit_numbering(self, ignored: set[tuple[int, int]]) -> Numbering:
         """`ignored` has the episode and the time of each step to leave out."""
@@ -161,13 +161,13 @@ class WorldLearner:
         counted = (each._replace(times=count) for each, count in counts.items())
         return fit_numbering(counted, self.base.parts.actions, self._has_declared_actions)
 
-    def _fitter(self, held_out: int | None = None) -> Fitter:
-        return Fitter(self._evidence, self.base, self.numbering, self._is_restless, held_out)
+    def _fitter(self, first_held_out: int | None = None) -> Fitter:
+        return Fitter(self._evidence, self.base, self.numbering, self._changes_by_itself, first_held_out)
 
     def _begin_reading(self) -> None:
         """Read the episodes afresh, under the latest numbering."""
         self._names, self._evidence = self._event_names(), list[Evidence]()
-        self._is_restless: dict[str, bool] = {}
+        self._changes_by_itself: dict[str, bool] = {}
         known = (*PRIMITIVE_NAMES, *self.base.names.own_actions)
         actions = tuple(
             name if name in known else "done" if old == "done" else "nothing"
@@ -196,7 +196,7 @@ class WorldLearner:
             names.append(f"number {number}" if name in ("done", "nothing") or is_guess or is_second else name)
         return tuple(names)
 
-    def _guessed_names(self, turn: int) -> tuple[str, ...]:
+    def _guessed_names(self, attempt: int) -> tuple[str, ...]:
         if self.numbering.actions == self.base.parts.actions:
             return self._names
         findings = self.model.findings if self.model else []
@@ -208,7 +208,7 @@ class WorldLearner:
             if key in ("count", "countdown")
         )
         used |= {event[0] for event, *_ in histories if event}
-        guesses = self.numbering.with_guesses(turn)
+        guesses = self.numbering.with_guesses(attempt)
         return tuple(
             name if name in used or number in self.numbering.proven else guesses[number]
             for number, name in enumerate(self._names)

@@ -29,8 +29,8 @@ def verdicts_of(evidence: Sequence[Evidence]) -> tuple[list[bool | None], Reward
 
     def verdict(each: Evidence) -> bool | None:
         episode, reward = each.episode, each.episode.rewards[-1]
-        if episode.stated is not None:
-            return episode.stated
+        if episode.stated_won is not None:
+            return episode.stated_won
         found = infer(each.last_step, reward, episode.terminated, history)
         return True if found is None and episode.terminated and history.bonus(reward) > 0 else found
 
@@ -112,8 +112,8 @@ def counter_examples(evidence: Evidence, name: str, usual: int) -> Timed:
     """Examples of whether each event changed a counter by more than its `usual` change."""
     for time, moment in enumerate(evidence.moments[: -1 if evidence.episode.terminated else None], 1):
         before, after = (each.get(name) for each in moment.counters)
-        if before is None or after is None or after == 0 > before + usual:
-            continue
+        if before is None or after is None or (after == 0 and before + usual < 0):
+            continue  # it is hidden, or has stopped at zero
         value = after - usual
         effects = (
             NO_EFFECT if value == before else Effect("adds", ((name, value - before),)),

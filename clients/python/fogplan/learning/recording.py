@@ -29,7 +29,7 @@ class Episode:
     rewards: list[float] = field(default_factory=list)
     terminated: bool = False
     truncated: bool = False  # by the environment
-    stated: bool | None = None  # the verdict of the user's test, or of the environment's `info`
+    stated_won: bool | None = None  # the verdict of the user's test, or of the environment's `info`
     won: bool | None = None  # the player's verdict; None if it could not tell
     is_experiment: bool = False  # it did not pursue the goal
     surprises: int = 0  # steps that did not go as the player had predicted
@@ -53,11 +53,11 @@ def play(
     success: SuccessTest | None = None,
     recorder: "Recorder | None" = None,
     settings: Callable[[Observation], Mapping[str, Any]] | None = None,
-    has_ended: Callable[[int], bool] = lambda steps: False,
+    should_stop: Callable[[int], bool] = lambda steps: False,
 ) -> Episode:
     """Play one episode. With `choose`, which may replace each advised action, the agent keeps its rules.
 
-    `settings` gives the arguments of `agent.reset` for the first observation, and `has_ended` may give the
+    `settings` gives the arguments of `agent.reset` for the first observation, and `should_stop` may give the
     episode up after a number of steps. `recorder` wraps `agent`.
     """
     episode, (observation, _) = Episode(), env.reset(seed=seed)
@@ -80,10 +80,10 @@ def play(
             or truncated
             or idle == _MAX_ABSTENTIONS
             or steps == MAX_EPISODE_STEPS
-            or has_ended(steps)
+            or should_stop(steps)
         ):
             break
     episode.terminated, episode.truncated = bool(terminated), bool(truncated)
-    episode.stated = stated_verdict(run_test(success, env, result), info)
-    episode.won = player.end_episode(observation, reward, terminated, executed, success=episode.stated)
+    episode.stated_won = stated_verdict(run_test(success, env, result), info)
+    episode.won = player.end_episode(observation, reward, terminated, executed, success=episode.stated_won)
     return episode

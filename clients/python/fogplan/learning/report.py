@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from fogplan.layout.search import encoding_line
+from fogplan.learning.counters import with_counters
 from fogplan.learning.evidence import Evidence
 from fogplan.learning.fitting import Miss, Model
 from fogplan.learning.worlds import is_established
@@ -15,7 +16,7 @@ from fogplan_core.world.rows import Encoding, Row, Rule
 from fogplan_core.world.tiles import KIND_NAMES
 from fogplan_monitor.learn.classes import changed_tile
 from fogplan_monitor.learn.declared import declared_traits
-from fogplan_monitor.learn.rows import rows_of
+from fogplan_monitor.learn.rows import goal_of, rows_of
 
 _MOST_LINES = 8  # of one section
 _IDLE = " does nothing more"
@@ -32,7 +33,7 @@ class Report(NamedTuple):
     untested: dict[str, tuple[str, ...]]  # for each type of the world's own, the events that never occurred
     verdicts: tuple[bool | None, ...]  # whether each episode was won; None if that cannot be told
     held_out_steps: int  # in the last fifth of the episodes
-    predicted_steps: int  # those whose whole outcome is possible in the world learned from the other episodes
+    predicted_steps: int  # those whose whole outcome is possible under rules fitted to the others
 
     @property
     def predicted_share(self) -> float | None:
@@ -67,7 +68,7 @@ class Report(NamedTuple):
         if self.held_out_steps:
             percent = 1000 * self.predicted_steps // self.held_out_steps / 10
             lines.append(
-                f"Learned without the last fifth of the episodes, it predicts {percent:g}% "
+                f"With its rules refitted without the last fifth of the episodes, it predicts {percent:g}% "
                 f"of their {self.held_out_steps} steps."
             )
         return "\n".join(lines)
@@ -100,15 +101,15 @@ def build_report(
     held_out = sum(each.episode.steps for each in evidence[first_held_out:])
     missed = {miss[:2] for miss in held_out_misses if miss.episode >= first_held_out}
     doubtful = tuple(each for each in model.findings if not is_established(each))
-    plain = tuple(
-        each
-        for each in doubtful
-        if all(key not in ("count", "countdown") for key, _ in each.hypothesis.conditions)
-    )
+    guesses = [
+        f"{row} ({_evidence_in_words(each)})"
+        for row, each in rows_of(tuple(with_counters(doubtful, base)[0]), base).items()
+    ]
+    guesses += [f"the goal is to {goal}" for goal in [goal_of(doubtful)] if goal]
     return Report(
         support,
         tuple(_settings(base, world, given_encoding)),
-        tuple(f"{row} ({_evidence_in_words(each)})" for row, each in rows_of(plain, base).items()),
+        tuple(guesses),
         meanings,
         dict(_unexplained(model, evidence).most_common()),
         _untested(world, evidence),
@@ -156,7 +157,7 @@ def _unexplained(model: Model, evidence: Sequence[Evidence]) -> Counter[str]:
         where = f" on {_event_in_words(events[-1].on, str(events[-1].tile))}" if events else ""
         if each.episode.terminated and (index in missed or not won):
             outcome = "was won" if won else "was lost" if won is False else "ended with no verdict"
-            counts[f"an episode {outcome}{where}"] += index not in model.foretold_endings
+            counts[f"an episode {outcome}{where}"] += index not in model.explained_endings
         elif each.episode.truncated and not won and not each.episode.is_experiment:
             counts["an episode ran out of steps"] += 1
     return +counts

@@ -55,7 +55,7 @@ class Sightings:
                 self.restorations.append(new)
         return changes
 
-    def pin_down(self, shown: dict[Cell, Tile]) -> bool:
+    def fixes_position(self, shown: dict[Cell, Tile]) -> bool:
         """Whether a view would contradict the earlier ones, if it were moved by one cell in any direction."""
         return all(
             any(
@@ -66,7 +66,7 @@ class Sightings:
         )
 
     def undoing_causes(self, cell: Cell, occurrences: Sequence[Occurrence]) -> tuple[Cause, ...]:
-        """If the cell has just got its earlier tile back, the causes that its last change was a timed one."""
+        """If the cell has just got its earlier tile back, the events whose timed effect may have expired."""
         run = self.current[cell]
         if not (changed := run.previous) or not changed.previous or changed.previous.tile != run.tile:
             return ()

@@ -38,10 +38,10 @@ def is_established(finding: Finding) -> bool:
     return finding.gain >= LEAST_GAIN_TO_SAVE and (finding.support.confirmed > 1 or is_trait)
 
 
-def describe(
+def world_with(
     base: World,
     model: Model,
-    findings: Iterable[Finding],
+    findings: Sequence[Finding],
     actions: Sequence[str],
     numbering: Numbering,
     evidence: Sequence[Evidence],
@@ -49,9 +49,9 @@ def describe(
     """The base world with some of the model's findings."""
     chosen, steps = list(findings), sum(each.episode.steps for each in evidence)
     chosen += [
-        Finding(counter_update(None, "adds", name, drift, base), Support(steps), LEAST_GAIN_TO_SAVE)
-        for name, drift in model.counter_drifts.items()
-        if drift
+        Finding(counter_update(None, "adds", name, change, base), Support(steps), LEAST_GAIN_TO_SAVE)
+        for name, change in model.counter_changes.items()
+        if change
     ]
     observed = _observed_counters(base, evidence)
     names = {counter.name for counter in (*base.declared.counters, *observed)}
@@ -59,7 +59,7 @@ def describe(
     support = _with_movement(rows_of(tuple(chosen), base), evidence, base)
     keys: dict[str, Any] = {"actions": _actions(base, actions, support)}
     if any(map(_counters_in, chosen)):
-        keys["counters"] = (*base.declared.counters, *observed, *hidden)[:MAX_COUNTERS]
+        keys["counters"] = (*base.declared.counters, *observed, *hidden)
     if numbering.noise and not base.declared.action_noise:
         replacement = (
             (keys["actions"] or base.parts.actions)[numbering.actions.index(numbering.noise_action)]
@@ -78,8 +78,18 @@ def describe(
         keys |= {"objective": "return", "step_reward": base.declared.step_reward or model.step_reward}
     elif goal := goal_of(chosen):
         keys["goal"] = goal
-    kept = list(support)[: MAX_RULES - len(base.declared.rules)]
-    return Description(base.with_rows(kept, **keys), support)
+    world = base.with_rows(support, **keys)
+    if (
+        max(len(world.declared.rules), len(world.declared.tiles)) > MAX_RULES
+        or len(world.declared.counters) > MAX_COUNTERS
+    ):
+        # The limits of a world file leave room for only the findings that add most to the score.
+        findings = sorted(findings, key=lambda each: each.gain)
+        weakest = set(findings[: 1 + len(findings) // 10])
+        stronger = [each for each in model.findings if each in findings and each not in weakest]
+        if findings:
+            return world_with(base, model, stronger, actions, numbering, evidence)
+    return Description(world, support)
 
 
 def chance_moves(model: Model) -> tuple[Row, ...]:

@@ -19,7 +19,7 @@ Floats: TypeAlias = NDArray[np.float64]
 CHANCES = np.array([1, 0.85, 0.7, 0.5, 0.35, 0.2, 0.1, 0.05])  # that the search tries, before it refines one
 _MOVER_CHANCE = 0.5  # that a tile which moves by itself is seen to do so in a step
 _BEAM, _FURTHER_CONDITIONS, _DELAYS = 4, 3, 2
-_MOST_BONUS = 1  # by which further conditions can lower a hypothesis's cost
+MOST_BONUS = 1  # by which further conditions can lower a hypothesis's cost
 _TIMED = "becomes", "beside_becomes", "turns_into", "lasts"
 
 
@@ -32,6 +32,11 @@ class Hypothesis(NamedTuple):
     conditions: tuple[Condition, ...]
     effect: Effect  # NO_EFFECT makes an exception to a declared rule, or to an earlier hypothesis
     chance: float = 1
+
+    @property
+    def question(self) -> tuple[str, bool, str]:
+        """The key of the `Question` that it answers."""
+        return self.on, self.underfoot, self.aspect
 
     def value_of(self, key: str) -> object:
         """The value of its condition on a key, or None."""
@@ -149,9 +154,11 @@ class Question:
         """The few best hypotheses with an effect that gain more than `least`, by beam search.
 
         `gains` has what each cause would add to the score, for each of CHANCES. A hypothesis may have only
-        the first of those, `chances`. The others rank the beam: one that is often right may be narrowed.
+        the first of those, `chances`. The beam is ranked by the best of them all, since a hypothesis that is
+        often right may become always right once it is narrowed.
         """
         helps = np.maximum(gains[:, : len(chances)].max(axis=1), 0)
+        # A row for each quantity and a column for each cause. One product sums them for every condition.
         columns = np.vstack([gains.T, helps, self._has_declared_effect, self._is_exit]).astype(np.float32)
         required, fixed = required_keys(self.on, self.aspect), self.least_cost(effect)
         # A rule can let the agent into a solid tile under a condition, but none can keep it out of another.
@@ -175,7 +182,7 @@ class Question:
                     # That every exit loses would leave no way to win, and so none to find out otherwise.
                     scores[:, (exits > 0) & (exits == self._is_exit.sum()) & ~self._on_key["at"]] = -np.inf
                 # No narrowing of a hypothesis can gain more than the causes that it already helps.
-                is_useful = bounds - spent + _MOST_BONUS > max([least, *(score for score, _, _ in found)])
+                is_useful = bounds - spent + MOST_BONUS > max([least, *(score for score, _, _ in found)])
                 options = np.flatnonzero(is_useful & self._may_add(chosen, required))
                 if depth + 1 >= len(required) and len(options):
                     top = options[scores[:, options].max(axis=0).argmax()]
@@ -216,7 +223,10 @@ class Question:
 def _read(
     event: Event, effects: tuple[Effect, ...], target: Tile, aspect: str, world: World
 ) -> tuple[list[Effect], bool, bool]:
-    """The effects that give an outcome, whether the event has a declared one, and whether it is an exit."""
+    """The effects that give an outcome, whether the event has a declared one, and whether it is an exit.
+
+    An exit is a tile that is declared to end the episode, such as a goal square.
+    """
     giving = []
     for effect in effects:
         if effect.key not in (*PRODUCT_KEYS, "lands_on"):

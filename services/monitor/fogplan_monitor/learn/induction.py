@@ -16,7 +16,7 @@ from fogplan_core.limits import MAX_RULES, MAX_STEP
 from fogplan_core.world.model import World
 from fogplan_monitor.learn.classes import PRODUCT_KEYS, changed_tile
 from fogplan_monitor.learn.declared import declared_probability
-from fogplan_monitor.learn.hypotheses import CHANCES, Floats, Hypothesis, Question
+from fogplan_monitor.learn.hypotheses import CHANCES, MOST_BONUS, Floats, Hypothesis, Question
 from fogplan_monitor.learn.prior import Noise
 
 # So many changes to one type may stay unexplained before it is taken to change by itself.
@@ -105,7 +105,7 @@ class _Problem:
         """Raise the probability of noise to the rate of what is unexplained. Returns whether that matters.
 
         For changes to the map it is a share of the changes to that type, and otherwise of all the examples.
-        With `only_outcomes`, it is for endings and rewards alone, whose base rate no rule is to restate.
+        With `only_outcomes`, it is for endings and rewards alone, so that no rule only matches that rate.
         """
         pools, noise = defaultdict[object, list[int]](list), self._least_noise.copy()
         for index, example in enumerate(self._examples):
@@ -140,6 +140,7 @@ class _Problem:
             self.probabilities = self._under(chosen)
             is_touched = np.isin(self._owners, self._owners[old != self.probabilities])
             best_of = {each: found for each, found in best_of.items() if not is_touched[each.indices].any()}
+        # Twice, since to drop an early hypothesis may leave a later exception to it with no use.
         for hypothesis in chosen[:-1] + chosen[::-1] if len(chosen) > 1 else ():
             rest = [each for each in chosen if each is not hypothesis]
             chosen = rest if self.score(rest) >= self.score(chosen) else chosen
@@ -170,7 +171,7 @@ class _Problem:
             # Several causes of one example explain it only once.
             agrees = question.agreement(effect) > 0
             helped = np.unique(owners[agrees], return_index=True)[1]
-            bounds[effect] = room[agrees][helped].sum() - question.least_cost(effect) + 1
+            bounds[effect] = room[agrees][helped].sum() - question.least_cost(effect) + MOST_BONUS
         best: tuple[float, Hypothesis | None] = least_gain, None
         for effect in sorted(bounds, key=lambda each: -bounds[each])[:_MOST_EFFECTS]:
             if bounds[effect] <= best[0]:
@@ -186,20 +187,20 @@ class _Problem:
 
     def specialised(self, hypothesis: Hypothesis) -> Hypothesis:
         is_change = hypothesis.aspect in PRODUCT_KEYS and hypothesis.on != "enter"
-        return self._questions[hypothesis[:3]].specialised(hypothesis) if is_change else hypothesis
+        return self._questions[hypothesis.question].specialised(hypothesis) if is_change else hypothesis
 
     def _refined(self, chosen: list[Hypothesis]) -> list[Hypothesis]:
         """The hypotheses, with the likeliest probabilities for those on the last one's question."""
         for index in reversed(range(len(chosen))):
             each = chosen[index]
-            if each.chance < 1 and each[:3] == chosen[-1][:3]:
+            if each.chance < 1 and each.question == chosen[-1].question:
                 below = self._under(chosen[:index])
                 # Each cause's probability is linear in the hypothesis's own.
                 never, always = (
                     self._under([each._replace(chance=chance), *chosen[index + 1 :]], below)
                     for chance in (0, 1)
                 )
-                is_near = np.abs(np.log(_FINE_CHANCES / each.chance)) < 0.7
+                is_near = np.abs(np.log(_FINE_CHANCES / each.chance)) <= np.log(2.01)
                 scores = {
                     chance: self._log_likelihood(never + chance * (always - never))
                     for chance in _FINE_CHANCES[is_near].tolist()
@@ -209,7 +210,7 @@ class _Problem:
 
     def _with(self, probabilities: Floats, hypothesis: Hypothesis) -> Floats:
         """Each cause's probability, once a hypothesis takes precedence."""
-        question, changed = self._questions[hypothesis[:3]], probabilities.copy()
+        question, changed = self._questions[hypothesis.question], probabilities.copy()
         share = hypothesis.chance * question.coverage(hypothesis)
         changed[question.indices] += share * (
             question.agreement(hypothesis.effect) - probabilities[question.indices]
@@ -227,7 +228,7 @@ class _Problem:
 
     def score(self, chosen: Sequence[Hypothesis]) -> float:
         return self._log_likelihood(self._under(chosen)) - sum(
-            self._questions[each[:3]].cost(each) for each in chosen
+            self._questions[each.question].cost(each) for each in chosen
         )
 
     def findings(self, chosen: list[Hypothesis]) -> Iterable[Finding]:

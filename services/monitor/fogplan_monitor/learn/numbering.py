@@ -12,7 +12,7 @@ from fogplan_monitor.learn import prior
 _NAMES = "left", "right", "forward", *HEADING_NAMES, "toggle", "pickup", "drop", "nothing"
 # A lower rate cannot be told from steps that were misread.
 _RATES = 0.035, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5
-_LEAST_RATE = 0.002  # of steps that were misread, which stands in for no noise
+_MISREAD_RATE = 0.002  # of steps that were misread, which stands in for no noise
 
 
 class Numbering(NamedTuple):
@@ -24,26 +24,26 @@ class Numbering(NamedTuple):
     def slips(self) -> tuple[tuple[str, float], ...]:
         """The probability that each action runs in place of the one that was sent."""
         replacements = [self.noise_action] if self.noise_action else self.actions
-        rate = max(self.noise, _LEAST_RATE)
+        rate = max(self.noise, _MISREAD_RATE)
         return tuple(
             (name, rate * replacements.count(name) / len(replacements))
             for name in dict.fromkeys(replacements)
         )
 
-    def with_guesses(self, turn: int = 0) -> tuple[str, ...]:
+    def with_guesses(self, attempt: int = 0) -> tuple[str, ...]:
         """The actions, with a guess for each number that is not proven, so that plans will try it.
 
-        A name that no number is proven to have goes to one of those, and to another for each `turn`.
+        A name that no number is proven to have goes to one of those, and to another at each `attempt`.
         """
         known = {self.actions[number] for number in self.proven}
         unproven = [number for number in range(len(self.actions)) if number not in self.proven]
         moves = HEADING_NAMES if known & set(HEADING_NAMES) else _NAMES[:3]
         missing = [name for name in (*moves, "toggle", "pickup", "drop") if name not in known]
         guesses = {
-            number: name for number in unproven if (name := self.actions[number]) in missing and not turn
+            number: name for number in unproven if (name := self.actions[number]) in missing and not attempt
         }
         spare = [number for number in reversed(unproven) if number not in guesses]
-        spare = spare[turn % len(spare) :] + spare[: turn % len(spare)] if spare else []
+        spare = spare[attempt % len(spare) :] + spare[: attempt % len(spare)] if spare else []
         guesses |= zip(spare, (name for name in missing if name not in guesses.values()), strict=False)
         return tuple(
             name if number in self.proven else guesses.get(number, "nothing")
@@ -110,7 +110,7 @@ def _log_likelihood(
         * math.log(
             (1 - numbering.noise) * (name in each.actions or (may_fail and not each.is_change))
             + sum(probability for action, probability in slips if _as_counted(action) in each.actions)
-            + _LEAST_RATE / len(_NAMES)
+            + _MISREAD_RATE / len(_NAMES)
         )
         for each in counts
     )

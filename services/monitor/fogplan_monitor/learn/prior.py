@@ -17,6 +17,7 @@ from fogplan_monitor.learn.declared import is_described
 
 # Without noise, one outcome that nothing explained is worth about 11.5. So a first sighting is enough for a
 # rule about a tile that the world does not describe, and never for one that overrides a declared effect.
+UNEXPLAINED = 1e-5  # the probability of such an outcome
 RULE = 4.0
 OVERRIDE = 8.0  # of a declared effect
 CONDITION = 1.5  # on the hand, the neighbour or the side
@@ -34,6 +35,7 @@ _UNLISTED_EVENT = 2.0  # the world's `experiments` leave the event out
 _EVENTS = {"meet": 0.25, "bump": 0.5, "drop": 0.5, "near": 0.75, "leave": 0.75, "step": 1.0, "tick": 2.0}
 _LISTABLE_EVENTS = "enter", "bump", "lift", "toggle", "drop", "near", "meet"
 _EFFECTS = {"carries": 0.25, "veers": 0.25, "lands_on": 0.5, "offset": 1.0}
+_NEGLIGIBLE_SLIPS, _UNSEEN_SHARE = 0.02, 0.1
 GROUND_EVENTS = "step", "turn", "tick"  # these usually do not depend on their tile
 
 
@@ -48,17 +50,11 @@ class Noise(NamedTuple):
         slipped = sum(probability for action, probability in self.slips if action in example.slips)
         if not example.is_change:
             return slipped + self.absence
-        # An action that was replaced cannot have caused an ending or a reward by itself.
-        is_outcome = example.causes[0].aspect in ("ends", "reward")
+        # Where actions slip, a change may be that of an action which ran unseen. An ending is seen at once.
+        rate, is_outcome = sum(dict(self.slips).values()), example.causes[0].aspect in ("ends", "reward")
         return (
-            slipped
-            + self.change
-            + (0 if is_outcome else sum(dict(self.slips).values()) / 10 * self._is_noisy)
+            slipped + self.change + (0 if is_outcome or rate <= _NEGLIGIBLE_SLIPS else rate * _UNSEEN_SHARE)
         )
-
-    @property
-    def _is_noisy(self) -> bool:
-        return sum(dict(self.slips).values()) > 0.02
 
 
 def event_cost(on: str, aspect: str, world: World) -> float:
@@ -98,9 +94,11 @@ def class_cost(wanted: Tile, tile: Tile, world: World, is_trait: bool = False) -
     is_colour_coded = not is_trait and any(
         row.tile == tile.kind and (row.portable or row.tile == "floor") for row in preset
     )
-    colour = 0.25 if wanted.colour == SAME else 0.5 * (bool(wanted.colour) != is_colour_coded)
-    has_state = bool(wanted.state or tile.state)
-    return colour * bool(tile.colour) + 0.5 * (has_state and bool(wanted.state) == is_trait)
+    is_colour_usual = bool(wanted.colour) == is_colour_coded
+    colour = 0 if not tile.colour else 0.25 if wanted.colour == SAME else 0 if is_colour_usual else 0.5
+    # A rule is usually about one state, and a trait about all of them.
+    is_state_usual = not (wanted.state or tile.state) or bool(wanted.state) != is_trait
+    return colour + (0 if is_state_usual else 0.5)
 
 
 def effect_cost(effect: Effect, world: World) -> float:

@@ -1,5 +1,9 @@
-"""Writes findings as rows. Only the first matching rule fires, so each gets all the effects that apply."""
+"""Writes findings as rows.
 
+Except on "tick", only the first matching rule fires, so each gets all the effects that apply with it.
+"""
+
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -30,7 +34,7 @@ class Part(NamedTuple):
     """Some of a rule's effects, with the conditions under which it has them."""
 
     context: Context
-    aspect: str
+    aspect: str  # blank for a declared rule
     keys: dict[str, Any]
     chance: float
     support: Support | None  # None for a declared rule
@@ -78,7 +82,7 @@ def rows_of(findings: tuple[Finding, ...], world: World) -> dict[Row, Support]:
 
 
 def _as_lifting(finding: Finding) -> list[Finding]:
-    """A tile that lifting always removes is carried and used up, so that a goal can ask to pick it up."""
+    """Rewrite "lifting removes the tile" as "it is portable, and the hand stays empty", for goals' sake."""
     each = finding.hypothesis
     if (each.on, each.effect, each.chance, len(each.conditions)) != (
         "lift",
@@ -240,10 +244,13 @@ def _outcomes(
     ):
         certain["ends"] = "lost"  # a condition would make the tile safe
     scale = max(sum(share for share, _, _ in random), 1)
-    shares = [
-        (max(round(share / scale - 0.004, 2), 0.01), _joined(certain, keys)) for share, keys, _ in random
-    ]
-    return [(chance, _valid(keys)) for chance, keys in (*shares, (1, certain))]
+    shares = [(max(_rounded_down(share / scale), 0.01), _joined(certain, keys)) for share, keys, _ in random]
+    return [(chance, _without_idle_lasts(keys)) for chance, keys in (*shares, (1, certain))]
+
+
+def _rounded_down(share: float) -> float:
+    """To two places, so that the shares of one draw never add up to more than 1."""
+    return math.floor(100 * share + 1e-6) / 100
 
 
 def _joined(keys: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
@@ -256,7 +263,7 @@ def _joined(keys: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
     return keys | more | lists
 
 
-def _valid(keys: dict[str, Any]) -> dict[str, Any]:
+def _without_idle_lasts(keys: dict[str, Any]) -> dict[str, Any]:
     """The keys without `lasts`, if no tile changes."""
     changes_tile = keys.keys() & {"becomes", "beside_becomes", "every", "pushes"}
     return keys if changes_tile else {key: value for key, value in keys.items() if key != "lasts"}

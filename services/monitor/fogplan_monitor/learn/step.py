@@ -27,7 +27,7 @@ class Occurrence(NamedTuple):
 
     event: Event
     time: int
-    cell: Cell | None = None
+    cell: Cell | None = None  # the cell of `event.tile`
     beyond: Cell | None = None  # the cell of `event.beside`
     slips: tuple[str, ...] = ()  # the actions that would have looked the same without causing it
 
@@ -57,6 +57,10 @@ class Step:
 
     `end` is None if the agent has gone to an unknown place, and `hand` is None if the view hides it.
     `movers` has the traits of the tiles that are taken to move by themselves.
+
+    `action` is the one that is taken to have run: `sent`, unless that cannot have done what was seen, and
+    then `has_slipped`. `likely_actions` would each have done it with no further rule, and `slips` are those
+    of them other than `action`.
     """
 
     def __init__(
@@ -126,7 +130,7 @@ class Step:
 
     @property
     def has_lifted(self) -> bool:
-        is_gone = self.before(self.front) != EMPTY == self.after(self.front)
+        is_gone = self.before(self.front) != EMPTY and self.after(self.front) == EMPTY
         return self.action == "pickup" and self.held == EMPTY and is_gone
 
     @property
@@ -162,7 +166,7 @@ class Step:
         return [self.front, *cells] if may_enter and not is_adjacent else cells
 
     def _actions_that_fit(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """The actions that could have done what was seen, and those of them that would need no odd rule."""
+        """The actions that could have done what was seen, and those that would need no further rule."""
         start, end = self.start, self.end
         if end is None:
             return (), ()
@@ -190,7 +194,7 @@ class Step:
         was, now = self.before(self.start.front), self.after(self.start.front)
         if self.end != self.start or not self.has_changed(self.start.front):
             return ""
-        if self.held == EMPTY == now and self.hand == was:
+        if self.held == EMPTY and now == EMPTY and self.hand == was:
             return "pickup"
         if was == EMPTY and now == self.held:
             return "drop"
@@ -202,7 +206,7 @@ class Step:
         if action == "pickup":
             return self.held == EMPTY and bool(declared_traits(tile, self.world).get("portable"))
         if action == "drop":
-            return self.held != EMPTY == tile
+            return self.held != EMPTY and tile == EMPTY
         return NO_EFFECT not in declared_effects(
             Event(action, tile, self.held), "becomes", ANYTHING, self.world
         )
@@ -221,13 +225,13 @@ class Step:
                 yield self._at("bump", self.front, heading)
             yield from self._near()
         elif action == "pickup":
-            if self.held == EMPTY != self.before(self.front):
+            if self.held == EMPTY and self.before(self.front) != EMPTY:
                 yield self._at("lift", self.front, heading)
         elif action == "drop":
             if self.held != EMPTY:
                 yield self._at("drop", self.front, heading)
             yield from self._meetings() if self.has_put_down else ()
-        elif action not in _IDLE[-2:]:
+        elif action not in ("done", "nothing"):
             yield self._at(action, self.front, heading)
             if self.before(here) != EMPTY:
                 underfoot = self._at(action, here, heading)

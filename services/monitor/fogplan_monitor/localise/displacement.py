@@ -17,7 +17,7 @@ from fogplan_monitor.placing import MoveHypothesis, relocate
 
 
 def is_displaced_by_tile(diagnosis: Diagnosis) -> bool:
-    """Whether the agent has stepped at a tile that is open to experiment, and is at no usual pose."""
+    """Whether the agent has stepped at a tile that may have unknown rules, and is not on it or before it."""
     tile, compiled_world = diagnosis.front_before, diagnosis.compiled_world
     if diagnosis.sent != FORWARD or not diagnosis.trusts_pose:
         return False
@@ -69,8 +69,10 @@ def _ahead(diagnosis: Diagnosis) -> Pose:
 
 
 def _in_line(diagnosis: Diagnosis, entered: Pose) -> Iterator[Pose]:
-    """The poses in each direction from a cell, on ground like its own and then one further. The furthest
-    comes first, since a slide goes on while it can."""
+    """Where a slide from a cell may end: in each direction, on any tile of its type or on the next one.
+
+    The furthest comes first, since a slide goes on while it can.
+    """
     at, kinds = diagnosis.belief.chart.at, diagnosis.compiled_world.tables.kind
     for turn in (0, 1, 3, 2):
         pose, line = entered, list[Pose]()
@@ -97,8 +99,8 @@ def is_confirmed(diagnosis: Diagnosis, pose: Pose) -> bool:
 def _may_be_at(diagnosis: Diagnosis, pose: Pose) -> bool:
     """Whether the view fits a pose, allowing for a few changed objects.
 
-    None is allowed if a thing has appeared on bare ground and no landmark agrees, as that suggests another
-    room.
+    No changed object is allowed if a thing has appeared on bare ground and no landmark agrees, as that
+    suggests another room.
     """
     at, expected = diagnosis.belief.chart.at, (NOTHING, diagnosis.front_before)  # which may have been pushed
     appeared = any(

@@ -39,7 +39,7 @@ def rejoin(search: Search, slot: Slot, leg: Leg, most_moves: int) -> bool:
     """Replace the walk of the plan's first leg with one from the slot's pose, which the problem must hold.
 
     Returns False, and changes nothing, if a search may do better: the agent has left its cell and the walk
-    has over `most_moves`, or a nearer pose serves as well as the leg's end.
+    has over `most_moves` moves, or a nearer pose serves as well as the leg's end.
     """
     problem, field, header = search.problem, search.field, slot.now.state.plan_header
     if problem.world.is_dynamic or not fill_as_far_as(search, leg.end):

@@ -17,16 +17,16 @@ from fogplan_planner.workspace import Workspace
 
 
 @kernel
-def steps_by_repair(w: Workspace, slot: Slot, least: int, level: int) -> int:
+def steps_by_repair(w: Workspace, slot: Slot, advised_cost: int, level: int) -> int:
     """The steps to a `progress_level` if the rollout's interaction is left as it is, or else is undone.
 
-    `least` is the advised action's cost. Returns UNREACHED if neither works.
+    Returns UNREACHED if neither works.
     """
-    by_undoing = least + 2 if _can_be_undone(w.transition, w.rollout.slot, slot) else UNREACHED
+    by_undoing = advised_cost + 2 if _can_be_undone(w.transition, w.rollout.slot, slot) else UNREACHED
     _repeat_advised_rollout(w, slot)
     # The search walks round a thing, unless lifting it is estimated to be shorter.
-    is_left = w.rollout.level >= level and w.rollout.steps_to_level <= least + 1 + TUNING.lift_cost
-    return w.rollout.steps_to_level if is_left else by_undoing
+    can_ignore = w.rollout.level >= level and w.rollout.steps_to_level <= advised_cost + 1 + TUNING.lift_cost
+    return w.rollout.steps_to_level if can_ignore else by_undoing
 
 
 @kernel

@@ -14,10 +14,10 @@ from fogplan_planner.search.heap import pop, push
 from fogplan_planner.search.nodes import (
     ARRIVE,
     NODE_BITS,
-    cover,
-    is_covered,
+    is_dominated,
     list_cell,
     load,
+    mark_dominated,
     priority,
     slot_of,
 )
@@ -60,9 +60,9 @@ def _best_first(search: Search) -> int:
             break
         if search.spent >= search.budget or search.problem.stop[0]:
             return GAVE_UP
-        if index and (search.known[slot_of(search, node.key)] != index or is_covered(search, node.key)):
+        if index and (search.known[slot_of(search, node.key)] != index or is_dominated(search, node.key)):
             continue
-        cover(search, node, node.state)
+        mark_dominated(search, node, node.state)
         expansions += 1
         if not _load_with_field(
             search, index, search.nodes[search.best].cost - node.cost if search.best else UNREACHED
@@ -94,8 +94,8 @@ def _begin(search: Search, progress: int, want: int, breadth: int, budget: int) 
     root.cost = root.heuristic = root.grid_hash = 0
     for slot in range(2 * search.capacity):
         search.known[slot] = 0
-    for slot in range(len(search.covered) if breadth == FULL else 0):
-        search.covered[slot] = 0
+    for slot in range(len(search.dominated) if breadth == FULL else 0):
+        search.dominated[slot] = 0
     for at in range(count):
         search.is_listed[at] = search.source_of[at] = 0
     for index in range(problem.thing_count):

@@ -16,8 +16,9 @@ from fogplan_planner.search.records import MAX_SITES, Deliveries, Problem, Searc
 # The roles of a tile. One that has all three is cargo on a site, which counts until it leaves.
 _CARGO, _SITE, _DELIVERED = 1, 2, 4
 _NEVER = 1 << 10  # in place of a number of pushes
+_HAS_ANY_RULE = (2 << LEAVE) - 1  # a tile's traits have a bit for each event that it has a rule for
 # Cargo with any of these traits can get out of a corner.
-_OTHER_WAYS_TO_MOVE = MOVES | (2 << LEAVE) - 1 & ~(1 << BUMP)
+_OTHER_WAYS_TO_MOVE = MOVES | (_HAS_ANY_RULE & ~(1 << BUMP))
 
 
 @kernel

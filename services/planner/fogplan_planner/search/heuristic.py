@@ -52,7 +52,10 @@ def estimate(search: Search, node: Node) -> int:
 
 @kernel
 def _to_clauses(search: Search, node: Node, at: int) -> int:
-    """The steps from a cell to meet the unmet clauses: one first, and from there the furthest other."""
+    """A bound on the steps from a cell to meet the unmet clauses.
+
+    It is the least, over the clauses that may come first, of the steps to that one and on to the furthest.
+    """
     task, unmet, least = search.problem.task, search.want & ~node.progress, UNREACHED
     for index in range(task.clause_count):
         if unmet >> index & 1 and not task.clauses[index].needs & unmet:

@@ -31,7 +31,7 @@ def add_node(search: Search, parent: int, origin: int, action: int, progress: in
         edit = transition.edits[index]
         grid_hash ^= hash_pair(edit.at, edit.was & ~ignored) ^ hash_pair(edit.at, edit.now & ~ignored)
     key = _key_of(grid_hash, transition.after, progress)
-    if is_covered(search, key):
+    if is_dominated(search, key):
         return
     slot = slot_of(search, key)
     if search.known[slot] and cost >= search.nodes[search.known[slot]].cost:
@@ -70,20 +70,20 @@ def _key_of(grid_hash: Word, state: SimState, progress: int) -> int:
 
 
 @kernel
-def cover(search: Search, node: Node, state: SimState) -> None:
+def mark_dominated(search: Search, node: Node, state: SimState) -> None:
     """Record a state that an expanded node reaches by moves alone. It has no successor that the node lacks.
 
     Once its weight is high, a complete search skips such states, though one may have a cheaper path.
     """
     if search.breadth == FULL:
         key = _key_of(node.grid_hash, state, node.progress)
-        search.covered[key % len(search.covered)] = key
+        search.dominated[key % len(search.dominated)] = key
 
 
 @kernel
-def is_covered(search: Search, key: Word) -> bool:
+def is_dominated(search: Search, key: Word) -> bool:
     skips = search.breadth == FULL and search.weight >= TUNING.max_weight
-    return skips and search.covered[key % len(search.covered)] == key
+    return skips and search.dominated[key % len(search.dominated)] == key
 
 
 @kernel

@@ -241,7 +241,7 @@ class Search(Record):
     heap_size: int
     heap: Annotated[Words, MAX_NODES + 1]  # the open list
     known: Annotated[Ints, 2 * MAX_NODES]  # a hash table from a state's key to its cheapest node
-    covered: Annotated[Words, MAX_NODES // 2]  # the keys of covered states; a newer may replace an older
+    dominated: Annotated[Words, MAX_NODES // 2]  # the keys of such states; a newer may replace an older
 
     # The node that is being expanded.
     loaded: int  # the problem's grid holds its cells

@@ -9,7 +9,7 @@ from fogplan_core.world.tables import ANY, DROP_ON, ENDS, IS_EMPTY, LIFT, THING,
 from fogplan_core.world.tiles import NOTHING
 from fogplan_core.world.transition import ENDED, INTO_FOG, begin_transition, undo
 from fogplan_planner.search.legality import attempt, is_eventful
-from fogplan_planner.search.nodes import ARRIVE, LISTED, STAND_HERE, add_node, cover
+from fogplan_planner.search.nodes import ARRIVE, LISTED, STAND_HERE, add_node, mark_dominated
 from fogplan_planner.search.pruning import PRUNED, begin_expansion, has_a_place, surcharge
 from fogplan_planner.search.records import NARROW, Node, Problem, Search
 
@@ -69,7 +69,7 @@ def _interact(search: Search, index: int, pose: int) -> None:
     arrived, cost = node.progress, node.cost + search.field.steps[pose]
     if pose != node.state.pose:
         begin_transition(problem.grid, problem.transition, node.state, pose)
-        cover(search, node, problem.transition.before)
+        mark_dominated(search, node, problem.transition.before)
         arrived = advance(problem.task, world, problem.grid, problem.transition, node.progress)
         if arrived != node.progress and not (ended and search.want & ~arrived):
             _consider(search, index, pose, ARRIVE, arrived, cost)

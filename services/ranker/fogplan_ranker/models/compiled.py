@@ -107,11 +107,11 @@ def _rank(
     for index in range(len(slots)):
         if phases[index] == RANK:
             slot, count = slots[index], slots[index].candidate_count
-            has_room = logged + count * FEATURE_COUNT <= len(log)
-            if not has_room and is_too_large(mixture, slot.now.grid):
+            fits_in_log = logged + count * FEATURE_COUNT <= len(log)
+            if not fits_in_log and is_too_large(mixture, slot.now.grid):
                 _score_as_unfamiliar(slot)
                 continue
-            features = inside(log, logged, log) if has_room else activations.features
+            features = inside(log, logged, log) if fits_in_log else activations.features
             describe(scratch, mixture, slot, slot.candidates, count, features)
             _forward(network, activations, features, count, slot.scores)
             logged += count * FEATURE_COUNT

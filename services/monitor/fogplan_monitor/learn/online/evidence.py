@@ -15,13 +15,13 @@ from fogplan_core.world.model import World
 from fogplan_core.world.rows import Row, Rule
 from fogplan_monitor.learn.classes import changed_tile
 from fogplan_monitor.learn.induction import Finding, induce
-from fogplan_monitor.learn.prior import GROUND_EVENTS, Noise
+from fogplan_monitor.learn.prior import GROUND_EVENTS, UNEXPLAINED, Noise
 from fogplan_monitor.learn.rows import goal_of, rows_of
 
 # The monitor sees few of the steps that confirm a rule. So that a rule is not kept for those alone, a failure
 # that no slip explains counts for much more.
-_WITHOUT_NOISE = Noise(tuple((name, 0.0015) for name in ACTION_NAMES), change=1e-5, absence=1e-15)
-_WITH_NOISE = Noise(tuple((name, 0.015) for name in ACTION_NAMES), change=1e-5, absence=1e-3)
+_WITHOUT_NOISE = Noise(tuple((name, 0.0015) for name in ACTION_NAMES), change=UNEXPLAINED, absence=1e-15)
+_WITH_NOISE = Noise(tuple((name, 0.015) for name in ACTION_NAMES), change=UNEXPLAINED, absence=1e-3)
 _MOST_UNEXPLAINED = 8
 
 
@@ -58,7 +58,7 @@ def settled_world(ledger: Ledger, world: World) -> World:
 _with_rows = lru_cache(maxsize=64)(World.with_rows)
 
 
-def restless_types(ledger: Ledger) -> set[str]:
+def self_changing_types(ledger: Ledger) -> set[str]:
     """The types whose changes the learned rows mostly fail to explain. They teach nothing more."""
     changes = Counter[str]()
     for each in ledger.model.examples:

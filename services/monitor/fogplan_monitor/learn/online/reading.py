@@ -9,7 +9,7 @@ from fogplan_core.world.actions import PRIMITIVE_NAMES
 from fogplan_core.world.tiles import NOTHING
 from fogplan_monitor.diagnosis import Diagnosis
 from fogplan_monitor.learn.online.endings import ending_examples
-from fogplan_monitor.learn.online.evidence import restless_types, topics_of
+from fogplan_monitor.learn.online.evidence import self_changing_types, topics_of
 from fogplan_monitor.learn.online.revision import learn
 from fogplan_monitor.learn.online.tried_events import tried_events
 from fogplan_monitor.learn.proposals import examples_of
@@ -53,7 +53,7 @@ def _sightings(
     diagnosis: Diagnosis, step: Step, shown: dict[Cell, int], earlier: Sequence[Occurrence]
 ) -> Iterator[Sighting]:
     """Each cell in view that may teach something, with what the map has for it."""
-    compiled_world, restless = diagnosis.compiled_world, restless_types(diagnosis.ledger)
+    compiled_world, self_changing = diagnosis.compiled_world, self_changing_types(diagnosis.ledger)
     tiles, trodden = (
         compiled_world.legend.tiles,
         {each.event.tile for each in earlier if each.event.on == "enter"},
@@ -61,7 +61,7 @@ def _sightings(
     for cell, now in shown.items():
         was = diagnosis.belief.chart.at(*cell)
         is_plain_ground = was == now == NOTHING and cell not in (step.front, step.beyond)
-        if not was or is_plain_ground or tiles[was].kind in restless:
+        if not was or is_plain_ground or tiles[was].kind in self_changing:
             continue
         first = diagnosis.seen_at(cell)
         if was != now:
