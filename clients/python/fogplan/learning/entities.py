@@ -67,10 +67,14 @@ class EntityWatch:
         )
 
     def contacts(self, step: Step, time: int) -> list[Occurrence]:
-        """An entry for each type of entity that may have reached the agent in the last step."""
+        """An entry for each type of entity that may have reached the agent in the last step.
+
+        It has the cell ahead if that is occupied, since the agent may then have stepped at it unseen.
+        """
         here = (step.end or step.start)[:2]
+        ahead = step.front if step.is_idle and step.before(step.front) != EMPTY else None
         return [
-            Occurrence(Event("enter", tile, step.held), time)
+            Occurrence(Event("enter", tile, step.held), time, ahead)
             for tile, (seen_at, cells) in self._earlier.items()
             if any(_distance(cell, here) <= time - seen_at for cell in cells)
         ]

@@ -21,7 +21,7 @@ from fogplan_core.belief.ledger import LearnedModel, Ledger
 from fogplan_core.belief.parts import TriedEvent
 from fogplan_core.errors import InvalidInput
 from fogplan_core.goal import Goal
-from fogplan_core.limits import MAX_ACTIONS
+from fogplan_core.limits import MAX_ACTIONS, MAX_TESTS
 from fogplan_core.observation import Observation
 from fogplan_core.options import Lessons, Options
 from fogplan_core.planning import Decision
@@ -190,7 +190,8 @@ class Experimenter:
         belief, key = self.agent.belief, self.learner.unknown_mission(Episode([first]))
         is_same, self._world = world.parts.actions == self._world.parts.actions, world
         if belief and is_same:
-            self._tests[self._tests_key] = Lessons.of(belief).tests
+            made = (*self._tests.get(self._tests_key, ()), *Lessons.of(belief).tests)
+            self._tests[self._tests_key] = tuple({each[:3]: each for each in made}.values())[:MAX_TESTS]
             ledger = Ledger(model=LearnedModel(noisy=bool(self.learner.numbering.noise)))
             self.agent.belief = belief._replace(
                 ledger=ledger, tests=self._tests.get(key, ()), timers=(), entities=()

@@ -9,7 +9,7 @@ from fogplan_core.world.tables import DEADLY, ENDS
 from fogplan_core.world.tiles import KIND_NAMES, Tile
 from fogplan_monitor.learn.step import EMPTY, Cell, Occurrence, Step
 
-_UNCOUNTED = "near", "meet", "leave", "step", "turn", "drop", "bump"
+_COUNTED = "enter", "lift", "toggle"
 _SCENERY = "empty", "wall", "floor", "door", "lava", "goal"
 
 
@@ -45,7 +45,7 @@ class History:
             each.event
             for each in found
             if each.event.occasion
-            and each.event.on not in _UNCOUNTED
+            and each.event.on in (*_COUNTED, *step.world.names.own_actions)
             and (each.event.on != "lift" or step.has_lifted)
         )
         classes = (
@@ -56,7 +56,8 @@ class History:
         )
         self._count(list(dict.fromkeys(classes)), time)
         # An ending stops a step before its tick.
-        if step.end and not step.has_trait(step.end[:2], ENDS | DEADLY):
+        is_own_step = step.entered == [step.front] and not step.has_slipped
+        if step.end and not (is_own_step and step.has_trait(step.front, ENDS | DEADLY)):
             ground = step.before(step.end[:2])
             occasion = Occasion(
                 time, step.end[:2] if is_located else None, self._counts, self._latest, counters[1]

@@ -14,6 +14,7 @@ from fogplan.learning.worlds import Description, chance_moves, is_established, w
 from fogplan.meanings.elimination import VersionSpace
 from fogplan.options import has_own_objective
 from fogplan.rewards import RewardHistory
+from fogplan_core.belief.examples import NO_EFFECT
 from fogplan_core.errors import InvalidInput
 from fogplan_core.limits import MAX_MISSION_LENGTH, MAX_RULES
 from fogplan_core.world.actions import PRIMITIVE_NAMES
@@ -82,14 +83,14 @@ class WorldLearner:
         """The world with every finding, established or not, so that to plan in it tests them."""
         if not self.model:
             return self.base
-        world = self._world_with(self.model, self.model.findings, self._guessed_names(0)).world
+        world = self._world_with(self.model, _to_act_on(self.model), self._guessed_names(0)).world
         return self._with_words(world, self.model)[0]
 
     def experimental_world(self, attempt: int, doubted_deaths: int) -> World:
         """The world to make experiments in. Each `attempt` has another guess at the unproven actions."""
         if not self.model:
             return determinised(self.base, {}, 0, ())
-        world, support = self._world_with(self.model, self.model.findings, self._guessed_names(attempt))
+        world, support = self._world_with(self.model, _to_act_on(self.model), self._guessed_names(attempt))
         return determinised(
             world, support, doubted_deaths, list(winning_actions(self._evidence, self.model.verdicts))
         )
@@ -248,3 +249,8 @@ class WorldLearner:
         )
         goal = goal_of(self._fitter().induce(endings)[0])
         return goal if is_understood(goal, world) else None
+
+
+def _to_act_on(model: Model) -> list[Finding]:
+    """The findings, less the doubtful exceptions. To plan without one of those is the only way to test it."""
+    return [each for each in model.findings if each.hypothesis.effect != NO_EFFECT or is_established(each)]

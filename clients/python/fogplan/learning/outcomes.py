@@ -10,6 +10,7 @@ from fogplan.learning.evidence import Evidence, Moment
 from fogplan.rewards import RewardHistory
 from fogplan.success import infer
 from fogplan_core.belief.examples import NO_EFFECT, Effect, Example
+from fogplan_core.world.tiles import KIND_NAMES
 from fogplan_monitor.learn.proposals.outcomes import is_wrong_choice, outcome_examples
 
 Timed = Iterator[tuple[int, Example]]  # each example with its time
@@ -61,7 +62,13 @@ def ending_examples(evidence: Evidence, won: bool | None, learns_win: bool, is_m
                 (_WON,) if learns_win else (NO_EFFECT, _WON),
             )
         elif won is False and not (is_mission_bound and is_wrong_choice(suspects)):
-            examples = outcome_examples(suspects, "ends", (_LOST,))
+            # A mission may also forbid going to one of MiniGrid's own things.
+            causes = (
+                each
+                for each in suspects
+                if not (is_mission_bound and each.event.on == "near" and each.event.tile.kind in KIND_NAMES)
+            )
+            examples = outcome_examples(causes, "ends", (_LOST,))
         yield from ((time, each) for each in examples)
 
 

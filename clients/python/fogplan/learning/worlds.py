@@ -22,6 +22,7 @@ from fogplan_monitor.learn.prior import LEAST_GAIN_TO_SAVE
 from fogplan_monitor.learn.rows import goal_of, rows_of
 from fogplan_monitor.learn.step import EMPTY
 
+_LEAST_ATTACKS = 0.25  # a smaller share of the endings may have been misread
 _TRACKED_CHANCE = 0.05
 
 
@@ -154,15 +155,36 @@ def _observed_counters(base: World, evidence: Sequence[Evidence]) -> list[rows.C
 def _with_movement(
     support: dict[Row, Support], evidence: Sequence[Evidence], base: World
 ) -> dict[Row, Support]:
-    """The rows, with the pattern and the speed of each type that moves."""
+    """The rows, with the pattern and the speed of each type that moves, and what its contact does."""
+    kinds = {row: base.names.read(row.tile).kind for row in support}
+    moving, attacking = (
+        {kinds[row] for row in support if isinstance(row, Traits) and row.moves},
+        _attacking_types(evidence),
+    )
+    found: dict[Row, Support] = {}
+    for row, counts in support.items():
+        kind = kinds[row]
+        if isinstance(row, Traits) and row.moves:
+            pattern, speed = fit_movement(
+                sum((each.entities.moves[kind] for each in evidence), Counter[Move]()).items()
+            )
+            row = row._replace(moves=pattern, speed=speed)
+        if isinstance(row, Traits) and row.deadly and kind in moving - attacking:
+            # The trait would also say that it steps onto the agent.
+            found[rows.Rule("enter", row.tile, ends="lost", reward=row.reward or 0)] = counts
+            row = row._replace(deadly=None, reward=None, walkable=None)
+        found |= {row: counts} if isinstance(row, rows.Rule) or row != Traits(row.tile) else {}
+    return found
 
-    def fitted(row: Row) -> Row:
-        if not isinstance(row, Traits) or not row.moves:
-            return row
-        kind = base.names.read(row.tile).kind
-        pattern, speed = fit_movement(
-            sum((each.entities.moves[kind] for each in evidence), Counter[Move]()).items()
+
+def _attacking_types(evidence: Sequence[Evidence]) -> set[str]:
+    """The types of entity near which episodes often ended although the agent had stepped at nothing."""
+    endings, attacks = Counter[str](), Counter[str]()
+    for moment in (each.moments[-1] for each in evidence if each.episode.terminated and not each.exits):
+        kinds = {contact.event.tile.kind for contact in moment.contacts}
+        has_stepped = any(
+            on in ("enter", "bump") and tile != EMPTY for (on, tile, *_), *_ in moment.occurrences
         )
-        return row._replace(moves=pattern, speed=speed)
-
-    return {fitted(row): each for row, each in support.items()}
+        endings.update(kinds)
+        attacks.update(() if has_stepped or any(contact.cell for contact in moment.contacts) else kinds)
+    return {kind for kind, count in attacks.items() if count >= _LEAST_ATTACKS * endings[kind]}

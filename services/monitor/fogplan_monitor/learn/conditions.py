@@ -129,7 +129,7 @@ def _conditions_on(
     if aspect == "ends":
         costs = ((level, prior.HISTORY["last"] + 0.25 * abs(level - 2)) for level in range(1, event.last + 1))
         found += [(Condition("last", level), cost) for level, cost in costs]
-    return found
+    return [(each, cost + prior.ON_TRAIT * (is_trait and each.key != "tile")) for each, cost in found]
 
 
 def _on_history(causes: Sequence[Cause], is_surprise: Mask) -> Iterator[tuple[Condition, Mask]]:

@@ -83,12 +83,20 @@ class Question:
                 self._giving[effect][index] = True
         self._is_idle = self._giving.setdefault(NO_EFFECT, np.zeros(len(causes), bool))
         self._has_declared_effect, self._is_exit = is_declared, is_exit
+        # An ending at random, on an exit or on bare ground, would only restate that its cause is not known.
+        self._is_certain = is_exit | [
+            self.aspect == "ends" and each.event.tile.kind == "empty" for each in causes
+        ]
         self._earliest, self._latest = np.array([(each.earliest, each.latest) for each in causes]).T
 
     def effects(self, is_unexplained: Mask, with_delays: bool) -> Iterator[Effect]:
         """The effects that would explain some of the causes that are still unexplained."""
         for effect, giving in self._giving.items():
-            if not (wanted := giving & is_unexplained).any():
+            # What cannot be carried is no "object" to a mission, so failed lifts are left to their trials.
+            if not (wanted := giving & is_unexplained).any() or (self.aspect, effect) == (
+                "portable",
+                NO_EFFECT,
+            ):
                 continue
             if self.aspect != "lasts":
                 yield effect
@@ -159,7 +167,9 @@ class Question:
         """
         helps = np.maximum(gains[:, : len(chances)].max(axis=1), 0)
         # A row for each quantity and a column for each cause. One product sums them for every condition.
-        columns = np.vstack([gains.T, helps, self._has_declared_effect, self._is_exit]).astype(np.float32)
+        columns = np.vstack(
+            [gains.T, helps, self._has_declared_effect, self._is_exit, self._is_certain]
+        ).astype(np.float32)
         required, fixed = required_keys(self.on, self.aspect), self.least_cost(effect)
         # A rule can let the agent into a solid tile under a condition, but none can keep it out of another.
         further = 0 if (self.aspect, effect) == ("walkable", NO_EFFECT) else _FURTHER_CONDITIONS
@@ -170,12 +180,12 @@ class Question:
             for chosen, causes, _ in beam:
                 holds = self._holds[causes]
                 sums = columns[:, causes] @ holds.astype(np.float32)
-                (bounds, overrides, exits), spent = (
-                    sums[-3:],
+                (bounds, overrides, exits, certain), spent = (
+                    sums[-4:],
                     fixed + self._costs[list(chosen)].sum() + self._costs,
                 )
                 scores = sums[: len(chances)] - spent - prior.OVERRIDE * (overrides > 0)
-                scores[1:] -= np.where(exits > 0, np.inf, prior.CHANCE)
+                scores[1:] -= np.where(certain > 0, np.inf, prior.CHANCE)
                 if effect == Effect("ends", "lost") and all(
                     self._listed[each].key != "at" for each in chosen
                 ):

@@ -21,6 +21,7 @@ UNEXPLAINED = 1e-5  # the probability of such an outcome
 RULE = 4.0
 OVERRIDE = 8.0  # of a declared effect
 CONDITION = 1.5  # on the hand, the neighbour or the side
+ON_TRAIT = 3.0  # more for such a condition on whether a tile can be entered
 CHANCE = 3.0
 DELAY = 2.0
 LEAST_GAIN_TO_SAVE = 3.0  # what a hypothesis must add to the score to count as established
