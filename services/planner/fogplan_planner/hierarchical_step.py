@@ -1,4 +1,7 @@
-"""The phase of a step that only a hierarchical world has. It is compiled apart, when one is first met."""
+"""Runs the DELIBERATE phase of a step: the hierarchical planner's belief update, and then its planning.
+
+These kernels are compiled separately from the others, when a world first needs the hierarchical planner.
+"""
 
 from fogplan_core.belief.parts import Boundary
 from fogplan_core.inputs import LAST, Input
@@ -49,7 +52,7 @@ def _update_belief(
     images: Bytes,
     index: int,
 ) -> int:
-    """Returns RESPOND if the slot needs a plan, and otherwise its next phase."""
+    """Update a slot's belief from its input. Returns RESPOND if it needs a plan, or else its next phase."""
     given = inputs[index]
     tracker.shown_count = min(given.counters, domain.counter_count - 1)
     tracker.shown = words_in(images, given.offset + given.width * given.height * given.channels)
@@ -66,6 +69,7 @@ def _update_belief(
 def _plan(
     adviser: Adviser, tracker: Tracker, domain: Domain, slot: Slot, results: Array[Result], index: int
 ) -> None:
+    """Plan for a slot whose belief is up to date, and write the plan and its motives."""
     adviser.terrain.domain, adviser.terrain.world = domain, slot.setting.world
     is_compass = slot.setting.world.numbers[FORWARD] == ANY
     adviser.lacks_heading = is_compass and not (tracker.has_direction or slot.now.state.step)

@@ -19,9 +19,9 @@ _SIDES = 4  # walls around a fragile tile
 
 
 class Entry(Record):
-    """An operator's place on the agenda."""
+    """How often an operator is wanted, how much it is preferred, and what for."""
 
-    times: int  # that it is wanted
+    times: int  # how many applications are wanted
     bonus: int  # steps by which it is preferred
     motive: int  # the operator that it serves; NO_MOTIVE if it is wanted for its own reward
     is_ready: bool  # the counters allow it
@@ -37,14 +37,17 @@ class Demand(Record):
 
 
 class Agenda(Record):
+    """The result of backward chaining: an entry for each operator, and a demand for each counter."""
+
     entries: Annotated[Array[Entry], MAX_OPERATORS]
     demands: Annotated[Array[Demand], MAX_COUNTERS + 1]
-    may_wait: bool  # no ending pays, or something that does is growing
+    may_wait: bool  # no wanted operator ends the episode, or the tile of a wanted one is still growing
     station_motives: Annotated[Ints, MAX_OPERATORS]  # by builder: an operator that needs its station, or ANY
 
 
 @kernel
 def fill_agenda(agenda: Agenda, terrain: Terrain) -> None:
+    """Want each operator whose reward is unpaid, and then, in one pass, those that supply them."""
     domain, state = terrain.domain, terrain.state
     for counter in range(domain.counter_count):
         demand = agenda.demands[counter]
@@ -66,9 +69,9 @@ def fill_agenda(agenda: Agenda, terrain: Terrain) -> None:
             entry.bonus -= (TUNING.idle_score + 2 * TUNING.reward_bonus) * (
                 operator.ends and has_other_rewards
             )
-            _want_for_yield(agenda, terrain, operator, entry)
+            _want_as_supplier(agenda, terrain, operator, entry)
             entry.bonus += operator.bonus
-            _pass_on(agenda, terrain, index)
+            _demand_preconditions(agenda, terrain, index)
         else:
             leader = agenda.entries[operator.leader]
             entry.times, entry.bonus, entry.motive = leader.times, leader.bonus, leader.motive
@@ -76,7 +79,7 @@ def fill_agenda(agenda: Agenda, terrain: Terrain) -> None:
 
 
 @kernel
-def _want_for_yield(agenda: Agenda, terrain: Terrain, operator: Operator, entry: Entry) -> None:
+def _want_as_supplier(agenda: Agenda, terrain: Terrain, operator: Operator, entry: Entry) -> None:
     """Want an operator as often as it takes to make up what the agent lacks of the counters that it adds."""
     for counter in range(terrain.domain.counter_count):
         demand, gain = agenda.demands[counter], operator.adds[counter]
@@ -88,8 +91,8 @@ def _want_for_yield(agenda: Agenda, terrain: Terrain, operator: Operator, entry:
 
 
 @kernel
-def _pass_on(agenda: Agenda, terrain: Terrain, index: int) -> None:
-    """Ask for what an operator needs: its counters, its stations and its tile."""
+def _demand_preconditions(agenda: Agenda, terrain: Terrain, index: int) -> None:
+    """Add an operator's preconditions to the agenda: its counters, its stations and its tile."""
     domain = terrain.domain
     operator, entry = domain.operators[index], agenda.entries[index]
     if operator.is_reserved:
@@ -108,7 +111,7 @@ def _pass_on(agenda: Agenda, terrain: Terrain, index: int) -> None:
     for station in range(domain.station_count):
         if operator.stations >> station & 1 and domain.builders[station] != ANY:
             agenda.station_motives[domain.builders[station]] = index
-    if operator.maker != ANY and not (terrain.census[operator.tile] or terrain.growing[operator.tile]):
+    if operator.maker != ANY and not (terrain.on_map[operator.tile] or terrain.growing[operator.tile]):
         maker = agenda.entries[domain.operators[operator.maker].leader]
         maker.times, maker.motive = max(maker.times, 1), index
     if operator.becomes != ANY and domain.kinds[operator.becomes].fragile and operator.tile != ANY:
@@ -119,6 +122,7 @@ def _pass_on(agenda: Agenda, terrain: Terrain, index: int) -> None:
 def _demand(
     agenda: Agenda, terrain: Terrain, operator: Operator, times: int, bonus: int, motive: int
 ) -> None:
+    """Add to each counter's demand what it takes to apply an operator so many times."""
     for counter in range(terrain.domain.counter_count):
         demand, used = agenda.demands[counter], max(-operator.adds[counter], 0)
         if not (used or operator.least[counter]):
@@ -134,7 +138,7 @@ def _demand(
 
 @kernel
 def _demand_protection(agenda: Agenda, terrain: Terrain, operator: Operator, entry: Entry) -> None:
-    """A fragile tile is made only with the materials at hand to wall it in."""
+    """Demand the materials to wall in the fragile tile that an operator makes, and wait for them."""
     domain, wall = terrain.domain, terrain.domain.kinds[operator.tile].wall
     if wall == ANY or domain.kinds[operator.tile].is_cover:
         return

@@ -130,7 +130,7 @@ class CompiledDomain:
         tools = {name for each in self.schemas for name in each.least if name not in each.adds}
         makes_tool = any(schema.adds.get(name, 0) > 0 for name in weapons | tools)
         delay = 0 if schema.becomes == ANY else self.domain.kinds[schema.becomes].after
-        return TUNING.tool_bonus * makes_tool + delay // TUNING.lead_divisor
+        return TUNING.tool_bonus * makes_tool + delay // TUNING.growth_divisor
 
     def _write_builders(self) -> None:
         self.domain.station_count = len(self._stations)

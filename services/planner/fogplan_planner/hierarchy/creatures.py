@@ -1,6 +1,8 @@
-"""Tracks entities from view to view: which is which, their health, their reload and the ground under them.
+"""Tracks entities from view to view, by nearest-neighbour data association.
 
-The map shows each where it was last seen. A missile is listed only, since it leaves its cell at once.
+A sighting is an entity in the new view. A creature is the belief's record of one: its position, health,
+reload and the ground under it. The map shows each creature where it was last seen. A missile is listed
+only, since it leaves its cell at once.
 """
 
 from typing import Annotated
@@ -53,7 +55,7 @@ def _set_tile(slot: Slot, at: int, tile: int) -> None:
 
 
 @kernel
-def lift_creatures(slot: Slot) -> None:
+def remove_from_map(slot: Slot) -> None:
     """Take the creatures off the map, which then shows their ground."""
     memory = slot.now
     for index in range(memory.state.creatures_count):
@@ -64,7 +66,7 @@ def lift_creatures(slot: Slot) -> None:
 
 
 @kernel
-def take_sightings(domain: Domain, slot: Slot, sightings: Sightings) -> None:
+def extract_sightings(domain: Domain, slot: Slot, sightings: Sightings) -> None:
     """List the view's entities, and put the ground in their place in the view."""
     seen, state, grid = slot.seen, slot.now.state, slot.now.grid
     sightings.count = 0
@@ -122,6 +124,7 @@ def _match(domain: Domain, slot: Slot, sightings: Sightings, index: int, distanc
 
 @kernel
 def _remember(domain: Domain, slot: Slot, sightings: Sightings, index: int) -> None:
+    """Keep a creature that is not in the new view at its last position, for a limited number of steps."""
     memory, old = slot.now, slot.now.creatures[index]
     kind, at = domain.kinds[old.tile], index_of(memory.grid, old.x, old.y)
     if at == NOWHERE or memory.grid.cells[at] & TILE == UNSEEN or kind.movement in (STILL, FLIES):
@@ -175,7 +178,7 @@ def store_creatures(domain: Domain, slot: Slot, sightings: Sightings, damage_tak
 
 @kernel
 def _aim_new_missile(domain: Domain, slot: Slot, sightings: Sightings, missile: Sighting) -> None:
-    """A new missile flies away from a shooter next to it, or else towards the agent."""
+    """Guess a new missile's heading: away from a shooter next to it, or else towards the agent."""
     missile.heading = heading_towards(slot.now.state.x - missile.x, slot.now.state.y - missile.y)
     for index in range(sightings.count):
         other = sightings.rows[index]

@@ -10,46 +10,47 @@ from fogplan_core.world.tiles import TILE_COUNT
 from fogplan_planner.hierarchy.tuning import TUNING
 
 MAX_OPERATORS = MAX_RULES
-FREE, SOLID, BARRED = range(3)  # a step towards a tile enters it, only faces it, or must not be taken
-STILL, WANDERS, CHASES, FLEES, FLIES = range(5)
+# A tile's `footing`: a step towards it enters it, only turns the agent to face it, or must not be taken.
+FREE, SOLID, BARRED = range(3)
+STILL, WANDERS, CHASES, FLEES, FLIES = range(5)  # a tile's `movement`; FLIES is a missile's
 
 Amounts: TypeAlias = Annotated[Shorts, MAX_COUNTERS + 1]  # by counter
 
 
 class Operator(Record):
-    """A rule for one tile, as preconditions and effects. ANY is no condition, or no effect."""
+    """A rule grounded for one tile, as preconditions and effects. ANY is no condition, or no effect."""
 
     action: int  # a primitive; FORWARD stands for any step onto the tile
     tile: int  # that the agent faces
     becomes: int
     stations: int  # a bit for each that must be nearby
-    least: Amounts
+    least: Amounts  # this and the next are the preconditions: inclusive bounds on each counter
     most: Amounts
     adds: Amounts
-    tries: int  # that it takes on average
-    pays: bool
+    tries: int  # the expected number of attempts until it succeeds
+    pays: bool  # it has a positive reward
     once: int  # its bit of `SimState.paid`, or 0
-    ends: bool  # the episode
-    until: int  # for a durative action, the counter that ends it,
-    until_amount: int  # at this amount,
-    period: int  # and the steps between its effects
-    leader: int  # the first operator that differs from it only in its tile
-    maker: int  # the operator that makes its tile, or what grows into that
-    refills: int  # the need that it adds to
+    ends: bool  # it ends the episode
+    until: int  # the counter that ends a durative action (`repeats_until`); ANY for any other action
+    until_amount: int  # the amount at which it does
+    period: int  # the steps between a durative action's effects
+    leader: int  # the first of the operators that differ only in their tile; it represents them all
+    maker: int  # the operator that places its tile, or a tile that grows into it; or ANY
+    refills: int  # the need that it adds to, or ANY
     bonus: int  # steps by which it is preferred whenever it is wanted
     is_reserved: bool  # it builds walls or bridges, so its materials are kept in stock
 
 
 class Kind(Record):
-    """What a tile is like. The fields are a world file's traits, unless noted."""
+    """The traits of one tile. A field without a comment is the world file's trait of that name."""
 
     footing: int  # FREE, SOLID or BARRED
     is_cover: bool  # it is solid and opaque, so it stops missiles
     is_hostile: bool  # it does damage, or shoots
-    has_operator: bool  # that is about it
+    has_operator: bool  # some operator applies to this tile
     station: int  # its bit of `Operator.stations`, or 0
     wall: int  # the operator that turns it into cover, or ANY
-    movement: int
+    movement: int  # the trait `moves`, as one of STILL to FLIES
     speed: Double
     health: int
     damage: int
@@ -62,12 +63,15 @@ class Kind(Record):
     within: int
     silently: bool
     fragile: bool
-    has_habitat: bool
+    has_habitat: bool  # it has the trait `among`
     habitat: Annotated[Bytes, TILE_COUNT]  # 1 for each tile of `among`
 
 
 class Domain(Record):
-    """Operators come before those that supply them, so one pass in order chains backwards."""
+    """A world's operators, tile traits and counters.
+
+    Each operator comes before those that supply it, so one pass in order chains backwards.
+    """
 
     operators: Array[Operator]
     kinds: Annotated[Array[Kind], TILE_COUNT]
@@ -76,9 +80,9 @@ class Domain(Record):
     maximum: Amounts
     drain_period: Amounts  # for a need, the steps in which it falls by one; otherwise 0
     weapon_damage: Amounts
-    vital: int  # the counter that damage lowers, or ANY
-    heals: bool  # it rises with time,
-    healing_least: Amounts  # while the counters are at least these
+    vital: int  # the health counter, which damage lowers; or ANY
+    heals: bool  # a `tick` rule raises health
+    healing_least: Amounts  # the least amount of each counter for which it does
     has_hostiles: bool
     peak_start: int  # this and the next two are the `peak` and the `period` of the first entity with one
     peak_end: int
@@ -98,6 +102,7 @@ def is_applicable(domain: Domain, operator: Operator, counters: Shorts) -> bool:
 
 @kernel
 def units_used(domain: Domain, operator: Operator) -> int:
+    """The sum, over all counters, of what one application of an operator uses up."""
     total = 0
     for counter in range(domain.counter_count):
         total += max(-operator.adds[counter], 0)
@@ -126,7 +131,7 @@ def strength(domain: Domain, counters: Shorts) -> int:
 
 @kernel
 def injury_price(domain: Domain, health: int) -> int:
-    """What it costs, in steps, to have this much of the vital counter and not all of it."""
+    """The cost in steps of having this much health (the vital counter), relative to full health."""
     if domain.vital == ANY:
         return 0
     if health <= 0:

@@ -1,4 +1,8 @@
-"""What a step is for. A motive is an operator's index, or one of these."""
+"""Motives: the reasons for a step, from which `wording` makes `decision.reason`.
+
+A motive is an operator's index, or one of these negative constants. `target.commitment_for` relies on
+TO_GET_THROUGH being the last.
+"""
 
 (
     NO_MOTIVE,

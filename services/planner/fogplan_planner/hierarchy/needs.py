@@ -1,4 +1,7 @@
-"""Needs: counters that drain and must stay above zero. The way to a refill is a deadline."""
+"""Scores the refills of needs, which are counters that drain and must stay above zero.
+
+The step at which a need runs out is treated as a deadline for reaching a refill.
+"""
 
 from fogplan_core.kernel import kernel
 from fogplan_core.world.tables import ANY
@@ -22,7 +25,7 @@ def time_left(terrain: Terrain, need: int) -> int:
 
 
 @kernel
-def lifetime(terrain: Terrain) -> int:
+def first_deadline(terrain: Terrain) -> int:
     """The steps until the first need runs out; UNREACHED if there is none."""
     steps = UNREACHED
     for need in range(terrain.domain.counter_count):

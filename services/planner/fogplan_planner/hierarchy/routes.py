@@ -74,14 +74,14 @@ def _expand(routes: Routes, terrain: Terrain, pose: int) -> None:
             break  # a compass move leads to the same pose from each heading
         after = moved(terrain, terrain.tiles, pose, move)
         if after != NOWHERE:
-            toll = terrain.tolls[after >> 2] if after >> 2 != at else 0
-            _relax(routes, pose, after, cost + 1 + toll, move, spent)
+            danger_cost = terrain.danger_costs[after >> 2] if after >> 2 != at else 0
+            _relax(routes, pose, after, cost + 1 + danger_cost, move, spent)
     front = front_of(pose, terrain.height)
     tile = terrain.tiles[front]
-    if terrain.clearer[tile] != ANY and terrain.tolls[front] != PROTECTED:
+    if terrain.clearer[tile] != ANY and terrain.danger_costs[front] != PROTECTED:
         left = terrain.clearings_left[tile]
         if left == ANY or spent < left:
-            cost += 1 + terrain.clearing_cost[tile] + terrain.tolls[front]
+            cost += 1 + terrain.clearing_cost[tile] + terrain.danger_costs[front]
             _relax(routes, pose, front * 4 + (pose & 3), cost, CLEAR, spent + (left != ANY))
 
 

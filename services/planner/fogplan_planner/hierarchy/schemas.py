@@ -1,4 +1,7 @@
-"""Reads a world's rules as schemas, the operators' form in Python, and sorts them for backward chaining."""
+"""Grounds a world's rules as schemas, and sorts them for backward chaining.
+
+A schema here is already ground, unlike a PDDL action schema. It is the Python form of one `Operator`.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,7 +16,7 @@ from fogplan_core.world.tables import ANY, DEADLY, ENDS, ENTER, FORBIDDEN, TOGGL
 
 
 class Schema(NamedTuple):
-    """A rule for one tile."""
+    """A rule grounded for one tile."""
 
     rule: Rule
     action: int

@@ -1,4 +1,8 @@
-"""Chooses the target. One search visits poses by distance, and each kind of target makes its offers there."""
+"""Chooses the target with the lowest score, by branch and bound over one Dijkstra search.
+
+At each pose that the search expands, each kind of target is scored and offered. The search stops when the
+distance plus a lower bound on the rest of any score cannot beat the best target so far.
+"""
 
 from typing import Annotated
 
@@ -10,9 +14,9 @@ from fogplan_core.world.tables import ANY
 from fogplan_core.world.tiles import TILE_COUNT
 from fogplan_planner.hierarchy.agenda import Agenda, fill_agenda
 from fogplan_planner.hierarchy.domain import FREE, MAX_OPERATORS
+from fogplan_planner.hierarchy.exploration import Exploration, begin_exploration, search_effort, seek
 from fogplan_planner.hierarchy.motives import NO_MOTIVE, TO_PASS_TIME, TO_PROTECT, TO_SEARCH, TO_TEND
-from fogplan_planner.hierarchy.needs import lifetime, refill_score, time_left
-from fogplan_planner.hierarchy.prospecting import Prospect, begin_prospect, search_effort, seek
+from fogplan_planner.hierarchy.needs import first_deadline, refill_score, time_left
 from fogplan_planner.hierarchy.routes import UNREACHED, Routes, begin_routes, next_pose
 from fogplan_planner.hierarchy.shelter import Shelter, begin_shelter, consider_shelter
 from fogplan_planner.hierarchy.stations import offer_recipe, siting_price, stations_near
@@ -24,29 +28,30 @@ from fogplan_planner.slot import Slot
 
 
 class Selection(Record):
-    """The scratch memory of one thread."""
+    """The working state of target selection. Each thread has its own."""
 
     agenda: Agenda
     routes: Routes
     stay: Stay
     shelter: Shelter
-    prospect: Prospect
+    exploration: Exploration
     target: Target
     # By operator: a bound on its score less its distance, while its tile has not been reached; or UNREACHED.
     bounds: Annotated[Ints, MAX_OPERATORS]
     bound: int  # the least of those
-    is_awaited: Annotated[Bytes, TILE_COUNT]  # an operator with a bound is about this tile
+    has_bound: Annotated[Bytes, TILE_COUNT]  # by tile: an operator that has a bound applies to it
     has_source: Annotated[Bytes, MAX_COUNTERS + 1]  # by need: a refill is on the map
     recipe_count: int
     recipes: Annotated[Ints, MAX_OPERATORS]  # the ready operators that need stations
     recipe_bound: int
-    exposed: int  # the cell of a fragile tile that lacks a wall, or NOWHERE
-    nursery: int  # the cell of a tile that would grow if the agent were nearer, or NOWHERE
-    nursery_reach: int
+    unwalled: int  # the cell of a fragile tile that lacks a wall, or NOWHERE
+    paused: int  # the cell of a tile that would grow if the agent were nearer, or NOWHERE
+    paused_reach: int
 
 
 @kernel
 def select_target(selection: Selection, terrain: Terrain, slot: Slot) -> None:
+    """Fill the agenda, and search for the best target. Without any, the target is to wait in place."""
     target, routes, stay, shelter = selection.target, selection.routes, selection.stay, selection.shelter
     target.score, target.pose, target.committed = UNREACHED, NOWHERE, end_of(slot.now.state.commitment)
     fill_agenda(selection.agenda, terrain)
@@ -55,9 +60,9 @@ def select_target(selection: Selection, terrain: Terrain, slot: Slot) -> None:
     _list_operators(selection, terrain)
     _list_growth(selection, terrain, slot)
     begin_routes(routes, terrain)
-    others = min(selection.recipe_bound, selection.prospect.score)
-    others = min(others, UNREACHED if selection.exposed == NOWHERE else -TUNING.protection_bonus)
-    others = min(others, UNREACHED if selection.nursery == NOWHERE else TUNING.idle_score // 2)
+    others = min(selection.recipe_bound, selection.exploration.score)
+    others = min(others, UNREACHED if selection.unwalled == NOWHERE else -TUNING.protection_bonus)
+    others = min(others, UNREACHED if selection.paused == NOWHERE else TUNING.idle_score // 2)
     pose = next_pose(routes, terrain)
     while pose != NOWHERE:
         distance = routes.cost[pose]
@@ -83,7 +88,7 @@ def select_target(selection: Selection, terrain: Terrain, slot: Slot) -> None:
 def _list_operators(selection: Selection, terrain: Terrain) -> None:
     """Sort the ready operators into those to go to, those with stations, and those to search for."""
     domain, target = terrain.domain, selection.target
-    begin_prospect(selection.prospect)
+    begin_exploration(selection.exploration)
     selection.recipe_count, selection.recipe_bound = 0, UNREACHED
     for need in range(domain.counter_count):
         selection.has_source[need] = False
@@ -91,7 +96,7 @@ def _list_operators(selection: Selection, terrain: Terrain) -> None:
         operator = domain.operators[index]
         if operator.refills != ANY and selection.agenda.entries[index].is_ready:
             selection.has_source[operator.refills] |= (
-                operator.tile == ANY or terrain.census[operator.tile] > 0
+                operator.tile == ANY or terrain.on_map[operator.tile] > 0
             )
     for index in range(len(domain.operators)):
         operator = domain.operators[index]
@@ -109,15 +114,18 @@ def _list_operators(selection: Selection, terrain: Terrain) -> None:
         else:
             need = operator.refills
             is_due = need != ANY and time_left(terrain, need) < TUNING.deadline_horizon
-            if terrain.census[operator.tile]:
+            if terrain.on_map[operator.tile]:
                 selection.bounds[index] = -TUNING.urgency_bonus if is_due else score
-            _list_search(selection, terrain, index)
+            _list_exploration(selection, terrain, index)
     _update_bound(selection, terrain)
 
 
 @kernel
-def _list_search(selection: Selection, terrain: Terrain, index: int) -> None:
-    """Search for a wanted tile. One that is on the map may be out of reach, so it is sought last."""
+def _list_exploration(selection: Selection, terrain: Terrain, index: int) -> None:
+    """Consider exploring for an operator's tile.
+
+    A tile that is on the map may be out of reach, so it is still explored for, with a worse score.
+    """
     operator, entry = terrain.domain.operators[index], selection.agenda.entries[index]
     if operator.maker != ANY and not terrain.domain.kinds[operator.tile].has_habitat:
         return
@@ -125,12 +133,12 @@ def _list_search(selection: Selection, terrain: Terrain, index: int) -> None:
         is_committed = selection.target.committed == index
         score = refill_score(terrain, operator, TUNING.unseen_distance, is_committed)
         if score < 0:
-            seek(selection.prospect, terrain, index, score)
+            seek(selection.exploration, terrain, index, score)
     # What is built can be built on some other tile.
     if entry.times and operator.leader == index:
         score = TUNING.exploration_score + effort_of(terrain, operator) - entry.bonus
-        is_known = terrain.census[operator.tile] > 0
-        seek(selection.prospect, terrain, index, max(score, TUNING.idle_score // 2) if is_known else score)
+        is_known = terrain.on_map[operator.tile] > 0
+        seek(selection.exploration, terrain, index, max(score, TUNING.idle_score // 2) if is_known else score)
 
 
 @kernel
@@ -142,7 +150,7 @@ def _score(selection: Selection, terrain: Terrain, index: int, distance: int) ->
         operator.ends
         and entry.times
         and entry.bonus > 0
-        and distance + operator.tries <= lifetime(terrain) < UNREACHED
+        and distance + operator.tries <= first_deadline(terrain) < UNREACHED
     ):
         return score - 2 * TUNING.urgency_bonus  # nothing else pays, and no refill is needed on the way
     if operator.refills == ANY:
@@ -154,18 +162,18 @@ def _score(selection: Selection, terrain: Terrain, index: int, distance: int) ->
 def _update_bound(selection: Selection, terrain: Terrain) -> None:
     selection.bound = UNREACHED
     for tile in range(terrain.domain.tile_count):
-        selection.is_awaited[tile] = False
+        selection.has_bound[tile] = False
     for index in range(len(terrain.domain.operators)):
         if selection.bounds[index] != UNREACHED:
             selection.bound = min(selection.bound, selection.bounds[index])
-            selection.is_awaited[terrain.domain.operators[index].tile] = True
+            selection.has_bound[terrain.domain.operators[index].tile] = True
 
 
 @kernel
 def _list_growth(selection: Selection, terrain: Terrain, slot: Slot) -> None:
     """Find a growing tile that needs a wall, and one that needs the agent near."""
     domain, memory = terrain.domain, slot.now
-    selection.exposed = selection.nursery = NOWHERE
+    selection.unwalled = selection.paused = NOWHERE
     for index in range(memory.state.timers_count):
         timer = memory.timers[index]
         kind, at = domain.kinds[timer.changed_to], index_of(memory.grid, timer.x, timer.y)
@@ -173,7 +181,7 @@ def _list_growth(selection: Selection, terrain: Terrain, slot: Slot) -> None:
             continue
         reach = kind.within // 2 if selection.target.committed == TO_TEND else kind.within
         if 0 < reach < manhattan(terrain.height, terrain.state.pose >> 2, at):
-            selection.nursery, selection.nursery_reach = at, kind.within // 2
+            selection.paused, selection.paused_reach = at, kind.within // 2
         for heading in range(4 if kind.fragile else 0):
             wall = domain.kinds[terrain.tiles[at + ahead(heading, terrain.height)]].wall
             if (
@@ -181,7 +189,7 @@ def _list_growth(selection: Selection, terrain: Terrain, slot: Slot) -> None:
                 and terrain.walls_left
                 and terrain.footing[terrain.tiles[at + ahead(heading, terrain.height)]] == FREE
             ):
-                selection.exposed = at
+                selection.unwalled = at
 
 
 @kernel
@@ -194,9 +202,15 @@ def _is_wanted(selection: Selection, terrain: Terrain, tile: int) -> bool:
 
 @kernel
 def _make_offers(selection: Selection, terrain: Terrain, slot: Slot, pose: int) -> None:
-    target, prospect, routes, height = selection.target, selection.prospect, selection.routes, terrain.height
+    """Offer each kind of target, other than a shelter, that is available at a pose."""
+    target, exploration, routes, height = (
+        selection.target,
+        selection.exploration,
+        selection.routes,
+        terrain.height,
+    )
     distance, front = routes.cost[pose], front_of(pose, height)
-    if selection.is_awaited[terrain.tiles[front]] and terrain.tolls[front] != PROTECTED:
+    if selection.has_bound[terrain.tiles[front]] and terrain.danger_costs[front] != PROTECTED:
         _offer_operators(selection, terrain, pose, terrain.tiles[front])
     if could_win(target, distance + selection.recipe_bound):
         near = stations_near(terrain, pose >> 2)
@@ -204,19 +218,19 @@ def _make_offers(selection: Selection, terrain: Terrain, slot: Slot, pose: int) 
             index = selection.recipes[each]
             offer_recipe(target, terrain, index, pose, _score(selection, terrain, index, distance), near)
     if (
-        selection.nursery != NOWHERE
-        and manhattan(height, pose >> 2, selection.nursery) <= selection.nursery_reach
+        selection.paused != NOWHERE
+        and manhattan(height, pose >> 2, selection.paused) <= selection.paused_reach
     ):
         offer(target, distance + TUNING.idle_score // 2, pose, ANY, NO_MOTIVE, TO_TEND)
-    if selection.exposed != NOWHERE and manhattan(height, front, selection.exposed) == 1:
+    if selection.unwalled != NOWHERE and manhattan(height, front, selection.unwalled) == 1:
         wall = terrain.domain.kinds[terrain.tiles[front]].wall
         if wall != ANY and terrain.footing[terrain.tiles[front]] == FREE:
             offer(target, distance - TUNING.protection_bonus, pose, wall, NO_MOTIVE, TO_PROTECT)
-    is_new = routes.visits[pose >> 2] == 1 or not prospect.sees_window or not prospect.has_sums
-    if distance and is_new and could_win(target, distance + prospect.score):
-        effort = search_effort(prospect, terrain, slot, pose)
+    is_new = routes.visits[pose >> 2] == 1 or not exploration.sees_window or not exploration.has_sums
+    if distance and is_new and could_win(target, distance + exploration.score):
+        effort = search_effort(exploration, terrain, slot, pose)
         if effort != UNREACHED:
-            offer(target, prospect.score + distance + effort, pose, ANY, TO_SEARCH, prospect.end)
+            offer(target, exploration.score + distance + effort, pose, ANY, TO_SEARCH, exploration.end)
 
 
 @kernel

@@ -33,7 +33,7 @@ class Shelter(Record):
 
 @kernel
 def begin_shelter(shelter: Shelter, terrain: Terrain) -> None:
-    """Without hostile entities, any place is a shelter."""
+    """Reset the search, and note whether the agent is already sheltered. Without hostiles, it always is."""
     pose = terrain.state.pose
     is_inside = not terrain.domain.has_hostiles or _is_enclosed(shelter, terrain, pose >> 2, NOWHERE)
     shelter.steps, shelter.pose = 0 if is_inside else UNREACHED, pose
@@ -57,7 +57,12 @@ def consider_shelter(shelter: Shelter, terrain: Terrain, routes: Routes, pose: i
             walls = _fewest_walls(terrain, front)
             if walls < terrain.walls_left and not _clears_nearby(routes, terrain, pose):
                 _keep(shelter, distance + _DIGGING_STEPS + walls * TUNING.wall_steps, pose, wall)
-    elif has_sides and clearer != ANY and domain.kinds[tile].is_cover and terrain.tolls[front] != PROTECTED:
+    elif (
+        has_sides
+        and clearer != ANY
+        and domain.kinds[tile].is_cover
+        and terrain.danger_costs[front] != PROTECTED
+    ):
         is_dead_end = _has_barriers_beside(terrain, front, pose & 3) and _is_barrier(terrain, 2 * front - at)
         if is_dead_end and _can_wall_after(terrain, clearer) and not _was_dug(routes, terrain, pose):
             _keep(shelter, distance + _DIGGING_STEPS, pose, clearer)

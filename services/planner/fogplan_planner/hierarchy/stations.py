@@ -1,4 +1,7 @@
-"""Recipes with stations: go to where they stand, or build the missing ones on a good site."""
+"""Scores recipes that need stations, the tiles that a rule's `nearby` names.
+
+The agent goes to where the stations stand, or builds the missing ones on the cheapest site.
+"""
 
 from fogplan_core.kernel import kernel
 from fogplan_core.world.grid import ahead, front_of
@@ -37,7 +40,7 @@ def offer_recipe(target: Target, terrain: Terrain, index: int, pose: int, score:
                 return
             first = builder if first == ANY else first
             price += 2 + TUNING.unit_price * units_used(domain, domain.operators[builder])
-    if terrain.tolls[front] == PROTECTED or not _can_afford(terrain, recipe, missing):
+    if terrain.danger_costs[front] == PROTECTED or not _can_afford(terrain, recipe, missing):
         return
     tile = terrain.tiles[front]
     builder, clearer = _builder_on(terrain, first, tile), terrain.clearer[tile]

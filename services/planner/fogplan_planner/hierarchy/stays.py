@@ -1,4 +1,4 @@
-"""The reasons to stay in a shelter: to wait, to heal, to sit out a peak, or to take a durative action."""
+"""Chooses why to stay in a shelter: to wait, to heal, to sit out a peak, or to take a durative action."""
 
 from fogplan_core.kernel import kernel
 from fogplan_core.record import Record
@@ -15,11 +15,11 @@ from fogplan_planner.hierarchy.tuning import TUNING
 
 
 class Stay(Record):
-    """The best of those reasons."""
+    """The best reason to stay in a shelter, and what to do there."""
 
     score: int  # as a target's, without the way there; UNREACHED if there is no reason
     operator: int  # the durative action to take there, or ANY to wait
-    end: int
+    end: int  # the motive, as in `Target.end`
 
 
 @kernel

@@ -28,20 +28,20 @@ from fogplan_planner.hierarchy.domain import (
 from fogplan_planner.hierarchy.tuning import TUNING
 from fogplan_planner.slot import Slot
 
-PROTECTED = 255  # in place of a toll: the cell's cover shields a fragile tile
+PROTECTED = 255  # in `danger_costs`: the cell is a wall beside a fragile tile, and must not be cleared
 MAX_STEP_COST = 120
 _LONGEST_CLEARING = 2  # operators in a row, as in filling a cell and then digging it out
 
 
 class Terrain(Record):
-    """With the agent's state and the domain, it is all that the planner's levels share."""
+    """The map, the agent's state and the domain: the input that the planner's three levels share."""
 
     domain: Annotated[Domain, LINK]
     world: Annotated[Tables, LINK]
     state: SimState
     health: int  # the vital counter's value
-    strength: int
-    walls_left: int  # that the counters allow
+    strength: int  # the damage of one of the agent's attacks
+    walls_left: int  # how many walls the agent has the materials for
     step: int
     edited: int  # the cell that the last action changed, or NOWHERE
     until_peak: int  # steps until the hostile entities' peak; 0 during it
@@ -50,9 +50,9 @@ class Terrain(Record):
     height: int
     tiles: Annotated[Bytes, MAX_CELLS]  # with the creatures
     ground: Annotated[Bytes, MAX_CELLS]  # without them
-    tolls: Annotated[Bytes, MAX_CELLS]  # steps charged for entering a cell
+    danger_costs: Annotated[Bytes, MAX_CELLS]  # steps charged for entering a cell that is under threat
     # By tile:
-    census: Annotated[Ints, TILE_COUNT]  # how many the map has
+    on_map: Annotated[Ints, TILE_COUNT]  # how many the map has
     growing: Annotated[Ints, TILE_COUNT]  # how many more it will have
     footing: Annotated[Bytes, TILE_COUNT]
     is_barrier: Annotated[Bytes, TILE_COUNT]  # no hostile entity nearby could attack through it
@@ -75,19 +75,19 @@ def survey(terrain: Terrain, slot: Slot) -> None:
     terrain.peak_left = domain.peak_end - max(clock, domain.peak_start) if domain.cycle else 0
     terrain.width, terrain.height = grid.width, grid.height
     for tile in range(domain.tile_count):
-        terrain.census[tile] = terrain.growing[tile] = 0
+        terrain.on_map[tile] = terrain.growing[tile] = 0
         terrain.footing[tile], terrain.clearer[tile] = domain.kinds[tile].footing, ANY
     for at in range(grid.width * grid.height):
         tile = grid.cells[at] & TILE
-        terrain.tiles[at], terrain.ground[at], terrain.tolls[at] = tile, tile, 0
-        terrain.census[tile] += 1
+        terrain.tiles[at], terrain.ground[at], terrain.danger_costs[at] = tile, tile, 0
+        terrain.on_map[tile] += 1
     for index in range(memory.state.creatures_count):
         row = memory.creatures[index]
         at, kind = index_of(grid, row.x, row.y), domain.kinds[row.tile]
         if at != NOWHERE and kind.movement != FLIES:
             terrain.ground[at] = row.ground
             if kind.is_hostile:
-                _add_tolls(terrain, slot, row.x, row.y, row.tile)
+                _add_danger_costs(terrain, slot, row.x, row.y, row.tile)
     for index in range(memory.state.timers_count):
         timer = memory.timers[index]
         terrain.growing[timer.tile] += 1
@@ -95,7 +95,7 @@ def survey(terrain: Terrain, slot: Slot) -> None:
         for heading in range(4 if at != NOWHERE and domain.kinds[timer.changed_to].fragile else 0):
             beside = at + ahead(heading, grid.height)
             if domain.kinds[terrain.tiles[beside]].is_cover:
-                terrain.tolls[beside] = PROTECTED
+                terrain.danger_costs[beside] = PROTECTED
     _mark_barriers(terrain, slot)
     for _ in range(_LONGEST_CLEARING):
         for index in range(len(domain.operators)):
@@ -104,7 +104,10 @@ def survey(terrain: Terrain, slot: Slot) -> None:
 
 @kernel
 def _mark_barriers(terrain: Terrain, slot: Slot) -> None:
-    """Any fixed obstacle is a barrier, but with a shooter about only cover is. Also count the walls left."""
+    """Mark the tiles that keep attackers out, and count the walls that the agent can afford.
+
+    Any fixed obstacle is a barrier, unless a shooter or a missile is being tracked. Then only cover is.
+    """
     domain, counters, has_shooter = terrain.domain, terrain.state.counters, False
     for index in range(slot.now.state.creatures_count):
         kind = domain.kinds[slot.now.creatures[index].tile]
@@ -119,27 +122,29 @@ def _mark_barriers(terrain: Terrain, slot: Slot) -> None:
 
 
 @kernel
-def _add_tolls(terrain: Terrain, slot: Slot, x: int, y: int, tile: int) -> None:
+def _add_danger_costs(terrain: Terrain, slot: Slot, x: int, y: int, tile: int) -> None:
     """Charge a share of an attack's price for the cells near an entity, or in its lines of fire."""
     domain, kind = terrain.domain, terrain.domain.kinds[tile]
     hurt = terrain.health - attack_damage(domain, tile)
     price = injury_price(domain, hurt) - injury_price(domain, terrain.health)
-    toll = min(1 + price // TUNING.toll_divisor, TUNING.largest_toll)
+    danger_cost = min(1 + price // TUNING.danger_divisor, TUNING.largest_danger_cost)
     for heading in range(4):
         dx, dy = AHEAD_X[heading], AHEAD_Y[heading]
         for distance in range(1, (kind.range or 2) + 1):
-            if not _add_toll(terrain, index_of(slot.now.grid, x + distance * dx, y + distance * dy), toll):
+            if not _add_danger_cost(
+                terrain, index_of(slot.now.grid, x + distance * dx, y + distance * dy), danger_cost
+            ):
                 break
         if not kind.range:
-            _add_toll(terrain, index_of(slot.now.grid, x + dx - dy, y + dy + dx), toll)
+            _add_danger_cost(terrain, index_of(slot.now.grid, x + dx - dy, y + dy + dx), danger_cost)
 
 
 @kernel
-def _add_toll(terrain: Terrain, at: int, toll: int) -> bool:
-    """Returns whether an attack could reach the cell."""
+def _add_danger_cost(terrain: Terrain, at: int, danger_cost: int) -> bool:
+    """Add to a cell's danger cost if an attack could reach it. Returns whether one could."""
     is_open = at != NOWHERE and not terrain.domain.kinds[terrain.ground[at]].is_cover
     if is_open:
-        terrain.tolls[at] = min(terrain.tolls[at] + toll, MAX_STEP_COST)
+        terrain.danger_costs[at] = min(terrain.danger_costs[at] + danger_cost, MAX_STEP_COST)
     return is_open
 
 

@@ -21,10 +21,10 @@ from fogplan_core.world.transition import Transition, begin_transition, undo
 from fogplan_planner.hierarchy.creatures import (
     Sightings,
     creature_at,
-    lift_creatures,
+    extract_sightings,
     match_sightings,
+    remove_from_map,
     store_creatures,
-    take_sightings,
 )
 from fogplan_planner.hierarchy.domain import STILL, Domain, is_applicable, strength
 from fogplan_planner.hierarchy.growth import pause_distant_growth, show_silent_growth, update_growth
@@ -36,9 +36,9 @@ from fogplan_planner.workspace import Workspace
 
 
 class Tracker(Record):
-    """The scratch memory of one thread."""
+    """The working state of the belief update. Each thread has its own."""
 
-    has_direction: bool  # the observation has
+    has_direction: bool  # the observation gives the agent's heading
     shown_count: int
     shown: Ints  # the observation's named counters; NOT_SHOWN for one that is hidden
     environment: Environment
@@ -73,8 +73,8 @@ def track(w: Workspace, tracker: Tracker, domain: Domain, slot: Slot) -> int:
         finish_step(world, memory.grid, transition, environment, False)
     apply_move(slot, transition)
 
-    lift_creatures(slot)
-    take_sightings(domain, slot, tracker.sightings)
+    remove_from_map(slot)
+    extract_sightings(domain, slot, tracker.sightings)
     show_silent_growth(domain, slot)
     memory.state.episode_flags |= merge(slot, transition) & SAW_OCCLUSION
     has_worked = match_sightings(domain, slot, tracker.sightings, struck)
@@ -207,7 +207,7 @@ def _read_counters(tracker: Tracker, domain: Domain, slot: Slot, before: SimStat
 def _follow_durative_action(
     tracker: Tracker, domain: Domain, slot: Slot, before: SimState, damage_taken: int
 ) -> None:
-    """A durative action pays when it is complete. Damage interrupts it."""
+    """Mark a durative action as paid once it is complete. End it then, or when damage interrupts it."""
     if tracker.ongoing == ANY:
         return
     operator, state = domain.operators[tracker.ongoing], slot.now.state

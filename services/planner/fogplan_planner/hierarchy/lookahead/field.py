@@ -1,4 +1,4 @@
-"""The steps to the target from each pose near the agent. It is the lookahead's leaf value."""
+"""A distance field: the cost-to-go to the target from each pose near the agent, as a rollout's leaf value."""
 
 from typing import Annotated
 
@@ -12,7 +12,8 @@ from fogplan_planner.hierarchy.routes import CLEAR, Routes
 from fogplan_planner.hierarchy.terrain import PROTECTED, Terrain, moved
 from fogplan_planner.hierarchy.tuning import TUNING
 
-# A choice is a move, CLEAR for the tile or the entity ahead, or one of these.
+# A choice is an abstract action: a move, CLEAR (remove the tile or attack the entity ahead), WALL (build
+# one ahead), WAIT, or FINISH (apply the target's operator).
 WALL, WAIT, FINISH = range(CLEAR + 1, CLEAR + 4)
 _REACH = TUNING.depth
 _SIDE = 2 * _REACH + 1
@@ -21,7 +22,7 @@ _FAR = 1 << 20
 
 
 class Field(Record):
-    """A local pose is numbered as on a map of the square around the agent."""
+    """The cost-to-go and the greedy choice for each pose in a square around the agent; see `local_pose`."""
 
     left: int  # the square's first column and row on the terrain
     top: int
@@ -78,7 +79,7 @@ def _add_edges(field: Field, terrain: Terrain, i: int, j: int, heading: int) -> 
             _add_edge(field, source, to, 1, move)
     front = front_of(pose, terrain.height)
     tile = terrain.ground[front]
-    if terrain.clearer[tile] != ANY and terrain.tolls[front] != PROTECTED:
+    if terrain.clearer[tile] != ANY and terrain.danger_costs[front] != PROTECTED:
         to = local_pose(field, i + AHEAD_X[heading], j + AHEAD_Y[heading], heading)
         _add_edge(field, source, to, 1 + terrain.clearing_cost[tile], CLEAR)
 
@@ -93,6 +94,7 @@ def _add_edge(field: Field, source: int, destination: int, cost: int, choice: in
 
 @kernel
 def _sweep(field: Field, first: int, end: int, step: int) -> bool:
+    """One Bellman-Ford pass over the edges. Returns whether any cost fell."""
     has_changed = False
     for edge in range(first, end, step):
         source, steps = field.sources[edge], field.steps[field.destinations[edge]] + field.costs[edge]

@@ -11,7 +11,7 @@ from fogplan_core.world.tables import ANY
 from fogplan_planner.hierarchy.domain import FLIES
 from fogplan_planner.hierarchy.lookahead.field import FINISH, WAIT, Field, fill_field, local_pose
 from fogplan_planner.hierarchy.lookahead.skirmish import MAX_ACTORS, Skirmish, is_possible, play, undo_edits
-from fogplan_planner.hierarchy.lookahead.tactics import GO_ON, TACTICS, choose, harm_of
+from fogplan_planner.hierarchy.lookahead.tactics import GO_ON, TACTICS, choose, health_cost
 from fogplan_planner.hierarchy.routes import CLEAR, Routes
 from fogplan_planner.hierarchy.target import Target, is_urgent
 from fogplan_planner.hierarchy.terrain import Terrain
@@ -19,10 +19,12 @@ from fogplan_planner.hierarchy.tuning import TUNING
 from fogplan_planner.slot import Slot
 
 CHOICES = FINISH + 1
-_LOST_WAY = 2 * TUNING.depth  # steps charged at most for ending further from the target than the start
+_MAX_SETBACK = 2 * TUNING.depth  # steps charged at most for ending further from the target than the start
 
 
 class Candidate(Record):
+    """A policy to evaluate: up to two fixed choices, and then a tactic (a base policy)."""
+
     first: int  # a choice; ANY leaves it to the tactic
     second: int
     tactic: int
@@ -30,7 +32,7 @@ class Candidate(Record):
 
 
 class Lookahead(Record):
-    """The scratch memory of one thread."""
+    """The working state of the lookahead. Each thread has its own."""
 
     field: Field
     start: Skirmish
@@ -166,6 +168,7 @@ def _evaluate(lookahead: Lookahead, terrain: Terrain, candidate: Candidate, firs
 
 @kernel
 def _roll_out(lookahead: Lookahead, terrain: Terrain, candidate: Candidate, seed: int) -> float:
+    """The cost of one rollout: lost health, the steps to the target, and the walls built."""
     skirmish, field, start = lookahead.skirmish, lookahead.field, lookahead.start
     assign(skirmish, start)
     while skirmish.steps < TUNING.depth and skirmish.health > 0:
@@ -176,12 +179,12 @@ def _roll_out(lookahead: Lookahead, terrain: Terrain, candidate: Candidate, seed
             choose(skirmish, terrain, field, candidate.tactic) if choice == ANY else choice,
             seed,
         )
-    harm = harm_of(skirmish, terrain)
+    injury = health_cost(skirmish, terrain)
     undo_edits(skirmish, terrain)
     lookahead.damage += start.health - skirmish.health
     steps = skirmish.finished_at
     if steps == ANY:
         at_start = field.steps[local_pose(field, start.i, start.j, start.pose & 3)]
         left = field.steps[local_pose(field, skirmish.i, skirmish.j, skirmish.pose & 3)]
-        steps = TUNING.depth + min(left, at_start + _LOST_WAY)
-    return harm + lookahead.step_price * steps + TUNING.unit_price * skirmish.walls_built
+        steps = TUNING.depth + min(left, at_start + _MAX_SETBACK)
+    return injury + lookahead.step_price * steps + TUNING.unit_price * skirmish.walls_built

@@ -1,4 +1,4 @@
-"""A fast model of the agent's surroundings: its moves, blows and walls, and the entities' replies."""
+"""The rollouts' forward model: the agent's moves, attacks and walls, and the nearby entities' responses."""
 
 from typing import Annotated
 
@@ -20,7 +20,7 @@ _DRAW = 1 << 16
 
 
 class Actor(Record):
-    """An entity. It is gone once its health is 0."""
+    """An entity in a rollout. It is gone once its health is 0."""
 
     i: int  # its column and row on the terrain
     j: int
@@ -81,7 +81,7 @@ def is_possible(skirmish: Skirmish, terrain: Terrain, choice: int) -> bool:
     )
     tile = terrain.ground[front] if faced == ANY else skirmish.actors[faced].tile
     if choice == CLEAR:
-        return terrain.clearer[tile] != ANY and terrain.tolls[front] != PROTECTED
+        return terrain.clearer[tile] != ANY and terrain.danger_costs[front] != PROTECTED
     return choice == WAIT or (
         choice == WALL and skirmish.walls_left > 0 and terrain.domain.kinds[tile].wall != ANY
     )
@@ -101,7 +101,10 @@ def pose_after(skirmish: Skirmish, terrain: Terrain, move: int) -> int:
 
 @kernel
 def play(skirmish: Skirmish, terrain: Terrain, choice: int, seed: int) -> None:
-    """One step. Its draws depend only on the seed, the step and the entity, so candidates share them."""
+    """Simulate one step: the agent's choice, and then each entity.
+
+    The draws depend only on the seed, the step and the entity, so candidates have common random numbers.
+    """
     _act(skirmish, terrain, choice)
     skirmish.steps += 1
     for index in range(skirmish.actor_count):
@@ -111,7 +114,7 @@ def play(skirmish: Skirmish, terrain: Terrain, choice: int, seed: int) -> None:
         if terrain.domain.kinds[actor.tile].movement == FLIES:
             _fly(skirmish, terrain, actor)
         else:
-            _reply(skirmish, terrain, actor, hash_pair(seed, skirmish.steps * MAX_ACTORS + index))
+            _step_entity(skirmish, terrain, actor, hash_pair(seed, skirmish.steps * MAX_ACTORS + index))
 
 
 @kernel
@@ -173,10 +176,10 @@ def distance_to(skirmish: Skirmish, actor: Actor) -> int:
 
 
 @kernel
-def _reply(skirmish: Skirmish, terrain: Terrain, actor: Actor, bits: int) -> None:
+def _step_entity(skirmish: Skirmish, terrain: Terrain, actor: Actor, bits: int) -> None:
     """An entity attacks if it can, and otherwise moves."""
     kind, distance = terrain.domain.kinds[actor.tile], distance_to(skirmish, actor)
-    if not actor.reload and distance <= kind.range and bits & _DRAW - 1 < TUNING.aim * _DRAW:
+    if not actor.reload and distance <= kind.range and bits & _DRAW - 1 < TUNING.shot_chance * _DRAW:
         _shoot(skirmish, terrain, actor)
         return
     if not (kind.damage and distance == 1):

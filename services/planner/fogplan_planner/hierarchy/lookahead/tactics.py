@@ -57,7 +57,7 @@ def _go_on(skirmish: Skirmish, terrain: Terrain, field: Field) -> int:
 
 @kernel
 def _nearest_enemy(skirmish: Skirmish, terrain: Terrain) -> int:
-    """Of those equally near, the one that the agent faces."""
+    """The nearest hostile entity other than a missile, or ANY. Of those equally near, one that is ahead."""
     nearest, least = ANY, 1 << 20
     for index in range(skirmish.actor_count):
         actor = skirmish.actors[index]
@@ -123,10 +123,10 @@ def _can_reach(skirmish: Skirmish, terrain: Terrain, actor: Actor) -> bool:
 
 
 @kernel
-def harm_of(skirmish: Skirmish, terrain: Terrain) -> float:
+def health_cost(skirmish: Skirmish, terrain: Terrain) -> float:
     """The price of the health that has been lost, and a share of that of each attack that still threatens."""
     domain, health = terrain.domain, skirmish.health
-    harm = float(injury_price(domain, health) - injury_price(domain, terrain.health))
+    injury = float(injury_price(domain, health) - injury_price(domain, terrain.health))
     for index in range(skirmish.actor_count):
         actor = skirmish.actors[index]
         kind = domain.kinds[actor.tile]
@@ -135,6 +135,6 @@ def harm_of(skirmish: Skirmish, terrain: Terrain) -> float:
         if distance_to(skirmish, actor) <= kind.range or _can_reach(skirmish, terrain, actor):
             hurt = health - attack_damage(domain, actor.tile)
             share = TUNING.pursuit_share / (2 if kind.range or actor.health <= terrain.strength else 1)
-            harm += share * (injury_price(domain, hurt) - injury_price(domain, health))
+            injury += share * (injury_price(domain, hurt) - injury_price(domain, health))
             health = max(hurt, 1)
-    return harm
+    return injury
