@@ -5,6 +5,7 @@ from fogplan_core.kernel import kernel
 from fogplan_core.record import Bytes, Record, Word
 from fogplan_core.world.grid import NOWHERE, SEEN, TILE, Grid
 from fogplan_core.world.tables import (
+    DEADLY,
     DOORWAY,
     ENDS,
     IS_EMPTY,
@@ -12,8 +13,8 @@ from fogplan_core.world.tables import (
     LOCK,
     MAY_MOVE,
     MOVES,
-    PLAIN,
     TRANSIENT,
+    WALKABLE,
     Tables,
 )
 from fogplan_core.world.tiles import UNSEEN
@@ -37,7 +38,7 @@ class ViewFit(Record):
     structure_mismatches: int  # cells that differ in walls, lava, floor or the place of a door
     object_mismatches: int  # cells that differ in an object, a goal square or a door's state
     recoloured: int  # those of either kind of mismatch that differ only in colour
-    repainted: int  # cells of plain ground that differ only in colour, which is no mismatch
+    repainted: int  # cells of safe ground that differ only in colour, which is no mismatch
     movers: int  # cells that differ in something that moves by itself, or may
     unexpected_movers: int  # the tiles in those cells that were not known to move
     movers_in_plain_sight: int  # the `movers` in cells that the last step showed too
@@ -59,7 +60,11 @@ def difference(world: Tables, was: int, now: int) -> int:
     old, new = world.traits[was], world.traits[now]
     if old & (MOVES | MAY_MOVE | IS_EMPTY) and new & (MOVES | MAY_MOVE | IS_EMPTY):
         return MOVER
-    if old & new & PLAIN and not (old | new) & (DOORWAY | ENDS) and world.kind[was] == world.kind[now]:
+    if (
+        old & new & WALKABLE
+        and not (old | new) & (DOORWAY | ENDS | DEADLY)
+        and world.kind[was] == world.kind[now]
+    ):
         return PAINT
     return (
         THING

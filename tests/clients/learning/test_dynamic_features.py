@@ -3,6 +3,7 @@
 from statistics import fmean
 
 import pytest
+from gymnasium.wrappers import TransformObservation
 
 from fogplan import Agent, World, learn
 from fogplan.learning.recording import play
@@ -41,3 +42,10 @@ def test_a_rule_is_learned_as_it_is(feature, row):
 def test_a_random_world_is_learned(seed):
     env, truth = draw(seed)
     assert mean_return(env, World.parse(str(learned(env)))) >= SHARE * truth
+
+
+def test_counters_that_come_without_names_are_read_in_their_declared_order():
+    inventory = level("inventory")
+    env = TransformObservation(inventory, lambda seen: seen | {"counters": [seen["counters"]["wood"]]}, None)
+    world = learn(env, 30, world=World(counters={"wood": {}}))
+    assert [each.name for each in world.declared.counters] == ["wood"] and mean(env, world) == 1

@@ -86,6 +86,19 @@ def test_slips_give_their_own_rate_and_no_rule(name, slips):
     assert wins(env, world) >= wins(env)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["GoToDoor-8x8", "MemoryS7"])
+def test_the_losses_of_a_mission_give_no_rule(name):
+    assert not learn(Noisy(make(f"MiniGrid-{name}-v0"), 0.1)).report.rules
+
+
+@pytest.mark.slow
+def test_an_obstacle_that_only_kills_when_stepped_at_is_not_taken_to_attack():
+    world = learn(Noisy(make("MiniGrid-Dynamic-Obstacles-6x6-v0"), 0.25))
+    assert world.declared.tiles == (Traits("ball", moves="random"),)
+    assert {rule.on for rule in world.declared.rules if rule.ends == "lost"} == {"enter", "bump"}
+
+
 def test_a_rule_that_is_learned_about_a_door_leaves_the_declared_one_about_coins():
     coin = {"on": "enter", "tile": "coin", "becomes": "empty", "reward": 1}
     locks = {"on": "leave", "tile": "open door", "becomes": "locked door"}

@@ -69,10 +69,11 @@ class EntityWatch:
     def contacts(self, step: Step, time: int) -> list[Occurrence]:
         """An entry for each type of entity that may have reached the agent in the last step.
 
-        It has the cell ahead if that is occupied, since the agent may then have stepped at it unseen.
+        It has the cell ahead if the agent may have stepped at a tile there unseen.
         """
         here = (step.end or step.start)[:2]
-        ahead = step.front if step.is_idle and step.before(step.front) != EMPTY else None
+        is_unclear = step.end is None or (step.is_idle and step.before(step.front) != EMPTY)
+        ahead = step.front if is_unclear else None
         return [
             Occurrence(Event("enter", tile, step.held), time, ahead)
             for tile, (seen_at, cells) in self._earlier.items()

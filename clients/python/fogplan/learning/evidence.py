@@ -15,6 +15,7 @@ from fogplan.meanings.clauses import SimpleClause, clauses_met
 from fogplan_core.belief import Belief
 from fogplan_core.belief.examples import NO_EFFECT, ActionCount, Cause, Effect, Event, Example
 from fogplan_core.belief.value import compiled_world_of
+from fogplan_core.counters import shown_counters
 from fogplan_core.world import tables as t
 from fogplan_core.world.names import plain
 from fogplan_core.world.rows import MAX_TRIES
@@ -110,7 +111,7 @@ class Evidence:
         )
         was_position_fixed = self._is_position_fixed
         changes = self._record_view(step, time, old if is_same_map else None, named)
-        counters = _counters(self.episode, time - 1), _counters(self.episode, time)
+        counters = self._counters(time - 1), self._counters(time)
         is_located = self._is_layout_fixed and old.shelved is None
         occurrences = self._history.occurrences(step, time, is_located, counters)
         self._history.see(named.values(), time)
@@ -133,6 +134,12 @@ class Evidence:
             # The step went as declared. Several rules may together have done what none explains alone.
             examples = [each for each in examples if not each.is_change or is_declared(each, old.world)]
         self._keep(step, time, occurrences, examples, is_quiet=step.is_idle and not changes)
+
+    def _counters(self, time: int) -> dict[str, int]:
+        shown = self.episode.observations[time].counters
+        if isinstance(shown, Mapping):
+            return {plain(str(name)): int(value) for name, value in shown.items()}
+        return shown_counters(shown, self._world)
 
     def _record_view(
         self, step: Step, time: int, old: Belief | None, named: dict[Cell, Tile]
@@ -232,10 +239,3 @@ def _is_same_layout(one: dict[Cell, Tile], other: dict[Cell, Tile]) -> bool:
 def _named(view: dict[Cell, int], frame: Frame) -> dict[Cell, Tile]:
     tiles = compiled_world_of(frame.belief).legend.tiles
     return {cell: tiles[tile] for cell, tile in view.items()}
-
-
-def _counters(episode: Episode, time: int) -> dict[str, int]:
-    shown = episode.observations[time].counters
-    return (
-        {plain(str(name)): int(value) for name, value in shown.items()} if isinstance(shown, Mapping) else {}
-    )

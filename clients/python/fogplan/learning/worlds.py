@@ -1,7 +1,7 @@
 """Writes a fitted model as a world: the one to save, the one to test, and the one to experiment in."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, get_args
 
 from fogplan.learning.counters import counter_update, with_counters
@@ -54,6 +54,10 @@ def world_with(
         for name, change in model.counter_changes.items()
         if change
     ]
+    shown = evidence[0].episode.observations[0].counters
+    if shown is not None and not isinstance(shown, Mapping):
+        # Observations that list every counter in order leave no place for a hidden one.
+        chosen = [each for each in chosen if not any(map(each.hypothesis.value_of, ("count", "countdown")))]
     observed = _observed_counters(base, evidence)
     names = {counter.name for counter in (*base.declared.counters, *observed)}
     chosen, hidden = with_counters([each for each in chosen if _counters_in(each) <= names], base)
