@@ -12,6 +12,7 @@ from fogplan.success import infer
 from fogplan_core.belief.examples import NO_EFFECT, Effect, Example
 from fogplan_core.world.tiles import KIND_NAMES
 from fogplan_monitor.learn.proposals.outcomes import is_wrong_choice, outcome_examples
+from fogplan_monitor.learn.step import EMPTY
 
 Timed = Iterator[tuple[int, Example]]  # each example with its time
 _WON, _LOST = Effect("ends", "won"), Effect("ends", "lost")
@@ -53,6 +54,8 @@ def ending_examples(evidence: Evidence, won: bool | None, learns_win: bool, is_m
     for time, moment in enumerate(evidence.moments, 1):
         examples: Iterable[Example] = ()
         suspects = evidence.exits or [*moment.occurrences, *moment.contacts]
+        # That every step or turn ends the episode would leave the agent no way to find out otherwise.
+        suspects = [each for each in suspects if each.event[:2] not in (("step", EMPTY), ("turn", EMPTY))]
         if time < len(evidence.moments) or not evidence.episode.terminated:
             examples = outcome_examples(moment.occurrences, "ends", (NO_EFFECT,))
         elif won:

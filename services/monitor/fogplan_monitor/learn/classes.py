@@ -47,3 +47,14 @@ def gives(effect: Effect, wanted: Tile, seen: Tile, event: Event, target: Tile) 
         return is_of_class(seen, wanted, event.tile)
     source, seen = source_of(effect.key, event, target), seen._replace(state=seen.state or "state0")
     return converted(wanted, source, event.tile) == converted(seen, source, event.tile)
+
+
+def is_repainted(was: Tile, now: str) -> bool:
+    """Whether the tile whose text is `now` differs from another in nothing but its colour."""
+    return (
+        bool(was.colour)
+        and now.endswith(f" {was.kind}")
+        and now.startswith(was.state)
+        and now != str(was)
+        and len(now.split()) == len(str(was).split())
+    )

@@ -13,6 +13,7 @@ from fogplan_core.world.names import SAME
 from fogplan_core.world.presets import PRESETS
 from fogplan_core.world.tables import EVENT_NAMES
 from fogplan_core.world.tiles import Tile
+from fogplan_monitor.learn.classes import is_repainted
 from fogplan_monitor.learn.declared import is_described
 
 # Without noise, one outcome that nothing explained is worth about 11.5. So a first sighting is enough for a
@@ -23,7 +24,7 @@ OVERRIDE = 8.0  # of a declared effect
 CONDITION = 1.5  # on the hand, the neighbour or the side
 ON_TRAIT = 3.0  # more for such a condition on whether a tile can be entered
 CHANCE = 3.0
-DELAY = 2.0
+DELAY = 3.5  # it is one of 32
 LEAST_GAIN_TO_SAVE = 3.0  # what a hypothesis must add to the score to count as established
 # For the conditions on an episode's history.
 HISTORY = {"last": 2.0, "once": 2.0, "period": 3.0, "count": 3.5, "countdown": 7.0, "at": 6.0, "counter": 2.5}
@@ -36,6 +37,7 @@ _UNLISTED_EVENT = 2.0  # the world's `experiments` leave the event out
 _EVENTS = {"meet": 0.25, "bump": 0.5, "drop": 0.5, "near": 0.75, "leave": 0.75, "step": 1.0, "tick": 2.0}
 _LISTABLE_EVENTS = "enter", "bump", "lift", "toggle", "drop", "near", "meet"
 _EFFECTS = {"carries": 0.25, "veers": 0.25, "lands_on": 0.5, "offset": 1.0}
+_REPAINTED = 0.2  # the probability of such a change, since decoration often flickers
 _NEGLIGIBLE_SLIPS, _UNSEEN_SHARE = 0.02, 0.1
 GROUND_EVENTS = "step", "turn", "tick"  # these usually do not depend on their tile
 
@@ -51,11 +53,23 @@ class Noise(NamedTuple):
         slipped = sum(probability for action, probability in self.slips if action in example.slips)
         if not example.is_change:
             return slipped + self.absence
+        if _is_repainted_elsewhere(example):
+            return slipped + _REPAINTED
         # Where actions slip, a change may be that of an action which ran unseen. An ending is seen at once.
         rate, is_outcome = sum(dict(self.slips).values()), example.causes[0].aspect in ("ends", "reward")
         return (
             slipped + self.change + (0 if is_outcome or rate <= _NEGLIGIBLE_SLIPS else rate * _UNSEEN_SHARE)
         )
+
+
+def _is_repainted_elsewhere(example: Example) -> bool:
+    """Whether a tile has changed only its colour, and not at once under an action on it."""
+    (effect, *_), was = example.causes[0].effects, example.causes[0].target
+    is_direct = any(
+        not cause.latest and cause.aspect == "becomes" and cause.event.on != "near"
+        for cause in example.causes
+    )
+    return bool(was.kind) and not is_direct and is_repainted(was, str(effect.value))
 
 
 def event_cost(on: str, aspect: str, world: World) -> float:

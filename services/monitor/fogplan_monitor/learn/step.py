@@ -13,6 +13,7 @@ from fogplan_core.world.actions import HEADING_NAMES
 from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.names import ANYTHING
 from fogplan_core.world.tiles import UNSEEN, Tile
+from fogplan_monitor.learn.classes import is_repainted
 from fogplan_monitor.learn.declared import declared_effects, declared_probability, declared_traits
 
 Cell: TypeAlias = tuple[int, int]
@@ -179,7 +180,9 @@ class Step:
             turns = (TURNS[turn],) if turn in TURNS else ()
             return (*steps, *turns), (*turns, *steps)
         was, now = self.before(ahead), self.after(ahead)
-        if self.hand in (None, self.held) and (not self.has_changed(ahead) or self.has_mover(ahead)):
+        if self.hand in (None, self.held) and (
+            not self.has_changed(ahead) or self.has_mover(ahead) or is_repainted(was, str(now))
+        ):
             idle = (name for name in _IDLE[:-1] if not self._is_declared_to_work(name, was))
             return (*_IDLE, *steps), ("nothing", *idle, *steps)
         possible = ("toggle", "pickup" if self.held == EMPTY else "drop", *steps)
