@@ -1,5 +1,6 @@
 """Compiles a world to its planning domain."""
 
+from collections import defaultdict
 from functools import lru_cache
 from typing import Any
 
@@ -61,11 +62,13 @@ class CompiledDomain:
         ticks = [rule for rule in declared.rules if rule.on == "tick"]
         # A need is a counter that always drains, and whose running out has a consequence.
         matter = {name for rule in ticks for name, _ in amounts(rule.below)}
+        rates = defaultdict[str, float](float)  # at which each need drains, in a step
         for rule in ticks:
             for name, amount in amounts(rule.adds):
                 if amount < 0 and name in matter and not (rule.count or rule.below):
-                    period = (rule.period or 1) / (rule.chance or 1) / -amount
-                    domain.drain_period[index[name]] = min(max(int(period), 1), MAX_AMOUNT)
+                    rates[name] -= amount * (rule.chance or 1) / (rule.period or 1)
+                    period = int(round(1 / rates[name], 6))
+                    domain.drain_period[index[name]] = min(max(period, 1), MAX_AMOUNT)
                 elif amount > 0 and name == vital:
                     domain.heals = True
                     for needed, least in amounts(rule.count):
