@@ -23,7 +23,7 @@ from fogplan_core.world.tables import (
     Decoder,
     Tables,
 )
-from fogplan_core.world.tiles import NOTHING, UNSEEN, WALL, tile_of
+from fogplan_core.world.tiles import NOTHING, STOCK, UNSEEN, WALL, tile_of
 from fogplan_core.world.visibility import WIDEST, flood_row
 
 # The results of reading an image. All but the first are faults.
@@ -203,7 +203,9 @@ def _read_own_cell(world: Tables, shows_hand: bool, seen: ViewHeader, view: Byte
     if not shows_hand:
         return READ
     seen.hand = tile
-    is_fixed = traits & (IS_WALL | DOORWAY | WALKABLE) != 0 and traits & (IS_EMPTY | PORTABLE) == 0
+    # Only MiniGrid's own tiles are known to stay in place. Any other may prove portable, even if walkable.
+    fixed = (IS_WALL | DOORWAY | WALKABLE) if tile < STOCK else IS_WALL
+    is_fixed = traits & fixed != 0 and traits & (IS_EMPTY | PORTABLE) == 0
     return BAD_HAND if tile == UNSEEN or is_fixed else READ
 
 

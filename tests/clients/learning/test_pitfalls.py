@@ -219,3 +219,15 @@ def test_a_hidden_hand_does_not_hide_a_tool():
     world = learn(env)
     assert Traits("type23", portable=True) in world.declared.tiles
     assert all(Episode(env, Agent(world=world), seed).won for seed in FRESH)
+
+
+def test_a_tile_that_is_only_known_to_be_walkable_may_turn_up_in_the_hand():
+    tiles = {"herb": {"walkable": True, "portable": True}}
+    env = simulated("#####\n#>hG#\n#####", {"h": "herb"}, shuffles=False, types={"herb": 20}, tiles=tiles)
+    agent = Agent(world=World(types={"herb": 20}, tiles={"herb": {"walkable": True}}))
+    obs, _ = env.reset(seed=0)
+    while obs["direction"]:
+        obs = env.step(0)[0]
+    agent.act(obs)
+    obs = env.step(3)[0]
+    assert obs["image"][3, 6, 0] == 20 and agent.act(obs, executed_action=3).action == 2
