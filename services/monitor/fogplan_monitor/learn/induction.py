@@ -81,7 +81,7 @@ class _Problem:
         self._counts = np.array([example.times for example in examples], float)
         self._is_change = np.array([example.is_change for example in examples])
         self._least_noise = self._noise = np.minimum(
-            [noise.probability(example) for example in examples], 0.5
+            [noise.probability(example, world) for example in examples], 0.5
         )
         self._declared = np.array([declared_probability(cause, world) for cause in causes], float)
         self.probabilities = self._declared

@@ -14,7 +14,7 @@ from fogplan_core.world.presets import PRESETS
 from fogplan_core.world.tables import EVENT_NAMES
 from fogplan_core.world.tiles import Tile
 from fogplan_monitor.learn.classes import is_repainted
-from fogplan_monitor.learn.declared import is_described
+from fogplan_monitor.learn.declared import declared_traits, is_described
 
 # Without noise, one outcome that nothing explained is worth about 11.5. So a first sighting is enough for a
 # rule about a tile that the world does not describe, and never for one that overrides a declared effect.
@@ -49,11 +49,11 @@ class Noise(NamedTuple):
     change: float  # that something changes for no known reason
     absence: float  # that a predicted effect fails, although its event was seen to happen
 
-    def probability(self, example: Example) -> float:
+    def probability(self, example: Example, world: World) -> float:
         slipped = sum(probability for action, probability in self.slips if action in example.slips)
         if not example.is_change:
             return slipped + self.absence
-        if _is_repainted_elsewhere(example):
+        if _may_be_decoration(example, world):
             return slipped + _REPAINTED
         # Where actions slip, a change may be that of an action which ran unseen. An ending is seen at once.
         rate, is_outcome = sum(dict(self.slips).values()), example.causes[0].aspect in ("ends", "reward")
@@ -62,14 +62,16 @@ class Noise(NamedTuple):
         )
 
 
-def _is_repainted_elsewhere(example: Example) -> bool:
-    """Whether a tile has changed only its colour, and not at once under an action on it."""
+def _may_be_decoration(example: Example, world: World) -> bool:
+    """Whether a fixed tile has changed only its colour, and not at once under an action on it."""
     (effect, *_), was = example.causes[0].effects, example.causes[0].target
     is_direct = any(
-        not cause.latest and cause.aspect == "becomes" and cause.event.on != "near"
+        not cause.latest and cause.aspect in ("becomes", "beside_becomes") and cause.event.on != "near"
         for cause in example.causes
     )
-    return bool(was.kind) and not is_direct and is_repainted(was, str(effect.value))
+    if is_direct or not is_repainted(was, str(effect.value)):
+        return False
+    return not declared_traits(was, world).get("portable")
 
 
 def event_cost(on: str, aspect: str, world: World) -> float:

@@ -15,4 +15,4 @@ def drain_period(world, name):
 def test_two_rules_that_drain_one_counter_add_up():
     world = World("craftax")
     assert drain_period(world, "food") == 26
-    assert drain_period(world.with_rows([Rule("tick", period=26, adds=(("food", -1),))]), "food") == 13
+    assert drain_period(world.with_rows([Rule("tick", period=13, adds=(("food", -1),))]), "food") == 8
