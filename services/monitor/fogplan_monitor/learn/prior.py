@@ -104,12 +104,12 @@ def any_subject_cost() -> float:
 def class_cost(wanted: Tile, tile: Tile, world: World, is_trait: bool = False) -> float:
     """The small cost that ranks the classes of one tile.
 
-    The preset's portable things and floors come in many colours, each of which may mean something else.
+    The preset's portable things and plain ground come in many colours, each of which may mean something else.
     For any other tile, a colour is taken not to matter until the evidence shows that it does.
     """
     preset = PRESETS[world.declared.base].tiles
     is_colour_coded = not is_trait and any(
-        row.tile == tile.kind and (row.portable or row.tile == "floor") for row in preset
+        row.tile == tile.kind and (row.portable or (row.walkable and not row.ends)) for row in preset
     )
     is_colour_usual = bool(wanted.colour) == is_colour_coded
     colour = 0 if not tile.colour else 0.25 if wanted.colour == SAME else 0 if is_colour_usual else 0.5

@@ -23,6 +23,7 @@ from fogplan_monitor.learn.rows import goal_of, rows_of
 _WITHOUT_NOISE = Noise(tuple((name, 0.0015) for name in ACTION_NAMES), change=UNEXPLAINED, absence=1e-15)
 _WITH_NOISE = Noise(tuple((name, 0.015) for name in ACTION_NAMES), change=UNEXPLAINED, absence=1e-3)
 _MOST_UNEXPLAINED = 8
+_MANY_CAUSES = 4  # a change that may have had so many teaches little
 
 
 def topic_of(cause: Cause) -> tuple[str, ...]:
@@ -73,8 +74,17 @@ def self_changing_types(ledger: Ledger) -> set[str]:
     return {kind for kind, count in changes.items() if count > 2 * explained + _MOST_UNEXPLAINED}
 
 
+def _subject_of(cause: Cause) -> tuple[object, ...]:
+    """A cause's aspect and event, with the very tiles that it is on."""
+    event = cause.event
+    return cause.aspect, event.on, event.tile, event.on == "meet" and event.beside
+
+
 def with_examples(examples: Sequence[Example], new: Iterable[Example]) -> tuple[Example, ...]:
-    """The examples with more counted. Past the limits, those go that were seen least lately, changes last."""
+    """The examples with more counted. Past the limits, those go that were seen least lately.
+
+    Changes are kept longest, and then the failures on the same tiles, which show a rule's conditions.
+    """
     counts = {each._replace(times=1): each.times for each in examples}
     for each in new:
         key = each._replace(causes=each.causes[:MAX_CAUSES], times=1)
@@ -82,10 +92,15 @@ def with_examples(examples: Sequence[Example], new: Iterable[Example]) -> tuple[
     merged = [key if count == 1 else key._replace(times=count) for key, count in counts.items()]
     if len(merged) <= MAX_EXAMPLES and sum(map(stored_size, merged)) <= MAX_EVIDENCE_BYTES:
         return tuple(merged)
+    changed = {_subject_of(cause) for each in merged if each.is_change for cause in each.causes}
+
+    def rank(each: Example) -> int:
+        if each.is_change:
+            return 0 if len(each.causes) < _MANY_CAUSES else 2
+        return 1 if _subject_of(each.causes[0]) in changed else 2
+
     latest_first = merged[::-1]
-    ranked = sorted(latest_first, key=lambda each: not (each.is_change and len(each.causes) < 4))[
-        :MAX_EXAMPLES
-    ]
+    ranked = sorted(latest_first, key=rank)[:MAX_EXAMPLES]
     sizes = accumulate(map(stored_size, ranked))
     kept = {each for each, size in zip(ranked, sizes, strict=True) if size <= MAX_EVIDENCE_BYTES}
     return tuple(each for each in merged if each in kept)
