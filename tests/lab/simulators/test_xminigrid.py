@@ -85,6 +85,14 @@ def test_the_learner_keeps_the_goal_between_trials(trials):
     assert second["by_ruleset"][0] == learner["by_ruleset"][1]
 
 
+def test_a_rule_that_only_changes_a_colour_is_learned_in_the_first_trial(trials):
+    blue_ball = [3, 3]
+    rules = [2, *BALL, *blue_ball, 0, 0], [3, *BALL, *STAR, *blue_ball], [3, *STAR, *BALL, *blue_ball]
+    chosen = [{"goal": [1, *blue_ball, 0, 0], "rules": [rule], "init_tiles": TILES} for rule in rules]
+    learner, told = trials("--trials", 6, rulesets={"colours": chosen})
+    assert learner["last_five"] > 0.98 * told["last_five"]
+
+
 def test_a_benchmark_by_name_is_xminigrids_own_file(fogplan, trials, tmp_path, monkeypatch):
     chosen = RULESETS["rules"][:2]
     fields = {"goals": "goal", "rules": "rules", "init_tiles": "init_tiles"}
