@@ -85,7 +85,7 @@ def test_the_learner_keeps_the_goal_between_trials(trials):
     assert second["by_ruleset"][0] == learner["by_ruleset"][1]
 
 
-def test_a_rule_that_only_changes_a_colour_is_learned_in_the_first_trial(trials):
+def test_a_rule_that_only_changes_a_colour_is_learned(trials):
     blue_ball = [3, 3]
     rules = [2, *BALL, *blue_ball, 0, 0], [3, *BALL, *STAR, *blue_ball], [3, *STAR, *BALL, *blue_ball]
     chosen = [{"goal": [1, *blue_ball, 0, 0], "rules": [rule], "init_tiles": TILES} for rule in rules]
