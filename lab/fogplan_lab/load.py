@@ -15,7 +15,7 @@ from fogplan_lab.scenario import Scenario
 from fogplan_proto.v1 import planner_pb2 as pb
 
 # Seeds of BossLevel whose first step, under full sight, takes a short search and a long one.
-EASY, HARD = 1, 20
+EASY, HARD = 1, 204
 _TIMEOUT = 60
 
 
