@@ -130,6 +130,8 @@ class CompiledGoal:
         task.spoils = self._spoils
         for tile in chain.made | chain.carried:
             task.uses[tile] = k.TO_MAKE * (tile in chain.made) | k.TO_CARRY * (tile in chain.carried)
+        for tile, sides in chain.clearances.items():
+            task.clearance[tile] = sides
 
     def _predicate(self, clause: Clause, index: int, needs: int, apart: int, group: int) -> bytes:
         """The bytes of one clause's `Predicate`."""

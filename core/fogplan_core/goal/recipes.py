@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from fogplan_core.world.compiling import CompiledWorld
 from fogplan_core.world.grounding import Ground
-from fogplan_core.world.tables import JUMPS, MEET, TOOL, WINS
+from fogplan_core.world.tables import ANY, JUMPS, MEET, NEAR, PORTABLE, TOOL, WINS
 from fogplan_core.world.tiles import NOTHING
 
 
@@ -14,6 +14,7 @@ class Chain(NamedTuple):
     spoiling: set[Ground]
     made: set[int]  # needed tiles that a recipe gives
     carried: set[int]  # tiles that have to be brought to another
+    clearances: dict[int, int]  # see `_clearances`
 
 
 def chain_back(compiled_world: CompiledWorld, wanted: set[int], to_win: bool) -> Chain:
@@ -39,7 +40,28 @@ def chain_back(compiled_world: CompiledWorld, wanted: set[int], to_win: bool) ->
         {row for row, inputs, _ in rows if row.is_recipe and row not in useful and inputs & needed},
         {tile for row, _, products in rows if row.is_recipe for tile in products & needed},
         {row.tile for row in useful if row.event == MEET},
+        _clearances(compiled_world, useful),
     )
+
+
+def _clearances(compiled_world: CompiledWorld, useful: set[Ground]) -> dict[int, int]:
+    """For each tile that must be used where it is made, a bit for each side from which it will be used.
+
+    Such a tile cannot be lifted, or changes as soon as the agent is next to it. The sides include those of
+    the tiles that it later becomes.
+    """
+    fixed = {
+        tile for tile, traits in compiled_world.traits.items() if tile > NOTHING and not traits & PORTABLE
+    }
+    fixed |= {row.tile for row in useful if row.event == NEAR and row.conversions and not row.is_conditional}
+    sides, before = dict.fromkeys(fixed, 0), dict[int, int]()
+    while sides != before:
+        before = sides.copy()
+        for row in useful:
+            if (site := row.beside if row.event == MEET else row.tile) in fixed:
+                sides[site] |= 0 if row.side == ANY else 1 << (row.side ^ 2)
+                sides[site] |= sides.get(dict(row.conversions).get(site, NOTHING), 0)
+    return sides
 
 
 def _inputs_and_products(row: Ground) -> tuple[set[int], set[int]]:

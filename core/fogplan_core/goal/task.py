@@ -91,6 +91,9 @@ class Task(Record):
     order: Annotated[Bytes, 3]  # the order in which withheld permits are granted
     spoils: Bytes  # by ground rule: it uses up something that the goal needs, and gives nothing for it
     uses: Annotated[Bytes, TILE_COUNT]
+    clearance: Annotated[
+        Bytes, TILE_COUNT
+    ]  # a bit for each side on which a tile that is made needs a free cell
     clauses: Annotated[Array[Predicate], MAX_CLAUSES]
     places: Annotated[Words, 2 * MAX_CLAUSES]
     kinds: Annotated[Ints, 2 * MAX_CLAUSES]  # a bit for each stock kind that what fits is most like

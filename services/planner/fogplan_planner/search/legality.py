@@ -28,6 +28,7 @@ from fogplan_core.world.tables import (
     ANY,
     DEADLY,
     FORBIDDEN,
+    IS_EMPTY,
     JUMPS,
     LOCK,
     LOSES,
@@ -36,6 +37,7 @@ from fogplan_core.world.tables import (
     MAY_USE_UP_GOAL_OBJECTS,
     NEAR,
     OPAQUE,
+    PORTABLE,
     PUSHES,
     SLIDES,
     WALKABLE,
@@ -192,12 +194,28 @@ def is_permitted(problem: Problem) -> bool:
 
 @kernel
 def _spoils(problem: Problem) -> bool:
-    """Whether the transition uses up something that the goal needs, without the permit for that."""
-    spoils = False
+    """Whether the transition wastes something that the goal needs, without the permit for that.
+
+    It may use the thing up, or make it on a cell where it cannot be used.
+    """
+    transition, spoils = problem.transition, False
     if not problem.permits & MAY_USE_UP_GOAL_OBJECTS:
-        for index in range(problem.transition.rule_count):
-            spoils |= problem.task.spoils[problem.transition.rules[index]] != 0
+        for index in range(transition.rule_count):
+            spoils |= problem.task.spoils[transition.rules[index]] != 0
+        for index in range(transition.edit_count):
+            spoils |= _lacks_clearance(problem, transition.edits[index].at)
     return spoils
+
+
+@kernel
+def _lacks_clearance(problem: Problem, at: int) -> bool:
+    """Whether a side from which the tile on a cell has to be used is not free, and cannot be cleared."""
+    sides, lacks = problem.setting.task.clearance[problem.cells[at] & TILE], False
+    for side in range(4):
+        if sides >> side & 1:
+            neighbour = problem.cells[at + ahead(side, problem.grid.height)]
+            lacks |= not traits_of(problem.world, neighbour) & (IS_EMPTY | PORTABLE)
+    return lacks
 
 
 @kernel
