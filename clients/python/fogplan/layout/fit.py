@@ -126,6 +126,9 @@ def _judge_step(fit: LayoutFit, world: Tables, last: _View, view: _View, sent: i
         if last.seen.hand == view.seen.hand == NOTHING:
             fit.has_lost_object = sent == PICKUP and world.traits[faced] & PORTABLE != 0 and front == NOTHING
             fit.contradictions += sent == DROP and faced == NOTHING and world.traits[front] & PORTABLE != 0
+        elif sent == DROP and faced == NOTHING:
+            # Such a drop puts nothing new in the hand. If it seems to, a rule has changed the agent's cell.
+            fit.contradictions += view.seen.hand not in (NOTHING, last.seen.hand)
         return
     is_explained = False
     for number in range(world.action_count):
