@@ -46,6 +46,8 @@ class Event(NamedTuple):
     beside: Tile = ANYTHING
     side: Heading = ""
     underfoot: bool = False
+    # For "near": the tile was put down next to the agent. Only a rule that names a side applies to that.
+    put_down: bool = False
     # The event has now happened on all the tiles of this colour and type (1), of this type (2), or of every
     # type (3).
     last: Annotated[int, Interval(ge=0, le=3)] = 0

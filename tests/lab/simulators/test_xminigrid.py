@@ -12,6 +12,7 @@ from fogplan import Agent
 from fogplan_core.world.tiles import NOTHING
 from fogplan_lab.xland.rulesets import Ruleset, told_world
 from fogplan_lab.xland.simulator import XMiniGrid
+from fogplan_lab.xland.trials import play_trials
 
 pytestmark = pytest.mark.slow
 
@@ -91,6 +92,33 @@ def test_a_rule_that_only_changes_a_colour_is_learned(trials):
     chosen = [{"goal": [1, *blue_ball, 0, 0], "rules": [rule], "init_tiles": TILES} for rule in rules]
     learner, told = trials("--trials", 6, rulesets={"colours": chosen})
     assert learner["last_five"] > 0.98 * told["last_five"]
+
+
+def test_a_product_that_cannot_be_carried_is_made_where_it_can_be_used(trials):
+    red_goal, blue_goal = [6, 1], [6, 3]
+    # The ball and the star make a goal square. The key changes that in place, and the square completes it.
+    rules = [
+        [[side, *blue_goal, *SQUARE, *HEX], [3, *red_goal, *KEY, *blue_goal], [3, *BALL, *STAR, *red_goal]]
+        for side in (4, 5, 6, 7)
+    ]
+    chosen = [{"goal": [1, *HEX, 0, 0], "rules": each, "init_tiles": TILES} for each in rules]
+    _, told = trials("--trials", 8, rulesets={"fixed": chosen})
+    assert told["success"] == 1
+
+
+def learned_rules(ruleset, trials):
+    """The sentences of the rules that an agent has learned."""
+    rows = (tuple(ruleset[0]), *(tuple(map(tuple, each)) for each in ruleset[1:]))
+    agent = Agent(world="xland", experiment=True)
+    play_trials(XMiniGrid(LEVEL, Ruleset(*rows)), agent, range(trials), keep_rules=True)
+    return set(map(str, agent.belief.ledger.rules))
+
+
+@pytest.mark.parametrize("kind", [8, 9, 10, 11])
+def test_what_lifting_makes_is_told_from_what_the_drop_makes_of_that(kind):
+    rules = [kind, *HEX, 5, 2, 0, 0], [1, *BALL, *HEX, 0, 0]
+    learned = learned_rules(([4, 5, 2, *STAR], rules, TILES), trials=6)
+    assert "lifting a red ball leaves a pink hex in hand" in learned and len(learned) == 3
 
 
 def test_a_benchmark_by_name_is_xminigrids_own_file(fogplan, trials, tmp_path, monkeypatch):

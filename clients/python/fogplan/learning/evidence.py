@@ -22,7 +22,8 @@ from fogplan_core.world.rows import MAX_TRIES
 from fogplan_core.world.tiles import Tile
 from fogplan_monitor.learn.declared import declared_traits, is_declared
 from fogplan_monitor.learn.proposals import examples_of
-from fogplan_monitor.learn.proposals.tiles import Sighting, unchanged_example, with_revealed_hand
+from fogplan_monitor.learn.proposals.hidden_hand import with_revealed_hand
+from fogplan_monitor.learn.proposals.tiles import Sighting, unchanged_example
 from fogplan_monitor.learn.step import EMPTY, Cell, Occurrence, Step, tiles_shown
 
 _MOST_REPEATS = 4  # of one action that does nothing on one cell, beyond which it tells no more

@@ -37,10 +37,19 @@ class Condition(NamedTuple):
     value: Any
 
 
+# No side is named. It is a condition on "near", since such a rule does not apply to what is put down.
+ANY_SIDE = Condition("side", "")
+
+
 def required_keys(on: str, aspect: str) -> tuple[str, ...]:
     """The keys that every hypothesis about an event and an aspect has a condition on."""
     needs_neighbour = on == "meet" or aspect in ("pushes", "beside_becomes")
-    return ("tile", *["beside"] * needs_neighbour, *["every"] * (aspect == "turns_into"))
+    return (
+        "tile",
+        *["beside"] * needs_neighbour,
+        *["every"] * (aspect == "turns_into"),
+        *["side"] * (on == "near"),
+    )
 
 
 def condition_table(
@@ -119,6 +128,8 @@ def _conditions_on(
             is_like_declared = any(tool.kind == condition.value.kind for tool in tools)
             bonus = _AS_DECLARED if condition.value in tools else _LIKE_DECLARED
             found.append((condition, (cost - prior.CONDITION) / 4 + bonus if is_like_declared else cost))
+    if event.on == "near" and not event.put_down:
+        found.append((ANY_SIDE, 0))
     if event.side and event.on not in ("turn", "tick"):
         found.append(
             (

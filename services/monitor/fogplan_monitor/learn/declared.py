@@ -110,7 +110,7 @@ def _holds(rule: Rule, event: Event, world: World) -> bool:
     beside = rule.beside or "empty" * rule.pushes
     is_holding = event.holding.kind != "empty" if rule.holding == "anything" else True
     return (
-        rule.side in ("", event.side)
+        (rule.side == event.side or not (rule.side or event.put_down))
         and is_holding
         and (not rule.holding or _is_in(event.holding, rule.holding, event.tile, world))
         and (not beside or not event.beside.kind or _is_in(event.beside, beside, event.tile, world))

@@ -19,6 +19,7 @@ from fogplan_core.world.rows import CONDITION_KEYS, COUNTER_KEYS, Row, Rule, Tra
 from fogplan_core.world.tiles import Tile
 from fogplan_core.world.wording import plural
 from fogplan_monitor.learn.classes import text_of
+from fogplan_monitor.learn.conditions import ANY_SIDE
 from fogplan_monitor.learn.declared import declared_traits
 from fogplan_monitor.learn.hypotheses import Hypothesis
 from fogplan_monitor.learn.induction import Finding
@@ -140,7 +141,7 @@ def _part_of(finding: Finding) -> Part:
         elif name == "counter":
             context |= {("count", wanted[0]): wanted[1]} if wanted[1] else {}
             context |= {("below", wanted[0]): wanted[2]} if wanted[2] else {}
-        elif (name, wanted) != ("tile", ANYTHING):
+        elif (name, wanted) not in (("tile", ANYTHING), ANY_SIDE):
             context[name] = wanted
     if delay:
         keys |= {"lasts": delay} if key == "lasts" else {"after": delay}

@@ -265,7 +265,7 @@ class Step:
         """The events of the tile that has been put down: with each neighbour, and with the agent."""
         for side, cell in self._things_around(self.front):
             yield Occurrence(meeting(self.held, self.before(cell), side), self.time, self.front, cell)
-        near = Event("near", self.held, EMPTY, side=HEADING_NAMES[self.start.heading])  # type: ignore[arg-type]
+        near = Event("near", self.held, EMPTY, side=HEADING_NAMES[self.start.heading], put_down=True)  # type: ignore[arg-type]
         yield Occurrence(near, self.time, self.front)
 
 

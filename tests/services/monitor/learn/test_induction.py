@@ -12,6 +12,7 @@ from fogplan_monitor.learn.induction import induce
 from fogplan_monitor.learn.online.revision import with_evidence
 from fogplan_monitor.learn.prior import Noise
 from fogplan_monitor.learn.rows import rows_of
+from fogplan_monitor.learn.step import Occurrence
 
 WORLD = World(types={"rock": 11, "axe": 12, "spikes": 13, "kiln": 14})
 QUIET, SLIPPERY = Noise((), 1e-5, 1e-3), Noise((("done", 0.1),), 1e-5, 1e-3)
@@ -53,6 +54,25 @@ def test_a_condition_on_the_neighbour_is_found():
     elsewhere = seen("drop", "empty", "becomes", holding="red axe", times=3)
     (rule,) = rows(beside_kiln, elsewhere)
     assert (rule.beside, rule.becomes) == ("kiln", "key")
+
+
+def put_down(example):
+    (cause,) = example.causes
+    return example._replace(causes=(cause._replace(event=cause.event._replace(put_down=True)),))
+
+
+def test_a_tile_that_stays_when_put_down_counts_only_against_a_rule_for_that_side():
+    changed, stayed = seen("near", "red rock", "becomes", "blue axe"), seen("near", "red rock", "becomes")
+    assert [rule.side for rule in rows(changed, put_down(stayed))] == [""]
+    assert [rule.side for rule in rows(put_down(changed))] == ["east"]
+
+
+def test_an_event_that_went_as_a_learned_rule_predicts_is_no_counterexample_to_it():
+    changed = seen("near", "red rock", "becomes", "blue axe", times=3)
+    ledger = with_evidence(Ledger(), WORLD, [changed])
+    from_the_west = Occurrence(changed.causes[0].event._replace(side="west"), time=5)
+    later = with_evidence(ledger, WORLD, [seen("near", "green rock", "becomes", "red key")], [from_the_west])
+    assert len(later.rules) == 2 and all(each.is_change for each in later.model.examples)
 
 
 def test_what_the_declared_world_predicts_gives_no_rule():

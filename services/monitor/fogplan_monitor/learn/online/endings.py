@@ -34,8 +34,6 @@ def ending_examples(diagnosis: Diagnosis, step: Step, occurrences: list[Occurren
 
 def _is_survived(step: Step, occurrence: Occurrence) -> bool:
     """Whether an event counts as one that did not end the episode, if no ending has been reported."""
-    if occurrence.event.on == "near":
-        return not step.has_put_down  # only some rules on "near" apply to what is put down
     # A caller may not have said that the episode is over. Only its next step shows that a tile is safe.
     return not (
         occurrence.event.on == "enter" and occurrence.cell and step.has_trait(occurrence.cell, t.DEADLY)

@@ -16,6 +16,7 @@ from fogplan_core.world.rows import Row, Rule
 from fogplan_monitor.learn.classes import changed_tile
 from fogplan_monitor.learn.induction import Finding, induce
 from fogplan_monitor.learn.prior import GROUND_EVENTS, UNEXPLAINED, Noise
+from fogplan_monitor.learn.proposals.hidden_hand import with_converted_hands
 from fogplan_monitor.learn.rows import goal_of, rows_of
 
 # The monitor sees few of the steps that confirm a rule. So that a rule is not kept for those alone, a failure
@@ -48,6 +49,11 @@ def _is_about(row: Row, examples: Iterable[Example], world: World) -> bool:
         for each in examples
         for event, *_ in each.causes
     )
+
+
+def learned_world(ledger: Ledger, world: World) -> World:
+    """The world with all the learned rows."""
+    return _with_rows(world, ledger.rules[::-1])
 
 
 def settled_world(ledger: Ledger, world: World) -> World:
@@ -123,7 +129,9 @@ def revised(ledger: Ledger, world: World, new: Sequence[Example]) -> Ledger:
     )
     examples = with_examples(old, (*stated, *new))
     findings = tuple(
-        finding for group in _independent_groups(examples) for finding in _induce(group, world, is_noisy)
+        finding
+        for group in _independent_groups(with_converted_hands(examples))
+        for finding in _induce(group, world, is_noisy)
     )
     rows = list((rows_of(findings, world) | kept).items())[:MAX_RULES][::-1]
     has_wins = any(each.causes[0].effects[0].value == "won" for each in examples)

@@ -13,7 +13,8 @@ from fogplan_monitor.learn.online.evidence import self_changing_types, topics_of
 from fogplan_monitor.learn.online.revision import learn
 from fogplan_monitor.learn.online.tried_events import tried_events
 from fogplan_monitor.learn.proposals import examples_of
-from fogplan_monitor.learn.proposals.tiles import Sighting, unchanged_example, with_revealed_hand
+from fogplan_monitor.learn.proposals.hidden_hand import with_revealed_hand
+from fogplan_monitor.learn.proposals.tiles import Sighting, unchanged_example
 from fogplan_monitor.learn.step import EMPTY, Cell, Occurrence, Step, tiles_shown
 
 

@@ -10,6 +10,7 @@ from fogplan_core.world.rows import Row
 from fogplan_monitor.diagnosis import CHANGED_EFFECT, Diagnosis
 from fogplan_monitor.learn.declared import is_declared
 from fogplan_monitor.learn.online.evidence import (
+    learned_world,
     revised,
     settled_world,
     topics_of,
@@ -76,9 +77,12 @@ def with_evidence(
         for cause in each.causes
         for limit in counterexamples(cause, tried, (*old, *new), changes)
     )
-    return revised(
-        ledger, world, (*(each for each in dict.fromkeys(limits) if is_declared(each, world)), *new)
+    # An event that left no example went as predicted, which was a change if a learned row says so.
+    learned = learned_world(ledger, world)
+    unchanged = (
+        each for each in dict.fromkeys(limits) if is_declared(each, world) and is_declared(each, learned)
     )
+    return revised(ledger, world, (*unchanged, *new))
 
 
 @lru_cache(maxsize=1 << 10)

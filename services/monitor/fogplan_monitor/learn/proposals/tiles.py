@@ -198,20 +198,3 @@ def unchanged_example(occurrence: Occurrence, sighting: Sighting, is_remote: boo
     latest = min(sighting.last - occurrence.time, LONGEST_DELAY)
     cause = Cause(occurrence.event, aspect, (NO_EFFECT,), latest=latest)
     return Example((cause._replace(target=sighting.was) if is_remote else cause,), occurrence.slips)
-
-
-def with_revealed_hand(step: Step, lifted: Tile, examples: Iterable[Example]) -> list[Example]:
-    """The examples of a drop that has shown what a hidden hand held, since it lifted the tile `lifted`."""
-    shown = step.after(step.front) or EMPTY
-    made = Effect("hand", str(shown))
-    lifting = Cause(Event("lift", lifted, EMPTY), "hand", (made,) if shown != lifted else (NO_EFFECT, made))
-    examples = list(examples)
-    for index, each in enumerate(examples):
-        if each.is_change and any(cause.aspect == "becomes" and not cause.latest for cause in each.causes):
-            # Either lifting has changed the tile, or putting it down has.
-            others = [*examples[:index], *examples[index + 1 :]]
-            return [
-                *others,
-                each._replace(causes=(lifting, *each.causes)) if shown != lifted else Example((lifting,)),
-            ]
-    return [*examples, Example((lifting,))]
