@@ -105,17 +105,3 @@ def test_a_new_episode_begins_without_the_doubt():
     agent = Agent()
     assert Episode(LaidOut(make(DOOR_KEY), ROWS), agent).last.abstention == Abstention.BLOCKED
     assert Episode(LaidOut(make(DOOR_KEY), MAP), agent).won
-
-
-def test_a_product_under_the_agent_is_not_taken_for_a_hand_that_shows():
-    """In XLand, what is dropped next to the agent's own square may turn that square into an object."""
-    floor, wall, goal, key, star, (pickup, drop) = (1, 7), (2, 6), (6, 9), (7, 6), (12, 2), (3, 4)
-    image = np.full((5, 5, 2), floor, np.uint8)
-    image[0], image[:, 0], image[4, 2], image[3, 2] = wall, wall, goal, star
-    agent = Agent(world="xland", experiment=True)
-    agent.act({"image": image, "direction": 0})
-    image[3, 2] = floor
-    agent.act({"image": image, "direction": 0}, pickup)
-    image[4, 2] = key
-    decision = agent.act({"image": image, "direction": 0}, drop)
-    assert decision.action is not None and "encoding" not in decision.reason

@@ -121,6 +121,22 @@ def test_what_lifting_makes_is_told_from_what_the_drop_makes_of_that(kind):
     assert "lifting a red ball leaves a pink hex in hand" in learned and len(learned) == 3
 
 
+def test_a_product_under_the_agent_is_not_taken_for_a_hand_that_shows():
+    white_goal, (forward, right, pickup, drop) = (6, 9), (0, 1, 3, 4)
+    env = XMiniGrid(LEVEL, Ruleset((1, *HEX, 0, 0), ((3, *white_goal, *STAR, *KEY),), ((0, 0),)))
+    env.reset(seed=0)
+    state = env.timestep.state
+    grid = state.grid.at[3, 3].set(np.uint8(white_goal)).at[3, 4].set(np.uint8(STAR))
+    pose = state.agent.replace(position=np.array([5, 3], np.int32), direction=np.int32(0))
+    env.timestep = env.timestep.replace(state=state.replace(grid=grid, agent=pose))
+    agent = Agent(world="xland", experiment=True)
+    agent.act(env.step(forward)[0])
+    for action in (forward, right, pickup, drop):
+        decision = agent.act(env.step(action)[0], action)
+    assert env.timestep.state.grid[3, 3].tolist() == KEY
+    assert decision.action is not None and "encoding" not in decision.reason
+
+
 def test_a_benchmark_by_name_is_xminigrids_own_file(fogplan, trials, tmp_path, monkeypatch):
     chosen = RULESETS["rules"][:2]
     fields = {"goals": "goal", "rules": "rules", "init_tiles": "init_tiles"}
