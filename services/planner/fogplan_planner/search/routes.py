@@ -11,7 +11,7 @@ from fogplan_core.world.tables import ANY, REVEALS, WINS
 from fogplan_core.world.transition import ENDED, undo
 from fogplan_planner.search.journal import log_edits, rewind
 from fogplan_planner.search.legality import attempt, is_eventful
-from fogplan_planner.search.records import Problem, Relaxation, Route, Search
+from fogplan_planner.search.records import UNREACHED, Problem, Relaxation, Route, Search
 
 
 @kernel
@@ -58,6 +58,9 @@ def follow_field(search: Search, turns: Bytes, end: int, toggle: bool) -> bool:
     is.
     """
     problem = search.problem
+    # An agent with compass moves cannot turn to face what a move would push, so the field lacks that pose.
+    if search.relaxation.field.steps[end] >= UNREACHED:
+        return False
     route, poses, length = search.route, search.route.poses, 0
     poses[0] = end
     while search.relaxation.field.predecessor[poses[length]] != poses[length]:
