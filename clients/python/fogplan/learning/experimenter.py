@@ -175,7 +175,7 @@ class Experimenter:
         attempt = sum(each.is_experiment for each in self._results) if is_stuck else 0
         world = learner.experimental_world(attempt, doubted_deaths=3 if is_stuck else 1)
         self._random_steps = _RANDOM_STEPS * is_stuck
-        self._probes.begin(learner.numbering, learner.base, world, self._random)
+        self._probes.begin(learner.numbering, learner.base, world, self._random, is_stuck)
         return {"world": world, "goal": Goal(never=goal.never), "keep_rules": self._carry_over(world, first)}
 
     def _is_experiment_due(self) -> bool:

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 
 from fogplan_core.belief.examples import Event, EventClass, Occasion
 from fogplan_core.world.names import ANYTHING
-from fogplan_core.world.tables import DEADLY, ENDS
+from fogplan_core.world.tables import DEADLY, ENDS, EVENT_NAMES
 from fogplan_core.world.tiles import KIND_NAMES, Tile
 from fogplan_monitor.learn.step import EMPTY, Cell, Occurrence, Step
 
-_COUNTED = "enter", "lift", "toggle"
+_COUNTED = "enter", "lift", "toggle"  # and the actions that are events of their own
 _SCENERY = "empty", "wall", "floor", "door", "lava", "goal"
 
 
@@ -45,7 +45,7 @@ class History:
             each.event
             for each in found
             if each.event.occasion
-            and each.event.on in (*_COUNTED, *step.world.names.own_actions)
+            and (each.event.on in _COUNTED or each.event.on not in EVENT_NAMES)
             and (each.event.on != "lift" or step.has_lifted)
         )
         classes = (

@@ -10,7 +10,7 @@ from fogplan.learning.outcomes import ending_examples
 from fogplan.learning.recording import Episode
 from fogplan.learning.replay import Tracker, is_understood
 from fogplan.learning.report import LearnedWorld, build_report
-from fogplan.learning.worlds import Description, chance_moves, is_established, world_with
+from fogplan.learning.worlds import Description, is_established, rows_for_tracking, world_with
 from fogplan.meanings.elimination import VersionSpace
 from fogplan.options import has_own_objective
 from fogplan.rewards import RewardHistory
@@ -44,7 +44,7 @@ class WorldLearner:
         self.base, self.numbering = base, Numbering(base.parts.actions, frozenset())
         self.episodes: list[Episode] = []
         self.model: Model | None = None
-        self._chance_moves: tuple[Row, ...] = ()
+        self._tracker_rows: tuple[Row, ...] = ()
         self._begin_reading()
 
     @property
@@ -67,9 +67,8 @@ class WorldLearner:
                 break
             self._begin_reading()
         self.model = self._fitter().model(self._is_mission_fixed, presumes_losses)
-        if not self._chance_moves and (rows := chance_moves(self.model)):
-            # The agent is tracked far better once it is known that it may be moved by chance.
-            self._chance_moves = rows
+        if rows := [row for row in rows_for_tracking(self.model) if row not in self._tracker_rows]:
+            self._tracker_rows += tuple(rows)
             self._begin_reading()
             return self.fit(presumes_losses)
         if self.numbering.noise:
@@ -83,14 +82,19 @@ class WorldLearner:
         """The world with every finding, established or not, so that to plan in it tests them."""
         if not self.model:
             return self.base
-        world = self._world_with(self.model, _to_act_on(self.model), self._guessed_names(0)).world
+        findings = _to_act_on(self.model)
+        world = self._world_with(self.model, findings, self._guessed_names(0, findings)).world
         return self._with_words(world, self.model)[0]
 
     def experimental_world(self, attempt: int, doubted_deaths: int) -> World:
         """The world to make experiments in. Each `attempt` has another guess at the unproven actions."""
         if not self.model:
             return determinised(self.base, {}, 0, ())
-        world, support = self._world_with(self.model, _to_act_on(self.model), self._guessed_names(attempt))
+        # An action that did nothing may have had another number, so a further attempt tries it again.
+        findings = [
+            each for each in _to_act_on(self.model) if not attempt or each.hypothesis.effect != NO_EFFECT
+        ]
+        world, support = self._world_with(self.model, findings, self._guessed_names(attempt, findings))
         return determinised(
             world, support, doubted_deaths, list(winning_actions(self._evidence, self.model.verdicts))
         )
@@ -174,7 +178,7 @@ class WorldLearner:
             name if name in known else "done" if old == "done" else "nothing"
             for name, old in zip(self._names, self.base.parts.actions, strict=True)
         )
-        self._tracker = Tracker(self.base.with_rows(self._chance_moves, actions=actions), self._mission)
+        self._tracker = Tracker(self.base.with_rows(self._tracker_rows, actions=actions), self._mission)
 
     def _event_names(self) -> tuple[str, ...]:
         """What each action number is read as. One with no known meaning is an event of its own."""
@@ -197,10 +201,10 @@ class WorldLearner:
             names.append(f"number {number}" if name in ("done", "nothing") or is_guess or is_second else name)
         return tuple(names)
 
-    def _guessed_names(self, attempt: int) -> tuple[str, ...]:
-        if self.numbering.actions == self.base.parts.actions:
+    def _guessed_names(self, attempt: int, findings: Sequence[Finding]) -> tuple[str, ...]:
+        is_trusted = self._has_declared_actions or not attempt
+        if is_trusted and self.numbering.actions == self.base.parts.actions:
             return self._names
-        findings = self.model.findings if self.model else []
         used = {each.hypothesis.on for each in findings}
         histories = (
             value

@@ -96,6 +96,10 @@ class Rewards:
             for group in groups
             for reward in group
         }
+        self._at_endings = Counter(
+            self.amount(each.moments[-1]) for each in evidence if each.episode.terminated
+        )
+        self._on_the_way = {self.amount(moment) for each in evidence for moment in each.moments[:-1]} - {0}
 
     def amount(self, moment: Moment) -> float:
         """How much more than a usual step it paid."""
@@ -105,8 +109,19 @@ class Rewards:
         for time, moment in enumerate(evidence.moments, 1):
             amount = self.amount(moment)
             events = [*moment.occurrences, *moment.contacts] if amount else moment.occurrences
-            effect = Effect("reward", amount) if amount else NO_EFFECT
-            yield from ((time, each) for each in outcome_examples(events, "reward", (effect,)))
+            whole = Effect("reward", amount) if amount else NO_EFFECT
+            is_ending = amount and time == len(evidence.moments) and evidence.episode.terminated
+            parts = self._parts(amount) if is_ending else ()
+            for effects in [(whole, Effect("reward", part)) for part in parts] if parts else [(whole,)]:
+                yield from ((time, each) for each in outcome_examples(events, "reward", effects))
+
+    def _parts(self, amount: float) -> tuple[float, ...]:
+        """A commoner amount of an ending and one paid on the way, if a last step's amount is their sum."""
+        for ending, count in self._at_endings.most_common():
+            rest = round(amount - ending, _DIGITS)
+            if ending and count > self._at_endings[amount] and rest in self._on_the_way:
+                return ending, rest
+        return ()
 
 
 def usual_changes(evidence: Sequence[Evidence]) -> dict[str, int]:

@@ -23,20 +23,23 @@ class Probes:
         self._unknown: list[int] = []
         self._underfoot: list[int] = []  # the planner tries these only on the cell ahead
         self._tried: set[object] = set()
-        self._is_renumbered = False
+        self._doubts_unproven = False
 
-    def begin(self, numbering: Numbering, base: World, world: World, random: Random) -> None:
-        """Begin an episode in `world`, which has the present guess at the actions that `base` declares."""
+    def begin(self, numbering: Numbering, base: World, world: World, random: Random, is_stuck: bool) -> None:
+        """Begin an episode in `world`, which has the present guess at the actions that `base` declares.
+
+        An unproven number is doubted if another has been renamed, or if the agent `is_stuck`.
+        """
         unproven = [number for number in range(len(numbering.actions)) if number not in numbering.proven]
         proven = {numbering.actions[number] for number in numbering.proven}
         can_move = proven >= {"left", "right", "forward"} or proven >= set(HEADING_NAMES)
         self._queue = [] if can_move or self._episodes_left <= 0 else unproven * _TRIES
         self._episodes_left -= 1
         random.shuffle(self._queue)
-        self._is_renumbered, self._tried = numbering.actions != base.parts.actions, set()
+        self._doubts_unproven, self._tried = is_stuck or numbering.actions != base.parts.actions, set()
         # The planner takes no action that the world has no rule for.
         idle = [number for number, name in enumerate(world.parts.actions) if name not in _PLANNED]
-        self._unknown = sorted({*idle, *(unproven if self._is_renumbered else ())})
+        self._unknown = sorted({*idle, *(unproven if self._doubts_unproven else ())})
         self._underfoot = [number for number, name in enumerate(world.parts.actions) if name == "toggle"]
 
     def choose(self, agent: Agent) -> int | None:
@@ -56,6 +59,6 @@ class Probes:
     def _is_of_interest(self, kind: str, is_held: bool) -> bool:
         if kind not in KIND_NAMES:
             return True
-        return self._is_renumbered and (
+        return self._doubts_unproven and (
             kind not in ("empty", "wall", "lava") or (kind == "empty" and is_held)
         )

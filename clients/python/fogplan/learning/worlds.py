@@ -8,7 +8,7 @@ from fogplan.learning.counters import counter_update, with_counters
 from fogplan.learning.entities import Move, fit_movement
 from fogplan.learning.evidence import Evidence
 from fogplan.learning.fitting import Model
-from fogplan_core.belief.examples import TRAIT_EVENTS
+from fogplan_core.belief.examples import TRAIT_EVENTS, Effect
 from fogplan_core.belief.ledger import Support
 from fogplan_core.limits import MAX_COUNTERS, MAX_RULES
 from fogplan_core.world import rows
@@ -97,7 +97,17 @@ def world_with(
     return Description(world, support)
 
 
-def chance_moves(model: Model) -> tuple[Row, ...]:
+def rows_for_tracking(model: Model) -> tuple[Row, ...]:
+    """What is established and helps to read the episodes: the tiles that move, and moves by chance."""
+    movers = (
+        Traits(str(each.value_of("tile")), moves=True)
+        for each, *_ in filter(is_established, model.findings)
+        if each.effect == Effect("moves", True)
+    )
+    return (*movers, *_chance_moves(model))
+
+
+def _chance_moves(model: Model) -> tuple[Row, ...]:
     """Rules for the tracker, if it is established that the agent is moved by chance wherever it stands."""
     moves = [
         each

@@ -143,10 +143,18 @@ class Step:
 
     @property
     def has_pushed(self) -> bool:
-        """Whether the agent has followed a solid tile, and the cell beyond that is known to have changed."""
+        """Whether the agent has followed a solid tile, and the cell beyond that is known to have changed.
+
+        If that cell was unseen, it must now hold the tile, which must have a rule on "bump".
+        """
         has_followed = self.end is not None and self.end[:2] == self.front and self.action == "forward"
         is_solid = not self.has_trait(self.front, t.WALKABLE) and not self.has_mover(self.front)
-        return has_followed and is_solid and self.has_changed(self.beyond) and not self.has_mover(self.beyond)
+        has_arrived = self.has_changed(self.beyond) or (
+            not self.before(self.beyond).kind
+            and self.after(self.beyond) == self.before(self.front)
+            and self.has_trait(self.front, 1 << t.BUMP)
+        )
+        return has_followed and is_solid and has_arrived and not self.has_mover(self.beyond)
 
     @property
     def has_made_way(self) -> bool:
