@@ -17,7 +17,13 @@ from fogplan_core.world.tiles import COLOUR_NAMES, Tile
 MOTION_KEYS = "stride", "slides", "carries", "offset", "lands_on", "veers", "mirrors"
 RULE_ASPECTS = "motion", "pushes", "becomes", "beside_becomes", "hand", "turns_into", "ends"
 # The aspects that a trait answers, each with the event that shows it. "move" is a tile's own move.
-TRAIT_EVENTS = {"walkable": "enter", "portable": "lift", "tries": "toggle", "moves": "move"}
+TRAIT_EVENTS = {
+    "walkable": "enter",
+    "opaque": "enter",
+    "portable": "lift",
+    "tries": "toggle",
+    "moves": "move",
+}
 NO_EVENT = ""  # the cause of a change that happens by itself
 
 _Count: TypeAlias = Annotated[int, Interval(ge=0, le=MAX_STEP)]

@@ -17,7 +17,7 @@ from fogplan_monitor.learn.induction import Finding
 def with_counters(findings: Sequence[Finding], world: World) -> tuple[list[Finding], list[Counter]]:
     """The findings with conditions on counters in place of those on history, and the new counters."""
     counters, updates, rewritten = dict[str, Counter](), dict[Hypothesis, Finding](), []
-    unnamed = _for_unnamed_counter(findings, world)
+    unnamed, countdowns = _for_unnamed_counter(findings, world), dict[object, str]()
     for finding in findings:
         conditions = []
         for key, value in finding.hypothesis.conditions:
@@ -30,7 +30,7 @@ def with_counters(findings: Sequence[Finding], world: World) -> tuple[list[Findi
             elif key == "countdown":
                 event, after_event, from_start = value
                 since = f"after {' '.join(event)}" if event else "left"
-                name = _unused(f"steps {since}", counters)
+                name = countdowns.setdefault(value, _unused(f"steps {since}", counters))
                 counters[name] = Counter(name, from_start, max(after_event, from_start))
                 changes = [(None, "adds", -1), *[(event, "sets", after_event)] * bool(event)]
                 key, value = "counter", (name, 0, 1)

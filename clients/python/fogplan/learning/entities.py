@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from statistics import fmean
 from typing import NamedTuple
 
 from fogplan_core.belief.examples import NO_EFFECT, Cause, Event, Example
@@ -12,6 +13,7 @@ from fogplan_monitor.learn import prior
 from fogplan_monitor.learn.step import EMPTY, Cell, Occurrence, Step, neighbour
 
 _STAYS = 4  # beside the four headings
+_MOST_RESTS = 4  # in a row that count against an entity, since it may have nowhere to go
 _MISREAD = 0.02  # the probability of a move that its pattern does not allow
 _SPEEDS = [percent / 100 for percent in (100, *range(90, 0, -5))]
 _PATTERNS: tuple[Movement | bool, ...] = True, "random", "patrol", "chase", "flee"
@@ -35,12 +37,16 @@ class EntityWatch:
         self._headings: dict[Cell, int] = {}
         self._last_seen: dict[Tile, tuple[int, list[Cell]]] = {}
         self._earlier: dict[Tile, tuple[int, list[Cell]]] = {}
-        self._at_rest: set[Tile] = set()
+        self._rests: dict[Cell, int] = {}  # the steps for which each entity has been seen to stay
 
     def watch(self, step: Step, shown: dict[Cell, Tile], time: int) -> None:
         """Record each move that can be told for sure, from the last view to this one."""
         places, headings = {cell: tile for cell, tile in shown.items() if tile in step.moving_tiles}, {}
-        self._at_rest = {tile for cell, tile in places.items() if self._places.get(cell) == tile}
+        self._rests = {
+            cell: self._rests.get(cell, 0) + 1
+            for cell, tile in places.items()
+            if self._places.get(cell) == tile
+        }
         for cell, tile in self._places.items() if step.end else ():
             reach = [neighbour(cell, heading) for heading in range(4)] + [cell]
             found = [index for index, each in enumerate(reach) if places.get(each) == tile]
@@ -62,9 +68,8 @@ class EntityWatch:
 
     def rest_examples(self) -> Iterator[Example]:
         """An example for each type of which one has stayed where it was, in the last step."""
-        return (
-            Example((Cause(Event("move", tile), "moves", (NO_EFFECT,)),)) for tile in sorted(self._at_rest)
-        )
+        tiles = {self._places[cell] for cell, steps in self._rests.items() if steps <= _MOST_RESTS}
+        return (Example((Cause(Event("move", tile), "moves", (NO_EFFECT,)),)) for tile in sorted(tiles))
 
     def contacts(self, step: Step, time: int) -> list[Occurrence]:
         """An entry for each type of entity that may have reached the agent in the last step.
@@ -95,6 +100,8 @@ def fit_movement(moves: Iterable[tuple[Move, int]]) -> tuple[Movement | bool, fl
 
 def _probability(move: Move, pattern: Movement | bool, speed: float) -> float:
     """The probability of a move, as `fogplan_core.world.entities` draws it."""
+    if pattern == "patrol" and move.last is None:
+        return fmean(_probability(move._replace(last=heading), pattern, speed) for heading in range(4))
     ways = move.free
     if pattern is True:
         ways |= {_STAYS}

@@ -9,7 +9,7 @@ from fogplan.last_step import LastStep, classify
 from fogplan.learning.entities import EntityWatch
 from fogplan.learning.history import History
 from fogplan.learning.recording import Episode
-from fogplan.learning.replay import Frame
+from fogplan.learning.replay import Frame, without_stale_tiles
 from fogplan.learning.sightings import Sightings
 from fogplan.meanings.clauses import SimpleClause, clauses_met
 from fogplan_core.belief import Belief
@@ -23,6 +23,7 @@ from fogplan_core.world.tiles import Tile
 from fogplan_monitor.learn.declared import declared_traits, is_declared
 from fogplan_monitor.learn.proposals import examples_of
 from fogplan_monitor.learn.proposals.hidden_hand import with_revealed_hand
+from fogplan_monitor.learn.proposals.sight import sight_examples
 from fogplan_monitor.learn.proposals.tiles import Sighting, unchanged_example
 from fogplan_monitor.learn.step import EMPTY, Cell, Occurrence, Step, tiles_shown
 
@@ -74,8 +75,10 @@ class Evidence:
         self._is_layout_fixed = previous is not None and _is_same_layout(first_tiles, previous.first_tiles)
         self.sightings.add(named[0], 0)
         self._history.see(named[0].values(), 0)
+        self._beliefs = without_stale_tiles(frames, views)
         for time, (before, after) in enumerate(pairwise(frames), 1):
             self._read_step(time, before, after, names[episode.actions[time - 1]], views[time], named[time])
+        del self._beliefs
         self.examples += [
             (time, each) for tries in self._failures.values() for time, examples in tries for each in examples
         ]
@@ -103,7 +106,7 @@ class Evidence:
         old, new, is_lost = before.belief, after.belief, after.is_lost_since(before)
         is_same_map = not is_lost and (old.shelved is None) == (new.shelved is None)
         step = Step(
-            old,
+            self._beliefs[time - 1],
             compiled_world_of(new if new.step else old),
             sent,
             new.pose if is_same_map else None,
@@ -184,7 +187,7 @@ class Evidence:
             self._lifted = step.before(step.front)
         if step.hand is None and step.has_put_down and EMPTY not in (self._lifted, step.after(step.front)):
             examples = with_revealed_hand(step, self._lifted, examples)
-        return [*examples, *self.entities.rest_examples()]
+        return [*examples, *sight_examples(step), *self.entities.rest_examples()]
 
     def _keep(
         self, step: Step, time: int, occurrences: list[Occurrence], examples: list[Example], is_quiet: bool

@@ -87,7 +87,7 @@ class Experimenter:
         self._random_steps = 0  # that this episode may still take
         self._fruitless = 0  # episodes of experiments since the model last changed
         self._fitted, self._is_stale = 0, False  # the episodes that the model was fitted to; there is news
-        self._chases = Counter[str]()  # episodes that were spent on catching each type of entity
+        self._chases = Counter[str]()  # episodes that were spent on stepping on each type
 
     def train(self, episodes: int, seed: int, recorder: "Recorder | None" = None) -> Iterator[EpisodeResult]:
         """Play the episodes, on consecutive seeds, and yield each result. `recorder` wraps `agent`."""
@@ -159,14 +159,14 @@ class Experimenter:
         self._is_experiment, self._rounds = not self._has_goal or self._is_experiment_due(), 0
         if not self._is_experiment:
             return {"world": tentative, "keep_rules": self._carry_over(tentative, first)}
-        if entities := [each for each in learner.untested_entities() if self._chases[each] < _MOST_CHASES]:
-            # The planner makes no experiment on what moves, but it can pursue that as a goal.
-            self._chases[entities[0]] += 1
+        if wanted := [each for each in learner.types_to_step_on() if self._chases[each] < _MOST_CHASES]:
+            # The planner makes no experiment on what moves or kills, but it can pursue that as a goal.
+            self._chases[wanted[0]] += 1
             self._fruitless, self._rounds = 0, _ROUNDS
             world = tentative.with_rows(
-                [Traits(entities[0], walkable=True)], objective="mission", step_reward=0
+                [Traits(wanted[0], walkable=True, deadly=False)], objective="mission", step_reward=0
             )
-            chase = Goal(compile_mission(f"step on a {entities[0]}", world).stages, goal.never)
+            chase = Goal(compile_mission(f"step on a {wanted[0]}", world).stages, goal.never)
             return {"world": world, "goal": chase, "keep_rules": self._carry_over(world, first)}
         recent = [each for each in self._results if not each.is_experiment][-2:]
         is_stuck = len(self._results) >= _STUCK_AFTER and not any(

@@ -21,7 +21,8 @@ from fogplan_core.world.actions import PRIMITIVE_NAMES
 from fogplan_core.world.model import World
 from fogplan_core.world.names import mission_text
 from fogplan_core.world.rows import Row
-from fogplan_core.world.tiles import KIND_NAMES
+from fogplan_core.world.tiles import KIND_NAMES, Tile
+from fogplan_monitor.learn.declared import declared_traits
 from fogplan_monitor.learn.induction import Finding
 from fogplan_monitor.learn.numbering import Numbering, fit_numbering
 from fogplan_monitor.learn.rows import goal_of
@@ -99,18 +100,23 @@ class WorldLearner:
             world, support, doubted_deaths, list(winning_actions(self._evidence, self.model.verdicts))
         )
 
-    def untested_entities(self) -> list[str]:
-        """The moving types of the world's own that the agent has not yet stepped at, or been killed by."""
+    def types_to_step_on(self) -> list[str]:
+        """The types that no experiment of the planner's steps on, and on which a step is still untested.
+
+        Those are the world's own entities and, under the objective "return", deadly tiles of unknown reward.
+        """
         world = self.tentative_world()
-        moving = {
-            row.tile
-            for row in world.declared.tiles
-            if row.moves and world.names.read(row.tile).kind not in KIND_NAMES
-        }
-        events = {each.event[:2] for episode in self._evidence for each in episode.occurrences}
-        tested = {tile.kind for on, tile in events if on in ("enter", "bump")}
-        known = {row.tile for row in world.declared.tiles if row.deadly or row.walkable is not None}
-        return sorted(tile for tile in moving - known if world.names.read(tile).kind not in tested)
+        occurrences = (each for episode in self._evidence for each in episode.occurrences)
+        tested = {each.event.tile.kind for each in occurrences if each.event.on in ("enter", "bump")}
+
+        def is_wanted(tile: Tile) -> bool:
+            traits = declared_traits(tile, world)
+            if traits.get("deadly"):
+                return world.declared.objective == "return" and "reward" not in traits
+            return bool(traits.get("moves")) and tile.kind not in KIND_NAMES and "walkable" not in traits
+
+        seen = {tile for episode in self._evidence for tile in episode.first_tiles.values()}
+        return sorted({tile.kind for tile in filter(is_wanted, seen)} - tested)
 
     def result(self) -> LearnedWorld:
         """The world with the established findings alone, and its report."""

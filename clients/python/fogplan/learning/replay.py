@@ -1,6 +1,6 @@
 """Tracks the agent through a recorded episode, with the planner's own belief update and no search."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fogplan.backend import Embedded
@@ -12,6 +12,8 @@ from fogplan_core.inputs import COUNTER_BYTES, CUT_SHORT, GOES_ON, pack_input
 from fogplan_core.observation import View
 from fogplan_core.options import Lessons, Options
 from fogplan_core.world.model import World
+from fogplan_core.world.tiles import NOTHING, UNSEEN
+from fogplan_monitor.learn.step import Cell, around
 from fogplan_planner.mission import compile_mission
 
 
@@ -63,6 +65,30 @@ class Tracker:
             yield Frame(belief, backend.view(0), bool(decision.divergences))
         if last := backend.belief(0):
             self._options = self._options._replace(lessons=Lessons.of(last))
+
+
+def without_stale_tiles(frames: Sequence[Frame], views: Sequence[dict[Cell, int]]) -> list[Belief]:
+    """The frames' beliefs, with each cell beside the agent marked unseen if its tile is probably out of date.
+
+    That is so if the agent has stood on the tile, has not seen it since, and next sees another there.
+    """
+    stood_on, suspects = set[Cell](), []
+    for frame, view in zip(frames, views, strict=True):
+        here = frame.belief.pose[:2]
+        stood_on = {
+            cell for cell in (*stood_on, here) if cell not in view and frame.belief.chart.at(*cell) != NOTHING
+        }
+        suspects.append(stood_on.intersection(around(here)))
+    next_seen, revised = dict[Cell, int](), []
+    for frame, view, cells in reversed(list(zip(frames, views, suspects, strict=True))):
+        chart, pose = frame.belief.chart, frame.belief.pose
+        if not view and chart.at(*pose[:2]) == NOTHING:
+            chart = chart.with_tile(*pose[:2], UNSEEN, NEVER)
+        for cell in cells & next_seen.keys():
+            chart = chart if next_seen[cell] == chart.at(*cell) else chart.with_tile(*cell, UNSEEN, NEVER)
+        revised.append(frame.belief._replace(chart=chart))
+        next_seen |= view
+    return revised[::-1]
 
 
 def is_understood(text: str, world: World) -> bool:

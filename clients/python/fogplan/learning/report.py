@@ -174,6 +174,7 @@ def _miss_in_words(miss: Miss) -> str:
         "motion": "the agent was moved",
         "reward": "a reward was paid",
         "hand": "the hand changed",
+        "opaque": "the view was blocked",
         "moves": f"a {cause.event.tile} moved",
     }.get(
         cause.aspect,

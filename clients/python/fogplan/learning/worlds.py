@@ -8,7 +8,7 @@ from fogplan.learning.counters import counter_update, with_counters
 from fogplan.learning.entities import Move, fit_movement
 from fogplan.learning.evidence import Evidence
 from fogplan.learning.fitting import Model
-from fogplan_core.belief.examples import TRAIT_EVENTS, Effect
+from fogplan_core.belief.examples import TRAIT_EVENTS, Event
 from fogplan_core.belief.ledger import Support
 from fogplan_core.limits import MAX_COUNTERS, MAX_RULES
 from fogplan_core.world import rows
@@ -16,6 +16,7 @@ from fogplan_core.world.actions import PRIMITIVE_NAMES
 from fogplan_core.world.model import World
 from fogplan_core.world.names import ANYTHING, is_free
 from fogplan_core.world.rows import Row, Traits
+from fogplan_monitor.learn.declared import declared_traits, rules_about
 from fogplan_monitor.learn.induction import Finding
 from fogplan_monitor.learn.numbering import Numbering
 from fogplan_monitor.learn.prior import LEAST_GAIN_TO_SAVE
@@ -24,6 +25,7 @@ from fogplan_monitor.learn.step import EMPTY
 
 _LEAST_ATTACKS = 0.25  # a smaller share of the endings may have been misread
 _TRACKED_CHANCE = 0.05
+_TRACKED_TRAITS: dict[str, Any] = {"moves": {"moves": True}, "opaque": {"opaque": True, "walkable": True}}
 
 
 class Description(NamedTuple):
@@ -32,10 +34,15 @@ class Description(NamedTuple):
 
 
 def is_established(finding: Finding) -> bool:
-    """Whether a finding is more than a guess. Only a tile's own traits are taken from a single sighting."""
-    each = finding.hypothesis
-    is_deadly = (each.on, each.effect.value, each.chance) == ("enter", "lost", 1)
-    is_trait = len(each.conditions) == 1 and (each.aspect in TRAIT_EVENTS or is_deadly)
+    """Whether a finding is more than a guess. Only a tile's own traits are taken from a single sighting.
+
+    Those include a death or a penalty on entering it, which the agent avoids from then on.
+    """
+    each, (key, value, _) = finding.hypothesis, finding.hypothesis.effect
+    is_harmful = (each.on, each.chance) == ("enter", 1) and (
+        value < 0 if key == "reward" else value == "lost"
+    )
+    is_trait = len(each.conditions) == 1 and (each.aspect in TRAIT_EVENTS or is_harmful)
     return finding.gain >= LEAST_GAIN_TO_SAVE and (finding.support.confirmed > 1 or is_trait)
 
 
@@ -48,7 +55,8 @@ def world_with(
     evidence: Sequence[Evidence],
 ) -> Description:
     """The base world with some of the model's findings."""
-    chosen, steps = list(findings), sum(each.episode.steps for each in evidence)
+    chosen = [each for each in findings if not _moves_from_solid_tile(each, model, base)]
+    steps = sum(each.episode.steps for each in evidence)
     chosen += [
         Finding(counter_update(None, "adds", name, change, base), Support(steps), LEAST_GAIN_TO_SAVE)
         for name, change in model.counter_changes.items()
@@ -97,14 +105,30 @@ def world_with(
     return Description(world, support)
 
 
-def rows_for_tracking(model: Model) -> tuple[Row, ...]:
-    """What is established and helps to read the episodes: the tiles that move, and moves by chance."""
-    movers = (
-        Traits(str(each.value_of("tile")), moves=True)
-        for each, *_ in filter(is_established, model.findings)
-        if each.effect == Effect("moves", True)
+def _moves_from_solid_tile(finding: Finding, model: Model, base: World) -> bool:
+    """Whether it moves an agent that enters a tile, although nothing shows that the tile can be entered.
+
+    Such a finding comes from a lost pose, and its rule would make the tile walkable.
+    """
+    tile: Any = finding.hypothesis.value_of("tile")
+    walkable: list[Any] = [
+        each.value_of("tile") for each, *_ in model.findings if each.effect.key == "walkable"
+    ]
+    return (
+        finding.hypothesis.question == ("enter", False, "motion")
+        and all(tile.kind != each.kind for each in walkable)
+        and not (declared_traits(tile, base).get("walkable") or any(rules_about(Event("enter", tile), base)))
     )
-    return (*movers, *_chance_moves(model))
+
+
+def rows_for_tracking(model: Model) -> tuple[Row, ...]:
+    """What is known and helps to read the episodes: tiles that move or block sight, and chance moves."""
+    traits = (
+        Traits(str(each.value_of("tile")), **_TRACKED_TRAITS[each.aspect])
+        for each, support, _ in filter(is_established, model.findings)
+        if each.aspect in _TRACKED_TRAITS and each.effect.value and support.confirmed > 1
+    )
+    return (*traits, *_chance_moves(model))
 
 
 def _chance_moves(model: Model) -> tuple[Row, ...]:

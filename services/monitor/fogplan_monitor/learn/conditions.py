@@ -149,6 +149,7 @@ def _on_history(causes: Sequence[Cause], is_surprise: Mask) -> Iterator[tuple[Co
     occasions = [cause.event.occasion or blank for cause in causes]
     surprises = [occasions[index] for index in np.flatnonzero(is_surprise)]
     on, aspect, times = causes[0].event.on, causes[0].aspect, np.array([each.time for each in occasions])
+    is_outcome = aspect in ("ends", "reward")
 
     def commonest(values: NDArray[Any]) -> list[int]:
         return [value for value, _ in Counter(values[is_surprise].tolist()).most_common(_THRESHOLDS)]
@@ -171,16 +172,16 @@ def _on_history(causes: Sequence[Cause], is_surprise: Mask) -> Iterator[tuple[Co
     if on == "tick":
         for period in range(2, _LONGEST_PERIOD + 1):
             yield Condition("period", period), times % period == 0
-        for steps in commonest(times) if aspect == "ends" else ():
+        for steps in commonest(times) if is_outcome else ():
             yield Condition("countdown", (None, steps, steps)), times >= steps
     for earlier in {earlier: None for each in surprises for earlier in each.counts}:
-        if earlier[0] == "see" and (on == "tick" or aspect not in ("ends", "reward")):
+        if earlier[0] == "see" and (on == "tick" or not is_outcome):
             continue
         if on != "tick":
             counts = np.array([each.counts.get(earlier, 0) for each in occasions])
             lowest = np.unique(counts[is_surprise & (counts > 0)])[:_THRESHOLDS].tolist()
             yield from ((Condition("count", (earlier, least)), counts >= least) for least in lowest)
-        elif aspect == "ends":
+        elif is_outcome:
             latest = np.array([each.latest.get(earlier, 0) for each in occasions])
             since = times - np.maximum(latest, 1) + 1
             after_event = Counter(since[is_surprise & (latest > 0)].tolist()).most_common(1)[0][0]

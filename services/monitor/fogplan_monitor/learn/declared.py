@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from fogplan_core.belief.examples import NO_EFFECT, Cause, Effect, Event, Example, effects_in
+from fogplan_core.belief.examples import NO_EFFECT, TRAIT_EVENTS, Cause, Effect, Event, Example, effects_in
 from fogplan_core.world.actions import HEADING_NAMES
 from fogplan_core.world.legend import is_of_class
 from fogplan_core.world.model import World
@@ -55,7 +55,7 @@ def declared_effects(event: Event, aspect: str, target: Tile, world: World) -> t
         return tuple(Effect(aspect, True) if rule else NO_EFFECT for rule in rules)
     if aspect == "portable" and not traits.get("portable"):
         return tuple(Effect(aspect, True) if rule and not rule.hand else NO_EFFECT for rule in rules)
-    if aspect in ("walkable", "portable", "tries", "moves"):
+    if aspect in TRAIT_EVENTS:
         value = traits.get(aspect)
         found = Effect(aspect, value if aspect == "tries" else True) if value else NO_EFFECT
         return (found, NO_EFFECT) if aspect == "moves" else (found,)

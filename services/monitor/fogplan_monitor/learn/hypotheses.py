@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from fogplan_core.belief.examples import NO_EFFECT, TRAIT_EVENTS, Cause, Effect, Event
+from fogplan_core.belief.examples import NO_EFFECT, Cause, Effect, Event
 from fogplan_core.world.model import World
 from fogplan_core.world.tiles import Tile
 from fogplan_monitor.learn import prior
@@ -17,9 +17,10 @@ from fogplan_monitor.learn.declared import declared_effects, declared_traits
 
 Floats: TypeAlias = NDArray[np.float64]
 CHANCES = np.array([1, 0.85, 0.7, 0.5, 0.35, 0.2, 0.1, 0.05])  # that the search tries, before it refines one
-_MOVER_CHANCE = 0.5  # that a tile which moves by itself is seen to do so in a step
+_MOVER_CHANCE = 0.5  # that a tile which moves by itself is seen to do so in a step, at most
 _BEAM, _FURTHER_CONDITIONS, _DELAYS = 4, 3, 2
 MOST_BONUS = 1  # by which further conditions can lower a hypothesis's cost
+_ALWAYS_CERTAIN = "walkable", "opaque", "portable", "tries", "lasts"
 _TIMED = "becomes", "beside_becomes", "turns_into", "lasts"
 
 
@@ -155,7 +156,7 @@ class Question:
 
     def chances(self, effect: Effect, with_chance: bool) -> Floats:
         """The probabilities that a hypothesis with this effect may have."""
-        is_certain = self.aspect in (*TRAIT_EVENTS, "lasts") or effect in (NO_EFFECT, Effect("ends", "won"))
+        is_certain = self.aspect in _ALWAYS_CERTAIN or effect in (NO_EFFECT, Effect("ends", "won"))
         return CHANCES if with_chance and not is_certain else CHANCES[:1]
 
     def best(self, effect: Effect, gains: Floats, chances: Floats, least: float) -> list[Hypothesis]:

@@ -7,11 +7,13 @@ from typing import NamedTuple
 from fogplan_core.belief.examples import ActionCount
 from fogplan_core.world.actions import HEADING_NAMES
 from fogplan_monitor.learn import prior
+from fogplan_monitor.learn.step import MOVES
 
 # In the order of preference, where the evidence fits several alike.
-_NAMES = "left", "right", "forward", *HEADING_NAMES, "toggle", "pickup", "drop", "nothing"
+_NAMES = "toggle", "pickup", "drop", "nothing", *MOVES
 # A lower rate cannot be told from steps that were misread.
 _RATES = 0.035, 0.05, 0.075, 0.1, 0.125, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5
+_FAILED_MOVE = 0.1  # allowed for while the names are chosen, since a step may veer into a wall
 _MISREAD_RATE = 0.002  # of steps that were misread, which stands in for no noise
 
 
@@ -37,7 +39,7 @@ class Numbering(NamedTuple):
         """
         known = {self.actions[number] for number in self.proven}
         unproven = [number for number in range(len(self.actions)) if number not in self.proven]
-        moves = HEADING_NAMES if known & set(HEADING_NAMES) else _NAMES[:3]
+        moves = HEADING_NAMES if known & set(HEADING_NAMES) else ("left", "right", "forward")
         missing = [name for name in (*moves, "toggle", "pickup", "drop") if name not in known]
         guesses = {
             number: name for number in unproven if (name := self.actions[number]) in missing and not attempt
@@ -79,7 +81,9 @@ def _best_name(counts: list[ActionCount], declared: str, numbering: Numbering, c
     unsure = Numbering(_NAMES, frozenset(), numbering.noise)
     return max(
         (declared, *_NAMES),
-        key=lambda name: _log_likelihood(counts, name, unsure, name == declared) - cost * (name != declared),
+        key=lambda name: (
+            _log_likelihood(counts, name, unsure, name == declared, _FAILED_MOVE) - cost * (name != declared)
+        ),
     )
 
 
@@ -100,15 +104,18 @@ def _has_shown(counts: list[ActionCount], name: str, numbering: Numbering) -> bo
 
 
 def _log_likelihood(
-    counts: list[ActionCount], name: str, numbering: Numbering, may_fail: bool = True
+    counts: list[ActionCount], name: str, numbering: Numbering, may_fail: bool = True, failed_move: float = 0
 ) -> float:
-    """With `may_fail`, a pickup, drop or toggle that did nothing is put down to its tile."""
+    """With `may_fail`, a pickup, drop or toggle that did nothing is put down to its tile.
+
+    `failed_move` is the probability that a move does nothing.
+    """
     slips, name = numbering.slips(), _as_counted(name)
-    may_fail &= name in ("toggle", "pickup", "drop")
+    failure = failed_move if name in MOVES else float(may_fail and name in ("toggle", "pickup", "drop"))
     return sum(
         each.times
         * math.log(
-            (1 - numbering.noise) * (name in each.actions or (may_fail and not each.is_change))
+            (1 - numbering.noise) * max(name in each.actions, failure * (not each.is_change))
             + sum(probability for action, probability in slips if _as_counted(action) in each.actions)
             + _MISREAD_RATE / len(_NAMES)
         )

@@ -106,8 +106,10 @@ def _is_about_same_type(one: Hypothesis, other: Hypothesis) -> bool:
 def _as_trait(each: Hypothesis, has_exception: bool, world: World) -> Traits | None:
     """The trait that says the same, for a hypothesis that holds of a tile unconditionally."""
     tile, value = str(each.value_of("tile")), each.effect.value
-    if len(each.conditions) > 1 or each.chance < 1:
+    if len(each.conditions) > 1 or (each.chance < 1 and each.aspect != "moves"):
         return None
+    if each.effect == Effect("opaque", True):
+        return Traits(tile, walkable=True, opaque=True)  # it was seen to be so by standing on it
     if each.aspect in TRAIT_EVENTS:
         return Traits(tile, **{each.aspect: value or (1 if each.aspect == "tries" else False)})  # type: ignore[arg-type]
     if each.on == "enter" and each.aspect == "ends" and value != "won":

@@ -132,7 +132,9 @@ class Step:
     @property
     def has_lifted(self) -> bool:
         is_gone = self.before(self.front) != EMPTY and self.after(self.front) == EMPTY
-        return self.action == "pickup" and self.held == EMPTY and is_gone
+        # An entity may have left by itself, so only the hand shows that it was lifted.
+        is_sure = not self.has_mover(self.front) or self.hand not in (None, EMPTY)
+        return self.action == "pickup" and self.held == EMPTY and is_gone and is_sure
 
     @property
     def has_put_down(self) -> bool:

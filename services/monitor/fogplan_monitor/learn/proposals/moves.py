@@ -127,7 +127,9 @@ def entry_examples(step: Step, occurrences: Sequence[Occurrence]) -> Iterator[Ex
         yield Example((entry._replace(effects=(NO_EFFECT,)),))
     elif step.front not in step.entered:
         if not step.has_moved:
-            yield Example((entry._replace(effects=(NO_EFFECT,)),), step.slips)
+            yield Example(
+                (entry._replace(effects=(NO_EFFECT,)), *_causes_of_staying(step, occurrences)), step.slips
+            )
         if is_solid and beside.kind and not step.has_moved:
             yield Example((push._replace(effects=(NO_EFFECT,)),), step.slips)
     elif is_solid and not beside.kind and step.after(step.beyond) == tile:
@@ -135,3 +137,10 @@ def entry_examples(step: Step, occurrences: Sequence[Occurrence]) -> Iterator[Ex
     elif not step.has_made_way:
         yield Example((entry,))
         yield from [Example((push._replace(effects=(NO_EFFECT,)),))] * (beside == EMPTY)
+
+
+def _causes_of_staying(step: Step, occurrences: Sequence[Occurrence]) -> Iterator[Cause]:
+    """The effects that would leave the agent where it was even if the tile ahead can be entered."""
+    for event in (each.event for each in occurrences if each.event.on in ("step", "tick")):
+        if effects := tuple(each for each in _motions(step, event, step.front) if each.key != "stride"):
+            yield Cause(event, "motion", effects)
