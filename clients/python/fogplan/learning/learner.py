@@ -45,7 +45,8 @@ class WorldLearner:
         self.base, self.numbering = base, Numbering(base.parts.actions, frozenset())
         self.episodes: list[Episode] = []
         self.model: Model | None = None
-        self._tracker_rows: tuple[Row, ...] = ()
+        self._tracker_rows: list[Row] = []
+        self._withdrawn: set[Row] = set()
         self._begin_reading()
 
     @property
@@ -68,8 +69,7 @@ class WorldLearner:
                 break
             self._begin_reading()
         self.model = self._fitter().model(self._is_mission_fixed, presumes_losses)
-        if rows := [row for row in rows_for_tracking(self.model) if row not in self._tracker_rows]:
-            self._tracker_rows += tuple(rows)
+        if self._revise_tracker_rows(rows_for_tracking(self.model)):
             self._begin_reading()
             return self.fit(presumes_losses)
         if self.numbering.noise:
@@ -174,6 +174,14 @@ class WorldLearner:
 
     def _fitter(self, first_held_out: int | None = None) -> Fitter:
         return Fitter(self._evidence, self.base, self.numbering, self._changes_by_itself, first_held_out)
+
+    def _revise_tracker_rows(self, wanted: Sequence[Row]) -> bool:
+        """Returns whether they have changed. A row is withdrawn only once, so that the revisions end."""
+        old = self._tracker_rows
+        kept = [row for row in old if row in wanted or row in self._withdrawn]
+        self._withdrawn |= set(old) - set(kept)
+        self._tracker_rows = list(dict.fromkeys((*kept, *wanted)))
+        return self._tracker_rows != old
 
     def _begin_reading(self) -> None:
         """Read the episodes afresh, under the latest numbering."""

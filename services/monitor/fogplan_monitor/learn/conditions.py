@@ -81,9 +81,11 @@ def condition_table(
         "tries",
         "moves",
     ):
+        on_history = dict(_on_history(causes, is_surprise))
+        choices = Counter(condition.key for condition in on_history)
         table |= {
-            condition: (prior.HISTORY[condition.key], holds)
-            for condition, holds in _on_history(causes, is_surprise)
+            condition: (prior.history_cost(condition.key, choices[condition.key]), holds)
+            for condition, holds in on_history.items()
         }
     return table
 

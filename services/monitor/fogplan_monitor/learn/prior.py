@@ -4,6 +4,7 @@ The score of a rule set is the log-likelihood of the examples less the cost of i
 Zettlemoyer and Kaelbling (2007). An outcome that no rule explains gets the probability of noise.
 """
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ LEAST_GAIN_TO_SAVE = 3.0  # what a hypothesis must add to the score to count as 
 # For the conditions on an episode's history.
 HISTORY = {"last": 2.0, "once": 2.0, "period": 3.0, "count": 3.5, "countdown": 7.0, "at": 6.0, "counter": 2.5}
 
+_USUAL_CHOICES = 8
 _DESCRIBED_TILE, _BARE_GROUND = 4.0, 8.0
 _OWN_ACTION = 1.0
 _REMOTE = 3.75  # the effect is on tiles elsewhere
@@ -93,6 +95,11 @@ def subject_cost(tile: Tile, on: str, world: World) -> float:
     if tile.kind == "empty":
         return _DESCRIBED_TILE + CONDITION if on in GROUND_EVENTS else _BARE_GROUND
     return _DESCRIBED_TILE if is_described(tile, world) else float(tile.kind == "floor")
+
+
+def history_cost(key: str, choices: int) -> float:
+    """The cost of a condition on history. The more `choices` there are, the likelier one fits by chance."""
+    return HISTORY[key] + max(math.log(choices / _USUAL_CHOICES), 0)
 
 
 def any_subject_cost() -> float:

@@ -26,7 +26,17 @@ def is_displaced_by_tile(diagnosis: Diagnosis) -> bool:
         return False
     if diagnosis.shows(diagnosis.expected) or diagnosis.fits(diagnosis.belief.pose):
         return False
-    return not any(_may_be_at(diagnosis, pose) for pose in (diagnosis.expected.pose, _ahead(diagnosis)))
+    poses = diagnosis.expected.pose, _ahead(diagnosis), *_poses_after_slip(diagnosis)
+    return not any(_may_be_at(diagnosis, pose) for pose in poses)
+
+
+def _poses_after_slip(diagnosis: Diagnosis) -> list[Pose]:
+    """Where a turn or a compass move leads, if the heading shows that one may have run instead."""
+    pose, heading = diagnosis.belief.pose, diagnosis.view.direction
+    if heading is None or heading == pose.heading:
+        return []
+    turned = pose._replace(heading=heading)
+    return [turned] if diagnosis.compiled_world.tables.usual_moves else [turned, Pose(*turned.front, heading)]
 
 
 def after_displacement(diagnosis: Diagnosis) -> MoveHypothesis | None:

@@ -14,7 +14,7 @@ from fogplan_core.world.actions import AHEAD_X, AHEAD_Y, DONE, DROP, FORWARD
 from fogplan_core.world.effects.base import TILE_CLASS, Operation
 from fogplan_core.world.grounding import longest_stride
 from fogplan_core.world.rows import MAX_TRIES
-from fogplan_core.world.tables import ANY, JUMPS, SLIDES, WALKABLE
+from fogplan_core.world.tables import ANY, JUMPS, SLIDES, TICK, WALKABLE
 from fogplan_core.world.tiles import UNSEEN, WALL, tile_of
 from fogplan_core.world.transition import BLOCKED, INTO_FOG
 from fogplan_monitor.diagnosis import POSE_SLIP, Diagnosis
@@ -108,7 +108,11 @@ def _after_long_move(diagnosis: Diagnosis) -> MoveHypothesis | None:
     slides = [slide for row in rows if (slide := row.operation(SLIDES)) and slide.heading != ANY]
     heading = slides[-1].heading if slides else expected.pose.heading
     (x, y, _), dx, dy = expected.pose, AHEAD_X[heading], AHEAD_Y[heading]
-    if tables.flags & (SLIDES | JUMPS):
+    # A rule on "tick" carries the agent by only one cell.
+    may_go_far = tables.flags & (SLIDES | JUMPS) and any(
+        row.flags & (SLIDES | JUMPS) and row.event != TICK for row in diagnosis.compiled_world.ground
+    )
+    if may_go_far:
         distances = range(len(diagnosis.view.tiles))
     else:
         travelled = abs(x - diagnosis.belief.pose.x) + abs(y - diagnosis.belief.pose.y)
@@ -124,7 +128,7 @@ def _after_long_move(diagnosis: Diagnosis) -> MoveHypothesis | None:
     if has_moved_on and expected.pose in possible:
         possible.remove(expected.pose)
     confirmed = [pose for pose in possible if fits[pose].overlap >= TUNING.overlap_for_guess]
-    if len(confirmed) == 1 or (len(possible) == 1 and not tables.flags & (SLIDES | JUMPS)):
+    if len(confirmed) == 1 or (len(possible) == 1 and not may_go_far):
         return arrival(diagnosis, (confirmed or possible)[0])
     return _on_map_or_apart(diagnosis, relocate(diagnosis, expected.pose))
 

@@ -127,7 +127,16 @@ def _outcomes(diagnosis: Diagnosis) -> list[tuple[int, Outcome]]:
         ]
     # A compass move is taken to have turned the agent, but it may not have run.
     turned_back = Outcome(belief.pose._replace(heading=belief.pose.heading ^ 2), belief.hand, {})
-    return [*outcomes, *compass, (DONE, turned_back)]
+    # A move into an unseen cell is predicted to be blocked. If the cell ahead is now open, it was not.
+    into_fog = [
+        (action, Outcome(Pose(*outcome.pose.front, outcome.pose.heading), belief.hand, {}))
+        for action, outcome in compass
+        if outcome.pose[:2] == belief.pose[:2] and not belief.chart.at(*outcome.pose.front)
+        if outcome.pose.heading != belief.pose.heading
+    ]
+    if diagnosis.simulator.traits(diagnosis.front) & WALKABLE:
+        return [*into_fog, *outcomes, *compass, (DONE, turned_back)]
+    return [*outcomes, *compass, (DONE, turned_back), *into_fog]
 
 
 def _moves(diagnosis: Diagnosis) -> list[MoveHypothesis]:
