@@ -1,6 +1,6 @@
 """Fits a model to the evidence of all the episodes: its findings, its rewards and its objective."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -119,6 +119,8 @@ class Fitter:
         with_ending = {
             index for index, examples in enumerate(endings) if examples and examples[-1][1].is_change
         }
+        if reward_findings:
+            reward_findings += _prices_of_losses(ending_findings, reward_findings, misses, evidence, verdicts)
         return Model(
             findings=[*findings, *reward_findings, *ending_findings],
             misses=misses + missed,
@@ -200,6 +202,30 @@ class Fitter:
 
     def _has_chance(self, findings: list[Finding]) -> bool:
         return bool(self._numbering.noise) or any(each.hypothesis.chance < 1 for each in findings)
+
+
+def _prices_of_losses(
+    endings: list[Finding],
+    rewards: list[Finding],
+    misses: list[Miss],
+    evidence: Sequence[Evidence],
+    verdicts: list[bool | None],
+) -> list[Finding]:
+    """For each cause of a loss that has no reward, the commonest one that losses paid without explanation."""
+    effects = Counter(
+        example.causes[0].effects[0]
+        for episode, time, example in misses
+        if example.is_change and example.causes[0].aspect == "reward"
+        if verdicts[episode] is False and time == evidence[episode].episode.steps
+    )
+    paid = {(each.on, each.value_of("tile")) for each, *_ in rewards}
+    return [
+        finding._replace(hypothesis=each._replace(aspect="reward", effect=effect))
+        for effect, _ in effects.most_common(1)
+        for finding in endings
+        if (each := finding.hypothesis).effect.value == "lost"
+        and (each.on, each.value_of("tile")) not in paid
+    ]
 
 
 def change_examples(evidence: Sequence[Evidence], is_wanted: Callable[[str], bool]) -> list[Timed]:

@@ -8,7 +8,7 @@ from fogplan.learning.counters import counter_update, with_counters
 from fogplan.learning.entities import Move, fit_movement
 from fogplan.learning.evidence import Evidence
 from fogplan.learning.fitting import Model
-from fogplan_core.belief.examples import TRAIT_EVENTS, Event
+from fogplan_core.belief.examples import TRAIT_EVENTS
 from fogplan_core.belief.ledger import Support
 from fogplan_core.limits import MAX_COUNTERS, MAX_RULES
 from fogplan_core.world import rows
@@ -16,7 +16,6 @@ from fogplan_core.world.actions import PRIMITIVE_NAMES
 from fogplan_core.world.model import World
 from fogplan_core.world.names import ANYTHING, is_free
 from fogplan_core.world.rows import Row, Traits
-from fogplan_monitor.learn.declared import declared_traits, rules_about
 from fogplan_monitor.learn.induction import Finding
 from fogplan_monitor.learn.numbering import Numbering
 from fogplan_monitor.learn.prior import LEAST_GAIN_TO_SAVE
@@ -55,8 +54,7 @@ def world_with(
     evidence: Sequence[Evidence],
 ) -> Description:
     """The base world with some of the model's findings."""
-    chosen = [each for each in findings if not _moves_from_solid_tile(each, model, base)]
-    steps = sum(each.episode.steps for each in evidence)
+    chosen, steps = list(findings), sum(each.episode.steps for each in evidence)
     chosen += [
         Finding(counter_update(None, "adds", name, change, base), Support(steps), LEAST_GAIN_TO_SAVE)
         for name, change in model.counter_changes.items()
@@ -103,22 +101,6 @@ def world_with(
         if findings:
             return world_with(base, model, stronger, actions, numbering, evidence)
     return Description(world, support)
-
-
-def _moves_from_solid_tile(finding: Finding, model: Model, base: World) -> bool:
-    """Whether it moves an agent that enters a tile, although nothing shows that the tile can be entered.
-
-    Such a finding comes from a lost pose, and its rule would make the tile walkable.
-    """
-    tile: Any = finding.hypothesis.value_of("tile")
-    walkable: list[Any] = [
-        each.value_of("tile") for each, *_ in model.findings if each.effect.key == "walkable"
-    ]
-    return (
-        finding.hypothesis.question == ("enter", False, "motion")
-        and all(tile.kind != each.kind for each in walkable)
-        and not (declared_traits(tile, base).get("walkable") or any(rules_about(Event("enter", tile), base)))
-    )
 
 
 def rows_for_tracking(model: Model) -> tuple[Row, ...]:

@@ -41,6 +41,8 @@ _LISTABLE_EVENTS = "enter", "bump", "lift", "toggle", "drop", "near", "meet"
 _EFFECTS = {"carries": 0.25, "veers": 0.25, "lands_on": 0.5, "offset": 1.0}
 _REPAINTED = 0.2  # the probability of such a change, since decoration often flickers
 _NEGLIGIBLE_SLIPS, _UNSEEN_SHARE = 0.02, 0.1
+# In place of that share. An outcome is seen at once, and a move is misread only if the pose is.
+_SHARES = {"ends": 0, "reward": 0, "motion": 0.03}
 GROUND_EVENTS = "step", "turn", "tick"  # these usually do not depend on their tile
 
 
@@ -57,11 +59,9 @@ class Noise(NamedTuple):
             return slipped + self.absence
         if _may_be_decoration(example, world):
             return slipped + _REPAINTED
-        # Where actions slip, a change may be that of an action which ran unseen. An ending is seen at once.
-        rate, is_outcome = sum(dict(self.slips).values()), example.causes[0].aspect in ("ends", "reward")
-        return (
-            slipped + self.change + (0 if is_outcome or rate <= _NEGLIGIBLE_SLIPS else rate * _UNSEEN_SHARE)
-        )
+        # Where actions slip, a change may be that of an action which ran unseen.
+        rate, share = sum(dict(self.slips).values()), _SHARES.get(example.causes[0].aspect, _UNSEEN_SHARE)
+        return slipped + self.change + (rate * share if rate > _NEGLIGIBLE_SLIPS else 0)
 
 
 def _may_be_decoration(example: Example, world: World) -> bool:

@@ -186,7 +186,10 @@ def _rules(on: str, underfoot: bool, parts: list[Part], world: World) -> Iterato
     implied = [
         [part for part in (*parts, *declared) if _implies(context, part.context)] for context in contexts
     ]
-    ordered = sorted(zip(contexts, implied, strict=True), key=lambda each: -len(each[1]))
+    possible = (
+        each for each in zip(contexts, implied, strict=True) if on != "enter" or _can_enter(*each, world)
+    )
+    ordered = sorted(possible, key=lambda each: -len(each[1]))
     outcomes = [_outcomes(on, context, applying, world) for context, applying in ordered]
     for index, (context, applying) in enumerate(ordered):
         wider = next(
@@ -204,6 +207,12 @@ def _rules(on: str, underfoot: bool, parts: list[Part], world: World) -> Iterato
         for chance, keys in outcomes[index]:
             if keys or is_exception:
                 yield _rule(on, underfoot, context, keys, chance), support
+
+
+def _can_enter(context: Context, applying: list[Part], world: World) -> bool:
+    """Whether the agent is known to enter a tile in a context. Any rule on "enter" would let it in."""
+    is_walkable = declared_traits(context.get("tile", ANYTHING), world).get("walkable")
+    return bool(is_walkable) or any(part.aspect in ("", "walkable", "ends", "reward") for part in applying)
 
 
 def _outcomes(
