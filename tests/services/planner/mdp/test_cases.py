@@ -227,3 +227,17 @@ rules = [{ on = "lift", tile = "gem", becomes = "empty", hand = "nothing", rewar
 def test_a_prize_that_cannot_be_reached_is_skipped():
     world, agent = case(GEMS, ">..g.~g .....~~ g.....G", {"g": "gem"})
     assert sum(step.after.reward for step in episode(world, agent, 0, VIEW)) == 4 + 4 + 1
+
+
+@pytest.mark.parametrize("actions", ["", 'actions = ["north", "east", "south", "west"]'])
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_the_agent_steps_off_opaque_ground_to_see_what_is_beyond(actions, noise):
+    text = f"""
+objective = "return"
+action_noise = {noise}
+{actions}
+types = {{ thicket = 11 }}
+tiles = {{ thicket = {{ walkable = true, opaque = true }}, goal = {{ reward = 1 }} }}
+"""
+    world, agent = case(text, ">..#.. ...t.. ...#.G", {"t": "thicket"})
+    assert [ending(world, agent, seed) for seed in range(5)] == ["won"] * 5
