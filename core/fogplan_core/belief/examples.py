@@ -84,7 +84,11 @@ class Cause(NamedTuple):
 
 
 class Example(NamedTuple):
-    """One observed outcome. A change lists every event that may have caused it; a non-change has one."""
+    """One observed outcome, with every event that may have caused it.
+
+    The first cause says whether it is a change. A non-change has no other, except that a failed entry lists
+    the motions that could have kept the agent in place.
+    """
 
     causes: Annotated[tuple[Cause, ...], MaxLen(MAX_CAUSES)]
     slips: _ActionNames = ()  # the actions that would look the same, had one run in place of the one sent

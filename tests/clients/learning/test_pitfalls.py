@@ -231,3 +231,29 @@ def test_a_tile_that_is_only_known_to_be_walkable_may_turn_up_in_the_hand():
     agent.act(obs)
     obs = env.step(3)[0]
     assert obs["image"][3, 6, 0] == 20 and agent.act(obs, executed_action=3).action == 2
+
+
+def test_a_tile_that_wins_and_admits_only_the_holder_of_a_key_is_not_opened_to_all():
+    rule = {"on": "enter", "tile": "gate", "holding": "key", "ends": "won", "reward": 1}
+    env = simulated(
+        "####### #>....# #.k.t.# #.....# #######",
+        {"t": "gate", "k": "key"},
+        "level one",
+        lambda state: False,
+        tiles={"gate": {"opaque": False}},
+        rules=[rule],
+    )
+    assert set(returns(env, learn(env, world=World(types=env.keys["types"])))) == {1}
+
+
+@pytest.mark.parametrize("needs_key", [False, True])
+def test_opaque_ground_is_learned_with_its_condition_of_entry(needs_key):
+    env = simulated(
+        "######## #>..#..# #.k.t.G# #...#..# ########",
+        {"t": "thicket", "k": "key"},
+        tiles={"thicket": {"walkable": not needs_key, "opaque": True}},
+        rules=[{"on": "enter", "tile": "thicket", "holding": "key"}] * needs_key,
+    )
+    world = learn(env, 30, world=World(types=env.keys["types"]))
+    assert world.declared.tiles == (Traits("thicket", walkable=None if needs_key else True, opaque=True),)
+    assert set(returns(env, world)) == {1}

@@ -2,6 +2,8 @@
 
 import pytest
 
+from fogplan_core.world.rows import Traits
+from fogplan_monitor.learn.step import MOVES
 from learned_worlds import SHARE, draw, learned, mean_return
 
 pytestmark = pytest.mark.slow
@@ -32,3 +34,54 @@ def test_a_prize_and_a_death_in_one_step_need_no_rule_for_their_sum():
     world = learned(draw(238)[0])
     rewards = {row.reward for row in (*world.declared.tiles, *world.declared.rules) if row.reward}
     assert rewards <= {1, -1, 0.1, 0.05} and {-1, 0.1} <= rewards
+
+
+def traits(world, tile):
+    (row,) = (row for row in world.declared.tiles if row.tile == tile)
+    return row
+
+
+@pytest.mark.parametrize("seed", [242, 266])
+def test_a_steady_patrol_is_not_slowed_by_the_steps_in_which_its_heading_is_unknown(seed):
+    guard = traits(learned(draw(seed)[0]), "guard")
+    assert (guard.moves, guard.speed or 1) == ("patrol", 1)
+
+
+@pytest.mark.parametrize("seed", [220, 252])
+def test_an_entity_that_leaves_during_a_pickup_was_not_lifted(seed):
+    world = learned(draw(seed)[0])
+    assert traits(world, "hound").moves == "chase" and not traits(world, "hound").portable
+    assert not any(rule.on == "lift" and "hound" in rule.tile for rule in world.declared.rules)
+
+
+def test_the_reward_of_lava_is_found_although_lava_is_known_to_kill():
+    assert traits(learned(draw(248)[0]), "lava").reward == -1
+
+
+def test_a_loss_at_the_end_of_a_countdown_has_its_reward_under_the_same_counter():
+    world = learned(draw(272)[0])
+    (counter,) = world.declared.counters
+    at_zero = [rule for rule in world.declared.rules if rule.below == ((counter.name, 1),)]
+    assert any(rule.ends == "lost" for rule in at_zero) and any(rule.reward == -1 for rule in at_zero)
+
+
+def test_steps_that_veer_do_not_make_the_goal_solid():
+    assert traits(learned(draw(222)[0]), "goal") == Traits("goal", reward=1)
+
+
+@pytest.mark.parametrize("seed", [209, 248])
+def test_a_slipped_turn_is_no_teleport(seed):
+    rules = learned(draw(seed, 0.1)[0]).declared.rules
+    assert not any(rule.lands_on or rule.offset for rule in rules)
+
+
+def test_slips_do_not_open_a_hatch_without_its_switch():
+    entries = [rule for rule in learned(draw(202, 0.1)[0]).declared.rules if "hatch" in rule.tile]
+    assert entries and all(rule.count for rule in entries)
+
+
+@pytest.mark.parametrize(("seed", "slips"), [(250, 0), (236, 0.1)])
+def test_moves_keep_their_names_where_they_often_fail(seed, slips):
+    env = draw(seed, slips)[0]
+    names = zip(learned(env).parts.actions, env.simulator.actions, strict=True)
+    assert all(found == true for found, true in names if found in MOVES or true in MOVES)

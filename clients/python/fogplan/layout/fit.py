@@ -127,7 +127,7 @@ def _judge_step(fit: LayoutFit, world: Tables, last: _View, view: _View, sent: i
             fit.has_lost_object = sent == PICKUP and world.traits[faced] & PORTABLE != 0 and front == NOTHING
             fit.contradictions += sent == DROP and faced == NOTHING and world.traits[front] & PORTABLE != 0
         elif sent == DROP and faced == NOTHING:
-            # Such a drop puts nothing new in the hand. If it seems to, a rule has changed the agent's cell.
+            # A drop puts nothing new in the hand. If it seems to, the layout takes the agent's cell for it.
             fit.contradictions += view.seen.hand not in (NOTHING, last.seen.hand)
         return
     is_explained = False

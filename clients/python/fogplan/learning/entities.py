@@ -13,7 +13,7 @@ from fogplan_monitor.learn import prior
 from fogplan_monitor.learn.step import EMPTY, Cell, Occurrence, Step, neighbour
 
 _STAYS = 4  # beside the four headings
-_MOST_RESTS = 4  # in a row that count against an entity, since it may have nowhere to go
+_MOST_RESTS = 4  # consecutive stays that are evidence of not moving; after those, it may be enclosed
 _MISREAD = 0.02  # the probability of a move that its pattern does not allow
 _SPEEDS = [percent / 100 for percent in (100, *range(90, 0, -5))]
 _PATTERNS: tuple[Movement | bool, ...] = True, "random", "patrol", "chase", "flee"

@@ -30,7 +30,7 @@ from fogplan_monitor.learn.step import EMPTY, Cell, Occurrence, Step, tiles_show
 _MOST_REPEATS = 4  # of one action that does nothing on one cell, beyond which it tells no more
 _MOST_DISPLACEMENTS = 3  # from one cell
 _MOST_DIFFERENT = 0.05  # the share of the cells that may differ in one layout
-_MOVING = "motion", "walkable", "pushes"
+_MOVING = {"motion", "walkable", "pushes"}
 
 
 class Moment(NamedTuple):
@@ -75,10 +75,10 @@ class Evidence:
         self._is_layout_fixed = previous is not None and _is_same_layout(first_tiles, previous.first_tiles)
         self.sightings.add(named[0], 0)
         self._history.see(named[0].values(), 0)
-        self._beliefs = without_stale_tiles(frames, views)
+        self._revised_beliefs = without_stale_tiles(frames, views)
         for time, (before, after) in enumerate(pairwise(frames), 1):
             self._read_step(time, before, after, names[episode.actions[time - 1]], views[time], named[time])
-        del self._beliefs
+        del self._revised_beliefs
         self.examples += [
             (time, each) for tries in self._failures.values() for time, examples in tries for each in examples
         ]
@@ -94,6 +94,17 @@ class Evidence:
         entries = (each for each in self.moments[-1].occurrences if each.event.on == "enter")
         return [each for each in entries if declared_traits(each.event.tile, self._world).get("ends")]
 
+    def failed_entries(self, aspect: str, effects: tuple[Effect, ...]) -> Iterator[tuple[int, Example]]:
+        """An example about an aspect for each step at a solid tile that did not enter it.
+
+        A rule on "enter" lets the agent in, so it needs the conditions under which entry succeeds.
+        """
+        for time, example in self.examples:
+            cause = example.causes[0]
+            is_solid = not declared_traits(cause.event.tile, self._world).get("walkable")
+            if cause.aspect == "walkable" and not example.is_change and is_solid:
+                yield time, Example((Cause(cause.event, aspect, effects),), example.slips)
+
     def _read_step(
         self,
         time: int,
@@ -106,7 +117,7 @@ class Evidence:
         old, new, is_lost = before.belief, after.belief, after.is_lost_since(before)
         is_same_map = not is_lost and (old.shelved is None) == (new.shelved is None)
         step = Step(
-            self._beliefs[time - 1],
+            self._revised_beliefs[time - 1],
             compiled_world_of(new if new.step else old),
             sent,
             new.pose if is_same_map else None,
@@ -126,7 +137,10 @@ class Evidence:
         examples = self._examples(step, time, occurrences, changes)
         is_fixed = was_position_fixed and self._is_position_fixed
         if not ((is_same_map or is_lost) and self._is_move_sure(step, before, after, is_fixed)):
-            examples = [each for each in examples if each.causes[0].aspect not in _MOVING]
+            # A view that is cut off still shows that the agent has entered an opaque tile.
+            is_entry_sure = any(each.is_change for each in sight_examples(step))
+            unsure = _MOVING - {"walkable"} if is_entry_sure else _MOVING
+            examples = [each for each in examples if each.causes[0].aspect not in unsure]
         elif step.likely_actions and step.before(old.pose[:2]) == EMPTY:
             number = self.episode.actions[time - 1]
             self.actions[time] = ActionCount(number, step.likely_actions, not step.is_idle)
@@ -187,6 +201,8 @@ class Evidence:
             self._lifted = step.before(step.front)
         if step.hand is None and step.has_put_down and EMPTY not in (self._lifted, step.after(step.front)):
             examples = with_revealed_hand(step, self._lifted, examples)
+        if step.has_put_down:
+            self._lifted = EMPTY
         return [*examples, *sight_examples(step), *self.entities.rest_examples()]
 
     def _keep(

@@ -1,9 +1,10 @@
 """Fits a model to the evidence of all the episodes: its findings, its rewards and its objective."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
-from typing import NamedTuple
+from statistics import mode
+from typing import Any, NamedTuple
 
 from fogplan.learning.evidence import Evidence
 from fogplan.learning.objective import Objective
@@ -17,12 +18,14 @@ from fogplan.learning.outcomes import (
     verdicts_of,
 )
 from fogplan.rewards import RewardHistory
-from fogplan_core.belief.examples import NO_EVENT, Example
+from fogplan_core.belief.examples import NO_EVENT, Effect, Example
 from fogplan_core.limits import MAX_STEP
 from fogplan_core.world.effects.base import amounts
+from fogplan_core.world.legend import is_of_class
 from fogplan_core.world.model import World
 from fogplan_core.world.tiles import Tile
 from fogplan_monitor.learn.classes import changed_tile
+from fogplan_monitor.learn.hypotheses import Hypothesis
 from fogplan_monitor.learn.induction import Finding, induce
 from fogplan_monitor.learn.numbering import Numbering
 from fogplan_monitor.learn.prior import UNEXPLAINED, Noise
@@ -94,12 +97,12 @@ class Fitter:
             more, missed = self.induce(counter_examples(each, name, change) for each in evidence)
             findings, misses = findings + more, misses + missed
 
-        rewards, reward_findings = Rewards(evidence), list[Finding]()
+        rewards, reward_findings, reward_misses = Rewards(evidence), list[Finding](), list[Miss]()
         objective = Objective(evidence, self._world, rewards, verdicts, self._has_chance(findings))
         if is_mission_fixed and objective.may_be_return():
-            reward_findings, missed = self.induce(map(rewards.examples, evidence))
-            misses += missed
-            if not objective.is_return(reward_findings, sum(miss.example.is_change for miss in missed)):
+            reward_findings, reward_misses = self.induce(map(rewards.examples, evidence))
+            unexplained_steps = {miss[:2] for miss in reward_misses if miss.example.is_change}
+            if not objective.is_return(reward_findings, len(unexplained_steps)):
                 reward_findings = []
         maximises_return = bool(reward_findings) or self._world.declared.objective == "return"
 
@@ -120,10 +123,17 @@ class Fitter:
             index for index, examples in enumerate(endings) if examples and examples[-1][1].is_change
         }
         if reward_findings:
-            reward_findings += _prices_of_losses(ending_findings, reward_findings, misses, evidence, verdicts)
+            losses = {
+                index: each
+                for index, each in enumerate(evidence)
+                if verdicts[index] is False and each.episode.terminated
+            }
+            reward_findings, reward_misses = _with_rewards_of_losses(
+                reward_findings, reward_misses, ending_findings, losses, rewards
+            )
         return Model(
             findings=[*findings, *reward_findings, *ending_findings],
-            misses=misses + missed,
+            misses=misses + reward_misses + missed,
             verdicts=verdicts,
             explained_endings=with_ending - {miss.episode for miss in missed if miss.example.is_change},
             explained_moves=self._explained_moves,
@@ -204,28 +214,41 @@ class Fitter:
         return bool(self._numbering.noise) or any(each.hypothesis.chance < 1 for each in findings)
 
 
-def _prices_of_losses(
-    endings: list[Finding],
-    rewards: list[Finding],
+def _with_rewards_of_losses(
+    findings: list[Finding],
     misses: list[Miss],
-    evidence: Sequence[Evidence],
-    verdicts: list[bool | None],
-) -> list[Finding]:
-    """For each cause of a loss that has no reward, the commonest one that losses paid without explanation."""
-    effects = Counter(
-        example.causes[0].effects[0]
-        for episode, time, example in misses
-        if example.is_change and example.causes[0].aspect == "reward"
-        if verdicts[episode] is False and time == evidence[episode].episode.steps
-    )
-    paid = {(each.on, each.value_of("tile")) for each, *_ in rewards}
-    return [
-        finding._replace(hypothesis=each._replace(aspect="reward", effect=effect))
-        for effect, _ in effects.most_common(1)
-        for finding in endings
-        if (each := finding.hypothesis).effect.value == "lost"
-        and (each.on, each.value_of("tile")) not in paid
-    ]
+    endings: list[Finding],
+    losses: dict[int, Evidence],
+    rewards: Rewards,
+) -> tuple[list[Finding], list[Miss]]:
+    """The findings and the misses about rewards, once each learned cause of a loss has a reward.
+
+    A cause without one gets the commonest of the `losses` that it may have ended and that no rule pays for.
+    """
+    unexplained = {miss[:2] for miss in misses if miss.example.is_change}
+    paid = {(each.on, each.value_of("tile")) for each, *_ in findings}
+    for ending in endings:
+        each = ending.hypothesis
+        if each.effect.value != "lost" or (each.on, each.value_of("tile")) in paid:
+            continue
+        amounts = {
+            (episode, loss.episode.steps): rewards.of_ending(loss)
+            for episode, loss in losses.items()
+            if _may_have_ended(each, loss)
+            and ((episode, loss.episode.steps) in unexplained or not rewards.of_ending(loss))
+        }
+        if amounts and (usual := mode(amounts.values())):
+            hypothesis = each._replace(aspect="reward", effect=Effect("reward", usual))
+            findings = [*findings, ending._replace(hypothesis=hypothesis)]
+            misses = [miss for miss in misses if amounts.get(miss[:2]) != usual]
+    return findings, misses
+
+
+def _may_have_ended(hypothesis: Hypothesis, evidence: Evidence) -> bool:
+    """Whether the last step of an episode had the event and the tile that a hypothesis is about."""
+    tile: Any = hypothesis.value_of("tile") or Tile()
+    events = (each.event for each in (*evidence.moments[-1].occurrences, *evidence.moments[-1].contacts))
+    return any(event.on == hypothesis.on and is_of_class(event.tile, tile) for event in events)
 
 
 def change_examples(evidence: Sequence[Evidence], is_wanted: Callable[[str], bool]) -> list[Timed]:

@@ -91,7 +91,7 @@ class WorldLearner:
         """The world to make experiments in. Each `attempt` has another guess at the unproven actions."""
         if not self.model:
             return determinised(self.base, {}, 0, ())
-        # An action that did nothing may have had another number, so a further attempt tries it again.
+        # A further attempt drops every finding of no effect, since a wrong numbering may have caused it.
         findings = [
             each for each in _to_act_on(self.model) if not attempt or each.hypothesis.effect != NO_EFFECT
         ]

@@ -51,6 +51,7 @@ def ending_examples(evidence: Evidence, won: bool | None, learns_win: bool, is_m
 
     With `is_mission_bound`, what wins and loses may depend on a mission that changes.
     """
+    yield from evidence.failed_entries("ends", (NO_EFFECT, _LOST))
     for time, moment in enumerate(evidence.moments, 1):
         examples: Iterable[Example] = ()
         suspects = evidence.exits or [*moment.occurrences, *moment.contacts]
@@ -105,18 +106,24 @@ class Rewards:
         """How much more than a usual step it paid."""
         return self._amounts.get(round(moment.reward, _DIGITS), 0)
 
+    def of_ending(self, evidence: Evidence) -> float:
+        """The amount of an episode's last step, less that of a prize which it collected as well."""
+        amount = self.amount(evidence.moments[-1])
+        return (self._split(amount) or (amount,))[0]
+
     def examples(self, evidence: Evidence) -> Timed:
+        yield from evidence.failed_entries("reward", (NO_EFFECT,))
         for time, moment in enumerate(evidence.moments, 1):
             amount = self.amount(moment)
             events = [*moment.occurrences, *moment.contacts] if amount else moment.occurrences
             whole = Effect("reward", amount) if amount else NO_EFFECT
             is_ending = amount and time == len(evidence.moments) and evidence.episode.terminated
-            parts = self._parts(amount) if is_ending else ()
+            parts = self._split(amount) if is_ending else ()
             for effects in [(whole, Effect("reward", part)) for part in parts] if parts else [(whole,)]:
                 yield from ((time, each) for each in outcome_examples(events, "reward", effects))
 
-    def _parts(self, amount: float) -> tuple[float, ...]:
-        """A commoner amount of an ending and one paid on the way, if a last step's amount is their sum."""
+    def _split(self, amount: float) -> tuple[float, ...]:
+        """Split a last step's amount into a more frequent terminal one and one seen in mid-episode, or ()."""
         for ending, count in self._at_endings.most_common():
             rest = round(amount - ending, _DIGITS)
             if ending and count > self._at_endings[amount] and rest in self._on_the_way:

@@ -82,6 +82,7 @@ def without_stale_tiles(frames: Sequence[Frame], views: Sequence[dict[Cell, int]
     next_seen, revised = dict[Cell, int](), []
     for frame, view, cells in reversed(list(zip(frames, views, suspects, strict=True))):
         chart, pose = frame.belief.chart, frame.belief.pose
+        # An empty view means that the agent stands on an opaque tile, and not on the map's empty cell.
         if not view and chart.at(*pose[:2]) == NOTHING:
             chart = chart.with_tile(*pose[:2], UNSEEN, NEVER)
         for cell in cells & next_seen.keys():

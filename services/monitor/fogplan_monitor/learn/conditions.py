@@ -37,7 +37,7 @@ class Condition(NamedTuple):
     value: Any
 
 
-# No side is named. It is a condition on "near", since such a rule does not apply to what is put down.
+# The condition of a "near" rule without `side`. It holds for a step next to the tile, and not for a drop.
 ANY_SIDE = Condition("side", "")
 
 

@@ -17,7 +17,7 @@ from fogplan_monitor.learn.declared import declared_effects, declared_traits
 
 Floats: TypeAlias = NDArray[np.float64]
 CHANCES = np.array([1, 0.85, 0.7, 0.5, 0.35, 0.2, 0.1, 0.05])  # that the search tries, before it refines one
-_MOVER_CHANCE = 0.5  # that a tile which moves by itself is seen to do so in a step, at most
+_MOVER_CHANCE = 0.5  # of seeing an entity move in a step; a hypothesis's chance multiplies it
 _BEAM, _FURTHER_CONDITIONS, _DELAYS = 4, 3, 2
 MOST_BONUS = 1  # by which further conditions can lower a hypothesis's cost
 _ALWAYS_CERTAIN = "walkable", "opaque", "portable", "tries", "lasts"

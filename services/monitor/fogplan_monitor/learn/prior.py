@@ -30,7 +30,7 @@ LEAST_GAIN_TO_SAVE = 3.0  # what a hypothesis must add to the score to count as 
 # For the conditions on an episode's history.
 HISTORY = {"last": 2.0, "once": 2.0, "period": 3.0, "count": 3.5, "countdown": 7.0, "at": 6.0, "counter": 2.5}
 
-_USUAL_CHOICES = 8
+_USUAL_CHOICES = 8  # of one form of condition on history; more raise the cost of each
 _DESCRIBED_TILE, _BARE_GROUND = 4.0, 8.0
 _OWN_ACTION = 1.0
 _REMOTE = 3.75  # the effect is on tiles elsewhere
@@ -41,7 +41,8 @@ _LISTABLE_EVENTS = "enter", "bump", "lift", "toggle", "drop", "near", "meet"
 _EFFECTS = {"carries": 0.25, "veers": 0.25, "lands_on": 0.5, "offset": 1.0}
 _REPAINTED = 0.2  # the probability of such a change, since decoration often flickers
 _NEGLIGIBLE_SLIPS, _UNSEEN_SHARE = 0.02, 0.1
-# In place of that share. An outcome is seen at once, and a move is misread only if the pose is.
+# By aspect, the share of the slip rate that adds to an unexplained change's probability, if it is not
+# _UNSEEN_SHARE. An ending or a reward is seen at once, and a move is misread only if the pose is.
 _SHARES = {"ends": 0, "reward": 0, "motion": 0.03}
 GROUND_EVENTS = "step", "turn", "tick"  # these usually do not depend on their tile
 

@@ -69,7 +69,7 @@ def rows_of(findings: tuple[Finding, ...], world: World) -> dict[Row, Support]:
             and _is_about_same_type(each, other.hypothesis)
             for other in findings
         )
-        if trait := _as_trait(each, has_exception, world):
+        if trait := _as_trait(each, has_exception):
             traits[trait] = finding.support
         if not trait or each.aspect == "ends":
             parts[each.on, each.underfoot].append(
@@ -103,13 +103,11 @@ def _is_about_same_type(one: Hypothesis, other: Hypothesis) -> bool:
     return one.on == other.on and bool(tiles[0].kind == tiles[1].kind)
 
 
-def _as_trait(each: Hypothesis, has_exception: bool, world: World) -> Traits | None:
+def _as_trait(each: Hypothesis, has_exception: bool) -> Traits | None:
     """The trait that says the same, for a hypothesis that holds of a tile unconditionally."""
     tile, value = str(each.value_of("tile")), each.effect.value
     if len(each.conditions) > 1 or (each.chance < 1 and each.aspect != "moves"):
         return None
-    if each.effect == Effect("opaque", True):
-        return Traits(tile, walkable=True, opaque=True)  # it was seen to be so by standing on it
     if each.aspect in TRAIT_EVENTS:
         return Traits(tile, **{each.aspect: value or (1 if each.aspect == "tries" else False)})  # type: ignore[arg-type]
     if each.on == "enter" and each.aspect == "ends" and value != "won":
@@ -210,7 +208,10 @@ def _rules(on: str, underfoot: bool, parts: list[Part], world: World) -> Iterato
 
 
 def _can_enter(context: Context, applying: list[Part], world: World) -> bool:
-    """Whether the agent is known to enter a tile in a context. Any rule on "enter" would let it in."""
+    """Whether the agent is known to enter a tile in a context. Any rule on "enter" would let it in.
+
+    A declared rule shows that it does, and so does a finding about the entry, its ending or its reward.
+    """
     is_walkable = declared_traits(context.get("tile", ANYTHING), world).get("walkable")
     return bool(is_walkable) or any(part.aspect in ("", "walkable", "ends", "reward") for part in applying)
 

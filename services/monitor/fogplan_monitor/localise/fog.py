@@ -108,9 +108,10 @@ def _after_long_move(diagnosis: Diagnosis) -> MoveHypothesis | None:
     slides = [slide for row in rows if (slide := row.operation(SLIDES)) and slide.heading != ANY]
     heading = slides[-1].heading if slides else expected.pose.heading
     (x, y, _), dx, dy = expected.pose, AHEAD_X[heading], AHEAD_Y[heading]
-    # A rule on "tick" carries the agent by only one cell.
+    # A slide on "tick" is of only one cell.
     may_go_far = tables.flags & (SLIDES | JUMPS) and any(
-        row.flags & (SLIDES | JUMPS) and row.event != TICK for row in diagnosis.compiled_world.ground
+        row.flags & (JUMPS if row.event == TICK else SLIDES | JUMPS)
+        for row in diagnosis.compiled_world.ground
     )
     if may_go_far:
         distances = range(len(diagnosis.view.tiles))

@@ -127,7 +127,8 @@ def _outcomes(diagnosis: Diagnosis) -> list[tuple[int, Outcome]]:
         ]
     # A compass move is taken to have turned the agent, but it may not have run.
     turned_back = Outcome(belief.pose._replace(heading=belief.pose.heading ^ 2), belief.hand, {})
-    # A move into an unseen cell is predicted to be blocked. If the cell ahead is now open, it was not.
+    # A move into an unseen cell is predicted to be blocked, so add that it entered the cell.
+    # That is the likeliest outcome if the cell now ahead is walkable.
     into_fog = [
         (action, Outcome(Pose(*outcome.pose.front, outcome.pose.heading), belief.hand, {}))
         for action, outcome in compass

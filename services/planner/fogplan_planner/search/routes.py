@@ -58,7 +58,7 @@ def follow_field(search: Search, turns: Bytes, end: int, toggle: bool) -> bool:
     is.
     """
     problem = search.problem
-    # An agent with compass moves cannot turn to face what a move would push, so the field lacks that pose.
+    # `end` may be unreached, as when an agent with compass moves cannot face a tile without pushing it.
     if search.relaxation.field.steps[end] >= UNREACHED:
         return False
     route, poses, length = search.route, search.route.poses, 0

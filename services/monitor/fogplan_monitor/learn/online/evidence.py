@@ -16,7 +16,7 @@ from fogplan_core.world.rows import Row, Rule
 from fogplan_monitor.learn.classes import changed_tile
 from fogplan_monitor.learn.induction import Finding, induce
 from fogplan_monitor.learn.prior import GROUND_EVENTS, UNEXPLAINED, Noise
-from fogplan_monitor.learn.proposals.hidden_hand import with_converted_hands
+from fogplan_monitor.learn.proposals.hidden_hand import with_possible_held_tiles
 from fogplan_monitor.learn.rows import goal_of, rows_of
 
 # The monitor sees few of the steps that confirm a rule. So that a rule is not kept for those alone, a failure
@@ -130,7 +130,7 @@ def revised(ledger: Ledger, world: World, new: Sequence[Example]) -> Ledger:
     examples = with_examples(old, (*stated, *new))
     findings = tuple(
         finding
-        for group in _independent_groups(with_converted_hands(examples))
+        for group in _independent_groups(with_possible_held_tiles(examples))
         for finding in _induce(group, world, is_noisy)
     )
     rows = list((rows_of(findings, world) | kept).items())[:MAX_RULES][::-1]

@@ -77,7 +77,7 @@ def with_evidence(
         for cause in each.causes
         for limit in counterexamples(cause, tried, (*old, *new), changes)
     )
-    # An event that left no example went as predicted, which was a change if a learned row says so.
+    # A tried event with no example went as predicted, so it had no effect only if neither world predicts one.
     learned = learned_world(ledger, world)
     unchanged = (
         each for each in dict.fromkeys(limits) if is_declared(each, world) and is_declared(each, learned)

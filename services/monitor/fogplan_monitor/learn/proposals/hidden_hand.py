@@ -26,10 +26,10 @@ def with_revealed_hand(step: Step, lifted: Tile, examples: Iterable[Example]) ->
     return [*examples, Example((lifting,))]
 
 
-def with_converted_hands(examples: Sequence[Example]) -> list[Example]:
-    """The examples, in which a hidden hand may also have held a tile that the drop has converted.
+def with_possible_held_tiles(examples: Sequence[Example]) -> list[Example]:
+    """The examples, with further tiles that a hidden hand may have held before a drop.
 
-    Such a tile is one that another example shows to become the tile that was seen, on the side of the drop.
+    If the drop shows B, and another example shows that "near" turns A into B on that side, A is one.
     """
     sources = defaultdict[tuple[str, object], dict[Tile, None]](dict)
     for each in examples:
