@@ -30,7 +30,7 @@ from fogplan_planner.mdp.records import (
 from fogplan_planner.mdp.states import is_full, node_after, place_state, remove_state, restore_environment
 from fogplan_planner.mdp.viewpoints import SHOWS_NOTHING, view_delay
 from fogplan_planner.policy.guard import is_ruled_out
-from fogplan_planner.search.legality import is_permitted
+from fogplan_planner.search.legality import is_blocked_in_fog, is_permitted
 from fogplan_planner.slot import Slot
 from fogplan_planner.tracking.forecast import contact_probability
 
@@ -99,7 +99,9 @@ def _expand(mdp: MdpWorkspace, slot: Slot, index: int) -> None:
         action = world.primitives[number]
         progress = _act(mdp, index, action, NOMINAL)
         is_allowed = not (
-            problem.transition.flags & TRESPASSES or is_ruled_out(world, problem.transition, mdp.movers)
+            problem.transition.flags & TRESPASSES
+            or is_ruled_out(world, problem.transition, mdp.movers)
+            or is_blocked_in_fog(problem)
         ) and is_permitted(problem)
         is_idle = is_allowed and progress == state.progress and _has_no_effect(mdp, index)
         if is_idle and waiting != MISSING:

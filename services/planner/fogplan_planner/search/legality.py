@@ -134,22 +134,33 @@ def may_move_into_fog(problem: Problem) -> bool:
     It may if a tile causes it: a slide, a jump, a push, or a step off opaque ground, from which nothing can
     be seen. Any other step into fog is a blind choice.
     """
-    transition, front = problem.transition, front_of(problem.transition.before.pose, problem.grid.height)
+    transition = problem.transition
     from_opaque = (
         traits_of(problem.world, problem.cells[transition.before.pose >> 2]) & OPAQUE != 0
         and not problem.setting.shelved_cells
     )
-    is_push = transition.flags & BLOCKED != 0 and transition.faced & TILE != UNSEEN
-    if transition.flags & BLOCKED and _is_occupied(
-        problem, front + ahead(transition.before.pose & 3, problem.grid.height) * is_push
-    ):
-        return False
-    return (
-        is_push
+    return not is_blocked_in_fog(problem) and (
+        _is_push_into_fog(transition)
         or from_opaque
         or transition.flags & (SLIDES | JUMPS) != 0
         or not refuses_blind_choices(problem.setting.task)
     )
+
+
+@kernel
+def is_blocked_in_fog(problem: Problem) -> bool:
+    """Whether the transition needs an unseen cell to be free, and an earlier try has shown that it is not."""
+    transition, height = problem.transition, problem.grid.height
+    if transition.flags & (INTO_FOG | BLOCKED) != INTO_FOG | BLOCKED:
+        return False
+    beyond = ahead(transition.before.pose & 3, height) * _is_push_into_fog(transition)
+    return _is_occupied(problem, front_of(transition.before.pose, height) + beyond)
+
+
+@kernel
+def _is_push_into_fog(transition: Transition) -> bool:
+    """For a transition into fog: whether it is the tile ahead that would move there."""
+    return transition.flags & BLOCKED != 0 and transition.faced & TILE != UNSEEN
 
 
 @kernel
