@@ -28,6 +28,14 @@ def load_environment(world: Tables, memory: Memory, environment: Environment) ->
 
 
 @kernel
+def start_counters(world: Tables, memory: Memory) -> None:
+    """Give the named counters the values with which an episode begins."""
+    memory.state.counter_values_count = world.dynamics.counter_count - 1
+    for index in range(memory.state.counter_values_count):
+        memory.counter_values[index] = world.dynamics.counter_start[index + 1]
+
+
+@kernel
 def store_timers(memory: Memory, timers: Timers) -> None:
     memory.state.timers_count = timers.count
     for index in range(timers.count):

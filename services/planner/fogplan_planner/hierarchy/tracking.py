@@ -1,6 +1,6 @@
 """The belief update. The rules predict the step, and the view and its counters correct that."""
 
-from fogplan_core.belief.environment import load_environment, store_timers
+from fogplan_core.belief.environment import load_environment, start_counters, store_timers
 from fogplan_core.belief.records import NOT_BEGUN, pose_of
 from fogplan_core.belief.sim_state import begin_transition_from_belief
 from fogplan_core.belief.view import cell_in_view
@@ -60,9 +60,7 @@ def track(w: Workspace, tracker: Tracker, domain: Domain, slot: Slot) -> int:
     if phase != TRACK:
         return phase
     if is_first:
-        memory.state.counter_values_count = world.dynamics.counter_count - 1
-        for index in range(memory.state.counter_values_count):
-            memory.counter_values[index] = world.dynamics.counter_start[index + 1]
+        start_counters(world, memory)
     load_environment(world, memory, environment)
     struck = _apply_action(tracker, domain, slot, transition, action)
     made = transition.edits[0].at if transition.edit_count else NOWHERE

@@ -1,6 +1,6 @@
 """The belief update in a dynamic world. It adds timers, entities and counters to that of `update.py`."""
 
-from fogplan_core.belief.environment import load_environment, store_timers
+from fogplan_core.belief.environment import load_environment, start_counters, store_timers
 from fogplan_core.belief.records import NOT_BEGUN, pose_of
 from fogplan_core.belief.sim_state import begin_transition_from_belief, store_counters
 from fogplan_core.engine.slot import mark_dirty
@@ -47,9 +47,7 @@ def track_dynamics(w: Workspace, tracker: DynamicTracker, slot: Slot) -> int:
     if phase != TRACK:
         return phase
     if is_first:
-        memory.state.counter_values_count = world.dynamics.counter_count - 1
-        for index in range(memory.state.counter_values_count):
-            memory.counter_values[index] = world.dynamics.counter_start[index + 1]
+        start_counters(world, memory)
     load_environment(world, memory, environment)
     begin_transition_from_belief(memory, transition)
     transition.draws.path = slot.step_state.path
