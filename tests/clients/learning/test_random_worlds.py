@@ -85,3 +85,17 @@ def test_moves_keep_their_names_where_they_often_fail(seed, slips):
     env = draw(seed, slips)[0]
     names = zip(learned(env).parts.actions, env.simulator.actions, strict=True)
     assert all(found == true for found, true in names if found in MOVES or true in MOVES)
+
+
+@pytest.mark.parametrize("seed", [2026, 2088, 2090])
+def test_a_single_spare_number_is_tried_as_a_toggle_and_not_as_the_pickup_or_drop_of_minigrid(seed):
+    env, truth = draw(seed)
+    assert mean_return(env, learned(env)) >= SHARE * truth
+
+
+def test_a_view_that_goes_blank_shows_that_an_unknown_tile_was_entered():
+    assert traits(learned(draw(2077)[0]), "moss") == Traits("moss", walkable=True, opaque=True)
+
+
+def test_a_coin_that_vanishes_pays_on_entry_and_not_for_standing_on_it():
+    assert traits(learned(draw(236, 0.1)[0]), "coin").reward == 0.2

@@ -12,7 +12,7 @@ from fogplan.learning.recording import Episode
 from fogplan.learning.replay import Frame, without_stale_tiles
 from fogplan.learning.sightings import Sightings
 from fogplan.meanings.clauses import SimpleClause, clauses_met
-from fogplan_core.belief import Belief
+from fogplan_core.belief import Belief, Pose
 from fogplan_core.belief.examples import NO_EFFECT, ActionCount, Cause, Effect, Event, Example
 from fogplan_core.belief.value import compiled_world_of
 from fogplan_core.counters import shown_counters
@@ -75,7 +75,7 @@ class Evidence:
         self._is_layout_fixed = previous is not None and _is_same_layout(first_tiles, previous.first_tiles)
         self.sightings.add(named[0], 0)
         self._history.see(named[0].values(), 0)
-        self._revised_beliefs = without_stale_tiles(frames, views)
+        self._revised_beliefs, self._had_view = without_stale_tiles(frames, views), bool(views[0])
         for time, (before, after) in enumerate(pairwise(frames), 1):
             self._read_step(time, before, after, names[episode.actions[time - 1]], views[time], named[time])
         del self._revised_beliefs
@@ -116,11 +116,16 @@ class Evidence:
     ) -> None:
         old, new, is_lost = before.belief, after.belief, after.is_lost_since(before)
         is_same_map = not is_lost and (old.shelved is None) == (new.shelved is None)
+        end = new.pose
+        if self._had_view and not view and end[:2] == old.pose[:2]:
+            # Only an opaque tile underfoot hides everything. The tracker took that tile for solid.
+            end = Pose(*end.front, end.heading)
+        self._had_view = bool(view)
         step = Step(
             self._revised_beliefs[time - 1],
             compiled_world_of(new if new.step else old),
             sent,
-            new.pose if is_same_map else None,
+            end if is_same_map else None,
             after.view.hand,
             view if is_same_map else {},
         )

@@ -102,7 +102,7 @@ class Fitter:
         if is_mission_fixed and objective.may_be_return():
             reward_findings, reward_misses = self.induce(map(rewards.examples, evidence))
             unexplained_steps = {miss[:2] for miss in reward_misses if miss.example.is_change}
-            if not objective.is_return(reward_findings, len(unexplained_steps)):
+            if not objective.is_return(reward_findings, unexplained_steps):
                 reward_findings = []
         maximises_return = bool(reward_findings) or self._world.declared.objective == "return"
 

@@ -36,7 +36,10 @@ class WorldLearner:
 
     def __init__(self, world: World, action_count: int, mission: str | None) -> None:
         self._has_declared_actions, self._mission = bool(world.declared.actions), mission
-        self._given_encoding = world.parts.encoding
+        self._given_encoding, self._has_usual_count = (
+            world.parts.encoding,
+            action_count == len(world.parts.actions),
+        )
         actions = (world.parts.actions + ("nothing",) * action_count)[:action_count]
         self.begin(world if actions == world.parts.actions else world.with_rows((), actions=actions))
 
@@ -194,13 +197,18 @@ class WorldLearner:
         )
         self._tracker = Tracker(self.base.with_rows(self._tracker_rows, actions=actions), self._mission)
 
+    @property
+    def _doubts_numbering(self) -> bool:
+        """Whether the actions are not declared, and their count or a fitted name is not the preset's."""
+        is_usual = self._has_usual_count and self.numbering.actions == self.base.parts.actions
+        return not (self._has_declared_actions or is_usual)
+
     def _event_names(self) -> tuple[str, ...]:
         """What each action number is read as. One with no known meaning is an event of its own."""
         numbering, declared = self.numbering, self.base.parts.actions
-        is_renumbered = numbering.actions != declared and not self._has_declared_actions
         names: list[str] = []
         for number, name in enumerate(numbering.actions):
-            is_guess = is_renumbered and number not in numbering.proven
+            is_guess = self._doubts_numbering and number not in numbering.proven
             is_second = (
                 name == "toggle"
                 and declared[number] != "toggle"
@@ -216,7 +224,7 @@ class WorldLearner:
         return tuple(names)
 
     def _guessed_names(self, attempt: int, findings: Sequence[Finding]) -> tuple[str, ...]:
-        is_trusted = self._has_declared_actions or not attempt
+        is_trusted = self._has_declared_actions or not (attempt or self._doubts_numbering)
         if is_trusted and self.numbering.actions == self.base.parts.actions:
             return self._names
         used = {each.hypothesis.on for each in findings}

@@ -37,10 +37,19 @@ class Objective(NamedTuple):
         is_won_otherwise = any(won and not is_won_by_goal(each, won) for each, won in self._episodes())
         return is_won_otherwise or self._pays_on_the_way() or self._has_risks_to_weigh()
 
-    def is_return(self, findings: Sequence[Finding], unexplained: int) -> bool:
-        """Whether findings explain the rewards, and to earn most differs from meeting the goal soon."""
-        paid = sum(bool(self.rewards.amount(moment)) for each in self.evidence for moment in each.moments)
-        if unexplained > (1 - _LEAST_EXPLAINED) * paid:
+    def is_return(self, findings: Sequence[Finding], unexplained: set[tuple[int, int]]) -> bool:
+        """Whether findings explain the rewards, and to earn most differs from meeting the goal soon.
+
+        `unexplained` has the episode and the time of each reward that they miss. Those of losses do not
+        count, since a loss is avoided under either objective.
+        """
+        paid = {
+            (episode, time)
+            for episode, (each, won) in enumerate(self._episodes())
+            for time, moment in enumerate(each.moments, 1)
+            if self.rewards.amount(moment) and not _is_loss(each, won, time)
+        }
+        if len(unexplained & paid) > (1 - _LEAST_EXPLAINED) * len(paid):
             return False
         gains = [each for each in findings if (each.hypothesis.effect.value or 0) > 0]
         sure = {
@@ -74,3 +83,7 @@ class Objective(NamedTuple):
             each.has_goal and each.last_step == LastStep.MET and each.episode.terminated and won is False
             for each, won in self._episodes()
         )
+
+
+def _is_loss(evidence: Evidence, won: bool | None, time: int) -> bool:
+    return won is False and evidence.episode.terminated and time == evidence.episode.steps

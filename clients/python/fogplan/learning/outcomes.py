@@ -57,7 +57,13 @@ def ending_examples(evidence: Evidence, won: bool | None, learns_win: bool, is_m
         suspects = evidence.exits or [*moment.occurrences, *moment.contacts]
         # That every step or turn ends the episode would leave the agent no way to find out otherwise.
         suspects = [each for each in suspects if each.event[:2] not in (("step", EMPTY), ("turn", EMPTY))]
-        if time < len(evidence.moments) or not evidence.episode.terminated:
+        is_ending = time == len(evidence.moments) and evidence.episode.terminated
+        if is_ending and won is not None:
+            # No event of the action had the opposite ending. A "tick" may not have come.
+            acts = (each for each in moment.occurrences if each.event.on != "tick")
+            outcome = _WON if won else _LOST
+            yield from ((time, each) for each in outcome_examples(acts, "ends", (NO_EFFECT, outcome)))
+        if not is_ending:
             examples = outcome_examples(moment.occurrences, "ends", (NO_EFFECT,))
         elif won:
             examples = outcome_examples(

@@ -68,7 +68,7 @@ def world_with(
     names = {counter.name for counter in (*base.declared.counters, *observed)}
     chosen, hidden = with_counters([each for each in chosen if _counters_in(each) <= names], base)
     support = _with_movement(rows_of(tuple(chosen), base), evidence, base)
-    keys: dict[str, Any] = {"actions": _actions(base, actions, support)}
+    keys: dict[str, Any] = {"actions": _actions(base, actions, numbering, support)}
     if any(map(_counters_in, chosen)):
         keys["counters"] = (*base.declared.counters, *observed, *hidden)
     if numbering.noise and not base.declared.action_noise:
@@ -135,19 +135,17 @@ def _chance_moves(model: Model) -> tuple[Row, ...]:
     return (*veers, *gusts)
 
 
-def _actions(base: World, actions: Sequence[str], learned: Iterable[Row]) -> tuple[str, ...]:
+def _actions(
+    base: World, actions: Sequence[str], numbering: Numbering, learned: Iterable[Row]
+) -> tuple[str, ...]:
     """The value of the key `actions`. A name that is the learner's own stays only if a rule has it."""
     events = {row.on for row in (*learned, *base.parts.rules) if isinstance(row, rows.Rule)}
     is_renumbered = any(
         name in PRIMITIVE_NAMES and name != old for name, old in zip(actions, base.parts.actions, strict=True)
     )
     named = tuple(
-        name
-        if name in (*PRIMITIVE_NAMES, *events)
-        else "done"
-        if old == "done" and not is_renumbered
-        else "nothing"
-        for name, old in zip(actions, base.parts.actions, strict=True)
+        name if name in (*PRIMITIVE_NAMES, *events) else "nothing" if is_renumbered else fitted
+        for name, fitted in zip(actions, numbering.actions, strict=True)
     )
     return base.declared.actions if named == base.parts.actions else named
 

@@ -35,12 +35,14 @@ class Numbering(NamedTuple):
     def with_guesses(self, attempt: int = 0) -> tuple[str, ...]:
         """The actions, with a guess for each number that is not proven, so that plans will try it.
 
-        A name that no number is proven to have goes to one of those, and to another at each `attempt`.
+        A name that no number is proven to have goes to one of those, and to another at each `attempt`. If
+        there are too few, moves come first, then toggle, pickup and drop.
         """
         known = {self.actions[number] for number in self.proven}
         unproven = [number for number in range(len(self.actions)) if number not in self.proven]
         moves = HEADING_NAMES if known & set(HEADING_NAMES) else ("left", "right", "forward")
         missing = [name for name in (*moves, "toggle", "pickup", "drop") if name not in known]
+        del missing[len(unproven) :]
         guesses = {
             number: name for number in unproven if (name := self.actions[number]) in missing and not attempt
         }

@@ -59,6 +59,7 @@ def rows_of(findings: tuple[Finding, ...], world: World) -> dict[Row, Support]:
     The findings' conditions are a rule's own keys, or those that `counter` and `once` stand for.
     """
     traits, parts = dict[Row, Support](), defaultdict[tuple[str, bool], list[Part]](list)
+    findings = _with_ticks_as_entries(findings)
     for finding in reversed([part for whole in findings for part in _as_lifting(whole)]):
         each = finding.hypothesis
         if each.value_of("last"):
@@ -79,6 +80,21 @@ def rows_of(findings: tuple[Finding, ...], world: World) -> dict[Row, Support]:
     known = world.with_rows(row._replace(deadly=None) for row in merged if isinstance(row, Traits))
     return merged | dict(
         rule for (on, underfoot), each in parts.items() for rule in _rules(on, underfoot, each, known)
+    )
+
+
+def _with_ticks_as_entries(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+    """Rewrite "tick" as "enter" on each tile that entering replaces, since the agent never stands on it."""
+    replaced = {
+        each.conditions
+        for each, *_ in findings
+        if (each.on, each.effect.key, each.effect.after, each.chance) == ("enter", "becomes", 0, 1)
+    }
+    return tuple(
+        each._replace(hypothesis=each.hypothesis._replace(on="enter"))
+        if each.hypothesis.on == "tick" and each.hypothesis.conditions in replaced
+        else each
+        for each in findings
     )
 
 
