@@ -257,3 +257,13 @@ def test_opaque_ground_is_learned_with_its_condition_of_entry(needs_key):
     world = learn(env, 30, world=World(types=env.keys["types"]))
     assert world.declared.tiles == (Traits("thicket", walkable=None if needs_key else True, opaque=True),)
     assert set(returns(env, world)) == {1}
+
+
+def test_a_reward_on_opaque_ground_keeps_its_condition_of_entry():
+    env = simulated(
+        "######## #>..#..# #.k.t.G# #...#..# ########",
+        {"t": "thicket", "k": "key"},
+        rules=[{"on": "enter", "tile": "thicket", "holding": "key", "reward": -0.1}],
+    )
+    world = learn(env, 30, world=World(types=env.keys["types"]))
+    assert set(returns(env, world)) == {0.9}

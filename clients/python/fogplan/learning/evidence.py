@@ -25,7 +25,7 @@ from fogplan_monitor.learn.proposals import examples_of
 from fogplan_monitor.learn.proposals.hidden_hand import with_revealed_hand
 from fogplan_monitor.learn.proposals.sight import sight_examples
 from fogplan_monitor.learn.proposals.tiles import Sighting, unchanged_example
-from fogplan_monitor.learn.step import EMPTY, Cell, Occurrence, Step, tiles_shown
+from fogplan_monitor.learn.step import EMPTY, MOVES, Cell, Occurrence, Step, tiles_shown
 
 _MOST_REPEATS = 4  # of one action that does nothing on one cell, beyond which it tells no more
 _MOST_DISPLACEMENTS = 3  # from one cell
@@ -95,14 +95,16 @@ class Evidence:
         return [each for each in entries if declared_traits(each.event.tile, self._world).get("ends")]
 
     def failed_entries(self, aspect: str, effects: tuple[Effect, ...]) -> Iterator[tuple[int, Example]]:
-        """An example about an aspect for each step at a solid tile that did not enter it.
+        """An example about an aspect for each step at a tile that may be solid, and was not entered.
 
         A rule on "enter" lets the agent in, so it needs the conditions under which entry succeeds.
         """
         for time, example in self.examples:
             cause = example.causes[0]
-            is_solid = not declared_traits(cause.event.tile, self._world).get("walkable")
-            if cause.aspect == "walkable" and not example.is_change and is_solid:
+            # The tracker takes any tile that has blocked sight from underfoot for walkable.
+            traits = declared_traits(cause.event.tile, self._world)
+            may_be_solid = not traits.get("walkable") or traits.get("opaque")
+            if cause.aspect == "walkable" and not example.is_change and may_be_solid:
                 yield time, Example((Cause(cause.event, aspect, effects),), example.slips)
 
     def _read_step(
@@ -117,8 +119,8 @@ class Evidence:
         old, new, is_lost = before.belief, after.belief, after.is_lost_since(before)
         is_same_map = not is_lost and (old.shelved is None) == (new.shelved is None)
         end = new.pose
-        if self._had_view and not view and end[:2] == old.pose[:2]:
-            # Only an opaque tile underfoot hides everything. The tracker took that tile for solid.
+        if sent in MOVES and self._had_view and not view and end[:2] == old.pose[:2]:
+            # A move that blanks the view has entered an opaque tile, which the tracker took for solid.
             end = Pose(*end.front, end.heading)
         self._had_view = bool(view)
         step = Step(

@@ -223,13 +223,14 @@ def _with_rewards_of_losses(
 ) -> tuple[list[Finding], list[Miss]]:
     """The findings and the misses about rewards, once each learned cause of a loss has a reward.
 
-    A cause without one gets the commonest of the `losses` that it may have ended and that no rule pays for.
+    A cause without one gets the commonest last reward of the lost episodes whose last step had its event
+    and tile, leaving out the rewards that a rule explains.
     """
     unexplained = {miss[:2] for miss in misses if miss.example.is_change}
-    paid = {(each.on, each.value_of("tile")) for each, *_ in findings}
+    rewarded_events = {(each.on, each.value_of("tile")) for each, *_ in findings}
     for ending in endings:
         each = ending.hypothesis
-        if each.effect.value != "lost" or (each.on, each.value_of("tile")) in paid:
+        if each.effect.value != "lost" or (each.on, each.value_of("tile")) in rewarded_events:
             continue
         amounts = {
             (episode, loss.episode.steps): rewards.of_ending(loss)
@@ -237,10 +238,10 @@ def _with_rewards_of_losses(
             if _may_have_ended(each, loss)
             and ((episode, loss.episode.steps) in unexplained or not rewards.of_ending(loss))
         }
-        if amounts and (usual := mode(amounts.values())):
-            hypothesis = each._replace(aspect="reward", effect=Effect("reward", usual))
+        if amounts and (commonest := mode(amounts.values())):
+            hypothesis = each._replace(aspect="reward", effect=Effect("reward", commonest))
             findings = [*findings, ending._replace(hypothesis=hypothesis)]
-            misses = [miss for miss in misses if amounts.get(miss[:2]) != usual]
+            misses = [miss for miss in misses if amounts.get(miss[:2]) != commonest]
     return findings, misses
 
 

@@ -40,14 +40,14 @@ class Objective(NamedTuple):
     def is_return(self, findings: Sequence[Finding], unexplained: set[tuple[int, int]]) -> bool:
         """Whether findings explain the rewards, and to earn most differs from meeting the goal soon.
 
-        `unexplained` has the episode and the time of each reward that they miss. Those of losses do not
-        count, since a loss is avoided under either objective.
+        `unexplained` has the episode and the time of each reward that they miss. Those of losses count
+        only if steps cost something, since a loss that seems free would then be preferred to going on.
         """
         paid = {
             (episode, time)
             for episode, (each, won) in enumerate(self._episodes())
             for time, moment in enumerate(each.moments, 1)
-            if self.rewards.amount(moment) and not _is_loss(each, won, time)
+            if self.rewards.amount(moment) and (self.rewards.usual < 0 or not _is_loss(each, won, time))
         }
         if len(unexplained & paid) > (1 - _LEAST_EXPLAINED) * len(paid):
             return False

@@ -51,6 +51,7 @@ def ending_examples(evidence: Evidence, won: bool | None, learns_win: bool, is_m
 
     With `is_mission_bound`, what wins and loses may depend on a mission that changes.
     """
+    # A failed entry counts against a win on entering, and not against a loss.
     yield from evidence.failed_entries("ends", (NO_EFFECT, _LOST))
     for time, moment in enumerate(evidence.moments, 1):
         examples: Iterable[Example] = ()
@@ -59,7 +60,7 @@ def ending_examples(evidence: Evidence, won: bool | None, learns_win: bool, is_m
         suspects = [each for each in suspects if each.event[:2] not in (("step", EMPTY), ("turn", EMPTY))]
         is_ending = time == len(evidence.moments) and evidence.episode.terminated
         if is_ending and won is not None:
-            # No event of the action had the opposite ending. A "tick" may not have come.
+            # A win counts against a loss by the same events, and the reverse. An ending comes before "tick".
             acts = (each for each in moment.occurrences if each.event.on != "tick")
             outcome = _WON if won else _LOST
             yield from ((time, each) for each in outcome_examples(acts, "ends", (NO_EFFECT, outcome)))

@@ -36,7 +36,7 @@ class Numbering(NamedTuple):
         """The actions, with a guess for each number that is not proven, so that plans will try it.
 
         A name that no number is proven to have goes to one of those, and to another at each `attempt`. If
-        there are too few, moves come first, then toggle, pickup and drop.
+        there are too few, only the first names are guessed, in the order moves, toggle, pickup and drop.
         """
         known = {self.actions[number] for number in self.proven}
         unproven = [number for number in range(len(self.actions)) if number not in self.proven]

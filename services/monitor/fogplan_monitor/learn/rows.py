@@ -28,6 +28,7 @@ from fogplan_monitor.learn.induction import Finding
 Context = dict[Any, Any]
 _CLASS_KEYS = "tile", "holding", "beside"
 _VERBS = {"enter": "step on", "lift": "pick up", "toggle": "toggle"}
+_KEYS_OF_ASPECT = {"motion": MOTION_KEYS, "turns_into": ("every", "turns_into")}
 _SAME_CHANCE = 0.1  # effects whose probabilities are this close are taken to be one outcome
 
 
@@ -59,7 +60,7 @@ def rows_of(findings: tuple[Finding, ...], world: World) -> dict[Row, Support]:
     The findings' conditions are a rule's own keys, or those that `counter` and `once` stand for.
     """
     traits, parts = dict[Row, Support](), defaultdict[tuple[str, bool], list[Part]](list)
-    findings = _with_ticks_as_entries(findings)
+    findings = _with_ticks_as_entries(findings, world)
     for finding in reversed([part for whole in findings for part in _as_lifting(whole)]):
         each = finding.hypothesis
         if each.value_of("last"):
@@ -83,12 +84,16 @@ def rows_of(findings: tuple[Finding, ...], world: World) -> dict[Row, Support]:
     )
 
 
-def _with_ticks_as_entries(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
-    """Rewrite "tick" as "enter" on each tile that entering replaces, since the agent never stands on it."""
+def _with_ticks_as_entries(findings: tuple[Finding, ...], world: World) -> tuple[Finding, ...]:
+    """Rewrite "tick" as "enter" on each tile that entering turns into another type.
+
+    The agent never stands on such a tile, but an example gives a tick the tile from before the step.
+    """
     replaced = {
         each.conditions
         for each, *_ in findings
         if (each.on, each.effect.key, each.effect.after, each.chance) == ("enter", "becomes", 0, 1)
+        and world.names.read(each.effect.value).kind not in ("", *str(each.value_of("tile")).split())
     }
     return tuple(
         each._replace(hypothesis=each.hypothesis._replace(on="enter"))
@@ -242,15 +247,7 @@ def _outcomes(
         remaining = 1.0
         for part in (part for part in applying if part.aspect == aspect):
             if part.chance == 1:
-                replaced = (
-                    MOTION_KEYS
-                    if aspect == "motion"
-                    else ("every", aspect)
-                    if aspect == "turns_into"
-                    else (aspect,)
-                )
-                kept = {key: value for key, value in certain.items() if key not in replaced}
-                certain = _joined(kept, part.keys)
+                certain = _joined(certain, part.keys, {aspect})
                 break
             share, remaining = remaining * part.chance, remaining * (1 - part.chance)
             alike = next(
@@ -273,7 +270,10 @@ def _outcomes(
     ):
         certain["ends"] = "lost"  # a condition would make the tile safe
     scale = max(sum(share for share, _, _ in random), 1)
-    shares = [(max(_rounded_down(share / scale), 0.01), _joined(certain, keys)) for share, keys, _ in random]
+    shares = [
+        (max(_rounded_down(share / scale), 0.01), _joined(certain, keys, aspects))
+        for share, keys, aspects in random
+    ]
     return [(chance, _without_idle_lasts(keys)) for chance, keys in (*shares, (1, certain))]
 
 
@@ -282,8 +282,10 @@ def _rounded_down(share: float) -> float:
     return math.floor(100 * share + 1e-6) / 100
 
 
-def _joined(keys: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
-    """Both sets of keys. The amounts of several counters add up to one list."""
+def _joined(keys: dict[str, Any], more: dict[str, Any], aspects: set[str]) -> dict[str, Any]:
+    """Both sets of keys, where `more` decides some aspects. Several counters' amounts form one list."""
+    replaced = {key for aspect in aspects for key in _KEYS_OF_ASPECT.get(aspect, (aspect,))}
+    keys = {key: value for key, value in keys.items() if key not in replaced}
     lists = {
         key: tuple((dict(amounts(keys[key])) | dict(amounts(more[key]))).items())
         for key in COUNTER_KEYS

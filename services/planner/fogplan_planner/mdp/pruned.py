@@ -27,11 +27,11 @@ _LONGEST_DELAY = 16  # the `view_delay` of a pose that shows a single unseen cel
 @kernel
 def solve_pruned(mdp: MdpWorkspace, slot: Slot, has_chance: bool) -> None:
     """Try each width in turn, and take the plan from the first that gives a useful one."""
-    # Under "return", it is usual that nothing more pays. The whole budget is spent only if something may,
-    # and if the moves of entities would not use it up.
+    # Under "return", it is usual that nothing more pays. The search is unpruned only if a paid ending is
+    # known or cells are unseen, and there is no entity whose moves would use up the budget.
     state = slot.now.state
-    may_gain = (mdp.has_ending or mdp.has_fog) and not state.entities_count
-    widest = UNPRUNED if may_gain or not slot.setting.world.dynamics.maximises_return else WIDE
+    is_worth_budget = (mdp.has_ending or mdp.has_fog) and not state.entities_count
+    widest = UNPRUNED if is_worth_budget or not slot.setting.world.dynamics.maximises_return else WIDE
     # A narrow graph has only short waits, which may be why the agent is not getting past an entity.
     is_stalling = state.entities_count > 0 and state.watchdog.replans > TUNING.replans_to_stall
     for width in range(WIDE if is_stalling and not (mdp.has_prizes or has_chance) else NARROW, widest + 1):

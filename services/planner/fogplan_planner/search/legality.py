@@ -159,13 +159,13 @@ def is_blocked_in_fog(problem: Problem) -> bool:
 
 @kernel
 def _is_push_into_fog(transition: Transition) -> bool:
-    """For a transition into fog: whether it is the tile ahead that would move there."""
+    """Whether a transition with INTO_FOG would push a seen tile into an unseen cell."""
     return transition.flags & BLOCKED != 0 and transition.faced & TILE != UNSEEN
 
 
 @kernel
 def _is_occupied(problem: Problem, at: int) -> bool:
-    """Whether the ledger has found that an unseen cell is not free."""
+    """Whether the ledger has found that an unseen cell is not free. It records that as a failed DROP."""
     trials, (x, y) = problem.setting.trials, place_of(problem.grid, at)
     for index in range(len(trials)):
         trial = trials[index]
