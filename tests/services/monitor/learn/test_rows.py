@@ -23,7 +23,7 @@ def finding(on, aspect, effect, chance=1):
     return Finding(hypothesis, Support(5), 10)
 
 
-@pytest.mark.parametrize(("usual", "rare"), permutations(MOTIONS, 2))
+@pytest.mark.parametrize(("usual", "rare"), list(permutations(MOTIONS, 2)))
 def test_a_motion_by_chance_replaces_the_usual_one(usual, rare):
     rows = rows_of((finding("enter", "motion", usual), finding("enter", "motion", rare, 0.2)), WORLD)
     assert World.parse(str(WORLD.with_rows(rows))).declared.rules == (
