@@ -9,6 +9,11 @@ from learned_worlds import SHARE, draw, learned, mean_return
 pytestmark = pytest.mark.slow
 
 
+def traits(world, tile):
+    (row,) = (row for row in world.declared.tiles if row.tile == tile)
+    return row
+
+
 def test_an_action_without_a_visible_effect_is_counted_for_a_later_condition():
     env, truth = draw(202)
     world = learned(env)
@@ -25,7 +30,7 @@ def test_a_door_that_stays_locked_is_tried_with_the_other_unproven_numbers(seed)
 
 def test_a_slow_chaser_is_an_entity_and_not_a_rule_about_standing_near_it():
     world = learned(draw(228)[0])
-    (hound,) = (row for row in world.declared.tiles if row.tile == "hound")
+    hound = traits(world, "hound")
     assert (hound.moves, hound.deadly) == ("chase", True)
     assert not any(rule.on == "near" for rule in world.declared.rules)
 
@@ -34,11 +39,6 @@ def test_a_prize_and_a_death_in_one_step_need_no_rule_for_their_sum():
     world = learned(draw(238)[0])
     rewards = {row.reward for row in (*world.declared.tiles, *world.declared.rules) if row.reward}
     assert rewards <= {1, -1, 0.1, 0.05} and {-1, 0.1} <= rewards
-
-
-def traits(world, tile):
-    (row,) = (row for row in world.declared.tiles if row.tile == tile)
-    return row
 
 
 @pytest.mark.parametrize("seed", [242, 266])

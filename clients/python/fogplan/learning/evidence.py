@@ -75,9 +75,10 @@ class Evidence:
         self._is_layout_fixed = previous is not None and _is_same_layout(first_tiles, previous.first_tiles)
         self.sightings.add(named[0], 0)
         self._history.see(named[0].values(), 0)
-        self._revised_beliefs, self._had_view = without_stale_tiles(frames, views), bool(views[0])
+        self._revised_beliefs = without_stale_tiles(frames, views)
         for time, (before, after) in enumerate(pairwise(frames), 1):
-            self._read_step(time, before, after, names[episode.actions[time - 1]], views[time], named[time])
+            sent, had_view = names[episode.actions[time - 1]], bool(views[time - 1])
+            self._read_step(time, before, after, sent, had_view, views[time], named[time])
         del self._revised_beliefs
         self.examples += [
             (time, each) for tries in self._failures.values() for time, examples in tries for each in examples
@@ -95,16 +96,17 @@ class Evidence:
         return [each for each in entries if declared_traits(each.event.tile, self._world).get("ends")]
 
     def failed_entries(self, aspect: str, effects: tuple[Effect, ...]) -> Iterator[tuple[int, Example]]:
-        """An example about an aspect for each step at a tile that may be solid, and was not entered.
+        """Each failed step onto a tile that may be solid, as a counterexample to an effect of entering it.
 
         A rule on "enter" lets the agent in, so it needs the conditions under which entry succeeds.
         """
         for time, example in self.examples:
             cause = example.causes[0]
-            # The tracker takes any tile that has blocked sight from underfoot for walkable.
+            if cause.aspect != "walkable" or example.is_change:
+                continue
+            # The tracker's world calls learned opaque ground walkable, even if entering it has a condition.
             traits = declared_traits(cause.event.tile, self._world)
-            may_be_solid = not traits.get("walkable") or traits.get("opaque")
-            if cause.aspect == "walkable" and not example.is_change and may_be_solid:
+            if not traits.get("walkable") or traits.get("opaque"):
                 yield time, Example((Cause(cause.event, aspect, effects),), example.slips)
 
     def _read_step(
@@ -113,16 +115,16 @@ class Evidence:
         before: Frame,
         after: Frame,
         sent: str,
+        had_view: bool,
         view: dict[Cell, int],
         named: dict[Cell, Tile],
     ) -> None:
         old, new, is_lost = before.belief, after.belief, after.is_lost_since(before)
         is_same_map = not is_lost and (old.shelved is None) == (new.shelved is None)
         end = new.pose
-        if sent in MOVES and self._had_view and not view and end[:2] == old.pose[:2]:
+        if sent in MOVES and had_view and not view and end[:2] == old.pose[:2]:
             # A move that blanks the view has entered an opaque tile, which the tracker took for solid.
             end = Pose(*end.front, end.heading)
-        self._had_view = bool(view)
         step = Step(
             self._revised_beliefs[time - 1],
             compiled_world_of(new if new.step else old),

@@ -123,13 +123,8 @@ class Fitter:
             index for index, examples in enumerate(endings) if examples and examples[-1][1].is_change
         }
         if reward_findings:
-            losses = {
-                index: each
-                for index, each in enumerate(evidence)
-                if verdicts[index] is False and each.episode.terminated
-            }
             reward_findings, reward_misses = _with_rewards_of_losses(
-                reward_findings, reward_misses, ending_findings, losses, rewards
+                reward_findings, reward_misses, ending_findings, objective.losses(), rewards
             )
         return Model(
             findings=[*findings, *reward_findings, *ending_findings],
@@ -218,7 +213,7 @@ def _with_rewards_of_losses(
     findings: list[Finding],
     misses: list[Miss],
     endings: list[Finding],
-    losses: dict[int, Evidence],
+    losses: dict[tuple[int, int], Evidence],
     rewards: Rewards,
 ) -> tuple[list[Finding], list[Miss]]:
     """The findings and the misses about rewards, once each learned cause of a loss has a reward.
@@ -233,10 +228,9 @@ def _with_rewards_of_losses(
         if each.effect.value != "lost" or (each.on, each.value_of("tile")) in rewarded_events:
             continue
         amounts = {
-            (episode, loss.episode.steps): rewards.of_ending(loss)
-            for episode, loss in losses.items()
-            if _may_have_ended(each, loss)
-            and ((episode, loss.episode.steps) in unexplained or not rewards.of_ending(loss))
+            last_step: rewards.of_ending(loss)
+            for last_step, loss in losses.items()
+            if _may_have_ended(each, loss) and (last_step in unexplained or not rewards.of_ending(loss))
         }
         if amounts and (commonest := mode(amounts.values())):
             hypothesis = each._replace(aspect="reward", effect=Effect("reward", commonest))

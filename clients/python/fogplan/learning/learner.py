@@ -36,10 +36,8 @@ class WorldLearner:
 
     def __init__(self, world: World, action_count: int, mission: str | None) -> None:
         self._has_declared_actions, self._mission = bool(world.declared.actions), mission
-        self._given_encoding, self._has_usual_count = (
-            world.parts.encoding,
-            action_count == len(world.parts.actions),
-        )
+        self._given_encoding = world.parts.encoding
+        self._has_preset_action_count = action_count == len(world.parts.actions)
         actions = (world.parts.actions + ("nothing",) * action_count)[:action_count]
         self.begin(world if actions == world.parts.actions else world.with_rows((), actions=actions))
 
@@ -200,7 +198,7 @@ class WorldLearner:
     @property
     def _doubts_numbering(self) -> bool:
         """Whether the actions are not declared, and their count or a fitted name is not the preset's."""
-        is_usual = self._has_usual_count and self.numbering.actions == self.base.parts.actions
+        is_usual = self._has_preset_action_count and self.numbering.actions == self.base.parts.actions
         return not (self._has_declared_actions or is_usual)
 
     def _event_names(self) -> tuple[str, ...]:

@@ -45,10 +45,12 @@ class Objective(NamedTuple):
         """
         paid = {
             (episode, time)
-            for episode, (each, won) in enumerate(self._episodes())
+            for episode, each in enumerate(self.evidence)
             for time, moment in enumerate(each.moments, 1)
-            if self.rewards.amount(moment) and (self.rewards.usual < 0 or not _is_loss(each, won, time))
+            if self.rewards.amount(moment)
         }
+        if self.rewards.usual >= 0:
+            paid -= self.losses().keys()
         if len(unexplained & paid) > (1 - _LEAST_EXPLAINED) * len(paid):
             return False
         gains = [each for each in findings if (each.hypothesis.effect.value or 0) > 0]
@@ -62,6 +64,14 @@ class Objective(NamedTuple):
             is_unequal or self._has_unpaid_goal() or self._pays_on_the_way() or self._has_risks_to_weigh()
         )
         return self.world.declared.objective == "return" or (bool(gains) and matters)
+
+    def losses(self) -> dict[tuple[int, int], Evidence]:
+        """The episodes that terminated in a loss, each by its index and the time of its last step."""
+        return {
+            (episode, each.episode.steps): each
+            for episode, (each, won) in enumerate(self._episodes())
+            if won is False and each.episode.terminated
+        }
 
     def _episodes(self) -> list[tuple[Evidence, bool | None]]:
         return list(zip(self.evidence, self.verdicts, strict=True))
@@ -83,7 +93,3 @@ class Objective(NamedTuple):
             each.has_goal and each.last_step == LastStep.MET and each.episode.terminated and won is False
             for each, won in self._episodes()
         )
-
-
-def _is_loss(evidence: Evidence, won: bool | None, time: int) -> bool:
-    return won is False and evidence.episode.terminated and time == evidence.episode.steps

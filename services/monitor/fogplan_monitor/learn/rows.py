@@ -283,7 +283,10 @@ def _rounded_down(share: float) -> float:
 
 
 def _joined(keys: dict[str, Any], more: dict[str, Any], aspects: set[str]) -> dict[str, Any]:
-    """Both sets of keys, where `more` decides some aspects. Several counters' amounts form one list."""
+    """A rule's keys merged with `more`, which replaces its effects on `aspects`.
+
+    The amounts of several counters form one list.
+    """
     replaced = {key for aspect in aspects for key in _KEYS_OF_ASPECT.get(aspect, (aspect,))}
     keys = {key: value for key, value in keys.items() if key not in replaced}
     lists = {

@@ -34,8 +34,8 @@ def view_delay(mdp: MdpWorkspace, pose: int) -> int:
     """
     if mdp.views[pose] == _UNKNOWN:
         mask, height = mdp.mask, mdp.problem.grid.height
-        is_blind = traits_of(mdp.problem.world, mdp.problem.cells[pose >> 2]) & OPAQUE
-        cells = 0 if is_blind else gain(mask, (pose >> 2) // height, (pose >> 2) % height, pose & 3, False)
+        is_opaque = traits_of(mdp.problem.world, mdp.problem.cells[pose >> 2]) & OPAQUE
+        cells = 0 if is_opaque else gain(mask, (pose >> 2) // height, (pose >> 2) % height, pose & 3, False)
         shortfall = max(mask.sight * mask.depth / (2 * max(cells, 1)), 1)
         mdp.views[pose] = int(math.log(shortfall) / DECAY + 0.5) if cells else SHOWS_NOTHING
     return mdp.views[pose]
